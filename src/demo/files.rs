@@ -1,0 +1,59 @@
+//! Writes the study's files in the layouts that `study.toml` and `dam_break.claim` declare.
+
+use std::fs;
+use std::path::Path;
+
+use ndarray::ArrayView4;
+
+use super::dam::Dam;
+use crate::diagnostic::Diagnostic;
+
+pub(super) fn write_text(path: &Path, text: &str) -> Result<(), Diagnostic> {
+    create_parent(path)?;
+    fs::write(path, text).map_err(|cause| Diagnostic::cannot_write(path, cause))
+}
+
+/// The study needs only `sample` and `role`. The dam's parameters are there to plot verdicts against.
+pub(super) fn write_samples(path: &Path, roles: &[&str], dams: &[Dam]) -> Result<(), Diagnostic> {
+    let mut table = String::from("sample,role,dam_x,dam_y,dam_radius,dam_depth\n");
+    for (sample, (role, Dam { x, y, radius, depth })) in roles.iter().zip(dams).enumerate() {
+        table += &format!("{sample},{role},{x},{y},{radius},{depth}\n");
+    }
+    write_text(path, &table)
+}
+
+pub(super) fn write_reference(path: &Path, depths: ArrayView4<f32>) -> Result<(), Diagnostic> {
+    write_hdf5(path, |file| file.new_dataset_builder().with_data(depths).create("h").map(drop))
+}
+
+/// Writes one method's predictions for consecutive samples, starting at `first_sample`.
+pub(super) fn write_artifacts(
+    path: &Path,
+    first_sample: usize,
+    depths: ArrayView4<f32>,
+) -> Result<(), Diagnostic> {
+    let samples: Vec<i64> = (first_sample as i64..).take(depths.dim().0).collect();
+    write_hdf5(path, |file| {
+        file.new_dataset_builder().with_data(&samples).create("sample")?;
+        file.new_dataset_builder().with_data(depths).create("h").map(drop)
+    })
+}
+
+fn write_hdf5(
+    path: &Path,
+    fill: impl FnOnce(&hdf5::File) -> hdf5::Result<()>,
+) -> Result<(), Diagnostic> {
+    create_parent(path)?;
+    hdf5::File::create(path)
+        .and_then(|file| {
+            fill(&file)?;
+            // Dropping the file would swallow a failure to flush it.
+            file.close()
+        })
+        .map_err(|cause| Diagnostic::cannot_write(path, cause))
+}
+
+fn create_parent(path: &Path) -> Result<(), Diagnostic> {
+    let Some(folder) = path.parent() else { return Ok(()) };
+    fs::create_dir_all(folder).map_err(|cause| Diagnostic::cannot_write(folder, cause))
+}
