@@ -1,0 +1,49 @@
+//! Text to syntax. Nothing here knows what a name means.
+
+pub(crate) mod ast;
+mod clause;
+mod expression;
+mod keyword;
+mod mistake;
+mod outline;
+
+use std::sync::Arc;
+
+use pest::Parser;
+use pest::iterators::Pairs;
+
+use crate::diagnostic::{Diagnostic, Diagnostics, Source, Span};
+use ast::Clause;
+pub(crate) use clause::{parse_grid, parse_layout};
+use keyword::Block;
+use outline::Entry;
+
+mod grammar {
+    #[derive(pest_derive::Parser)]
+    #[grammar = "../grammar/claim.pest"]
+    pub(super) struct Grammar;
+}
+use grammar::{Grammar, Rule};
+
+/// Parses a file. A faulty clause is reported and left as [`ast::Form::Faulty`].
+pub(crate) fn parse(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Vec<Clause> {
+    let entries = outline::outline(source, diagnostics);
+    with_deep_stack(|| clauses(&entries, Block::File, diagnostics))
+}
+
+fn clauses(entries: &[Entry], block: Block, diagnostics: &mut Diagnostics) -> Vec<Clause> {
+    entries.iter().filter_map(|entry| clause::parse(entry, block, diagnostics)).collect()
+}
+
+/// Runs a recursion over expressions with room for the deepest that the limits allow.
+pub(crate) fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(32 << 20, 64 << 20, work)
+}
+
+/// The parts of `text` according to `rule`; `example` shows the right form if it does not fit.
+fn parts<'a>(rule: Rule, text: &'a Span, example: &str) -> Result<Pairs<'a, Rule>, Diagnostic> {
+    match Grammar::parse(rule, text.text()) {
+        Ok(mut pairs) => Ok(pairs.next().expect("a rule that matches gives one pair").into_inner()),
+        Err(error) => Err(mistake::explain(&error, text, example)),
+    }
+}
