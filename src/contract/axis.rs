@@ -1,0 +1,100 @@
+//! An axis of the grid, and the geometry that follows from its points.
+
+use super::Unit;
+
+/// An axis's place in its schema.
+pub(crate) type AxisId = usize;
+
+pub(crate) const MOST_AXES: usize = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Spacing {
+    /// Centres of equal cells of this width.
+    Cells(f64),
+    /// Points this far apart, with both ends included.
+    Nodes(f64),
+    /// Any points in ascending or descending order.
+    Uneven,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Axis {
+    pub name: String,
+    pub unit: Unit,
+    pub spacing: Spacing,
+    /// The coordinates, after any stride. Empty while their dataset is unread.
+    pub points: Vec<f64>,
+    pub periodic: bool,
+    pub is_time: bool,
+    /// How many frames at the start were the model's input.
+    pub given: usize,
+    /// Point `i` is entry `i * stride` of the `stored_len` in the reference.
+    pub stride: usize,
+    pub stored_len: usize,
+    /// The reference's own record of the coordinates.
+    pub dataset: Option<String>,
+}
+
+impl Axis {
+    pub fn len(&self) -> usize {
+        self.points.len()
+    }
+
+    /// The indices that a claim can see.
+    pub fn predicted(&self) -> std::ops::Range<usize> {
+        self.given.min(self.len())..self.len()
+    }
+
+    /// The signed distance from point `i` to the next, across the seam if it is the last.
+    pub fn step(&self, i: usize) -> f64 {
+        match self.spacing {
+            Spacing::Cells(step) | Spacing::Nodes(step) => step,
+            Spacing::Uneven if self.len() < 2 => 1.0,
+            Spacing::Uneven => {
+                let i = i.min(self.len() - 2);
+                self.points[i + 1] - self.points[i]
+            }
+        }
+    }
+
+    /// The stretch of the axis that point `i` stands for.
+    pub fn cell_size(&self, i: usize) -> f64 {
+        (self.step(i.saturating_sub(1)) + self.step(i)).abs() / 2.0
+    }
+
+    /// A value matches point `i` within a thousandth of the spacing there.
+    pub fn tolerance(&self, i: usize) -> f64 {
+        self.step(i.saturating_sub(1)).abs().min(self.step(i).abs()) / 1000.0
+    }
+
+    /// The point closest to a value; of two equally close, the first.
+    pub fn nearest(&self, value: f64) -> Option<usize> {
+        let distance = |i: usize| (self.points[i] - value).abs();
+        (0..self.len()).reduce(|best, i| {
+            if distance(i) < distance(best) - self.tolerance(i) { i } else { best }
+        })
+    }
+
+    pub fn matching(&self, value: f64) -> Option<usize> {
+        self.nearest(value).filter(|&i| (self.points[i] - value).abs() <= self.tolerance(i))
+    }
+
+    /// The points before and after `i`, wrapped if the axis is periodic.
+    pub fn neighbours(&self, i: usize) -> [Option<usize>; 2] {
+        let n = self.len();
+        if self.periodic {
+            [Some((i + n - 1) % n), Some((i + 1) % n)]
+        } else {
+            [i.checked_sub(1), Some(i + 1).filter(|&next| next < n)]
+        }
+    }
+
+    /// Whether an integral along this axis uses the trapezoid rule, rather than whole cells.
+    pub fn integrates_by_trapezoid(&self) -> bool {
+        !self.periodic && !matches!(self.spacing, Spacing::Cells(_))
+    }
+
+    pub fn show(&self, i: usize) -> String {
+        self.unit.show(self.points[i])
+    }
+}

@@ -1,0 +1,42 @@
+//! The level of a conformal region, and the rank that it calls for.
+
+use std::fmt;
+
+use num_rational::BigRational;
+use num_traits::{One, Signed, ToPrimitive};
+
+use crate::diagnostic::decimal;
+
+/// An exact fraction strictly between 0 and 1. In floating point, 100 × 0.07 rounds up to rank 8.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Level(BigRational);
+
+impl Level {
+    pub fn new(fraction: BigRational) -> Option<Self> {
+        (fraction.is_positive() && fraction < BigRational::one()).then_some(Self(fraction))
+    }
+
+    /// k = ceil((n + 1) × level), which may exceed the n groups.
+    pub fn rank(&self, groups: usize) -> usize {
+        ceiling(&self.0 * BigRational::from_integer((groups + 1).into()))
+    }
+
+    /// The fewest groups whose rank is within reach.
+    pub fn groups_needed(&self) -> usize {
+        ceiling(&self.0 / (BigRational::one() - &self.0))
+    }
+
+    pub fn value(&self) -> f64 {
+        self.0.to_f64().unwrap_or(f64::NAN)
+    }
+}
+
+fn ceiling(fraction: BigRational) -> usize {
+    fraction.ceil().to_usize().unwrap_or(usize::MAX)
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}%", decimal(self.value() * 100.0))
+    }
+}

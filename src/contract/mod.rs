@@ -1,0 +1,88 @@
+//! Checked contracts: the domain's types, with every name, unit and selection resolved.
+//! They are what the checker makes and the later phases read; they know no syntax and no file.
+
+mod axis;
+mod level;
+mod number;
+mod operator;
+mod schema;
+mod sets;
+mod table;
+mod term;
+mod unit;
+
+use std::sync::Arc;
+
+pub(crate) use axis::{Axis, AxisId, MOST_AXES, Spacing};
+pub(crate) use level::Level;
+pub(crate) use number::Number;
+pub(crate) use operator::{Binary, Unary, choose, quantile, truth};
+pub(crate) use schema::{
+    Accuracy, Field, FieldId, Label, Layout, Metric, Schema, Slot, Weight, Windows,
+};
+pub(crate) use sets::{Bound, End, Interval, Sets, WrittenInterval, WrittenSets};
+pub(crate) use table::Table;
+pub(crate) use term::{Extent, Kind, Points, Reduction, Term};
+pub(crate) use unit::Unit;
+
+use crate::diagnostic::Span;
+
+/// A lineage, or a schema that has none, with the contracts on it.
+#[derive(Clone, Debug)]
+pub(crate) struct Object {
+    pub name: String,
+    pub family: String,
+    /// The name under which the benchmark released this object's reference.
+    pub file: Option<String>,
+    pub schema: Schema,
+    pub accuracy: Accuracy,
+    pub contracts: Vec<Contract>,
+    /// Datasets that the grid depends on and that were not read. Until they are, selections
+    /// are unresolved and the object cannot be planned.
+    pub waits_for: Vec<String>,
+}
+
+impl Object {
+    /// The contracts that are judged, which leaves out those declared not applicable.
+    pub fn applicable(&self) -> impl Iterator<Item = &Contract> {
+        self.contracts.iter().filter(|contract| contract.not_applicable.is_none())
+    }
+}
+
+/// One claim on one object.
+#[derive(Clone, Debug)]
+pub(crate) struct Contract {
+    pub claim: String,
+    pub sentence: Option<String>,
+    pub assumptions: Vec<String>,
+    pub coordinate: Coordinate,
+    /// Each comes after the pilots that it depends on.
+    pub pilots: Vec<Pilot>,
+    pub written: WrittenSets,
+    /// Absent while a pilot that they need is unresolved.
+    pub sets: Option<Sets>,
+    /// The column of the samples table that splits the lineage into strata.
+    pub stratum: Option<(String, Span)>,
+    pub level: Level,
+    pub level_span: Span,
+    pub not_applicable: Option<String>,
+}
+
+/// An expression that gives one number per sample.
+#[derive(Clone, Debug)]
+pub(crate) struct Coordinate {
+    pub term: Arc<Term>,
+    pub unit: Unit,
+    /// The least and greatest values that it can take.
+    pub range: [f64; 2],
+    pub span: Span,
+}
+
+/// A quantile of a coordinate over the references of the validation role.
+#[derive(Clone, Debug)]
+pub(crate) struct Pilot {
+    pub level: f64,
+    pub of: Coordinate,
+    pub span: Span,
+    pub value: Option<f64>,
+}

@@ -1,0 +1,80 @@
+//! The focal set and its complements: as written, and as the verdict uses them.
+
+use std::sync::Arc;
+
+use super::{Number, Term, Unit};
+use crate::diagnostic::Span;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Sets {
+    pub focal: Interval,
+    pub gap: f64,
+    pub complements: Vec<(String, Interval)>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Interval<T = f64> {
+    pub lower: End<T>,
+    pub upper: End<T>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct End<T = f64> {
+    pub at: T,
+    pub closed: bool,
+}
+
+impl<T: PartialOrd> Interval<T> {
+    pub fn contains(&self, value: &T) -> bool {
+        (*value > self.lower.at || self.lower.closed && *value == self.lower.at)
+            && (*value < self.upper.at || self.upper.closed && *value == self.upper.at)
+    }
+
+    /// Whether all of this interval lies below all of the other.
+    pub fn is_below(&self, other: &Self) -> bool {
+        self.upper.at < other.lower.at
+            || self.upper.at == other.lower.at && !(self.upper.closed && other.lower.closed)
+    }
+}
+
+impl Interval {
+    /// How far a region stays inside the lower end and inside the upper one.
+    pub fn room(&self, [lower, upper]: [f64; 2]) -> [f64; 2] {
+        [lower - self.lower.at, self.upper.at - upper]
+    }
+
+    pub fn show(&self, unit: &Unit) -> String {
+        let open = if self.lower.closed { '[' } else { '(' };
+        let close = if self.upper.closed { ']' } else { ')' };
+        format!("{open}{}, {}{close}", unit.show(self.lower.at), unit.show(self.upper.at))
+    }
+}
+
+impl Interval<Number> {
+    pub fn rounded(&self) -> Interval {
+        let end = |end: &End<Number>| End { at: end.at.value(), closed: end.closed };
+        Interval { lower: end(&self.lower), upper: end(&self.upper) }
+    }
+}
+
+/// The sets as the claim states them, in the coordinate's unit.
+#[derive(Clone, Debug)]
+pub(crate) struct WrittenSets {
+    pub focal: WrittenInterval,
+    pub gap: Option<Bound>,
+    /// Each is `below`, `above`, or a name with its interval. Absent if there is no clause.
+    pub complements: Option<Vec<(Span, Option<WrittenInterval>)>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct WrittenInterval {
+    pub ends: Interval<Bound>,
+    pub span: Span,
+}
+
+/// A number that may depend on pilots, and on nothing else.
+#[derive(Clone, Debug)]
+pub(crate) struct Bound {
+    pub term: Arc<Term>,
+    pub span: Span,
+}
