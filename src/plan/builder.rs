@@ -1,0 +1,213 @@
+//! Lowers terms to nodes, pushing selections down and sharing what is alike.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{Bits, Node, NodeId, Op, Origin, Pick};
+use crate::contract::{AxisId, Binary, Extent, FieldId, Kind, Pilot, Schema, Table, Term, Unary};
+
+/// The grid indices at which a term is wanted.
+pub(super) type View = BTreeMap<AxisId, Pick>;
+
+pub(super) fn whole(extent: &Extent) -> View {
+    extent.points.iter().map(|(&axis, points)| (axis, Pick::Points(points.clone()))).collect()
+}
+
+pub(super) fn shape_of(view: &View) -> Vec<(AxisId, usize)> {
+    let lists = view.iter().filter(|(_, pick)| matches!(pick, Pick::Points(_)));
+    lists.map(|(&axis, pick)| (axis, pick.indices().len())).collect()
+}
+
+pub(super) fn sliced(table: &Table, view: &View) -> Table {
+    view.iter().fold(table.clone(), |table, (&axis, pick)| table.pick(axis, pick.indices()))
+}
+
+pub(super) struct Builder<'a> {
+    pub schema: &'a Schema,
+    pub nodes: Vec<Node>,
+    /// Where a predicted field is read from.
+    pub answer: Origin,
+    pilots: &'a [Pilot],
+    shared: HashMap<(Op, Vec<(AxisId, usize)>), NodeId>,
+    lowered: HashMap<(*const Term, View, Origin), NodeId>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(schema: &'a Schema) -> Self {
+        Self {
+            schema,
+            nodes: vec![],
+            answer: Origin::Answer,
+            pilots: &[],
+            shared: HashMap::new(),
+            lowered: HashMap::new(),
+        }
+    }
+
+    pub fn coordinate(&mut self, term: &'a Arc<Term>, pilots: &'a [Pilot]) -> NodeId {
+        self.pilots = pilots;
+        let node = self.lower(term, &View::new());
+        self.keep(node, &View::new())
+    }
+
+    pub fn lower(&mut self, term: &'a Arc<Term>, outer: &View) -> NodeId {
+        let view: View = term.extent.axes().map(|axis| (axis, outer[&axis].clone())).collect();
+        let key = (Arc::as_ptr(term), view, self.answer);
+        if let Some(&known) = self.lowered.get(&key) {
+            return known;
+        }
+        let node = self.by_kind(term, &key.1);
+        self.lowered.insert(key, node);
+        node
+    }
+
+    fn by_kind(&mut self, term: &'a Term, view: &View) -> NodeId {
+        match &term.kind {
+            Kind::Number(number) => self.number(number.value()),
+            Kind::Table(table) => self.table(table, view),
+            Kind::Waiting => unreachable!("an object that waits for data is not planned"),
+            Kind::Pilot(index) => match &self.pilots[*index] {
+                Pilot { value: Some(value), .. } => self.number(*value),
+                Pilot { span, .. } => self.add(Op::Pilot { text: span.quote() }, vec![]),
+            },
+            Kind::Answer(field) => self.read(self.answer, *field, view),
+            Kind::Input(field) => self.read(Origin::Input, *field, view),
+            Kind::Initial(field) => {
+                let time = self
+                    .schema
+                    .time()
+                    .map(|time| (time, Pick::Point(self.schema.axes[time].given - 1)));
+                self.read(Origin::Input, *field, &view.clone().into_iter().chain(time).collect())
+            }
+            Kind::Unary(operator, a) => {
+                let a = self.lower(a, view);
+                self.unary(*operator, a)
+            }
+            Kind::Binary(operator, a, b) => {
+                let [a, b] = [a, b].map(|operand| self.lower(operand, view));
+                self.binary(*operator, a, b)
+            }
+            Kind::Where(condition, yes, no) => {
+                let [condition, yes, no] =
+                    [condition, yes, no].map(|operand| self.lower(operand, view));
+                self.choose(condition, yes, no)
+            }
+            Kind::Select(a, pins) => {
+                let pins = pins.iter().map(|&(axis, index)| (axis, Pick::Point(index)));
+                self.lower(a, &view.clone().into_iter().chain(pins).collect())
+            }
+            Kind::Derivative(a, axis) => self.derivative(a, *axis, view),
+            Kind::Reduce(how, a, over) => {
+                self.in_order(view, |builder, view| builder.reduction(*how, a, over, view))
+            }
+            Kind::First(condition, otherwise) => {
+                self.in_order(view, |builder, view| builder.first(condition, otherwise, view))
+            }
+        }
+    }
+
+    /// A reduction visits each point once and in order, which a derivative's shifted view does not.
+    fn in_order(&mut self, view: &View, build: impl FnOnce(&mut Self, &View) -> NodeId) -> NodeId {
+        let sort = |pick: &Pick| match pick {
+            Pick::Points(points) => Pick::Points(points.iter().copied().sorted().dedup().collect()),
+            point => point.clone(),
+        };
+        let ordered: View = view.iter().map(|(&axis, pick)| (axis, sort(pick))).collect();
+        let node = build(self, &ordered);
+        if ordered == *view {
+            return node;
+        }
+        let positions = |&(axis, _): &(AxisId, usize)| {
+            let position =
+                |index: &usize| ordered[&axis].indices().partition_point(|other| other < index);
+            (axis, Pick::Points(view[&axis].indices().iter().map(position).collect()))
+        };
+        let at = shape_of(view).iter().map(positions).collect();
+        let of = self.keep(node, &ordered);
+        self.add(Op::Take { of, at }, shape_of(view))
+    }
+
+    /// Central where both neighbours count, and one-sided where only one does.
+    fn derivative(&mut self, operand: &'a Arc<Term>, id: AxisId, view: &View) -> NodeId {
+        let (axis, extent) = (&self.schema.axes[id], &operand.extent);
+        let mut span = Table::scalar(0.0);
+        let [before, after] = [0, 1].map(|side| {
+            let counts = extent.has_neighbour(id, axis, side);
+            let steps = (0..axis.len()).map(|i| axis.step((i + side).saturating_sub(1)));
+            span = span.zip(&counts.times(&Table::along(id, steps.collect())), |a, b| a + b);
+
+            let next = |&i: &usize| extent.neighbour(id, axis, i, side).unwrap_or(i);
+            let mut shifted = view.clone();
+            shifted.insert(
+                id,
+                match &view[&id] {
+                    Pick::Point(index) => Pick::Point(next(index)),
+                    Pick::Points(points) => Pick::Points(points.iter().map(next).collect()),
+                },
+            );
+            let neighbour = self.lower(operand, &shifted);
+            if extent.mask.as_ref().is_none_or(|mask| !mask.varies(id)) {
+                return neighbour;
+            }
+            let (counts, own) = (self.table(&counts, view), self.lower(operand, view));
+            self.choose(counts, neighbour, own)
+        });
+        let (rise, span) = (self.binary(Binary::Subtract, after, before), self.table(&span, view));
+        self.binary(Binary::Divide, rise, span)
+    }
+
+    pub fn add(&mut self, op: Op, shape: Vec<(AxisId, usize)>) -> NodeId {
+        *self.shared.entry((op, shape)).or_insert_with_key(|(op, shape)| {
+            self.nodes.push(Node { op: op.clone(), shape: shape.clone() });
+            self.nodes.len() - 1
+        })
+    }
+
+    fn pointwise(&mut self, op: Op) -> NodeId {
+        let shape = op.operands().into_iter().flat_map(|operand| self.nodes[operand].shape.clone());
+        let shape = shape.sorted().dedup().collect();
+        self.add(op, shape)
+    }
+
+    pub fn number(&mut self, value: f64) -> NodeId {
+        self.add(Op::Number { value: Bits(value) }, vec![])
+    }
+
+    pub fn table(&mut self, table: &Table, view: &View) -> NodeId {
+        self.aligned_table(&sliced(table, view))
+    }
+
+    /// A table that is already cut down to the view.
+    pub fn aligned_table(&mut self, table: &Table) -> NodeId {
+        if let Some(value) = table.uniform() {
+            return self.number(value);
+        }
+        let shape = table.axes().map(|axis| (axis, table.len_of(axis))).collect();
+        self.add(Op::Table { values: table.values().map(Bits).collect() }, shape)
+    }
+
+    pub fn read(&mut self, origin: Origin, field: FieldId, view: &View) -> NodeId {
+        self.add(Op::Read { origin, field, at: view.clone().into_iter().collect() }, shape_of(view))
+    }
+
+    pub fn unary(&mut self, operator: Unary, of: NodeId) -> NodeId {
+        self.pointwise(Op::Unary { operator, of })
+    }
+
+    pub fn binary(&mut self, operator: Binary, left: NodeId, right: NodeId) -> NodeId {
+        match operator {
+            Binary::Multiply | Binary::Divide if self.is_one(right) => left,
+            _ => self.pointwise(Op::Binary { operator, left, right }),
+        }
+    }
+
+    pub fn choose(&mut self, condition: NodeId, yes: NodeId, no: NodeId) -> NodeId {
+        if self.is_one(condition) { yes } else { self.pointwise(Op::Where { condition, yes, no }) }
+    }
+
+    fn is_one(&self, node: NodeId) -> bool {
+        self.nodes[node].op == Op::Number { value: Bits(1.0) }
+    }
+}

@@ -1,0 +1,254 @@
+//! Contracts to a plan: plain data that says which numbers to compute from which cells.
+//!
+//! Names, units and regions are gone. Selections are pushed down to the reads, every reduction is
+//! a sum, an extreme or a quantile, and what two claims have in common is one node.
+
+mod accuracy;
+mod builder;
+mod describe;
+mod reduce;
+
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::contract::{
+    Accuracy, AxisId, Binary, Contract, Field, FieldId, Metric, Object, Points, Schema, Term, Unary,
+};
+use crate::syntax::with_deep_stack;
+use builder::Builder;
+pub(crate) use describe::describe;
+
+/// A node's place in its plan. Operands always come first.
+pub(crate) type NodeId = usize;
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Plan {
+    /// The predicted indices along each axis.
+    pub axes: Vec<Range<usize>>,
+    pub fields: Vec<PlannedField>,
+    pub nodes: Vec<Node>,
+    /// For each predicted field, the count of its values that are not finite.
+    pub validity: Vec<(FieldId, NodeId)>,
+    pub coordinates: Vec<NodeId>,
+    pub accuracy: Option<PlannedAccuracy>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct PlannedField {
+    pub name: String,
+    pub axes: Vec<AxisId>,
+}
+
+/// One entry per compared field. Each node has a value per frame.
+#[derive(Debug, Serialize)]
+pub(crate) struct PlannedAccuracy {
+    pub metric: Metric,
+    /// Of an artifact against its reference.
+    pub errors: Vec<NodeId>,
+    /// Of the reference alone, and so shared by all methods.
+    pub scales: Vec<NodeId>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Node {
+    #[serde(flatten)]
+    pub op: Op,
+    /// The axes over which it varies, ascending, with their lengths.
+    pub shape: Vec<(AxisId, usize)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(tag = "op", rename_all = "snake_case")]
+pub(crate) enum Op {
+    Number {
+        value: Bits,
+    },
+    /// Row-major over the node's shape.
+    Table {
+        values: Arc<[Bits]>,
+    },
+    /// Stands in a plan that is printed before its pilots are resolved.
+    Pilot {
+        text: String,
+    },
+    Read {
+        origin: Origin,
+        field: FieldId,
+        at: Vec<(AxisId, Pick)>,
+    },
+    /// The entries of a reduction at these positions.
+    Take {
+        of: NodeId,
+        at: Vec<(AxisId, Pick)>,
+    },
+    Unary {
+        operator: Unary,
+        of: NodeId,
+    },
+    Binary {
+        operator: Binary,
+        left: NodeId,
+        right: NodeId,
+    },
+    Where {
+        condition: NodeId,
+        yes: NodeId,
+        no: NodeId,
+    },
+    /// Visits the ascending grid indices of `domain`. Over no axis, it just keeps the values.
+    Reduce {
+        fold: Fold,
+        of: NodeId,
+        domain: Vec<(AxisId, Points)>,
+        over: Vec<AxisId>,
+    },
+    /// `of` and `weights` are reductions over no axis.
+    Quantile {
+        of: NodeId,
+        weights: Option<NodeId>,
+        over: Vec<AxisId>,
+        level: Bits,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Origin {
+    /// The file being measured: an artifact, or the reference for the truth.
+    Answer,
+    /// Read by accuracy alone, never by a coordinate.
+    Reference,
+    Input,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Fold {
+    Sum,
+    Min,
+    Max,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(untagged)]
+pub(crate) enum Pick {
+    /// One index, and the axis is gone.
+    Point(usize),
+    Points(Points),
+}
+
+impl Pick {
+    pub fn indices(&self) -> &[usize] {
+        match self {
+            Pick::Point(index) => std::slice::from_ref(index),
+            Pick::Points(points) => points,
+        }
+    }
+}
+
+/// A float that is equal only to its own bits, so that nodes can be shared.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Bits(pub f64);
+
+impl PartialEq for Bits {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.to_bits() == other.0.to_bits()
+    }
+}
+
+impl Eq for Bits {}
+
+impl Hash for Bits {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.to_bits().hash(state);
+    }
+}
+
+impl Serialize for Bits {
+    /// JSON has no infinities, so those are written as text.
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.0.is_finite() {
+            serializer.serialize_f64(self.0)
+        } else {
+            serializer.collect_str(&self.0)
+        }
+    }
+}
+
+impl Op {
+    pub fn operands(&self) -> Vec<NodeId> {
+        match *self {
+            Op::Number { .. } | Op::Table { .. } | Op::Pilot { .. } | Op::Read { .. } => vec![],
+            Op::Take { of, .. } | Op::Unary { of, .. } | Op::Reduce { of, .. } => vec![of],
+            Op::Binary { left, right, .. } => vec![left, right],
+            Op::Where { condition, yes, no } => vec![condition, yes, no],
+            Op::Quantile { of, weights, .. } => [of].into_iter().chain(weights).collect(),
+        }
+    }
+}
+
+impl Plan {
+    /// Validity, accuracy and every applicable claim of an object.
+    pub fn of_object(object: &Object) -> Plan {
+        let coordinates = object.applicable().map(|contract| (contract, &contract.coordinate.term));
+        Self::build(&object.schema, coordinates, Some(&object.accuracy))
+    }
+
+    /// Validity and some coordinates, each with the contract whose pilots it uses.
+    pub fn of_coordinates<'a>(
+        schema: &'a Schema,
+        coordinates: impl IntoIterator<Item = (&'a Contract, &'a Arc<Term>)>,
+    ) -> Plan {
+        Self::build(schema, coordinates, None)
+    }
+
+    fn build<'a>(
+        schema: &'a Schema,
+        coordinates: impl IntoIterator<Item = (&'a Contract, &'a Arc<Term>)>,
+        accuracy: Option<&'a Accuracy>,
+    ) -> Plan {
+        with_deep_stack(|| {
+            let mut builder = Builder::new(schema);
+            let coordinates = coordinates
+                .into_iter()
+                .map(|(contract, term)| builder.coordinate(term, &contract.pilots))
+                .collect();
+            let validity =
+                schema.answers().map(|(field, _)| (field, builder.validity(field))).collect();
+            let accuracy = accuracy.map(|accuracy| builder.accuracy(accuracy));
+            let field =
+                |field: &Field| PlannedField { name: field.name.clone(), axes: field.axes.clone() };
+            Plan {
+                axes: schema.axes.iter().map(|axis| axis.predicted()).collect(),
+                fields: schema.fields.iter().map(field).collect(),
+                nodes: builder.nodes,
+                validity,
+                coordinates,
+                accuracy,
+            }
+        })
+    }
+
+    /// The fields that are read from an origin.
+    pub fn reads(&self, from: Origin) -> Vec<FieldId> {
+        let read = |wanted| {
+            self.nodes.iter().any(|node| matches!(node.op, Op::Read { origin, field, .. } if (origin, field) == (from, wanted)))
+        };
+        (0..self.fields.len()).filter(|&field| read(field)).collect()
+    }
+
+    /// How many predicted values one sample has.
+    pub fn sample_size(&self) -> usize {
+        let size = |field: &PlannedField| {
+            field.axes.iter().map(|&axis| self.axes[axis].len()).fold(1, usize::saturating_mul)
+        };
+        self.validity
+            .iter()
+            .map(|&(field, _)| size(&self.fields[field]))
+            .fold(0, usize::saturating_add)
+    }
+}

@@ -1,0 +1,227 @@
+//! Spells out each reduction of the language as sums and extremes, with its mask and weights.
+
+use std::sync::Arc;
+
+use super::builder::{Builder, View, shape_of, sliced, whole};
+use super::{Bits, Fold, NodeId, Op, Pick};
+use crate::contract::{AxisId, Binary, Extent, Reduction, Spacing, Table, Term, Unary};
+
+/// The points that one reduction visits.
+pub(super) struct Domain<'e> {
+    pub extent: &'e Extent,
+    pub view: View,
+    pub over: Vec<AxisId>,
+}
+
+impl<'e> Domain<'e> {
+    /// All of the extent along `over`, at the points of `outer` along the other axes.
+    pub fn new(extent: &'e Extent, over: &[AxisId], outer: &View) -> Self {
+        let mut view = whole(extent);
+        view.extend(outer.clone());
+        Self { extent, view, over: over.to_vec() }
+    }
+
+    /// The view that is left after the reduction.
+    pub fn rest(&self) -> View {
+        self.view.clone().into_iter().filter(|(axis, _)| !self.over.contains(axis)).collect()
+    }
+
+    fn mask(&self) -> Option<Table> {
+        self.extent.mask.as_ref().map(|mask| sliced(mask, &self.view))
+    }
+
+    /// The sum of the product of some weights and the mask, over the reduced axes.
+    pub fn total(&self, weights: &[Table]) -> Table {
+        // Factors with no axis in common are summed apart, which spares a table of every point.
+        let mut apart: Vec<Table> = vec![];
+        for factor in weights.iter().cloned().chain(self.mask()) {
+            let (linked, rest): (Vec<_>, _) =
+                apart.into_iter().partition(|other| other.axes().any(|axis| factor.varies(axis)));
+            apart = rest;
+            apart.push(linked.iter().fold(factor, |product, other| product.times(other)));
+        }
+        let mut total = Table::scalar(1.0);
+        for &axis in &self.over {
+            match apart.iter_mut().find(|factor| factor.varies(axis)) {
+                Some(factor) => *factor = factor.fold(axis, 0.0, |sum, weight| sum + weight),
+                None => total = total.map(|total| total * self.view[&axis].indices().len() as f64),
+            }
+        }
+        apart.iter().fold(total, |total, factor| total.times(factor))
+    }
+}
+
+impl<'a> Builder<'a> {
+    pub fn reduction(
+        &mut self,
+        how: Reduction,
+        operand: &'a Arc<Term>,
+        over: &[AxisId],
+        outer: &View,
+    ) -> NodeId {
+        let domain = Domain::new(&operand.extent, over, outer);
+        let values = self.lower(operand, &domain.view);
+        match how {
+            Reduction::Min => self.fold(Fold::Min, values, &domain),
+            Reduction::Max => self.fold(Fold::Max, values, &domain),
+            Reduction::Integral => self.integral(values, &domain),
+            Reduction::Mean => self.mean(values, &self.cell_weights(&domain), &domain),
+            Reduction::Rms => self.root_mean_square(values, &domain),
+            Reduction::Std => {
+                let deviation = self.deviation(values, &self.cell_weights(&domain), &domain);
+                self.root_mean_square(deviation, &domain)
+            }
+            Reduction::Quantile(level) => self.quantile(values, level, &domain),
+        }
+    }
+
+    /// The earliest time is the least of the times at which the condition holds.
+    pub fn first(
+        &mut self,
+        condition: &'a Arc<Term>,
+        otherwise: &'a Arc<Term>,
+        outer: &View,
+    ) -> NodeId {
+        let time = self.schema.time().expect("an event has a time axis");
+        let domain = Domain::new(&condition.extent, &[time], outer);
+        let holds = self.lower(condition, &domain.view);
+        let times =
+            self.table(&Table::along(time, self.schema.axes[time].points.clone()), &domain.view);
+        let never = self.number(f64::INFINITY);
+        let when = self.choose(holds, times, never);
+        let earliest = self.fold(Fold::Min, when, &domain);
+        let (came, otherwise) =
+            (self.binary(Binary::Less, earliest, never), self.lower(otherwise, outer));
+        self.choose(came, earliest, otherwise)
+    }
+
+    /// A masked cell is replaced, not multiplied by 0, since it may hold NaN.
+    pub fn fold(&mut self, fold: Fold, mut of: NodeId, domain: &Domain) -> NodeId {
+        if let Some(mask) = domain.mask() {
+            let (mask, neutral) = (self.aligned_table(&mask), self.number(fold.neutral()));
+            of = self.choose(mask, of, neutral);
+        }
+        self.reduce(fold, of, &domain.view, &domain.over)
+    }
+
+    /// A node whose values are kept whole, as an output's must be.
+    pub fn keep(&mut self, node: NodeId, view: &View) -> NodeId {
+        match self.nodes[node].op {
+            Op::Reduce { .. } | Op::Quantile { .. } if self.nodes[node].shape == shape_of(view) => {
+                node
+            }
+            _ => self.reduce(Fold::Sum, node, view, &[]),
+        }
+    }
+
+    fn reduce(&mut self, fold: Fold, of: NodeId, view: &View, over: &[AxisId]) -> NodeId {
+        let lists = view.iter().filter_map(|(&axis, pick)| match pick {
+            Pick::Points(points) => Some((axis, points.clone())),
+            Pick::Point(_) => None,
+        });
+        let shape = shape_of(view).into_iter().filter(|(axis, _)| !over.contains(axis)).collect();
+        self.add(Op::Reduce { fold, of, domain: lists.collect(), over: over.to_vec() }, shape)
+    }
+
+    /// How much each point counts in a mean. Equal weights are left out: they cancel.
+    fn cell_weights(&self, domain: &Domain) -> Vec<Table> {
+        let uneven = domain
+            .over
+            .iter()
+            .map(|&id| (id, &self.schema.axes[id]))
+            .filter(|(_, axis)| axis.spacing == Spacing::Uneven);
+        let sizes = uneven.map(|(id, axis)| {
+            Table::along(id, (0..axis.len()).map(|i| axis.cell_size(i)).collect())
+        });
+        let weights =
+            sizes.chain(self.schema.weight_over(&domain.over).map(|weight| weight.table.clone()));
+        weights
+            .map(|table| sliced(&table, &domain.view))
+            .filter(|table| table.uniform().is_none_or(|weight| weight == 0.0))
+            .collect()
+    }
+
+    fn weighted_sum(&mut self, values: NodeId, weights: &[Table], domain: &Domain) -> NodeId {
+        let weighted = weights.iter().fold(values, |values, weights| {
+            let weights = self.aligned_table(weights);
+            self.binary(Binary::Multiply, values, weights)
+        });
+        self.fold(Fold::Sum, weighted, domain)
+    }
+
+    pub fn mean(&mut self, values: NodeId, weights: &[Table], domain: &Domain) -> NodeId {
+        let (sum, total) = (
+            self.weighted_sum(values, weights, domain),
+            self.aligned_table(&domain.total(weights)),
+        );
+        self.binary(Binary::Divide, sum, total)
+    }
+
+    /// Each value less the mean. This takes a second pass, and loses no digits.
+    pub fn deviation(&mut self, values: NodeId, weights: &[Table], domain: &Domain) -> NodeId {
+        let mean = self.mean(values, weights, domain);
+        let mean = self.keep(mean, &domain.rest());
+        self.binary(Binary::Subtract, values, mean)
+    }
+
+    fn root_mean_square(&mut self, values: NodeId, domain: &Domain) -> NodeId {
+        let squares = self.unary(Unary::Square, values);
+        let mean = self.mean(squares, &self.cell_weights(domain), domain);
+        self.unary(Unary::Sqrt, mean)
+    }
+
+    fn integral(&mut self, values: NodeId, domain: &Domain) -> NodeId {
+        let mut weights: Vec<_> = self
+            .schema
+            .weight_over(&domain.over)
+            .map(|weight| weight.table.clone())
+            .into_iter()
+            .collect();
+        let mut cell = 1.0;
+        for &id in &domain.over {
+            let axis = &self.schema.axes[id];
+            if axis.integrates_by_trapezoid() {
+                // Each point takes half of the interval to each neighbour that counts.
+                let [before, after] = [0, 1].map(|side| {
+                    let halves = (0..axis.len())
+                        .map(|i| axis.step((i + side).saturating_sub(1)).abs() / 2.0);
+                    domain
+                        .extent
+                        .has_neighbour(id, axis, side)
+                        .times(&Table::along(id, halves.collect()))
+                });
+                weights.push(before.zip(&after, |a, b| a + b));
+            } else {
+                cell *= axis.step(0).abs();
+            }
+        }
+        let weights: Vec<_> = weights.iter().map(|table| sliced(table, &domain.view)).collect();
+        let (sum, cell) = (self.weighted_sum(values, &weights, domain), self.number(cell));
+        self.binary(Binary::Multiply, sum, cell)
+    }
+
+    fn quantile(&mut self, values: NodeId, level: f64, domain: &Domain) -> NodeId {
+        let weights =
+            self.cell_weights(domain).into_iter().chain(domain.mask()).reduce(|a, b| a.times(&b));
+        let weights = weights.map(|weights| {
+            let weights = self.aligned_table(&weights);
+            self.keep(weights, &domain.view)
+        });
+        let of = self.keep(values, &domain.view);
+        self.add(
+            Op::Quantile { of, weights, over: domain.over.clone(), level: Bits(level) },
+            shape_of(&domain.rest()),
+        )
+    }
+}
+
+impl Fold {
+    /// The value that changes nothing.
+    pub fn neutral(self) -> f64 {
+        match self {
+            Fold::Sum => 0.0,
+            Fold::Min => f64::INFINITY,
+            Fold::Max => f64::NEG_INFINITY,
+        }
+    }
+}
