@@ -1,0 +1,192 @@
+//! Runs a plan over a batch of samples.
+//!
+//! A [`Schedule`] sorts the plan's reductions into *sweeps*, each one loop over the points that
+//! they share. A sample is read in *blocks*, and a sweep goes through a block in *tiles* small
+//! enough to stay in the processor's nearest cache.
+//!
+//! The order of every sum depends on the claim and on the layout of the file being measured, and
+//! on nothing else: not on the batch, the threads, the processor, or the other claims and methods.
+
+mod blocks;
+mod kernel;
+mod reader;
+mod schedule;
+mod sweep;
+mod walk;
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use crate::plan::{NodeId, Origin, Plan};
+use crate::storage::{Fault, Region, Source};
+pub(crate) use blocks::Budget;
+use reader::Reader;
+pub(crate) use schedule::Schedule;
+use sweep::{Held, Registers};
+
+/// One file to be measured.
+pub(crate) struct Job<'a> {
+    pub schedule: &'a Schedule,
+    /// Absent for the reference itself.
+    pub artifact: Option<&'a dyn Source>,
+}
+
+/// What all of an object's jobs read.
+#[derive(Clone, Copy)]
+pub(crate) struct Shared<'a> {
+    pub reference: Option<&'a dyn Source>,
+    pub inputs: Option<&'a dyn Source>,
+}
+
+/// The values of a job's outputs, sample after sample.
+pub(crate) struct Outputs {
+    held: Held,
+    samples: usize,
+}
+
+impl Outputs {
+    pub fn of(&self, node: NodeId, sample: usize) -> &[f64] {
+        let values = &self.held[&node];
+        let size = values.len() / self.samples;
+        &values[sample * size..][..size]
+    }
+}
+
+pub(crate) type Outcome = Result<Outputs, (Origin, Fault)>;
+
+/// One thread's buffers.
+#[derive(Default)]
+pub(crate) struct Interpreter {
+    artifact: Reader,
+    reference: Reader,
+    inputs: Reader,
+    registers: Registers,
+}
+
+impl Interpreter {
+    pub fn run(
+        &mut self,
+        plan: &Plan,
+        budget: Budget,
+        shared: Shared,
+        jobs: &[Job],
+        samples: &[usize],
+    ) -> Vec<Outcome> {
+        // A sample that fits is kept for all the jobs, which then go one at a time. A larger one
+        // is shared block by block, among the jobs that cut it alike.
+        let fits = budget.holds_sample(plan);
+        self.reference.start(fits);
+        self.inputs.start(false);
+        let mut teams: Vec<Vec<usize>> = vec![];
+        for (index, job) in jobs.iter().enumerate() {
+            match teams
+                .iter_mut()
+                .find(|team| !fits && jobs[team[0]].schedule.block == job.schedule.block)
+            {
+                Some(team) => team.push(index),
+                None => teams.push(vec![index]),
+            }
+        }
+        let start = |job: &Job| {
+            Ok(Outputs { held: job.schedule.empty(plan, samples.len()), samples: samples.len() })
+        };
+        let mut outcomes: Vec<Outcome> = jobs.iter().map(start).collect();
+        for team in teams {
+            let passes = team.iter().map(|&job| jobs[job].schedule.passes.len()).max().unwrap_or(0);
+            // With more than one pass over the data, an artifact that fits is read once and kept.
+            let keep = fits && passes > 2;
+            self.artifact.start(keep);
+            let blocks = blocks::all(plan, &jobs[team[0]].schedule.block);
+            for pass in 0..passes {
+                for block in blocks.iter().map(Some).chain([None]) {
+                    if !fits {
+                        self.reference.forget();
+                        self.inputs.forget();
+                    }
+                    for &index in &team {
+                        if !keep {
+                            self.artifact.forget();
+                        }
+                        if let Ok(outputs) = &mut outcomes[index] {
+                            let step = Step { plan, shared, job: &jobs[index], samples, pass };
+                            if let Err(fault) = self.step(&step, block, &mut outputs.held) {
+                                outcomes[index] = Err(fault);
+                            }
+                        }
+                    }
+                }
+            }
+        }
+        outcomes
+    }
+
+    /// Sweeps one block; or with none, finishes the pass.
+    fn step(
+        &mut self,
+        step: &Step,
+        block: Option<&Region>,
+        held: &mut Held,
+    ) -> Result<(), (Origin, Fault)> {
+        let &Step { plan, shared, job, samples, .. } = step;
+        let Some(pass) = job.schedule.passes.get(step.pass) else { return Ok(()) };
+        let Some(block) = block else {
+            pass.finishers
+                .iter()
+                .for_each(|finisher| finisher.run(plan, samples.len(), held, &mut self.registers));
+            return Ok(());
+        };
+        let pieces = pass
+            .sweeps
+            .iter()
+            .flat_map(|sweep| {
+                sweep.pieces(plan, Some(block)).into_iter().map(move |piece| (sweep, piece))
+            })
+            .collect_vec();
+        // The reference is its own answer.
+        let origin_of = |origin| {
+            if origin == Origin::Answer && job.artifact.is_none() {
+                Origin::Reference
+            } else {
+                origin
+            }
+        };
+        let mut needs: HashMap<Origin, Vec<_>> = HashMap::new();
+        for (origin, field, region) in pieces.iter().flat_map(|(sweep, piece)| sweep.needs(piece)) {
+            needs.entry(origin_of(origin)).or_default().push((field, region));
+        }
+        for (origin, reader, source) in [
+            (Origin::Reference, &mut self.reference, shared.reference),
+            (Origin::Input, &mut self.inputs, shared.inputs),
+            (Origin::Answer, &mut self.artifact, job.artifact),
+        ] {
+            if let Some(needs) = needs.remove(&origin) {
+                let source =
+                    source.ok_or((origin, "there is nothing to read this from".to_owned()))?;
+                reader
+                    .load(plan, source, samples, needs, &job.schedule.order)
+                    .map_err(|fault| (origin, fault))?;
+            }
+        }
+        let find = |origin, field, region: &_| {
+            let reader = match origin_of(origin) {
+                Origin::Answer => &self.artifact,
+                Origin::Reference => &self.reference,
+                Origin::Input => &self.inputs,
+            };
+            reader.find(plan, field, region, &job.schedule.order)
+        };
+        for (sweep, piece) in &pieces {
+            sweep.run(plan, piece, samples.len(), &find, held, &mut self.registers);
+        }
+        Ok(())
+    }
+}
+
+struct Step<'a> {
+    plan: &'a Plan,
+    shared: Shared<'a>,
+    job: &'a Job<'a>,
+    samples: &'a [usize],
+    pass: usize,
+}

@@ -1,0 +1,197 @@
+//! Plan and arrays to one small row per sample. This is the only phase that touches arrays.
+
+mod interpreter;
+mod row;
+mod table;
+
+use std::sync::{Mutex, PoisonError};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::plan::{Origin, Plan};
+use crate::storage::{Fault, Source};
+pub(crate) use interpreter::{Budget, Shared};
+use interpreter::{Interpreter, Job, Schedule};
+pub(crate) use table::{Column, Rows, Table};
+
+/// Samples to measure together.
+pub(crate) struct Batch {
+    pub samples: Vec<usize>,
+    /// Whether the truths are wanted.
+    pub reference: bool,
+    /// The artifacts that are wanted, by their place in the list.
+    pub artifacts: Vec<usize>,
+    pub with_accuracy: bool,
+}
+
+/// A reference or an input that cannot be used. Unlike a bad artifact, it stops the run.
+#[derive(Debug)]
+pub(crate) struct BadSample {
+    pub origin: Origin,
+    pub sample: usize,
+    pub fault: Fault,
+}
+
+/// Takes the rows of the reference (`None`) or of an artifact, as they are finished.
+pub(crate) type Receiver<'a> = dyn Fn(Option<usize>, Rows) + Sync + 'a;
+
+/// A plan, set up for an object's files.
+pub(crate) struct Meter<'a> {
+    plan: &'a Plan,
+    budget: Budget,
+    shared: Shared<'a>,
+    /// Each file's schedules: without accuracy, and with.
+    reference: Option<[Schedule; 2]>,
+    artifacts: Vec<Result<(&'a dyn Source, [Schedule; 2]), Fault>>,
+}
+
+impl<'a> Meter<'a> {
+    pub fn new(
+        plan: &'a Plan,
+        budget: Budget,
+        shared: Shared<'a>,
+        artifacts: Vec<Result<&'a dyn Source, Fault>>,
+    ) -> Self {
+        let schedules = |source: &dyn Source, for_accuracy: Option<&Vec<usize>>| {
+            [None, for_accuracy].map(|more| {
+                let validity = plan.validity.iter().map(|(_, node)| node);
+                let outputs = validity.chain(&plan.coordinates).chain(more.into_iter().flatten());
+                Schedule::new(plan, outputs.copied(), &source.grain(), budget)
+            })
+        };
+        let (errors, scales) =
+            plan.accuracy.as_ref().map(|accuracy| (&accuracy.errors, &accuracy.scales)).unzip();
+        let artifacts = artifacts
+            .into_iter()
+            .map(|artifact| artifact.map(|source| (source, schedules(source, errors))));
+        Self {
+            plan,
+            budget,
+            shared,
+            reference: shared.reference.map(|source| schedules(source, scales)),
+            artifacts: artifacts.collect(),
+        }
+    }
+
+    /// Batches that want everything of these samples.
+    pub fn batches(&self, samples: &[usize], with_accuracy: bool) -> Vec<Batch> {
+        let batch = |samples: &[usize]| Batch {
+            samples: samples.to_vec(),
+            reference: self.reference.is_some(),
+            artifacts: (0..self.artifacts.len()).collect(),
+            with_accuracy,
+        };
+        samples.chunks(self.budget.batch(self.plan)).map(batch).collect()
+    }
+
+    /// Measures on all threads. Of several bad samples, the first is the one reported.
+    pub fn measure(&self, batches: &[Batch], receive: &Receiver) -> Result<(), BadSample> {
+        let queue = Mutex::new((batches.iter().enumerate(), Vec::new()));
+        let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
+        // Batches are handed out in order, so files are read from front to back.
+        let next =
+            || Some(lock()).filter(|queue| queue.1.is_empty()).and_then(|mut queue| queue.0.next());
+        (0..rayon::current_num_threads()).into_par_iter().with_max_len(1).for_each(|_| {
+            let mut interpreter = Interpreter::default();
+            while let Some((index, batch)) = next() {
+                if let Err(bad) = self.batch(&mut interpreter, batch, receive) {
+                    lock().1.push((index, bad));
+                }
+            }
+        });
+        let faults = std::mem::take(&mut lock().1);
+        faults.into_iter().min_by_key(|(index, _)| *index).map_or(Ok(()), |(_, bad)| Err(bad))
+    }
+
+    /// The tables of the reference and of each artifact, for `len` samples.
+    pub fn tables(&self, batches: &[Batch], len: usize) -> Result<(Table, Vec<Table>), BadSample> {
+        let empty = || Table::new(len, self.plan.coordinates.len());
+        let tables = Mutex::new((empty(), self.artifacts.iter().map(|_| empty()).collect_vec()));
+        self.measure(batches, &|artifact, rows| {
+            let (reference, artifacts) =
+                &mut *tables.lock().unwrap_or_else(PoisonError::into_inner);
+            artifact.map_or(reference, |index| &mut artifacts[index]).insert(rows);
+        })?;
+        Ok(tables.into_inner().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn batch(
+        &self,
+        interpreter: &mut Interpreter,
+        batch: &Batch,
+        receive: &Receiver,
+    ) -> Result<(), BadSample> {
+        let (plan, samples, variant) =
+            (self.plan, batch.samples.as_slice(), usize::from(batch.with_accuracy));
+        // Accuracy needs the reference's scale, even where its truths are known.
+        let reference = self.reference.as_ref().filter(|_| batch.reference || batch.with_accuracy);
+        let mut jobs = reference
+            .map(|schedules| Job { schedule: &schedules[variant], artifact: None })
+            .into_iter()
+            .collect_vec();
+        let mut readable = vec![];
+        for &index in &batch.artifacts {
+            match &self.artifacts[index] {
+                Ok((source, schedules)) => {
+                    jobs.push(Job { schedule: &schedules[variant], artifact: Some(*source) });
+                    readable.push(index);
+                }
+                Err(fault) => {
+                    receive(Some(index), Rows::faulty(samples, plan.coordinates.len(), fault))
+                }
+            }
+        }
+        let mut outcomes =
+            interpreter.run(plan, self.budget, self.shared, &jobs, samples).into_iter();
+
+        // A fault in a batch is tracked down by measuring each half alone.
+        let mut halves = |reference: bool, artifacts: Vec<usize>| {
+            samples.chunks(samples.len().div_ceil(2)).try_for_each(|half| {
+                let half = Batch {
+                    samples: half.to_vec(),
+                    reference,
+                    artifacts: artifacts.clone(),
+                    with_accuracy: batch.with_accuracy,
+                };
+                self.batch(interpreter, &half, receive)
+            })
+        };
+        let truths = match reference.and_then(|_| outcomes.next()).transpose() {
+            Ok(truths) => truths,
+            Err(_) if samples.len() > 1 => return halves(batch.reference, readable),
+            Err((origin, fault)) => return Err(BadSample { origin, sample: samples[0], fault }),
+        };
+        if let Some(truths) = &truths {
+            let rows = row::rows(plan, samples, truths, None);
+            if let Some((sample, fault)) = rows.faults.first().cloned() {
+                return Err(BadSample { origin: Origin::Reference, sample, fault });
+            }
+            if batch.reference {
+                receive(None, rows);
+            }
+        }
+        let mut failed = vec![];
+        for (index, outcome) in readable.into_iter().zip(outcomes) {
+            match outcome {
+                Ok(outputs) => receive(
+                    Some(index),
+                    row::rows(
+                        plan,
+                        samples,
+                        &outputs,
+                        truths.as_ref().filter(|_| batch.with_accuracy),
+                    ),
+                ),
+                Err(_) if samples.len() > 1 => failed.push(index),
+                Err((Origin::Answer, fault)) => {
+                    receive(Some(index), Rows::faulty(samples, plan.coordinates.len(), &fault))
+                }
+                Err((origin, fault)) => {
+                    return Err(BadSample { origin, sample: samples[0], fault });
+                }
+            }
+        }
+        if failed.is_empty() { Ok(()) } else { halves(false, failed) }
+    }
+}

@@ -1,0 +1,332 @@
+//! Samples stored in HDF5 files, as a [`Source`].
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use itertools::Itertools;
+
+use super::catalogue::Address;
+use super::grid::verify_artifact_grid;
+use super::hdf5::{Dataset, File, Run};
+use super::locate::{Contents, MOST_SAMPLES, label};
+use super::shape::{CHEAP_GAP, Cut, Fit, Kind};
+use super::{Catalogue, Element, Fault, Grain, Placement, Region, Source, Values, sample_id};
+use crate::contract::{FieldId, Label, Layout, Schema, Slot};
+
+/// The dataset in which an artifact may list its samples' ids.
+const IDS: &str = "sample";
+/// Enough for every thread's current sample, and far below a process's limit on open files.
+const MOST_OPEN: usize = 128;
+
+pub(crate) struct Files<'a> {
+    schema: &'a Schema,
+    kind: Kind,
+    layouts: Vec<Layout>,
+    files: Vec<Contents>,
+    /// For each sample of the reference, where these files have it.
+    addresses: Vec<Result<Address, &'static str>>,
+    /// Ids that the reference does not have.
+    pub strangers: Vec<String>,
+    grain: Grain,
+    open: Mutex<Open>,
+}
+
+#[derive(Default)]
+struct Open {
+    files: HashMap<usize, Arc<File>>,
+    /// By file, field, and row where each sample has its own dataset.
+    datasets: HashMap<(usize, FieldId, usize), Arc<Dataset>>,
+}
+
+impl<'a> Files<'a> {
+    pub fn reference(catalogue: &Catalogue, schema: &'a Schema) -> Self {
+        let addresses = catalogue.addresses.iter().copied().map(Ok).collect();
+        Self::new(schema, Kind::Reference, None, catalogue.files.clone(), addresses).with_grain()
+    }
+
+    /// The inputs of the reference's samples. `own` lists them, and may be the reference itself.
+    pub fn inputs(own: &Catalogue, reference: &Catalogue, schema: &'a Schema) -> Self {
+        let address = |id: &String| {
+            own.position(id).map(|at| own.addresses[at]).ok_or("the sample is not among the inputs")
+        };
+        Self::new(
+            schema,
+            Kind::Inputs,
+            None,
+            own.files.clone(),
+            reference.ids.iter().map(address).collect(),
+        )
+    }
+
+    /// One run's predictions. A fault here spoils all of its samples.
+    pub fn artifact(
+        path: &Path,
+        layouts: &[Layout],
+        reference: &Catalogue,
+        schema: &'a Schema,
+    ) -> Result<Self, Fault> {
+        let file = File::open(path)?;
+        let contents = Contents::of(
+            &file,
+            path,
+            &schema.answers().map(|(field, _)| &layouts[field]).collect_vec(),
+        )?;
+        verify_artifact_grid(&file, &contents, schema)?;
+        let (rows, all) = (contents.rows, reference.ids.len());
+        let ids = match contents.groups.is_empty() {
+            false => Some((0..rows).map(|row| contents.id(row)).collect_vec()),
+            true => file.has(IDS).then(|| file.list(IDS, MOST_SAMPLES)).transpose()?,
+        };
+        let mut files = Self::new(
+            schema,
+            Kind::Artifact,
+            Some(layouts),
+            vec![contents],
+            vec![Err("the file lacks this sample"); all],
+        );
+        for (field, _) in schema.answers().filter(|&(field, _)| !layouts[field].is_grouped()) {
+            files.dataset(field, Address { file: 0, row: 0, frame: 0 })?;
+        }
+        let address = |row| Ok(Address { file: 0, row, frame: 0 });
+        match ids {
+            None if rows == all => files.addresses = (0..rows).map(address).collect(),
+            None => {
+                return Err(format!(
+                    "it holds {rows} samples and the reference {all}; a subset needs a dataset `{IDS}` of their ids"
+                ));
+            }
+            Some(ids) if ids.len() != rows => {
+                return Err(format!(
+                    "it holds {rows} samples, but `{IDS}` lists {} ids",
+                    ids.len()
+                ));
+            }
+            Some(ids) => {
+                let mut seen = vec![false; all];
+                for (row, id) in ids.iter().enumerate() {
+                    match reference.position(&sample_id(id)) {
+                        Some(at) if std::mem::replace(&mut seen[at], true) => {
+                            files.addresses[at] = Err("the file lists this sample twice")
+                        }
+                        Some(at) => files.addresses[at] = address(row),
+                        None => files.strangers.push(id.clone()),
+                    }
+                }
+            }
+        }
+        Ok(files.with_grain())
+    }
+
+    fn new(
+        schema: &'a Schema,
+        kind: Kind,
+        layouts: Option<&[Layout]>,
+        files: Vec<Contents>,
+        addresses: Vec<Result<Address, &'static str>>,
+    ) -> Self {
+        let layouts = layouts.map_or_else(
+            || schema.fields.iter().map(|field| field.layout.clone()).collect(),
+            <[_]>::to_vec,
+        );
+        Self {
+            schema,
+            kind,
+            layouts,
+            files,
+            addresses,
+            strangers: vec![],
+            grain: Grain::ordered(&[]),
+            open: Mutex::default(),
+        }
+    }
+
+    /// Takes the grain from the largest field of the first sample.
+    fn with_grain(mut self) -> Self {
+        let Some((field, _)) = self.schema.answers().max_by_key(|(_, field)| field.axes.len())
+        else {
+            return self;
+        };
+        let axes =
+            self.layouts[field].slots.iter().enumerate().filter_map(
+                |(dimension, slot)| match *slot {
+                    Slot::Axis(axis) => Some((dimension, axis)),
+                    _ => None,
+                },
+            );
+        let axes = axes.collect_vec();
+        self.grain = Grain::ordered(&axes.iter().map(|&(_, axis)| axis).collect_vec());
+        let first = self.addresses.iter().flatten().next().filter(|_| !axes.is_empty());
+        if let Some(chunk) =
+            first.and_then(|&address| self.dataset(field, address).ok()?.chunk.clone())
+        {
+            for (dimension, axis) in axes {
+                let stride =
+                    if self.kind == Kind::Artifact { 1 } else { self.schema.axes[axis].stride };
+                self.grain.chunk[axis] = chunk[dimension].div_ceil(stride);
+            }
+        }
+        self
+    }
+
+    fn file(&self, index: usize, open: &mut Open) -> Result<Arc<File>, Fault> {
+        if open.files.len().max(open.datasets.len()) >= MOST_OPEN {
+            *open = Open::default();
+        }
+        if let Some(file) = open.files.get(&index) {
+            return Ok(file.clone());
+        }
+        let file = Arc::new(File::open(&self.files[index].path)?);
+        open.files.insert(index, file.clone());
+        Ok(file)
+    }
+
+    /// A sample's dataset, with its shape checked.
+    fn dataset(&self, field: FieldId, address: Address) -> Result<Arc<Dataset>, Fault> {
+        let (layout, contents) = (&self.layouts[field], &self.files[address.file]);
+        let key = (address.file, field, if layout.is_grouped() { address.row } else { 0 });
+        let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(dataset) = open.datasets.get(&key) {
+            return Ok(dataset.clone());
+        }
+        let dataset = self
+            .file(address.file, &mut open)?
+            .dataset(&contents.dataset_path(&layout.dataset, address.row))?;
+        self.fit(field, &dataset)
+            .check(Some(contents.rows), !self.schema.fields[field].is_input)?;
+        Ok(open.datasets.entry(key).or_insert(Arc::new(dataset)).clone())
+    }
+
+    fn fit<'d>(&'d self, field: FieldId, dataset: &'d Dataset) -> Fit<'d> {
+        Fit { schema: self.schema, kind: self.kind, layout: &self.layouts[field], dataset }
+    }
+
+    fn read_labels(
+        &self,
+        source: &Label,
+        addresses: &[Address],
+        into: &mut Values,
+    ) -> Result<(), Fault> {
+        let mut out = f64::room(into, addresses.len());
+        for same in addresses.chunk_by(|a, b| a.file == b.file) {
+            let file = self.file(
+                same[0].file,
+                &mut self.open.lock().unwrap_or_else(PoisonError::into_inner),
+            )?;
+            let text = label(&file, &self.files[same[0].file].path, source)?;
+            let value = text
+                .trim()
+                .parse()
+                .map_err(|_| format!("{source} gives `{text}`, which is not a number"))?;
+            out.split_off_mut(..same.len()).unwrap_or_default().fill(value);
+        }
+        Ok(())
+    }
+
+    /// Reads the samples one dataset at a time. `first` is the first sample's box.
+    fn read_all<T: Element>(
+        &self,
+        field: FieldId,
+        addresses: &[Address],
+        region: &Region,
+        first: &Cut,
+        into: &mut Values,
+    ) -> Result<(), Fault> {
+        let layout = &self.layouts[field];
+        let stacked = layout.slots.first() == Some(&Slot::Sample);
+        let mut out = T::room(into, addresses.len() * first.size);
+        for together in addresses.chunk_by(|a, b| stacked && (a.file, a.frame) == (b.file, b.frame))
+        {
+            let dataset = self.dataset(field, together[0])?;
+            let cut = self.fit(field, &dataset).cut(region, together[0].row, together[0].frame);
+            if (cut.offset, cut.strides) != (first.offset, first.strides)
+                || size_of::<T>() == 4 && !dataset.is_single
+            {
+                return Err(
+                    "these samples are stored differently, and must be read one by one".to_owned()
+                );
+            }
+            let out = out.split_off_mut(..together.len() * cut.size).unwrap_or_default();
+            match stacked {
+                true => read_rows(
+                    &dataset,
+                    cut,
+                    &together.iter().map(|address| address.row).collect_vec(),
+                    out,
+                )?,
+                false => dataset.read(&cut.runs, out)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Reads rows of a dataset whose first dimension is the sample, in as few calls as pays.
+fn read_rows<T: Element>(
+    dataset: &Dataset,
+    mut cut: Cut,
+    rows: &[usize],
+    mut out: &mut [T],
+) -> Result<(), Fault> {
+    const MOST_SPAN: usize = 1 << 22;
+    let (low, high) = rows.iter().copied().minmax().into_option().unwrap_or_default();
+    let span = (high + 1 - low) * cut.size;
+    let stretches = rows.chunk_by(|a, b| a + 1 == *b).collect_vec();
+    if stretches.len() > 1 && span <= MOST_SPAN.min(out.len() + stretches.len() * CHEAP_GAP) {
+        let mut all = vec![T::default(); span];
+        cut.runs[0] = Run::over(low..high + 1);
+        dataset.read(&cut.runs, &mut all)?;
+        for (row, out) in rows.iter().zip(out.chunks_mut(cut.size)) {
+            out.copy_from_slice(&all[(row - low) * cut.size..][..cut.size]);
+        }
+        return Ok(());
+    }
+    stretches.into_iter().try_for_each(|stretch| {
+        cut.runs[0] = Run::over(stretch[0]..stretch[0] + stretch.len());
+        dataset.read(&cut.runs, out.split_off_mut(..stretch.len() * cut.size).unwrap_or_default())
+    })
+}
+
+impl Source for Files<'_> {
+    fn grain(&self) -> Grain {
+        self.grain.clone()
+    }
+
+    fn read(
+        &self,
+        field: FieldId,
+        samples: &[usize],
+        region: &Region,
+        into: &mut Values,
+    ) -> Result<Vec<Placement>, Fault> {
+        let addresses: Vec<_> =
+            samples.iter().map(|&sample| self.addresses[sample]).try_collect()?;
+        if let (Some(label), false) =
+            (&self.schema.fields[field].label, self.kind == Kind::Artifact)
+        {
+            self.read_labels(label, &addresses, into)?;
+            return Ok(vec![Placement {
+                field,
+                offset: 0,
+                strides: std::array::from_fn(|slot| usize::from(slot == 0)),
+            }]);
+        }
+        let dataset = self.dataset(field, addresses[0])?;
+        let cut = self.fit(field, &dataset).cut(region, addresses[0].row, addresses[0].frame);
+        match dataset.is_single {
+            true => self.read_all::<f32>(field, &addresses, region, &cut, into)?,
+            false => self.read_all::<f64>(field, &addresses, region, &cut, into)?,
+        }
+        let placement = |(other, layout): (FieldId, &Layout)| {
+            let alike = other == field
+                || self.schema.fields[other].label.is_none()
+                    && self.schema.fields[other].is_input == self.schema.fields[field].is_input;
+            Some(Placement {
+                field: other,
+                offset: cut.offset_of(&self.layouts[field], layout).filter(|_| alike)?,
+                strides: cut.strides,
+            })
+        };
+        Ok(self.layouts.iter().enumerate().filter_map(placement).collect())
+    }
+}

@@ -1,0 +1,138 @@
+//! A dataset of numbers, read in boxes.
+
+use hdf5::types::{FloatSize, TypeDescriptor};
+use hdf5::{Hyperslab, SliceOrIndex};
+use ndarray::IxDyn;
+
+use super::{File, cause};
+use crate::storage::{Element, Fault};
+
+/// Evenly spaced indices along one dimension.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Run {
+    pub start: usize,
+    pub step: usize,
+    pub count: usize,
+}
+
+impl Run {
+    pub fn over(range: std::ops::Range<usize>) -> Self {
+        Self { start: range.start, step: 1, count: range.len() }
+    }
+
+    pub fn last(&self) -> usize {
+        self.start + (self.count - 1) * self.step
+    }
+}
+
+pub(crate) struct Dataset {
+    pub path: String,
+    pub shape: Vec<usize>,
+    pub chunk: Option<Vec<usize>>,
+    /// Its values widen exactly to f32.
+    pub is_single: bool,
+    packing: Option<Packing>,
+    library: hdf5::Dataset,
+}
+
+/// netCDF's convention for storing values as small integers, or marking some as missing.
+struct Packing {
+    scale: f64,
+    offset: f64,
+    missing: Vec<f64>,
+}
+
+impl Packing {
+    fn of(dataset: &hdf5::Dataset) -> Option<Self> {
+        let names = dataset.attr_names().ok()?;
+        let read = |name: &str| {
+            let found = names
+                .iter()
+                .any(|known| known == name)
+                .then(|| dataset.attr(name)?.read_raw::<f64>());
+            found.and_then(Result::ok).unwrap_or_default()
+        };
+        let missing: Vec<_> = [read("_FillValue"), read("missing_value")]
+            .concat()
+            .into_iter()
+            .filter(|value| !value.is_nan())
+            .collect();
+        let (scale, offset) = (read("scale_factor").pop(), read("add_offset").pop());
+        (scale.is_some() || offset.is_some() || !missing.is_empty()).then(|| Self {
+            scale: scale.unwrap_or(1.0),
+            offset: offset.unwrap_or(0.0),
+            missing,
+        })
+    }
+
+    fn decode(&self, value: f64) -> f64 {
+        if self.missing.contains(&value) { f64::NAN } else { value * self.scale + self.offset }
+    }
+}
+
+impl Dataset {
+    pub(super) fn new(_file: &File, library: hdf5::Dataset, path: &str) -> Result<Self, Fault> {
+        let damaged = |error| format!("`{path}` is damaged ({})", cause(&error));
+        let shape = library.get_shape().map_err(damaged)?;
+        let is_single = match library.dtype().map_err(damaged)?.to_descriptor() {
+            Ok(TypeDescriptor::Float(size)) => size != FloatSize::U8,
+            Ok(
+                TypeDescriptor::Integer(_) | TypeDescriptor::Unsigned(_) | TypeDescriptor::Boolean,
+            ) => false,
+            _ => return Err(format!("`{path}` does not hold real numbers")),
+        };
+        let packing = Packing::of(&library);
+        Ok(Self {
+            path: path.to_owned(),
+            shape,
+            chunk: library.chunk(),
+            is_single: is_single && packing.is_none(),
+            packing,
+            library,
+        })
+    }
+
+    /// Reads a box into `out`, in row-major order. `T` is f32 only if [`Self::is_single`].
+    pub fn read<T: Element>(&self, runs: &[Run], out: &mut [T]) -> Result<(), Fault> {
+        self.read_by_library(runs, out)
+            .map_err(|cause| format!("`{}` cannot be read ({cause})", self.path))?;
+        if let Some(packing) = &self.packing {
+            bytemuck::cast_slice_mut::<T, f64>(out)
+                .iter_mut()
+                .for_each(|value| *value = packing.decode(*value));
+        }
+        Ok(())
+    }
+
+    fn read_by_library<T: Element>(&self, runs: &[Run], out: &mut [T]) -> Result<(), Fault> {
+        let slice = |run: &Run| SliceOrIndex::SliceCount {
+            start: run.start,
+            step: run.step,
+            block: 1,
+            count: run.count,
+        };
+        let values = match runs {
+            [] => self.library.read_dyn::<T>(),
+            _ => self.library.read_slice::<T, _, IxDyn>(Hyperslab::from(
+                runs.iter().map(slice).collect::<Vec<_>>(),
+            )),
+        };
+        let values =
+            values.map_err(|error| self.missing_filter().unwrap_or_else(|| cause(&error)))?;
+        out.copy_from_slice(
+            values
+                .as_slice()
+                .filter(|values| values.len() == out.len())
+                .ok_or("its size changed")?,
+        );
+        Ok(())
+    }
+
+    fn missing_filter(&self) -> Option<Fault> {
+        let filter = self.library.filters().into_iter().find(|filter| !filter.is_available())?;
+        Some(format!(
+            "it needs HDF5 filter {}, which is not built in; save it with gzip, LZF or no compression",
+            filter.id()
+        ))
+    }
+}

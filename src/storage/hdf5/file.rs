@@ -1,0 +1,119 @@
+//! An open file: its groups, attributes and lists of ids.
+
+use std::path::Path;
+
+use hdf5::types::{FixedAscii, FixedUnicode, TypeDescriptor, VarLenAscii, VarLenUnicode};
+use hdf5::{Container, H5Type};
+
+use super::{Dataset, cause};
+use crate::diagnostic::{listing, nearest};
+use crate::storage::Fault;
+
+pub(crate) struct File {
+    pub(super) library: hdf5::File,
+}
+
+impl File {
+    pub fn open(path: &Path) -> Result<Self, Fault> {
+        let plain = std::fs::File::open(path).map_err(|error| match error.kind() {
+            std::io::ErrorKind::NotFound => "the file does not exist".to_owned(),
+            _ => error.to_string(),
+        })?;
+        if plain.metadata().is_ok_and(|metadata| metadata.is_dir()) {
+            return Err("it is a folder, not a file".to_owned());
+        }
+        let library = hdf5::File::open(path).map_err(|error| match cause(&error) {
+            cause if cause.contains("signature") => "it is not an HDF5 file".to_owned(),
+            cause if cause.contains("truncated") => {
+                "the file is cut short; it may not have been copied whole".to_owned()
+            }
+            cause if cause.contains("lock") => {
+                "another program has the file open for writing".to_owned()
+            }
+            cause => format!("the file is damaged ({cause})"),
+        })?;
+        Ok(Self { library })
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.library.dataset(path).is_ok()
+    }
+
+    pub fn members(&self, group: &str) -> Result<Vec<String>, Fault> {
+        let group = self
+            .library
+            .group(if group.is_empty() { "/" } else { group })
+            .map_err(|_| self.absent("group", group))?;
+        group.member_names().map_err(|error| format!("the file is damaged ({})", cause(&error)))
+    }
+
+    pub fn dataset(&self, path: &str) -> Result<Dataset, Fault> {
+        let dataset = self.library.dataset(path).map_err(|_| self.absent("dataset", path))?;
+        Dataset::new(self, dataset, path)
+    }
+
+    fn absent(&self, kind: &str, path: &str) -> Fault {
+        let (parent, name) = path.trim_start_matches('/').rsplit_once('/').unwrap_or(("/", path));
+        let siblings =
+            self.library.group(parent).and_then(|group| group.member_names()).unwrap_or_default();
+        match nearest(name, &siblings) {
+            _ if siblings.iter().any(|sibling| sibling == name) => {
+                format!("`{path}` is not a readable {kind}")
+            }
+            Some(meant) => format!("there is no {kind} `{path}`; did you mean `{meant}`?"),
+            None if siblings.is_empty() => format!("there is no {kind} `{path}`"),
+            None => format!(
+                "there is no {kind} `{path}`; beside it are {}",
+                listing(siblings.iter().take(8).map(|name| format!("`{name}`")))
+            ),
+        }
+    }
+
+    /// A root attribute's one value, or that of `group/name`.
+    pub fn attribute(&self, path: &str) -> Result<String, Fault> {
+        let (group, name) = path.rsplit_once('/').unwrap_or(("/", path));
+        let attribute = self.library.group(group).and_then(|group| group.attr(name));
+        let attribute = attribute.map_err(|_| format!("there is no attribute `{path}`"))?;
+        match texts(&attribute).as_deref() {
+            Ok([only]) => Ok(only.clone()),
+            _ => Err(format!("the attribute `{path}` is not one number or text")),
+        }
+    }
+
+    /// A one-dimensional dataset of at most `most` numbers or texts.
+    pub fn list(&self, path: &str, most: usize) -> Result<Vec<String>, Fault> {
+        let dataset = self.library.dataset(path).map_err(|_| self.absent("dataset", path))?;
+        if dataset.ndim() != 1 || dataset.size() > most {
+            return Err(format!("`{path}` must be one-dimensional, with one id for each sample"));
+        }
+        texts(&dataset)
+            .map_err(|error| format!("`{path}` cannot be read as ids ({})", cause(&error)))
+    }
+}
+
+fn texts(container: &Container) -> hdf5::Result<Vec<String>> {
+    fn all<T: H5Type>(
+        container: &Container,
+        text: impl Fn(&T) -> String,
+    ) -> hdf5::Result<Vec<String>> {
+        Ok(container.read_raw::<T>()?.iter().map(text).collect())
+    }
+    let lossy = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    const LONGEST: usize = 256;
+    match container.dtype()?.to_descriptor()? {
+        TypeDescriptor::Integer(_) => all::<i64>(container, i64::to_string),
+        TypeDescriptor::Unsigned(_) => all::<u64>(container, u64::to_string),
+        TypeDescriptor::Float(_) => all::<f64>(container, f64::to_string),
+        TypeDescriptor::VarLenAscii => all::<VarLenAscii>(container, |text| lossy(text.as_bytes())),
+        TypeDescriptor::VarLenUnicode => {
+            all::<VarLenUnicode>(container, |text| lossy(text.as_bytes()))
+        }
+        TypeDescriptor::FixedAscii(..=LONGEST) => {
+            all::<FixedAscii<LONGEST>>(container, |text| lossy(text.as_bytes()))
+        }
+        TypeDescriptor::FixedUnicode(..=LONGEST) => {
+            all::<FixedUnicode<LONGEST>>(container, |text| lossy(text.as_bytes()))
+        }
+        other => Err(format!("its type is {other}").into()),
+    }
+}

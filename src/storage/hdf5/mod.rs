@@ -1,0 +1,14 @@
+//! HDF5 files, behind an interface that knows nothing of schemas.
+
+mod dataset;
+mod file;
+
+pub(super) use dataset::{Dataset, Run};
+pub(super) use file::File;
+
+/// libhdf5 tells a fault as a stack of functions. The innermost message is the cause.
+fn cause(error: &hdf5::Error) -> String {
+    let stack = error.stack();
+    let innermost = stack.and_then(|stack| stack.last().map(|frame| frame.desc().to_owned()));
+    innermost.unwrap_or_else(|| error.to_string())
+}

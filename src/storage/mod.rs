@@ -1,0 +1,110 @@
+//! Where arrays come from. The interpreter knows only [`Source`]; HDF5 files and arrays in memory
+//! are two of them.
+
+mod catalogue;
+mod files;
+mod grid;
+mod hdf5;
+mod locate;
+mod memory;
+mod shape;
+
+use std::ops::Range;
+
+use crate::contract::{AxisId, FieldId, MOST_AXES};
+pub(crate) use catalogue::{Catalogue, FileSet, Grouping, bad_reference, sample_id};
+pub(crate) use files::Files;
+pub(crate) use grid::{read_dataset, verify_grid};
+pub(crate) use memory::{Memory, View};
+
+/// A range of indices along each axis. A field ignores the axes that it lacks.
+pub(crate) type Region = [Range<usize>; MOST_AXES];
+
+/// Steps through a buffer: one for the samples of a batch, then one for each axis.
+pub(crate) type Strides = [usize; 1 + MOST_AXES];
+
+/// Why something could not be read, in words that can stand in `verdicts.csv`.
+pub(crate) type Fault = String;
+
+pub(crate) trait Source: Sync {
+    /// How the values lie, so that they can be visited in that order.
+    fn grain(&self) -> Grain;
+
+    /// Fills `into` with a region of a field for some samples, and tells where each field that it
+    /// now holds lies: channels that are stored together arrive together.
+    fn read(
+        &self,
+        field: FieldId,
+        samples: &[usize],
+        region: &Region,
+        into: &mut Values,
+    ) -> Result<Vec<Placement>, Fault>;
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Grain {
+    /// Every axis, from the one that changes slowest.
+    pub order: [AxisId; MOST_AXES],
+    /// The shape of what can only be read whole.
+    pub chunk: [usize; MOST_AXES],
+}
+
+impl Grain {
+    /// These axes innermost, and the others before them.
+    fn ordered(inner: &[AxisId]) -> Self {
+        let mut order = std::array::from_fn(|axis| axis);
+        order.sort_by_key(|axis| inner.iter().position(|other| other == axis));
+        Self { order, chunk: [1; MOST_AXES] }
+    }
+}
+
+/// Where a field's region lies in a buffer.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Placement {
+    pub field: FieldId,
+    /// Of the first sample's value at the region's start.
+    pub offset: usize,
+    pub strides: Strides,
+}
+
+/// A buffer that is used again and again. Single precision stays so until it is needed, which
+/// halves the memory that a pass goes through.
+#[derive(Debug)]
+pub(crate) enum Values {
+    Single(Vec<f32>),
+    Double(Vec<f64>),
+}
+
+impl Default for Values {
+    fn default() -> Self {
+        Values::Single(vec![])
+    }
+}
+
+/// The two types that [`Values`] holds.
+pub(crate) trait Element:
+    Copy + Default + Into<f64> + bytemuck::Pod + ::hdf5::H5Type + Send + Sync
+{
+    /// Room for `len` values, which are left as they were.
+    fn room(values: &mut Values, len: usize) -> &mut [Self];
+}
+
+macro_rules! element {
+    ($type:ty, $variant:ident) => {
+        impl Element for $type {
+            fn room(values: &mut Values, len: usize) -> &mut [Self] {
+                if !matches!(values, Values::$variant(buffer) if buffer.len() >= len) {
+                    // The old buffer goes first, so that the two never add up.
+                    *values = Values::default();
+                    *values = Values::$variant(vec![0.0; len]);
+                }
+                match values {
+                    Values::$variant(buffer) => &mut buffer[..len],
+                    _ => unreachable!("the buffer was just made"),
+                }
+            }
+        }
+    };
+}
+element!(f32, Single);
+element!(f64, Double);
