@@ -1,0 +1,91 @@
+//! A study file to its objects, samples and methods.
+
+mod file;
+mod method;
+mod object;
+mod samples;
+mod sources;
+mod sufficiency;
+mod table;
+
+use std::path::Path;
+
+use crate::check::Namespace;
+use crate::contract::Object;
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
+use crate::storage::Catalogue;
+pub(crate) use file::Bootstrap;
+use file::StudyFile;
+pub(crate) use method::{Method, Run};
+pub(crate) use samples::{Role, Sample, Samples, Strata};
+pub(crate) use sources::{claim_files, read_all};
+
+/// A study that is ready to be measured.
+pub(crate) struct Study {
+    pub subjects: Vec<Subject>,
+    pub methods: Vec<Method>,
+    pub bootstrap: Bootstrap,
+    /// Objects none of whose contracts apply. They are listed, and nothing of theirs is read.
+    pub idle: Vec<Object>,
+}
+
+/// An object, with its samples and the runs of each method on it.
+pub(crate) struct Subject {
+    pub object: Object,
+    pub reference: Catalogue,
+    /// Absent if they are in the reference.
+    pub inputs: Option<Catalogue>,
+    pub samples: Samples,
+    pub runs: Vec<Run>,
+}
+
+impl Study {
+    /// Checks all that can be checked without opening a data file.
+    pub fn check(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Object>, Reported> {
+        let (file, namespace) = load(path, diagnostics)?;
+        let objects: Vec<_> = file
+            .objects
+            .iter()
+            .flat_map(|entry| object::check(entry, &file, &namespace, diagnostics))
+            .collect();
+        method::check_all(&file, &objects.iter().collect::<Vec<_>>(), &namespace, diagnostics);
+        diagnostics.gate().map(|()| objects)
+    }
+
+    pub fn open(path: &Path, diagnostics: &mut Diagnostics) -> Result<Study, Reported> {
+        let (file, namespace) = load(path, diagnostics)?;
+        let (mut subjects, mut idle) = (vec![], vec![]);
+        for entry in &file.objects {
+            match object::open(entry, &file, &namespace, diagnostics) {
+                Ok(object::Opened::Subject(subject)) => subjects.push(*subject),
+                Ok(object::Opened::Idle(object)) => idle.push(*object),
+                Err(Reported) => {}
+            }
+        }
+        let objects: Vec<_> = subjects.iter().map(|subject| &subject.object).chain(&idle).collect();
+        let (methods, runs) = method::check_all(&file, &objects, &namespace, diagnostics);
+        subjects.iter_mut().zip(runs).for_each(|(subject, runs)| subject.runs = runs);
+        diagnostics.gate()?;
+        if subjects.is_empty() {
+            let fault = Diagnostic::error(
+                "nothing-to-judge",
+                format!("no contract of {} is applicable", path.display()),
+            );
+            return Err(diagnostics.report(fault));
+        }
+        Ok(Study { subjects, methods, bootstrap: file.bootstrap, idle })
+    }
+}
+
+fn load(path: &Path, diagnostics: &mut Diagnostics) -> Result<(StudyFile, Namespace), Reported> {
+    let file = StudyFile::read(path, diagnostics)?;
+    let mut paths = vec![];
+    for written in &file.contracts {
+        let found = claim_files(&file.path(written))
+            .map_err(|fault| fault.at(&file.span(written), "named here"));
+        paths.push(diagnostics.keep(found));
+    }
+    let paths: Vec<_> = paths.into_iter().collect::<Result<_, _>>()?;
+    let namespace = Namespace::new(&read_all(&paths.concat(), diagnostics)?, diagnostics);
+    Ok((file, namespace))
+}

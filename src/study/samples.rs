@@ -1,0 +1,291 @@
+//! Gives each sample its role, group and strata.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::file::Split;
+use super::table::{Row, Table};
+use crate::contract::Contract;
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Span, count};
+use crate::random::Stream;
+use crate::storage::Catalogue;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Fit,
+    Validation,
+    Calibration,
+    Evaluation,
+}
+
+impl Role {
+    pub const ALL: [Role; 4] = [Role::Fit, Role::Validation, Role::Calibration, Role::Evaluation];
+
+    pub fn name(self) -> &'static str {
+        self.spellings()[0]
+    }
+
+    fn spellings(self) -> [&'static str; 2] {
+        match self {
+            Role::Fit => ["fit", "train"],
+            Role::Validation => ["validation", "val"],
+            Role::Calibration => ["calibration", "calib"],
+            Role::Evaluation => ["evaluation", "test"],
+        }
+    }
+
+    pub(super) fn named(text: &str) -> Option<Role> {
+        Role::ALL.into_iter().find(|role| {
+            role.spellings().iter().any(|spelling| spelling.eq_ignore_ascii_case(text))
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Sample {
+    /// Its place in the reference.
+    pub position: usize,
+    pub group: usize,
+}
+
+/// A division of the groups.
+pub(crate) struct Strata {
+    /// The default stratum's name is empty.
+    pub names: Vec<String>,
+    pub of_group: Vec<usize>,
+}
+
+pub(crate) struct Samples {
+    /// Each role's, in the reference's order.
+    by_role: [Vec<Sample>; 4],
+    pub groups: Vec<String>,
+    strata: HashMap<Option<String>, Strata>,
+}
+
+/// A sample before it has its role.
+struct Listed<'a> {
+    position: usize,
+    group: &'a str,
+    row: Option<&'a Row>,
+}
+
+impl Samples {
+    pub fn of(&self, role: Role) -> &[Sample] {
+        &self.by_role[role as usize]
+    }
+
+    pub fn positions(&self, role: Role) -> Vec<usize> {
+        self.of(role).iter().map(|sample| sample.position).collect()
+    }
+
+    pub fn strata(&self, contract: &Contract) -> &Strata {
+        &self.strata[&contract.stratum.as_ref().map(|(column, _)| column.clone())]
+    }
+
+    /// Without the `reference`, a sample's position is its row in the table.
+    pub(super) fn assign(
+        table: Option<&Table>,
+        reference: Option<&Catalogue>,
+        split: Option<(Split, Span)>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self, Reported> {
+        let listed = diagnostics.keep(list(table, reference))?;
+        let mut numbers: HashMap<&str, usize> = HashMap::with_capacity(listed.len());
+        let mut firsts: Vec<&Listed> = vec![];
+        let mut all = Vec::with_capacity(listed.len());
+        for sample in &listed {
+            let group = *numbers.entry(sample.group).or_insert(firsts.len());
+            if group == firsts.len() {
+                firsts.push(sample);
+            } else if let (Some(table), Some(first), Some(row)) =
+                (table, firsts[group].row, sample.row)
+            {
+                diagnostics.keep(check_alike(table, sample.group, first, row))?;
+            }
+            all.push(Sample { position: sample.position, group });
+        }
+        let groups = firsts.iter().map(|first| first.group.to_owned()).collect_vec();
+        let roles = match split {
+            Some((split, span)) => diagnostics.keep(deal(&groups, split, &span))?,
+            None => firsts
+                .iter()
+                .map(|first| first.row.and_then(|row| row.role).unwrap_or(Role::Fit))
+                .collect(),
+        };
+        let mut strata = HashMap::from([(
+            None,
+            Strata { names: vec![String::new()], of_group: vec![0; groups.len()] },
+        )]);
+        for (table, (index, column)) in table
+            .into_iter()
+            .flat_map(|table| table.strata.iter().enumerate().map(move |column| (table, column)))
+        {
+            let rows = firsts.iter().filter_map(|first| first.row).collect_vec();
+            strata.insert(
+                Some(column.clone()),
+                diagnostics.keep(divide(table, index, &rows, &roles))?,
+            );
+        }
+        let by_role = Role::ALL
+            .map(|role| all.iter().copied().filter(|sample| roles[sample.group] == role).collect());
+        Ok(Self { by_role, groups, strata })
+    }
+}
+
+fn list<'a>(
+    table: Option<&'a Table>,
+    reference: Option<&'a Catalogue>,
+) -> Result<Vec<Listed<'a>>, Diagnostic> {
+    let own_group = |reference: &'a Catalogue, position: usize| {
+        reference.groups.get(position).unwrap_or(&reference.ids[position]).as_str()
+    };
+    let (table, reference) = match (table, reference) {
+        (Some(table), Some(reference)) => (table, reference),
+        (Some(table), None) => {
+            let listed = |(position, row): (usize, &'a Row)| Listed {
+                position,
+                group: row.group.as_ref().unwrap_or(&row.id),
+                row: Some(row),
+            };
+            return Ok(table.rows.iter().enumerate().map(listed).collect());
+        }
+        (None, reference) => {
+            let all = reference.into_iter().flat_map(|reference| {
+                (0..reference.ids.len()).map(move |position| (reference, position))
+            });
+            return Ok(all
+                .map(|(reference, position)| Listed {
+                    position,
+                    group: own_group(reference, position),
+                    row: None,
+                })
+                .collect());
+        }
+    };
+    let mut listed = Vec::with_capacity(table.rows.len());
+    // The table may join the reference's groups, but not divide them.
+    let mut joined: HashMap<&str, &Row> = HashMap::new();
+    for row in &table.rows {
+        let positions = reference.positions(&row.id);
+        if positions.is_empty() {
+            let (ids, path) = (&reference.ids, reference.path_of(0).display());
+            return Err(Diagnostic::error(
+                "unknown-sample",
+                format!("the reference has no sample {}", row.id),
+            )
+            .at(&table.line(row), "listed here")
+            .note(format!(
+                "Starting with {path}, it has {}, with ids from {} to {}.",
+                count(ids.len(), "sample"),
+                ids[0],
+                ids[ids.len() - 1]
+            )));
+        }
+        for position in positions {
+            let earlier =
+                reference.groups.get(position).and_then(|group| joined.insert(group, row));
+            if let Some(first) = earlier.filter(|first| first.group != row.group) {
+                return Err(Diagnostic::error(
+                    "divided-group",
+                    "samples that are not independent are in different groups",
+                )
+                .at(&table.line(row), "this one")
+                .at(&table.line(first), "and this one")
+                .note(format!(
+                    "Both belong to `{}` of the reference.",
+                    own_group(reference, position)
+                )));
+            }
+            listed.push(Listed {
+                position,
+                group: row.group.as_deref().unwrap_or(own_group(reference, position)),
+                row: Some(row),
+            });
+        }
+    }
+    listed.sort_by_key(|sample| sample.position);
+    match listed
+        .array_windows()
+        .find(|[a, b]| a.position == b.position)
+        .and_then(|[a, b]| a.row.zip(b.row))
+    {
+        Some((first, again)) => Err(Diagnostic::error(
+            "duplicate-sample",
+            "a window is listed both alone and with its trajectory",
+        )
+        .at(&table.line(again), "again here")
+        .at(&table.line(first), "first here")),
+        None => Ok(listed),
+    }
+}
+
+/// Two samples of one group must agree in role and strata.
+fn check_alike(table: &Table, group: &str, first: &Row, row: &Row) -> Result<(), Diagnostic> {
+    let role = |row: &Row| row.role.map_or("", Role::name);
+    let (kinds, one, other) = match first.strata.iter().zip(&row.strata).find(|(a, b)| a != b) {
+        _ if first.role != row.role => ("roles", role(first), role(row)),
+        Some((a, b)) => ("strata", a.as_str(), b.as_str()),
+        None => return Ok(()),
+    };
+    Err(Diagnostic::error("split-group", format!("the group `{group}` is in two {kinds}"))
+        .at(&table.line(row), format!("`{other}` here"))
+        .at(&table.line(first), format!("`{one}` here"))
+        .help("samples that are not independent must stay together, or the guarantee is void"))
+}
+
+/// Deals whole groups, starting from their names' order so that the table's order has no effect.
+fn deal(groups: &[String], split: Split, span: &Span) -> Result<Vec<Role>, Diagnostic> {
+    let wanted = [
+        (Role::Validation, split.validation),
+        (Role::Calibration, split.calibration),
+        (Role::Evaluation, split.evaluation),
+    ];
+    let total: usize = wanted.iter().map(|&(_, n)| n as usize).sum();
+    if total > groups.len() {
+        return Err(Diagnostic::error(
+            "split-too-large",
+            "this split needs more groups than there are",
+        )
+        .at(span, format!("deals {total}, of {}", count(groups.len(), "group")))
+        .help("a split counts independent groups, not samples"));
+    }
+    let mut order = (0..groups.len())
+        .sorted_by(|&a, &b| natord::compare(&groups[a], &groups[b]).then(groups[a].cmp(&groups[b])))
+        .collect_vec();
+    Stream::new(split.seed, 0).shuffle(&mut order);
+    let mut roles = vec![Role::Fit; groups.len()];
+    let dealt = wanted.into_iter().flat_map(|(role, n)| std::iter::repeat_n(role, n as usize));
+    order.into_iter().zip(dealt).for_each(|(group, role)| roles[group] = role);
+    Ok(roles)
+}
+
+/// `rows` and `roles` go by group.
+fn divide(
+    table: &Table,
+    column: usize,
+    rows: &[&Row],
+    roles: &[Role],
+) -> Result<Strata, Diagnostic> {
+    let judged = |role: &Role| matches!(role, Role::Calibration | Role::Evaluation);
+    if let Some((row, _)) =
+        rows.iter().zip(roles).find(|(row, role)| row.strata[column].is_empty() && judged(role))
+    {
+        let fault = Diagnostic::error(
+            "no-stratum",
+            format!("the sample {} has no `{}`", row.id, table.strata[column]),
+        );
+        return Err(fault.at(&table.line(row), "is in no stratum"));
+    }
+    let names = rows
+        .iter()
+        .map(|row| &row.strata[column])
+        .filter(|name| !name.is_empty())
+        .unique()
+        .sorted()
+        .cloned()
+        .collect_vec();
+    let of_group =
+        rows.iter().map(|row| names.binary_search(&row.strata[column]).unwrap_or(0)).collect();
+    Ok(Strata { names, of_group })
+}

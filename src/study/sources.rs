@@ -1,0 +1,47 @@
+//! Finds and reads `.claim` files.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source};
+
+/// A file, or the `.claim` files anywhere under a folder, by name.
+pub(crate) fn claim_files(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+    if !path.metadata().map_err(|cause| Diagnostic::cannot_read(path, cause))?.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    // Hidden entries are editors' copies, such as those in .ipynb_checkpoints.
+    let visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let entries = walkdir::WalkDir::new(path)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(visible);
+    let mut files: Vec<_> = entries
+        .map_ok(walkdir::DirEntry::into_path)
+        .try_collect()
+        .map_err(|cause| Diagnostic::cannot_read(path, cause))?;
+    files.retain(|file| {
+        file.extension().is_some_and(|extension| extension == "claim") && file.is_file()
+    });
+    if files.is_empty() {
+        return Err(Diagnostic::error(
+            "no-claim-files",
+            format!("there is no .claim file in {}", path.display()),
+        ));
+    }
+    Ok(files)
+}
+
+/// Reads each file once, however often it is named.
+pub(crate) fn read_all(
+    paths: &[PathBuf],
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Arc<Source>>, Reported> {
+    let distinct = paths.iter().unique_by(|path| path.canonicalize().unwrap_or(path.to_path_buf()));
+    distinct.map(|path| diagnostics.keep(Source::read(path))).collect_vec().into_iter().collect()
+}
