@@ -1,1 +1,81 @@
-//! Claim contracts.
+//! Claim contracts: state what would count as evidence for a claim, then judge a model's
+//! predictions against it with conformal regions.
+//!
+//! ```
+//! use claimc::ndarray::{Array2, array};
+//! use claimc::{Arrays, Verdict};
+//!
+//! let text = r#"
+//!     schema rod {
+//!       axis x = cells(0 m, 1 m, 2)
+//!       field T(x): K stored "T[sample, x]"
+//!       accuracy relative_l2
+//!     }
+//!     claim warm {
+//!       object     rod
+//!       coordinate mean(T)
+//!       focal      [300 K, inf)
+//!       evidence   conformal(95%)
+//!     }"#;
+//! let contract = claimc::compile(text)?.get("rod", "warm")?;
+//!
+//! // Nineteen calibration samples, whose predictions are 0 K to 18 K too warm.
+//! let truth = Array2::from_elem((19, 2), 290.0);
+//! let predicted = Array2::from_shape_fn((19, 2), |(sample, _)| 290.0 + sample as f64);
+//! let [predicted, truth] = [&predicted, &truth].map(|all| Arrays::new().field("T", all.view()));
+//! let calibrated = contract.calibrate(&predicted, &truth)?;
+//! assert_eq!(calibrated.radius(), Some(18.0));
+//!
+//! let new = array![[320.0, 330.0], [300.0, 310.0], [270.0, 280.0]];
+//! let judged = calibrated.judge(&Arrays::new().field("T", new.view()))?;
+//! let verdicts: Vec<_> = judged.iter().map(|judgement| judgement.verdict).collect();
+//! assert_eq!(verdicts, [Verdict::Supported, Verdict::Unknown, Verdict::Refuted]);
+//! # Ok::<(), claimc::Diagnostics>(())
+//! ```
+
+// The phases, in order. Each imports only from those above it; docs/architecture.md has the map.
+
+// Text to syntax.
+mod syntax;
+
+// Syntax and schemas to checked contracts.
+mod check;
+mod contract;
+mod registry;
+
+// Contracts to a plan.
+mod plan;
+
+// A study file to its samples and methods, and data files to arrays.
+mod storage;
+mod study;
+
+// Plan and arrays to one small row per sample.
+mod measure;
+
+// Rows to radii, and radii to verdicts.
+mod calibrate;
+mod verdict;
+
+// Verdicts and references to rankings and files.
+mod audit;
+mod leaderboard;
+mod report;
+
+// The ways in.
+mod api;
+mod cli;
+mod demo;
+mod run;
+
+// Used throughout.
+mod diagnostic;
+mod random;
+
+pub use api::{Arrays, Calibrated, Contract, Contracts, Float, Judgement, compile};
+#[doc(hidden)]
+pub use cli::main;
+pub use diagnostic::Diagnostics;
+/// The version of ndarray whose views [`Arrays`] takes.
+pub use ndarray;
+pub use verdict::Verdict;

@@ -1,2 +1,5 @@
-//! The command.
-fn main() {}
+//! The `claimc` command.
+
+fn main() -> std::process::ExitCode {
+    claimc::main()
+}

@@ -1,0 +1,160 @@
+//! Arrays that the caller holds, by field.
+
+use itertools::Itertools;
+use ndarray::{ArrayView, ArrayViewD, Dimension};
+
+use crate::contract::{FieldId, Schema};
+use crate::diagnostic::{Diagnostic, offer};
+use crate::storage::{Memory, View};
+
+/// `f32` or `f64`.
+pub trait Float: sealed::Float {}
+impl Float for f32 {}
+impl Float for f64 {}
+
+#[allow(private_interfaces, reason = "nothing outside the crate can name this trait")]
+mod sealed {
+    use super::{ArrayViewD, View};
+
+    pub trait Float: Sized {
+        fn view(view: ArrayViewD<Self>) -> View;
+    }
+
+    impl Float for f32 {
+        fn view(view: ArrayViewD<f32>) -> View {
+            View::Single(view)
+        }
+    }
+
+    impl Float for f64 {
+        fn view(view: ArrayViewD<f64>) -> View {
+            View::Double(view)
+        }
+    }
+}
+
+/// Some samples: one array for each field, with the samples first and then the field's axes in
+/// the order of its declaration.
+#[derive(Clone, Debug, Default)]
+pub struct Arrays<'a> {
+    fields: Vec<(String, View<'a>)>,
+    inputs: Vec<(String, View<'a>)>,
+}
+
+impl<'a> Arrays<'a> {
+    /// No fields yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a predicted field. Its time axis has every frame, or only the predicted ones.
+    pub fn field<T: Float, D: Dimension>(
+        mut self,
+        name: &str,
+        values: ArrayView<'a, T, D>,
+    ) -> Self {
+        self.fields.push((name.to_owned(), T::view(values.into_dyn())));
+        self
+    }
+
+    /// Adds what the model was given: an `input` field, or for `initial(h)` the given frames of `h`.
+    ///
+    /// Calibration takes these from the references, and judging from the predictions.
+    pub fn input<T: Float, D: Dimension>(
+        mut self,
+        name: &str,
+        values: ArrayView<'a, T, D>,
+    ) -> Self {
+        self.inputs.push((name.to_owned(), T::view(values.into_dyn())));
+        self
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.fields
+            .iter()
+            .chain(&self.inputs)
+            .next()
+            .and_then(|(_, view)| view.shape().first().copied())
+            .unwrap_or(0)
+    }
+
+    /// A prediction's own copy of the given frames must not pass for the input.
+    pub(super) fn inputs_only(&self) -> Self {
+        Self { fields: vec![], inputs: self.inputs.clone() }
+    }
+
+    pub(super) fn answers<'s>(&'s self, schema: &'s Schema) -> Result<Memory<'s>, Diagnostic> {
+        let known = || schema.fields.iter().map(|field| &field.name);
+        if let Some((name, _)) =
+            self.fields.iter().chain(&self.inputs).find(|(name, _)| !known().contains(name))
+        {
+            return Err(misfit(format!("The schema has no field `{name}`.")).help(offer(
+                name,
+                known(),
+                "fields",
+            )));
+        }
+        if self.inputs.iter().any(|(_, view)| view.shape().first() != Some(&self.len())) {
+            return Err(misfit(
+                "The inputs and the fields differ in their number of samples.".into(),
+            ));
+        }
+        self.memory(
+            schema,
+            &schema.answers().map(|(field, _)| field).collect_vec(),
+            self.fields.iter().collect(),
+            false,
+        )
+    }
+
+    pub(super) fn inputs<'s>(
+        &'s self,
+        schema: &'s Schema,
+        wanted: &[FieldId],
+    ) -> Result<Memory<'s>, Diagnostic> {
+        self.memory(schema, wanted, self.fields.iter().chain(&self.inputs).collect(), true)
+    }
+
+    fn memory<'s>(
+        &self,
+        schema: &'s Schema,
+        wanted: &[FieldId],
+        arrays: Vec<&'s (String, View)>,
+        as_inputs: bool,
+    ) -> Result<Memory<'s>, Diagnostic> {
+        let mut memory =
+            Memory { schema, fields: vec![None; schema.fields.len()], starts_at_zero: as_inputs };
+        for &id in wanted {
+            let field = &schema.fields[id];
+            let Some((_, view)) = arrays.iter().rfind(|(name, _)| *name == field.name) else {
+                let method = if as_inputs { "input" } else { "field" };
+                return Err(misfit(format!("There is no array for `{}`.", field.name))
+                    .help(format!("add it with `.{method}(\"{}\", …)`", field.name)));
+            };
+            let lengths =
+                field.axes.iter().map(|&axis| &schema.axes[axis]).map(|axis| match as_inputs {
+                    true if axis.given > 0 && !field.is_input => [axis.len(), axis.given],
+                    true => [axis.len(); 2],
+                    false => [axis.len(), axis.predicted().len()],
+                });
+            let lengths = [[self.len(); 2]].into_iter().chain(lengths).collect_vec();
+            if lengths.len() != view.shape().len()
+                || !lengths.iter().zip(view.shape()).all(|(allowed, len)| allowed.contains(len))
+            {
+                let needed =
+                    lengths.iter().map(|allowed| allowed.iter().dedup().join(" or ")).join(", ");
+                return Err(misfit(format!(
+                    "`{}` has the shape ({}), but needs ({needed}).",
+                    field.name,
+                    view.shape().iter().join(", ")
+                )));
+            }
+            memory.fields[id] = Some(view.reborrow());
+        }
+        Ok(memory)
+    }
+}
+
+pub(super) fn misfit(why: String) -> Diagnostic {
+    Diagnostic::error("arrays", "these arrays do not fit the schema").note(why)
+}

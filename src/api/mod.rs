@@ -1,0 +1,207 @@
+//! The library: contracts from a string, judged on arrays in memory.
+
+mod arrays;
+
+use std::hash::Hash;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use crate::calibrate::Calibration;
+use crate::check::Namespace;
+use crate::contract::{self, Object, Sets};
+use crate::diagnostic::{Diagnostic, Diagnostics, Source, count, offer, sentence};
+use crate::measure::{BadSample, Budget, Meter, Shared, Table};
+use crate::plan::{Origin, Plan};
+use crate::verdict::{Verdict, rule};
+pub use arrays::{Arrays, Float};
+
+/// Parses and checks the text of a `.claim` file.
+pub fn compile(text: &str) -> Result<Contracts, Diagnostics> {
+    let mut diagnostics = Diagnostics::default();
+    let objects = Namespace::new(&[Source::new("<text>", text)], &mut diagnostics)
+        .check_all(&mut diagnostics);
+    match diagnostics.gate() {
+        Ok(()) => Ok(Contracts {
+            objects: objects.into_iter().map(Arc::new).collect(),
+            warnings: diagnostics,
+        }),
+        Err(_) => Err(diagnostics),
+    }
+}
+
+/// The checked contracts of a text.
+#[derive(Debug)]
+pub struct Contracts {
+    objects: Vec<Arc<Object>>,
+    warnings: Diagnostics,
+}
+
+impl Contracts {
+    /// What `claimc check` would warn of.
+    pub fn warnings(&self) -> &Diagnostics {
+        &self.warnings
+    }
+
+    /// One claim on one object, such as `("burgers.nu0_01", "arrival")`.
+    ///
+    /// A contract that has pilots or strata, or whose grid comes from a dataset, needs a study.
+    pub fn get(&self, object: &str, claim: &str) -> Result<Contract, Diagnostics> {
+        let unknown =
+            |title: String, help: String| Diagnostic::error("no-contract", title).help(help);
+        let Some(found) = self.objects.iter().find(|known| known.name == object) else {
+            let help = offer(object, self.objects.iter().map(|known| &known.name), "objects");
+            return Err(unknown(format!("there is no object `{object}`"), help).into());
+        };
+        let Some(contract) = found.contracts.iter().find(|contract| contract.claim == claim) else {
+            let help =
+                offer(claim, found.contracts.iter().map(|contract| &contract.claim), "claims");
+            return Err(unknown(format!("`{object}` has no claim `{claim}`"), help).into());
+        };
+        let obstacle = match &contract.sets {
+            _ if contract.not_applicable.is_some() => "It is declared not applicable.",
+            _ if !found.waits_for.is_empty() => "Its grid is read from a reference file.",
+            _ if contract.stratum.is_some() => {
+                "Its strata come from a samples table, and must not be pooled."
+            }
+            Some(sets) if contract.pilots.is_empty() => {
+                let plan = Arc::new(Plan::of_coordinates(
+                    &found.schema,
+                    [(contract, &contract.coordinate.term)],
+                ));
+                return Ok(Contract {
+                    object: found.clone(),
+                    level: contract.level.clone(),
+                    sets: sets.clone(),
+                    plan,
+                });
+            }
+            _ => "Its pilots come from the validation role.",
+        };
+        let fault =
+            Diagnostic::error("needs-study", format!("`{claim}` cannot be judged in memory"));
+        Err(fault.note(obstacle).help("run it in a study").into())
+    }
+}
+
+/// One claim on one object.
+#[derive(Clone, Debug)]
+pub struct Contract {
+    object: Arc<Object>,
+    level: contract::Level,
+    sets: Sets,
+    plan: Arc<Plan>,
+}
+
+impl Contract {
+    /// Finds the radius from predictions and their references, each sample independent of the rest.
+    pub fn calibrate(
+        &self,
+        predictions: &Arrays,
+        references: &Arrays,
+    ) -> Result<Calibrated, Diagnostics> {
+        self.calibrate_groups(predictions, references, &(0..references.len()).collect_vec())
+    }
+
+    /// Like [`Self::calibrate`], where samples with equal `groups` entries are not independent.
+    pub fn calibrate_groups<G: Hash + Eq>(
+        &self,
+        predictions: &Arrays,
+        references: &Arrays,
+        groups: &[G],
+    ) -> Result<Calibrated, Diagnostics> {
+        if [predictions.len(), groups.len()] != [references.len(); 2] {
+            let lengths = [
+                (predictions.len(), "prediction"),
+                (references.len(), "reference"),
+                (groups.len(), "group label"),
+            ];
+            let lengths = lengths.map(|(n, noun)| count(n, noun)).join(", ");
+            return Err(arrays::misfit(format!(
+                "There are {lengths}; each sample needs one of each."
+            ))
+            .into());
+        }
+        let (estimates, truths) =
+            (self.measure(predictions, references)?, self.measure(references, references)?);
+        let sample = |(index, group)| match truths.column(0).get(index) {
+            Ok(truth) => Ok((group, estimates.column(0).get(index).ok(), truth)),
+            Err(fault) => {
+                Err(Diagnostic::error("bad-reference", format!("reference {index} cannot be used"))
+                    .note(sentence(fault)))
+            }
+        };
+        let samples: Vec<_> = groups.iter().enumerate().map(sample).try_collect()?;
+        Ok(Calibrated {
+            contract: self.clone(),
+            calibration: Calibration::new(&self.level, samples),
+        })
+    }
+
+    fn measure(&self, answers: &Arrays, inputs: &Arrays) -> Result<Table, Diagnostic> {
+        let schema = &self.object.schema;
+        let samples = (0..answers.len()).collect_vec();
+        let (answers, inputs) =
+            (answers.answers(schema)?, inputs.inputs(schema, &self.plan.reads(Origin::Input))?);
+        let meter = Meter::new(
+            &self.plan,
+            Budget::default(),
+            Shared { reference: None, inputs: Some(&inputs) },
+            vec![Ok(&answers)],
+        );
+        let tables = meter.tables(&meter.batches(&samples, false), samples.len());
+        let (_, mut tables) =
+            tables.map_err(|BadSample { fault, .. }| arrays::misfit(sentence(&fault)))?;
+        Ok(tables.remove(0))
+    }
+}
+
+/// A contract with its radius. It judges predictions without their references.
+#[derive(Clone, Debug)]
+pub struct Calibrated {
+    contract: Contract,
+    calibration: Calibration,
+}
+
+impl Calibrated {
+    /// Half the width of every region. There is none with too few groups, or too many invalid ones.
+    pub fn radius(&self) -> Option<f64> {
+        self.calibration.radius
+    }
+
+    /// One judgement for each sample.
+    pub fn judge(&self, predictions: &Arrays) -> Result<Vec<Judgement>, Diagnostics> {
+        let (table, sets) =
+            (self.contract.measure(predictions, &predictions.inputs_only())?, &self.contract.sets);
+        let judge = |sample: usize| {
+            let ruling = rule(table.column(0).get(sample), &self.calibration, sets);
+            Judgement {
+                verdict: ruling.verdict,
+                estimate: ruling.estimate,
+                region: ruling.region.map(|region| region.ends),
+                margin: ruling.region.map(|region| region.margin),
+                complement: ruling.complement.map(|index| sets.complements[index].0.clone()),
+                reason: ruling.reason.map(str::to_owned),
+            }
+        };
+        Ok((0..predictions.len()).map(judge).collect())
+    }
+}
+
+/// A verdict, with the numbers behind it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Judgement {
+    /// What the prediction says about the claim.
+    pub verdict: Verdict,
+    /// The prediction's coordinate, unless it is invalid.
+    pub estimate: Option<f64>,
+    /// The lower and upper end of the conformal region.
+    pub region: Option<[f64; 2]>,
+    /// How far the region stays inside the focal set; negative if it reaches out.
+    pub margin: Option<f64>,
+    /// The complement that holds the region of a refuted verdict.
+    pub complement: Option<String>,
+    /// Why the prediction is invalid, or why there is no region.
+    pub reason: Option<String>,
+}

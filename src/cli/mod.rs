@@ -1,0 +1,126 @@
+//! The command line. Results go to standard output, and all else to standard error.
+
+mod check;
+mod scaffold;
+mod terminal;
+
+use std::num::NonZeroU16;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
+use crate::run::{self, Watcher};
+use terminal::Terminal;
+
+/// Judge model predictions as evidence for scientific claims.
+#[derive(Parser)]
+#[command(name = "claimc", version, after_help = "Start with `claimc demo`.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a small shallow-water study and run it
+    Demo {
+        /// A new or empty folder, or one that holds an earlier demo
+        #[arg(default_value = "claimc-demo")]
+        dir: PathBuf,
+    },
+    /// Check contracts or a study, reading no arrays
+    Check(Inputs),
+    /// Show which cells, frames and sets each claim will use
+    Plan(Inputs),
+    /// Judge every method of a study, and rank them by accuracy and by support
+    Run {
+        #[command(flatten)]
+        work: Work,
+    },
+}
+
+#[derive(Args)]
+struct Inputs {
+    /// .claim files, folders of them, or a study.toml
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Args)]
+struct Work {
+    /// The study.toml
+    study: PathBuf,
+    /// The folder for the results
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// How many threads to use [default: all cores]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroU16>,
+}
+
+/// Runs the `claimc` command. The status is 1 for a fault in the input, and 2 for wrong usage.
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let (terminal, mut diagnostics) = (Terminal::new(), Diagnostics::default());
+    let outcome = execute(command, &terminal, &mut diagnostics);
+    terminal.tell(&mut diagnostics);
+    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn execute(
+    command: Command,
+    terminal: &Terminal,
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Reported> {
+    match command {
+        Command::Check(inputs) => check::check(&inputs, terminal, diagnostics),
+        Command::Plan(inputs) => check::plan(&inputs, terminal, diagnostics),
+        Command::Run { work } => on_threads(work.threads, diagnostics, |diagnostics| {
+            run_study(&work.study, &work.out, terminal, diagnostics)
+        }),
+        Command::Demo { dir } => {
+            let study = diagnostics.keep(scaffold::demo(&dir, terminal))?;
+            run_study(&study, &dir.join("results"), terminal, diagnostics)
+        }
+    }
+}
+
+fn run_study(
+    study: &Path,
+    out: &Path,
+    terminal: &Terminal,
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Reported> {
+    let summary = run::run(study, out, terminal, diagnostics)?;
+    terminal.print(&summary, diagnostics)?;
+    terminal.say(&format!("\nThe results are in {}.", out.display()));
+    Ok(())
+}
+
+fn on_threads(
+    threads: Option<NonZeroU16>,
+    diagnostics: &mut Diagnostics,
+    work: impl FnOnce(&mut Diagnostics) -> Result<(), Reported> + Send,
+) -> Result<(), Reported> {
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.map_or(0, |threads| threads.get().into()))
+        .stack_size(8 << 20)
+        .build();
+    let pool = pool.map_err(|cause| {
+        Diagnostic::error("threads", "cannot start the threads")
+            .note(cause)
+            .help("ask for fewer with `--threads`")
+    });
+    diagnostics.keep(pool)?.install(|| work(diagnostics))
+}

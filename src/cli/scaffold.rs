@@ -1,0 +1,34 @@
+//! Commands that write a study. They never touch a folder that holds anything else.
+
+use std::path::{Path, PathBuf};
+
+use super::Terminal;
+use crate::diagnostic::Diagnostic;
+
+fn make_empty_folder(dir: &Path) -> Result<(), Diagnostic> {
+    std::fs::create_dir_all(dir).map_err(|cause| Diagnostic::cannot_write(dir, cause))?;
+    match dir.read_dir().map_err(|cause| Diagnostic::cannot_read(dir, cause))?.next() {
+        None => Ok(()),
+        Some(_) => {
+            Err(Diagnostic::error("folder-in-use", format!("{} is not empty", dir.display()))
+                .help("name a new folder; nothing in this one was changed"))
+        }
+    }
+}
+
+/// The demo's study file. An earlier demo is run as it is, with any edits.
+pub(super) fn demo(dir: &Path, terminal: &Terminal) -> Result<PathBuf, Diagnostic> {
+    let (study, marker) = (dir.join("study.toml"), dir.join(".claimc-demo"));
+    if marker.exists() {
+        terminal.say(&format!("Running the demo that is already in {}.\n", dir.display()));
+        return Ok(study);
+    }
+    make_empty_folder(dir)?;
+    terminal.say(&format!(
+        "Solving dam breaks and fitting surrogates, to write a study in {}.\n",
+        dir.display()
+    ));
+    let study = crate::demo::write(dir)?;
+    std::fs::write(&marker, "").map_err(|cause| Diagnostic::cannot_write(&marker, cause))?;
+    Ok(study)
+}

@@ -1,0 +1,59 @@
+//! The two output streams. Colour and progress appear only on a terminal, and obey NO_COLOR.
+
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use anstream::{AutoStream, ColorChoice};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, printable};
+use crate::run::Watcher;
+
+pub(super) struct Terminal {
+    progress: ProgressBar,
+}
+
+impl Terminal {
+    pub fn new() -> Self {
+        let style =
+            ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} samples, {eta} left");
+        Self { progress: ProgressBar::new(0).with_style(style.expect("the template is valid")) }
+    }
+
+    /// Prints a result. A reader that has gone away, as `head` does, is no fault.
+    pub fn print(&self, text: &str, diagnostics: &mut Diagnostics) -> Result<(), Reported> {
+        self.tell(diagnostics);
+        let mut out = anstream::stdout().lock();
+        match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(diagnostics
+                .report(Diagnostic::cannot_write(Path::new("to standard output"), cause))),
+            _ => Ok(()),
+        }
+    }
+
+    /// Tells the user something that is not a result.
+    pub fn say(&self, text: &str) {
+        self.progress.finish_and_clear();
+        let _ = writeln!(std::io::stderr(), "{}", printable(text));
+    }
+}
+
+impl Watcher for Terminal {
+    fn tell(&self, diagnostics: &mut Diagnostics) {
+        self.progress.finish_and_clear();
+        if !diagnostics.is_empty() {
+            let colour = AutoStream::choice(&std::io::stderr()) != ColorChoice::Never;
+            let _ = writeln!(anstream::stderr(), "{}", std::mem::take(diagnostics).render(colour));
+        }
+    }
+
+    fn start(&self, what: &str, samples: usize) {
+        self.progress.reset();
+        self.progress.set_length(samples as u64);
+        self.progress.set_message(printable(what));
+    }
+
+    fn advance(&self, samples: usize) {
+        self.progress.inc(samples as u64);
+    }
+}

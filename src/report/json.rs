@@ -1,0 +1,114 @@
+//! The JSON files. Each key is spelt out here, so that renaming a field in the code breaks nobody.
+
+use std::io::{self, Write};
+
+use serde_json::{Map, Value, json};
+
+use super::FORMAT;
+use crate::contract::{Contract, Interval, Object, Pilot, Unit};
+use crate::leaderboard::{Entry, Leaderboard, Standing};
+use crate::plan::Plan;
+use crate::study::Bootstrap;
+use crate::verdict::Verdict;
+
+pub(crate) fn write_json(out: &mut dyn Write, value: &Value) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    writeln!(out)
+}
+
+pub(crate) fn leaderboard_json(
+    leaderboards: &[Leaderboard],
+    objects: &[&Object],
+    bootstrap: Bootstrap,
+) -> Value {
+    let leaderboard = |board: &Leaderboard| {
+        json!({
+            "name": board.name,
+            "accuracy": board.metric.name(),
+            "objects": board.objects,
+            "methods": board.entries.iter().map(entry).collect::<Value>(),
+            "q_winners": board.q_winners(),
+            "s_winners": board.s_winners(),
+            "comparison": board.comparison,
+        })
+    };
+    let skipped = each_contract(objects).filter_map(|(object, contract)| {
+        Some(json!({ "object": object.name, "claim": contract.claim, "reason": contract.not_applicable.as_ref()? }))
+    });
+    json!({
+        "format": FORMAT,
+        "leaderboards": leaderboards.iter().map(leaderboard).collect::<Value>(),
+        "not_applicable": skipped.collect::<Value>(),
+        "bootstrap": { "draws": bootstrap.draws, "seed": bootstrap.seed },
+    })
+}
+
+fn entry(entry: &Entry) -> Value {
+    let standing = |of: &Standing| json!({ "value": of.value, "lower": of.lower, "upper": of.upper, "rank": of.rank, "degenerate": of.degenerate });
+    let tally = &entry.tally;
+    let verdicts: Map<_, _> = Verdict::ALL
+        .into_iter()
+        .map(|verdict| (verdict.to_string(), tally.count(verdict).into()))
+        .collect();
+    json!({
+        "method": entry.method,
+        "q": entry.q.as_ref().ok().map(standing),
+        "q_reason": entry.q.as_ref().err(),
+        "s": standing(&entry.s),
+        "verdicts": verdicts,
+        "coverage": tally.rate(tally.covered),
+        "correct_rate": tally.rate(tally.correct),
+        "wrong_direction_rate": tally.rate(tally.wrong_direction),
+        "invalid_rate": tally.rate(tally.count(Verdict::Invalid)),
+        "median_width": tally.median_width,
+    })
+}
+
+fn each_contract<'a>(objects: &[&'a Object]) -> impl Iterator<Item = (&'a Object, &'a Contract)> {
+    objects
+        .iter()
+        .flat_map(|&object| object.contracts.iter().map(move |contract| (object, contract)))
+}
+
+/// What each contract meant in a run, with its pilots as they were resolved.
+pub(crate) fn contracts_json(objects: &[&Object]) -> Value {
+    json!({ "format": FORMAT, "contracts": each_contract(objects).map(|(object, own)| contract(object, own)).collect::<Value>() })
+}
+
+pub(crate) fn plan_json(objects: &[Object]) -> Value {
+    let object = |object: &Object| {
+        json!({
+            "object": object.name,
+            "axes": object.schema.axes.iter().map(|axis| axis.name.as_str()).collect::<Value>(),
+            "contracts": object.contracts.iter().map(|own| contract(object, own)).collect::<Value>(),
+            "waits_for": object.waits_for,
+            "plan": object.waits_for.is_empty().then(|| Plan::of_object(object)),
+        })
+    };
+    json!({ "format": FORMAT, "objects": objects.iter().map(object).collect::<Value>() })
+}
+
+fn contract(object: &Object, contract: &Contract) -> Value {
+    let unit = |unit: &Unit| (!unit.is_plain()).then(|| unit.to_string());
+    // An unbounded end becomes null.
+    let interval = |set: &Interval| json!({ "lower": set.lower.at, "lower_closed": set.lower.closed, "upper": set.upper.at, "upper_closed": set.upper.closed });
+    let complement =
+        |(name, set): &(String, Interval)| json!({ "name": name, "set": interval(set) });
+    let pilot = |pilot: &Pilot| json!({ "level": pilot.level, "of": pilot.of.span.text(), "value": pilot.value, "unit": unit(&pilot.of.unit) });
+    let sets = contract.sets.as_ref();
+    json!({
+        "object": object.name,
+        "claim": contract.claim,
+        "sentence": contract.sentence,
+        "assumptions": contract.assumptions,
+        "coordinate": contract.coordinate.span.text(),
+        "unit": unit(&contract.coordinate.unit),
+        "pilots": contract.pilots.iter().map(pilot).collect::<Value>(),
+        "focal": sets.map(|sets| interval(&sets.focal)),
+        "gap": sets.map(|sets| sets.gap),
+        "complements": sets.map(|sets| sets.complements.iter().map(complement).collect::<Value>()),
+        "stratum": contract.stratum.as_ref().map(|(column, _)| column),
+        "level": contract.level.value(),
+        "not_applicable": contract.not_applicable,
+    })
+}

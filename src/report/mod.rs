@@ -1,0 +1,61 @@
+//! Results as files and as text. These formats are a promise: columns and keys are only ever added.
+
+mod json;
+mod summary;
+mod tables;
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::diagnostic::Diagnostic;
+pub(crate) use json::{contracts_json, leaderboard_json, plan_json, write_json};
+pub(crate) use summary::summary;
+pub(crate) use tables::{audit_csv, calibration_csv, verdicts_csv};
+
+/// The version of the result files.
+const FORMAT: u32 = 1;
+
+/// A folder of results. Files are written aside, and take their names only once all are complete.
+pub(crate) struct Folder {
+    path: PathBuf,
+    written: Vec<(NamedTempFile, PathBuf)>,
+}
+
+impl Folder {
+    pub fn create(path: &Path) -> Result<Self, Diagnostic> {
+        let writable = std::fs::create_dir_all(path).and_then(|()| tempfile::tempfile_in(path));
+        writable.map_err(|cause| Diagnostic::cannot_write(path, cause))?;
+        Ok(Self { path: path.to_owned(), written: vec![] })
+    }
+
+    pub fn write(
+        &mut self,
+        name: &str,
+        content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Diagnostic> {
+        let target = self.path.join(name);
+        let write = || {
+            // Made by hand so that it gets the user's usual permissions.
+            let file = tempfile::Builder::new()
+                .prefix(".partial-")
+                .make_in(&self.path, |path| std::fs::File::create_new(path))?;
+            let mut out = BufWriter::with_capacity(1 << 16, file.as_file());
+            content(&mut out).and_then(|()| out.flush())?;
+            drop(out);
+            io::Result::Ok(file)
+        };
+        let file = write().map_err(|cause| Diagnostic::cannot_write(&target, cause))?;
+        self.written.push((file, target));
+        Ok(())
+    }
+
+    pub fn commit(self) -> Result<(), Diagnostic> {
+        self.written.into_iter().try_for_each(|(file, target)| {
+            file.persist(&target)
+                .map(drop)
+                .map_err(|cause| Diagnostic::cannot_write(&target, cause.error))
+        })
+    }
+}

@@ -1,0 +1,138 @@
+//! The CSV files. Numbers round-trip, and what does not apply is empty.
+
+use std::io::{self, Write};
+
+use rayon::prelude::*;
+
+use crate::audit::Audited;
+use crate::study::Sample;
+use crate::verdict::Trial;
+
+const RUN: [&str; 4] = ["object", "claim", "method", "seed"];
+
+/// Rows under construction.
+pub(super) struct Rows(csv::Writer<Vec<u8>>);
+
+impl Rows {
+    pub fn new() -> Self {
+        Self(csv::Writer::from_writer(vec![]))
+    }
+
+    pub fn text(&mut self, text: &str) -> &mut Self {
+        self.0.write_field(text).expect("memory takes any field");
+        self
+    }
+
+    pub fn number(&mut self, value: Option<f64>) -> &mut Self {
+        // Adding 0 turns -0 into 0.
+        let mut digits = ryu::Buffer::new();
+        self.text(value.map_or("", |value| digits.format(value + 0.0)))
+    }
+
+    pub fn flag(&mut self, value: bool) -> &mut Self {
+        self.text(if value { "true" } else { "false" })
+    }
+
+    pub fn seed(&mut self, seed: Option<u64>) -> &mut Self {
+        self.text(&seed.map_or(String::new(), |seed| seed.to_string()))
+    }
+
+    fn run(&mut self, trial: &Trial) -> &mut Self {
+        self.text(&trial.subject.object.name)
+            .text(&trial.contract.claim)
+            .text(&trial.method.name)
+            .seed(trial.run.seed)
+    }
+
+    fn sample(&mut self, trial: &Trial, sample: &Sample) -> &mut Self {
+        self.run(trial).text(&trial.subject.reference.ids[sample.position])
+    }
+
+    pub fn end(&mut self) {
+        self.0.write_record(None::<&[u8]>).expect("every row has the same columns");
+    }
+
+    pub fn bytes(self) -> Vec<u8> {
+        self.0.into_inner().expect("memory takes any row")
+    }
+}
+
+fn header(out: &mut dyn Write, columns: &str) -> io::Result<()> {
+    writeln!(out, "{},{columns}", RUN.join(","))
+}
+
+/// Formats a row for each sample on all threads, and writes them in order.
+fn each_sample(
+    out: &mut dyn Write,
+    samples: &[Sample],
+    row: impl Fn(&mut Rows, &Sample) + Sync,
+) -> io::Result<()> {
+    const PART: usize = 4096;
+    let format = |samples: &[Sample]| {
+        let mut rows = Rows::new();
+        samples.iter().for_each(|sample| row(&mut rows, sample));
+        rows.bytes()
+    };
+    for samples in samples.chunks(32 * PART) {
+        samples
+            .par_chunks(PART)
+            .map(format)
+            .collect::<Vec<_>>()
+            .iter()
+            .try_for_each(|part| out.write_all(part))?;
+    }
+    Ok(())
+}
+
+pub(crate) fn calibration_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Result<()> {
+    header(out, "stratum,groups,rank,radius")?;
+    let mut rows = Rows::new();
+    for trial in trials {
+        for (stratum, calibration) in trial.strata.names.iter().zip(&trial.calibrations) {
+            rows.run(trial)
+                .text(stratum)
+                .text(&calibration.groups.to_string())
+                .text(&calibration.rank.to_string());
+            rows.number(calibration.radius).end();
+        }
+    }
+    out.write_all(&rows.bytes())
+}
+
+/// Takes trials, not audits, so nothing from an evaluation reference can reach this file.
+pub(crate) fn verdicts_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Result<()> {
+    header(out, "sample,group,stratum,estimate,lower,upper,verdict,complement,margin,reason")?;
+    trials.iter().try_for_each(|trial| {
+        each_sample(out, trial.samples(), |rows, sample| {
+            let ruling = trial.rule(sample);
+            rows.sample(trial, sample)
+                .text(&trial.subject.samples.groups[sample.group])
+                .text(&trial.strata.names[trial.strata.of_group[sample.group]])
+                .number(ruling.estimate)
+                .number(ruling.region.map(|region| region.ends[0]))
+                .number(ruling.region.map(|region| region.ends[1]))
+                .text(ruling.verdict.name())
+                .text(ruling.complement.map_or("", |index| &trial.sets.complements[index].0))
+                .number(ruling.region.map(|region| region.margin))
+                .text(ruling.reason.unwrap_or_default())
+                .end();
+        })
+    })
+}
+
+pub(crate) fn audit_csv(out: &mut dyn Write, trials: &[Audited]) -> io::Result<()> {
+    header(out, "sample,truth,covered,wrong_direction,clearance,directed_error,accuracy")?;
+    trials.iter().try_for_each(|audited| {
+        each_sample(out, audited.trial.samples(), |rows, sample| {
+            let (_, audit) = audited.audit(sample);
+            rows.sample(&audited.trial, sample)
+                .number(Some(audit.truth))
+                .flag(audit.covered)
+                .flag(audit.correct == Some(false))
+                .number(audit.clearance)
+                .number(audit.directed_error)
+                .number(audited.artifact.accuracy(sample.position))
+                .end();
+        })
+    })
+}

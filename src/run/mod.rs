@@ -1,0 +1,144 @@
+//! Takes a study through the phases, from its file to its results.
+
+mod artifacts;
+mod measuring;
+mod pilots;
+
+use std::path::Path;
+
+use itertools::Itertools;
+
+use crate::audit::Audited;
+use crate::calibrate::Calibration;
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, listing};
+use crate::leaderboard::{self, Scope};
+use crate::report::{self, Folder};
+use crate::study::{Study, Subject};
+use crate::verdict::Trial;
+use measuring::Measured;
+
+/// How a long run keeps its user informed.
+pub(crate) trait Watcher: Sync {
+    /// Shows what has been found so far, and empties the list.
+    fn tell(&self, diagnostics: &mut Diagnostics);
+    fn start(&self, what: &str, samples: usize);
+    fn advance(&self, samples: usize);
+}
+
+/// Writes the results into `out`, and returns the summary.
+pub(crate) fn run(
+    path: &Path,
+    out: &Path,
+    watcher: &dyn Watcher,
+    diagnostics: &mut Diagnostics,
+) -> Result<String, Reported> {
+    let study = prepare(path, diagnostics)?;
+    let scopes = leaderboard::scopes(&study);
+    scopes.iter().for_each(|scope| check_scope(&study, scope, diagnostics));
+    let mut folder = diagnostics.keep(Folder::create(out))?;
+    diagnostics.gate()?;
+    watcher.tell(diagnostics);
+
+    let measured: Vec<Measured> = study
+        .subjects
+        .iter()
+        .map(|subject| measuring::measure(&study, subject, watcher, diagnostics))
+        .try_collect()?;
+    let audited = study
+        .subjects
+        .iter()
+        .zip(&measured)
+        .flat_map(|(subject, measured)| judge(&study, subject, measured))
+        .collect_vec();
+    let leaderboards =
+        scopes.iter().map(|scope| leaderboard::rank(&study, scope, &audited)).collect_vec();
+
+    let trials = audited.iter().map(|audited| &audited.trial).collect_vec();
+    let objects =
+        study.subjects.iter().map(|subject| &subject.object).chain(&study.idle).collect_vec();
+    let write = || {
+        folder.write("calibration.csv", |out| report::calibration_csv(out, &trials))?;
+        folder.write("verdicts.csv", |out| report::verdicts_csv(out, &trials))?;
+        folder.write("audit.csv", |out| report::audit_csv(out, &audited))?;
+        folder.write("contracts.json", |out| {
+            report::write_json(out, &report::contracts_json(&objects))
+        })?;
+        folder.write("leaderboard.json", |out| {
+            report::write_json(
+                out,
+                &report::leaderboard_json(&leaderboards, &objects, study.bootstrap),
+            )
+        })?;
+        folder.commit()
+    };
+    diagnostics.keep(write())?;
+    Ok(report::summary(&leaderboards, &objects))
+}
+
+/// Everything that can stop a run cheaply is tried before anything is measured.
+fn prepare(path: &Path, diagnostics: &mut Diagnostics) -> Result<Study, Reported> {
+    let mut study = Study::open(path, diagnostics)?;
+    for subject in &mut study.subjects {
+        let _ = pilots::resolve(subject, diagnostics);
+    }
+    diagnostics.gate()?;
+    artifacts::check_readable(&study, diagnostics);
+    diagnostics.gate().map(|()| study)
+}
+
+fn check_scope(study: &Study, scope: &Scope, diagnostics: &mut Diagnostics) {
+    let same_metric =
+        study.subjects.iter().filter(|subject| subject.object.accuracy.metric == scope.metric);
+    let left_out = same_metric
+        .filter(|subject| !scope.subjects.iter().any(|kept| std::ptr::eq(*kept, *subject)));
+    let left_out = listing(left_out.map(|subject| format!("`{}`", subject.object.name)));
+    let rule = "A leaderboard uses only the objects that all its methods are entered for.";
+    if scope.subjects.is_empty() {
+        let fault = Diagnostic::error(
+            "no-common-object",
+            format!("the methods of leaderboard `{}` have no object in common", scope.name),
+        );
+        diagnostics.push(fault.note(rule).help("rank them in separate studies"));
+    } else if !left_out.is_empty() {
+        diagnostics.push(
+            Diagnostic::remark(
+                "left-out",
+                format!("leaderboard `{}` leaves out {left_out}", scope.name),
+            )
+            .note(rule),
+        );
+    }
+}
+
+/// Calibrates each run on each contract. The evaluation truths are joined beside the trial, not in it.
+fn judge<'a>(
+    study: &'a Study,
+    subject: &'a Subject,
+    measured: &'a Measured,
+) -> impl Iterator<Item = Audited<'a>> {
+    let contracts = subject.object.applicable().enumerate().collect_vec();
+    subject.runs.iter().zip(&measured.artifacts).cartesian_product(contracts).map(
+        move |((run, artifact), (claim, contract))| {
+            let (estimates, truths) = (artifact.column(claim), measured.reference.column(claim));
+            let trial = Trial {
+                subject,
+                contract,
+                sets: contract
+                    .sets
+                    .as_ref()
+                    .expect("pilots are resolved before anything is measured"),
+                method: &study.methods[run.method],
+                run,
+                strata: subject.samples.strata(contract),
+                calibrations: Calibration::by_stratum(
+                    contract,
+                    &subject.samples,
+                    estimates,
+                    truths,
+                ),
+                estimates,
+            };
+            Audited { trial, truths, artifact }
+        },
+    )
+}

@@ -1,0 +1,92 @@
+//! A scratch folder in which a test writes a study and runs the real binary.
+
+#![allow(dead_code, reason = "each test binary uses its own part of this")]
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use hdf5::H5Type;
+use ndarray::{Array, Dimension};
+use tempfile::TempDir;
+
+pub struct Lab(TempDir);
+
+pub struct Output {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// A row of a CSV file, by column.
+pub type Row = HashMap<String, String>;
+
+impl Lab {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    /// A path in the lab, whose folder exists.
+    pub fn path(&self, name: &str) -> PathBuf {
+        let path = self.0.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        path
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
+        std::fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Writes to an HDF5 file, making it if need be.
+    pub fn with_hdf5(&self, name: &str, write: impl FnOnce(&hdf5::File)) -> &Self {
+        let _alone = starting();
+        write(&hdf5::File::append(self.path(name)).unwrap());
+        self
+    }
+
+    /// Adds a dataset to an HDF5 file, with any groups on its path.
+    pub fn dataset<T: H5Type + Clone, D: Dimension>(&self, file: &str, name: &str, values: &Array<T, D>) -> &Self {
+        let values = values.as_standard_layout();
+        self.with_hdf5(file, |file| drop(file.new_dataset_builder().with_data(&values).create(name).unwrap()))
+    }
+
+    pub fn claimc(&self, arguments: &[&str]) -> Output {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_claimc"));
+        command.args(arguments).current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
+        let child = {
+            let _alone = starting();
+            command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        };
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Output { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    /// Runs `study.toml` into `out`, which must succeed.
+    pub fn run(&self) -> Output {
+        let output = self.claimc(&["run", "study.toml", "--out", "out"]);
+        assert_eq!(output.status, 0, "{}", output.stderr);
+        output
+    }
+
+    pub fn csv(&self, name: &str) -> Vec<Row> {
+        csv::Reader::from_path(self.path(name)).unwrap().deserialize().map(Result::unwrap).collect()
+    }
+
+    pub fn json(&self, name: &str) -> serde_json::Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+}
+
+/// A child process inherits open files, and with them libhdf5's locks. So no test starts one while
+/// another is writing.
+fn starting() -> MutexGuard<'static, ()> {
+    static ALONE: Mutex<()> = Mutex::new(());
+    ALONE.lock().unwrap_or_else(PoisonError::into_inner)
+}
