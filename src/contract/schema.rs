@@ -39,9 +39,13 @@ impl Schema {
     /// Every predicted point along some axes, less the masked cells if the mask lies on them.
     pub fn extent(&self, axes: impl IntoIterator<Item = AxisId>) -> Extent {
         let whole = |axis: AxisId| (axis, self.axes[axis].predicted().collect());
-        let mut extent = Extent { points: axes.into_iter().map(whole).collect(), mask: None };
-        extent.mask = self.mask.clone().filter(|mask| mask.axes().all(|axis| extent.has(axis)));
-        extent
+        let extent = Extent { points: axes.into_iter().map(whole).collect(), ..Extent::default() };
+        Extent { mask: self.mask_on(&extent).cloned(), ..extent }
+    }
+
+    /// The mask, if the extent has all of its axes.
+    pub fn mask_on(&self, extent: &Extent) -> Option<&Table> {
+        self.mask.as_ref().filter(|mask| mask.axes().all(|axis| extent.has(axis)))
     }
 }
 

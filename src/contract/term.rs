@@ -123,6 +123,8 @@ pub(crate) struct Extent {
     pub points: BTreeMap<AxisId, Points>,
     /// 1 where a point counts, for a shape that is no product of the axes' points.
     pub mask: Option<Table>,
+    /// The part of the mask that the claim selected, as opposed to cells that have no value.
+    pub region: Option<Table>,
 }
 
 impl Extent {
@@ -144,9 +146,11 @@ impl Extent {
         let mut rest = self.clone();
         for axis in over {
             let points = rest.points.remove(axis).unwrap_or_default();
-            rest.mask = rest.mask.map(|mask| mask.pick(*axis, &points).fold(*axis, 0.0, f64::max));
+            let any = |table: Table| table.pick(*axis, &points).fold(*axis, 0.0, f64::max);
+            (rest.mask, rest.region) = (rest.mask.map(any), rest.region.map(any));
         }
-        rest.mask = rest.mask.filter(|mask| mask.uniform() != Some(1.0));
+        let has_holes = |table: &Table| table.uniform() != Some(1.0);
+        (rest.mask, rest.region) = (rest.mask.filter(has_holes), rest.region.filter(has_holes));
         rest
     }
 

@@ -1,7 +1,7 @@
 //! Arithmetic, comparisons and logic.
 
 use super::{Checked, Scope, Value, range};
-use crate::contract::{AxisId, Binary, Extent, Kind, Unary, Unit};
+use crate::contract::{AxisId, Binary, Extent, Kind, Table, Unary, Unit};
 use crate::diagnostic::{Diagnostic, Span, count};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
@@ -194,18 +194,22 @@ impl Scope<'_> {
             }
             *ours = theirs.clone();
         }
-        extent.mask = match (&a.term.extent.mask, &b.term.extent.mask) {
-            (Some(ours), Some(theirs)) if ours != theirs => {
-                let both = ours.times(theirs);
-                let nested =
-                    [ours, theirs].iter().any(|mask| extent.crop(mask) == extent.crop(&both));
-                if ours.axes().eq(theirs.axes()) && !nested {
-                    return self.fail(fault("one region".into(), "another region".into()));
-                }
-                Some(both)
-            }
-            (ours, theirs) => ours.clone().or(theirs.clone()),
+        // Only regions must agree. Cells that have no value on one side, such as those of a channel
+        // too narrow for a derivative, are left out of both.
+        let (ours, theirs) = (&a.term.extent, &b.term.extent);
+        let both = |ours: &Option<Table>, theirs: &Option<Table>| match (ours, theirs) {
+            (Some(ours), Some(theirs)) if ours != theirs => Some(ours.times(theirs)),
+            _ => ours.clone().or(theirs.clone()),
         };
+        extent.mask = both(&ours.mask, &theirs.mask);
+        extent.region = both(&ours.region, &theirs.region);
+        if let (Some(ours), Some(theirs), Some(both)) =
+            (&ours.region, &theirs.region, &extent.region)
+            && ours.axes().eq(theirs.axes())
+            && [ours, theirs].iter().all(|region| extent.crop(region) != extent.crop(both))
+        {
+            return self.fail(fault("one region".into(), "another region".into()));
+        }
         Ok(extent)
     }
 }

@@ -78,6 +78,7 @@ impl Scope<'_> {
         over: Vec<AxisId>,
         span: &Span,
     ) -> Checked {
+        let value = self.masked(value)?;
         let extent = &value.term.extent;
         let weight = self
             .schema
@@ -142,7 +143,7 @@ impl Scope<'_> {
             );
         };
         let (condition, otherwise) = (self.condition(condition), self.number(otherwise));
-        let (condition, otherwise) = (condition?, otherwise?);
+        let (condition, otherwise) = (self.masked(condition?)?, otherwise?);
         let Some(time) = self.schema.time().filter(|&time| condition.term.extent.has(time)) else {
             return self.wrong_arguments(&condition.span, "does not vary over time", call.usage);
         };
@@ -182,7 +183,7 @@ impl Scope<'_> {
 
     pub(super) fn derivative(&mut self, call: &Call) -> Checked {
         let ([operand, name], []) = self.unpack(call, [])?;
-        let value = self.number(operand)?;
+        let value = self.number(operand).and_then(|value| self.masked(value))?;
         let id = self.axis_along(&value, name)?;
         let (axis, mut extent) = (&self.schema.axes[id], value.term.extent.clone());
         if !axis.points.is_empty() {

@@ -18,7 +18,7 @@ enum Selector {
 
 impl<'a> Scope<'a> {
     pub(super) fn select(&mut self, operand: &Expr, items: &[Expr]) -> Checked {
-        let value = self.value(operand);
+        let value = self.value(operand).and_then(|value| self.masked(value));
         let selectors = self
             .conjuncts(items)
             .into_iter()
@@ -53,6 +53,25 @@ impl<'a> Scope<'a> {
         let extent = extent.reduced(&pinned.into_iter().unique().collect_vec());
         let selected = Value::new(Kind::Select(value.term, pins), extent, value.unit, &value.span);
         Ok(Value { is_condition: value.is_condition, ..selected }.within(value.range))
+    }
+
+    /// Leaves out the schema's masked cells, before anything works along an axis. A field never
+    /// has them, but `x * y`, a map or a product of profiles covers the grid without being one.
+    pub(super) fn masked(&mut self, value: Value) -> Checked {
+        let mut extent = value.term.extent.clone();
+        let mask = match (&extent.mask, self.schema.mask_on(&extent)) {
+            (Some(own), Some(mask)) if own != mask => own.times(mask),
+            (Some(mask), _) | (None, Some(mask)) => mask.clone(),
+            (None, None) => return Ok(value),
+        };
+        if extent.crop(&mask).uniform() == Some(0.0) {
+            return self.fail(self.empty_selection(&mask.axes().collect_vec(), &value.span));
+        }
+        if extent.mask.replace(mask) == extent.mask {
+            return Ok(value);
+        }
+        let whole = Kind::Select(value.term, vec![]);
+        Ok(Value { term: Value::new(whole, extent, value.unit.clone(), &value.span).term, ..value })
     }
 
     /// Splits selectors at each `and`, also inside regions, so that a box needs no mask.
@@ -284,6 +303,8 @@ fn narrow(extent: &mut Extent, condition: &Table) -> bool {
     }
     if extent.crop(condition).uniform().is_none() {
         extent.mask = Some(mask);
+        let region = extent.region.as_ref();
+        extent.region = Some(region.map_or(condition.clone(), |region| region.times(condition)));
     }
     true
 }
