@@ -1,6 +1,7 @@
 //! The command line. Results go to standard output, and all else to standard error.
 
 mod check;
+mod format;
 mod scaffold;
 mod terminal;
 
@@ -34,10 +35,22 @@ enum Command {
     Check(Inputs),
     /// Show which cells, frames and sets each claim will use
     Plan(Inputs),
+    /// Lay .claim files out in the one layout, keeping their comments
+    Fmt {
+        /// .claim files, or folders of them
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Change nothing, and fail if a file would change
+        #[arg(long)]
+        check: bool,
+    },
     /// Judge every method of a study, and rank them by accuracy and by support
     Run {
         #[command(flatten)]
         work: Work,
+        /// Also write PDEBench's own error metrics to diagnostics.csv
+        #[arg(long)]
+        diagnostics: bool,
     },
 }
 
@@ -86,12 +99,15 @@ fn execute(
     match command {
         Command::Check(inputs) => check::check(&inputs, terminal, diagnostics),
         Command::Plan(inputs) => check::plan(&inputs, terminal, diagnostics),
-        Command::Run { work } => on_threads(work.threads, diagnostics, |diagnostics| {
-            run_study(&work.study, &work.out, terminal, diagnostics)
-        }),
+        Command::Fmt { paths, check } => format::fmt(&paths, check, terminal, diagnostics),
+        Command::Run { work, diagnostics: with_native } => {
+            on_threads(work.threads, diagnostics, |diagnostics| {
+                run_study(&work.study, &work.out, with_native, terminal, diagnostics)
+            })
+        }
         Command::Demo { dir } => {
             let study = diagnostics.keep(scaffold::demo(&dir, terminal))?;
-            run_study(&study, &dir.join("results"), terminal, diagnostics)
+            run_study(&study, &dir.join("results"), false, terminal, diagnostics)
         }
     }
 }
@@ -99,10 +115,11 @@ fn execute(
 fn run_study(
     study: &Path,
     out: &Path,
+    with_native: bool,
     terminal: &Terminal,
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Reported> {
-    let summary = run::run(study, out, terminal, diagnostics)?;
+    let summary = run::run(study, out, with_native, terminal, diagnostics)?;
     terminal.print(&summary, diagnostics)?;
     terminal.say(&format!("\nThe results are in {}.", out.display()));
     Ok(())

@@ -100,6 +100,10 @@ impl Diagnostics {
         }
     }
 
+    pub(crate) fn absorb(&mut self, other: Diagnostics) {
+        other.list.into_iter().for_each(|diagnostic| self.push(diagnostic));
+    }
+
     /// Keeps the error, if it is one, so that the caller can go on and find more.
     pub(crate) fn keep<T>(&mut self, result: Result<T, Diagnostic>) -> Result<T, Reported> {
         result.map_err(|diagnostic| self.report(diagnostic))

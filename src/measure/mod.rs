@@ -1,6 +1,7 @@
 //! Plan and arrays to one small row per sample. This is the only phase that touches arrays.
 
 mod interpreter;
+mod native;
 mod row;
 mod table;
 
@@ -13,6 +14,7 @@ use crate::plan::{Origin, Plan};
 use crate::storage::{Fault, Source};
 pub(crate) use interpreter::{Budget, Shared};
 use interpreter::{Interpreter, Job, Schedule};
+pub(crate) use native::{NATIVE_METRICS, NativeMetrics, native_metrics};
 pub(crate) use table::{Column, Rows, Table};
 
 /// Samples to measure together.

@@ -12,7 +12,9 @@ use tempfile::NamedTempFile;
 use crate::diagnostic::Diagnostic;
 pub(crate) use json::{contracts_json, leaderboard_json, plan_json, write_json};
 pub(crate) use summary::summary;
-pub(crate) use tables::{audit_csv, calibration_csv, verdicts_csv};
+pub(crate) use tables::{
+    DIAGNOSTICS_START, audit_csv, calibration_csv, diagnostics_csv, verdicts_csv,
+};
 
 /// The version of the result files.
 const FORMAT: u32 = 1;
@@ -49,6 +51,18 @@ impl Folder {
         let file = write().map_err(|cause| Diagnostic::cannot_write(&target, cause))?;
         self.written.push((file, target));
         Ok(())
+    }
+
+    /// Removes an optional file of an earlier run, which would pass for part of this one.
+    /// `start` is how ours begins; anything else under that name is the user's.
+    pub fn withdraw(&self, name: &str, start: &str) -> Result<(), Diagnostic> {
+        let path = self.path.join(name);
+        match std::fs::read(&path) {
+            Ok(content) if content.starts_with(start.as_bytes()) => {
+                std::fs::remove_file(&path).map_err(|cause| Diagnostic::cannot_write(&path, cause))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn commit(self) -> Result<(), Diagnostic> {

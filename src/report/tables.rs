@@ -5,13 +5,14 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 
 use crate::audit::Audited;
-use crate::study::Sample;
+use crate::measure::{NATIVE_METRICS, NativeMetrics};
+use crate::study::{Role, Sample, Study};
 use crate::verdict::Trial;
 
 const RUN: [&str; 4] = ["object", "claim", "method", "seed"];
 
 /// Rows under construction.
-pub(super) struct Rows(csv::Writer<Vec<u8>>);
+struct Rows(csv::Writer<Vec<u8>>);
 
 impl Rows {
     pub fn new() -> Self {
@@ -135,4 +136,26 @@ pub(crate) fn audit_csv(out: &mut dyn Write, trials: &[Audited]) -> io::Result<(
                 .end();
         })
     })
+}
+
+pub(crate) const DIAGNOSTICS_START: &str = "object,method,seed,rmse,";
+
+/// `metrics` go by subject, and then by run.
+pub(crate) fn diagnostics_csv(
+    out: &mut dyn Write,
+    study: &Study,
+    metrics: &[Vec<NativeMetrics>],
+) -> io::Result<()> {
+    writeln!(out, "object,method,seed,{},samples", NATIVE_METRICS.join(","))?;
+    let mut rows = Rows::new();
+    for (subject, metrics) in study.subjects.iter().zip(metrics) {
+        for (run, metrics) in subject.runs.iter().zip(metrics) {
+            rows.text(&subject.object.name).text(&study.methods[run.method].name).seed(run.seed);
+            for &metric in metrics {
+                rows.number(Some(metric).filter(|metric| metric.is_finite()));
+            }
+            rows.text(&subject.samples.of(Role::Evaluation).len().to_string()).end();
+        }
+    }
+    out.write_all(&rows.bytes())
 }

@@ -5,7 +5,9 @@ use itertools::Itertools;
 use super::{Watcher, artifacts};
 use crate::contract::Coordinate;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
-use crate::measure::{BadSample, Budget, Column, Meter, Shared, Table};
+use crate::measure::{
+    BadSample, Budget, Column, Meter, NativeMetrics, Shared, Table, native_metrics,
+};
 use crate::plan::{Origin, Plan};
 use crate::storage::{Files, Source, bad_reference};
 use crate::study::{Role, Study, Subject};
@@ -105,4 +107,27 @@ pub(super) fn measure(
     }
     watcher.tell(diagnostics);
     Ok(Measured { reference, artifacts: tables })
+}
+
+/// The benchmark's own metrics for each run. They take a second look at the evaluation samples.
+pub(super) fn diagnose(
+    subject: &Subject,
+    measured: &Measured,
+) -> Result<Vec<NativeMetrics>, Diagnostic> {
+    let samples = subject.samples.positions(Role::Evaluation);
+    let sound = |(run, table): (_, &Table)| {
+        artifacts::open(subject, run)
+            .ok()
+            .filter(|_| samples.iter().all(|&sample| table.fault(sample).is_none()))
+    };
+    let files = subject.runs.iter().zip(&measured.artifacts).map(sound).collect_vec();
+    let sources =
+        files.iter().map(|files| files.as_ref().map(|files| files as &dyn Source)).collect_vec();
+    native_metrics(&subject.object.schema, &Truth::of(subject).reference, &sources, &samples)
+        .map_err(|fault| {
+            Diagnostic::cannot_read(
+                subject.reference.path_of(0),
+                format!("It, or an artifact for it, changed during the run: {fault}."),
+            )
+        })
 }

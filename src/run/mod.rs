@@ -29,6 +29,7 @@ pub(crate) trait Watcher: Sync {
 pub(crate) fn run(
     path: &Path,
     out: &Path,
+    with_native: bool,
     watcher: &dyn Watcher,
     diagnostics: &mut Diagnostics,
 ) -> Result<String, Reported> {
@@ -53,6 +54,14 @@ pub(crate) fn run(
     let leaderboards =
         scopes.iter().map(|scope| leaderboard::rank(&study, scope, &audited)).collect_vec();
 
+    let native = study
+        .subjects
+        .iter()
+        .zip(&measured)
+        .map(|(subject, measured)| measuring::diagnose(subject, measured));
+    let native: Option<Vec<_>> =
+        diagnostics.keep(with_native.then(|| native.try_collect()).transpose())?;
+
     let trials = audited.iter().map(|audited| &audited.trial).collect_vec();
     let objects =
         study.subjects.iter().map(|subject| &subject.object).chain(&study.idle).collect_vec();
@@ -69,6 +78,11 @@ pub(crate) fn run(
                 &report::leaderboard_json(&leaderboards, &objects, study.bootstrap),
             )
         })?;
+        match &native {
+            Some(native) => folder
+                .write("diagnostics.csv", |out| report::diagnostics_csv(out, &study, native))?,
+            None => folder.withdraw("diagnostics.csv", report::DIAGNOSTICS_START)?,
+        }
         folder.commit()
     };
     diagnostics.keep(write())?;

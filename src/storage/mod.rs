@@ -11,6 +11,8 @@ mod shape;
 
 use std::ops::Range;
 
+use ndarray::{ArrayD, ArrayView, ShapeBuilder};
+
 use crate::contract::{AxisId, FieldId, MOST_AXES};
 pub(crate) use catalogue::{Catalogue, FileSet, Grouping, bad_reference, sample_id};
 pub(crate) use files::Files;
@@ -39,6 +41,35 @@ pub(crate) trait Source: Sync {
         region: &Region,
         into: &mut Values,
     ) -> Result<Vec<Placement>, Fault>;
+}
+
+/// One sample's region as an array of its own, with the field's `axes` in that order.
+pub(crate) fn read_array(
+    source: &dyn Source,
+    field: FieldId,
+    sample: usize,
+    region: &Region,
+    axes: &[AxisId],
+) -> Result<ArrayD<f64>, Fault> {
+    fn widen<T: Element>(
+        values: &[T],
+        lens: Vec<usize>,
+        strides: Vec<usize>,
+    ) -> Option<ArrayD<f64>> {
+        let view = ArrayView::from_shape(lens.clone().strides(strides), values).ok()?;
+        ArrayD::from_shape_vec(lens, view.iter().map(|&value| value.into()).collect()).ok()
+    }
+    let mut values = Values::default();
+    let placements = source.read(field, &[sample], region, &mut values)?;
+    let array = placements.iter().find(|placement| placement.field == field).and_then(|found| {
+        let (lens, strides) =
+            axes.iter().map(|&axis| (region[axis].len(), found.strides[1 + axis])).unzip();
+        match &values {
+            Values::Single(values) => widen(&values[found.offset..], lens, strides),
+            Values::Double(values) => widen(&values[found.offset..], lens, strides),
+        }
+    });
+    Ok(array.expect("a source places the field that it was asked for"))
 }
 
 #[derive(Clone, Debug, PartialEq)]

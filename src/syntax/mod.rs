@@ -3,6 +3,7 @@
 pub(crate) mod ast;
 mod clause;
 mod expression;
+mod format;
 mod keyword;
 mod mistake;
 mod outline;
@@ -15,6 +16,7 @@ use pest::iterators::Pairs;
 use crate::diagnostic::{Diagnostic, Diagnostics, Source, Span};
 use ast::Clause;
 pub(crate) use clause::{parse_grid, parse_layout};
+pub(crate) use format::format;
 use keyword::Block;
 use outline::Entry;
 

@@ -51,9 +51,16 @@ impl Lab {
     }
 
     /// Adds a dataset to an HDF5 file, with any groups on its path.
-    pub fn dataset<T: H5Type + Clone, D: Dimension>(&self, file: &str, name: &str, values: &Array<T, D>) -> &Self {
+    pub fn dataset<T: H5Type + Clone, D: Dimension>(
+        &self,
+        file: &str,
+        name: &str,
+        values: &Array<T, D>,
+    ) -> &Self {
         let values = values.as_standard_layout();
-        self.with_hdf5(file, |file| drop(file.new_dataset_builder().with_data(&values).create(name).unwrap()))
+        self.with_hdf5(file, |file| {
+            drop(file.new_dataset_builder().with_data(&values).create(name).unwrap())
+        })
     }
 
     pub fn claimc(&self, arguments: &[&str]) -> Output {
@@ -65,7 +72,11 @@ impl Lab {
         };
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Output { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Output {
+            status: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     /// Runs `study.toml` into `out`, which must succeed.

@@ -1,0 +1,60 @@
+//! `claimc fmt`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::Terminal;
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, count, printable};
+use crate::study::claim_files;
+use crate::syntax::format;
+
+/// Lists the files that were changed, or with `check` those that would be.
+pub(super) fn fmt(
+    paths: &[PathBuf],
+    check: bool,
+    terminal: &Terminal,
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Reported> {
+    let files = paths.iter().flat_map(|path| diagnostics.keep(claim_files(path))).concat();
+    let changed = files
+        .iter()
+        .unique()
+        .filter(|file| format_file(file, check, diagnostics).unwrap_or(false))
+        .collect_vec();
+    terminal.print(
+        &changed.iter().map(|file| printable(&format!("{}\n", file.display()))).collect::<String>(),
+        &mut Diagnostics::default(),
+    )?;
+    if check && !changed.is_empty() {
+        let fault = Diagnostic::error(
+            "unformatted",
+            format!("{} would be laid out anew", count(changed.len(), "file")),
+        );
+        diagnostics.push(fault.help("run `claimc fmt` without `--check`"));
+    }
+    diagnostics.gate()
+}
+
+fn format_file(path: &Path, check: bool, diagnostics: &mut Diagnostics) -> Result<bool, Reported> {
+    let source = diagnostics.keep(Source::read(path))?;
+    let formatted = format(&source, diagnostics)?;
+    // The source has plain line ends whatever the file has, so those alone are no reason to write.
+    let changed = formatted != source.text;
+    if changed && !check {
+        diagnostics.keep(
+            replace(path, &formatted).map_err(|cause| Diagnostic::cannot_write(path, cause)),
+        )?;
+    }
+    Ok(changed)
+}
+
+/// Writes beside the file and then renames, so that a failure loses nothing.
+fn replace(path: &Path, text: &str) -> std::io::Result<()> {
+    let path = path.canonicalize()?;
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().set_permissions(path.metadata()?.permissions())?;
+    file.persist(&path).map(drop).map_err(|failure| failure.error)
+}
