@@ -210,6 +210,17 @@ impl Expr {
         matches!(bare.kind, ExprKind::Name).then(|| bare.span.text())
     }
 
+    /// The expressions directly inside this one.
+    pub fn parts(&self) -> Vec<&Expr> {
+        match &self.kind {
+            ExprKind::Quantity(..) | ExprKind::Text(_) | ExprKind::Name => vec![],
+            ExprKind::Call(_, items) | ExprKind::Group { items, .. } => items.iter().collect(),
+            ExprKind::Select(operand, items) => items.iter().chain([&**operand]).collect(),
+            ExprKind::Prefix(_, operand) => vec![operand],
+            ExprKind::Infix(_, left, right) => vec![left, right],
+        }
+    }
+
     /// The two ends of `[a, b]` or `(a, b)`, each with whether it is closed.
     pub fn interval(&self) -> Option<[(&Expr, bool); 2]> {
         match &self.bare().kind {

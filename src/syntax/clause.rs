@@ -7,7 +7,7 @@ use super::expression::{expression, items, span_of, text, unit};
 use super::keyword::Block;
 use super::outline::{Entry, within_limits};
 use super::{Rule, clauses, mistake, parts, with_deep_stack};
-use crate::diagnostic::{Diagnostic, Diagnostics, Span, nearest};
+use crate::diagnostic::{Diagnostic, Diagnostics, Span};
 
 pub(super) fn parse(entry: &Entry, block: Block, diagnostics: &mut Diagnostics) -> Option<Clause> {
     let span = entry.clause.clone()?;
@@ -18,26 +18,32 @@ pub(super) fn parse(entry: &Entry, block: Block, diagnostics: &mut Diagnostics) 
         Some(Keyword::Sentence) if !mistake::starts_with_quote(span.text()) => None,
         found => found,
     };
-    let faulty = || Form::Faulty(Some(leading_word(&rest)).filter(|name| !name.text().is_empty()));
+    let faulty =
+        |rest: &Span| Form::Faulty(Some(leading_word(rest)).filter(|name| !name.text().is_empty()));
     let (keyword, form) = match keyword {
-        Some(keyword) if entry.faulty => (keyword, faulty()),
-        Some(keyword) => {
-            (keyword, diagnostics.keep(form(keyword, &rest)).unwrap_or_else(|_| faulty()))
+        Some(keyword) if entry.faulty => (keyword, faulty(&rest)),
+        Some(keyword) if !keyword.fits_body(entry.body.is_some()) => {
+            diagnostics.push(mistake::misplaced_block(&span, keyword));
+            (keyword, faulty(&rest))
         }
+        Some(keyword) => {
+            (keyword, diagnostics.keep(form(keyword, &rest)).unwrap_or_else(|_| faulty(&rest)))
+        }
+        None if entry.faulty => return None,
+        None if !word.text().is_empty() && rest.text().trim_start().starts_with('=') => {
+            diagnostics.push(mistake::bare_definition(&word));
+            (Keyword::Let, faulty(&span))
+        }
+        // Standing in for the clause that was meant avoids a second error about its absence.
         None => {
             diagnostics.push(mistake::unknown_clause(&span, &word, block));
-            // Standing in for the clause that was meant avoids a second error about its absence.
-            let words = block.keywords().iter().map(|known| known.word());
-            (spelt(nearest(word.text(), words).filter(|word| !word.is_empty())?)?, faulty())
+            (block.meant(word.text())?, faulty(&rest))
         }
     };
     let body = match (keyword.opens(), &entry.body) {
         (Some(inner), Some(entries)) => clauses(entries, inner, diagnostics),
-        (Some(Block::Lineage) | None, None) => vec![],
-        _ => {
-            diagnostics.push(mistake::misplaced_block(&span, keyword));
-            return None;
-        }
+        (Some(Block::Schema | Block::Claim), None) => return None,
+        _ => vec![],
     };
     Some(Clause { keyword, form, body, span })
 }
@@ -63,7 +69,7 @@ fn form(keyword: Keyword, base: &Span) -> Result<Form, Diagnostic> {
         }
         (Rule::accuracy_clause, of) => Form::Accuracy { metric: name, of },
         (Rule::windows_clause, _) => Form::Arguments(items(first, base)),
-        (Rule::axis_clause, _) => Form::Axis(name, grid(&all, base)),
+        (Rule::axis_clause, _) => Form::Axis(name, grid(&all, base)?),
         (Rule::field_clause, _) => Form::Field(field(name, &all, base)),
         (Rule::object_clause, _) => Form::Objects(spans(all, Rule::path, base)),
         (Rule::complements_clause, _) => {
@@ -95,11 +101,20 @@ fn spans(pairs: Pairs<Rule>, rule: Rule, base: &Span) -> Vec<Span> {
     pairs.filter(|pair| pair.as_rule() == rule).map(|pair| span_of(&pair, base)).collect()
 }
 
-fn grid(clause: &Pairs<Rule>, base: &Span) -> Grid {
+fn grid(clause: &Pairs<Rule>, base: &Span) -> Result<Grid, Diagnostic> {
     let whole = find(clause, Rule::grid).expect("an axis has a grid");
     let span = span_of(&whole, base);
     let all = whole.into_inner();
-    Grid {
+    for rule in [Rule::given, Rule::stored] {
+        if let [first, second, ..] = spans(all.clone(), rule, base).as_slice() {
+            let title = format!("an axis has only one `{}`", leading_word(first).text());
+            return Err(Diagnostic::error("repeated-clause", title)
+                .at(second, "a second one")
+                .at(first, "the first")
+                .help("remove one of them"));
+        }
+    }
+    Ok(Grid {
         kind: spans(all.clone(), Rule::name, base).remove(0),
         arguments: find(&all, Rule::arguments).map_or(vec![], |pair| items(pair, base)),
         unit: find(&all, Rule::unit).map(|pair| unit(pair, base)),
@@ -107,7 +122,7 @@ fn grid(clause: &Pairs<Rule>, base: &Span) -> Grid {
         given: find_in(&all, Rule::given, Rule::expression).map(|pair| expression(pair, base)),
         stored: find_in(&all, Rule::stored, Rule::string).map(|pair| text(&pair, base)),
         span,
-    }
+    })
 }
 
 fn field(name: Span, all: &Pairs<Rule>, base: &Span) -> Field {
@@ -136,14 +151,14 @@ fn field(name: Span, all: &Pairs<Rule>, base: &Span) -> Field {
 /// Parses `cells(0, 1, 64) periodic`, as a study writes it to restate an axis.
 pub(crate) fn parse_grid(text: &Span) -> Result<Grid, Diagnostic> {
     within_limits(text)?;
-    with_deep_stack(|| {
-        Ok(grid(&parts(Rule::restated_axis, text, "cells(0, 1, 64) periodic")?, text))
-    })
+    with_deep_stack(|| grid(&parts(Rule::restated_axis, text, "cells(0, 1, 64) periodic")?, text))
 }
 
 /// Parses `pred[sample, x, t, 0]`.
 pub(crate) fn parse_layout(text: &Span) -> Result<Layout, Diagnostic> {
-    let all = parts(Rule::layout, text, "pred[sample, x, t, 0]")?;
+    let all = parts(Rule::layout, text, "").map_err(|fault| {
+        fault.help("name each of the dataset's axes, or give an index from 0, as in \"pred[sample, x, t, 0]\"")
+    })?;
     let dataset = find(&all, Rule::dataset).map_or("", |pair| pair.as_str()).trim().to_owned();
     let slots = all.filter(|pair| matches!(pair.as_rule(), Rule::name | Rule::index));
     Ok(Layout {

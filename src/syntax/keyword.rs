@@ -2,6 +2,28 @@
 
 use super::Rule;
 use super::ast::Keyword::{self, *};
+use crate::diagnostic::nearest;
+
+/// What people call a clause before they know its keyword.
+const SYNONYMS: &[(&str, Keyword)] = &[
+    ("contract", Claim),
+    ("import", Use),
+    ("include", Use),
+    ("dim", Axis),
+    ("dimension", Axis),
+    ("var", Field),
+    ("variable", Field),
+    ("metric", Accuracy),
+    ("const", Let),
+    ("assumption", Assume),
+    ("assumptions", Assume),
+    ("coord", Coordinate),
+    ("quantity", Coordinate),
+    ("strata", Stratum),
+    ("stratify", Stratum),
+    ("level", Evidence),
+    ("confidence", Evidence),
+];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Block {
@@ -35,6 +57,13 @@ impl Block {
                 NotApplicable,
             ],
         }
+    }
+
+    /// The clause that an unknown word most likely stands for.
+    pub fn meant(self, word: &str) -> Option<Keyword> {
+        let known = || self.keywords().iter().copied().filter(|known| *known != Sentence);
+        let near = nearest(word, known().map(Keyword::word));
+        known().find(|known| Some(known.word()) == near || SYNONYMS.contains(&(word, *known)))
     }
 
     pub fn place(self) -> &'static str {
@@ -101,6 +130,11 @@ impl Keyword {
             Complements => Rule::complements_clause,
             Stratum => Rule::stratum_clause,
         }
+    }
+
+    /// Whether this clause may stand with a block, or without one.
+    pub(super) fn fits_body(self, has_body: bool) -> bool {
+        self == Lineage || has_body == self.opens().is_some()
     }
 
     /// The block that this clause's braces hold.

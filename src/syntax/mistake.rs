@@ -6,34 +6,10 @@ use pest::error::{Error, ErrorVariant, InputLocation};
 use super::Rule;
 use super::ast::Keyword;
 use super::keyword::Block;
+use super::slip::{Place, typed};
 use crate::diagnostic::{Diagnostic, Span, offer};
 
-/// What people type or paste, and what to do instead. Longer spellings come first.
-const SLIPS: &[(&str, &str)] = &[
-    ("**", "write a power as `^`"),
-    ("&", "join conditions with `and`"),
-    ("|", "join conditions with `or`; an absolute value is `abs(…)`"),
-    ("~", "negate a condition with `not`"),
-    ("!", "negate a condition with `not`"),
-    (";", "put each clause on a line of its own, with no `;`"),
-    ("//", "a comment starts with `#`"),
-    ("if ", "write a choice as `where(condition, a, b)`"),
-    ("≥", "write `>=`"),
-    ("≤", "write `<=`"),
-    ("≠", "write `!=`"),
-    ("−", "write a plain `-`"),
-    ("–", "write a plain `-`"),
-    ("×", "write `*`"),
-    ("·", "write `*`"),
-    ("∞", "write `inf`"),
-    ("∈", "write `in`"),
-    ("²", "write `^2`"),
-    ("³", "write `^3`"),
-    ("“", "use straight double quotes: \"…\""),
-    ("”", "use straight double quotes: \"…\""),
-    ("‘", "use straight double quotes: \"…\""),
-    ("'", "use straight double quotes: \"…\""),
-];
+const END: &str = "the end of the clause";
 
 pub(super) fn starts_with_quote(text: &str) -> bool {
     text.starts_with(['"', '\'', '“', '‘'])
@@ -46,16 +22,11 @@ pub(super) fn explain(error: &Error<Rule>, text: &Span, example: &str) -> Diagno
         ErrorVariant::ParsingError { positives, .. } => positives.as_slice(),
         ErrorVariant::CustomError { .. } => &[],
     };
-    if rest.starts_with('"') && !rest[1..].contains('"') {
-        return Diagnostic::error("unclosed-string", "this string is never closed")
-            .at(&text.part(at..at + 1), "opened here")
-            .help("end it with a straight `\"` on the same line");
-    }
-
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let length = match rest.chars().next() {
         Some(first) if is_word(first) => rest.find(|c| !is_word(c)).unwrap_or(rest.len()),
         _ if rest.starts_with("**") => 2,
+        Some('"') => rest[1..].find('"').map_or(1, |end| end + 2),
         first => first.map_or(0, char::len_utf8),
     };
     let found = text.part(at..at + length);
@@ -68,34 +39,19 @@ pub(super) fn explain(error: &Error<Rule>, text: &Span, example: &str) -> Diagno
     };
     let mut phrases =
         expected.iter().filter_map(|rule| phrase(*rule, expected)).unique().collect_vec();
-    let last = phrases.pop().unwrap_or("something else");
+    // The end of the clause reads best as the last choice.
+    phrases.sort_by_key(|phrase| *phrase == END);
+    let last = phrases.pop().unwrap_or("a unit's next symbol");
     let wanted = if phrases.is_empty() {
         last.to_owned()
     } else {
         format!("{} or {last}", phrases.join(", "))
     };
     let then = if length == 0 { " after this" } else { "" };
-    let help = slip(before, rest).map_or(format!("it should look like `{example}`"), str::to_owned);
+    let help = Place { before, rest, expected, example }
+        .advice()
+        .unwrap_or_else(|| format!("it should look like `{example}`"));
     Diagnostic::error("syntax", title).at(&place, format!("expected {wanted}{then}")).help(help)
-}
-
-fn slip(before: &str, rest: &str) -> Option<&'static str> {
-    let inside_brackets = before.matches('[').count() > before.matches(']').count();
-    if rest.starts_with([':', '=']) && before.trim().is_empty() {
-        Some("leave this out: a space is all that follows a clause's keyword")
-    } else if rest.starts_with(':') && inside_brackets {
-        Some("select by value, not by slice: `h[x in [0 m, 1 m]]`")
-    } else if rest.starts_with('(')
-        && before.ends_with(char::is_alphanumeric)
-        && before.contains('.')
-        || rest.starts_with('.') && before.ends_with([']', ')'])
-    {
-        Some("call a function by its plain name, as in `mean(h)`")
-    } else if rest.starts_with('/') && before.ends_with('/') {
-        slip("", "//")
-    } else {
-        SLIPS.iter().find(|(typed, _)| rest.starts_with(typed)).map(|(_, help)| *help)
-    }
 }
 
 /// What a rule of the grammar is called in a message. Optional trimmings go unmentioned.
@@ -110,7 +66,9 @@ fn phrase(rule: Rule, all: &[Rule]) -> Option<&'static str> {
         Rule::add => "an operator",
         Rule::equals if !all.contains(&Rule::add) => "`=`",
         Rule::comma => "`,`",
-        Rule::close | Rule::close_round | Rule::close_square => "a closing bracket",
+        Rule::close => "a closing bracket",
+        Rule::close_round => "`)`",
+        Rule::close_square => "`]`",
         Rule::open_round if !all.contains(&Rule::add) => "`(`",
         Rule::no_unit => "a unit",
         Rule::index => "an index",
@@ -126,7 +84,7 @@ fn phrase(rule: Rule, all: &[Rule]) -> Option<&'static str> {
         Rule::kw_of => "`of`",
         Rule::kw_name => "`name`",
         Rule::kw_attribute => "`attribute`",
-        Rule::EOI => "the end of the clause",
+        Rule::EOI => END,
         _ => return None,
     })
 }
@@ -139,7 +97,7 @@ pub(super) fn unknown_clause(clause: &Span, word: &Span, block: Block) -> Diagno
         clause.text().starts_with(['+', '-', '*', '/']) || ["and", "or"].contains(&word.text());
     let known = block.keywords().iter().map(|known| known.word()).filter(|word| !word.is_empty());
     let shown = if word.text().is_empty() { clause.part(0..1) } else { word.clone() };
-    let help = match (slip("", clause.text()), home) {
+    let help = match (typed(clause.text()), home) {
         _ if starts_with_quote(clause.text()) => {
             "a sentence belongs in a claim; a comment starts with `#`".to_owned()
         }
@@ -147,6 +105,9 @@ pub(super) fn unknown_clause(clause: &Span, word: &Span, block: Block) -> Diagno
         _ if continues => "a clause ends with its line; put it in parentheses to run on".to_owned(),
         (_, Some(home)) if !word.text().is_empty() => {
             format!("`{}` belongs {}", word.text(), home.place())
+        }
+        _ if let Some(meant) = block.meant(word.text()) => {
+            format!("did you mean `{}`, as in `{}`?", meant.word(), meant.example())
         }
         _ => offer(word.text(), known, "clauses here"),
     };
@@ -158,12 +119,25 @@ pub(super) fn unknown_clause(clause: &Span, word: &Span, block: Block) -> Diagno
     .help(help)
 }
 
+/// `level = 1 m`, as Python would have it.
+pub(super) fn bare_definition(name: &Span) -> Diagnostic {
+    Diagnostic::error("bare-definition", "a definition starts with `let` or `region`")
+        .at(name, "has no keyword before it")
+        .help(format!(
+            "write `let {0} = …` for a value, or `region {0} = …` for a part of the grid",
+            name.quote()
+        ))
+}
+
 pub(super) fn misplaced_block(clause: &Span, keyword: Keyword) -> Diagnostic {
-    let title = match keyword.opens() {
-        Some(_) => format!("a {} needs its clauses between `{{` and `}}`", keyword.word()),
-        None => "this clause takes no block".to_owned(),
+    let (title, label) = match keyword.opens() {
+        Some(_) => (
+            format!("a {} needs its clauses between `{{` and `}}`", keyword.word()),
+            "no `{` follows",
+        ),
+        None => ("this clause takes no block".to_owned(), "a `{` follows"),
     };
     Diagnostic::error("block", title)
-        .at(clause, "")
+        .at(clause, label)
         .help(format!("it should look like `{}`", keyword.example()))
 }

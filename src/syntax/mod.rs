@@ -7,6 +7,7 @@ mod format;
 mod keyword;
 mod mistake;
 mod outline;
+mod slip;
 
 use std::sync::Arc;
 
