@@ -7,7 +7,7 @@ use super::expression::Scope;
 use super::schema::GridData;
 use crate::contract::{Axis, Number, Spacing, Unit};
 use crate::diagnostic::{Diagnostic, Reported, Span, count, offer};
-use crate::syntax::ast::{ExprKind, Grid};
+use crate::syntax::ast::{Expr, ExprKind, Grid, Infix};
 
 const MOST_POINTS: usize = 1 << 24;
 
@@ -43,7 +43,10 @@ pub(super) fn check(
                     format!("there is no kind of axis called `{other}`"),
                 )
                 .at(&grid.kind, "not known")
-                .help(offer(other, ["cells", "nodes", "points"], "kinds of axis")),
+                .help(match other {
+                    "linspace" => "`nodes(a, b, n)` is n points with both ends included".to_owned(),
+                    _ => offer(other, ["cells", "nodes", "points"], "kinds of axis"),
+                }),
             );
         }
     }
@@ -72,10 +75,19 @@ fn malformed(span: &Span, why: impl std::fmt::Display) -> Diagnostic {
 
 fn even(axis: &mut Axis, grid: &Grid, scope: &mut Scope) -> Result<(), Reported> {
     let kind = grid.kind.text();
-    let ([start, end, n], None) = (grid.arguments.as_slice(), &grid.unit) else {
-        let fault = malformed(&grid.span, "expected a start, an end and a number of points");
-        return scope.fail(fault.help(format!("it should look like `{kind}(0 m, 1 m, 64)`")));
+    let unlike = |span: &Span, why: &str| {
+        malformed(span, why).help(format!("it should look like `{kind}(0 m, 1 m, 64)`"))
     };
+    let [start, end, n] = grid.arguments.as_slice() else {
+        return scope.fail(unlike(&grid.span, "expected a start, an end and a number of points"));
+    };
+    if let Some(unit) = &grid.unit {
+        return scope.fail(unlike(&unit.span, "the unit goes with each end"));
+    }
+    let is_named = |argument: &&Expr| matches!(argument.kind, ExprKind::Infix(Infix::Is, ..));
+    if let Some(named) = grid.arguments.iter().find(is_named) {
+        return scope.fail(unlike(&named.span, "these arguments take no names"));
+    }
     let is_cells = kind == "cells";
     let (ends, n) =
         (scope.constant_pair(start, end), scope.whole_number(n, if is_cells { 1 } else { 2 }));
@@ -87,7 +99,7 @@ fn even(axis: &mut Axis, grid: &Grid, scope: &mut Scope) -> Result<(), Reported>
     let intervals = if is_cells { n } else { n - 1 } as f64;
     let step = (&(&end - &start) / &intervals.into()).value();
     if !step.is_normal() {
-        return scope.fail(malformed(&grid.span, "its ends must be finite and differ"));
+        return scope.fail(unlike(&grid.span, "its ends must be finite and differ"));
     }
     // Over a common denominator the ends are whole numbers, so one rounding gives each point
     // and the fourth of nodes(0, 1, 11) is the same 0.3 that a claim would write.
@@ -137,7 +149,8 @@ fn uneven(
                 "axis-points",
                 format!("the dataset `{}` cannot be an axis", dataset.value),
             )
-            .at(&dataset.span, "its values must be finite, and ascend or descend throughout"),
+            .at(&dataset.span, "its values must be finite, and ascend or descend throughout")
+            .help("name the dataset that holds this axis's coordinates"),
         );
     }
     Ok(())

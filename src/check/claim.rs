@@ -1,7 +1,9 @@
 //! Checks one claim against one object.
 
+use std::collections::HashSet;
+
 use super::expression::Scope;
-use super::names::{Names, at_most_once, missing_clause};
+use super::names::{Meaning, Names, at_most_once, missing_clause};
 use super::sets::{resolve_sets, written_sets};
 use crate::contract::{Contract, Level, Object};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Span, offer};
@@ -26,6 +28,30 @@ pub(super) fn check_clauses(claim: &Clause, diagnostics: &mut Diagnostics) {
     }
 }
 
+/// The `let`s and regions of a claim that neither its coordinate nor its sets depend on.
+fn unused_names<'a>(claim: &'a Clause, names: &Names<'a>) -> Vec<&'a Span> {
+    let mut waiting: Vec<&Expr> = vec![];
+    for clause in &claim.body {
+        match &clause.form {
+            Form::Expr(expr) => waiting.push(expr),
+            Form::Complements(sets) => waiting.extend(sets.iter().flat_map(|(_, set)| set)),
+            // What it would have used is not known.
+            Form::Faulty(_) => return vec![],
+            _ => {}
+        }
+    }
+    let mut used = HashSet::new();
+    while let Some(expr) = waiting.pop() {
+        if let Some(name) = expr.name().filter(|name| used.insert(*name))
+            && let [(_, Meaning::Let(value) | Meaning::Region(value))] = names.meanings(name)
+        {
+            waiting.push(value);
+        }
+        waiting.extend(expr.parts());
+    }
+    claim.body.iter().filter_map(Clause::name).filter(|name| !used.contains(name.text())).collect()
+}
+
 pub(super) fn check<'a>(
     claim: &'a Clause,
     object: &Object,
@@ -44,6 +70,13 @@ pub(super) fn check<'a>(
     let level = expression(claim, Keyword::Evidence).and_then(|expr| level(expr, &mut scope));
     let pilots = scope.pilots.take().unwrap_or_default();
     let (coordinate, written) = (coordinate?, written?);
+    for name in unused_names(claim, &names) {
+        diagnostics.push(
+            Diagnostic::warning("unused", format!("this claim never uses `{}`", name.quote()))
+                .at(name, "has no effect")
+                .help("use it or remove it; a region applies only where it is selected, as in `h[basin]`"),
+        );
+    }
     if !coordinate.term.reads_answer {
         diagnostics.push(
             Diagnostic::warning("no-prediction", "this coordinate reads no prediction")
@@ -95,7 +128,16 @@ fn level(evidence: &Expr, scope: &mut Scope) -> Result<(Level, Span), Reported> 
     };
     let ([level], []) = scope.arguments(&evidence.span, arguments, [], USAGE)?;
     match scope.share(level)?.exact().cloned().and_then(Level::new) {
-        Some(exact) => Ok((exact, level.span.clone())),
+        Some(exact) => {
+            if exact.value() < 0.5 {
+                scope.diagnostics.push(
+                    Diagnostic::warning("low-level", "at this level most regions will miss the truth")
+                        .at(&level.span, format!("promises a coverage of {exact}"))
+                        .help("the level is the coverage, not the error rate: for alpha = 0.05, write `95%`"),
+                );
+            }
+            Ok((exact, level.span.clone()))
+        }
         None => scope.fail(
             Diagnostic::error("level", "no finite calibration can reach this level")
                 .at(&level.span, "must lie strictly between 0% and 100%")

@@ -139,6 +139,12 @@ fn resolve(
                 _ if text == "sample" && per_sample => {
                     return Err(fault(slot, "the path already tells the samples apart".into()));
                 }
+                _ if axes.iter().any(|axis| axis.name == text) => {
+                    return Err(fault(slot, format!("`{name}` is not declared with this axis"))
+                        .help(format!(
+                            "list its axes after its name in the schema, as in `field {name}(t, x)`"
+                        )));
+                }
                 _ => {
                     return Err(fault(
                         slot,
@@ -182,7 +188,10 @@ pub(super) fn read_map(
         .note(format!(
             "The reference's dataset has the shape ({}).",
             values.shape().iter().join(", ")
-        )));
+        ))
+        .help(
+            "list the dataset's axes in `stored` in their stored order, and check their lengths",
+        ));
     }
     let mut order = vec![];
     for (dimension, slot) in slots.iter().enumerate().rev() {

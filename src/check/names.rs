@@ -77,7 +77,8 @@ pub(super) fn defined_twice(first: &Span, second: &Span) -> Diagnostic {
 /// Reports each of these clauses that a block has more than once.
 pub(super) fn at_most_once(block: &Clause, keywords: &[Keyword], diagnostics: &mut Diagnostics) {
     for &keyword in keywords {
-        let mut clauses = block.all(keyword);
+        let mut clauses =
+            block.all(keyword).filter(|clause| !matches!(clause.form, Form::Faulty(_)));
         if let (Some(first), Some(second)) = (clauses.next(), clauses.next()) {
             let what = match keyword {
                 Keyword::Sentence => "sentence".to_owned(),

@@ -62,6 +62,9 @@ impl Namespace {
         diagnostics: &mut Diagnostics,
     ) -> Result<Object, Reported> {
         let object = self.objects.iter().find(|object| object.name == span.text());
+        if object.is_none() && self.lacks_schemas() {
+            return Err(Reported);
+        }
         let object = diagnostics.keep(object.ok_or_else(|| self.unknown_object(span)))?;
         with_deep_stack(|| self.check(object, setting, diagnostics))
     }
@@ -115,10 +118,20 @@ impl Namespace {
                     None => object.claims.push(claim),
                 }
             }
-            if !found {
+            if !found && !self.lacks_schemas() {
                 diagnostics.push(self.unknown_object(path));
             }
         }
+    }
+
+    /// Whether a fault that is already reported may be what keeps an object from being known.
+    fn lacks_schemas(&self) -> bool {
+        let is_faulty = |clause: &Clause| matches!(clause.form, Form::Faulty(_));
+        self.clauses.iter().any(|clause| match clause.keyword {
+            Keyword::Use => clause.name().is_none_or(|name| registry::find(name.text()).is_none()),
+            Keyword::Schema => is_faulty(clause) || clause.all(Keyword::Lineage).any(is_faulty),
+            _ => false,
+        })
     }
 
     fn unknown_object(&self, span: &Span) -> Diagnostic {
@@ -150,15 +163,18 @@ fn built_in_schemas(clauses: &[Clause], diagnostics: &mut Diagnostics) -> Vec<Cl
     let own: HashSet<&str> = names(Keyword::Schema).map(Span::text).collect();
     let mut used = HashSet::new();
     let mut schemas = vec![];
-    for name in names(Keyword::Use).filter(|name| used.insert(name.text())) {
+    for clause in clauses.iter().filter(|clause| clause.keyword == Keyword::Use) {
+        let Some(name) = clause.name().filter(|name| used.insert(name.text())) else { continue };
         match registry::find(name.text()) {
             Some(benchmark) => schemas.extend(parse(&benchmark.schemas(), diagnostics)),
+            None if matches!(clause.form, Form::Faulty(_)) => {}
             None => diagnostics.push(
                 Diagnostic::error(
                     "unknown-benchmark",
                     format!("no benchmark `{}` is built in", name.quote()),
                 )
                 .at(name, "not known")
+                .note("Your own files need no `use`: those that are checked together share their names.")
                 .help(offer(name.text(), registry::names(), "built-in benchmarks")),
             ),
         }

@@ -116,7 +116,11 @@ fn declare_axes<'a>(
     if let Some((name, _)) = axes.get(MOST_AXES) {
         let fault =
             Diagnostic::error("too-many-axes", format!("a schema has at most {MOST_AXES} axes"));
-        return Err(diagnostics.report(fault.at(name, "one too many")));
+        return Err(diagnostics.report(
+            fault
+                .at(name, "one too many")
+                .help("a fixed index in `stored`, or `components`, can take the place of an axis"),
+        ));
     }
     for &(name, clause) in &axes {
         let mut scope = Scope::new(schema, names, diagnostics);
@@ -126,7 +130,8 @@ fn declare_axes<'a>(
                     "reserved-axis",
                     format!("an axis cannot be called `{}`", name.text()),
                 )
-                .at(name, "this word has its own meaning in `stored`"),
+                .at(name, "this word has its own meaning in `stored`")
+                .help("remove this clause, or rename the axis"),
             ),
             Form::Axis(_, grid) => {
                 axis::check(name, grid, clause.keyword == Keyword::Time, regrid, data, &mut scope)
@@ -153,7 +158,8 @@ fn declare_axes<'a>(
     {
         diagnostics.push(
             Diagnostic::error("no-time", "this object has no time axis")
-                .at(span, "so no frames can be given"),
+                .at(span, "so no frames can be given")
+                .help("remove `given`"),
         );
     }
     Ok(())
@@ -226,7 +232,8 @@ fn weight(expr: &Expr, scope: &mut Scope) -> Result<Weight, Reported> {
     match bad.or(table.uniform().filter(|&weight| weight == 0.0)) {
         Some(bad) => scope.fail(
             Diagnostic::error("weight", "weights must be finite, not negative and not all 0")
-                .at(&expr.span, format!("gives {}", value.unit.show(bad))),
+                .at(&expr.span, format!("gives {}", value.unit.show(bad)))
+                .help("a weight is a cell's relative size; leave cells out with `mask`"),
         ),
         None => Ok(Weight { table, axes: value.term.extent.axes().collect(), unit: value.unit }),
     }
@@ -281,7 +288,8 @@ fn accuracy(family: &Clause, scope: &mut Scope) -> Result<Accuracy, Reported> {
             _ => {
                 let fault =
                     Diagnostic::error("accuracy-of", "accuracy must be measured on a prediction");
-                return scope.fail(fault.at(&expr.span, "reads no predicted field"));
+                let fault = fault.at(&expr.span, "reads no predicted field");
+                return scope.fail(fault.help("leave out `of …` to measure every field"));
             }
         },
     };

@@ -164,7 +164,11 @@ impl Resolver<'_> {
         let number = self.number(gap)?;
         if number.value() < 0.0 || number.value().is_infinite() {
             let fault = Diagnostic::error("gap", "a gap must be finite and not negative");
-            return Err(self.tell(fault.at(&gap.span, format!("is {}", self.show(&number)))));
+            return Err(self.tell(
+                fault
+                    .at(&gap.span, format!("is {}", self.show(&number)))
+                    .help("it is the distance from the focal set to a complement, on either side"),
+            ));
         }
         if number.value() == 0.0 && gap.term.last_pilot.is_some() {
             self.tell(

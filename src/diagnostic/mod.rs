@@ -52,11 +52,11 @@ impl Diagnostic {
     }
 
     pub fn cannot_read(path: &Path, cause: impl Display) -> Self {
-        Self::error("cannot-read", format!("cannot read {}", path.display())).note(cause)
+        Self::error("cannot-read", format!("cannot read {}", path.display())).note(reason(cause))
     }
 
     pub fn cannot_write(path: &Path, cause: impl Display) -> Self {
-        Self::error("cannot-write", format!("cannot write {}", path.display())).note(cause)
+        Self::error("cannot-write", format!("cannot write {}", path.display())).note(reason(cause))
     }
 
     /// Points at a cause. The first label is the diagnostic's own place.
@@ -82,6 +82,13 @@ impl Diagnostic {
     fn place(&self) -> Option<(&str, usize)> {
         self.0.labels.first().map(|(span, _)| (span.source.name.as_str(), span.start))
     }
+}
+
+/// A cause as a sentence, without the system's number for it.
+fn reason(cause: impl Display) -> String {
+    let cause = cause.to_string();
+    let words = cause.split(" (os error ").next().unwrap_or_default();
+    if words.ends_with('.') { words.to_owned() } else { sentence(words) }
 }
 
 /// The errors and warnings that one step found. It prints as they would on a terminal.

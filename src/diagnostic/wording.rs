@@ -24,6 +24,7 @@ pub(crate) fn offer<S: AsRef<str>>(
     match nearest(name, &known) {
         Some(meant) => format!("did you mean `{meant}`?"),
         None if known.is_empty() => format!("there are no {kinds}"),
+        None if known.len() == 1 => format!("the only one is `{}`", known[0]),
         None => {
             format!("the {kinds} are {}", listing(known.iter().map(|name| format!("`{name}`"))))
         }

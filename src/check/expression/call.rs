@@ -48,9 +48,17 @@ const SYNONYMS: &[(&str, &str)] = &[
     ),
     ("maximum", "write `where(a > b, a, b)`"),
     ("minimum", "write `where(a < b, a, b)`"),
+    ("float", "write the number itself; no limit is `inf`"),
+    ("var", "write `std(…)^2`"),
+    ("pow", "write a power as `^`"),
     ("ln", "write `log(…)`"),
     ("nearest", "`nearest` stands in a selection, as in `h[x = nearest(0.5)]`"),
 ];
+
+/// An example of a function's use, if there is such a function.
+pub(super) fn usage(name: &str) -> Option<&'static str> {
+    FUNCTIONS.into_iter().find(|usage| function_name(usage) == name)
+}
 
 fn function_name(usage: &str) -> &str {
     usage.split('(').next().unwrap_or(usage)
@@ -58,8 +66,7 @@ fn function_name(usage: &str) -> &str {
 
 impl Scope<'_> {
     pub(super) fn call(&mut self, name: &Span, items: &[Expr], span: &Span) -> Checked {
-        let Some(usage) = FUNCTIONS.into_iter().find(|usage| function_name(usage) == name.text())
-        else {
+        let Some(usage) = usage(name.text()) else {
             let help = match SYNONYMS.iter().find(|(synonym, _)| *synonym == name.text()) {
                 Some((_, help)) => (*help).to_owned(),
                 None if !self.names.meanings(name.text()).is_empty() => {
@@ -131,7 +138,13 @@ impl Scope<'_> {
                     let Some(slot) = names.iter().position(|known| *known == name) else {
                         return self.wrong_arguments(
                             &key.span,
-                            format!("it takes no `{name}`"),
+                            match name {
+                                "axis" | "dim" if names.contains(&"over") => {
+                                    "axes are named with `over`".to_owned()
+                                }
+                                "alpha" => "give the level, which is 1 - alpha".to_owned(),
+                                _ => format!("it takes no `{name}`"),
+                            },
                             usage,
                         );
                     };
@@ -144,6 +157,22 @@ impl Scope<'_> {
         }
         match plain.try_into() {
             Ok(plain) => Ok((plain, named)),
+            Err(ref plain)
+                if let ([a, b], name @ ("min" | "max")) =
+                    (plain.as_slice(), function_name(usage))
+                    && self.axis_of(b).is_none() =>
+            {
+                let (a, b, sign) =
+                    (a.span.quote(), b.span.quote(), if name == "min" { '<' } else { '>' });
+                self.fail(
+                    Diagnostic::error(
+                        "arguments",
+                        format!("`{name}` reduces one expression over its axes"),
+                    )
+                    .at(span, "compares two values")
+                    .help(format!("write `where({a} {sign} {b}, {a}, {b})`")),
+                )
+            }
             Err(plain) => self.wrong_arguments(
                 span,
                 format!("has {} where it takes {P}", count(plain.len(), "unnamed argument")),
@@ -207,7 +236,9 @@ impl Scope<'_> {
         let (level, of) = match self.own_coordinate.clone() {
             _ if self.pilots.is_none() => {
                 let fault = Diagnostic::error("stray-pilot", "a pilot belongs in a claim");
-                return self.fail(fault.at(call.span, "cannot shape a schema"));
+                return self.fail(
+                    fault.at(call.span, "cannot shape a schema").help("write a number here"),
+                );
             }
             Some(own) if call.items.len() == 1 => (self.share(&call.items[0]), own),
             None if call.items.len() == 1 => {

@@ -34,7 +34,8 @@ impl Scope<'_> {
         if value.term.table().is_some_and(|table| table.values().any(f64::is_nan)) {
             let fault =
                 Diagnostic::error("undecidable", "this condition cannot be decided at every point");
-            return self.fail(fault.at(&expr.span, "compares a NaN"));
+            let help = "look for a NaN in a map, or the root or logarithm of a negative number";
+            return self.fail(fault.at(&expr.span, "compares a NaN").help(help));
         }
         Ok(value)
     }
@@ -107,27 +108,31 @@ impl Scope<'_> {
     }
 
     pub fn interval_ends<'e>(&mut self, expr: &'e Expr) -> Checked<[(&'e Expr, bool); 2]> {
-        let help = match &expr.bare().kind {
-            ExprKind::Infix(Infix::Greater | Infix::GreaterOrEqual, _, b) => {
-                format!("write `[{}, inf)`", b.span.quote())
+        if let Some(ends) = expr.interval() {
+            return Ok(ends);
+        }
+        let (label, help) = match &expr.bare().kind {
+            ExprKind::Group { items, .. } if items.len() > 2 => (
+                format!("has {} items", items.len()),
+                "write two ends, with `.` as the decimal mark".to_owned(),
+            ),
+            _ if let Some(interval) = as_interval(expr) => {
+                ("is a comparison".to_owned(), format!("write `{interval}`"))
             }
-            ExprKind::Infix(Infix::Less | Infix::LessOrEqual, _, b) => {
-                format!("write `(-inf, {}]`", b.span.quote())
-            }
-            _ => "write `[a, b]`; a round bracket leaves its end out, as in `[1, inf)`".to_owned(),
+            _ => (
+                "needs two ends".to_owned(),
+                "write `[a, b]`; a round bracket leaves its end out, as in `[1, inf)`".to_owned(),
+            ),
         };
-        let fault = || {
-            Diagnostic::error("expected-interval", "an interval is needed here")
-                .at(&expr.span, "needs two ends")
-                .help(help)
-        };
-        self.diagnostics.keep(expr.interval().ok_or_else(fault))
+        let fault = Diagnostic::error("expected-interval", "an interval is needed here");
+        self.fail(fault.at(&expr.span, label).help(help))
     }
 
     pub(super) fn constant(&mut self, value: &Value) -> Checked<Number> {
         let fault = || {
             Diagnostic::error("expected-constant", "a constant is needed here")
                 .at(&value.span, "depends on the data or the grid")
+                .help("write a number, or a `let` that stands for one")
         };
         self.diagnostics.keep(value.term.number().cloned().ok_or_else(fault))
     }
@@ -145,14 +150,20 @@ impl Scope<'_> {
     }
 
     pub fn whole_number(&mut self, expr: &Expr, least: usize) -> Checked<usize> {
-        let number = self.plain_constant(expr)?;
-        let fault = || {
+        let fault = |label: String| {
             Diagnostic::error(
                 "expected-count",
                 format!("a whole number of at least {least} is needed here"),
             )
-            .at(&expr.span, format!("is {}", decimal(number.value())))
+            .at(&expr.span, label)
+            .help("this counts points or frames, and has no unit")
         };
+        let value = self.number(expr)?;
+        let Some(value) = value.in_unit(&Unit::default()) else {
+            return self.fail(fault(format!("is {}", value.unit.phrase())));
+        };
+        let number = self.constant(&value)?;
+        let fault = || fault(format!("is {}", decimal(number.value())));
         self.diagnostics.keep(
             number
                 .whole()
@@ -171,7 +182,35 @@ impl Scope<'_> {
             value @ 1.0..=100.0 if !expr.span.text().contains('%') => {
                 self.fail(fault.help(format!("write `{}%`", decimal(value))))
             }
-            _ => self.fail(fault),
+            _ => self.fail(fault.help("write a share, as in `95%` or `0.95`")),
         }
+    }
+}
+
+/// The interval that `h > 1`, `1 <= h` or `1 < h < 2` describes.
+fn as_interval(expr: &Expr) -> Option<String> {
+    /// The lesser side, the greater side, and whether they may be equal.
+    fn sides(expr: &Expr) -> Option<(&Expr, &Expr, bool)> {
+        let ExprKind::Infix(infix, a, b) = &expr.bare().kind else { return None };
+        let closed = matches!(infix, Infix::LessOrEqual | Infix::GreaterOrEqual);
+        match infix {
+            Infix::Less | Infix::LessOrEqual => Some((a, b, closed)),
+            Infix::Greater | Infix::GreaterOrEqual => Some((b, a, closed)),
+            _ => None,
+        }
+    }
+    let is_literal =
+        |end: &Expr| end.span.text().starts_with(|c: char| c.is_ascii_digit() || "-.".contains(c));
+    let from =
+        |end: &Expr, closed| format!("{}{}", if closed { '[' } else { '(' }, end.span.quote());
+    let to = |end: &Expr, closed| format!("{}{}", end.span.quote(), if closed { ']' } else { ')' });
+    let (low, high, closed) = sides(expr)?;
+    match (sides(low), sides(high)) {
+        (Some((low, _, first)), None) => {
+            Some(format!("{}, {}", from(low, first), to(high, closed)))
+        }
+        (None, None) if is_literal(low) => Some(format!("{}, inf)", from(low, closed))),
+        (None, None) if is_literal(high) => Some(format!("(-inf, {}", to(high, closed))),
+        _ => None,
     }
 }

@@ -49,7 +49,8 @@ pub(super) struct Scope<'a> {
     defined: HashMap<(String, bool), Option<Checked>>,
     /// Inside `initial(…)`, a field stands for its last given frame.
     initial: bool,
-    depth: usize,
+    /// How many operations have been met, which also bounds the depth of the recursion.
+    met: usize,
 }
 
 impl<'a> Scope<'a> {
@@ -63,7 +64,7 @@ impl<'a> Scope<'a> {
             own_coordinate: None,
             defined,
             initial: false,
-            depth: 0,
+            met: 0,
         }
     }
 
@@ -72,21 +73,30 @@ impl<'a> Scope<'a> {
     }
 
     fn value(&mut self, expr: &Expr) -> Checked {
-        self.depth += 1;
-        let value = if self.depth > MOST_TERMS {
-            Ok(None)
-        } else {
-            with_deep_stack(|| self.by_kind(expr)).map(Some)
-        };
-        self.depth -= 1;
-        match value? {
-            Some(value) if value.term.size <= MOST_TERMS => Ok(Value { span: expr.span.clone(), ..value }),
-            _ => self.fail(
-                Diagnostic::error("too-large", "this expression is too large")
-                    .at(&expr.span, format!("the limit is {MOST_TERMS} operations"))
-                    .note("Each use of a `let` counts in full, and a derivative counts its operand twice."),
-            ),
+        self.met += 1;
+        if self.met > MOST_TERMS {
+            return self.too_large(&expr.span, self.met == MOST_TERMS + 1);
         }
+        match with_deep_stack(|| self.by_kind(expr))? {
+            value if value.term.size <= MOST_TERMS => {
+                Ok(Value { span: expr.span.clone(), ..value })
+            }
+            _ => self.too_large(&expr.span, true),
+        }
+    }
+
+    /// Only the first operation beyond the limit is reported.
+    fn too_large(&mut self, span: &Span, is_first: bool) -> Checked {
+        if !is_first {
+            return Err(Reported);
+        }
+        self.met = MOST_TERMS + 1;
+        self.fail(
+            Diagnostic::error("too-large", "this expression is too large")
+                .at(span, format!("the limit is {MOST_TERMS} operations"))
+                .note("Each use of a `let` or region counts in full, and a derivative counts its operand twice.")
+                .help("a reduction such as `mean` or `integral` can replace a long chain of terms"),
+        )
     }
 
     fn by_kind(&mut self, expr: &Expr) -> Checked {
@@ -97,14 +107,27 @@ impl<'a> Scope<'a> {
             ExprKind::Call(name, arguments) => self.call(name, arguments, span),
             ExprKind::Select(operand, selectors) => self.select(operand, selectors),
             ExprKind::Prefix(Prefix::Plus, operand) => self.number(operand),
-            ExprKind::Prefix(Prefix::Minus, operand) => Ok(self.number(operand)?.unary(Unary::Negate)),
-            ExprKind::Prefix(Prefix::Not, operand) => Ok(self.condition(operand)?.unary(Unary::Not)),
+            ExprKind::Prefix(Prefix::Minus, operand) => {
+                Ok(self.number(operand)?.unary(Unary::Negate))
+            }
+            ExprKind::Prefix(Prefix::Not, operand) => {
+                Ok(self.condition(operand)?.unary(Unary::Not))
+            }
             ExprKind::Infix(infix, left, right) => self.infix(*infix, left, right, span),
-            ExprKind::Group { items, square: (false, false) } if items.len() == 1 => self.value(&items[0]),
-            ExprKind::Group { .. } | ExprKind::Text(_) => self.fail(
+            ExprKind::Group { items, square: (false, false) } if items.len() == 1 => {
+                self.value(&items[0])
+            }
+            ExprKind::Text(text) => self.fail(
                 Diagnostic::error("not-a-value", "a value is expected here")
-                    .at(span, if matches!(expr.kind, ExprKind::Text(_)) { "this is text" } else { "this is a list or an interval" })
-                    .help("names take no quotes, terms are grouped with ( ), and an interval follows `in`"),
+                    .at(span, "this is text")
+                    .help(format!("leave out the quotes: `{}`", text.span.quote())),
+            ),
+            ExprKind::Group { .. } => self.fail(
+                Diagnostic::error("not-a-value", "a value is expected here")
+                    .at(span, "this is a list or an interval")
+                    .help(
+                        "an interval follows `in`, as in `x in [0, 1]`; terms are grouped with ( )",
+                    ),
             ),
         }
     }

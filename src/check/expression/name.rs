@@ -34,7 +34,7 @@ impl<'a> Scope<'a> {
                 Diagnostic::error("unknown-axis", format!("there is no axis `{}`", name.quote()))
                     .at(name, "not an axis of this schema")
                     .help(offer(
-                        name.text(),
+                        name.text().trim_matches('"'),
                         self.schema.axes.iter().map(|axis| &axis.name),
                         "axes",
                     )),
@@ -84,7 +84,10 @@ impl<'a> Scope<'a> {
                     "circular",
                     format!("`{}` is defined in terms of itself", name.quote()),
                 )
-                .at(name, "needed here to work itself out"),
+                .at(name, "needed here to work itself out")
+                .help(
+                    "a name has one value and is never updated, so give the new value a new name",
+                ),
             ),
             None => {
                 self.defined.insert(key.clone(), None);
@@ -121,7 +124,8 @@ impl<'a> Scope<'a> {
                     "initial-answer",
                     format!("`{}` has no given frame", field.name),
                 );
-                return self.fail(fault.at(span, "is predicted, and does not vary over time"));
+                let fault = fault.at(span, "is predicted, and does not vary over time");
+                return self.fail(fault.help("move it out of `initial(…)`"));
             }
         };
         let extent =
@@ -134,8 +138,22 @@ impl<'a> Scope<'a> {
         let known = || self.names.all().chain(["inf", "pi"]);
         let help = match name {
             "last" => "`last` stands in a selection, as in `h[t = last]`".to_owned(),
+            "end" | "final" => "the final frame is `last`".to_owned(),
             "np.inf" | "math.inf" | "infinity" => "write `inf`".to_owned(),
+            "None" => "for an end with no limit, write `inf` or `-inf`".to_owned(),
+            "True" | "False" => "a condition is a comparison, such as `h > 0`".to_owned(),
             "np.pi" | "math.pi" => "write `pi`".to_owned(),
+            _ if let Some(usage) = super::call::usage(name) => {
+                format!("`{name}` is a function, as in `{usage}`")
+            }
+            _ if name
+                .strip_prefix('d')
+                .is_some_and(|rest| !self.names.meanings(rest).is_empty()) =>
+            {
+                "a derivative is written `d(h, x)`, and `integral(…)` brings its own cell sizes"
+                    .to_owned()
+            }
+            _ if let Some(power) = self.unit_with_power(span) => format!("write `{power}`"),
             _ if nearest(name, known()).is_some() => offer(name, known(), "names"),
             _ if Unit::named(name).is_some() && self.continues_unit(span) => {
                 "a unit follows its number as one word with no spaces, as in `9.81 m/s^2`"
@@ -149,6 +167,13 @@ impl<'a> Scope<'a> {
         )
         .at(span, "not defined")
         .help(help)
+    }
+
+    /// `s^2` for the `s2` of `m/s2`.
+    fn unit_with_power(&self, span: &Span) -> Option<String> {
+        let (symbol, power) = span.text().split_at(span.text().find(|c: char| c.is_ascii_digit())?);
+        (Unit::named(symbol).is_some() && self.continues_unit(span))
+            .then(|| format!("{symbol}^{power}"))
     }
 
     /// Whether a name comes after `*` or `/`, where it may have been meant as part of a unit.

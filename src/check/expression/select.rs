@@ -271,7 +271,8 @@ impl<'a> Scope<'a> {
             )
         };
         let fault = Diagnostic::error("empty-selection", "this selection is empty")
-            .at(span, "leaves no point");
+            .at(span, "leaves no point")
+            .help("widen it, and check that the other selections leave room for it");
         let masked = self
             .schema
             .mask
@@ -319,10 +320,15 @@ fn off_grid(axis: &Axis, value: f64, span: &Span) -> Diagnostic {
         (Some(below), Some(above)) => fault
             .at(span, format!("lies between {below} and {above}"))
             .help(format!("write one of those, or `{} = nearest({})`", axis.name, span.quote())),
-        _ => fault.at(
-            span,
-            format!("the points run from {} to {}", axis.show(0), axis.show(axis.len() - 1)),
-        ),
+        _ => fault
+            .at(
+                span,
+                format!("the points run from {} to {}", axis.show(0), axis.show(axis.len() - 1)),
+            )
+            .help(format!(
+                "points are selected by value, not by index; the final one is `{} = last`",
+                axis.name
+            )),
     }
 }
 
