@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span, offer};
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span};
 
 const MOST_DRAWS: usize = 10_000_000;
 const FEWEST_DRAWS: usize = 2;
@@ -83,10 +83,7 @@ pub(super) struct WindowsEntry {
 }
 
 #[derive(Deserialize)]
-#[serde(
-    untagged,
-    expecting = "expected a reason in quotes, or a table of claims with their reasons"
-)]
+#[serde(untagged)]
 pub(super) enum NotApplicable {
     All(String),
     Claims(BTreeMap<String, String>),
@@ -126,8 +123,7 @@ impl StudyFile {
             ))));
         }
         let source = diagnostics.keep(Source::read(path))?;
-        let document: Document = diagnostics
-            .keep(toml::from_str(&source.text).map_err(|error| explain(&error, &source)))?;
+        let document: Document = super::reading::read(&source, diagnostics)?;
         for (table, missing) in
             [("object", document.object.is_empty()), ("method", document.method.is_empty())]
         {
@@ -148,10 +144,14 @@ impl StudyFile {
                 "draws",
                 format!("the bootstrap takes {FEWEST_DRAWS} to {MOST_DRAWS} draws"),
             );
-            diagnostics.push(fault.at(
-                &source.span(bootstrap.span()),
-                format!("asks for {}", bootstrap.get_ref().draws),
-            ));
+            diagnostics.push(
+                fault
+                    .at(
+                        &source.span(bootstrap.span()),
+                        format!("asks for {}", bootstrap.get_ref().draws),
+                    )
+                    .help("leave `draws` out to take 10000"),
+            );
         }
         let file = Self {
             contracts: document.contracts,
@@ -163,7 +163,31 @@ impl StudyFile {
         };
         file.check_distinct("object", file.objects.iter().map(|object| &object.name), diagnostics);
         file.check_distinct("method", file.methods.iter().map(|method| &method.name), diagnostics);
-        Ok(file)
+        file.check_paths(diagnostics).map(|()| file)
+    }
+
+    /// A path that Windows or a shell would understand must not pass for a missing file.
+    fn check_paths(&self, diagnostics: &mut Diagnostics) -> Result<(), Reported> {
+        let objects = self
+            .objects
+            .iter()
+            .flat_map(|object| [&object.reference, &object.inputs, &object.samples]);
+        let artifacts = self.methods.iter().map(|method| &method.artifacts);
+        let mut outcome = Ok(());
+        for path in self.contracts.iter().chain(objects.flatten()).chain(artifacts) {
+            let (label, help) = match path.get_ref() {
+                text if text.contains(char::is_control) => {
+                    ("`\\` starts an escape in double quotes", "write paths with `/`")
+                }
+                text if text.starts_with("~/") => {
+                    ("`~` is not expanded", "write it in full, or relative to the study file")
+                }
+                _ => continue,
+            };
+            let fault = Diagnostic::error("path", "this path cannot be followed");
+            outcome = Err(diagnostics.report(fault.at(&self.span(path), label).help(help)));
+        }
+        outcome
     }
 
     fn check_distinct<'a>(
@@ -180,7 +204,10 @@ impl StudyFile {
                     format!("the {kind} `{}` is listed twice", name.get_ref()),
                 );
                 diagnostics.push(
-                    fault.at(&self.span(name), "again here").at(&self.span(first), "first here"),
+                    fault
+                        .at(&self.span(name), "again here")
+                        .at(&self.span(first), "first here")
+                        .help("rename or remove one of them"),
                 );
             }
         }
@@ -202,62 +229,5 @@ impl StudyFile {
     /// Paths are relative to the study file.
     pub fn path(&self, written: &Text) -> PathBuf {
         self.folder.join(written.get_ref())
-    }
-}
-
-/// Puts serde's messages into the words of a study.
-fn explain(error: &toml::de::Error, source: &Arc<Source>) -> Diagnostic {
-    let message = error.message();
-    let span = source.span(error.span().unwrap_or(0..0));
-    let span = span.part(0..span.text().find('\n').unwrap_or(span.text().len()));
-    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
-    let fault =
-        |title: String, label: &str| Diagnostic::error("study-file", title).at(&span, label);
-    match quoted.split_first() {
-        Some((key, known)) if message.starts_with("unknown field") => fault(
-            format!("a study has no key `{key}` here"),
-            "not known",
-        )
-        .help(offer(key, known, "keys here")),
-        Some((word, known)) if message.starts_with("unknown variant") => {
-            fault(format!("`{word}` is not one of the choices"), "not known")
-                .help(offer(word, known, "choices"))
-        }
-        Some((key, _)) if message.starts_with("missing field") => {
-            fault(format!("the key `{key}` is missing"), "needed here")
-        }
-        _ => {
-            let plain = [
-                ("invalid type: ", "found "),
-                ("invalid value: ", "found "),
-                ("a sequence", "a list in [ ]"),
-                ("sequence", "a list"),
-                ("a nonzero u32", "a whole number above 0"),
-                ("u32", "a whole number"),
-                ("u64", "a whole number"),
-                ("usize", "a whole number"),
-                ("a map", "a table"),
-                ("map", "a table"),
-                ("struct Split", "a table"),
-                ("struct WindowsEntry", "a table"),
-                ("struct Bootstrap", "a table"),
-                ("a spanned value", "text in quotes"),
-            ];
-            let label =
-                plain.iter().fold(message.to_owned(), |text, (from, to)| text.replace(from, to));
-            let fault = fault(format!("{} cannot be read as a study", source.name), &label);
-            match source.line_at(span.start).text() {
-                line if matches!(line.trim(), "[object]" | "[method]") => {
-                    fault.help(format!("write `[{}]`", line.trim()))
-                }
-                line if line.contains('\\') => {
-                    fault.help("write paths with `/`, or put them in single quotes")
-                }
-                _ if label == "found a table, expected a string" => {
-                    fault.help("a key with a dot in it needs quotes, as in `\"burgers.u\" = …`")
-                }
-                _ => fault,
-            }
-        }
     }
 }

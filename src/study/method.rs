@@ -122,10 +122,12 @@ fn method(entry: &MethodEntry, file: &StudyFile, diagnostics: &mut Diagnostics) 
     {
         let fault = Diagnostic::error("method-name", "this cannot be a method's name");
         diagnostics.push(
-            fault.at(
-                &file.span(&entry.name),
-                "is empty, or a spreadsheet or terminal would act on it",
-            ),
+            fault
+                .at(
+                    &file.span(&entry.name),
+                    "is empty, or a spreadsheet or terminal would act on it",
+                )
+                .help("start it with a letter or a digit"),
         );
     }
     if let Some(written) =
@@ -158,6 +160,13 @@ fn method(entry: &MethodEntry, file: &StudyFile, diagnostics: &mut Diagnostics) 
             "needs a seed",
             "list them, as in `seeds = [0, 1, 2]`",
         ));
+    }
+    if entry.objects.as_ref().is_some_and(Vec::is_empty) {
+        diagnostics.push(
+            Diagnostic::error("no-objects", format!("`{name}` is entered for no object"))
+                .at(&file.span(&entry.name), "its list of `objects` is empty")
+                .help("leave `objects` out to enter it for all"),
+        );
     }
     let known = || file.objects.iter().map(|object| object.name.get_ref());
     for written in entry

@@ -3,6 +3,7 @@
 mod file;
 mod method;
 mod object;
+mod reading;
 mod samples;
 mod sources;
 mod sufficiency;
@@ -71,7 +72,9 @@ impl Study {
                 "nothing-to-judge",
                 format!("no contract of {} is applicable", path.display()),
             );
-            return Err(diagnostics.report(fault));
+            return Err(
+                diagnostics.report(fault.help("remove a `not_applicable`, or add an object"))
+            );
         }
         Ok(Study { subjects, methods, bootstrap: file.bootstrap, idle })
     }

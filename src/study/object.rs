@@ -2,12 +2,13 @@
 
 use itertools::Itertools;
 
-use super::file::{GroupRule, NotApplicable, ObjectEntry, StudyFile};
+use super::file::{GroupRule, NotApplicable, ObjectEntry, StudyFile, Text};
+use super::sources::unreadable;
 use super::table::Table;
 use super::{Samples, Subject, sufficiency};
 use crate::check::{Datasets, Namespace, Regrid, Setting};
 use crate::contract::{Label, Object, Windows};
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, offer};
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, offer};
 use crate::storage::{Catalogue, FileSet, Grouping, read_dataset, verify_grid};
 use crate::syntax::parse_grid;
 
@@ -31,6 +32,13 @@ pub(super) fn check(
         let grouped_by_table = entry.group.is_none() && object.schema.windows.is_none();
         if let Some(table) = reference.and(table)?.filter(|_| grouped_by_table) {
             samples(entry, file, &object, Some(&table), None, diagnostics)?;
+        } else if let Some(split) = &entry.split {
+            sufficiency::check_split(
+                &object,
+                split.get_ref(),
+                &file.span(&entry.name),
+                diagnostics,
+            );
         }
     }
     Ok(object)
@@ -49,9 +57,15 @@ pub(super) fn open(
     let (pattern, table) =
         (reference_pattern(entry, file, diagnostics), table(entry, file, &object, diagnostics));
     let (pattern, table) = (pattern?, table?);
+    let named = |written: &Text| {
+        let span = file.span(written);
+        move |fault: Diagnostic| fault.at(&span, "named here")
+    };
     // A schema with a fault may lack fields or axes, and would make the files look wrong.
     diagnostics.gate()?;
-    let files = diagnostics.keep(FileSet::find(&file.folder, pattern, &entry.exclude))?;
+    let files = diagnostics.keep(
+        FileSet::find(&file.folder, pattern.get_ref(), &entry.exclude).map_err(named(pattern)),
+    )?;
     if !object.waits_for.is_empty() {
         object = contracts(
             entry,
@@ -63,7 +77,8 @@ pub(super) fn open(
         diagnostics.gate()?;
     }
     let schema = &object.schema;
-    let reference = diagnostics.keep(Catalogue::new(&files, schema, &grouping(entry)))?;
+    let reference = diagnostics
+        .keep(Catalogue::new(&files, schema, &grouping(entry)).map_err(named(pattern)))?;
     diagnostics.keep(verify_grid(&reference, schema))?;
     let inputs = entry.inputs.as_ref().map(|pattern| {
         Catalogue::of_inputs(
@@ -89,8 +104,8 @@ fn reference_pattern<'a>(
     entry: &'a ObjectEntry,
     file: &StudyFile,
     diagnostics: &mut Diagnostics,
-) -> Result<&'a str, Reported> {
-    let pattern = entry.reference.as_ref().map(|pattern| pattern.get_ref().as_str());
+) -> Result<&'a Text, Reported> {
+    let pattern = entry.reference.as_ref();
     diagnostics.keep(
         pattern.ok_or_else(|| missing(entry, file, "reference", "add `reference = \"FILE.h5\"`")),
     )
@@ -183,7 +198,13 @@ fn table(
         .unique_by(|(column, _)| column)
         .collect_vec();
     let table = match (&entry.samples, strata.first()) {
-        (Some(path), _) => Some(Table::read(&file.path(path), &strata, diagnostics)?),
+        (Some(written), _) => {
+            let path = file.path(written);
+            let found = path.metadata().map_err(|cause| unreadable(&path, &cause));
+            let source = found.and_then(|_| Source::read(&path));
+            let source = source.map_err(|fault| fault.at(&file.span(written), "named here"));
+            Some(Table::read(diagnostics.keep(source)?, &strata, diagnostics)?)
+        }
         (None, Some((column, span))) => {
             let fault = missing(
                 entry,

@@ -176,11 +176,14 @@ fn list<'a>(
             )
             .at(&table.line(row), "listed here")
             .note(format!(
-                "Starting with {path}, it has {}, with ids from {} to {}.",
+                "It has {}, with ids from {} to {}; the first is in {path}.",
                 count(ids.len(), "sample"),
                 ids[0],
                 ids[ids.len() - 1]
-            )));
+            ))
+            .help(
+                "an id is a row's number, counted from 0, or the name of a sample's HDF5 group",
+            ));
         }
         for position in positions {
             let earlier =
@@ -190,12 +193,13 @@ fn list<'a>(
                     "divided-group",
                     "samples that are not independent are in different groups",
                 )
-                .at(&table.line(row), "this one")
-                .at(&table.line(first), "and this one")
+                .at(&table.line(row), "and this in another")
+                .at(&table.line(first), "this is in one group")
                 .note(format!(
                     "Both belong to `{}` of the reference.",
                     own_group(reference, position)
-                )));
+                ))
+                .help("give them one `group`, or remove that column"));
             }
             listed.push(Listed {
                 position,
@@ -215,7 +219,8 @@ fn list<'a>(
             "a window is listed both alone and with its trajectory",
         )
         .at(&table.line(again), "again here")
-        .at(&table.line(first), "first here")),
+        .at(&table.line(first), "first here")
+        .help("remove one of the rows")),
         None => Ok(listed),
     }
 }
@@ -275,7 +280,9 @@ fn divide(
             "no-stratum",
             format!("the sample {} has no `{}`", row.id, table.strata[column]),
         );
-        return Err(fault.at(&table.line(row), "is in no stratum"));
+        return Err(fault
+            .at(&table.line(row), "is in no stratum")
+            .help("fill it in, or remove the row to leave the sample out"));
     }
     let names = rows
         .iter()

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source};
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, nearest};
 
 /// A file, or the `.claim` files anywhere under a folder, by name.
 pub(crate) fn claim_files(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
-    if !path.metadata().map_err(|cause| Diagnostic::cannot_read(path, cause))?.is_dir() {
+    if !path.metadata().map_err(|cause| unreadable(path, &cause))?.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
     // Hidden entries are editors' copies, such as those in .ipynb_checkpoints.
@@ -32,9 +32,28 @@ pub(crate) fn claim_files(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
         return Err(Diagnostic::error(
             "no-claim-files",
             format!("there is no .claim file in {}", path.display()),
-        ));
+        )
+        .help("name a folder that holds contracts, or a file"));
     }
     Ok(files)
+}
+
+/// A file that cannot be read, with the nearest name beside it.
+pub(super) fn unreadable(path: &Path, cause: &std::io::Error) -> Diagnostic {
+    let fault = Diagnostic::cannot_read(path, cause);
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let beside = Path::new(".")
+        .join(path.parent().unwrap_or(path))
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten();
+    let beside = beside.map(|entry| entry.file_name().to_string_lossy().into_owned()).sorted();
+    match nearest(&name, beside) {
+        _ if name.contains('*') => fault.help("name a folder to take every .claim file in it"),
+        Some(meant) if meant != name => fault.help(format!("did you mean {meant}?")),
+        _ => fault,
+    }
 }
 
 /// Reads each file once, however often it is named.

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::file::Split;
 use super::{Role, Samples};
 use crate::contract::{Contract, Object};
 use crate::diagnostic::{Diagnostic, Diagnostics, Span, count};
@@ -14,19 +15,70 @@ pub(super) fn check(
     at: &Span,
     diagnostics: &mut Diagnostics,
 ) {
+    check_roles(object, |role| !samples.of(role).is_empty(), origin, at, diagnostics);
+    for contract in object.applicable() {
+        shortages(object, contract, samples, origin)
+            .for_each(|shortage| diagnostics.push(shortage));
+    }
+}
+
+/// The same from a split's numbers alone, before the reference has told which samples there are.
+pub(super) fn check_split(
+    object: &Object,
+    split: &Split,
+    at: &Span,
+    diagnostics: &mut Diagnostics,
+) {
+    let has =
+        |role| if role == Role::Validation { split.validation > 0 } else { split.evaluation > 0 };
+    check_roles(object, has, "The split", at, diagnostics);
+    let groups = split.calibration as usize;
+    for contract in object
+        .applicable()
+        .filter(|contract| split.evaluation > 0 && groups < contract.level.groups_needed())
+    {
+        diagnostics.push(
+            too_few(&format!("`{}`", object.name), contract)
+                .note(format!("The split has {}.", count(groups, "calibration group")))
+                .note("Every evaluation sample will get no-region and count as not supported.")
+                .help(format!(
+                    "add {}",
+                    count(contract.level.groups_needed() - groups, "independent calibration group")
+                )),
+        );
+    }
+}
+
+fn too_few(what: &str, contract: &Contract) -> Diagnostic {
+    let needed = count(contract.level.groups_needed(), "independent group");
+    Diagnostic::warning(
+        "too-few-groups",
+        format!("{what} has too few calibration groups for a {} region", contract.level),
+    )
+    .at(&contract.level_span, format!("needs at least {needed}"))
+}
+
+fn check_roles(
+    object: &Object,
+    has: impl Fn(Role) -> bool,
+    origin: &str,
+    at: &Span,
+    diagnostics: &mut Diagnostics,
+) {
     let none = |role: Role| format!("`{}` has no {} samples", object.name, role.name());
-    if samples.of(Role::Evaluation).is_empty() {
+    if !has(Role::Evaluation) {
         diagnostics.push(
             Diagnostic::error("no-evaluation", none(Role::Evaluation))
                 .at(at, "there is nothing to judge")
-                .note(format!("{origin} gives no sample the role `evaluation`.")),
+                .note(format!("{origin} gives no sample the role `evaluation`."))
+                .help("give that role to the samples that the methods are to be judged on"),
         );
     }
     if let Some(pilot) = object
         .applicable()
         .flat_map(|contract| &contract.pilots)
         .next()
-        .filter(|_| samples.of(Role::Validation).is_empty())
+        .filter(|_| !has(Role::Validation))
     {
         diagnostics.push(
             Diagnostic::error("no-validation", none(Role::Validation))
@@ -34,10 +86,6 @@ pub(super) fn check(
                 .note(format!("{origin} gives no sample the role `validation`."))
                 .help("set some aside for it, or write a number in the pilot's place"),
         );
-    }
-    for contract in object.applicable() {
-        shortages(object, contract, samples, origin)
-            .for_each(|shortage| diagnostics.push(shortage));
     }
 }
 
@@ -73,20 +121,16 @@ fn shortages<'a>(
             ),
         };
         Some(
-            Diagnostic::warning(
-                "too-few-groups",
-                format!("{what} has too few calibration groups for a {} region", contract.level),
-            )
-            .at(&contract.level_span, format!("needs at least {needed} independent groups"))
-            .note(have)
-            .note(format!(
-                "Its {} will get no-region and count as not supported.",
-                count(judged, "evaluation sample")
-            ))
-            .help(format!(
-                "add {}{place}{hint}",
-                count(needed - groups, "independent calibration group")
-            )),
+            too_few(&what, contract)
+                .note(have)
+                .note(format!(
+                    "Its {} will get no-region and count as not supported.",
+                    count(judged, "evaluation sample")
+                ))
+                .help(format!(
+                    "add {}{place}{hint}",
+                    count(needed - groups, "independent calibration group")
+                )),
         )
     })
 }

@@ -1,14 +1,13 @@
 //! Reads a samples table, as pandas, a spreadsheet or a person writes it.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use csv::StringRecord;
 use itertools::Itertools;
 
 use super::Role;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span, offer};
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span, count, offer};
 use crate::storage::sample_id;
 
 /// How far down the header may be, below titles and blank lines.
@@ -42,11 +41,10 @@ struct Columns {
 
 impl Table {
     pub fn read(
-        path: &Path,
+        source: Arc<Source>,
         strata: &[&(String, Span)],
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Reported> {
-        let source = diagnostics.keep(Source::read(path))?;
         let (start, delimiter, header) = diagnostics.keep(header(&source))?;
         let columns = diagnostics.keep(columns(&header, &source.line_at(start), strata))?;
         let strata = strata.iter().map(|(column, _)| column.clone()).collect();
@@ -56,24 +54,23 @@ impl Table {
             strata,
             rows: vec![],
         };
-        let mut faults = vec![];
+        let mut refused = vec![];
+        let mut last = start;
         let (mut reader, mut record) =
             (reader(&source.text[start..], delimiter), StringRecord::new());
         let _ = reader.read_record(&mut record);
-        while faults.len() < MOST_FAULTS && reader.read_record(&mut record).unwrap_or(false) {
+        while reader.read_record(&mut record).unwrap_or(false) {
             let offset = start + record.position().map_or(0, |position| position.byte() as usize);
-            let offset = source.text.len() - source.text[offset..].trim_start_matches('\n').len();
+            last = source.text.len() - source.text[offset..].trim_start_matches('\n').len();
             if record.iter().any(|cell| !cell.trim().is_empty()) {
-                match row(&record, &columns, offset) {
+                match row(&record, &columns, last) {
                     Ok(row) => table.rows.push(row),
-                    Err((title, help)) => faults.push(
-                        Diagnostic::error("table-row", title)
-                            .at(&source.line_at(offset), "")
-                            .help(help),
-                    ),
+                    Err(fault) => refused.push((fault, last)),
                 }
             }
         }
+        diagnostics.keep(check_quotes(&source, last))?;
+        let mut faults = row_faults(&source, &refused);
         let mut seen = HashMap::with_capacity(table.rows.len());
         let twins = table.rows.iter().filter_map(|row| Some((seen.insert(&row.id, row)?, row)));
         faults.extend(twins.take(MOST_FAULTS).map(|(first, again)| {
@@ -83,6 +80,7 @@ impl Table {
             )
             .at(&table.line(again), "again here")
             .at(&table.line(first), "first here")
+            .help("remove one of the rows")
         }));
         match faults.into_iter().map(|fault| diagnostics.report(fault)).reduce(|first, _| first) {
             Some(reported) => Err(reported),
@@ -92,6 +90,39 @@ impl Table {
 
     pub fn line(&self, row: &Row) -> Span {
         self.source.line_at(row.offset)
+    }
+}
+
+/// A quote that is never closed would make one cell of all the rows below it.
+fn check_quotes(source: &Arc<Source>, last_row: usize) -> Result<(), Diagnostic> {
+    let rest = source.text[last_row..].trim_end();
+    if !rest.contains('\n') || rest.matches('"').count().is_multiple_of(2) {
+        return Ok(());
+    }
+    Err(Diagnostic::error("table-row", "a quote in this row is never closed")
+        .at(&source.line_at(last_row), "runs on to the end of the file")
+        .help("close the quote, or remove it"))
+}
+
+/// A fault that many rows share is told once.
+fn row_faults(source: &Arc<Source>, refused: &[((String, String), usize)]) -> Vec<Diagnostic> {
+    let counts = refused.iter().counts_by(|(fault, _)| fault);
+    let firsts = refused.iter().unique_by(|(fault, _)| fault).take(MOST_FAULTS);
+    let explain = |(fault, offset): &((String, String), usize)| {
+        let label = match counts[fault] - 1 {
+            0 => String::new(),
+            more => format!("here, and in {}", count(more, "more row")),
+        };
+        Diagnostic::error("table-row", &fault.0).at(&source.line_at(*offset), label).help(&fault.1)
+    };
+    firsts.map(explain).collect()
+}
+
+/// R writes the id 100000 as `1e+05`, and NumPy writes every id in that way.
+fn id(cell: &str) -> String {
+    match cell.parse::<f64>() {
+        Ok(number) if cell.contains('+') && number.fract() == 0.0 => number.to_string(),
+        _ => sample_id(cell),
     }
 }
 
@@ -140,7 +171,8 @@ fn columns(
         Ok(position) => Ok(position),
         Err(_) => {
             Err(Diagnostic::error("table-header", format!("two columns are called `{wanted}`"))
-                .at(line, ""))
+                .at(line, "")
+                .help("rename or remove one of them"))
         }
     };
     let stratum = |(column, span): &&(String, Span)| {
@@ -200,7 +232,7 @@ fn row(record: &StringRecord, columns: &Columns, offset: usize) -> Result<Row, (
         })
     };
     Ok(Row {
-        id: sample_id(required(columns.sample, "sample")?),
+        id: id(required(columns.sample, "sample")?),
         role: columns.role.map(role).transpose()?,
         group: columns.group.map(|column| required(column, "group").map(sample_id)).transpose()?,
         strata: columns.strata.iter().map(|&column| cell(column).to_owned()).collect(),

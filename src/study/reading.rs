@@ -1,0 +1,241 @@
+//! Reads a study's TOML, and tells of every fault in it in the words of a study.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use serde::de::DeserializeOwned;
+use toml::de::{DeTable, DeValue, Deserializer, Error};
+
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span, nearest, offer};
+
+/// Each fault costs another reading of the whole file.
+const MOST_FAULTS: usize = 20;
+
+const SPLIT: &str = "`split = { calibration = 39, evaluation = 30 }`, counting groups";
+const WINDOWS: &str = "`windows = { first = 0, every = 20, count = 3 }`";
+
+/// How each key is written. A key inside an inline table goes by that table's.
+const EXAMPLES: &[(&str, &str)] = &[
+    ("contracts", "`contracts = [\"basin.claim\"]`, above the first table"),
+    ("object", "`[[object]]`, with its keys on the lines below"),
+    ("method", "`[[method]]`, with its keys on the lines below"),
+    ("bootstrap", "`[bootstrap]`, with its keys on the lines below"),
+    ("name", "`name = \"…\"`"),
+    ("reference", "`reference = \"data/truth.h5\"`, with `*` to match many files"),
+    ("exclude", "`exclude = [\"broken_*.h5\"]`"),
+    ("inputs", "`inputs = \"data/inputs.h5\"`"),
+    ("samples", "`samples = \"samples.csv\"`"),
+    ("split", SPLIT),
+    (
+        "group",
+        "`group = \"file\"`, `group = { name = \"run_{}_*.h5\" }` or `group = { attribute = \"seed\" }`",
+    ),
+    ("axes", "`axes = { x = \"cells(-1, 1, 1024)\" }`"),
+    ("stride", "`stride = { t = 5, x = 4 }`"),
+    ("given", "`given = 10`"),
+    ("windows", WINDOWS),
+    (
+        "not_applicable",
+        "`not_applicable = \"a reason\"` or `not_applicable = { CLAIM = \"a reason\" }`",
+    ),
+    ("every", WINDOWS),
+    ("seeds", "`seeds = [0, 1, 2]`"),
+    ("artifacts", "`artifacts = \"runs/{object}/seed{seed}.h5\"`"),
+    (
+        "stored",
+        "`stored = { u = \"pred[sample, x, t]\" }`, with quotes around a key that has a dot",
+    ),
+    ("objects", "`objects = [\"burgers\"]`"),
+    ("draws", "`draws = 10000`"),
+    ("seed", "`seed = 0`"),
+];
+
+/// Serde would fill these tables from a list, by position.
+const NEVER_LISTS: [&str; 3] = ["split", "windows", "bootstrap"];
+
+pub(super) fn read<T: DeserializeOwned>(
+    source: &Arc<Source>,
+    diagnostics: &mut Diagnostics,
+) -> Result<T, Reported> {
+    let (mut document, errors) = DeTable::parse_recoverable(&source.text);
+    let lines = errors.iter().unique_by(|error| source.line_at(place(error, source).start).start);
+    if let Some(reported) = lines
+        .take(MOST_FAULTS)
+        .map(|error| diagnostics.report(not_toml(error, source)))
+        .reduce(|first, _| first)
+    {
+        return Err(reported);
+    }
+    let mut reader = Reader { source, diagnostics, excused: HashSet::new(), faults: 0 };
+    while let Some(removed) =
+        remove(document.get_mut(), &|key, _, value| NEVER_LISTS.contains(&key) && value.is_array())
+    {
+        reader.wrong_value(&removed, &source.span(removed.value.clone()));
+    }
+    // Serde stops at the first fault, so what it refuses is taken out and the rest read again.
+    while reader.faults < MOST_FAULTS {
+        let error = match T::deserialize(Deserializer::from(document.clone())) {
+            Ok(read) if reader.faults == 0 => return Ok(read),
+            Ok(_) => break,
+            Err(error) => error,
+        };
+        if !reader.explain(&error, document.get_mut()) {
+            break;
+        }
+    }
+    Err(Reported)
+}
+
+/// The part of an error's place that is on its first line.
+fn place(error: &Error, source: &Arc<Source>) -> Span {
+    first_line(&source.span(error.span().unwrap_or(0..0)))
+}
+
+fn first_line(span: &Span) -> Span {
+    span.part(0..span.text().find('\n').unwrap_or(span.text().len()))
+}
+
+fn example(key: &str) -> Option<String> {
+    EXAMPLES
+        .iter()
+        .find(|(known, _)| *known == key)
+        .map(|(_, example)| format!("write it as {example}"))
+}
+
+fn kind_of_value(text: &str) -> &'static str {
+    match text.chars().next() {
+        Some('"' | '\'') => "this text",
+        Some('[') if text.trim_matches(['[', ']']).starts_with(char::is_alphabetic) => "",
+        Some('[') => "a list",
+        Some('-') => "a negative number",
+        Some('0'..='9') if text.contains(['.', 'e']) => "not written as a whole number",
+        Some('0'..='9') => "a number",
+        _ => "",
+    }
+}
+
+fn not_toml(error: &Error, source: &Arc<Source>) -> Diagnostic {
+    let line = source.line_at(place(error, source).start);
+    let (key, value) = line.text().split_once(['=', ':']).unwrap_or_default();
+    let (label, help) = match value.trim() {
+        _ if error.message().contains("duplicate") => ("given twice", Some("remove one; each object or method starts with its own `[[object]]` or `[[method]]`".to_owned())),
+        value if value.starts_with("None") => ("a study has no `None`", Some("leave the key out".to_owned())),
+        value if value.contains('\\') => ("`\\` starts an escape in double quotes", Some("write paths with `/`".to_owned())),
+        _ if line.text().contains('\u{a0}') => ("this line has a non-breaking space", Some("type an ordinary space in its place".to_owned())),
+        _ => match example(key.trim()) {
+            Some(example) => ("not understood from here", Some(example)),
+            None => (error.message(), None),
+        },
+    };
+    Diagnostic::error("study-syntax", "this line is not valid TOML")
+        .at(&place(error, source), label)
+        .help(help.unwrap_or("a line is `key = value`, a `[[table]]` or a `#` comment".to_owned()))
+}
+
+struct Reader<'a> {
+    source: &'a Arc<Source>,
+    diagnostics: &'a mut Diagnostics,
+    /// Keys that were misspelt or taken out, whose absence is no further fault.
+    excused: HashSet<String>,
+    faults: usize,
+}
+
+impl Reader<'_> {
+    fn report(&mut self, title: String, at: &Span, label: &str, help: Option<String>) {
+        self.faults += 1;
+        let fault = Diagnostic::error("study-file", title).at(&first_line(at), label);
+        self.diagnostics.push(help.into_iter().fold(fault, Diagnostic::help));
+    }
+
+    fn wrong_value(&mut self, removed: &Removed, at: &Span) {
+        let key = removed.path.last().map_or("", String::as_str);
+        let help = removed.path.iter().rev().find_map(|key| example(key));
+        self.report(format!("`{key}` cannot take this value"), at, kind_of_value(at.text()), help);
+        self.excused.insert(key.to_owned());
+    }
+
+    /// Reports an error and takes its cause out. Tells whether there is more to read.
+    fn explain(&mut self, error: &Error, document: &mut DeTable) -> bool {
+        let (message, at) = (error.message(), place(error, self.source));
+        let quoted = message.split('`').skip(1).step_by(2).collect_vec();
+        if let (true, [key]) = (message.starts_with("missing field"), quoted.as_slice()) {
+            if !self.excused.contains(*key) {
+                self.report(
+                    format!("the key `{key}` is missing"),
+                    &at,
+                    "needed here",
+                    example(key),
+                );
+            }
+            return remove_table(document, at.start);
+        }
+        let removed =
+            remove(document, &|_, spans, _| spans.iter().any(|span| span.contains(&at.start)));
+        match (quoted.split_first(), &removed) {
+            (Some((key, known)), _) if message.starts_with("unknown field") => {
+                self.excused.extend(nearest(key, known).map(|meant| (*meant).to_owned()));
+                let help = match *key {
+                    "contracts" => example(key),
+                    _ => Some(offer(key, known, "keys here")),
+                };
+                self.report(format!("a study has no key `{key}` here"), &at, "not known", help);
+            }
+            (Some((word, known)), _) if message.starts_with("unknown variant") => {
+                let help = Some(offer(word, known, "choices"));
+                self.report(format!("`{word}` is not one of the choices"), &at, "not known", help);
+            }
+            (_, Some(removed)) => self.wrong_value(removed, &at),
+            (_, None) => self.report("this cannot stand here".to_owned(), &at, "", None),
+        }
+        removed.is_some()
+    }
+}
+
+type Bytes = std::ops::Range<usize>;
+
+struct Removed {
+    /// The keys that lead to it, ending with its own.
+    path: Vec<String>,
+    value: Bytes,
+}
+
+/// Chooses an entry by its key, the places of its key and value, and its value.
+type Choice<'a> = &'a dyn Fn(&str, [Bytes; 2], &DeValue) -> bool;
+
+/// Takes out the innermost entry that is chosen.
+fn remove(table: &mut DeTable, chosen: Choice) -> Option<Removed> {
+    for (key, value) in table.iter_mut() {
+        let inner = match value.get_mut() {
+            DeValue::Table(inner) => remove(inner, chosen),
+            DeValue::Array(items) => items.iter_mut().find_map(|item| match item.get_mut() {
+                DeValue::Table(inner) => remove(inner, chosen),
+                _ => None,
+            }),
+            _ => None,
+        };
+        if let Some(mut removed) = inner {
+            removed.path.insert(0, key.get_ref().to_string());
+            return Some(removed);
+        }
+    }
+    let (key, _) = table
+        .iter()
+        .find(|(key, value)| chosen(key.get_ref(), [key.span(), value.span()], value.get_ref()))?;
+    let key = key.clone();
+    let value = table.remove(&key)?.span();
+    Some(Removed { path: vec![key.get_ref().to_string()], value })
+}
+
+/// Takes out the `[[object]]`, `[[method]]` or inline table that starts at a byte.
+fn remove_table(document: &mut DeTable, start: usize) -> bool {
+    for (_, value) in document.iter_mut() {
+        if let DeValue::Array(items) = value.get_mut()
+            && items.iter().any(|item| item.span().start == start)
+        {
+            *items = items.iter().filter(|item| item.span().start != start).cloned().collect();
+            return true;
+        }
+    }
+    remove(document, &|_, [_, place], value| value.is_table() && place.start == start).is_some()
+}
