@@ -1,0 +1,82 @@
+//! Contracts far beyond any real one get one short message that states the limit.
+
+use crate::case::texts_only;
+
+pub const CODES: [&str; 4] = ["too-deep", "too-long", "too-large", "file-too-large"];
+
+const DEEP: usize = 50_000;
+const LONG: usize = 100_000;
+
+/// The sound claim with another coordinate.
+fn claim(coordinate: &str) -> String {
+    include_str!("sound/claims.claim").replace("mean(h[t = last])", coordinate)
+}
+
+/// Definitions of `a0` to `a{last}`, each made from the one before.
+fn chain(keyword: &str, first: &str, step: &str, last: usize) -> String {
+    let link = |i| format!("{keyword} a{} = {}\n", i + 1, step.replace('@', &format!("a{i}")));
+    format!("{keyword} a0 = {first}\n{}", (0..last).map(link).collect::<String>())
+}
+
+fn check(text: &str) -> String {
+    let output =
+        texts_only().write("claims.claim", text).claimc(&["check", "tank.claim", "claims.claim"]);
+    assert_eq!(output.status, 1, "{:.2000}", output.stderr);
+    assert!(output.stderr.ends_with("failed: 1 error\n"), "{:.2000}", output.stderr);
+    output.stderr
+}
+
+#[test]
+fn nested_brackets() {
+    insta::assert_snapshot!(check(&claim(&format!(
+        "{}h{}",
+        "abs(".repeat(DEEP),
+        ")".repeat(DEEP)
+    ))));
+    for open in ["(", "[", "(\n"] {
+        assert!(check(&claim(&open.repeat(DEEP))).contains("the limit is 100 open brackets"));
+    }
+}
+
+#[test]
+fn nested_braces() {
+    insta::assert_snapshot!(check(&("claim c {".repeat(DEEP) + &"}".repeat(DEEP))));
+    assert!(check(&"{".repeat(DEEP)).contains("the limit is 100 open braces"));
+}
+
+#[test]
+fn chained_terms() {
+    insta::assert_snapshot!(check(&claim(&format!("h{}", " + h".repeat(LONG)))));
+    for text in ["-".repeat(LONG) + "h", "not ".repeat(LONG) + "west"] {
+        assert!(check(&claim(&text)).contains("the limit is 4000 names, numbers and signs"));
+    }
+}
+
+#[test]
+fn chained_lets() {
+    let text = claim(&format!("a{LONG}")) + &chain("let", "mean(h[t = last])", "@ + 1 m", LONG);
+    insta::assert_snapshot!(check(&text));
+}
+
+#[test]
+fn doubling_lets() {
+    let text = claim("a60") + &chain("let", "mean(h[t = last])", "@ + @", 60);
+    assert!(check(&text).contains("the limit is 5000 operations"));
+}
+
+#[test]
+fn chained_regions() {
+    let text = claim(&format!("mean(h[t = last, a{LONG}])"))
+        + &chain("region", "west", "@ and x > 0", LONG);
+    assert!(check(&text).contains("the limit is 5000 operations"));
+}
+
+#[test]
+fn a_line_of_quotes() {
+    assert!(check(&"\"\\".repeat(LONG)).contains("this string is never closed"));
+}
+
+#[test]
+fn a_huge_file() {
+    insta::assert_snapshot!(check(&"# padding\n".repeat(500_000)));
+}

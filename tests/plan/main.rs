@@ -1,0 +1,25 @@
+//! What `claimc plan` prints.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+use support::Lab;
+
+fn plan(contracts: &str, format: &str) -> String {
+    let output =
+        Lab::new().write("a.claim", contracts).claimc(&["plan", "a.claim", "--format", format]);
+    assert_eq!((output.status, output.stderr.as_str()), (0, ""));
+    output.stdout
+}
+
+#[test]
+fn as_text() {
+    insta::assert_snapshot!(plan(include_str!("tour.claim"), "text"));
+}
+
+#[test]
+fn as_json() {
+    let plan: serde_json::Value =
+        serde_json::from_str(&plan(include_str!("rod.claim"), "json")).unwrap();
+    insta::assert_snapshot!(format!("{plan:#}"));
+}
