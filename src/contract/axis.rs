@@ -95,6 +95,14 @@ impl Axis {
     }
 
     pub fn show(&self, i: usize) -> String {
-        self.unit.show(self.points[i])
+        self.show_point(self.points[i])
+    }
+
+    /// A point that was stored as float32 is shown as it was written: 0.111, not 0.1110000014.
+    pub fn show_point(&self, point: f64) -> String {
+        let is_single = |point: &f64| f64::from(*point as f32) == *point;
+        let stored_single = self.spacing == Spacing::Uneven && self.points.iter().all(is_single);
+        let written = (point as f32).to_string().parse().ok().filter(|_| stored_single);
+        self.unit.show(written.unwrap_or(point))
     }
 }

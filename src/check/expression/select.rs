@@ -313,9 +313,11 @@ fn narrow(extent: &mut Extent, condition: &Table) -> bool {
 fn off_grid(axis: &Axis, value: f64, span: &Span) -> Diagnostic {
     let below = axis.points.iter().copied().filter(|&point| point < value).reduce(f64::max);
     let above = axis.points.iter().copied().filter(|&point| point > value).reduce(f64::min);
-    let show = |point: f64| axis.unit.show(point);
-    let fault =
-        Diagnostic::error("off-grid", format!("`{}` has no point at {}", axis.name, show(value)));
+    let show = |point: f64| axis.show_point(point);
+    let fault = Diagnostic::error(
+        "off-grid",
+        format!("`{}` has no point at {}", axis.name, axis.unit.show(value)),
+    );
     match (below.map(show), above.map(show)) {
         (Some(below), Some(above)) => fault
             .at(span, format!("lies between {below} and {above}"))
