@@ -134,7 +134,7 @@ impl Tally {
         );
         println!("{}", shortest(&refusals));
         assert!(wrong == 0, "{wrong} contracts differ. The shortest:\n\n{}", shortest(&mismatches));
-        assert!(refused * 25 <= claims, "more than 4% of the claims were refused");
+        assert!(refused * 100 <= claims, "more than 1% of the claims were refused");
         assert!(finite >= 3 * (not_finite + moot).max(1), "too few finite values were compared");
     }
 }
