@@ -114,8 +114,9 @@ fn contradiction(
     };
     Ok((0..axis.len()).find(|&i| !agrees(i)).map(|i| {
         let [first, last, there] = [0, axis.len() - 1, i].map(|i| axis.unit.show(values[i]));
+        let thinned = if stride > 1 { format!("at a stride of {stride}, ") } else { String::new() };
         let span = format!(
-            "`{path}` runs from {first} to {last}, and `{name}` from {} to {}",
+            "{thinned}`{path}` runs from {first} to {last}, and `{name}` from {} to {}",
             axis.show(0),
             axis.show(axis.len() - 1)
         );
