@@ -1,4 +1,4 @@
-//! The benchmarks that are built into the binary.
+//! The benchmarks that are built into the binary. Their text is in `contracts/`.
 
 use std::sync::Arc;
 
@@ -7,9 +7,33 @@ use crate::diagnostic::Source;
 pub(crate) struct Benchmark {
     pub name: &'static str,
     schemas: &'static str,
+    /// Each family's file of claims, by name. `use` brings none of them in: `init` copies them.
+    pub claims: &'static [(&'static str, &'static str)],
 }
 
-const BENCHMARKS: &[Benchmark] = &[];
+macro_rules! benchmark {
+    ($name:literal: $($family:literal),+) => {
+        Benchmark {
+            name: $name,
+            schemas: include_str!(concat!("../contracts/", $name, "/schemas.claim")),
+            claims: &[$((
+                concat!($family, ".claim"),
+                include_str!(concat!("../contracts/", $name, "/", $family, ".claim")),
+            )),+],
+        }
+    };
+}
+
+const BENCHMARKS: &[Benchmark] = &[
+    benchmark!("pdebench":
+        "advection", "burgers", "diffusion_reaction_1d", "diffusion_sorption",
+        "diffusion_reaction_2d", "shallow_water", "compressible_1d", "compressible_2d",
+        "compressible_3d", "incompressible_2d", "darcy"
+    ),
+    benchmark!("pdeinvbench":
+        "reaction_k", "reaction_du", "unforced_flow", "forced_flow", "kdv", "darcy_inverse"
+    ),
+];
 
 pub(crate) fn find(name: &str) -> Option<&'static Benchmark> {
     BENCHMARKS.iter().find(|benchmark| benchmark.name == name)

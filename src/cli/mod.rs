@@ -9,9 +9,11 @@ use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
+use crate::registry;
 use crate::run::{self, Watcher};
 use terminal::Terminal;
 
@@ -29,6 +31,14 @@ enum Command {
     Demo {
         /// A new or empty folder, or one that holds an earlier demo
         #[arg(default_value = "claimc-demo")]
+        dir: PathBuf,
+    },
+    /// Write a study that is ready to edit
+    Init {
+        /// A built-in benchmark, whose contracts the study starts from
+        #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(registry::names()))]
+        benchmark: Option<String>,
+        /// A new or empty folder
         dir: PathBuf,
     },
     /// Check contracts or a study, reading no arrays
@@ -105,6 +115,12 @@ fn execute(
                 run_study(&work.study, &work.out, with_native, terminal, diagnostics)
             })
         }
+        Command::Init { benchmark, dir } => scaffold::init(
+            &dir,
+            benchmark.as_deref().and_then(registry::find),
+            terminal,
+            diagnostics,
+        ),
         Command::Demo { dir } => {
             let study = diagnostics.keep(scaffold::demo(&dir, terminal))?;
             run_study(&study, &dir.join("results"), false, terminal, diagnostics)

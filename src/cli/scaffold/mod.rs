@@ -1,9 +1,12 @@
 //! Commands that write a study. They never touch a folder that holds anything else.
 
+mod template;
+
 use std::path::{Path, PathBuf};
 
 use super::Terminal;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
+use crate::registry::Benchmark;
 
 fn make_empty_folder(dir: &Path) -> Result<(), Diagnostic> {
     std::fs::create_dir_all(dir).map_err(|cause| Diagnostic::cannot_write(dir, cause))?;
@@ -14,6 +17,34 @@ fn make_empty_folder(dir: &Path) -> Result<(), Diagnostic> {
                 .help("name a new folder; nothing in this one was changed"))
         }
     }
+}
+
+/// Writes a study of a built-in benchmark, or else a small example.
+pub(super) fn init(
+    dir: &Path,
+    benchmark: Option<&Benchmark>,
+    terminal: &Terminal,
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Reported> {
+    let (study, claims) = match benchmark {
+        Some(benchmark) => (template::study(benchmark, diagnostics)?, benchmark.claims),
+        None => (template::EXAMPLE_STUDY.to_owned(), template::EXAMPLE_CLAIMS),
+    };
+    let (path, contracts) = (dir.join("study.toml"), dir.join("contracts"));
+    let write = |path: &Path, text: &str| {
+        std::fs::write(path, text).map_err(|cause| Diagnostic::cannot_write(path, cause))
+    };
+    diagnostics.keep(make_empty_folder(dir).and_then(|()| make_empty_folder(&contracts)))?;
+    diagnostics.keep(write(&path, &study))?;
+    for (name, text) in claims {
+        diagnostics.keep(write(&contracts.join(name), text))?;
+    }
+    terminal.say(&format!(
+        "Wrote {} and the claims in {}.\nRead the study's comments, point it at your files, and then run `claimc check` on it.",
+        path.display(),
+        contracts.display()
+    ));
+    Ok(())
 }
 
 /// The demo's study file. An earlier demo is run as it is, with any edits.

@@ -1,0 +1,96 @@
+//! The text of the studies that `init` writes.
+
+use itertools::Itertools;
+
+use crate::check::Namespace;
+use crate::contract::Object;
+use crate::diagnostic::{Diagnostics, Reported};
+use crate::registry::Benchmark;
+
+pub(super) const EXAMPLE_STUDY: &str = include_str!("example.toml");
+pub(super) const EXAMPLE_CLAIMS: &[(&str, &str)] = &[("rod.claim", include_str!("example.claim"))];
+
+/// The line of a benchmark's template that its objects replace.
+const OBJECTS: &str = "# OBJECTS\n";
+
+/// PDEBench's list of checksums gives each of these the same one as a shard with a lower number.
+const DUPLICATE_SHARDS: [u16; 24] = [
+    21, 53, 57, 63, 68, 72, 132, 136, 137, 214, 218, 222, 225, 253, 254, 255, 256, 257, 258, 265,
+    266, 267, 268, 270,
+];
+
+/// A study of every object of a benchmark.
+pub(super) fn study(
+    benchmark: &Benchmark,
+    diagnostics: &mut Diagnostics,
+) -> Result<String, Reported> {
+    let (template, protocol): (_, fn(&Object) -> Vec<String>) = match benchmark.name {
+        "pdebench" => (include_str!("pdebench.toml"), forward),
+        "pdeinvbench" => (include_str!("pdeinvbench.toml"), inverse),
+        other => unreachable!("the benchmark {other} has no template"),
+    };
+    let objects = Namespace::new(&[benchmark.schemas()], diagnostics).check_all(diagnostics);
+    diagnostics.gate()?;
+    let entry = |object: &Object| {
+        let file = object.file.as_ref().expect("a built-in object names its released file");
+        let settings = protocol(object).join("\n");
+        format!("[[object]]\nname = \"{}\"\nreference = \"data/{file}\"\n{settings}\n", object.name)
+    };
+    Ok(template.replace(OBJECTS, &objects.iter().map(entry).join("\n")))
+}
+
+fn split([validation, calibration, evaluation]: [u32; 3]) -> String {
+    format!(
+        "split = {{ seed = 0, validation = {validation}, calibration = {calibration}, evaluation = {evaluation} }}"
+    )
+}
+
+/// The strides of PDEBench's baselines, and a split that deals a tenth of the released samples
+/// wherever a tenth is enough.
+fn forward(object: &Object) -> Vec<String> {
+    const OF_10_000: [u32; 3] = [200, 400, 400];
+    const OF_1_000: [u32; 3] = [20, 40, 40];
+    let (name, family) = (object.name.as_str(), object.family.as_str());
+    let (roles, stride) = match family {
+        "advection" | "burgers" => (OF_10_000, Some("t = 5, x = 4")),
+        "diffusion_reaction_1d" => (OF_10_000, Some("x = 4")),
+        "diffusion_sorption" => (OF_10_000, None),
+        "compressible_1d" => (OF_10_000, Some("t = 5, x = 8")),
+        "compressible_2d" if name.ends_with("inviscid") => (OF_1_000, Some("x = 2, y = 2")),
+        "compressible_2d" | "darcy" => (OF_10_000, Some("x = 2, y = 2")),
+        // These files hold 600 samples, or only 100.
+        "compressible_3d" => ([20, 20, 20], Some("x = 2, y = 2, z = 2")),
+        _ => (OF_1_000, None),
+    };
+    let time = object.schema.time().map(|time| &object.schema.axes[time]);
+    let settings = [
+        Some(split(roles)),
+        stride.map(|stride| format!("stride = {{ {stride} }}")),
+        time.map(|time| format!("given = {}", time.given)),
+        (family == "incompressible_2d").then(exclude_duplicates),
+    ];
+    settings.into_iter().flatten().collect()
+}
+
+fn exclude_duplicates() -> String {
+    let names = DUPLICATE_SHARDS.map(|shard| format!("\"*-{shard}.h5\","));
+    let lines = names.chunks(6).map(|line| format!("  {}\n", line.join(" "))).join("");
+    format!("# Each of these files is a copy of another.\nexclude = [\n{lines}]")
+}
+
+/// The paper's numbers of calibration and evaluation groups, where the release has them. A group
+/// holds a run from every file, so one is enough to show a pilot all the labels.
+fn inverse(object: &Object) -> Vec<String> {
+    let by_index = "group = \"index\"".to_owned();
+    match object.family.as_str() {
+        "darcy_inverse" => vec![split([20, 19, 20])],
+        "reaction_k" | "reaction_du" => vec![
+            by_index,
+            "not_applicable = \"Five initial conditions were released; a 95% region needs 19.\""
+                .to_owned(),
+        ],
+        // The paper found 32 groups here.
+        _ if object.name == "forced_flow.ood" => vec![by_index, split([1, 19, 12])],
+        _ => vec![by_index, split([1, 19, 20])],
+    }
+}
