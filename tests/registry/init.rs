@@ -1,0 +1,84 @@
+//! `claimc init`.
+
+use std::fs;
+
+use crate::study::{Study, array, in_repository};
+use crate::support::Lab;
+
+fn checked_after_init(arguments: &[&str]) -> (Lab, String) {
+    let lab = Lab::new();
+    let output = lab.claimc(&[&["init", "new/study"], arguments].concat());
+    assert_eq!((output.status, output.stdout.as_str()), (0, ""), "{}", output.stderr);
+    let summary = lab.claimc(&["check", "new/study/study.toml"]).stdout;
+    (lab, summary)
+}
+
+#[test]
+fn the_example_passes_its_check_and_runs_on_the_files_it_describes() {
+    let (lab, summary) = checked_after_init(&[]);
+    assert_eq!(summary, "ok: 1 object, 2 contracts\n");
+    let rods = array(&[100, 11, 64], |i| 280.0 + 0.1 * (i[0] + i[1] + i[2]) as f64);
+    let seeds = (0..3).map(|seed| format!("runs/my-model/seed{seed}.h5"));
+    for file in seeds.chain(["data/rod.h5", "runs/baseline.h5"].map(String::from)) {
+        lab.dataset(&format!("new/study/{file}"), "temperature", &rods);
+    }
+    let output = lab.claimc(&["run", "new/study/study.toml", "--out", "out"]);
+    assert_eq!(output.status, 0, "{}", output.stderr);
+    let verdicts = lab.csv("out/verdicts.csv");
+    let cool = verdicts.iter().filter(|row| row["claim"] == "cool_tip");
+    assert_eq!(cool.filter(|row| row["verdict"] == "supported").count(), 4 * 40);
+}
+
+#[test]
+fn a_benchmarks_study_passes_its_check_and_has_a_copy_of_every_claim() {
+    for (benchmark, expected) in [
+        ("pdebench", "ok: 35 objects, 70 contracts\n"),
+        ("pdeinvbench", "ok: 17 objects, 12 not applicable among 34 contracts\n"),
+    ] {
+        let (lab, summary) = checked_after_init(&["--benchmark", benchmark]);
+        assert_eq!(summary, expected);
+        for entry in fs::read_dir(in_repository(&format!("contracts/{benchmark}"))).unwrap() {
+            let path = entry.unwrap().path();
+            let name = path.file_name().unwrap().to_str().unwrap();
+            let copy = fs::read(lab.path(&format!("new/study/contracts/{name}"))).ok();
+            assert_eq!(copy, (name != "schemas.claim").then(|| fs::read(&path).unwrap()), "{name}");
+        }
+    }
+}
+
+#[test]
+fn each_split_fits_in_the_tenth_that_the_baselines_hold_out() {
+    for object in Study::init(&Lab::new(), "pdebench").objects() {
+        let (file, split) = (object["reference"].as_str().unwrap(), &object["split"]);
+        let size = |role: &str| split[role].as_integer().unwrap();
+        let named = |parts: &[&str]| parts.iter().any(|part| file.contains(part));
+        let room = match () {
+            // A tenth of these is too few, so the split needs most of the file.
+            () if named(&["3D_CFD_Rand"]) => 100,
+            () if named(&["3D_CFD_Turb"]) => 60,
+            () if named(&["_512", "2D_diff-react", "2D_rdb"]) => 100,
+            () => 1000,
+        };
+        assert!(size("validation") + size("calibration") + size("evaluation") <= room, "{file}");
+        assert!(size("calibration") >= 19, "{file}");
+    }
+}
+
+#[test]
+fn a_folder_in_use_is_left_alone() {
+    let lab = Lab::new();
+    let output = lab.write("study/study.toml", "mine").claimc(&["init", "study"]);
+    assert_eq!(output.status, 1);
+    assert!(output.stderr.contains("study is not empty"), "{}", output.stderr);
+    assert_eq!(lab.read("study/study.toml"), "mine");
+    assert!(!lab.path("study/contracts").exists());
+}
+
+#[test]
+fn an_unknown_benchmark_is_wrong_usage() {
+    let lab = Lab::new();
+    let output = lab.claimc(&["init", "--benchmark", "pdearena", "study"]);
+    assert_eq!(output.status, 2);
+    assert!(output.stderr.contains("pdebench, pdeinvbench"), "{}", output.stderr);
+    assert!(!lab.path("study").exists());
+}
