@@ -56,7 +56,7 @@ fn samples_of_several_blocks_in_files() {
 }
 
 #[test]
-#[ignore = "takes a minute and 1 GB"]
+#[ignore = "slow: millions of values through the plain evaluator"]
 fn samples_too_large_to_keep_whole() {
     let options = Options { size: Some(2_200_000), study: true };
     hold(Batch { seeds: 5000..5003, options, samples: 1, claims: 8, depth: 3 });
