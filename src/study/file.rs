@@ -132,7 +132,9 @@ impl StudyFile {
                     "empty-study",
                     format!("{} has no `[[{table}]]`", source.name),
                 );
-                diagnostics.push(fault.help("a study needs at least one object and one method; `claimc init` writes an example"));
+                let help = "a study needs at least one object and one method; \
+                            `claimc init` writes an example";
+                diagnostics.push(fault.help(help));
             }
         }
         if let Some(bootstrap) = document

@@ -221,7 +221,8 @@ fn table(
             entry,
             file,
             "roles",
-            "give it a `samples` table with a `role` column, or `split = { calibration = 39, evaluation = 30 }`",
+            "give it a `samples` table with a `role` column, \
+             or `split = { calibration = 39, evaluation = 30 }`",
         ),
         (true, Some(split)) => Diagnostic::error(
             "two-splits",

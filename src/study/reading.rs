@@ -29,7 +29,8 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("split", SPLIT),
     (
         "group",
-        "`group = \"file\"`, `group = { name = \"run_{}_*.h5\" }` or `group = { attribute = \"seed\" }`",
+        "`group = \"file\"`, `group = { name = \"run_{}_*.h5\" }` \
+         or `group = { attribute = \"seed\" }`",
     ),
     ("axes", "`axes = { x = \"cells(-1, 1, 1024)\" }`"),
     ("stride", "`stride = { t = 5, x = 4 }`"),
@@ -118,19 +119,25 @@ fn kind_of_value(text: &str) -> &'static str {
 fn not_toml(error: &Error, source: &Arc<Source>) -> Diagnostic {
     let line = source.line_at(place(error, source).start);
     let (key, value) = line.text().split_once(['=', ':']).unwrap_or_default();
-    let (label, help) = match value.trim() {
-        _ if error.message().contains("duplicate") => ("given twice", Some("remove one; each object or method starts with its own `[[object]]` or `[[method]]`".to_owned())),
-        value if value.starts_with("None") => ("a study has no `None`", Some("leave the key out".to_owned())),
-        value if value.contains('\\') => ("`\\` starts an escape in double quotes", Some("write paths with `/`".to_owned())),
-        _ if line.text().contains('\u{a0}') => ("this line has a non-breaking space", Some("type an ordinary space in its place".to_owned())),
-        _ => match example(key.trim()) {
-            Some(example) => ("not understood from here", Some(example)),
-            None => (error.message(), None),
-        },
+    let (value, example) = (value.trim(), example(key.trim()));
+    let (label, help) = if error.message().contains("duplicate") {
+        let help = "remove one; each object or method starts with its own `[[object]]` \
+                    or `[[method]]`";
+        ("given twice", help)
+    } else if value.starts_with("None") {
+        ("a study has no `None`", "leave the key out")
+    } else if value.contains('\\') {
+        ("`\\` starts an escape in double quotes", "write paths with `/`")
+    } else if line.text().contains('\u{a0}') {
+        ("this line has a non-breaking space", "type an ordinary space in its place")
+    } else if let Some(example) = &example {
+        ("not understood from here", example.as_str())
+    } else {
+        (error.message(), "a line is `key = value`, a `[[table]]` or a `#` comment")
     };
     Diagnostic::error("study-syntax", "this line is not valid TOML")
         .at(&place(error, source), label)
-        .help(help.unwrap_or("a line is `key = value`, a `[[table]]` or a `#` comment".to_owned()))
+        .help(help)
 }
 
 struct Reader<'a> {

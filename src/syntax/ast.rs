@@ -64,7 +64,8 @@ pub(crate) enum Form {
     Complements(Vec<(Span, Option<Expr>)>),
     /// The column, or none for `stratum lineage`.
     Stratum(Option<Text>),
-    /// Already reported. It keeps the name that it would have defined, so uses raise no more errors.
+    /// Already reported. It keeps the name that it would have defined,
+    /// so that uses of it raise no more errors.
     Faulty(Option<Span>),
 }
 

@@ -156,9 +156,9 @@ pub(crate) fn parse_grid(text: &Span) -> Result<Grid, Diagnostic> {
 
 /// Parses `pred[sample, x, t, 0]`.
 pub(crate) fn parse_layout(text: &Span) -> Result<Layout, Diagnostic> {
-    let all = parts(Rule::layout, text, "").map_err(|fault| {
-        fault.help("name each of the dataset's axes, or give an index from 0, as in \"pred[sample, x, t, 0]\"")
-    })?;
+    let help = "name each of the dataset's axes, or give an index from 0, \
+                as in \"pred[sample, x, t, 0]\"";
+    let all = parts(Rule::layout, text, "").map_err(|fault| fault.help(help))?;
     let dataset = find(&all, Rule::dataset).map_or("", |pair| pair.as_str()).trim().to_owned();
     let slots = all.filter(|pair| matches!(pair.as_rule(), Rule::name | Rule::index));
     Ok(Layout {
