@@ -20,10 +20,11 @@ pub(super) fn check_clauses(claim: &Clause, diagnostics: &mut Diagnostics) {
         .filter(|&keyword| claim.first(keyword).is_none());
     missing.for_each(|keyword| diagnostics.push(missing_clause(claim, keyword)));
     if claim.first(Assume).is_none() {
+        let example = "assume \"Runs are exchangeable.\"";
         diagnostics.push(
             Diagnostic::warning("no-assumptions", "this claim states no assumptions")
                 .at(&claim.span, "has no `assume` clause")
-                .help("say what links the data to the claim, as in `assume \"Runs are exchangeable.\"`"),
+                .help(format!("say what links the data to the claim, as in `{example}`")),
         );
     }
 }
@@ -71,10 +72,12 @@ pub(super) fn check<'a>(
     let pilots = scope.pilots.take().unwrap_or_default();
     let (coordinate, written) = (coordinate?, written?);
     for name in unused_names(claim, &names) {
+        let help = "use it or remove it; a region applies only where it is selected, \
+                    as in `h[basin]`";
         diagnostics.push(
             Diagnostic::warning("unused", format!("this claim never uses `{}`", name.quote()))
                 .at(name, "has no effect")
-                .help("use it or remove it; a region applies only where it is selected, as in `h[basin]`"),
+                .help(help),
         );
     }
     if !coordinate.term.reads_answer {
@@ -130,10 +133,13 @@ fn level(evidence: &Expr, scope: &mut Scope) -> Result<(Level, Span), Reported> 
     match scope.share(level)?.exact().cloned().and_then(Level::new) {
         Some(exact) => {
             if exact.value() < 0.5 {
+                let title = "at this level most regions will miss the truth";
+                let help = "the level is the coverage, not the error rate: \
+                            for alpha = 0.05, write `95%`";
                 scope.diagnostics.push(
-                    Diagnostic::warning("low-level", "at this level most regions will miss the truth")
+                    Diagnostic::warning("low-level", title)
                         .at(&level.span, format!("promises a coverage of {exact}"))
-                        .help("the level is the coverage, not the error rate: for alpha = 0.05, write `95%`"),
+                        .help(help),
                 );
             }
             Ok((exact, level.span.clone()))

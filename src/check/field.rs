@@ -115,10 +115,13 @@ fn resolve(
         field.component.as_ref().filter(|_| whole_vector).map_or(&field.name, |(vector, _)| vector);
     let fault = |span: &Span, why: String| {
         let slots = wanted.iter().map(|(name, _)| name).join(", ");
-        Diagnostic::error("layout", format!("this layout does not fit `{name}`")).at(span, why).help(format!(
-            "list the dataset's axes in their stored order, as in \"{}[{slots}]\"; a number picks one index",
+        let help = format!(
+            "list the dataset's axes in their stored order, as in \"{}[{slots}]\"; \
+             a number picks one index",
             stored.dataset
-        ))
+        );
+        let title = format!("this layout does not fit `{name}`");
+        Diagnostic::error("layout", title).at(span, why).help(help)
     };
     if layout.dataset.replacen(Layout::SAMPLE, "", 1).contains(['{', '}', '\0']) {
         return Err(fault(

@@ -168,19 +168,18 @@ fn built_in_schemas(clauses: &[Clause], diagnostics: &mut Diagnostics) -> Vec<Cl
         match registry::find(name.text()) {
             Some(benchmark) => schemas.extend(parse(&benchmark.schemas(), diagnostics)),
             None if matches!(clause.form, Form::Faulty(_)) => {}
-            None => diagnostics.push(
-                Diagnostic::error(
-                    "unknown-benchmark",
-                    format!("no benchmark `{}` is built in", name.quote()),
-                )
-                .at(name, "not known")
-                .note("Your own files need no `use`: those that are checked together share their names.")
-                .help(offer(name.text(), registry::names(), "built-in benchmarks")),
-            ),
+            None => diagnostics.push(unknown_benchmark(name)),
         }
     }
     schemas.retain(|schema| schema.name().is_some_and(|name| !own.contains(name.text())));
     schemas
+}
+
+fn unknown_benchmark(name: &Span) -> Diagnostic {
+    Diagnostic::error("unknown-benchmark", format!("no benchmark `{}` is built in", name.quote()))
+        .at(name, "not known")
+        .note("Your own files need no `use`: those that are checked together share their names.")
+        .help(offer(name.text(), registry::names(), "built-in benchmarks"))
 }
 
 fn declare_objects(clauses: &[Clause], diagnostics: &mut Diagnostics) -> Vec<Declared> {

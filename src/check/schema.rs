@@ -89,9 +89,9 @@ fn merged<'a>(family: &'a Clause, lineage: Option<&'a Clause>) -> Vec<&'a Clause
     let shared = clauses.len();
     let identity = |clause: &'a Clause| (clause.keyword, clause.name().map(Span::text));
     for own in lineage.iter().flat_map(|lineage| &lineage.body) {
-        match (0..shared).find(|&at| {
-            identity(clauses[at]) == identity(own) && std::ptr::eq(clauses[at], &family.body[at])
-        }) {
+        // A clause that is restated twice is left for the check on repeated names.
+        let is_shared = |at: usize| std::ptr::eq(clauses[at], &family.body[at]);
+        match (0..shared).find(|&at| identity(clauses[at]) == identity(own) && is_shared(at)) {
             Some(at) => clauses[at] = own,
             None => clauses.push(own),
         }
@@ -153,9 +153,8 @@ fn declare_axes<'a>(
     for name in changed {
         let _ = Scope::new(schema, names, diagnostics).axis_named(name);
     }
-    if let (Some((span, _)), false) =
-        (&regrid.given, axes.iter().any(|(_, clause)| clause.keyword == Keyword::Time))
-    {
+    let has_time = axes.iter().any(|(_, clause)| clause.keyword == Keyword::Time);
+    if let Some((span, _)) = regrid.given.as_ref().filter(|_| !has_time) {
         diagnostics.push(
             Diagnostic::error("no-time", "this object has no time axis")
                 .at(span, "so no frames can be given")
@@ -175,10 +174,8 @@ fn declare_fields<'a>(
     let declared = clauses
         .iter()
         .filter(|clause| matches!(clause.keyword, Keyword::Field | Keyword::Input | Keyword::Map));
-    for (name, clause) in declared
-        .filter_map(|clause| Some((clause.name()?, clause)))
-        .unique_by(|(name, _)| name.text())
-    {
+    let named = declared.filter_map(|clause| Some((clause.name()?, clause)));
+    for (name, clause) in named.unique_by(|(name, _)| name.text()) {
         let fields = match &clause.form {
             Form::Field(syntax) => {
                 field::check(syntax, clause.keyword, &mut Scope::new(schema, names, diagnostics))
@@ -223,6 +220,15 @@ fn mask(keep: bool, condition: &Expr, scope: &mut Scope) -> Result<Option<Table>
 
 fn weight(expr: &Expr, scope: &mut Scope) -> Result<Weight, Reported> {
     let value = scope.grid_number(expr)?;
+    let axes = value.term.extent.axes().collect_vec();
+    if axes.is_empty() {
+        return scope.fail(
+            Diagnostic::error("constant-weight", "this weight would have no effect")
+                .at(&expr.span, "varies over no axis")
+                .note("A weight enters only a reduction over one of its own axes.")
+                .help("remove it, and multiply in the coordinate, as in `2 * integral(…)`"),
+        );
+    }
     let mut table = value.term.table().unwrap_or(Table::scalar(1.0));
     // A weight may be missing or wild where the mask drops the cell.
     if let Some(mask) = scope.schema.extent(value.term.extent.axes()).mask {
@@ -235,19 +241,15 @@ fn weight(expr: &Expr, scope: &mut Scope) -> Result<Weight, Reported> {
                 .at(&expr.span, format!("gives {}", value.unit.show(bad)))
                 .help("a weight is a cell's relative size; leave cells out with `mask`"),
         ),
-        None => Ok(Weight { table, axes: value.term.extent.axes().collect(), unit: value.unit }),
+        None => Ok(Weight { table, axes, unit: value.unit, span: expr.span.clone() }),
     }
 }
 
 fn windows(arguments: &[Expr], span: &Span, scope: &mut Scope) -> Result<Windows, Reported> {
-    let ([], [Some(every), first, count]) = scope.arguments(
-        span,
-        arguments,
-        ["every", "first", "count"],
-        Keyword::Windows.example(),
-    )?
-    else {
-        return scope.wrong_arguments(span, "`every` is missing", Keyword::Windows.example());
+    let usage = Keyword::Windows.example();
+    let ([], named) = scope.arguments(span, arguments, ["every", "first", "count"], usage)?;
+    let [Some(every), first, count] = named else {
+        return scope.wrong_arguments(span, "`every` is missing", usage);
     };
     Ok(Windows {
         first: first.map_or(Ok(0), |first| scope.whole_number(first, 0))?,

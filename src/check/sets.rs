@@ -64,10 +64,7 @@ pub(crate) fn resolve_sets(
     pilots: &[Pilot],
     diagnostics: &mut Diagnostics,
 ) -> Result<Option<Sets>, Reported> {
-    let spelled = written.complements.iter().flatten().filter_map(|(_, set)| set.as_ref());
-    let ends =
-        spelled.chain([&written.focal]).flat_map(|set| [&set.ends.lower.at, &set.ends.upper.at]);
-    let bounds = ends.chain(&written.gap).collect_vec();
+    let bounds = written.bounds().collect_vec();
     if !bounds.iter().all(|bound| bound.term.is_ready(pilots)) {
         return Ok(None);
     }
@@ -171,10 +168,12 @@ impl Resolver<'_> {
             ));
         }
         if number.value() == 0.0 && gap.term.last_pilot.is_some() {
+            let help = "the coordinate barely varies there: use quantiles further apart, \
+                        or state the gap";
             self.tell(
                 Diagnostic::warning("degenerate-gap", "the pilot gives a gap of 0")
                     .at(&gap.span, "is 0")
-                    .help("the coordinate barely varies there: use quantiles further apart, or state the gap"),
+                    .help(help),
             );
         }
         Ok(number)
@@ -206,29 +205,35 @@ impl Resolver<'_> {
         let lies = format!("lies between {} and {}", unit.show(range[0]), unit.show(range[1]));
         let unbounded = ["-inf", "inf"][side];
         if value.is_finite() && value == range[side] {
+            let title = "this set ends exactly where the coordinate's range does";
+            let note = "A region is never clipped: one that reaches past this end is not inside \
+                        the set.";
+            let help = match bound.term.last_pilot {
+                Some(_) => "the validation references reach that limit: take a quantile further \
+                            from it, or a coordinate that stays clear of it"
+                    .to_owned(),
+                None => format!("write `{unbounded}` here, unless that is what you want"),
+            };
             self.tell(
-                Diagnostic::warning("ends-at-limit", "this set ends exactly where the coordinate's range does")
+                Diagnostic::warning("ends-at-limit", title)
                     .at(&bound.span, "the limit of the range")
                     .at(span, lies)
-                    .note("A region is never clipped: one that reaches past this end is not inside the set.")
-                    .help(format!("write `{unbounded}` here, unless that is what you want")),
+                    .note(note)
+                    .help(help),
             );
         } else if value.is_finite() && (value < range[0] || value > range[1]) {
+            let title = "this threshold is outside the coordinate's range";
             let harmless = (value < range[0]) == (side == 0);
+            let help = if harmless && value.abs() < 2.0 * range[side].abs().max(1.0) {
+                format!("write `{unbounded}` for a set with no end on this side")
+            } else {
+                "check the number and its unit; a percentage is written `35%`".to_owned()
+            };
             self.tell(
-                Diagnostic::warning(
-                    "outside-range",
-                    "this threshold is outside the coordinate's range",
-                )
-                .at(&bound.span, format!("{} can never be reached", unit.show(value)))
-                .at(span, lies)
-                .help(
-                    match harmless && value.abs() < 2.0 * range[side].abs().max(1.0) {
-                        true => format!("write `{unbounded}` for a set with no end on this side"),
-                        false => "check the number and its unit; a percentage is written `35%`"
-                            .to_owned(),
-                    },
-                ),
+                Diagnostic::warning("outside-range", title)
+                    .at(&bound.span, format!("{} can never be reached", unit.show(value)))
+                    .at(span, lies)
+                    .help(help),
             );
         }
     }
@@ -243,7 +248,8 @@ impl Resolver<'_> {
         } else if focal.lower.at == focal.upper.at {
             let help = match self.cause {
                 Some(_) => {
-                    "the coordinate barely varies there: use quantiles further apart, or declare the contract not applicable"
+                    "the coordinate barely varies there: use quantiles further apart, \
+                     or declare the contract not applicable"
                 }
                 None => "widen it; for a 0/1 coordinate write `[0.5, inf)`",
             };
@@ -300,22 +306,16 @@ impl Resolver<'_> {
         gap: &Number,
     ) {
         let (name, unit) = (name.quote(), &self.coordinate.unit);
+        let [focal_from, focal_to, from, to] =
+            [&focal.lower, &focal.upper, &set.lower, &set.upper].map(|end| self.show(&end.at));
         let (supported, refuted, repair) = if set.upper.at > focal.upper.at {
             let repair =
                 side("above", focal, gap).map(|side| Interval { upper: set.upper.clone(), ..side });
-            (
-                format!("up to {}", self.show(&focal.upper.at)),
-                format!("from {}", self.show(&set.lower.at)),
-                repair,
-            )
+            (format!("up to {focal_to}"), format!("from {from}"), repair)
         } else {
             let repair =
                 side("below", focal, gap).map(|side| Interval { lower: set.lower.clone(), ..side });
-            (
-                format!("from {}", self.show(&focal.lower.at)),
-                format!("up to {}", self.show(&set.upper.at)),
-                repair,
-            )
+            (format!("from {focal_from}"), format!("up to {to}"), repair)
         };
         let fault = if set.is_below(focal) || focal.is_below(set) {
             Diagnostic::error("inside-gap", format!("the complement `{name}` reaches into the gap"))

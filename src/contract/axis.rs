@@ -57,6 +57,11 @@ impl Axis {
         }
     }
 
+    /// The length of one turn, if the axis is periodic: the seam is one more step.
+    pub fn period(&self) -> Option<f64> {
+        self.periodic.then(|| self.step(0).abs() * self.len() as f64)
+    }
+
     /// The stretch of the axis that point `i` stands for.
     pub fn cell_size(&self, i: usize) -> f64 {
         (self.step(i.saturating_sub(1)) + self.step(i)).abs() / 2.0

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{Axis, AxisId, Extent, Table, Term, Unit};
+use crate::diagnostic::Span;
 
 /// A field's place in its schema.
 pub(crate) type FieldId = usize;
@@ -53,8 +54,10 @@ impl Schema {
 #[derive(Clone, Debug)]
 pub(crate) struct Weight {
     pub table: Table,
+    /// Never empty.
     pub axes: Vec<AxisId>,
     pub unit: Unit,
+    pub span: Span,
 }
 
 #[derive(Clone, Debug)]

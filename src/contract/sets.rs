@@ -1,5 +1,6 @@
 //! The focal set and its complements: as written, and as the verdict uses them.
 
+use std::fmt;
 use std::sync::Arc;
 
 use super::{Number, Term, Unit};
@@ -44,9 +45,16 @@ impl Interval {
     }
 
     pub fn show(&self, unit: &Unit) -> String {
+        let end = |end: &End| End { at: unit.show(end.at), closed: end.closed };
+        Interval { lower: end(&self.lower), upper: end(&self.upper) }.to_string()
+    }
+}
+
+impl fmt::Display for Interval<String> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let open = if self.lower.closed { '[' } else { '(' };
         let close = if self.upper.closed { ']' } else { ')' };
-        format!("{open}{}, {}{close}", unit.show(self.lower.at), unit.show(self.upper.at))
+        write!(f, "{open}{}, {}{close}", self.lower.at, self.upper.at)
     }
 }
 
@@ -64,6 +72,15 @@ pub(crate) struct WrittenSets {
     pub gap: Option<Bound>,
     /// Each is `below`, `above`, or a name with its interval. Absent if there is no clause.
     pub complements: Option<Vec<(Span, Option<WrittenInterval>)>>,
+}
+
+impl WrittenSets {
+    /// Every end of an interval, and the gap.
+    pub fn bounds(&self) -> impl Iterator<Item = &Bound> {
+        let spelt_out = self.complements.iter().flatten().filter_map(|(_, set)| set.as_ref());
+        let intervals = spelt_out.chain([&self.focal]);
+        intervals.flat_map(|set| [&set.ends.lower.at, &set.ends.upper.at]).chain(&self.gap)
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -53,16 +53,22 @@ pub(crate) enum Reduction {
     Quantile(f64),
 }
 
-impl Term {
-    pub fn new(kind: Kind, extent: Extent) -> Arc<Self> {
-        let operands: Vec<&Arc<Term>> = match &kind {
+impl Kind {
+    pub fn operands(&self) -> Vec<&Arc<Term>> {
+        match self {
             Kind::Unary(_, a) | Kind::Select(a, _) | Kind::Reduce(_, a, _) => vec![a],
             // A difference reads its operand on both sides.
             Kind::Derivative(a, _) => vec![a, a],
             Kind::Binary(_, a, b) | Kind::First(a, b) => vec![a, b],
             Kind::Where(a, b, c) => vec![a, b, c],
             _ => vec![],
-        };
+        }
+    }
+}
+
+impl Term {
+    pub fn new(kind: Kind, extent: Extent) -> Arc<Self> {
+        let operands = kind.operands();
         let own_pilot = if let Kind::Pilot(index) = kind { Some(index) } else { None };
         Arc::new(Self {
             size: operands.iter().fold(1, |size, operand| size.saturating_add(operand.size)),

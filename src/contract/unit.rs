@@ -121,6 +121,11 @@ impl Unit {
         self.0.iter().any(|(symbol, _)| symbol.name == name)
     }
 
+    /// Whether both have the same symbols and exponents, where `g/kg` and `mm/m` differ.
+    pub fn is_spelt_like(&self, other: &Unit) -> bool {
+        self.times(&other.power(-1.0)).is_plain()
+    }
+
     pub fn is_dimensionless(&self) -> bool {
         self.dimension().into_iter().all(is_zero)
     }

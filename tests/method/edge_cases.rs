@@ -173,3 +173,33 @@ fn packed_netcdf_is_unpacked() {
     known("mask drop x = 1").assert_values(&[("u[x = 0]", 1.0), ("u[x = 2]", 3.0)]);
     assert_eq!(known("").verdict("u[x = 0]")["verdict"], "invalid");
 }
+
+#[test]
+fn a_product_without_a_dimension_keeps_no_leftover_scale() {
+    Known::new(
+        "axis x = nodes(0 km, 2 km, 3); field h(x): cm stored \"h[sample, x]\"; \
+         field q(x): g/kg stored \"q[sample, x]\"",
+    )
+    .field("h", array![0.0, 10.0, 20.0])
+    .field("q", array![4.0, 4.0, 4.0])
+    .assert_values(&[
+        ("mean(d(h, x) / 1 mm/m)", 0.1),
+        ("mean(2 * d(h, x))", 2e-4),
+        ("mean(q * d(h, x))", 4e-7),
+        ("mean(q * q)", 16e-6),
+        ("mean(1 / q)", 250.0),
+        // A field that is only scaled stays in its own unit.
+        ("mean(2 * q)", 8.0),
+        ("mean(q) / 2", 2.0),
+    ]);
+}
+
+#[test]
+fn a_weight_on_a_fixed_axis_is_written_out() {
+    Known::new(
+        "axis r = cells(0, 2, 2); axis z = cells(0, 1, 2); weight r; \
+         field u(r, z) stored \"u[sample, r, z]\"",
+    )
+    .field("u", array![[1.0, 1.0], [2.0, 6.0]])
+    .assert_values(&[("integral(u[r = 1.5])", 4.0), ("integral(r * u, over = z)[r = 1.5]", 6.0)]);
+}

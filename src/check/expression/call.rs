@@ -64,6 +64,15 @@ fn function_name(usage: &str) -> &str {
     usage.split('(').next().unwrap_or(usage)
 }
 
+/// What to say of a named argument that is not among those that a function takes.
+fn why_not_taken(name: &str, taken: &[&str]) -> String {
+    match name {
+        "axis" | "dim" if taken.contains(&"over") => "axes are named with `over`".to_owned(),
+        "alpha" => "give the level, which is 1 - alpha".to_owned(),
+        _ => format!("it takes no `{name}`"),
+    }
+}
+
 impl Scope<'_> {
     pub(super) fn call(&mut self, name: &Span, items: &[Expr], span: &Span) -> Checked {
         let Some(usage) = usage(name.text()) else {
@@ -131,22 +140,11 @@ impl Scope<'_> {
         for item in items {
             match &item.kind {
                 ExprKind::Infix(Infix::Is, key, value)
-                    if let Some(name) = key.name().filter(|name| {
-                        self.names.meanings(name).is_empty() || names.contains(name)
-                    }) =>
+                    if let Some(name) = key.name()
+                        && (self.names.meanings(name).is_empty() || names.contains(&name)) =>
                 {
                     let Some(slot) = names.iter().position(|known| *known == name) else {
-                        return self.wrong_arguments(
-                            &key.span,
-                            match name {
-                                "axis" | "dim" if names.contains(&"over") => {
-                                    "axes are named with `over`".to_owned()
-                                }
-                                "alpha" => "give the level, which is 1 - alpha".to_owned(),
-                                _ => format!("it takes no `{name}`"),
-                            },
-                            usage,
-                        );
+                        return self.wrong_arguments(&key.span, why_not_taken(name, &names), usage);
                     };
                     if named[slot].replace(&**value).is_some() {
                         return self.wrong_arguments(&key.span, "given twice", usage);
@@ -220,10 +218,12 @@ impl Scope<'_> {
     fn initial(&mut self, call: &Call) -> Checked {
         let ([operand], []) = self.unpack(call, [])?;
         if self.schema.time().is_none_or(|time| self.schema.axes[time].given == 0) {
+            let help = "say how many the model was given, \
+                        as in `time t = nodes(0, 1, 11) given 3`";
             return self.fail(
                 Diagnostic::error("nothing-given", "this object has no given frames")
                     .at(call.span, "needs the last of them")
-                    .help("say how many the model was given, as in `time t = nodes(0, 1, 11) given 3`"),
+                    .help(help),
             );
         }
         let outer = std::mem::replace(&mut self.initial, true);

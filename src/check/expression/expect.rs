@@ -7,14 +7,17 @@ use crate::syntax::ast::{Expr, ExprKind, Infix};
 
 impl Scope<'_> {
     pub fn number(&mut self, expr: &Expr) -> Checked {
-        match self.value(expr)? {
-            value if value.is_condition => self.fail(
-                Diagnostic::error("expected-number", "a number is needed here, not a condition")
-                    .at(&expr.span, "is true or false")
-                    .help("`fraction(…)` is the share where a condition holds, `occurs(…)` is 1 if it ever does, and `where(…, 1, 0)` is 1 at each point where it does"),
-            ),
-            value => Ok(value),
+        let value = self.value(expr)?;
+        if !value.is_condition {
+            return Ok(value);
         }
+        let help = "`fraction(…)` is the share where a condition holds, `occurs(…)` is 1 if it \
+                    ever does, and `where(…, 1, 0)` is 1 at each point where it does";
+        self.fail(
+            Diagnostic::error("expected-number", "a number is needed here, not a condition")
+                .at(&expr.span, "is true or false")
+                .help(help),
+        )
     }
 
     pub(super) fn condition(&mut self, expr: &Expr) -> Checked {
@@ -77,15 +80,10 @@ impl Scope<'_> {
             _ => "pick a point on each axis, or reduce with `mean`, `integral`, `min` or `max`"
                 .to_owned(),
         };
+        let names = listing(axes.iter().map(|axis| format!("`{}`", axis.name)));
         self.fail(
             Diagnostic::error("not-scalar", "a coordinate must be one number per sample")
-                .at(
-                    &span,
-                    format!(
-                        "still varies over {}",
-                        listing(axes.iter().map(|axis| format!("`{}`", axis.name)))
-                    ),
-                )
+                .at(&span, format!("still varies over {names}"))
                 .help(help),
         )
     }

@@ -2,6 +2,7 @@
 
 mod call;
 mod expect;
+mod interval;
 mod name;
 mod operator;
 mod range;
@@ -91,10 +92,12 @@ impl<'a> Scope<'a> {
             return Err(Reported);
         }
         self.met = MOST_TERMS + 1;
+        let note = "Each use of a `let` or region counts in full, \
+                    and a derivative counts its operand twice.";
         self.fail(
             Diagnostic::error("too-large", "this expression is too large")
                 .at(span, format!("the limit is {MOST_TERMS} operations"))
-                .note("Each use of a `let` or region counts in full, and a derivative counts its operand twice.")
+                .note(note)
                 .help("a reduction such as `mean` or `integral` can replace a long chain of terms"),
         )
     }

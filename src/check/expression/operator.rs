@@ -21,11 +21,8 @@ impl Scope<'_> {
         match (infix, &left.kind) {
             (Infix::And | Infix::Or, _) => {
                 let (a, b) = (self.condition(left), self.condition(right));
-                return self.logic(
-                    if infix == Infix::And { Binary::And } else { Binary::Or },
-                    &a?,
-                    &b?,
-                );
+                let operator = if infix == Infix::And { Binary::And } else { Binary::Or };
+                return self.logic(operator, &a?, &b?);
             }
             (Infix::In, _) => return self.membership(left, right),
             (Infix::Is | Infix::Equal, _) if let Some(axis) = self.axis_of(left) => {
@@ -36,10 +33,12 @@ impl Scope<'_> {
                 if is_comparison(infix) && is_comparison(*first) =>
             {
                 let [low, middle, high] = [low, middle, right].map(|part| part.span.quote());
+                let both =
+                    format!("{low} {} {middle} and {middle} {} {high}", first.sign(), infix.sign());
                 return self.fail(
                     Diagnostic::error("chained-comparison", "comparisons cannot be chained")
                         .at(span, "compares three things")
-                        .help(format!("write `{low} {} {middle} and {middle} {} {high}`, or use `in` with an interval", first.sign(), infix.sign())),
+                        .help(format!("write `{both}`, or use `in` with an interval")),
                 );
             }
             _ => {}
@@ -135,15 +134,12 @@ impl Scope<'_> {
         }
         let a = self.in_declared_units(a, &b);
         let b = self.in_declared_units(b, &a);
-        let unit = self
-            .reasonable(a.unit.times(&b.unit.power(if divides { -1.0 } else { 1.0 })), &b.span)?;
+        let unit = a.unit.times(&b.unit.power(if divides { -1.0 } else { 1.0 }));
+        let unit = self.reasonable(unit, &b.span)?;
+        // cm/m is a plain number, but twice a field that is declared in g/kg stays in g/kg.
+        let only_scales = (a.unit.is_plain() || b.unit.is_plain()) && self.is_declared(&unit);
         let value = self.combine(operator, &a, &b, unit)?;
-        // cm/m is a plain number, but a field declared in g/kg stays so.
-        if value.unit.is_dimensionless() && !a.unit.is_dimensionless() {
-            self.plain(value)
-        } else {
-            Ok(value)
-        }
+        if value.unit.is_dimensionless() && !only_scales { self.plain(value) } else { Ok(value) }
     }
 
     fn power(&mut self, base: Value, exponent: Value) -> Checked {

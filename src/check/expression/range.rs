@@ -19,6 +19,11 @@ pub(super) fn of_constant(term: &Term) -> Option<Range> {
     term.table().map(|table| hull(term.extent.crop(&table).values()))
 }
 
+/// Of a sum of any number of values, nothing is known but the sign.
+pub(super) fn of_sum([low, high]: Range) -> Range {
+    [if low >= 0.0 { 0.0 } else { ANY[0] }, if high <= 0.0 { 0.0 } else { ANY[1] }]
+}
+
 pub(super) fn unary(operator: Unary, [low, high]: Range) -> Range {
     let ends = |low: f64| hull([operator.apply(low), operator.apply(high)]);
     match operator {

@@ -1,10 +1,12 @@
 //! The functions that work along axes: reductions, events and derivatives.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::call::Call;
 use super::{Checked, Scope, Value, range};
-use crate::contract::{AxisId, Kind, Reduction, Unary};
+use crate::contract::{AxisId, Kind, Reduction, Term, Unary};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::ast::{Expr, ExprKind};
 
@@ -84,30 +86,26 @@ impl Scope<'_> {
             .schema
             .weight_over(&over)
             .filter(|_| !matches!(how, Reduction::Min | Reduction::Max));
-        if let Some(&lost) =
-            weight.and_then(|weight| weight.axes.iter().find(|&&axis| !extent.has(axis)))
-        {
-            let fault = self
-                .lost_axis(&value, lost, span)
-                .note("The schema's weight varies over that axis.");
-            return self
-                .fail(fault.help(
-                    "reduce all the weight's axes at once, or pick the point after reducing",
-                ));
+        if let Some(&lost) = weight.iter().flat_map(|w| &w.axes).find(|&&axis| !extent.has(axis)) {
+            return self.fail(
+                self.lost_axis(&value, lost, span)
+                    .note("The schema's weight varies over that axis.")
+                    .help("reduce all the weight's axes at once, or pick the point after reducing"),
+            );
         }
         let mut unit = value.unit.clone();
         let range = match how {
             Reduction::Integral => {
                 over.iter().for_each(|&axis| self.check_integrable(&value, axis));
+                if weight.is_none() {
+                    self.check_weight_left_out(&value, &over, span);
+                }
                 let measures = over
                     .iter()
                     .map(|&axis| &self.schema.axes[axis].unit)
                     .chain(weight.map(|weight| &weight.unit));
                 unit = measures.fold(unit, |unit, measure| unit.times(measure));
-                [
-                    if value.range[0] >= 0.0 { 0.0 } else { f64::NEG_INFINITY },
-                    if value.range[1] <= 0.0 { 0.0 } else { f64::INFINITY },
-                ]
+                range::of_sum(value.range)
             }
             Reduction::Rms => range::unary(Unary::Abs, value.range),
             Reduction::Std => [0.0, (value.range[1] - value.range[0]) / 2.0],
@@ -115,6 +113,32 @@ impl Scope<'_> {
         };
         let extent = extent.reduced(&over);
         Ok(Value::new(Kind::Reduce(how, value.term, over), extent, unit, span).within(range))
+    }
+
+    /// An integral over none of the weight's axes has no weight, so that nested integrals apply it
+    /// once. Where such an axis is fixed at a point, no other integral will apply it either.
+    fn check_weight_left_out(&mut self, value: &Value, over: &[AxisId], span: &Span) {
+        let Some(weight) = &self.schema.weight else { return };
+        let is_fixed = |axis: AxisId| !value.term.extent.has(axis) && fixes(&value.term, axis);
+        let Some(&fixed) = weight.axes.iter().find(|&&axis| is_fixed(axis)) else { return };
+
+        let name = |axis: &AxisId| self.schema.axes[*axis].name.clone();
+        let over = match over {
+            [only] => name(only),
+            _ => format!("({})", over.iter().map(name).join(", ")),
+        };
+        let (fixed, factor) = (name(&fixed), weight.span.quote());
+        let factor = if factor.contains(['+', '-']) { format!("({factor})") } else { factor };
+        let help = format!(
+            "pick the point last, and write the factor if you want it: \
+             `integral({factor} * …, over = {over})[{fixed} = …]`"
+        );
+        self.diagnostics.push(
+            Diagnostic::warning("weight-left-out", "this integral leaves out the schema's weight")
+                .at(span, format!("has `{fixed}` fixed at a point"))
+                .at(&weight.span, format!("enters only an integral over `{fixed}`"))
+                .help(help),
+        );
     }
 
     fn check_integrable(&mut self, value: &Value, id: AxisId) {
@@ -153,16 +177,12 @@ impl Scope<'_> {
             return self.wrong_arguments(&otherwise.span, "must be one number", call.usage);
         }
         if otherwise.range[0] == f64::INFINITY {
+            let title = "a sample in which the event never comes has no finite coordinate";
+            let label = "makes such an artifact invalid, and such a reference stops the run";
             self.diagnostics.push(
-                Diagnostic::warning(
-                    "infinite-else",
-                    "a sample in which the event never comes has no finite coordinate",
-                )
-                .at(
-                    &otherwise.span,
-                    "makes such an artifact invalid, and such a reference stops the run",
-                )
-                .help("give a time after the last frame"),
+                Diagnostic::warning("infinite-else", title)
+                    .at(&otherwise.span, label)
+                    .help("give a time after the last frame"),
             );
         }
         let times = condition.term.extent.points[&time].iter().map(|&index| axis.points[index]);
@@ -172,13 +192,8 @@ impl Scope<'_> {
             range::hull(times.chain(otherwise.range))
         };
         let extent = condition.term.extent.reduced(&[time]);
-        Ok(Value::new(
-            Kind::First(condition.term, otherwise.term),
-            extent,
-            axis.unit.clone(),
-            call.span,
-        )
-        .within(range))
+        let kind = Kind::First(condition.term, otherwise.term);
+        Ok(Value::new(kind, extent, axis.unit.clone(), call.span).within(range))
     }
 
     pub(super) fn derivative(&mut self, call: &Call) -> Checked {
@@ -219,4 +234,18 @@ impl Scope<'_> {
         let unit = value.unit.times(&axis.unit.power(-1.0));
         Ok(Value::new(Kind::Derivative(value.term, id), extent, unit, call.span))
     }
+}
+
+/// Whether a term fixes an axis at a point, other than beneath an integral, which has its own
+/// check, or beneath a reduction over that axis.
+fn fixes(term: &Term, axis: AxisId) -> bool {
+    let mut waiting = vec![term];
+    while let Some(term) = waiting.pop() {
+        match &term.kind {
+            Kind::Select(_, pins) if pins.iter().any(|&(fixed, _)| fixed == axis) => return true,
+            Kind::Reduce(how, _, over) if *how == Reduction::Integral || over.contains(&axis) => {}
+            kind => waiting.extend(kind.operands().into_iter().map(Arc::as_ref)),
+        }
+    }
+    false
 }

@@ -1,4 +1,4 @@
-//! Selections: points, intervals and regions, resolved to indices.
+//! Selections: points and regions, resolved to indices.
 
 use std::collections::HashSet;
 
@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::super::names::Meaning;
 use super::{Checked, Scope, Value};
 use crate::contract::{Axis, AxisId, Binary, Extent, Kind, Table, truth};
-use crate::diagnostic::{Diagnostic, Reported, Span, count, listing};
+use crate::diagnostic::{Diagnostic, Span, count, listing};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
 enum Selector {
@@ -119,7 +119,7 @@ impl<'a> Scope<'a> {
     }
 
     /// A position on an axis: a value, `last` or `nearest(…)`.
-    fn position(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Checked {
+    pub(super) fn position(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Checked {
         let axis = &self.schema.axes[id];
         let index = match &expr.bare().kind {
             _ if expr.name() == Some("last") => axis.len().checked_sub(1),
@@ -130,9 +130,8 @@ impl<'a> Scope<'a> {
                     .and_then(|value| self.constant(&value))?
                     .value();
                 let index = axis.nearest(value);
-                if index.is_some_and(|i| {
-                    (axis.points[i] - value).abs() > axis.cell_size(i) + axis.tolerance(i)
-                }) {
+                let reach = |i: usize| axis.cell_size(i) + axis.tolerance(i);
+                if index.is_some_and(|i| (axis.points[i] - value).abs() > reach(i)) {
                     return self.fail(off_grid(axis, value, &target.span));
                 }
                 index
@@ -143,11 +142,8 @@ impl<'a> Scope<'a> {
                     .and_then(|value| self.convert(value, &axis.unit, Some(&name.span)));
             }
         };
-        Ok(Value::constant(
-            index.map_or(0.0, |index| axis.points[index]).into(),
-            axis.unit.clone(),
-            &expr.span,
-        ))
+        let point = index.map_or(0.0, |index| axis.points[index]);
+        Ok(Value::constant(point.into(), axis.unit.clone(), &expr.span))
     }
 
     fn point(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Checked<Option<usize>> {
@@ -174,78 +170,6 @@ impl<'a> Scope<'a> {
             self.coordinates(id, &name.span),
             Value::constant(point.into(), axis.unit.clone(), &expr.span),
         )
-    }
-
-    /// `value in [a, b]`.
-    pub(super) fn membership(&mut self, left: &Expr, right: &Expr) -> Checked {
-        let (value, axis) = (self.number(left), self.axis_of(left));
-        let [lower, upper] = self.interval_ends(right)?.map(|(end, closed)| {
-            let end = match axis {
-                Some(axis) => self.position(axis, left, end),
-                None => self.number(end),
-            };
-            end.map(|end| (end, if closed { Binary::LessOrEqual } else { Binary::Less }))
-        });
-        let (value, (lower, from), (upper, to)) = (value?, lower?, upper?);
-        let ends =
-            [&lower, &upper].map(|end| Some(end.in_unit(&value.unit)?.term.number()?.value()));
-        let mut join = Binary::And;
-        if let ([Some(lower), Some(upper)], false) = (ends, value.is_waiting()) {
-            join = self.check_ends(
-                axis.map(|axis| &self.schema.axes[axis]),
-                lower,
-                upper,
-                &right.span,
-            )?;
-        }
-        let (from, to) = (self.compare(from, lower, value.clone()), self.compare(to, value, upper));
-        let inside = self.logic(join, &from?, &to?)?;
-        if let (Some(time), Some(table), [Some(lower), _]) =
-            (axis.map(|axis| &self.schema.axes[axis]), inside.term.table(), ends)
-        {
-            // An interval from -inf asks for whatever frames there are.
-            if let Some(index) =
-                table.values().take(time.given).position(|held| held == 1.0 && lower.is_finite())
-            {
-                return self.fail(given_frame(time, index, &right.span));
-            }
-        }
-        Ok(inside)
-    }
-
-    /// How an interval's two conditions are joined: reversed ends cross a periodic axis's seam.
-    fn check_ends(
-        &mut self,
-        axis: Option<&Axis>,
-        lower: f64,
-        upper: f64,
-        span: &Span,
-    ) -> Result<Binary, Reported> {
-        let periodic = axis.filter(|axis| axis.periodic);
-        if let Some(axis) = periodic {
-            let reach = |end: f64| {
-                axis.nearest(end).map_or(0.0, |i| (axis.points[i] - end).abs() / axis.cell_size(i))
-            };
-            if [lower, upper].into_iter().any(|end| end.is_finite() && reach(end) > 1.001) {
-                self.diagnostics.push(
-                    Diagnostic::warning("past-seam", format!("this interval runs past the end of `{}`, and does not wrap round", axis.name))
-                        .at(span, format!("the points run from {} to {}", axis.show(0), axis.show(axis.len() - 1)))
-                        .help("to cross the seam, put the larger end first, as in `[0.9, 0.1]`; to stop at it, write `inf`"),
-                );
-            }
-        }
-        match periodic {
-            _ if lower <= upper => Ok(Binary::And),
-            Some(_) => Ok(Binary::Or),
-            None => self.fail(
-                Diagnostic::error(
-                    "reversed-interval",
-                    "this interval's ends are the wrong way round",
-                )
-                .at(span, "the lower end comes first")
-                .help("only on a periodic axis do reversed ends cross the seam"),
-            ),
-        }
     }
 
     pub(super) fn lost_axis(&self, value: &Value, axis: AxisId, span: &Span) -> Diagnostic {
@@ -322,34 +246,26 @@ fn off_grid(axis: &Axis, value: f64, span: &Span) -> Diagnostic {
         (Some(below), Some(above)) => fault
             .at(span, format!("lies between {below} and {above}"))
             .help(format!("write one of those, or `{} = nearest({})`", axis.name, span.quote())),
-        _ => fault
-            .at(
-                span,
-                format!("the points run from {} to {}", axis.show(0), axis.show(axis.len() - 1)),
-            )
-            .help(format!(
-                "points are selected by value, not by index; the final one is `{} = last`",
-                axis.name
-            )),
+        _ => fault.at(span, where_points_run(axis)).help(format!(
+            "points are selected by value, not by index; the final one is `{} = last`",
+            axis.name
+        )),
     }
 }
 
-fn given_frame(time: &Axis, index: usize, span: &Span) -> Diagnostic {
-    Diagnostic::error(
-        "given-frame",
-        format!("the frame at {} is the model's input, not a prediction", time.show(index)),
-    )
-    .at(span, "selects a given frame")
-    .note(format!(
-        "{} given, and dropped before anything is computed.",
-        if time.given == 1 {
-            "The first frame is".to_owned()
-        } else {
-            format!("The first {} frames are", time.given)
-        }
-    ))
-    .help(format!(
-        "predictions start at {}; `initial(…)` is the last given frame",
-        time.show(time.given)
-    ))
+pub(super) fn where_points_run(axis: &Axis) -> String {
+    format!("the points run from {} to {}", axis.show(0), axis.show(axis.len() - 1))
+}
+
+pub(super) fn given_frame(time: &Axis, index: usize, span: &Span) -> Diagnostic {
+    let [frame, start] = [index, time.given].map(|index| time.show(index));
+    let title = format!("the frame at {frame} is the model's input, not a prediction");
+    let frames = match time.given {
+        1 => "The first frame is".to_owned(),
+        given => format!("The first {given} frames are"),
+    };
+    Diagnostic::error("given-frame", title)
+        .at(span, "selects a given frame")
+        .note(format!("{frames} given, and dropped before anything is computed."))
+        .help(format!("predictions start at {start}; `initial(…)` is the last given frame"))
 }

@@ -51,9 +51,7 @@ impl Scope<'_> {
             .iter()
             .find(|(word, _)| name == *word || name.strip_suffix('s') == Some(word));
         let help = match spelt.map(|(_, symbol)| *symbol).or(nearest(name, Unit::symbols())) {
-            _ if !self.names.meanings(name).is_empty() => format!(
-                "to multiply or divide by `{name}`, write the sign with spaces around it: `2 * {name}`"
-            ),
+            _ if !self.names.meanings(name).is_empty() => spaced_sign(&format!("`{name}`"), name),
             Some(meant) => format!("did you mean `{meant}`?"),
             None => "units are SI symbols with their prefixes, such as `cm`, `kPa` or `m/s^2`"
                 .to_owned(),
@@ -77,16 +75,15 @@ impl Scope<'_> {
         };
         let value = Value::constant(number, self.unit(unit)?, span);
         // `2 h` is two hours. Next to a field called `h`, that must not pass unnoticed.
-        let symbols = unit.iter().flat_map(|unit| &unit.factors).map(|(symbol, _)| symbol);
+        let mut symbols = unit.iter().flat_map(|unit| &unit.factors).map(|(symbol, _)| symbol);
         let declared = |name: &str| self.declared_units().any(|unit| unit.has_symbol(name));
-        if let Some(symbol) = symbols
-            .into_iter()
-            .find(|symbol| self.is_field(symbol.text()) && !declared(symbol.text()))
-        {
+        let is_ambiguous = |name: &str| self.is_field(name) && !declared(name);
+        if let Some(symbol) = symbols.find(|symbol| is_ambiguous(symbol.text())) {
+            let title = format!("`{}` is read as a unit here, not as the field", symbol.text());
             self.diagnostics.push(
-                Diagnostic::warning("unit-or-field", format!("`{}` is read as a unit here, not as the field", symbol.text()))
+                Diagnostic::warning("unit-or-field", title)
                     .at(symbol, "a unit")
-                    .help(format!("to multiply or divide by the field, write the sign with spaces around it: `2 * {}`", symbol.text())),
+                    .help(spaced_sign("the field", symbol.text())),
             );
         }
         if value.unit.is_dimensionless() { self.plain(value) } else { Ok(value) }
@@ -94,6 +91,10 @@ impl Scope<'_> {
 
     fn is_field(&self, name: &str) -> bool {
         self.schema.fields.iter().any(|field| field.name == name)
+    }
+
+    pub(super) fn is_declared(&self, unit: &Unit) -> bool {
+        self.declared_units().any(|declared| declared.is_spelt_like(unit))
     }
 
     fn declared_units(&self) -> impl Iterator<Item = &Unit> {
@@ -151,6 +152,10 @@ impl Scope<'_> {
         let unit = factor.unit.restated([&other.unit].into_iter().chain(self.declared_units()));
         factor.in_unit(&unit).unwrap_or(factor)
     }
+}
+
+fn spaced_sign(what: &str, name: &str) -> String {
+    format!("to multiply or divide by {what}, write the sign with spaces around it: `2 * {name}`")
 }
 
 impl Value {
