@@ -47,9 +47,14 @@ impl<'a> Builder<'a> {
     }
 
     pub fn coordinate(&mut self, term: &'a Arc<Term>, pilots: &'a [Pilot]) -> NodeId {
-        self.pilots = pilots;
-        let node = self.lower(term, &View::new());
+        let node = self.whole_term(term, pilots);
         self.keep(node, &View::new())
+    }
+
+    /// A term at every point of its extent.
+    pub fn whole_term(&mut self, term: &'a Arc<Term>, pilots: &'a [Pilot]) -> NodeId {
+        self.pilots = pilots;
+        self.lower(term, &whole(&term.extent))
     }
 
     pub fn lower(&mut self, term: &'a Arc<Term>, outer: &View) -> NodeId {
@@ -70,7 +75,9 @@ impl<'a> Builder<'a> {
             Kind::Waiting => unreachable!("an object that waits for data is not planned"),
             Kind::Pilot(index) => match &self.pilots[*index] {
                 Pilot { value: Some(value), .. } => self.number(*value),
-                Pilot { span, .. } => self.add(Op::Pilot { text: span.quote() }, vec![]),
+                Pilot { span, .. } => {
+                    self.add(Op::Pilot { text: span.quote(), index: *index }, vec![])
+                }
             },
             Kind::Answer(field) => self.read(self.answer, *field, view),
             Kind::Input(field) => self.read(Origin::Input, *field, view),

@@ -1,45 +1,163 @@
 //! The plan for people: which cells, frames and sets each claim will use.
 
-use std::collections::HashMap;
-use std::fmt::Write;
+use std::fmt::{Display, Write};
+use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Fold, NodeId, Op, Origin, Pick, Plan};
-use crate::contract::{Axis, AxisId, Binary, Contract, Object, Schema, Spacing, Unary};
+use super::formula::{Formulas, axis_names, pilot_name, table};
+use crate::contract::{
+    Axis, Bound, Contract, End, Field, Interval, Kind, Object, Pilot, Schema, Spacing, Table, Unit,
+    Windows, WrittenInterval,
+};
 use crate::diagnostic::{count, decimal, listing, printable};
 
 pub(crate) fn describe(object: &Object) -> String {
-    let mut text = format!("object {}\n", object.name);
-    let schema = &object.schema;
-    for axis in &schema.axes {
-        line(&mut text, 1, if axis.is_time { "time" } else { "axis" }, describe_axis(axis));
-    }
-    for field in &schema.fields {
-        let place =
-            field.label.as_ref().map_or(field.layout.show(&schema.axes), ToString::to_string);
-        let unit =
-            if field.unit.is_plain() { String::new() } else { format!(" in {}", field.unit) };
-        line(
-            &mut text,
-            1,
-            if field.is_input { "input" } else { "field" },
-            format!("{}{unit} from {place}", field.name),
-        );
-    }
-    line(&mut text, 1, "accuracy", object.accuracy.metric.name());
+    let mut page = Page { text: format!("object {}\n", object.name), indent: "  " };
+    page.schema(object);
+    page.accuracy(object);
     if !object.waits_for.is_empty() {
-        line(&mut text, 1, "waits for", listing(&object.waits_for));
+        page.line("waits for", listing(&object.waits_for));
     }
+    page.indent = "    ";
     for contract in &object.contracts {
-        let _ = writeln!(text, "\n  claim {}", contract.claim);
-        describe_contract(&mut text, object, contract);
+        page.contract(object, contract);
     }
-    printable(&text)
+    printable(&page.text)
 }
 
-fn line(text: &mut String, depth: usize, label: &str, value: impl std::fmt::Display) {
-    let _ = writeln!(text, "{}{label:<10} {value}", "  ".repeat(depth));
+struct Page {
+    text: String,
+    indent: &'static str,
+}
+
+impl Page {
+    fn line(&mut self, label: &str, value: impl Display) {
+        let _ = writeln!(self.text, "{}{label:<10} {value}", self.indent);
+    }
+
+    fn schema(&mut self, Object { schema, waits_for, .. }: &Object) {
+        for axis in &schema.axes {
+            self.line(if axis.is_time { "time" } else { "axis" }, describe_axis(axis));
+        }
+        if let Some(windows) = schema.windows {
+            self.line("windows", describe_windows(windows));
+        }
+        for field in &schema.fields {
+            let label = if field.is_input { "input" } else { "field" };
+            self.line(label, describe_field(schema, field));
+        }
+        if let Some(mask) = &schema.mask {
+            self.line("mask", format!("keeps {}", points_kept(schema, mask)));
+        }
+        if let Some(weight) = &schema.weight {
+            let over = axis_names(schema, weight.axes.iter().copied());
+            let values = if waits_for.is_empty() {
+                table(&over, &weight.table.values().collect_vec())
+            } else {
+                format!("table({over})")
+            };
+            self.line("weight", with_unit(&values, &weight.unit));
+        }
+    }
+
+    fn accuracy(&mut self, Object { schema, accuracy, waits_for, .. }: &Object) {
+        let metric = accuracy.metric.name();
+        let is_every_field = accuracy.of.len() == schema.answers().count()
+            && accuracy.of.iter().all(|term| matches!(term.kind, Kind::Answer(_)));
+        let Some(term) = accuracy.of.first().filter(|_| !is_every_field) else {
+            return self.line("accuracy", metric);
+        };
+        if !waits_for.is_empty() {
+            return self.line("accuracy", format!("{metric} of an expression"));
+        }
+        let formulas = Formulas::new(schema, &[], &[term]);
+        formulas.steps.iter().for_each(|step| self.line("let", step));
+        let formula = formulas.of(term).unwrap_or_default();
+        let region = term.extent.region.as_ref().map(|region| term.extent.crop(region));
+        let region = region.map(|region| format!(", on {}", points_kept(schema, &region)));
+        self.line("accuracy", format!("{metric} of {formula}{}", region.unwrap_or_default()));
+    }
+
+    fn contract(&mut self, object: &Object, contract: &Contract) {
+        let _ = writeln!(self.text, "\n  claim {}", contract.claim);
+        if let Some(reason) = &contract.not_applicable {
+            return self.line("skipped", format!("not applicable: {reason}"));
+        }
+        let Contract { coordinate, pilots, level, .. } = contract;
+        let mut terms = vec![];
+        // Whatever reads a field needs the grid, while thresholds need only their pilots.
+        if object.waits_for.is_empty() {
+            terms.push(&coordinate.term);
+            terms.extend(pilots.iter().map(|pilot| &pilot.of.term));
+        }
+        terms.extend(contract.written.bounds().map(|bound| &bound.term));
+        let formulas = Formulas::new(&object.schema, pilots, &terms);
+
+        formulas.steps.iter().for_each(|step| self.line("let", step));
+        if let Some(formula) = formulas.of(&coordinate.term) {
+            self.line("coordinate", with_unit(formula, &coordinate.unit));
+        }
+        for (index, pilot) in pilots.iter().enumerate() {
+            let meaning = describe_pilot(pilot, contract, &formulas);
+            self.line("pilot", format!("{} = {meaning}", pilot_name(index)));
+        }
+        match &contract.sets {
+            Some(sets) => {
+                self.line("supported", sets.focal.show(&coordinate.unit));
+                for (name, set) in &sets.complements {
+                    self.line("refuted", format!("{name} = {}", set.show(&coordinate.unit)));
+                }
+            }
+            None => self.piloted_sets(contract, &formulas),
+        }
+        let groups = count(level.groups_needed(), "calibration group");
+        let stratum = match &contract.stratum {
+            Some((column, _)) => format!("each `{column}`"),
+            None => "the lineage".to_owned(),
+        };
+        self.line("evidence", format!("conformal {level}, needs {groups} in {stratum}"));
+    }
+
+    /// The sets as formulas of their pilots, in the coordinate's unit.
+    fn piloted_sets(&mut self, contract: &Contract, formulas: &Formulas) {
+        let written = &contract.written;
+        let constant = |bound: &Bound| bound.term.number().map(|number| number.value());
+        let is_finite = |bound: &Bound| constant(bound).is_none_or(f64::is_finite);
+        let show = |bound: &Bound| match constant(bound) {
+            Some(value) => contract.coordinate.unit.show(value),
+            None => formulas.of(&bound.term).unwrap_or_default().to_owned(),
+        };
+        let end =
+            |end: &End<Bound>| End { at: show(&end.at), closed: end.closed && is_finite(&end.at) };
+        let interval = |WrittenInterval { ends, .. }: &WrittenInterval| Interval {
+            lower: end(&ends.lower),
+            upper: end(&ends.upper),
+        };
+        self.line("supported", interval(&written.focal));
+        let gap = written.gap.as_ref().filter(|gap| constant(gap) != Some(0.0));
+        if let Some(gap) = gap {
+            self.line("gap", show(gap));
+        }
+
+        let Interval { lower, upper } = &written.focal.ends;
+        let side = |name: &str| match (name, gap) {
+            ("below", Some(_)) => format!("(-inf, {} - gap]", show(&lower.at)),
+            ("below", None) => format!("(-inf, {})", show(&lower.at)),
+            (_, Some(_)) => format!("[{} + gap, inf)", show(&upper.at)),
+            (_, None) => format!("({}, inf)", show(&upper.at)),
+        };
+        for (name, end) in [("below", lower), ("above", upper)] {
+            if written.complements.is_none() && is_finite(&end.at) {
+                self.line("refuted", format!("{name} = {}", side(name)));
+            }
+        }
+        for (name, set) in written.complements.iter().flatten() {
+            let set =
+                set.as_ref().map_or_else(|| side(name.text()), |set| interval(set).to_string());
+            self.line("refuted", format!("{} = {set}", name.text()));
+        }
+    }
 }
 
 fn describe_axis(axis: &Axis) -> String {
@@ -51,223 +169,44 @@ fn describe_axis(axis: &Axis) -> String {
         Spacing::Nodes(_) => "node",
         Spacing::Uneven => "point",
     };
-    let remarks = [
-        axis.periodic.then(|| "periodic".to_owned()),
-        (axis.stride > 1).then(|| format!("stride {}", axis.stride)),
-        (axis.given > 0).then(|| format!("{} given", axis.given)),
-    ];
-    let whole = format!(
-        "{}: {} from {} to {}",
-        axis.name,
-        count(axis.len(), kind),
-        axis.show(0),
-        axis.show(last)
-    );
-    [whole].into_iter().chain(remarks.into_iter().flatten()).join(", ")
+    let points = count(axis.len(), kind);
+    let whole = format!("{}: {points} from {} to {}", axis.name, axis.show(0), axis.show(last));
+    // The period of nodes is one step more than their ends suggest.
+    let periodic = axis.period().map(|period| match axis.spacing {
+        Spacing::Nodes(_) => format!("periodic with period {}", axis.unit.show(period)),
+        _ => "periodic".to_owned(),
+    });
+    let stride = (axis.stride > 1).then(|| format!("stride {}", axis.stride));
+    let given = (axis.given > 0).then(|| format!("{} given", axis.given));
+    [Some(whole), periodic, stride, given].into_iter().flatten().join(", ")
 }
 
-fn describe_contract(text: &mut String, object: &Object, contract: &Contract) {
-    if let Some(reason) = &contract.not_applicable {
-        return line(text, 2, "skipped", format!("not applicable: {reason}"));
-    }
-    let unit = &contract.coordinate.unit;
-    if object.waits_for.is_empty() {
-        let plan = Plan::of_coordinates(&object.schema, [(contract, &contract.coordinate.term)]);
-        let (steps, formula) = Formula::write(&plan, &object.schema, plan.coordinates[0]);
-        steps.into_iter().for_each(|step| line(text, 2, "let", step));
-        line(
-            text,
-            2,
-            "coordinate",
-            if unit.is_plain() { formula } else { format!("{formula}  [{unit}]") },
-        );
-    }
-    let (written, level) = (&contract.written, &contract.level);
-    match &contract.sets {
-        Some(sets) => {
-            line(text, 2, "supported", sets.focal.show(unit));
-            sets.complements.iter().for_each(|(name, set)| {
-                line(text, 2, "refuted", format!("{name} = {}", set.show(unit)))
-            });
-        }
-        None => {
-            let gap = written
-                .gap
-                .as_ref()
-                .map_or(String::new(), |gap| format!(", gap {}", gap.span.quote()));
-            line(text, 2, "supported", format!("{}{gap}", written.focal.span.quote()));
-            for (name, set) in written.complements.iter().flatten() {
-                line(
-                    text,
-                    2,
-                    "refuted",
-                    [name]
-                        .into_iter()
-                        .chain(set.as_ref().map(|set| &set.span))
-                        .map(|span| span.quote())
-                        .join(" = "),
-                );
-            }
-        }
-    }
-    let stratum = contract
-        .stratum
-        .as_ref()
-        .map_or("the lineage".to_owned(), |(column, _)| format!("each `{column}`"));
-    line(
-        text,
-        2,
-        "evidence",
-        format!(
-            "conformal {level}, needs {} in {stratum}",
-            count(level.groups_needed(), "calibration group")
-        ),
-    );
+fn describe_windows(Windows { first, every, count: number }: Windows) -> String {
+    let number = number.map_or("as many as fit".to_owned(), |number| number.to_string());
+    format!("{number}, from stored frame {first}, {} apart", count(every, "frame"))
 }
 
-/// Writes a node as a formula, naming each part that is used twice.
-struct Formula<'a> {
-    plan: &'a Plan,
-    schema: &'a Schema,
-    /// Each node's text, and whether it needs parentheses as an operand.
-    written: HashMap<NodeId, (String, bool)>,
+fn describe_field(schema: &Schema, field: &Field) -> String {
+    let unit = if field.unit.is_plain() { String::new() } else { format!(" in {}", field.unit) };
+    let place = field.label.as_ref().map_or(field.layout.show(&schema.axes), ToString::to_string);
+    format!("{}{unit} from {place}", field.name)
 }
 
-impl Formula<'_> {
-    fn write(plan: &Plan, schema: &Schema, root: NodeId) -> (Vec<String>, String) {
-        let mut uses = vec![0; root + 1];
-        uses[root] = 1;
-        for id in (0..=root).rev() {
-            if uses[id] > 0 {
-                plan.nodes[id].op.operands().into_iter().for_each(|operand| uses[operand] += 1);
-            }
-        }
-        let mut formula = Formula { plan, schema, written: HashMap::new() };
-        let mut steps = vec![];
-        for id in (0..=root).filter(|&id| uses[id] > 0) {
-            let mut written = formula.node(id);
-            if id != root && written.0.len() > if uses[id] > 1 { 16 } else { 72 } {
-                let name = format!("v{}", steps.len() + 1);
-                steps.push(format!("{name} = {}", written.0));
-                written = (name, false);
-            }
-            formula.written.insert(id, written);
-        }
-        (steps, formula.text(root).to_owned())
-    }
-
-    fn text(&self, node: NodeId) -> &str {
-        &self.written[&node].0
-    }
-
-    fn operand(&self, node: NodeId) -> String {
-        let (text, compound) = &self.written[&node];
-        if *compound { format!("({text})") } else { text.clone() }
-    }
-
-    fn node(&self, id: NodeId) -> (String, bool) {
-        let node = &self.plan.nodes[id];
-        let names = |axes: &mut dyn Iterator<Item = AxisId>| {
-            axes.map(|axis| &self.schema.axes[axis].name).join(", ")
-        };
-        let text = match &node.op {
-            Op::Number { value } => decimal(value.0),
-            Op::Pilot { text } => text.clone(),
-            Op::Table { values } => {
-                let over = names(&mut node.shape.iter().map(|&(axis, _)| axis));
-                let ones = values.iter().filter(|value| value.0 == 1.0).count();
-                match values.iter().map(|value| value.0).minmax().into_option() {
-                    _ if values.iter().all(|value| value.0 == 0.0 || value.0 == 1.0) => {
-                        format!("mask({over}: {ones} of {})", values.len())
-                    }
-                    Some((low, high)) => {
-                        format!("table({over}: {} to {})", decimal(low), decimal(high))
-                    }
-                    None => format!("table({over})"),
-                }
-            }
-            Op::Read { origin, field, at } => {
-                let prefix = if *origin == Origin::Input { "input " } else { "" };
-                format!("{prefix}{}{}", self.plan.fields[*field].name, self.picks(at))
-            }
-            Op::Take { of, at } => format!("{}{}", self.operand(*of), self.picks(at)),
-            Op::Unary { operator: Unary::Negate, of } => {
-                return (format!("-{}", self.operand(*of)), true);
-            }
-            Op::Unary { operator: Unary::Square, of } => format!("{}^2", self.operand(*of)),
-            Op::Unary { operator, of } => {
-                format!("{}({})", format!("{operator:?}").to_lowercase(), self.text(*of))
-            }
-            Op::Binary { operator, left, right } => {
-                return (
-                    format!("{} {} {}", self.operand(*left), sign(*operator), self.operand(*right)),
-                    true,
-                );
-            }
-            Op::Where { condition, yes, no } => {
-                format!("where({}, {}, {})", self.text(*condition), self.text(*yes), self.text(*no))
-            }
-            Op::Reduce { of, over, .. } if over.is_empty() => return self.written[of].clone(),
-            Op::Reduce { fold, of, over, .. } => {
-                let name = match fold {
-                    Fold::Sum => "sum",
-                    Fold::Min => "min",
-                    Fold::Max => "max",
-                };
-                format!("{name}({} over {})", self.text(*of), names(&mut over.iter().copied()))
-            }
-            Op::Quantile { of, weights, over, level } => {
-                let weights = weights.map_or(String::new(), |weights| {
-                    format!(" weighted by {}", self.text(weights))
-                });
-                format!(
-                    "quantile({}, {}{weights} over {})",
-                    self.text(*of),
-                    decimal(level.0),
-                    names(&mut over.iter().copied())
-                )
-            }
-        };
-        (text, false)
-    }
-
-    /// Indices as NumPy slices, so `x 16:24` is 16 to 23.
-    fn picks(&self, at: &[(AxisId, Pick)]) -> String {
-        let slices = |pick: &Pick| {
-            let runs = pick.indices().chunk_by(|a, b| a + 1 == *b).map(|run| match pick {
-                Pick::Point(index) => index.to_string(),
-                Pick::Points(_) => format!("{}:{}", run[0], run[0] + run.len()),
-            });
-            match runs.collect_vec() {
-                runs if runs.len() > 4 => format!(
-                    "{} from {} to {}",
-                    count(pick.indices().len(), "point"),
-                    runs[0],
-                    runs[runs.len() - 1]
-                ),
-                runs => runs.join("+"),
-            }
-        };
-        let picks = at
-            .iter()
-            .map(|(axis, pick)| format!("{} {}", self.schema.axes[*axis].name, slices(pick)))
-            .join(", ");
-        if at.is_empty() { picks } else { format!("[{picks}]") }
-    }
+fn describe_pilot(pilot: &Pilot, contract: &Contract, formulas: &Formulas) -> String {
+    let of = match formulas.of(&pilot.of.term) {
+        _ if Arc::ptr_eq(&pilot.of.term, &contract.coordinate.term) => "the coordinate".to_owned(),
+        Some(formula) => with_unit(formula, &pilot.of.unit),
+        None => format!("`{}`", pilot.of.span.quote()),
+    };
+    format!("{}% quantile of {of}", decimal(pilot.level * 100.0))
 }
 
-fn sign(operator: Binary) -> &'static str {
-    match operator {
-        Binary::Add => "+",
-        Binary::Subtract => "-",
-        Binary::Multiply => "*",
-        Binary::Divide => "/",
-        Binary::Power => "^",
-        Binary::Less => "<",
-        Binary::LessOrEqual => "<=",
-        Binary::Equal => "==",
-        Binary::NotEqual => "!=",
-        Binary::And => "and",
-        Binary::Or => "or",
-    }
+fn points_kept(schema: &Schema, mask: &Table) -> String {
+    let kept = mask.values().filter(|&value| value == 1.0).count();
+    let all = count(mask.values().count(), "point");
+    format!("{kept} of {all} over {}", axis_names(schema, mask.axes()))
+}
+
+fn with_unit(formula: &str, unit: &Unit) -> String {
+    if unit.is_plain() { formula.to_owned() } else { format!("{formula}  [{unit}]") }
 }

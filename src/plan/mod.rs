@@ -6,6 +6,7 @@
 mod accuracy;
 mod builder;
 mod describe;
+mod formula;
 mod reduce;
 
 use std::hash::{Hash, Hasher};
@@ -73,6 +74,9 @@ pub(crate) enum Op {
     /// Stands in a plan that is printed before its pilots are resolved.
     Pilot {
         text: String,
+        /// Its place among its contract's pilots.
+        #[serde(skip)]
+        index: usize,
     },
     Read {
         origin: Origin,
@@ -235,9 +239,11 @@ impl Plan {
 
     /// The fields that are read from an origin.
     pub fn reads(&self, from: Origin) -> Vec<FieldId> {
-        let read = |wanted| {
-            self.nodes.iter().any(|node| matches!(node.op, Op::Read { origin, field, .. } if (origin, field) == (from, wanted)))
+        let field_read = |node: &Node| match node.op {
+            Op::Read { origin, field, .. } if origin == from => Some(field),
+            _ => None,
         };
+        let read = |field| self.nodes.iter().any(|node| field_read(node) == Some(field));
         (0..self.fields.len()).filter(|&field| read(field)).collect()
     }
 

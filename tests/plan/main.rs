@@ -18,6 +18,11 @@ fn as_text() {
 }
 
 #[test]
+fn with_windows_weights_and_pilots() {
+    insta::assert_snapshot!(plan(include_str!("ring.claim"), "text"));
+}
+
+#[test]
 fn as_json() {
     let plan: serde_json::Value =
         serde_json::from_str(&plan(include_str!("rod.claim"), "json")).unwrap();
