@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use itertools::Itertools;
@@ -11,7 +12,9 @@ use super::grid::verify_artifact_grid;
 use super::hdf5::{Dataset, File, Run};
 use super::locate::{Contents, MOST_SAMPLES, label};
 use super::shape::{CHEAP_GAP, Cut, Fit, Kind};
-use super::{Catalogue, Element, Fault, Grain, Placement, Region, Source, Values, sample_id};
+use super::{
+    Catalogue, Element, Fault, Grain, Placement, Region, Source, Values, identity, sample_id,
+};
 use crate::contract::{FieldId, Label, Layout, Schema, Slot};
 
 /// The dataset in which an artifact may list its samples' ids.
@@ -30,6 +33,7 @@ pub(crate) struct Files<'a> {
     pub strangers: Vec<String>,
     grain: Grain,
     open: Mutex<Open>,
+    reaches_out: AtomicBool,
 }
 
 #[derive(Default)]
@@ -138,6 +142,7 @@ impl<'a> Files<'a> {
             strangers: vec![],
             grain: Grain::ordered(&[]),
             open: Mutex::default(),
+            reaches_out: AtomicBool::new(false),
         }
     }
 
@@ -156,10 +161,18 @@ impl<'a> Files<'a> {
             );
         let axes = axes.collect_vec();
         self.grain = Grain::ordered(&axes.iter().map(|&(_, axis)| axis).collect_vec());
-        let first = self.addresses.iter().flatten().next().filter(|_| !axes.is_empty());
+        let first =
+            self.addresses.iter().flatten().next().filter(|_| {
+                self.schema.fields[field].label.is_none() || self.kind == Kind::Artifact
+            });
         if let Some(chunk) =
             first.and_then(|&address| self.dataset(field, address).ok()?.chunk.clone())
         {
+            let slots = &self.layouts[field].slots;
+            self.grain.samples = slots
+                .iter()
+                .position(|&slot| slot == Slot::Sample)
+                .map_or(1, |dimension| chunk[dimension]);
             for (dimension, axis) in axes {
                 let stride =
                     if self.kind == Kind::Artifact { 1 } else { self.schema.axes[axis].stride };
@@ -167,6 +180,35 @@ impl<'a> Files<'a> {
             }
         }
         self
+    }
+
+    /// Why these files do not have a sample.
+    pub fn lacks(&self, sample: usize) -> Option<&'static str> {
+        self.addresses[sample].err()
+    }
+
+    /// Whether a sample's datasets are there with the right shapes. No values are read.
+    pub fn check_headers(&self, sample: usize) -> Result<(), Fault> {
+        let address = self.addresses[sample]?;
+        self.schema.answers().try_for_each(|(field, _)| self.dataset(field, address).map(drop))
+    }
+
+    /// Whether anything read so far came from other files, which the identity does not cover.
+    pub fn reaches_out(&self) -> bool {
+        self.reaches_out.load(Ordering::SeqCst)
+    }
+
+    /// Text that changes whenever what these files give for a sample might.
+    pub fn identity(&self) -> String {
+        let schema = self.schema;
+        let axes = schema
+            .axes
+            .iter()
+            .map(|axis| (axis.len(), axis.given, axis.stride, axis.stored_len))
+            .collect_vec();
+        let labels = schema.fields.iter().map(|field| &field.label).collect_vec();
+        let files = self.files.iter().map(|contents| identity::of(&contents.path)).collect_vec();
+        serde_json::json!([self.layouts, labels, axes, schema.windows, files]).to_string()
     }
 
     fn file(&self, index: usize, open: &mut Open) -> Result<Arc<File>, Fault> {
@@ -194,6 +236,7 @@ impl<'a> Files<'a> {
             .dataset(&contents.dataset_path(&layout.dataset, address.row))?;
         self.fit(field, &dataset)
             .check(Some(contents.rows), !self.schema.fields[field].is_input)?;
+        self.reaches_out.fetch_or(dataset.lies_elsewhere, Ordering::SeqCst);
         Ok(open.datasets.entry(key).or_insert(Arc::new(dataset)).clone())
     }
 
@@ -268,11 +311,17 @@ fn read_rows<T: Element>(
     rows: &[usize],
     mut out: &mut [T],
 ) -> Result<(), Fault> {
-    const MOST_SPAN: usize = 1 << 22;
+    const MOST_SPAN: usize = 1 << 23;
     let (low, high) = rows.iter().copied().minmax().into_option().unwrap_or_default();
     let span = (high + 1 - low) * cut.size;
     let stretches = rows.chunk_by(|a, b| a + 1 == *b).collect_vec();
-    if stretches.len() > 1 && span <= MOST_SPAN.min(out.len() + stretches.len() * CHEAP_GAP) {
+    // Rows that share chunks are read together, or each chunk would be inflated again for each.
+    let share_chunks =
+        dataset.chunk.as_ref().is_some_and(|chunk| chunk[0] * stretches.len() > high - low);
+    if stretches.len() > 1
+        && span <= MOST_SPAN
+        && (share_chunks || span <= out.len() + stretches.len() * CHEAP_GAP)
+    {
         let mut all = vec![T::default(); span];
         cut.runs[0] = Run::over(low..high + 1);
         dataset.read(&cut.runs, &mut all)?;

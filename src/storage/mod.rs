@@ -5,6 +5,7 @@ mod catalogue;
 mod files;
 mod grid;
 mod hdf5;
+mod identity;
 mod locate;
 mod memory;
 mod shape;
@@ -24,6 +25,9 @@ pub(crate) type Region = [Range<usize>; MOST_AXES];
 
 /// Steps through a buffer: one for the samples of a batch, then one for each axis.
 pub(crate) type Strides = [usize; 1 + MOST_AXES];
+
+/// Every axis, from the one that changes slowest.
+pub(crate) type Order = [AxisId; MOST_AXES];
 
 /// Why something could not be read, in words that can stand in `verdicts.csv`.
 pub(crate) type Fault = String;
@@ -74,10 +78,11 @@ pub(crate) fn read_array(
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Grain {
-    /// Every axis, from the one that changes slowest.
-    pub order: [AxisId; MOST_AXES],
+    pub order: Order,
     /// The shape of what can only be read whole.
     pub chunk: [usize; MOST_AXES],
+    /// How many samples one chunk holds.
+    pub samples: usize,
 }
 
 impl Grain {
@@ -85,7 +90,7 @@ impl Grain {
     fn ordered(inner: &[AxisId]) -> Self {
         let mut order = std::array::from_fn(|axis| axis);
         order.sort_by_key(|axis| inner.iter().position(|other| other == axis));
-        Self { order, chunk: [1; MOST_AXES] }
+        Self { order, chunk: [1; MOST_AXES], samples: 1 }
     }
 }
 

@@ -1,9 +1,12 @@
 //! A dataset of numbers, read in boxes.
 
+use hdf5::dataset::Layout;
 use hdf5::types::{FloatSize, TypeDescriptor};
 use hdf5::{Hyperslab, SliceOrIndex};
 use ndarray::IxDyn;
 
+use super::direct::Direct;
+use super::file::{CUT_SHORT, Plain};
 use super::{File, cause};
 use crate::storage::{Element, Fault};
 
@@ -31,7 +34,11 @@ pub(crate) struct Dataset {
     pub chunk: Option<Vec<usize>>,
     /// Its values widen exactly to f32.
     pub is_single: bool,
+    /// Its values are in other files, through a link, a virtual dataset or external storage.
+    pub lies_elsewhere: bool,
     packing: Option<Packing>,
+    direct: Option<Direct>,
+    plain: Plain,
     library: hdf5::Dataset,
 }
 
@@ -71,7 +78,7 @@ impl Packing {
 }
 
 impl Dataset {
-    pub(super) fn new(_file: &File, library: hdf5::Dataset, path: &str) -> Result<Self, Fault> {
+    pub(super) fn new(file: &File, library: hdf5::Dataset, path: &str) -> Result<Self, Fault> {
         let damaged = |error| format!("`{path}` is damaged ({})", cause(&error));
         let shape = library.get_shape().map_err(damaged)?;
         let is_single = match library.dtype().map_err(damaged)?.to_descriptor() {
@@ -81,21 +88,32 @@ impl Dataset {
             ) => false,
             _ => return Err(format!("`{path}` does not hold real numbers")),
         };
+        let properties = library.dcpl().map_err(damaged)?;
+        let lies_elsewhere = library.filename() != file.library.filename()
+            || properties.layout() == Layout::Virtual
+            || !properties.external().is_empty();
+        let direct =
+            if lies_elsewhere { None } else { Direct::of(&library, &shape, &file.plain.file) };
         let packing = Packing::of(&library);
         Ok(Self {
             path: path.to_owned(),
             shape,
             chunk: library.chunk(),
             is_single: is_single && packing.is_none(),
+            lies_elsewhere,
             packing,
+            direct,
+            plain: file.plain.clone(),
             library,
         })
     }
 
     /// Reads a box into `out`, in row-major order. `T` is f32 only if [`Self::is_single`].
     pub fn read<T: Element>(&self, runs: &[Run], out: &mut [T]) -> Result<(), Fault> {
-        self.read_by_library(runs, out)
-            .map_err(|cause| format!("`{}` cannot be read ({cause})", self.path))?;
+        if self.read_directly(runs, out).is_none() {
+            self.read_by_library(runs, out)
+                .map_err(|cause| format!("`{}` cannot be read ({cause})", self.path))?;
+        }
         if let Some(packing) = &self.packing {
             bytemuck::cast_slice_mut::<T, f64>(out)
                 .iter_mut()
@@ -104,7 +122,15 @@ impl Dataset {
         Ok(())
     }
 
-    fn read_by_library<T: Element>(&self, runs: &[Run], out: &mut [T]) -> Result<(), Fault> {
+    pub(super) fn read_directly<T: Element>(&self, runs: &[Run], out: &mut [T]) -> Option<()> {
+        self.direct.as_ref()?.read(&self.library, &self.shape, runs, out)
+    }
+
+    pub(super) fn read_by_library<T: Element>(
+        &self,
+        runs: &[Run],
+        out: &mut [T],
+    ) -> Result<(), Fault> {
         let slice = |run: &Run| SliceOrIndex::SliceCount {
             start: run.start,
             step: run.step,
@@ -117,6 +143,9 @@ impl Dataset {
                 runs.iter().map(slice).collect::<Vec<_>>(),
             )),
         };
+        if self.plain.has_shrunk() {
+            return Err(CUT_SHORT.to_owned());
+        }
         let values =
             values.map_err(|error| self.missing_filter().unwrap_or_else(|| cause(&error)))?;
         out.copy_from_slice(

@@ -1,6 +1,7 @@
 //! An open file: its groups, attributes and lists of ids.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use hdf5::types::{FixedAscii, FixedUnicode, TypeDescriptor, VarLenAscii, VarLenUnicode};
 use hdf5::{Container, H5Type};
@@ -9,8 +10,25 @@ use super::{Dataset, cause};
 use crate::diagnostic::{listing, nearest};
 use crate::storage::Fault;
 
+pub(super) const CUT_SHORT: &str = "the file is cut short; it may not have been copied whole";
+
+/// The same file outside the library, with the length that it had when it was opened.
+#[derive(Clone)]
+pub(super) struct Plain {
+    pub file: Arc<std::fs::File>,
+    len: u64,
+}
+
+impl Plain {
+    /// The library reads past a file's end as zeros, so it would not notice.
+    pub fn has_shrunk(&self) -> bool {
+        self.file.metadata().is_ok_and(|metadata| metadata.len() < self.len)
+    }
+}
+
 pub(crate) struct File {
     pub(super) library: hdf5::File,
+    pub(super) plain: Plain,
 }
 
 impl File {
@@ -19,20 +37,19 @@ impl File {
             std::io::ErrorKind::NotFound => "the file does not exist".to_owned(),
             _ => error.to_string(),
         })?;
-        if plain.metadata().is_ok_and(|metadata| metadata.is_dir()) {
+        let metadata = plain.metadata().map_err(|error| error.to_string())?;
+        if metadata.is_dir() {
             return Err("it is a folder, not a file".to_owned());
         }
         let library = hdf5::File::open(path).map_err(|error| match cause(&error) {
             cause if cause.contains("signature") => "it is not an HDF5 file".to_owned(),
-            cause if cause.contains("truncated") => {
-                "the file is cut short; it may not have been copied whole".to_owned()
-            }
+            cause if cause.contains("truncated") => CUT_SHORT.to_owned(),
             cause if cause.contains("lock") => {
                 "another program has the file open for writing".to_owned()
             }
             cause => format!("the file is damaged ({cause})"),
         })?;
-        Ok(Self { library })
+        Ok(Self { library, plain: Plain { file: Arc::new(plain), len: metadata.len() } })
     }
 
     pub fn has(&self, path: &str) -> bool {

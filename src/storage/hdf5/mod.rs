@@ -1,7 +1,11 @@
 //! HDF5 files, behind an interface that knows nothing of schemas.
 
 mod dataset;
+mod direct;
 mod file;
+mod raw_chunk;
+#[cfg(test)]
+mod tests;
 
 pub(super) use dataset::{Dataset, Run};
 pub(super) use file::File;
