@@ -71,6 +71,7 @@ mod run;
 // Used throughout.
 mod diagnostic;
 mod random;
+mod stack;
 
 pub use api::{Arrays, Calibrated, Contract, Contracts, Float, Judgement, compile};
 #[doc(hidden)]

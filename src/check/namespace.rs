@@ -8,8 +8,9 @@ use super::{Setting, claim, schema};
 use crate::contract::Object;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span, offer};
 use crate::registry;
+use crate::stack::with_deep_stack;
 use crate::syntax::ast::{Clause, Form, Keyword};
-use crate::syntax::{parse, with_deep_stack};
+use crate::syntax::parse;
 
 pub(crate) struct Namespace {
     clauses: Vec<Clause>,

@@ -18,7 +18,7 @@ use serde::Serialize;
 use crate::contract::{
     Accuracy, AxisId, Binary, Contract, Field, FieldId, Metric, Object, Points, Schema, Term, Unary,
 };
-use crate::syntax::with_deep_stack;
+use crate::stack::with_deep_stack;
 use builder::Builder;
 pub(crate) use describe::describe;
 

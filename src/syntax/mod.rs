@@ -15,6 +15,7 @@ use pest::Parser;
 use pest::iterators::Pairs;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Source, Span};
+use crate::stack::with_deep_stack;
 use ast::Clause;
 pub(crate) use clause::{parse_grid, parse_layout};
 pub(crate) use format::format;
@@ -36,11 +37,6 @@ pub(crate) fn parse(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Vec<
 
 fn clauses(entries: &[Entry], block: Block, diagnostics: &mut Diagnostics) -> Vec<Clause> {
     entries.iter().filter_map(|entry| clause::parse(entry, block, diagnostics)).collect()
-}
-
-/// Runs a recursion over expressions with room for the deepest that the limits allow.
-pub(crate) fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(32 << 20, 64 << 20, work)
 }
 
 /// The parts of `text` according to `rule`; `example` shows the right form if it does not fit.

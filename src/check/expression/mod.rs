@@ -18,8 +18,8 @@ use crate::contract::{
     AxisId, Binary, Coordinate, Extent, Kind, Number, Pilot, Schema, Term, Unary, Unit, choose,
 };
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Span};
+use crate::stack::with_deep_stack;
 use crate::syntax::ast::{Expr, ExprKind, Prefix};
-use crate::syntax::with_deep_stack;
 
 /// The most operations in one expression, with every `let` and derivative written out.
 const MOST_TERMS: usize = 5_000;

@@ -9,7 +9,7 @@ use crate::storage::{Grain, Region};
 pub(super) type Shape = [usize; MOST_AXES];
 
 /// Sizes, in values. Changing them changes the order of sums, and so the last digits of results.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Budget {
     /// A block that is still in the processor's cache when it has been read.
     pub block: usize,
@@ -26,19 +26,35 @@ impl Default for Budget {
 }
 
 impl Budget {
-    pub(super) fn holds_sample(self, plan: &Plan) -> bool {
-        plan.sample_size() <= self.sample
+    pub(super) fn holds(self, plan: &Plan, samples: usize) -> bool {
+        plan.sample_size().saturating_mul(samples) <= self.sample
     }
 
-    /// How many samples are measured together.
-    pub fn batch(self, plan: &Plan) -> usize {
+    /// Groups samples that are small, or that are stored in the same chunks. `samples` ascend.
+    pub fn batches<'s>(
+        self,
+        plan: &Plan,
+        grains: &[Grain],
+        samples: &'s [usize],
+    ) -> Vec<&'s [usize]> {
         const MOST: usize = 4096;
-        (self.block / plan.sample_size().max(1)).clamp(1, MOST)
+        let size = plan.sample_size().max(1);
+        let small = (self.block / size).clamp(1, MOST);
+        let per_chunk = grains.iter().map(|grain| grain.samples).max().unwrap_or(1);
+        let largest_block =
+            grains.iter().map(|grain| self.block_shape(plan, grain).1).max().unwrap_or(size);
+        // Whole parts of a chunk, as large as memory allows.
+        let parts = per_chunk.div_ceil((self.sample / largest_block.max(1)).clamp(1, MOST));
+        let part = |sample: usize| (sample / per_chunk, sample % per_chunk * parts / per_chunk);
+        match per_chunk / parts > small {
+            true => samples.chunk_by(|&a, &b| part(a) == part(b)).collect(),
+            false => samples.chunks(small).collect(),
+        }
     }
 
-    /// Cuts the slowest axes first, and never through a chunk.
-    pub(super) fn block_shape(self, plan: &Plan, grain: &Grain) -> Shape {
-        let budget = if self.holds_sample(plan) { self.block } else { self.large_block };
+    /// Cuts the slowest axes first, and never through a chunk. Gives the block's size too.
+    pub(super) fn block_shape(self, plan: &Plan, grain: &Grain) -> (Shape, usize) {
+        let budget = if self.holds(plan, 1) { self.block } else { self.large_block };
         let mut shape: Shape =
             std::array::from_fn(|axis| plan.axes.get(axis).map_or(1, |range| range.end));
         let mut size = plan.sample_size();
@@ -51,7 +67,7 @@ impl Budget {
                 size = slice * shape[axis].min(len);
             }
         }
-        shape
+        (shape, size)
     }
 }
 

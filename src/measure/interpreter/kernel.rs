@@ -1,11 +1,8 @@
-//! The inner loops. They are plain Rust, inlined into a function that is compiled once per
-//! instruction set. Sums run in a fixed number of lanes, so every processor gives the same bits.
+//! The pointwise loops. They are plain Rust, inlined into a function that is compiled once per
+//! instruction set.
 
 use super::walk::Walk;
 use crate::contract::{Binary, Unary, choose};
-use crate::plan::Fold;
-
-const LANES: usize = 16;
 
 /// An operand of a loop: a tile of values, or one number for all.
 #[derive(Clone, Copy)]
@@ -40,9 +37,13 @@ macro_rules! with_operator {
                 const $name: $type = $type::$variant;
                 $body
             })*
+            #[allow(unreachable_patterns)]
+            _ => unreachable!("there is a loop for each operator that reaches it"),
         }
     };
 }
+
+pub(super) use with_operator;
 
 #[inline(always)]
 fn fill(out: &mut [f64], value: impl Fn(usize) -> f64) {
@@ -95,46 +96,4 @@ pub(super) fn select(condition: Input, yes: Input, no: Input, out: &mut [f64]) {
             no(i)
         ))))
     })
-}
-
-/// Unlike `f64::min` and `f64::max`, these keep a NaN.
-#[inline(always)]
-fn combine(fold: Fold, total: f64, value: f64) -> f64 {
-    match fold {
-        Fold::Sum => total + value,
-        Fold::Min if (value < total) | value.is_nan() => value,
-        Fold::Max if (value > total) | value.is_nan() => value,
-        _ => total,
-    }
-}
-
-/// Folds a tile into the totals, along whose reduced axes the walk has a stride of 0.
-#[inline(always)]
-pub(super) fn accumulate(fold: Fold, tile: &[f64], totals: &mut [f64], offset: usize, walk: &Walk) {
-    let (len, stride) = walk.row();
-    with_operator!(fold, Fold: [Sum, Min, Max], |FOLD| {
-        for (row, start) in tile.chunks_exact(len).zip(walk.starts(offset)) {
-            match stride {
-                0 => totals[start] = combine(FOLD, totals[start], fold_row(FOLD, row)),
-                1 => totals[start..start + len].iter_mut().zip(row).for_each(|(total, &value)| *total = combine(FOLD, *total, value)),
-                _ => totals[start..].iter_mut().step_by(stride).zip(row).for_each(|(total, &value)| *total = combine(FOLD, *total, value)),
-            }
-        }
-    })
-}
-
-#[inline(always)]
-fn fold_row(fold: Fold, row: &[f64]) -> f64 {
-    let (chunks, rest) = row.as_chunks::<LANES>();
-    let rest = rest.iter().fold(fold.neutral(), |total, &value| combine(fold, total, value));
-    if chunks.is_empty() {
-        return rest;
-    }
-    let mut lanes = [fold.neutral(); LANES];
-    for chunk in chunks {
-        for lane in 0..LANES {
-            lanes[lane] = combine(fold, lanes[lane], chunk[lane]);
-        }
-    }
-    lanes.into_iter().fold(rest, |total, lane| combine(fold, total, lane))
 }

@@ -8,10 +8,17 @@
 //! on nothing else: not on the batch, the threads, the processor, or the other claims and methods.
 
 mod blocks;
+mod course;
+mod finisher;
+mod fold;
 mod kernel;
+mod program;
 mod reader;
 mod schedule;
 mod sweep;
+#[cfg(test)]
+mod tests;
+mod tiles;
 mod walk;
 
 use std::collections::HashMap;
@@ -23,7 +30,8 @@ use crate::storage::{Fault, Region, Source};
 pub(crate) use blocks::Budget;
 use reader::Reader;
 pub(crate) use schedule::Schedule;
-use sweep::{Held, Registers};
+use sweep::Held;
+use tiles::Registers;
 
 /// One file to be measured.
 pub(crate) struct Job<'a> {
@@ -75,7 +83,7 @@ impl Interpreter {
     ) -> Vec<Outcome> {
         // A sample that fits is kept for all the jobs, which then go one at a time. A larger one
         // is shared block by block, among the jobs that cut it alike.
-        let fits = budget.holds_sample(plan);
+        let fits = budget.holds(plan, samples.len());
         self.reference.start(fits);
         self.inputs.start(false);
         let mut teams: Vec<Vec<usize>> = vec![];
@@ -140,7 +148,7 @@ impl Interpreter {
             .sweeps
             .iter()
             .flat_map(|sweep| {
-                sweep.pieces(plan, Some(block)).into_iter().map(move |piece| (sweep, piece))
+                sweep.course.pieces(plan, Some(block)).into_iter().map(move |piece| (sweep, piece))
             })
             .collect_vec();
         // The reference is its own answer.
@@ -152,7 +160,9 @@ impl Interpreter {
             }
         };
         let mut needs: HashMap<Origin, Vec<_>> = HashMap::new();
-        for (origin, field, region) in pieces.iter().flat_map(|(sweep, piece)| sweep.needs(piece)) {
+        for (origin, field, region) in
+            pieces.iter().flat_map(|(sweep, piece)| sweep.needs(plan, piece))
+        {
             needs.entry(origin_of(origin)).or_default().push((field, region));
         }
         for (origin, reader, source) in [

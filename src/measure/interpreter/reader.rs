@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
-use super::sweep::{Array, Strided};
+use itertools::Itertools;
+
+use super::tiles::{Array, Strided};
 use crate::contract::{AxisId, FieldId, MOST_AXES};
 use crate::plan::Plan;
-use crate::storage::{Element, Fault, Placement, Region, Source, Strides, Values};
-
-type Order = [AxisId; MOST_AXES];
+use crate::storage::{Element, Fault, Order, Placement, Region, Source, Strides, Values};
 
 #[derive(Default)]
 pub(super) struct Reader {
@@ -176,8 +176,8 @@ impl Slab {
     }
 }
 
-/// Copies plane by plane, each spanned by the fastest axis of either side, in strips narrow
-/// enough that the rows being read stay in cache.
+/// Copies plane by plane, each spanned by the fastest axis of either side, in small squares.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
 fn transpose<T: Element>(
     from: &[T],
     from_strides: &Strides,
@@ -185,7 +185,7 @@ fn transpose<T: Element>(
     to_strides: &Strides,
     mut lens: Strides,
 ) {
-    const STRIP: usize = 8;
+    const SIDE: usize = 8;
     let fastest = |strides: &Strides| {
         (0..lens.len()).filter(|&dim| lens[dim] > 1).min_by_key(|&dim| strides[dim]).unwrap_or(0)
     };
@@ -196,11 +196,23 @@ fn transpose<T: Element>(
         let start =
             |strides: &Strides| (0..lens.len()).map(|dim| plane[dim] * strides[dim]).sum::<usize>();
         let (from, to) = (&from[start(from_strides)..], &mut to[start(to_strides)..]);
-        for first in (0..width).step_by(STRIP) {
-            let strip = STRIP.min(width - first);
-            for i in 0..length {
-                for (j, out) in to[i * out_step + first..][..strip].iter_mut().enumerate() {
-                    *out = from[(first + j) * skip + i * step];
+        if step != 1 || length.min(width) < SIDE {
+            (0..length)
+                .cartesian_product(0..width)
+                .for_each(|(i, j)| to[i * out_step + j] = from[j * skip + i * step]);
+            continue;
+        }
+        // The last square of a row overlaps the one before it.
+        let corners = |len: usize| (0..len).step_by(SIDE).map(move |corner| corner.min(len - SIDE));
+        for j in corners(width) {
+            for i in corners(length) {
+                let mut square = [[T::default(); SIDE]; SIDE];
+                for (row, values) in square.iter_mut().enumerate() {
+                    values.copy_from_slice(&from[(j + row) * skip + i..][..SIDE]);
+                }
+                for column in 0..SIDE {
+                    to[(i + column) * out_step + j..][..SIDE]
+                        .copy_from_slice(&square.each_ref().map(|row| row[column]));
                 }
             }
         }

@@ -5,14 +5,16 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 
 use super::blocks::{Budget, Shape};
-use super::sweep::{Course, Finisher, Held, Sweep};
-use crate::contract::{AxisId, MOST_AXES};
+use super::course::Course;
+use super::finisher::Finisher;
+use super::sweep::{Held, Sweep};
+
 use crate::plan::{NodeId, Op, Plan};
-use crate::storage::Grain;
+use crate::storage::{Grain, Order};
 
 /// How to compute some outputs of a plan from files of one grain.
 pub(crate) struct Schedule {
-    pub(super) order: [AxisId; MOST_AXES],
+    pub(super) order: Order,
     pub(super) block: Shape,
     /// The first reads nothing. A second look at the data, as for `std`, takes a third.
     pub(super) passes: Vec<Pass>,
@@ -69,7 +71,7 @@ impl Schedule {
         for (pass, course, nodes) in together {
             passes[pass].sweeps.push(Sweep::new(plan, course, &nodes));
         }
-        Self { order: grain.order, block: budget.block_shape(plan, grain), passes, held }
+        Self { order: grain.order, block: budget.block_shape(plan, grain).0, passes, held }
     }
 
     pub(super) fn empty(&self, plan: &Plan, samples: usize) -> Held {

@@ -39,6 +39,22 @@ impl Walk {
         (self.lens[0], self.strides[0])
     }
 
+    /// If this is just rows of `len` adjacent values, the step from one to the next.
+    #[inline(always)]
+    pub fn step_of_rows(&self, len: usize) -> Option<usize> {
+        match self.rank {
+            0 | 1 if self.strides[0] == 1 => Some(len),
+            2 if self.row() == (len, 1) => Some(self.strides[1]),
+            _ => None,
+        }
+    }
+
+    /// Whether every row is the first one again.
+    #[inline(always)]
+    pub fn repeats(&self) -> bool {
+        self.strides[1..] == [0; RANK - 1]
+    }
+
     /// Where each row starts.
     #[inline(always)]
     pub fn starts(&self, offset: usize) -> Starts<'_> {
