@@ -149,7 +149,7 @@ impl Contract {
             Shared { reference: None, inputs: Some(&inputs) },
             vec![Ok(&answers)],
         );
-        let tables = meter.tables(&meter.batches(&samples, false), samples.len());
+        let tables = meter.tables(&samples, false, samples.len());
         let (_, mut tables) =
             tables.map_err(|BadSample { fault, .. }| arrays::misfit(sentence(&fault)))?;
         Ok(tables.remove(0))

@@ -14,7 +14,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::registry;
-use crate::run::{self, Watcher};
+use crate::run::{self, Shard, Watcher};
 use terminal::Terminal;
 
 /// Judge model predictions as evidence for scientific claims.
@@ -61,6 +61,14 @@ enum Command {
         /// Also write PDEBench's own error metrics to diagnostics.csv
         #[arg(long)]
         diagnostics: bool,
+    },
+    /// Do the reading ahead of `run`, or one share of it on each node of a cluster
+    Measure {
+        #[command(flatten)]
+        work: Work,
+        /// Do share I of N; count from 0 or from 1, as you like
+        #[arg(long, value_name = "I/N")]
+        shard: Option<Shard>,
     },
 }
 
@@ -121,6 +129,9 @@ fn execute(
             terminal,
             diagnostics,
         ),
+        Command::Measure { work, shard } => on_threads(work.threads, diagnostics, |diagnostics| {
+            run::measure(&work.study, &work.out, shard, terminal, diagnostics)
+        }),
         Command::Demo { dir } => {
             let study = diagnostics.keep(scaffold::demo(&dir, terminal))?;
             run_study(&study, &dir.join("results"), false, terminal, diagnostics)

@@ -30,12 +30,6 @@ impl Terminal {
             _ => Ok(()),
         }
     }
-
-    /// Tells the user something that is not a result.
-    pub fn say(&self, text: &str) {
-        self.progress.finish_and_clear();
-        let _ = writeln!(std::io::stderr(), "{}", printable(text));
-    }
 }
 
 impl Watcher for Terminal {
@@ -45,6 +39,11 @@ impl Watcher for Terminal {
             let colour = AutoStream::choice(&std::io::stderr()) != ColorChoice::Never;
             let _ = writeln!(anstream::stderr(), "{}", std::mem::take(diagnostics).render(colour));
         }
+    }
+
+    fn say(&self, text: &str) {
+        self.progress.finish_and_clear();
+        let _ = writeln!(std::io::stderr(), "{}", printable(text));
     }
 
     fn start(&self, what: &str, samples: usize) {

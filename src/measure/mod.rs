@@ -1,6 +1,7 @@
 //! Plan and arrays to one small row per sample. This is the only phase that touches arrays.
 
 mod interpreter;
+mod ledger;
 mod native;
 mod row;
 mod table;
@@ -14,6 +15,7 @@ use crate::plan::{Origin, Plan};
 use crate::storage::{Fault, Source};
 pub(crate) use interpreter::{Budget, Shared};
 use interpreter::{Interpreter, Job, Schedule};
+pub(crate) use ledger::{Ledger, Ledgers};
 pub(crate) use native::{NATIVE_METRICS, NativeMetrics, native_metrics};
 pub(crate) use table::{Column, Rows, Table};
 
@@ -76,19 +78,20 @@ impl<'a> Meter<'a> {
         }
     }
 
-    /// Batches that want everything of these samples.
-    pub fn batches(&self, samples: &[usize], with_accuracy: bool) -> Vec<Batch> {
-        let batch = |samples: &[usize]| Batch {
-            samples: samples.to_vec(),
-            reference: self.reference.is_some(),
-            artifacts: (0..self.artifacts.len()).collect(),
-            with_accuracy,
-        };
-        samples.chunks(self.budget.batch(self.plan)).map(batch).collect()
+    /// Groups ascending samples into those that are best measured together.
+    pub fn group<'s>(&self, samples: &'s [usize]) -> Vec<&'s [usize]> {
+        let sources =
+            self.artifacts.iter().flatten().map(|(source, _)| *source).chain(self.shared.reference);
+        self.budget.batches(self.plan, &sources.map(Source::grain).collect_vec(), samples)
     }
 
     /// Measures on all threads. Of several bad samples, the first is the one reported.
-    pub fn measure(&self, batches: &[Batch], receive: &Receiver) -> Result<(), BadSample> {
+    pub fn measure(
+        &self,
+        batches: &[Batch],
+        receive: &Receiver,
+        advance: &(dyn Fn(usize) + Sync),
+    ) -> Result<(), BadSample> {
         let queue = Mutex::new((batches.iter().enumerate(), Vec::new()));
         let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
         // Batches are handed out in order, so files are read from front to back.
@@ -100,21 +103,35 @@ impl<'a> Meter<'a> {
                 if let Err(bad) = self.batch(&mut interpreter, batch, receive) {
                     lock().1.push((index, bad));
                 }
+                advance(batch.samples.len());
             }
         });
         let faults = std::mem::take(&mut lock().1);
         faults.into_iter().min_by_key(|(index, _)| *index).map_or(Ok(()), |(_, bad)| Err(bad))
     }
 
-    /// The tables of the reference and of each artifact, for `len` samples.
-    pub fn tables(&self, batches: &[Batch], len: usize) -> Result<(Table, Vec<Table>), BadSample> {
+    /// Measures these of `len` samples into tables for the reference and each artifact.
+    pub fn tables(
+        &self,
+        samples: &[usize],
+        with_accuracy: bool,
+        len: usize,
+    ) -> Result<(Table, Vec<Table>), BadSample> {
+        let batch = |samples: &[usize]| Batch {
+            samples: samples.to_vec(),
+            reference: self.reference.is_some(),
+            artifacts: (0..self.artifacts.len()).collect(),
+            with_accuracy,
+        };
+        let batches = self.group(samples).into_iter().map(batch).collect_vec();
         let empty = || Table::new(len, self.plan.coordinates.len());
         let tables = Mutex::new((empty(), self.artifacts.iter().map(|_| empty()).collect_vec()));
-        self.measure(batches, &|artifact, rows| {
+        let receive = |artifact: Option<usize>, rows| {
             let (reference, artifacts) =
                 &mut *tables.lock().unwrap_or_else(PoisonError::into_inner);
             artifact.map_or(reference, |index| &mut artifacts[index]).insert(rows);
-        })?;
+        };
+        self.measure(&batches, &receive, &|_| ())?;
         Ok(tables.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
@@ -140,7 +157,7 @@ impl<'a> Meter<'a> {
                     readable.push(index);
                 }
                 Err(fault) => {
-                    receive(Some(index), Rows::faulty(samples, plan.coordinates.len(), fault))
+                    receive(Some(index), Rows::unread(samples, plan.coordinates.len(), fault))
                 }
             }
         }
@@ -187,7 +204,7 @@ impl<'a> Meter<'a> {
                 ),
                 Err(_) if samples.len() > 1 => failed.push(index),
                 Err((Origin::Answer, fault)) => {
-                    receive(Some(index), Rows::faulty(samples, plan.coordinates.len(), &fault))
+                    receive(Some(index), Rows::unread(samples, plan.coordinates.len(), &fault))
                 }
                 Err((origin, fault)) => {
                     return Err(BadSample { origin, sample: samples[0], fault });

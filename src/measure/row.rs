@@ -13,7 +13,8 @@ pub(super) fn rows(
     outputs: &Outputs,
     reference: Option<&Outputs>,
 ) -> Rows {
-    let mut rows = Rows { samples: samples.to_vec(), values: vec![], faults: vec![] };
+    let mut rows =
+        Rows { samples: samples.to_vec(), values: vec![], faults: vec![], were_read: true };
     for (at, &sample) in samples.iter().enumerate() {
         rows.values.extend(plan.coordinates.iter().map(|&node| outputs.of(node, at)[0]));
         let error = plan

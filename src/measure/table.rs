@@ -13,23 +13,33 @@ pub(crate) struct Rows {
     pub values: Vec<f64>,
     /// The samples that are invalid for every claim.
     pub faults: Vec<(usize, Fault)>,
+    /// False if the file could not give these samples at all.
+    pub were_read: bool,
 }
 
 impl Rows {
-    pub(super) fn faulty(samples: &[usize], claims: usize, fault: &Fault) -> Self {
+    pub fn unread(samples: &[usize], claims: usize, fault: &str) -> Self {
         Self {
             samples: samples.to_vec(),
             values: vec![f64::NAN; samples.len() * (claims + 1)],
-            faults: samples.iter().map(|&sample| (sample, fault.clone())).collect(),
+            faults: samples.iter().map(|&sample| (sample, fault.to_owned())).collect(),
+            were_read: false,
         }
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Unmeasured,
+    Read,
+    Unread,
 }
 
 /// A row for each sample of one file, by the sample's place in the reference.
 pub(crate) struct Table {
     width: usize,
     values: Vec<f64>,
-    measured: Vec<bool>,
+    states: Vec<State>,
     faults: HashMap<usize, Arc<str>>,
 }
 
@@ -39,24 +49,60 @@ impl Table {
         Self {
             width,
             values: vec![0.0; samples * width],
-            measured: vec![false; samples],
+            states: vec![State::Unmeasured; samples],
             faults: HashMap::new(),
         }
     }
 
     pub fn insert(&mut self, rows: Rows) {
-        for (&sample, row) in rows.samples.iter().zip(rows.values.chunks(self.width)) {
+        self.insert_where(rows, |_| true);
+    }
+
+    pub fn insert_where(&mut self, mut rows: Rows, wanted: impl Fn(usize) -> bool) {
+        for (&sample, row) in rows
+            .samples
+            .iter()
+            .zip(rows.values.chunks(self.width))
+            .filter(|(sample, _)| wanted(**sample))
+        {
             self.values[sample * self.width..][..self.width].copy_from_slice(row);
-            self.measured[sample] = true;
+            self.states[sample] = if rows.were_read { State::Read } else { State::Unread };
         }
+        rows.faults.retain(|(sample, _)| wanted(*sample));
         for alike in rows.faults.chunk_by(|a, b| a.1 == b.1) {
             let fault: Arc<str> = alike[0].1.as_str().into();
             self.faults.extend(alike.iter().map(|(sample, _)| (*sample, fault.clone())));
         }
     }
 
+    /// The rows of those of `samples` that were read, in batches.
+    pub fn records(&self, samples: &[usize]) -> impl Iterator<Item = Rows> {
+        samples.chunks(4096).map(|samples| {
+            let samples: Vec<_> = samples
+                .iter()
+                .copied()
+                .filter(|&sample| self.states[sample] == State::Read)
+                .collect();
+            Rows {
+                values: samples.iter().flat_map(|&sample| self.row(sample)).copied().collect(),
+                faults: samples
+                    .iter()
+                    .filter_map(|&sample| Some((sample, self.fault(sample)?.to_owned())))
+                    .collect(),
+                samples,
+                were_read: true,
+            }
+        })
+    }
+
+    /// Why the first sample could not be read, if none could.
+    pub fn wholly_unread(&self) -> Option<&str> {
+        let first = self.states.iter().position(|&state| state == State::Unread)?;
+        self.fault(first).filter(|_| !self.states.contains(&State::Read))
+    }
+
     pub fn has(&self, sample: usize) -> bool {
-        self.measured[sample]
+        self.states[sample] != State::Unmeasured
     }
 
     /// Why a sample is invalid for every claim.
@@ -75,7 +121,7 @@ impl Table {
     }
 
     fn row(&self, sample: usize) -> &[f64] {
-        assert!(self.measured[sample], "a sample is measured before it is judged");
+        assert!(self.has(sample), "a sample is measured before it is judged");
         &self.values[sample * self.width..][..self.width]
     }
 }

@@ -4,64 +4,64 @@ use itertools::Itertools;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, count, listing, sentence};
 use crate::measure::Table;
-use crate::storage::{Fault, Files, Source, Values};
+use crate::storage::{Fault, Files};
 use crate::study::{Role, Run, Study, Subject};
 
 pub(super) fn open<'a>(subject: &'a Subject, run: &Run) -> Result<Files<'a>, Fault> {
     Files::artifact(&run.path, &run.layouts, &subject.reference, &subject.object.schema)
 }
 
-fn judged(subject: &Subject) -> impl Iterator<Item = usize> {
-    [Role::Calibration, Role::Evaluation]
-        .into_iter()
-        .flat_map(|role| subject.samples.of(role))
-        .map(|sample| sample.position)
-}
-
-/// A method with nothing readable has a wrong path or layout, not a score of 0.
-pub(super) fn check_readable(study: &Study, diagnostics: &mut Diagnostics) {
+/// A method with nothing readable has a wrong path or layout, not a score of 0. `fault` tells why
+/// one run on the subject with this index cannot be read.
+pub(super) fn check_readable(
+    study: &Study,
+    fault: impl Fn(usize, usize) -> Option<Fault>,
+    diagnostics: &mut Diagnostics,
+) {
     for (index, method) in study.methods.iter().enumerate() {
-        let runs = study
-            .subjects
-            .iter()
-            .flat_map(|subject| subject.runs.iter().map(move |run| (subject, run)));
+        let runs = study.subjects.iter().enumerate().flat_map(|(subject, own)| {
+            own.runs.iter().enumerate().map(move |(place, run)| (subject, place, run))
+        });
         let faults = runs
-            .filter(|(_, run)| run.method == index)
-            .map(|(subject, run)| Some((run, read_any(subject, run).err()?)));
+            .filter(|(.., run)| run.method == index)
+            .map(|(subject, place, run)| Some((run, fault(subject, place)?)));
         let Some(faults) = faults.collect::<Option<Vec<_>>>().filter(|faults| !faults.is_empty())
         else {
             continue;
         };
-        let fault = Diagnostic::error(
+        let error = Diagnostic::error(
             "no-artifact",
             format!("none of `{}`'s artifacts can be read", method.name),
         )
         .at(&method.span, "named here");
         let distinct = faults.iter().unique_by(|(_, fault)| fault).take(3);
-        let fault = distinct
-            .fold(fault, |all, (run, fault)| all.note(format!("{}: {fault}", run.path.display())));
-        let about_layout = faults.iter().any(|(_, fault)| {
-            fault.contains("dataset `") || fault.contains("shape") || fault.contains("group")
+        let error = distinct.fold(error, |error, (run, fault)| {
+            error.note(format!("{}: {fault}", run.path.display()))
         });
-        diagnostics.push(match about_layout {
-            true => fault.help("say how the method stores each field, as in `stored = { u = \"pred[sample, x, t, 0]\" }`"),
-            false => fault.help("paths are relative to the study file"),
+        let mentions = |words: &[&str]| {
+            faults.iter().any(|(_, fault)| words.iter().any(|word| fault.contains(word)))
+        };
+        diagnostics.push(if mentions(&["no dataset", "has the shape", "no group"]) {
+            error.help("say how the method stores each field, as in `stored = { u = \"pred[sample, x, t, 0]\" }`")
+        } else if mentions(&["does not exist"]) {
+            error.help("paths are relative to the study file")
+        } else {
+            error
         });
     }
 }
 
-/// Reads one value of the first judged sample that has one.
-fn read_any(subject: &Subject, run: &Run) -> Result<(), Fault> {
-    let (files, schema) = (open(subject, run)?, &subject.object.schema);
-    let corner = std::array::from_fn(|axis| {
-        schema.axes.get(axis).map_or(0..1, |axis| axis.given..axis.given + 1)
-    });
-    let read = |sample| {
-        schema.answers().try_for_each(|(field, _)| {
-            files.read(field, &[sample], &corner, &mut Values::default()).map(drop)
-        })
+/// What the headers alone say against a run, if none of its judged samples is there.
+pub(super) fn header_fault(subject: &Subject, run: &Run) -> Option<Fault> {
+    let judged =
+        [Role::Calibration, Role::Evaluation].into_iter().flat_map(|role| subject.samples.of(role));
+    let check = |files: Files| {
+        judged
+            .map(|sample| files.check_headers(sample.position))
+            .find_or_first(Result::is_ok)
+            .unwrap_or(Ok(()))
     };
-    judged(subject).map(read).find_or_first(Result::is_ok).unwrap_or(Ok(()))
+    open(subject, run).and_then(check).err()
 }
 
 pub(super) fn strangers(subject: &Subject, run: &Run, files: &Files) -> Option<Diagnostic> {
@@ -85,6 +85,7 @@ pub(super) fn invalid_samples(
     subject: &Subject,
     run: &Run,
     table: &Table,
+    samples: &[usize],
 ) -> Option<Diagnostic> {
     let claims = subject.object.applicable().collect_vec();
     let fault = |sample: usize| {
@@ -98,7 +99,7 @@ pub(super) fn invalid_samples(
             })?,
         ))
     };
-    let invalid = judged(subject).filter_map(fault).collect_vec();
+    let invalid = samples.iter().copied().filter_map(fault).collect_vec();
     let seed = run.seed.map_or(String::new(), |seed| format!(", seed {seed},"));
     let title = format!(
         "`{}`{seed} has {} of `{}`",

@@ -3,6 +3,8 @@
 mod artifacts;
 mod measuring;
 mod pilots;
+mod truth;
+mod workshop;
 
 use std::path::Path;
 
@@ -16,14 +18,8 @@ use crate::report::{self, Folder};
 use crate::study::{Study, Subject};
 use crate::verdict::Trial;
 use measuring::Measured;
-
-/// How a long run keeps its user informed.
-pub(crate) trait Watcher: Sync {
-    /// Shows what has been found so far, and empties the list.
-    fn tell(&self, diagnostics: &mut Diagnostics);
-    fn start(&self, what: &str, samples: usize);
-    fn advance(&self, samples: usize);
-}
+use workshop::Workshop;
+pub(crate) use workshop::{Shard, Watcher};
 
 /// Writes the results into `out`, and returns the summary.
 pub(crate) fn run(
@@ -33,26 +29,25 @@ pub(crate) fn run(
     watcher: &dyn Watcher,
     diagnostics: &mut Diagnostics,
 ) -> Result<String, Reported> {
-    let study = prepare(path, diagnostics)?;
-    let scopes = leaderboard::scopes(&study);
-    scopes.iter().for_each(|scope| check_scope(&study, scope, diagnostics));
+    let (study, workshop) = prepare(path, out, None, watcher, diagnostics)?;
     let mut folder = diagnostics.keep(Folder::create(out))?;
+    let measured = measure_all(&study, &workshop, diagnostics)?;
+    let unread = |subject: usize, run: usize| {
+        measured[subject].artifacts[run].wholly_unread().map(str::to_owned)
+    };
+    artifacts::check_readable(&study, unread, diagnostics);
     diagnostics.gate()?;
-    watcher.tell(diagnostics);
 
-    let measured: Vec<Measured> = study
-        .subjects
-        .iter()
-        .map(|subject| measuring::measure(&study, subject, watcher, diagnostics))
-        .try_collect()?;
     let audited = study
         .subjects
         .iter()
         .zip(&measured)
         .flat_map(|(subject, measured)| judge(&study, subject, measured))
         .collect_vec();
-    let leaderboards =
-        scopes.iter().map(|scope| leaderboard::rank(&study, scope, &audited)).collect_vec();
+    let leaderboards = leaderboard::scopes(&study)
+        .iter()
+        .map(|scope| leaderboard::rank(&study, scope, &audited))
+        .collect_vec();
 
     let native = study
         .subjects
@@ -89,15 +84,53 @@ pub(crate) fn run(
     Ok(report::summary(&leaderboards, &objects))
 }
 
-/// Everything that can stop a run cheaply is tried before anything is measured.
-fn prepare(path: &Path, diagnostics: &mut Diagnostics) -> Result<Study, Reported> {
+/// Measures a study, or one share of it, for a later [`run`] into the same folder.
+pub(crate) fn measure(
+    path: &Path,
+    out: &Path,
+    shard: Option<Shard>,
+    watcher: &dyn Watcher,
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Reported> {
+    let (study, workshop) = prepare(path, out, shard, watcher, diagnostics)?;
+    measure_all(&study, &workshop, diagnostics).map(drop)
+}
+
+/// Everything that can stop a run cheaply is tried before any artifact is measured.
+fn prepare<'w>(
+    path: &Path,
+    out: &Path,
+    shard: Option<Shard>,
+    watcher: &'w dyn Watcher,
+    diagnostics: &mut Diagnostics,
+) -> Result<(Study, Workshop<'w>), Reported> {
     let mut study = Study::open(path, diagnostics)?;
+    leaderboard::scopes(&study).iter().for_each(|scope| check_scope(&study, scope, diagnostics));
+    let header_fault = |subject: usize, run: usize| {
+        artifacts::header_fault(&study.subjects[subject], &study.subjects[subject].runs[run])
+    };
+    artifacts::check_readable(&study, header_fault, diagnostics);
+    diagnostics.gate()?;
+
+    let workshop = diagnostics.keep(Workshop::new(out, shard, watcher))?;
     for subject in &mut study.subjects {
-        let _ = pilots::resolve(subject, diagnostics);
+        let _ = pilots::resolve(subject, &workshop, diagnostics);
     }
     diagnostics.gate()?;
-    artifacts::check_readable(&study, diagnostics);
-    diagnostics.gate().map(|()| study)
+    watcher.tell(diagnostics);
+    Ok((study, workshop))
+}
+
+fn measure_all(
+    study: &Study,
+    workshop: &Workshop,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Measured>, Reported> {
+    let measured = (0..study.subjects.len())
+        .map(|subject| measuring::measure(study, subject, workshop, diagnostics))
+        .try_collect()?;
+    workshop.watcher.say(&workshop.account());
+    Ok(measured)
 }
 
 fn check_scope(study: &Study, scope: &Scope, diagnostics: &mut Diagnostics) {

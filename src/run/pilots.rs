@@ -1,12 +1,15 @@
 //! Resolves pilots. Only the references of the validation role are measured here.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
-use super::measuring::Truth;
+use super::truth::Truth;
+use super::{Workshop, measuring};
 use crate::check::resolve_sets;
 use crate::contract::quantile;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count};
-use crate::measure::{Budget, Meter};
+
 use crate::plan::Plan;
 use crate::study::{Role, Subject};
 
@@ -15,6 +18,7 @@ type Place = (usize, usize);
 
 pub(super) fn resolve(
     subject: &mut Subject,
+    workshop: &Workshop,
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Reported> {
     // A pilot of a coordinate that holds a pilot takes a second round.
@@ -36,7 +40,7 @@ pub(super) fn resolve(
             break;
         }
         for (&(contract, pilot), value) in
-            ready.iter().zip(quantiles(subject, &ready, diagnostics)?)
+            ready.iter().zip(quantiles(subject, &ready, workshop, diagnostics)?)
         {
             subject.object.contracts[contract].pilots[pilot].value = Some(value);
         }
@@ -62,6 +66,7 @@ pub(super) fn resolve(
 fn quantiles(
     subject: &Subject,
     places: &[Place],
+    workshop: &Workshop,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<f64>, Reported> {
     let object = &subject.object;
@@ -71,18 +76,29 @@ fn quantiles(
             (&object.contracts[contract], &object.contracts[contract].pilots[pilot])
         })
         .collect_vec();
-    let plan = Plan::of_coordinates(
-        &object.schema,
-        pilots.iter().map(|&(contract, pilot)| (contract, &pilot.of.term)),
-    );
+    // Pilots of one coordinate share a column, so asking for another quantile measures nothing.
+    let coordinates = pilots
+        .iter()
+        .map(|&(contract, pilot)| (contract, &pilot.of.term))
+        .unique_by(|(_, term)| Arc::as_ptr(term))
+        .collect_vec();
+    let plan = Plan::of_coordinates(&object.schema, coordinates.iter().copied());
     let (truth, samples) = (Truth::of(subject), subject.samples.positions(Role::Validation));
-    let meter = Meter::new(&plan, Budget::default(), truth.shared(), vec![]);
-    let tables = meter.tables(&meter.batches(&samples, false), subject.reference.ids.len());
-    let (table, _) = diagnostics.keep(tables.map_err(|bad| truth.explain(bad)))?;
+    let table = diagnostics
+        .keep(measuring::tables(
+            &plan,
+            &truth,
+            &[],
+            &[(Role::Validation, samples.clone())],
+            workshop,
+        ))?
+        .reference;
 
     let mut quantiles = vec![];
-    for (column, (_, pilot)) in pilots.into_iter().enumerate() {
-        let truths = table.column(column);
+    for (_, pilot) in pilots {
+        let truths = table.column(
+            coordinates.iter().take_while(|(_, term)| !Arc::ptr_eq(term, &pilot.of.term)).count(),
+        );
         diagnostics.keep(truth.check_finite(&pilot.of, truths, &samples))?;
         let values = samples.iter().map(|&sample| truths.truth(sample)).collect_vec();
         if values.iter().all_equal() {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::Terminal;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::registry::Benchmark;
+use crate::run::Watcher;
 
 fn make_empty_folder(dir: &Path) -> Result<(), Diagnostic> {
     std::fs::create_dir_all(dir).map_err(|cause| Diagnostic::cannot_write(dir, cause))?;

@@ -1,0 +1,93 @@
+//! Where a run keeps its measurements, which share of them is its own, and who is watching.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::measure::{Batch, Ledgers};
+
+/// How a long run keeps its user informed.
+pub(crate) trait Watcher: Sync {
+    /// Shows what has been found so far, and empties the list.
+    fn tell(&self, diagnostics: &mut Diagnostics);
+    fn say(&self, text: &str);
+    fn start(&self, what: &str, samples: usize);
+    fn advance(&self, samples: usize);
+}
+
+/// One of `count` shares of the samples.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    /// Share N is share 0, so that a job array may count from 0 or from 1.
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(index, count)| {
+            Some((index.parse::<u32>().ok()?, count.parse::<u32>().ok()?))
+        });
+        let (index, count) = numbers
+            .filter(|&(index, count)| count > 0 && index <= count)
+            .ok_or("write I/N, as in 3/10, with I at most N")?;
+        Ok(Self { index: (index % count) as usize, count: count as usize })
+    }
+}
+
+impl Shard {
+    /// A stretch of a list. Each list has its `turn`, which spreads short ones over the shards.
+    pub(super) fn share(self, samples: &[usize], turn: usize) -> &[usize] {
+        let own = (self.index + turn) % self.count;
+        &samples[own * samples.len() / self.count..(own + 1) * samples.len() / self.count]
+    }
+}
+
+pub(super) struct Workshop<'a> {
+    pub ledgers: Ledgers,
+    pub shard: Option<Shard>,
+    pub watcher: &'a dyn Watcher,
+    folder: PathBuf,
+    /// Rows, each one sample of one file.
+    wanted: AtomicUsize,
+    measured: AtomicUsize,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(
+        out: &Path,
+        shard: Option<Shard>,
+        watcher: &'a dyn Watcher,
+    ) -> Result<Self, Diagnostic> {
+        let folder = out.join("measurements");
+        let ledgers =
+            Ledgers::open(&folder).map_err(|cause| Diagnostic::cannot_write(&folder, cause))?;
+        Ok(Self { ledgers, shard, watcher, folder, wanted: 0.into(), measured: 0.into() })
+    }
+
+    pub fn cannot_keep(&self, cause: std::io::Error) -> Diagnostic {
+        Diagnostic::cannot_write(&self.folder, cause)
+    }
+
+    pub fn count(&self, wanted: usize, batches: &[Batch]) {
+        let rows = |batch: &Batch| {
+            batch.samples.len() * (batch.artifacts.len() + usize::from(batch.reference))
+        };
+        self.wanted.fetch_add(wanted, Ordering::Relaxed);
+        self.measured.fetch_add(batches.iter().map(rows).sum(), Ordering::Relaxed);
+    }
+
+    pub fn account(&self) -> String {
+        let [wanted, measured] =
+            [&self.wanted, &self.measured].map(|count| count.load(Ordering::Relaxed));
+        match wanted - measured {
+            0 => format!("Measured {measured} predictions and references."),
+            _ => format!(
+                "Measured {measured} of {wanted} predictions and references; the rest needed no reading."
+            ),
+        }
+    }
+}
