@@ -47,9 +47,11 @@ impl Watcher for Terminal {
     }
 
     fn start(&self, what: &str, samples: usize) {
-        self.progress.reset();
-        self.progress.set_length(samples as u64);
-        self.progress.set_message(printable(what));
+        if samples > 0 {
+            self.progress.set_length(samples as u64);
+            self.progress.set_message(printable(what));
+            self.progress.reset();
+        }
     }
 
     fn advance(&self, samples: usize) {
