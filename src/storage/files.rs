@@ -250,7 +250,7 @@ impl<'a> Files<'a> {
         addresses: &[Address],
         into: &mut Values,
     ) -> Result<(), Fault> {
-        let mut out = f64::room(into, addresses.len());
+        let mut out = into.room::<f64>(addresses.len());
         for same in addresses.chunk_by(|a, b| a.file == b.file) {
             let file = self.file(
                 same[0].file,
@@ -277,7 +277,7 @@ impl<'a> Files<'a> {
     ) -> Result<(), Fault> {
         let layout = &self.layouts[field];
         let stacked = layout.slots.first() == Some(&Slot::Sample);
-        let mut out = T::room(into, addresses.len() * first.size);
+        let mut out = into.room::<T>(addresses.len() * first.size);
         for together in addresses.chunk_by(|a, b| stacked && (a.file, a.frame) == (b.file, b.frame))
         {
             let dataset = self.dataset(field, together[0])?;

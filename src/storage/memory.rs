@@ -57,7 +57,7 @@ impl Memory<'_> {
         }
         let size = view.shape()[1..].iter().product::<usize>();
         for (&sample, out) in
-            samples.iter().zip(T::room(into, samples.len() * size).chunks_mut(size))
+            samples.iter().zip(into.room::<T>(samples.len() * size).chunks_mut(size))
         {
             let sample = view.index_axis(Axis(0), sample);
             ArrayViewMut::from_shape(sample.raw_dim(), out)

@@ -9,6 +9,7 @@ mod identity;
 mod locate;
 mod memory;
 mod shape;
+mod values;
 
 use std::ops::Range;
 
@@ -19,6 +20,7 @@ pub(crate) use catalogue::{Catalogue, FileSet, Grouping, bad_reference, sample_i
 pub(crate) use files::Files;
 pub(crate) use grid::{read_dataset, verify_grid};
 pub(crate) use memory::{Memory, View};
+pub(crate) use values::{Array, Element, Values};
 
 /// A range of indices along each axis. A field ignores the axes that it lacks.
 pub(crate) type Region = [Range<usize>; MOST_AXES];
@@ -68,9 +70,9 @@ pub(crate) fn read_array(
     let array = placements.iter().find(|placement| placement.field == field).and_then(|found| {
         let (lens, strides) =
             axes.iter().map(|&axis| (region[axis].len(), found.strides[1 + axis])).unzip();
-        match &values {
-            Values::Single(values) => widen(&values[found.offset..], lens, strides),
-            Values::Double(values) => widen(&values[found.offset..], lens, strides),
+        match values.array() {
+            Array::Single(values) => widen(&values[found.offset..], lens, strides),
+            Array::Double(values) => widen(&values[found.offset..], lens, strides),
         }
     });
     Ok(array.expect("a source places the field that it was asked for"))
@@ -102,45 +104,3 @@ pub(crate) struct Placement {
     pub offset: usize,
     pub strides: Strides,
 }
-
-/// A buffer that is used again and again. Single precision stays so until it is needed, which
-/// halves the memory that a pass goes through.
-#[derive(Debug)]
-pub(crate) enum Values {
-    Single(Vec<f32>),
-    Double(Vec<f64>),
-}
-
-impl Default for Values {
-    fn default() -> Self {
-        Values::Single(vec![])
-    }
-}
-
-/// The two types that [`Values`] holds.
-pub(crate) trait Element:
-    Copy + Default + Into<f64> + bytemuck::Pod + ::hdf5::H5Type + Send + Sync
-{
-    /// Room for `len` values, which are left as they were.
-    fn room(values: &mut Values, len: usize) -> &mut [Self];
-}
-
-macro_rules! element {
-    ($type:ty, $variant:ident) => {
-        impl Element for $type {
-            fn room(values: &mut Values, len: usize) -> &mut [Self] {
-                if !matches!(values, Values::$variant(buffer) if buffer.len() >= len) {
-                    // The old buffer goes first, so that the two never add up.
-                    *values = Values::default();
-                    *values = Values::$variant(vec![0.0; len]);
-                }
-                match values {
-                    Values::$variant(buffer) => &mut buffer[..len],
-                    _ => unreachable!("the buffer was just made"),
-                }
-            }
-        }
-    };
-}
-element!(f32, Single);
-element!(f64, Double);

@@ -7,26 +7,8 @@ use ndarray::IxDyn;
 
 use super::direct::Direct;
 use super::file::{CUT_SHORT, Plain};
-use super::{File, cause};
+use super::{File, Run, cause};
 use crate::storage::{Element, Fault};
-
-/// Evenly spaced indices along one dimension.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Run {
-    pub start: usize,
-    pub step: usize,
-    pub count: usize,
-}
-
-impl Run {
-    pub fn over(range: std::ops::Range<usize>) -> Self {
-        Self { start: range.start, step: 1, count: range.len() }
-    }
-
-    pub fn last(&self) -> usize {
-        self.start + (self.count - 1) * self.step
-    }
-}
 
 pub(crate) struct Dataset {
     pub path: String,

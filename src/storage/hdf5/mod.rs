@@ -1,14 +1,17 @@
 //! HDF5 files, behind an interface that knows nothing of schemas.
 
+mod chunks;
 mod dataset;
 mod direct;
 mod file;
 mod raw_chunk;
+mod run;
 #[cfg(test)]
 mod tests;
 
-pub(super) use dataset::{Dataset, Run};
+pub(super) use dataset::Dataset;
 pub(super) use file::File;
+pub(super) use run::Run;
 
 /// libhdf5 tells a fault as a stack of functions. The innermost message is the cause.
 fn cause(error: &hdf5::Error) -> String {
