@@ -3,149 +3,170 @@
 //! A draw comes down to how often each group and each seed was drawn. Q and S are then weighted
 //! sums over the panel, and the estimate itself is the draw that takes everything once.
 
-use std::collections::BTreeMap;
-
-use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::panel::Panel;
+use super::panel::{Lineage, Panel};
 use crate::random::Stream;
 use crate::study::Bootstrap;
-
-/// Q and S of each method.
-pub(super) type Means = Vec<[f64; 2]>;
 
 /// Draws that go through the panel together, so that a large one is fetched from memory less often.
 const BUNDLE: usize = 8;
 
-#[derive(Default)]
+/// Q and S of each method in turn.
+pub(super) fn estimate(panel: &Panel) -> Vec<f64> {
+    let mut bundle = Bundle::new(panel, 1);
+    bundle.draws[0].make(panel, |i, _| i);
+    let mut means = vec![0.0; 2 * panel.seeds.len()];
+    bundle.means(panel, &mut means);
+    means
+}
+
+/// The same for draw after draw. Each has a random stream of its own, so threads have no effect.
+pub(super) fn draw(panel: &Panel, settings: Bootstrap) -> Vec<f64> {
+    let row = 2 * panel.seeds.len();
+    let mut means = vec![0.0; settings.draws * row];
+    let fill = |bundle: &mut Bundle, (index, means): (usize, &mut [f64])| {
+        for (number, draw) in (index * BUNDLE..).zip(&mut bundle.draws) {
+            let mut stream = Stream::new(settings.seed, number as u64);
+            draw.make(panel, |_, n| stream.below(n));
+        }
+        bundle.means(panel, means);
+    };
+    means
+        .par_chunks_mut(BUNDLE * row)
+        .enumerate()
+        .for_each_init(|| Bundle::new(panel, BUNDLE), fill);
+    means
+}
+
+#[derive(Clone)]
 struct Draw {
-    /// For the groups of all lineages in turn.
+    /// How often each group was drawn, for all lineages in turn.
     groups: Vec<u32>,
-    /// Positions, by number of seeds: methods with equally many share them.
-    seeds: BTreeMap<usize, Vec<usize>>,
+    /// The drawn positions, for each method in turn.
+    seeds: Vec<usize>,
 }
 
 impl Draw {
     /// `pick(i, n)` is the `i`th choice among `n`.
     #[inline]
     fn make(&mut self, panel: &Panel, mut pick: impl FnMut(usize, usize) -> usize) {
-        let mut next = 0;
-        let mut start = |groups: usize| {
-            next += groups;
-            next - groups
-        };
-        let starts = panel
-            .families
-            .iter()
-            .map(|family| family.iter().map(|lineage| start(lineage.groups)).collect_vec())
-            .collect_vec();
-        self.groups.clear();
-        self.groups.resize(next, 0);
-        for i in 0..starts.len() {
-            let family = pick(i, starts.len());
-            for j in 0..starts[family].len() {
-                let lineage = pick(j, starts[family].len());
-                let counts = &mut self.groups[starts[family][lineage]..]
-                    [..panel.families[family][lineage].groups];
+        self.groups.fill(0);
+        for i in 0..panel.families.len() {
+            let family = &panel.families[pick(i, panel.families.len())];
+            for j in 0..family.len() {
+                let lineage = &family[pick(j, family.len())];
+                let counts = &mut self.groups[lineage.first..][..lineage.groups];
                 (0..counts.len()).for_each(|k| counts[pick(k, counts.len())] += 1);
             }
         }
-        self.seeds = panel
-            .seeds
-            .iter()
-            .sorted()
-            .dedup()
-            .map(|&n| (n, (0..n).map(|i| pick(i, n)).collect()))
-            .collect();
+        self.seeds.clear();
+        for (method, &n) in panel.seeds.iter().enumerate() {
+            // Methods with equally many seeds share their positions.
+            match panel.seeds[..method].iter().position(|&other| other == n) {
+                Some(twin) => {
+                    let start: usize = panel.seeds[..twin].iter().sum();
+                    self.seeds.extend_from_within(start..start + n);
+                }
+                None => self.seeds.extend((0..n).map(|i| pick(i, n))),
+            }
+        }
     }
 }
 
-pub(super) fn estimate(panel: &Panel) -> Means {
-    let mut everything = Draw::default();
-    everything.make(panel, |i, _| i);
-    means(panel, &[everything]).remove(0)
+struct Bundle {
+    draws: Vec<Draw>,
+    /// Each has a row of the panel's width for each draw: of a lineage, its family, and all.
+    sums: [Vec<f64>; 3],
 }
 
-/// Each draw has a random stream of its own, so the threads' timing has no effect.
-pub(super) fn draw(panel: &Panel, settings: Bootstrap) -> Vec<Means> {
-    let bundles = (0..settings.draws).into_par_iter().step_by(BUNDLE);
-    let bundle = |draws: &mut Vec<Draw>, first: usize| {
-        draws.resize_with(BUNDLE.min(settings.draws - first), Draw::default);
-        for (number, draw) in (first as u64..).zip(draws.iter_mut()) {
-            let mut stream = Stream::new(settings.seed, number);
-            draw.make(panel, |_, n| stream.below(n));
+impl Bundle {
+    fn new(panel: &Panel, draws: usize) -> Self {
+        let groups = panel.families.iter().flatten().map(|lineage| lineage.groups).sum();
+        Self {
+            draws: vec![Draw { groups: vec![0; groups], seeds: vec![] }; draws],
+            sums: [(); 3].map(|()| vec![0.0; draws * panel.width()]),
         }
-        means(panel, draws)
-    };
-    bundles.map_init(Vec::new, bundle).flatten_iter().collect()
-}
-
-fn means(panel: &Panel, draws: &[Draw]) -> Vec<Means> {
-    let width = panel.width();
-    let add_mean = |sums: &mut [f64], part: &[f64], n: usize| {
-        sums.iter_mut().zip(part).for_each(|(sum, part)| *sum += part / n as f64)
-    };
-    let zeros = || vec![0.0; draws.len() * width];
-    let (mut overall, mut first) = (zeros(), 0);
-    for family in &panel.families {
-        let mut of_family = zeros();
-        for lineage in family {
-            let mut of_lineage = zeros();
-            weighted_sums(&lineage.values, width, draws, first, &mut of_lineage);
-            add_mean(&mut of_family, &of_lineage, lineage.groups);
-            first += lineage.groups;
-        }
-        add_mean(&mut overall, &of_family, family.len());
     }
-    let over_seeds = |(draw, mut runs): (&Draw, &[f64])| {
-        let method = |&n: &usize| {
-            let own = runs.split_off(..2 * n).unwrap_or_default();
-            [0, 1].map(|endpoint| {
-                draw.seeds[&n].iter().map(|seed| own[2 * seed + endpoint]).sum::<f64>()
-                    / (n * panel.families.len()) as f64
-            })
-        };
-        panel.seeds.iter().map(method).collect()
-    };
-    draws.iter().zip(overall.chunks(width)).map(over_seeds).collect()
+
+    fn means(&mut self, panel: &Panel, means: &mut [f64]) {
+        sum_families(panel, &self.draws, &mut self.sums);
+        let rows = self.sums[2].chunks(panel.width()).zip(means.chunks_mut(2 * panel.seeds.len()));
+        for (draw, (runs, means)) in self.draws.iter().zip(rows) {
+            let mut first = 0;
+            for (&n, means) in panel.seeds.iter().zip(means.chunks_mut(2)) {
+                for (endpoint, mean) in means.iter_mut().enumerate() {
+                    let drawn = draw.seeds[first..first + n]
+                        .iter()
+                        .map(|seed| runs[2 * (first + seed) + endpoint]);
+                    *mean = drawn.sum::<f64>() / (n * panel.families.len()) as f64;
+                }
+                first += n;
+            }
+        }
+    }
 }
 
-/// For each draw, adds each row as often as its group was drawn.
+/// Leaves in the last of `sums` the sum over families of their mean over lineages.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
-fn weighted_sums(rows: &[f64], width: usize, draws: &[Draw], first: usize, sums: &mut [f64]) {
+fn sum_families(panel: &Panel, draws: &[Draw], sums: &mut [Vec<f64>; 3]) {
+    let [of_lineage, of_family, overall] = sums;
+    overall.fill(0.0);
+    for family in &panel.families {
+        for lineage in family {
+            sum_groups(lineage, panel.width(), draws, of_lineage);
+            move_mean(of_lineage, lineage.groups, of_family);
+        }
+        move_mean(of_family, family.len(), overall);
+    }
+}
+
+/// Adds `sums / n` to `into`, and clears `sums`.
+#[inline(always)]
+fn move_mean(sums: &mut [f64], n: usize, into: &mut [f64]) {
+    for (into, sum) in into.iter_mut().zip(sums) {
+        *into += std::mem::take(sum) / n as f64;
+    }
+}
+
+/// For each draw, adds each group's row as often as it was drawn.
+#[inline(always)]
+fn sum_groups(lineage: &Lineage, width: usize, draws: &[Draw], sums: &mut [f64]) {
     const ROWS: usize = 128;
-    const LANES: usize = 12;
-    for (block, rows) in rows.chunks(ROWS * width).enumerate() {
+    for (block, rows) in lineage.values.chunks(ROWS * width).enumerate() {
         for (draw, sums) in draws.iter().zip(sums.chunks_mut(width)) {
-            let counts = &draw.groups[first + block * ROWS..];
-            // A fixed number of columns at a time keeps the sums in registers.
-            let (wide, rest) = sums.as_chunks_mut::<LANES>();
-            for (chunk, sums) in wide.iter_mut().enumerate() {
-                add_columns(sums, rows, width, chunk * LANES, counts);
-            }
-            let done = wide.len() * LANES;
-            for (pair, sums) in rest.as_chunks_mut::<2>().0.iter_mut().enumerate() {
-                add_columns(sums, rows, width, done + 2 * pair, counts);
+            let counts = &draw.groups[lineage.first + block * ROWS..][..rows.len() / width];
+            // Nearly half the lineages are not drawn at all.
+            if counts.iter().any(|&count| count > 0) {
+                let done = add_columns::<36>(sums, rows, 0, counts);
+                let done = add_columns::<12>(sums, rows, done, counts);
+                let done = add_columns::<4>(sums, rows, done, counts);
+                add_columns::<2>(sums, rows, done, counts);
             }
         }
     }
 }
 
+/// Takes columns from `first` on, `N` at a time so that their sums stay in registers, and tells
+/// where it stopped.
 #[inline(always)]
 fn add_columns<const N: usize>(
-    sums: &mut [f64; N],
+    sums: &mut [f64],
     rows: &[f64],
-    width: usize,
-    column: usize,
+    mut first: usize,
     counts: &[u32],
-) {
-    let mut local = *sums;
-    for (row, &count) in rows.chunks_exact(width).zip(counts) {
-        let cells = &row[column..column + N];
-        for lane in 0..N {
-            local[lane] += f64::from(count) * cells[lane];
+) -> usize {
+    let width = sums.len();
+    for sums in sums[first..].as_chunks_mut::<N>().0 {
+        let mut lanes = *sums;
+        for (row, &count) in counts.iter().enumerate() {
+            let (cells, count) = (&rows[row * width + first..][..N], f64::from(count));
+            for lane in 0..N {
+                lanes[lane] += count * cells[lane];
+            }
         }
+        *sums = lanes;
+        first += N;
     }
-    *sums = local;
+    first
 }

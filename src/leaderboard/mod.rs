@@ -110,8 +110,11 @@ pub(crate) fn rank(study: &Study, scope: &Scope, trials: &[Audited]) -> Leaderbo
     let everyone = (0..scope.methods.len()).collect_vec();
     let accurate =
         everyone.iter().copied().filter(|&method| reasons[method].is_none()).collect_vec();
-    let mut q = winners::standings(Endpoint::Q, &accurate, &estimates, &draws).into_iter();
-    let s = winners::standings(Endpoint::S, &everyone, &estimates, &draws);
+    let (q, s) = rayon::join(
+        || winners::standings(Endpoint::Q, &accurate, &estimates, &draws),
+        || winners::standings(Endpoint::S, &everyone, &estimates, &draws),
+    );
+    let mut q = q.into_iter();
 
     let entries = itertools::izip!(&scope.methods, reasons, s).map(|(&method, reason, s)| Entry {
         method: study.methods[method].name.clone(),

@@ -20,6 +20,8 @@ pub(super) struct Panel {
 }
 
 pub(super) struct Lineage {
+    /// Its first group's place among those of all lineages.
+    pub first: usize,
     pub groups: usize,
     /// A row for each group, holding q and W for each run in turn.
     pub values: Vec<f64>,
@@ -28,9 +30,16 @@ pub(super) struct Lineage {
 impl Panel {
     pub fn new(study: &Study, scope: &Scope, trials: &[&Audited]) -> Self {
         let names = scope.subjects.iter().map(|subject| &subject.object.family).unique();
+        let mut first = 0;
         let family = |name: &String| {
             let members = scope.subjects.iter().filter(|subject| subject.object.family == *name);
-            members.map(|subject| Lineage::new(subject, trials)).collect()
+            members
+                .map(|subject| {
+                    let lineage = Lineage::new(subject, trials, first);
+                    first += lineage.groups;
+                    lineage
+                })
+                .collect()
         };
         Self {
             families: names.map(family).collect(),
@@ -45,7 +54,7 @@ impl Panel {
 
 impl Lineage {
     /// Every evaluation sample counts, whatever its verdict.
-    fn new(subject: &Subject, trials: &[&Audited]) -> Self {
+    fn new(subject: &Subject, trials: &[&Audited], first: usize) -> Self {
         let samples = subject.samples.of(Role::Evaluation);
         let mut row_of = vec![usize::MAX; subject.samples.groups.len()];
         let mut sizes: Vec<f64> = vec![];
@@ -73,6 +82,6 @@ impl Lineage {
         for (row, size) in values.chunks_mut(width).zip(&sizes) {
             row.iter_mut().for_each(|value| *value /= size);
         }
-        Self { groups: sizes.len(), values }
+        Self { first, groups: sizes.len(), values }
     }
 }

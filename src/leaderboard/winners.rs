@@ -3,7 +3,6 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::bootstrap::Means;
 use super::panel::Endpoint;
 use crate::contract::quantile;
 
@@ -47,71 +46,74 @@ impl Comparison {
     }
 }
 
+/// One method's estimate, and how far each draw fell from it.
+struct Series {
+    estimate: f64,
+    errors: Vec<f64>,
+}
+
+/// `estimates` holds Q and S of each method in turn, and `draws` the same for each draw.
 pub(super) fn standings(
     endpoint: Endpoint,
     methods: &[usize],
-    estimates: &Means,
-    draws: &[Means],
+    estimates: &[f64],
+    draws: &[f64],
 ) -> Vec<Standing> {
-    let of = |means: &Means, method: usize| means[methods[method]][endpoint as usize];
-    let noise = |a: usize, b: usize| ROUNDING * of(estimates, a).abs().max(of(estimates, b).abs());
-    let lead = |means: &Means, (a, b): (usize, usize)| of(means, a) - of(means, b);
-    let everyone = 0..methods.len();
-    let pairs =
-        everyone.clone().cartesian_product(everyone.clone()).filter(|(a, b)| a != b).collect_vec();
+    let series = |&method: &usize| {
+        let column = 2 * method + endpoint as usize;
+        let errors = draws.chunks(estimates.len()).map(|draw| draw[column] - estimates[column]);
+        Series { estimate: estimates[column], errors: errors.collect() }
+    };
+    let all = methods.iter().map(series).collect_vec();
+    let zero = Series { estimate: 0.0, errors: vec![0.0; draws.len() / estimates.len()] };
+    let widths = half_widths(&all.iter().map(|series| [series, &zero]).collect_vec());
+    let pairs = (0..all.len()).array_combinations().collect_vec();
+    let lead_widths = half_widths(&pairs.iter().map(|&[a, b]| [&all[a], &all[b]]).collect_vec());
 
-    let widths = half_widths(methods.len(), of, |method| noise(method, method), estimates, draws);
-    let lead_widths = half_widths(
-        pairs.len(),
-        |means, pair| lead(means, pairs[pair]),
-        |pair| noise(pairs[pair].0, pairs[pair].1),
-        estimates,
-        draws,
-    );
     let [least, most] = match endpoint {
         Endpoint::Q => [f64::NEG_INFINITY, 0.0],
         Endpoint::S => [0.0, 1.0],
     };
-    let standing = |method: usize| {
-        let rivals = || pairs.iter().zip(&lead_widths).filter(|((_, behind), _)| *behind == method);
-        let leads_by =
-            |&(a, b): &(usize, usize), width: f64| lead(estimates, (a, b)) - width > noise(a, b);
-        let value = of(estimates, method);
-        Standing {
-            value,
-            lower: (value - widths[method]).clamp(least, most),
-            upper: (value + widths[method]).clamp(least, most),
-            rank: 1 + rivals().filter(|(pair, _)| leads_by(pair, 0.0)).count(),
-            degenerate: widths[method] == 0.0,
-            wins: !rivals().any(|(pair, &width)| leads_by(pair, width)),
-        }
+    let standing = |(series, width): (&Series, f64)| Standing {
+        value: series.estimate,
+        lower: (series.estimate - width).clamp(least, most),
+        upper: (series.estimate + width).clamp(least, most),
+        rank: 1,
+        degenerate: width == 0.0,
+        wins: true,
     };
-    everyone.map(standing).collect()
+    let mut standings = all.iter().zip(widths).map(standing).collect_vec();
+    for ([a, b], width) in pairs.into_iter().zip(lead_widths) {
+        let (lead, noise) = (all[a].estimate - all[b].estimate, noise([&all[a], &all[b]]));
+        let behind = &mut standings[if lead > 0.0 { b } else { a }];
+        behind.rank += usize::from(lead.abs() > noise);
+        behind.wins &= lead.abs() - width <= noise;
+    }
+    standings
 }
 
-/// c·sd for each of `n` statistics, with c the 95% quantile of the largest standardised deviation.
-fn half_widths(
-    n: usize,
-    statistic: impl Fn(&Means, usize) -> f64,
-    noise: impl Fn(usize) -> f64,
-    estimates: &Means,
-    draws: &[Means],
-) -> Vec<f64> {
-    let deviation = |which: usize| {
-        let estimate = statistic(estimates, which);
-        let errors = || draws.iter().map(|draw| statistic(draw, which) - estimate);
-        let mean = errors().sum::<f64>() / draws.len() as f64;
-        let sd =
-            (errors().map(|error| (error - mean).powi(2)).sum::<f64>() / draws.len() as f64).sqrt();
-        (estimate, if sd > noise(which) { sd } else { 0.0 })
+fn noise([a, b]: [&Series; 2]) -> f64 {
+    ROUNDING * a.estimate.abs().max(b.estimate.abs())
+}
+
+/// c·sd for each difference, with c the 95% quantile of the largest standardised deviation.
+fn half_widths(differences: &[[&Series; 2]]) -> Vec<f64> {
+    let draws = differences.first().map_or(0, |[a, _]| a.errors.len());
+    let mut largest = vec![0.0_f64; draws];
+    let deviation = |&[a, b]: &[&Series; 2]| {
+        let errors = || a.errors.iter().zip(&b.errors).map(|(a, b)| a - b);
+        let mean = errors().sum::<f64>() / draws as f64;
+        let sd = (errors().map(|error| (error - mean).powi(2)).sum::<f64>() / draws as f64).sqrt();
+        if sd <= noise([a, b]) {
+            return 0.0;
+        }
+        largest
+            .iter_mut()
+            .zip(errors())
+            .for_each(|(largest, error)| *largest = largest.max(error.abs() / sd));
+        sd
     };
-    let deviations = (0..n).map(deviation).collect_vec();
-    let largest = |draw: &Means| {
-        let varying = deviations.iter().enumerate().filter(|(_, (_, sd))| *sd > 0.0);
-        varying
-            .map(|(which, (estimate, sd))| (statistic(draw, which) - estimate).abs() / sd)
-            .fold(0.0, f64::max)
-    };
-    let c = quantile(draws.iter().map(|draw| (largest(draw), 1.0)), CONFIDENCE);
-    deviations.iter().map(|(_, sd)| c * sd).collect()
+    let deviations = differences.iter().map(deviation).collect_vec();
+    let c = quantile(largest.into_iter().map(|largest| (largest, 1.0)), CONFIDENCE);
+    deviations.into_iter().map(|sd| c * sd).collect()
 }
