@@ -70,7 +70,10 @@ fn a_refuted_claim_is_a_finished_run() {
         "{}",
         output.stdout
     );
-    assert_eq!(output.stderr.trim(), "The results are in out.");
+    assert_eq!(
+        output.stderr.trim(),
+        "Measured 48 predictions and references.\n\nThe results are in out."
+    );
 }
 
 #[test]

@@ -41,5 +41,8 @@ fn faults_in_studies_tables_and_data() {
 
 #[test]
 fn the_sound_study_raises_nothing() {
-    assert_eq!(case::sound_lab().run().stderr.trim(), "The results are in out.");
+    assert_eq!(
+        case::sound_lab().run().stderr.trim(),
+        "Measured 10 predictions and references.\n\nThe results are in out."
+    );
 }

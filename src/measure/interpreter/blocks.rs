@@ -21,7 +21,7 @@ pub(crate) struct Budget {
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { block: 1 << 16, sample: 1 << 22, large_block: 1 << 21 }
+        Self { block: 1 << 18, sample: 1 << 22, large_block: 1 << 21 }
     }
 }
 

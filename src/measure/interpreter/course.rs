@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::program::folds_in_place;
 use crate::contract::{AxisId, Points};
 use crate::plan::{NodeId, Op, Pick, Plan};
 use crate::storage::{Order, Region};
@@ -18,6 +19,8 @@ pub(super) struct Course {
     axes: Vec<(AxisId, Points, Vec<Range<usize>>)>,
     /// The point along each other axis whose block the sweep belongs to.
     home: Vec<(AxisId, usize)>,
+    /// Such reductions take larger tiles, so they keep to themselves.
+    in_place: bool,
 }
 
 impl Course {
@@ -48,6 +51,7 @@ impl Course {
         let fixed = picks.iter().filter(|(axis, _)| domain.iter().all(|(other, _)| other != axis));
         Self {
             order: *order,
+            in_place: folds_in_place(plan, reduction),
             axes: in_order
                 .map(|(axis, points)| (*axis, points.clone(), stretches(*axis, points)))
                 .collect(),

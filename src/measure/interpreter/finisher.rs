@@ -45,7 +45,7 @@ impl Finisher {
                 let reduced = |&dim: &usize| dim > 0 && over.contains(&shape[dim - 1].0);
                 let reduced_last = (0..lens.len()).sorted_by_key(reduced).collect_vec();
                 let view = |node: NodeId| {
-                    ArrayView::from_shape(lens.clone(), &held[&node])
+                    ArrayView::from_shape(lens.clone(), &held[node])
                         .expect("it is kept whole")
                         .permuted_axes(reduced_last.clone())
                 };
@@ -55,7 +55,7 @@ impl Finisher {
                 let pairs = view(*of).into_iter().copied().zip(weights).chunks(size);
                 let quantiles = pairs.into_iter().map(|pairs| quantile(pairs, level.0)).collect();
                 drop(pairs);
-                held.insert(*node, quantiles);
+                held[*node] = quantiles;
             }
         }
     }

@@ -6,7 +6,7 @@
 use std::hint::black_box;
 
 use super::kernel::with_operator;
-use super::tiles::TILE;
+
 use super::walk::Walk;
 use crate::contract::{Binary, Unary};
 use crate::plan::Fold;
@@ -14,8 +14,6 @@ use crate::plan::Fold;
 const LANES: usize = 16;
 /// Doubles in one vector register.
 const VECTOR: usize = 4;
-/// Singles in one.
-const WIDE: usize = 8;
 
 /// The operators that end most sums are applied on the way, which saves a tile's trip through
 /// memory. Any other is applied in a step of its own first, with the same result.
@@ -34,14 +32,16 @@ pub(super) enum Term {
 }
 
 impl Term {
-    /// Whether it counts the points at which one field meets a condition.
+    /// Whether a finite total shows that every value behind it was finite.
     #[inline(always)]
-    fn is_count(self) -> bool {
+    pub fn passes_on_non_finite(self) -> bool {
         match self {
-            Term::NumberFirst(operator, number) | Term::NumberLast(operator, number) => {
-                operator != Binary::Multiply && !number.is_nan()
-            }
-            _ => matches!(self, Term::Unary(Unary::NotFinite)),
+            Term::Plain(fold) => fold == Fold::Sum,
+            Term::Unary(operator) => operator != Unary::NotFinite,
+            Term::Binary(operator)
+            | Term::NumberFirst(operator, _)
+            | Term::NumberLast(operator, _) => operator == Binary::Multiply,
+            Term::SquaredDifference => true,
         }
     }
 }
@@ -55,21 +55,37 @@ pub(super) struct Lines<'a, T> {
 
 impl<'a, T> Lines<'a, T> {
     #[inline(always)]
-    fn row(self, index: usize, len: usize) -> &'a [T] {
+    pub fn row(self, index: usize, len: usize) -> &'a [T] {
         &self.values[index * self.step..][..len]
     }
 }
 
-/// The totals that `len` values are folded into. Along a reduced axis the walk's stride is 0.
+/// The totals that a tile is folded into. Along a reduced axis the walk's stride is 0.
 pub(super) struct Target<'a> {
     pub totals: &'a mut [f64],
     pub offset: usize,
     pub walk: &'a Walk,
-    pub len: usize,
+}
+
+impl Target<'_> {
+    #[inline(always)]
+    pub fn is_finite(&self) -> bool {
+        let (len, stride) = self.walk.row();
+        let mut finite = true;
+        for start in self.walk.starts(self.offset) {
+            for total in &self.totals[start..=start + (len - 1) * stride] {
+                finite &= total.is_finite();
+            }
+            if self.walk.repeats() {
+                break;
+            }
+        }
+        finite
+    }
 }
 
 #[inline(always)]
-pub(super) fn fold<T: Copy + Into<f64>>(term: Term, a: Lines<T>, b: Lines<T>, target: Target) {
+pub(super) fn fold<T: Copy + Into<f64>>(term: Term, a: Lines<T>, b: Lines<T>, target: &mut Target) {
     match term {
         Term::Plain(fold) => {
             with_operator!(fold, Fold: [Sum, Min, Max], |FOLD| accumulate(FOLD, a, a, |a, _| a, target))
@@ -94,17 +110,19 @@ pub(super) fn fold<T: Copy + Into<f64>>(term: Term, a: Lines<T>, b: Lines<T>, ta
     }
 }
 
+/// All bits set are a NaN, so this needs no branch.
+#[inline(always)]
+fn or_nan(value: f64, is_nan: bool) -> f64 {
+    f64::from_bits(value.to_bits() | if is_nan { u64::MAX } else { 0 })
+}
+
 /// Unlike `f64::min` and `f64::max`, these keep a NaN.
 #[inline(always)]
 fn combine(fold: Fold, total: f64, value: f64) -> f64 {
-    // All bits set are a NaN, and this needs no branch.
-    let keep_nan = |extreme: f64| {
-        f64::from_bits(extreme.to_bits() | if value.is_nan() { u64::MAX } else { 0 })
-    };
     match fold {
         Fold::Sum => total + value,
-        Fold::Min => keep_nan(if value < total { value } else { total }),
-        Fold::Max => keep_nan(if value > total { value } else { total }),
+        Fold::Min => or_nan(if value < total { value } else { total }, value.is_nan()),
+        Fold::Max => or_nan(if value > total { value } else { total }, value.is_nan()),
     }
 }
 
@@ -114,10 +132,10 @@ fn accumulate<T: Copy + Into<f64>>(
     a: Lines<T>,
     b: Lines<T>,
     term: impl Fn(f64, f64) -> f64,
-    target: Target,
+    target: &mut Target,
 ) {
-    let (Target { totals, offset, walk, .. }, term) =
-        (target, |a: T, b: T| term(a.into(), b.into()));
+    let (totals, offset, walk) = (&mut *target.totals, target.offset, target.walk);
+    let term = |a: T, b: T| term(a.into(), b.into());
     let (len, stride) = walk.row();
     for (row, start) in walk.starts(offset).enumerate() {
         let (a, b) = (a.row(row, len), b.row(row, len));
@@ -142,19 +160,31 @@ fn fold_into<T: Copy>(
     b: &[T],
     term: impl Fn(T, T) -> f64,
 ) {
-    let (totals, last) = totals.as_chunks_mut::<VECTOR>();
-    let ((a, last_a), (b, last_b)) = (a.as_chunks::<VECTOR>(), b.as_chunks::<VECTOR>());
-    for ((totals, &a), &b) in totals.iter_mut().zip(a).zip(b) {
+    let done = fold_chunks::<T, LANES>(fold, totals, a, b, &term);
+    let done =
+        done + fold_chunks::<T, VECTOR>(fold, &mut totals[done..], &a[done..], &b[done..], &term);
+    fold_chunks::<T, 1>(fold, &mut totals[done..], &a[done..], &b[done..], &term);
+}
+
+/// Folds as many columns as go `N` at a time, and tells how many that is.
+#[inline(always)]
+fn fold_chunks<T: Copy, const N: usize>(
+    fold: Fold,
+    totals: &mut [f64],
+    a: &[T],
+    b: &[T],
+    term: impl Fn(T, T) -> f64,
+) -> usize {
+    let (totals, _) = totals.as_chunks_mut::<N>();
+    for ((totals, a), b) in totals.iter_mut().zip(a.as_chunks::<N>().0).zip(b.as_chunks::<N>().0) {
         let mut lanes = *totals;
-        for lane in 0..VECTOR {
+        for lane in 0..N {
             lanes[lane] = combine(fold, lanes[lane], term(a[lane], b[lane]));
         }
         *totals = lanes;
         one_round_at_a_time();
     }
-    for ((total, &a), &b) in last.iter_mut().zip(last_a).zip(last_b) {
-        *total = combine(fold, *total, term(a, b));
-    }
+    totals.len() * N
 }
 
 #[inline(always)]
@@ -183,117 +213,8 @@ fn fold_row<T: Copy>(fold: Fold, a: &[T], b: &[T], term: impl Fn(T, T) -> f64) -
     total
 }
 
-/// A tile's count takes the low bits of a tally, and each undecidable point adds this.
-const UNDECIDABLE: u32 = 1 << 16;
-
-/// Whether [`count`] has a loop for this term and these totals.
-#[inline(always)]
-pub(super) fn can_count(term: Term, totals: &Walk) -> bool {
-    let (len, stride) = totals.row();
-    term.is_count() && (stride == 0 || stride == 1 && len >= WIDE && totals.repeats())
-}
-
-/// Counts in single precision, twice as many at a time, with exactly the result of [`fold`].
-/// The totals are one per row of `row` values, or one for all rows, or one per column.
-#[inline(always)]
-pub(super) fn count(term: Term, lines: Lines<f32>, row: usize, target: Target) {
-    let tally =
-        |holds: bool, value: f32| u32::from(holds) + if value.is_nan() { UNDECIDABLE } else { 0 };
-    match term {
-        Term::NumberFirst(operator, number) | Term::NumberLast(operator, number) => {
-            // No single lies strictly between these two, so they can stand in for the number.
-            let nearest = number as f32;
-            let below = if f64::from(nearest) > number { nearest.next_down() } else { nearest };
-            let above = if f64::from(nearest) < number { nearest.next_up() } else { nearest };
-            match (matches!(term, Term::NumberFirst(..)), operator == Binary::Less) {
-                (true, true) => {
-                    count_where(|value| tally(below < value, value), lines, row, target)
-                }
-                (true, false) => {
-                    count_where(|value| tally(above <= value, value), lines, row, target)
-                }
-                (false, true) => {
-                    count_where(|value| tally(value < above, value), lines, row, target)
-                }
-                (false, false) => {
-                    count_where(|value| tally(value <= below, value), lines, row, target)
-                }
-            }
-        }
-        _ => count_where(|value| u32::from(!value.is_finite()), lines, row, target),
-    }
-}
-
-#[inline(always)]
-fn count_where(
-    tally: impl Fn(f32) -> u32,
-    lines: Lines<f32>,
-    row: usize,
-    Target { totals, offset, walk, len }: Target,
-) {
-    let finish = |tally: u32| if tally < UNDECIDABLE { f64::from(tally as i32) } else { f64::NAN };
-    let rows = len / row;
-
-    if walk.row().1 == 0 {
-        let per_total = walk.row().0 / row;
-        for (index, start) in walk.starts(offset).enumerate() {
-            let (mut lanes, mut sum) = ([0; WIDE], 0);
-            for index in index * per_total..(index + 1) * per_total {
-                let (long, rest) = lines.row(index, row).as_chunks::<{ 4 * WIDE }>();
-                let (wide, last) = rest.as_chunks::<WIDE>();
-                for values in long {
-                    for values in values.as_chunks().0 {
-                        add(&mut lanes, values, &tally);
-                    }
-                    one_round_at_a_time();
-                }
-                for values in wide {
-                    add(&mut lanes, values, &tally);
-                    one_round_at_a_time();
-                }
-                for &value in last {
-                    sum += tally(value);
-                    one_round_at_a_time();
-                }
-            }
-            sum += black_box(lanes).iter().sum::<u32>();
-            totals[start] += finish(sum);
-        }
-        return;
-    }
-    let totals = &mut totals[offset..offset + row];
-    // The last vector of a row overlaps the one before it, and adds only the columns that are new.
-    for new in (0..row).step_by(WIDE) {
-        let first = new.min(row - WIDE);
-        let mut lanes = [0; WIDE];
-        for index in 0..rows {
-            add(
-                &mut lanes,
-                lines.values[index * lines.step + first..]
-                    .first_chunk()
-                    .expect("a row is at least a vector long"),
-                &tally,
-            );
-            one_round_at_a_time();
-        }
-        let (lanes, totals) = (black_box(lanes), &mut totals[first..first + WIDE]);
-        for lane in 0..WIDE {
-            totals[lane] += finish(if first + lane < new { 0 } else { lanes[lane] });
-        }
-    }
-}
-
-#[inline(always)]
-fn add(lanes: &mut [u32; WIDE], values: &[f32; WIDE], tally: impl Fn(f32) -> u32) {
-    for lane in 0..WIDE {
-        lanes[lane] += tally(values[lane]);
-    }
-}
-
 /// Keeps the compiler from vectorising a loop across its rounds, when each round is a vector already.
 #[inline(always)]
-fn one_round_at_a_time() {
+pub(super) fn one_round_at_a_time() {
     black_box(());
 }
-
-const _: () = assert!(TILE < UNDECIDABLE as usize);

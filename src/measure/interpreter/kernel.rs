@@ -47,6 +47,8 @@ pub(super) use with_operator;
 
 #[inline(always)]
 fn fill(out: &mut [f64], value: impl Fn(usize) -> f64) {
+    // An index lets the compiler see that every operand is long enough, and drop their checks.
+    #[allow(clippy::needless_range_loop)]
     for i in 0..out.len() {
         out[i] = value(i);
     }

@@ -8,12 +8,14 @@
 //! on nothing else: not on the batch, the threads, the processor, or the other claims and methods.
 
 mod blocks;
+mod count;
 mod course;
 mod finisher;
 mod fold;
 mod kernel;
 mod program;
 mod reader;
+mod reorder;
 mod schedule;
 mod sweep;
 #[cfg(test)]
@@ -21,14 +23,12 @@ mod tests;
 mod tiles;
 mod walk;
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 
 use crate::plan::{NodeId, Origin, Plan};
 use crate::storage::{Fault, Region, Source};
 pub(crate) use blocks::Budget;
-use reader::Reader;
+use reader::{Keep, Reader};
 pub(crate) use schedule::Schedule;
 use sweep::Held;
 use tiles::Registers;
@@ -55,7 +55,7 @@ pub(crate) struct Outputs {
 
 impl Outputs {
     pub fn of(&self, node: NodeId, sample: usize) -> &[f64] {
-        let values = &self.held[&node];
+        let values = &self.held[node];
         let size = values.len() / self.samples;
         &values[sample * size..][..size]
     }
@@ -81,47 +81,47 @@ impl Interpreter {
         jobs: &[Job],
         samples: &[usize],
     ) -> Vec<Outcome> {
-        // A sample that fits is kept for all the jobs, which then go one at a time. A larger one
-        // is shared block by block, among the jobs that cut it alike.
+        // Jobs that cut a sample alike go through it together, and share each block of the
+        // reference while it is in cache. But a second look at the data should not read it again:
+        // then a sample that fits is kept whole, and the jobs go one at a time.
         let fits = budget.holds(plan, samples.len());
-        self.reference.start(fits);
-        self.inputs.start(false);
+        let one_at_a_time = fits && jobs.iter().any(|job| job.schedule.passes.len() > 2);
         let mut teams: Vec<Vec<usize>> = vec![];
         for (index, job) in jobs.iter().enumerate() {
             match teams
                 .iter_mut()
-                .find(|team| !fits && jobs[team[0]].schedule.block == job.schedule.block)
+                .find(|team| !one_at_a_time && jobs[team[0]].schedule.block == job.schedule.block)
             {
                 Some(team) => team.push(index),
                 None => teams.push(vec![index]),
             }
         }
+        let needed_again =
+            teams.iter().skip(1).flatten().any(|&job| jobs[job].schedule.reads_reference);
+        let keep = |otherwise| if one_at_a_time { Keep::SampleAndCopies } else { otherwise };
+        self.reference.start(keep(if fits && needed_again { Keep::Sample } else { Keep::Block }));
+        self.inputs.start(if fits { Keep::Parts } else { Keep::Block });
+
         let start = |job: &Job| {
             Ok(Outputs { held: job.schedule.empty(plan, samples.len()), samples: samples.len() })
         };
         let mut outcomes: Vec<Outcome> = jobs.iter().map(start).collect();
         for team in teams {
+            self.artifact.start(keep(Keep::Block));
             let passes = team.iter().map(|&job| jobs[job].schedule.passes.len()).max().unwrap_or(0);
-            // With more than one pass over the data, an artifact that fits is read once and kept.
-            let keep = fits && passes > 2;
-            self.artifact.start(keep);
             let blocks = blocks::all(plan, &jobs[team[0]].schedule.block);
-            for pass in 0..passes {
-                for block in blocks.iter().map(Some).chain([None]) {
-                    if !fits {
-                        self.reference.forget();
-                        self.inputs.forget();
-                    }
-                    for &index in &team {
-                        if !keep {
-                            self.artifact.forget();
-                        }
-                        if let Ok(outputs) = &mut outcomes[index] {
-                            let step = Step { plan, shared, job: &jobs[index], samples, pass };
-                            if let Err(fault) = self.step(&step, block, &mut outputs.held) {
-                                outcomes[index] = Err(fault);
-                            }
-                        }
+            for (pass, block) in
+                (0..passes).cartesian_product(blocks.iter().map(Some).chain([None]))
+            {
+                self.reference.move_on();
+                self.inputs.move_on();
+                for &index in &team {
+                    self.artifact.move_on();
+                    let step = Step { plan, shared, job: &jobs[index], samples, pass };
+                    if let Ok(outputs) = &mut outcomes[index]
+                        && let Err(fault) = self.step(&step, block, &mut outputs.held)
+                    {
+                        outcomes[index] = Err(fault);
                     }
                 }
             }
@@ -159,20 +159,17 @@ impl Interpreter {
                 origin
             }
         };
-        let mut needs: HashMap<Origin, Vec<_>> = HashMap::new();
-        for (origin, field, region) in
-            pieces.iter().flat_map(|(sweep, piece)| sweep.needs(plan, piece))
-        {
-            needs.entry(origin_of(origin)).or_default().push((field, region));
-        }
+        let needs = pieces.iter().flat_map(|(sweep, piece)| sweep.needs(plan, piece)).collect_vec();
         for (origin, reader, source) in [
             (Origin::Reference, &mut self.reference, shared.reference),
             (Origin::Input, &mut self.inputs, shared.inputs),
             (Origin::Answer, &mut self.artifact, job.artifact),
         ] {
-            if let Some(needs) = needs.remove(&origin) {
-                let source =
-                    source.ok_or((origin, "there is nothing to read this from".to_owned()))?;
+            let own = needs.iter().filter(|(from, ..)| origin_of(*from) == origin);
+            let needs = own.map(|(_, field, region)| (*field, region.clone())).collect_vec();
+            if !needs.is_empty() {
+                let source = source
+                    .ok_or_else(|| (origin, "there is nothing to read this from".to_owned()))?;
                 reader
                     .load(plan, source, samples, needs, &job.schedule.order)
                     .map_err(|fault| (origin, fault))?;

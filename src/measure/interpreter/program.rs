@@ -8,7 +8,6 @@ use super::fold::{FUSED_BINARY, FUSED_UNARY, Term};
 use super::schedule::is_held;
 use crate::contract::{Binary, Unary};
 use crate::plan::{Fold, NodeId, Op, Plan};
-use crate::stack::with_deep_stack;
 
 pub(super) type Register = usize;
 
@@ -65,13 +64,21 @@ impl Program {
                 waiting.extend(operands(plan, node));
             }
         }
-        for (index, (term, inputs)) in terms.into_iter().enumerate() {
-            let arguments = with_deep_stack(|| inputs.map(|input| compiler.argument(input)));
+        // Validity goes last, since another fold may have settled it.
+        let is_validity =
+            |(_, (term, _)): &(usize, (Term, _))| matches!(term, Term::Unary(Unary::NotFinite));
+        for (index, (term, inputs)) in terms.into_iter().enumerate().sorted_by_key(is_validity) {
+            let arguments = inputs.map(|input| compiler.argument(input));
             compiler.program.steps.push(Step::Fold(index, term, arguments));
             inputs.into_iter().for_each(|input| compiler.release(input));
         }
         compiler.program
     }
+}
+
+/// Whether a reduction folds fields as they lie, with no step before.
+pub(super) fn folds_in_place(plan: &Plan, reduction: NodeId) -> bool {
+    term(plan, reduction).1.iter().all(|&input| matches!(plan.nodes[input].op, Op::Read { .. }))
 }
 
 fn operands(plan: &Plan, node: NodeId) -> Vec<NodeId> {
@@ -136,7 +143,7 @@ impl Compiler<'_> {
     fn operand(&mut self, node: NodeId) -> Operand {
         match self.plan.nodes[node].op {
             Op::Number { value } => Operand::Number(value.0),
-            _ => Operand::Register(self.register(node)),
+            _ => Operand::Register(stacker::maybe_grow(1 << 16, 1 << 20, || self.register(node))),
         }
     }
 

@@ -2,25 +2,38 @@
 
 use std::cmp::Reverse;
 
-use itertools::Itertools;
-
-use super::tiles::{Array, Strided};
-use crate::contract::{AxisId, FieldId, MOST_AXES};
+use super::reorder::reorder;
+use super::tiles::Strided;
+use crate::contract::{AxisId, FieldId};
 use crate::plan::Plan;
-use crate::storage::{Element, Fault, Order, Placement, Region, Source, Strides, Values};
+use crate::storage::{Fault, Order, Placement, Region, Source, Values};
 
 #[derive(Default)]
 pub(super) struct Reader {
     slabs: Vec<Slab>,
     spare: Vec<Values>,
-    /// Read the whole predicted sample at the first need.
-    whole: bool,
+    keep: Keep,
+}
+
+/// What stays at hand from one block to the next.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Keep {
+    #[default]
+    Block,
+    /// Whatever has been read.
+    Parts,
+    /// The whole predicted sample, which is read at the first need.
+    Sample,
+    /// That, and its copies in other orders of axes.
+    SampleAndCopies,
 }
 
 struct Slab {
     region: Region,
     values: Values,
     placements: Vec<Placement>,
+    /// Whether it is dropped at the next block.
+    passing: bool,
 }
 
 fn size(axes: &[AxisId], region: &Region) -> usize {
@@ -32,14 +45,20 @@ fn union(a: &Region, b: &Region) -> Region {
 }
 
 impl Reader {
-    pub fn start(&mut self, whole: bool) {
-        self.forget();
-        self.whole = whole;
+    pub fn start(&mut self, keep: Keep) {
+        self.keep = keep;
+        self.recycle(|_| true);
     }
 
-    pub fn forget(&mut self) {
+    pub fn move_on(&mut self) {
+        self.recycle(|slab| slab.passing);
+    }
+
+    fn recycle(&mut self, done: impl FnMut(&mut Slab) -> bool) {
         // In reverse, so that each buffer comes back for the same use and keeps its size.
-        self.spare.extend(self.slabs.drain(..).rev().map(|slab| slab.values));
+        let first = self.spare.len();
+        self.spare.extend(self.slabs.extract_if(.., done).map(|slab| slab.values));
+        self.spare[first..].reverse();
     }
 
     /// Makes sure that each region of a field is at hand, in a slab that suits `order`.
@@ -51,15 +70,21 @@ impl Reader {
         needs: Vec<(FieldId, Region)>,
         order: &Order,
     ) -> Result<(), Fault> {
-        for (field, mut region) in merged(plan, needs) {
+        for (field, region) in merged(plan, needs) {
             if self.covering(plan, field, &region).next().is_none() {
-                if self.whole {
+                let mut region = region.clone();
+                if matches!(self.keep, Keep::Sample | Keep::SampleAndCopies) {
                     region =
                         std::array::from_fn(|axis| plan.axes.get(axis).cloned().unwrap_or(0..1));
                 }
                 let mut values = self.spare.pop().unwrap_or_default();
                 let placements = source.read(field, samples, &region, &mut values)?;
-                self.slabs.push(Slab { region: region.clone(), values, placements });
+                self.slabs.push(Slab {
+                    region,
+                    values,
+                    placements,
+                    passing: self.keep == Keep::Block,
+                });
             }
             let axes = &plan.fields[field].axes;
             if !self
@@ -69,9 +94,12 @@ impl Reader {
                 let mut values = self.spare.pop().unwrap_or_default();
                 let (slab, placement) =
                     self.covering(plan, field, &region).next().expect("it was just read");
+                let passing = self.keep != Keep::SampleAndCopies;
+                let region = if passing { region } else { slab.region.clone() };
+                let from = slab.strided(placement, axes, &region);
                 let placements =
-                    vec![slab.reordered(placement, axes, samples.len(), order, &mut values)];
-                self.slabs.push(Slab { region: slab.region.clone(), values, placements });
+                    vec![reorder(field, from, axes, &region, samples.len(), order, &mut values)];
+                self.slabs.push(Slab { region, values, placements, passing });
             }
         }
         Ok(())
@@ -100,16 +128,22 @@ impl Reader {
         let best = self
             .covering(plan, field, region)
             .max_by_key(|(slab, placement)| suits(&slab.region, placement, axes, order));
-        let (slab, &Placement { offset, strides, .. }) =
-            best.expect("a block's needs are loaded before it is swept");
+        let (slab, placement) = best.expect("a block's needs are loaded before it is swept");
+        slab.strided(placement, axes, region)
+    }
+}
+
+impl Slab {
+    fn strided(
+        &self,
+        &Placement { offset, strides, .. }: &Placement,
+        axes: &[AxisId],
+        region: &Region,
+    ) -> Strided<'_> {
         let skipped = axes
             .iter()
-            .map(|&axis| (region[axis].start - slab.region[axis].start) * strides[1 + axis]);
-        let array = match &slab.values {
-            Values::Single(values) => Array::Single(values),
-            Values::Double(values) => Array::Double(values),
-        };
-        Strided { array, offset: offset + skipped.sum::<usize>(), strides }
+            .map(|&axis| (region[axis].start - self.region[axis].start) * strides[1 + axis]);
+        Strided { array: self.values.array(), offset: offset + skipped.sum::<usize>(), strides }
     }
 }
 
@@ -136,85 +170,4 @@ fn suits(region: &Region, placement: &Placement, axes: &[AxisId], order: &Order)
     let long =
         || order.iter().copied().filter(|axis| axes.contains(axis) && region[*axis].len() > 1);
     long().next_back() == long().min_by_key(|axis| placement.strides[1 + axis])
-}
-
-impl Slab {
-    /// A copy in another order. A reference is turned once for all the artifacts of that order.
-    fn reordered(
-        &self,
-        from: &Placement,
-        axes: &[AxisId],
-        samples: usize,
-        order: &Order,
-        into: &mut Values,
-    ) -> Placement {
-        let mut lens: Strides = [1; 1 + MOST_AXES];
-        let mut to = Placement { field: from.field, offset: 0, strides: Strides::default() };
-        let mut size = 1;
-        for &axis in order.iter().rev().filter(|axis| axes.contains(axis)) {
-            (lens[1 + axis], to.strides[1 + axis]) = (self.region[axis].len(), size);
-            size *= self.region[axis].len();
-        }
-        (lens[0], to.strides[0]) = (samples, size);
-        match &self.values {
-            Values::Single(values) => transpose(
-                &values[from.offset..],
-                &from.strides,
-                f32::room(into, samples * size),
-                &to.strides,
-                lens,
-            ),
-            Values::Double(values) => transpose(
-                &values[from.offset..],
-                &from.strides,
-                f64::room(into, samples * size),
-                &to.strides,
-                lens,
-            ),
-        }
-        to
-    }
-}
-
-/// Copies plane by plane, each spanned by the fastest axis of either side, in small squares.
-#[multiversion::multiversion(targets("x86_64+avx2"))]
-fn transpose<T: Element>(
-    from: &[T],
-    from_strides: &Strides,
-    to: &mut [T],
-    to_strides: &Strides,
-    mut lens: Strides,
-) {
-    const SIDE: usize = 8;
-    let fastest = |strides: &Strides| {
-        (0..lens.len()).filter(|&dim| lens[dim] > 1).min_by_key(|&dim| strides[dim]).unwrap_or(0)
-    };
-    let (along, across) = (fastest(from_strides), fastest(to_strides));
-    let [length, width] = [along, across].map(|dim| std::mem::replace(&mut lens[dim], 1));
-    let (step, skip, out_step) = (from_strides[along], from_strides[across], to_strides[along]);
-    for plane in ndarray::indices(&lens[..]) {
-        let start =
-            |strides: &Strides| (0..lens.len()).map(|dim| plane[dim] * strides[dim]).sum::<usize>();
-        let (from, to) = (&from[start(from_strides)..], &mut to[start(to_strides)..]);
-        if step != 1 || length.min(width) < SIDE {
-            (0..length)
-                .cartesian_product(0..width)
-                .for_each(|(i, j)| to[i * out_step + j] = from[j * skip + i * step]);
-            continue;
-        }
-        // The last square of a row overlaps the one before it.
-        let corners = |len: usize| (0..len).step_by(SIDE).map(move |corner| corner.min(len - SIDE));
-        for j in corners(width) {
-            for i in corners(length) {
-                let mut square = [[T::default(); SIDE]; SIDE];
-                for (row, values) in square.iter_mut().enumerate() {
-                    values.copy_from_slice(&from[(j + row) * skip + i..][..SIDE]);
-                }
-                for column in 0..SIDE {
-                    to[(i + column) * out_step + j..][..SIDE]
-                        .copy_from_slice(&square.each_ref().map(|row| row[column]));
-                }
-            }
-        }
-    }
 }

@@ -9,7 +9,7 @@ use super::course::Course;
 use super::finisher::Finisher;
 use super::sweep::{Held, Sweep};
 
-use crate::plan::{NodeId, Op, Plan};
+use crate::plan::{NodeId, Op, Origin, Plan};
 use crate::storage::{Grain, Order};
 
 /// How to compute some outputs of a plan from files of one grain.
@@ -18,6 +18,7 @@ pub(crate) struct Schedule {
     pub(super) block: Shape,
     /// The first reads nothing. A second look at the data, as for `std`, takes a third.
     pub(super) passes: Vec<Pass>,
+    pub(super) reads_reference: bool,
     /// The nodes whose values are kept.
     held: Vec<NodeId>,
 }
@@ -37,10 +38,11 @@ impl Schedule {
         grain: &Grain,
         budget: Budget,
     ) -> Self {
-        let held = reachable(plan, outputs, |_| true)
-            .into_iter()
-            .filter(|&node| is_held(plan, node))
-            .collect_vec();
+        let nodes = reachable(plan, outputs, |_| true);
+        let reads_reference = nodes
+            .iter()
+            .any(|&node| matches!(plan.nodes[node].op, Op::Read { origin: Origin::Reference, .. }));
+        let held = nodes.into_iter().filter(|&node| is_held(plan, node)).collect_vec();
         let mut pass_of: HashMap<NodeId, usize> = HashMap::new();
         let mut passes: Vec<Pass> = vec![];
         let mut together: Vec<(usize, Course, Vec<NodeId>)> = vec![];
@@ -71,16 +73,23 @@ impl Schedule {
         for (pass, course, nodes) in together {
             passes[pass].sweeps.push(Sweep::new(plan, course, &nodes));
         }
-        Self { order: grain.order, block: budget.block_shape(plan, grain).0, passes, held }
+        Self {
+            order: grain.order,
+            block: budget.block_shape(plan, grain).0,
+            passes,
+            reads_reference,
+            held,
+        }
     }
 
     pub(super) fn empty(&self, plan: &Plan, samples: usize) -> Held {
-        let start = |&id: &NodeId| {
+        let mut held = vec![vec![]; plan.nodes.len()];
+        for &id in &self.held {
             let node = &plan.nodes[id];
             let neutral = if let Op::Reduce { fold, .. } = node.op { fold.neutral() } else { 0.0 };
-            (id, vec![neutral; node.shape.iter().fold(samples, |size, (_, len)| size * len)])
-        };
-        self.held.iter().map(start).collect()
+            held[id] = vec![neutral; node.shape.iter().fold(samples, |size, (_, len)| size * len)];
+        }
+        held
     }
 }
 

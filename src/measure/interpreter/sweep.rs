@@ -1,19 +1,17 @@
 //! One loop over a set of points, feeding all the reductions that visit them.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 
 use super::course::{Course, Piece, region};
 use super::program::Program;
-use super::tiles::{self, Array, Registers, Strided, Total};
+use super::tiles::{self, Registers, Strided, Total};
 use super::walk::Dims;
 use crate::contract::{AxisId, FieldId, MOST_AXES};
 use crate::plan::{NodeId, Op, Origin, Plan};
-use crate::storage::{Order, Region, Strides};
+use crate::storage::{Array, Order, Region, Strides};
 
-/// The values of reductions: for each sample, row-major in the schedule's order of axes.
-pub(super) type Held = HashMap<NodeId, Vec<f64>>;
+/// The values of reductions, by node: for each sample, row-major in the schedule's order of axes.
+pub(super) type Held = Vec<Vec<f64>>;
 
 pub(super) type Find<'a> = dyn Fn(Origin, FieldId, &Region) -> Strided<'a> + 'a;
 
@@ -67,7 +65,7 @@ impl Sweep {
             .map(|node| {
                 let strides = dense(&plan.nodes[*node].shape, order);
                 Total {
-                    values: held.remove(node).unwrap_or_default(),
+                    values: std::mem::take(&mut held[*node]),
                     offset: start(&strides, piece),
                     strides: in_loop(&strides),
                 }
@@ -78,7 +76,7 @@ impl Sweep {
             let kept = |of: NodeId, region: &Region| {
                 let strides = dense(&plan.nodes[of].shape, order);
                 Strided {
-                    array: Array::Double(&held[&of]),
+                    array: Array::Double(&held[of]),
                     offset: start(&strides, region),
                     strides,
                 }
@@ -112,9 +110,9 @@ impl Sweep {
         let leaves = self.program.leaves.iter().map(leaf).collect_vec();
 
         tiles::run(&self.program, &lens, &leaves, &mut totals, registers);
-        held.extend(
-            self.reductions.iter().copied().zip(totals.into_iter().map(|total| total.values)),
-        );
+        for (&node, total) in self.reductions.iter().zip(totals) {
+            held[node] = total.values;
+        }
     }
 }
 

@@ -39,6 +39,11 @@ impl Walk {
         (self.lens[0], self.strides[0])
     }
 
+    #[inline(always)]
+    pub fn rows(&self) -> usize {
+        self.lens[1..].iter().product()
+    }
+
     /// If this is just rows of `len` adjacent values, the step from one to the next.
     #[inline(always)]
     pub fn step_of_rows(&self, len: usize) -> Option<usize> {
@@ -52,7 +57,7 @@ impl Walk {
     /// Whether every row is the first one again.
     #[inline(always)]
     pub fn repeats(&self) -> bool {
-        self.strides[1..] == [0; RANK - 1]
+        self.rank < 2 || self.rank == 2 && self.strides[1] == 0
     }
 
     /// Where each row starts.
