@@ -1,13 +1,13 @@
 //! Which samples a reference holds, in its order, and where each lies.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use itertools::Itertools;
 
-use super::Fault;
 use super::hdf5::File;
-use super::locate::{Contents, MOST_SAMPLES, label};
+use super::locate::{Contents, IDS, MOST_SAMPLES, label};
+use super::{Fault, FileSet};
 use crate::contract::{Label, Layout, Schema, Slot, Windows};
 use crate::diagnostic::{Diagnostic, sentence};
 
@@ -25,62 +25,6 @@ pub(crate) fn sample_id(text: &str) -> String {
         }
     }
     text.trim().split('/').map(plain).join("/")
-}
-
-/// A file, or the files that a pattern matches.
-pub(crate) struct FileSet {
-    /// Each path with its name in sample ids. A lone file has none.
-    pub files: Vec<(PathBuf, Option<String>)>,
-}
-
-impl FileSet {
-    pub fn find(folder: &Path, pattern: &str, exclude: &[String]) -> Result<Self, Diagnostic> {
-        let whole = folder.join(pattern);
-        let Some(wild) = pattern.find(['*', '?', '[']).filter(|_| !whole.exists()) else {
-            return Ok(Self { files: vec![(whole, None)] });
-        };
-        let (fixed, rest) =
-            pattern.split_at(pattern[..wild].rfind('/').map_or(0, |slash| slash + 1));
-        let root = folder.join(fixed);
-        let unreadable = |cause: &dyn std::fmt::Display| Diagnostic::cannot_read(&whole, cause);
-        let escaped = Path::new(&glob::Pattern::escape(&root.to_string_lossy())).join(rest);
-        let exclude: Vec<_> = exclude
-            .iter()
-            .map(|name| glob::Pattern::new(name))
-            .try_collect()
-            .map_err(|error| unreadable(&error))?;
-        let mut files = vec![];
-        for path in glob::glob(&escaped.to_string_lossy()).map_err(|error| unreadable(&error))? {
-            let path = path.map_err(|error| unreadable(&error))?;
-            let depth = path
-                .components()
-                .count()
-                .saturating_sub(root.components().filter(|part| part.as_os_str() != ".").count());
-            let relative: PathBuf = path.components().tail(depth.max(1)).collect();
-            if !exclude.iter().any(|pattern| pattern.matches_path(&relative)) {
-                let name = sample_id(
-                    &relative
-                        .with_extension("")
-                        .iter()
-                        .map(|part| part.to_string_lossy())
-                        .join("/"),
-                );
-                files.push((path, Some(name)));
-            }
-        }
-        files.sort_by(|a, b| {
-            natord::compare(a.1.as_deref().unwrap_or_default(), b.1.as_deref().unwrap_or_default())
-        });
-        match files.array_windows().find(|[a, b]| a.1 == b.1) {
-            Some([a, b]) => Err(unreadable(&format!(
-                "{} and {} would give their samples the same ids.",
-                a.0.display(),
-                b.0.display()
-            ))),
-            None if files.is_empty() => Err(unreadable(&"No file matches this pattern.")),
-            None => Ok(Self { files }),
-        }
-    }
 }
 
 /// Which samples of a reference are not independent.
@@ -110,8 +54,11 @@ pub(crate) struct Catalogue {
     pub groups: Vec<String>,
     pub(super) files: Vec<Contents>,
     pub(super) addresses: Vec<Address>,
+    /// A dataset `sample` in the reference that differs from its ids, which are row numbers.
+    pub(super) unused_ids: Option<Vec<String>>,
     positions: HashMap<String, usize>,
     windowed: bool,
+    lists_ids: bool,
 }
 
 impl Catalogue {
@@ -119,30 +66,39 @@ impl Catalogue {
         let answers = stored_layouts(schema, false);
         // Where the answer is a label of the whole file, the inputs tell which samples it has.
         let layouts = if answers.is_empty() { stored_layouts(schema, true) } else { answers };
-        Self::list(set, schema, &layouts, grouping)
+        let listing = Listing { schema, layouts, grouping, by_listed_ids: false };
+        listing.catalogue(set).map_err(|(path, fault)| bad_reference(path, &fault))
     }
 
-    /// Input files hold the input fields, or else the given frames of the predicted ones.
-    pub fn of_inputs(set: &FileSet, schema: &Schema) -> Result<Self, Diagnostic> {
-        let inputs = stored_layouts(schema, true);
-        let layouts = if inputs.is_empty() { stored_layouts(schema, false) } else { inputs };
-        Self::list(set, schema, &layouts, &Grouping::Trajectory)
-    }
-
-    fn list(
+    /// Input files hold the input fields, or else the given frames of the predicted ones. Like an
+    /// artifact, one may list its ids; if not, it has the reference's samples.
+    pub fn of_inputs(
         set: &FileSet,
         schema: &Schema,
-        layouts: &[&Layout],
-        grouping: &Grouping,
+        reference: &Catalogue,
     ) -> Result<Self, Diagnostic> {
-        let mut catalogue = Self { windowed: schema.windows.is_some(), ..Self::default() };
-        for (path, name) in &set.files {
-            catalogue
-                .add_file(path, name.as_deref(), schema, layouts, grouping)
-                .map_err(|fault| bad_reference(path, &fault))?;
-        }
-        catalogue.positions = catalogue.ids.iter().cloned().zip(0..).collect();
-        Ok(catalogue)
+        let inputs = stored_layouts(schema, true);
+        let layouts = if inputs.is_empty() { stored_layouts(schema, false) } else { inputs };
+        let by_listed_ids = reference.unused_ids.is_none();
+        let listing = Listing { schema, layouts, grouping: &Grouping::Trajectory, by_listed_ids };
+        let own = listing.catalogue(set).map_err(|(path, fault)| bad_inputs(path, &fault))?;
+        let twice = (0..own.ids.len()).find(|&at| own.position(&own.ids[at]) != Some(at));
+        let by_row = own.files.iter().all(|file| file.groups.is_empty()) && !own.lists_ids;
+        let fault = match twice {
+            Some(at) => format!("it lists the sample {} twice", own.ids[at]),
+            None if own.unused_ids.is_some() && own.unused_ids != reference.unused_ids => {
+                format!("its dataset `{IDS}` differs from the reference's")
+            }
+            None if by_row && own.ids.len() != reference.ids.len() => {
+                format!(
+                    "it holds {} samples and the reference {}; a subset needs a dataset `{IDS}` of their ids",
+                    own.ids.len(),
+                    reference.ids.len()
+                )
+            }
+            None => return Ok(own),
+        };
+        Err(bad_inputs(own.path_of(twice.unwrap_or(0)), &fault))
     }
 
     pub fn position(&self, id: &str) -> Option<usize> {
@@ -167,57 +123,82 @@ impl Catalogue {
     pub fn path_of(&self, sample: usize) -> &Path {
         &self.files[self.addresses[sample].file].path
     }
+}
 
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.files.iter().map(|file| file.path.as_path())
+/// How to find the samples of some files.
+struct Listing<'a> {
+    schema: &'a Schema,
+    layouts: Vec<&'a Layout>,
+    grouping: &'a Grouping,
+    /// Whether a dataset `sample` gives the ids.
+    by_listed_ids: bool,
+}
+
+impl Listing<'_> {
+    fn catalogue<'s>(&self, set: &'s FileSet) -> Result<Catalogue, (&'s Path, Fault)> {
+        let mut catalogue =
+            Catalogue { windowed: self.schema.windows.is_some(), ..Catalogue::default() };
+        for (path, name) in &set.files {
+            self.add_file(&mut catalogue, path, name.as_deref())
+                .map_err(|fault| (path.as_path(), fault))?;
+        }
+        catalogue.positions = catalogue.ids.iter().cloned().zip(0..).collect();
+        Ok(catalogue)
     }
 
+    /// `name` is the file's part of its samples' ids.
     fn add_file(
-        &mut self,
+        &self,
+        catalogue: &mut Catalogue,
         path: &Path,
         name: Option<&str>,
-        schema: &Schema,
-        layouts: &[&Layout],
-        grouping: &Grouping,
     ) -> Result<(), Fault> {
         let file = File::open(path)?;
-        let contents = Contents::of(&file, path, layouts)?;
-        let alone = layouts.iter().all(|layout| **layout != layout.stacked());
-        let file_group = match grouping {
+        let contents = Contents::of(&file, path, &self.layouts)?;
+        let mut listed = None;
+        if self.by_listed_ids {
+            listed = contents.listed_ids(&file)?;
+            catalogue.lists_ids |= listed.is_some();
+        } else if name.is_none() {
+            let differs =
+                |ids: &Vec<String>| (0..ids.len()).any(|row| ids[row] != contents.id(row));
+            catalogue.unused_ids = contents.listed_ids(&file).unwrap_or_default().filter(differs);
+        }
+        let alone = self.layouts.iter().all(|layout| **layout != layout.stacked());
+        let file_group = match self.grouping {
             Grouping::Label(source) => Some(label(&file, path, source)?),
             Grouping::File => Some(name.unwrap_or("file").to_owned()),
             _ => None,
         };
         for row in 0..contents.rows {
-            let trajectory = match name {
-                Some(name) if alone => name.to_owned(),
-                Some(name) => format!("{name}/{}", contents.id(row)),
-                None => contents.id(row),
+            let trajectory = match (&listed, name) {
+                (Some(ids), _) => ids[row].clone(),
+                (None, Some(name)) if alone => name.to_owned(),
+                (None, Some(name)) => format!("{name}/{}", contents.id(row)),
+                (None, None) => contents.id(row),
             };
-            let starts = schema
+            let starts = self
+                .schema
                 .windows
-                .map(|windows| window_starts(&file, &contents, row, windows, schema))
-                .transpose()?;
+                .map(|windows| window_starts(&file, &contents, row, windows, self.schema));
+            let starts = starts.transpose()?;
             for (window, &frame) in starts.as_deref().unwrap_or(&[0]).iter().enumerate() {
-                self.addresses.push(Address { file: self.files.len(), row, frame });
-                self.ids.push(if starts.is_some() {
-                    format!("{trajectory}/{window}")
-                } else {
-                    trajectory.clone()
+                catalogue.addresses.push(Address { file: catalogue.files.len(), row, frame });
+                catalogue.ids.push(match starts {
+                    Some(_) => format!("{trajectory}/{window}"),
+                    None => trajectory.clone(),
                 });
-                self.groups.extend(match grouping {
+                catalogue.groups.extend(match self.grouping {
                     Grouping::Trajectory => starts.is_some().then(|| trajectory.clone()),
                     Grouping::Index => Some(contents.id(row)),
                     _ => file_group.clone(),
                 });
             }
-            if self.ids.len() > MOST_SAMPLES {
-                return Err(format!(
-                    "it brings the samples to more than {MOST_SAMPLES}, which is the limit"
-                ));
+            if catalogue.ids.len() > MOST_SAMPLES {
+                return Err(format!("it brings the samples to over {MOST_SAMPLES}, the limit"));
             }
         }
-        self.files.push(contents);
+        catalogue.files.push(contents);
         Ok(())
     }
 }
@@ -272,4 +253,9 @@ fn window_starts(
 pub(crate) fn bad_reference(path: &Path, fault: &str) -> Diagnostic {
     Diagnostic::error("bad-reference", format!("the reference {} cannot be used", path.display()))
         .note(sentence(fault))
+}
+
+pub(crate) fn bad_inputs(path: &Path, fault: &str) -> Diagnostic {
+    let title = format!("the inputs in {} cannot be used", path.display());
+    Diagnostic::error("bad-reference", title).note(sentence(fault))
 }

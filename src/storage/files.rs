@@ -9,16 +9,14 @@ use itertools::Itertools;
 
 use super::catalogue::Address;
 use super::grid::verify_artifact_grid;
-use super::hdf5::{Dataset, File, Run};
-use super::locate::{Contents, MOST_SAMPLES, label};
-use super::shape::{CHEAP_GAP, Cut, Fit, Kind};
-use super::{
-    Catalogue, Element, Fault, Grain, Placement, Region, Source, Values, identity, sample_id,
-};
+use super::hdf5::{Dataset, File};
+use super::locate::{Contents, label};
+use super::pairing::{Pairing, pair};
+use super::rows::read_rows;
+use super::shape::{Cut, Fit, Kind};
+use super::{Catalogue, Element, Fault, Grain, Placement, Region, Source, Values, identity};
 use crate::contract::{FieldId, Label, Layout, Schema, Slot};
 
-/// The dataset in which an artifact may list its samples' ids.
-const IDS: &str = "sample";
 /// Enough for every thread's current sample, and far below a process's limit on open files.
 const MOST_OPEN: usize = 128;
 
@@ -71,54 +69,15 @@ impl<'a> Files<'a> {
         schema: &'a Schema,
     ) -> Result<Self, Fault> {
         let file = File::open(path)?;
-        let contents = Contents::of(
-            &file,
-            path,
-            &schema.answers().map(|(field, _)| &layouts[field]).collect_vec(),
-        )?;
+        let predicted = schema.answers().map(|(field, _)| &layouts[field]).collect_vec();
+        let contents = Contents::of(&file, path, &predicted)?;
         verify_artifact_grid(&file, &contents, schema)?;
-        let (rows, all) = (contents.rows, reference.ids.len());
-        let ids = match contents.groups.is_empty() {
-            false => Some((0..rows).map(|row| contents.id(row)).collect_vec()),
-            true => file.has(IDS).then(|| file.list(IDS, MOST_SAMPLES)).transpose()?,
-        };
-        let mut files = Self::new(
-            schema,
-            Kind::Artifact,
-            Some(layouts),
-            vec![contents],
-            vec![Err("the file lacks this sample"); all],
-        );
+        let mut files = Self::new(schema, Kind::Artifact, Some(layouts), vec![contents], vec![]);
         for (field, _) in schema.answers().filter(|&(field, _)| !layouts[field].is_grouped()) {
             files.dataset(field, Address { file: 0, row: 0, frame: 0 })?;
         }
-        let address = |row| Ok(Address { file: 0, row, frame: 0 });
-        match ids {
-            None if rows == all => files.addresses = (0..rows).map(address).collect(),
-            None => {
-                return Err(format!(
-                    "it holds {rows} samples and the reference {all}; a subset needs a dataset `{IDS}` of their ids"
-                ));
-            }
-            Some(ids) if ids.len() != rows => {
-                return Err(format!(
-                    "it holds {rows} samples, but `{IDS}` lists {} ids",
-                    ids.len()
-                ));
-            }
-            Some(ids) => {
-                let mut seen = vec![false; all];
-                for (row, id) in ids.iter().enumerate() {
-                    match reference.position(&sample_id(id)) {
-                        Some(at) if std::mem::replace(&mut seen[at], true) => {
-                            files.addresses[at] = Err("the file lists this sample twice")
-                        }
-                        Some(at) => files.addresses[at] = address(row),
-                        None => files.strangers.push(id.clone()),
-                    }
-                }
-            }
-        }
+        Pairing { addresses: files.addresses, strangers: files.strangers } =
+            pair(&file, &files.files[0], predicted[0], reference)?;
         Ok(files.with_grain())
     }
 
@@ -302,38 +261,6 @@ impl<'a> Files<'a> {
         }
         Ok(())
     }
-}
-
-/// Reads rows of a dataset whose first dimension is the sample, in as few calls as pays.
-fn read_rows<T: Element>(
-    dataset: &Dataset,
-    mut cut: Cut,
-    rows: &[usize],
-    mut out: &mut [T],
-) -> Result<(), Fault> {
-    const MOST_SPAN: usize = 1 << 23;
-    let (low, high) = rows.iter().copied().minmax().into_option().unwrap_or_default();
-    let span = (high + 1 - low) * cut.size;
-    let stretches = rows.chunk_by(|a, b| a + 1 == *b).collect_vec();
-    // Rows that share chunks are read together, or each chunk would be inflated again for each.
-    let share_chunks =
-        dataset.chunk.as_ref().is_some_and(|chunk| chunk[0] * stretches.len() > high - low);
-    if stretches.len() > 1
-        && span <= MOST_SPAN
-        && (share_chunks || span <= out.len() + stretches.len() * CHEAP_GAP)
-    {
-        let mut all = vec![T::default(); span];
-        cut.runs[0] = Run::over(low..high + 1);
-        dataset.read(&cut.runs, &mut all)?;
-        for (row, out) in rows.iter().zip(out.chunks_mut(cut.size)) {
-            out.copy_from_slice(&all[(row - low) * cut.size..][..cut.size]);
-        }
-        return Ok(());
-    }
-    stretches.into_iter().try_for_each(|stretch| {
-        cut.runs[0] = Run::over(stretch[0]..stretch[0] + stretch.len());
-        dataset.read(&cut.runs, out.split_off_mut(..stretch.len() * cut.size).unwrap_or_default())
-    })
 }
 
 impl Source for Files<'_> {

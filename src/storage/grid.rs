@@ -6,8 +6,8 @@ use ndarray::ArrayD;
 
 use super::hdf5::{Dataset, File, Run};
 use super::locate::Contents;
-use super::{Catalogue, Fault, bad_reference};
-use crate::contract::{Axis, Layout, Schema, Table};
+use super::{Catalogue, Fault, bad_inputs, bad_reference};
+use crate::contract::{Axis, Layout, Schema, Spacing, Table};
 use crate::diagnostic::{Diagnostic, sentence};
 
 /// A whole dataset of a reference. `{sample}` stands for its first sample.
@@ -57,13 +57,37 @@ pub(crate) fn verify_grid(catalogue: &Catalogue, schema: &Schema) -> Result<(), 
             if let Some(found) =
                 contradiction(axis, &dataset, axis.stored_len, axis.stride).map_err(unreadable)?
             {
-                return Err(Diagnostic::error("wrong-grid", format!("the grid of {} contradicts the schema", contents.path.display()))
-                    .note(sentence(&found))
-                    .help(format!("if the file is right, restate the axis in the study: `axes = {{ {} = \"…\" }}`", axis.name)));
+                return Err(wrong_grid(catalogue, &contents.path, axis, &found));
             }
         }
     }
     Ok(())
+}
+
+fn wrong_grid(catalogue: &Catalogue, path: &Path, axis: &Axis, found: &str) -> Diagnostic {
+    let title = format!("the grid of {} contradicts the schema", path.display());
+    let help = match axis.spacing {
+        Spacing::Uneven => format!(
+            "all files need the same grid, and `{}` was read from {}",
+            axis.name,
+            catalogue.path_of(0).display()
+        ),
+        _ => format!(
+            "if the file is right, restate the axis in the study: `axes = {{ {} = \"…\" }}`",
+            axis.name
+        ),
+    };
+    Diagnostic::error("wrong-grid", title).note(sentence(found)).help(help)
+}
+
+/// The same for those space axes whose coordinates an inputs file records.
+pub(crate) fn verify_inputs_grid(inputs: &Catalogue, schema: &Schema) -> Result<(), Diagnostic> {
+    inputs.files.iter().try_for_each(|contents| {
+        let space = schema.axes.iter().filter(|axis| !axis.is_time);
+        let verified =
+            File::open(&contents.path).and_then(|file| verify_recorded(&file, contents, space));
+        verified.map_err(|fault| bad_inputs(&contents.path, &fault))
+    })
 }
 
 /// The same for an artifact that records coordinates under the reference's names. They may be
@@ -73,7 +97,19 @@ pub(super) fn verify_artifact_grid(
     contents: &Contents,
     schema: &Schema,
 ) -> Result<(), Fault> {
-    for axis in schema.axes.iter().filter(|axis| !(axis.is_time && schema.windows.is_some())) {
+    verify_recorded(
+        file,
+        contents,
+        schema.axes.iter().filter(|axis| !(axis.is_time && schema.windows.is_some())),
+    )
+}
+
+fn verify_recorded<'a>(
+    file: &File,
+    contents: &Contents,
+    axes: impl Iterator<Item = &'a Axis>,
+) -> Result<(), Fault> {
+    for axis in axes {
         let Some(Ok(dataset)) =
             axis.dataset.as_ref().map(|path| file.dataset(&contents.dataset_path(path, 0)))
         else {
@@ -101,7 +137,9 @@ fn contradiction(
     let found = dataset.shape.last().copied().unwrap_or(1);
     // PDEBench's generators write one time more than there are frames.
     if found != len && !(axis.is_time && found == len + 1) {
-        return Ok(Some(format!("`{path}` has {found} entries, but `{name}` has {len} points")));
+        return Ok(Some(format!(
+            "the file's `{path}` has {found} entries, but the axis `{name}` has {len} points"
+        )));
     }
     let first_row: Vec<_> = (1..=dataset.shape.len())
         .map(|rank| if rank == dataset.shape.len() { len } else { 1 })
@@ -116,7 +154,8 @@ fn contradiction(
         let [first, last, there] = [0, axis.len() - 1, i].map(|i| axis.unit.show(values[i]));
         let thinned = if stride > 1 { format!("at a stride of {stride}, ") } else { String::new() };
         let span = format!(
-            "{thinned}`{path}` runs from {first} to {last}, and `{name}` from {} to {}",
+            "{thinned}the file's `{path}` runs from {first} to {last}, and the axis `{name}` \
+             from {} to {}",
             axis.show(0),
             axis.show(axis.len() - 1)
         );

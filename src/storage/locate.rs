@@ -10,6 +10,9 @@ use crate::diagnostic::listing;
 /// Far beyond real use. A header that claims more is refused before anything is allocated.
 pub(super) const MOST_SAMPLES: usize = 50_000_000;
 
+/// The dataset in which an artifact or an inputs file may list its samples' ids.
+pub(super) const IDS: &str = "sample";
+
 /// One file, and how its samples are told apart.
 #[derive(Clone)]
 pub(super) struct Contents {
@@ -42,6 +45,19 @@ impl Contents {
     /// A row's number, or its group's name.
     pub fn id(&self, row: usize) -> String {
         self.groups.get(row).map_or_else(|| row.to_string(), |group| sample_id(group))
+    }
+
+    /// The id that the file lists for each row, if it does.
+    pub fn listed_ids(&self, file: &File) -> Result<Option<Vec<String>>, Fault> {
+        if !self.groups.is_empty() || !file.has(IDS) {
+            return Ok(None);
+        }
+        match file.list(IDS, MOST_SAMPLES)? {
+            ids if ids.len() == self.rows => Ok(Some(ids.iter().map(|id| sample_id(id)).collect())),
+            ids => {
+                Err(format!("it holds {} samples, but `{IDS}` lists {} ids", self.rows, ids.len()))
+            }
+        }
     }
 
     pub fn dataset_path(&self, template: &str, row: usize) -> String {

@@ -2,12 +2,15 @@
 //! are two of them.
 
 mod catalogue;
+mod file_set;
 mod files;
 mod grid;
 mod hdf5;
 mod identity;
 mod locate;
 mod memory;
+mod pairing;
+mod rows;
 mod shape;
 mod values;
 
@@ -16,9 +19,10 @@ use std::ops::Range;
 use ndarray::{ArrayD, ArrayView, ShapeBuilder};
 
 use crate::contract::{AxisId, FieldId, MOST_AXES};
-pub(crate) use catalogue::{Catalogue, FileSet, Grouping, bad_reference, sample_id};
+pub(crate) use catalogue::{Catalogue, Grouping, bad_inputs, bad_reference, sample_id};
+pub(crate) use file_set::FileSet;
 pub(crate) use files::Files;
-pub(crate) use grid::{read_dataset, verify_grid};
+pub(crate) use grid::{read_dataset, verify_grid, verify_inputs_grid};
 pub(crate) use memory::{Memory, View};
 pub(crate) use values::{Array, Element, Values};
 

@@ -68,8 +68,12 @@ impl Fit<'_> {
         {
             return Ok(());
         }
+        let is_strided =
+            |slot: &Slot| matches!(*slot, Slot::Axis(axis) if self.schema.axes[axis].stride > 1);
+        let strided = self.kind == Kind::Artifact && slots.iter().any(is_strided);
+        let grid = if strided { " after the study's strides" } else { "" };
         Err(format!(
-            "`{}` has the shape ({}), but {} needs ({})",
+            "`{}` has the shape ({}), but {} needs ({}){grid}",
             self.dataset.path,
             shape.iter().join(", "),
             self.layout.show(&self.schema.axes),

@@ -9,7 +9,7 @@ use super::{Samples, Subject, sufficiency};
 use crate::check::{Datasets, Namespace, Regrid, Setting};
 use crate::contract::{Label, Object, Windows};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, offer};
-use crate::storage::{Catalogue, FileSet, Grouping, read_dataset, verify_grid};
+use crate::storage::{Catalogue, FileSet, Grouping, read_dataset, verify_grid, verify_inputs_grid};
 use crate::syntax::parse_grid;
 
 pub(super) enum Opened {
@@ -81,10 +81,9 @@ pub(super) fn open(
         .keep(Catalogue::new(&files, schema, &grouping(entry)).map_err(named(pattern)))?;
     diagnostics.keep(verify_grid(&reference, schema))?;
     let inputs = entry.inputs.as_ref().map(|pattern| {
-        Catalogue::of_inputs(
-            &FileSet::find(&file.folder, pattern.get_ref(), &entry.exclude)?,
-            schema,
-        )
+        let files = FileSet::find(&file.folder, pattern.get_ref(), &entry.exclude)?;
+        let inputs = Catalogue::of_inputs(&files, schema, &reference).map_err(named(pattern))?;
+        verify_inputs_grid(&inputs, schema).map(|()| inputs)
     });
     let inputs = diagnostics.keep(inputs.transpose())?;
     let samples = samples(entry, file, &object, table.as_ref(), Some(&reference), diagnostics)?;

@@ -32,7 +32,7 @@ struct Packing {
 }
 
 impl Packing {
-    fn of(dataset: &hdf5::Dataset) -> Option<Self> {
+    fn of(dataset: &hdf5::Dataset, is_single: bool) -> Option<Self> {
         let names = dataset.attr_names().ok()?;
         let read = |name: &str| {
             let found = names
@@ -41,11 +41,10 @@ impl Packing {
                 .then(|| dataset.attr(name)?.read_raw::<f64>());
             found.and_then(Result::ok).unwrap_or_default()
         };
-        let missing: Vec<_> = [read("_FillValue"), read("missing_value")]
-            .concat()
-            .into_iter()
-            .filter(|value| !value.is_nan())
-            .collect();
+        // The marker may be a double where the values are singles.
+        let as_stored = |marker: f64| if is_single { f64::from(marker as f32) } else { marker };
+        let markers = [read("_FillValue"), read("missing_value")].concat().into_iter();
+        let missing: Vec<_> = markers.filter(|marker| !marker.is_nan()).map(as_stored).collect();
         let (scale, offset) = (read("scale_factor").pop(), read("add_offset").pop());
         (scale.is_some() || offset.is_some() || !missing.is_empty()).then(|| Self {
             scale: scale.unwrap_or(1.0),
@@ -68,7 +67,11 @@ impl Dataset {
             Ok(
                 TypeDescriptor::Integer(_) | TypeDescriptor::Unsigned(_) | TypeDescriptor::Boolean,
             ) => false,
-            _ => return Err(format!("`{path}` does not hold real numbers")),
+            _ => {
+                return Err(format!(
+                    "`{path}` does not hold floats of up to 64 bits, integers or booleans"
+                ));
+            }
         };
         let properties = library.dcpl().map_err(damaged)?;
         let lies_elsewhere = library.filename() != file.library.filename()
@@ -76,7 +79,7 @@ impl Dataset {
             || !properties.external().is_empty();
         let direct =
             if lies_elsewhere { None } else { Direct::of(&library, &shape, &file.plain.file) };
-        let packing = Packing::of(&library);
+        let packing = Packing::of(&library, is_single);
         Ok(Self {
             path: path.to_owned(),
             shape,

@@ -47,6 +47,7 @@ impl File {
             cause if cause.contains("lock") => {
                 "another program has the file open for writing".to_owned()
             }
+            cause if cause.contains("version") => too_new("the file"),
             cause => format!("the file is damaged ({cause})"),
         })?;
         Ok(Self { library, plain: Plain { file: Arc::new(plain), len: metadata.len() } })
@@ -65,7 +66,10 @@ impl File {
     }
 
     pub fn dataset(&self, path: &str) -> Result<Dataset, Fault> {
-        let dataset = self.library.dataset(path).map_err(|_| self.absent("dataset", path))?;
+        let dataset = self.library.dataset(path).map_err(|error| match cause(&error) {
+            cause if cause.contains("bad version") => too_new(&format!("`{path}`")),
+            _ => self.absent("dataset", path),
+        })?;
         Dataset::new(self, dataset, path)
     }
 
@@ -106,6 +110,14 @@ impl File {
         texts(&dataset)
             .map_err(|error| format!("`{path}` cannot be read as ids ({})", cause(&error)))
     }
+}
+
+fn too_new(what: &str) -> Fault {
+    let (major, minor, _) = hdf5::library_version();
+    format!(
+        "{what} is damaged, or in a newer format than HDF5 {major}.{minor} reads; \
+         save it without `libver=\"latest\"`, or build claimc with its bundled HDF5"
+    )
 }
 
 fn texts(container: &Container) -> hdf5::Result<Vec<String>> {

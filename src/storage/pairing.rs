@@ -1,0 +1,121 @@
+//! Pairs the rows of an artifact with the samples of the reference.
+//!
+//! A mispairing raises no error later on: it just gives wrong results. So wherever a file leaves
+//! room for doubt, it is refused here.
+
+use itertools::Itertools;
+
+use super::catalogue::Address;
+use super::hdf5::File;
+use super::locate::{Contents, IDS, MOST_SAMPLES};
+use super::{Catalogue, Fault, sample_id};
+use crate::contract::Layout;
+
+/// Where ids end up by mistake.
+const NEAR_MISSES: [&str; 8] =
+    ["samples", "id", "ids", "sample_id", "sample_ids", "index", "indices", "idx"];
+
+pub(super) struct Pairing {
+    /// For each sample of the reference, where the artifact has it.
+    pub addresses: Vec<Result<Address, &'static str>>,
+    /// Ids that the reference does not have.
+    pub strangers: Vec<String>,
+}
+
+/// `layout` is that of a predicted field.
+pub(super) fn pair(
+    file: &File,
+    contents: &Contents,
+    layout: &Layout,
+    reference: &Catalogue,
+) -> Result<Pairing, Fault> {
+    let ids = match contents.listed_ids(file)? {
+        _ if !contents.groups.is_empty() => {
+            (0..contents.rows).map(|row| contents.id(row)).collect()
+        }
+        // The artifact has copied the reference's own list, so their rows are in the same order.
+        Some(ids) if Some(&ids) == reference.unused_ids.as_ref() => {
+            return Ok(in_order(contents.rows));
+        }
+        Some(_) if reference.unused_ids.is_some() => {
+            return Err(format!(
+                "its `{IDS}` could mean the reference's row numbers, which are its ids, or the \
+                 entries of the reference's own dataset `{IDS}`; rename that one, and list row numbers"
+            ));
+        }
+        Some(ids) => ids,
+        None => {
+            return check_order(file, contents.rows, layout, reference)
+                .map(|()| in_order(contents.rows));
+        }
+    };
+    let all = reference.ids.len();
+    let mut pairing =
+        Pairing { addresses: vec![Err("the file lacks this sample"); all], strangers: vec![] };
+    let mut seen = vec![false; all];
+    for (row, id) in ids.iter().enumerate() {
+        match reference.position(id) {
+            Some(at) if std::mem::replace(&mut seen[at], true) => {
+                pairing.addresses[at] = Err("the file lists this sample twice")
+            }
+            Some(at) => pairing.addresses[at] = Ok(Address { file: 0, row, frame: 0 }),
+            None => pairing.strangers.push(id.clone()),
+        }
+    }
+    if pairing.strangers.len() == ids.len() {
+        let span = |ids: &[String]| format!("from {} to {}", ids[0], ids[ids.len() - 1]);
+        return Err(format!(
+            "its ids run {}, and the reference's {}",
+            span(&ids),
+            span(&reference.ids)
+        ));
+    }
+    Ok(pairing)
+}
+
+fn in_order(rows: usize) -> Pairing {
+    Pairing {
+        addresses: (0..rows).map(|row| Ok(Address { file: 0, row, frame: 0 })).collect(),
+        strangers: vec![],
+    }
+}
+
+/// Whether a file that lists no ids can be taken to follow the reference's order.
+fn check_order(
+    file: &File,
+    rows: usize,
+    layout: &Layout,
+    reference: &Catalogue,
+) -> Result<(), Fault> {
+    let all = reference.ids.len();
+    if rows != all {
+        return Err(format!(
+            "it holds {rows} samples and the reference {all}; a subset needs a dataset `{IDS}` of their ids"
+        ));
+    }
+    let names = reference.files.iter().map(|file| file.path.as_os_str());
+    if let Some((a, b)) = names.tuple_windows().find(|(a, b)| a > b) {
+        return Err(format!(
+            "it needs a dataset `{IDS}` of ids, since the reference's files have no one order: \
+             {} comes before {} by number, and after it by spelling",
+            a.display(),
+            b.display()
+        ));
+    }
+    let beside = layout.dataset.rsplit_once('/').map(|(group, _)| format!("{group}/{IDS}"));
+    for name in
+        NEAR_MISSES.map(str::to_owned).into_iter().chain(beside).filter(|name| file.has(name))
+    {
+        let ids = file.list(&name, MOST_SAMPLES).unwrap_or_default();
+        let positions: Option<Vec<_>> =
+            ids.iter().map(|id| reference.position(&sample_id(id))).collect();
+        if positions.is_some_and(|positions| {
+            positions.len() == rows && positions.iter().all_unique() && !positions.is_sorted()
+        }) {
+            return Err(format!(
+                "`{name}` looks like its samples' ids, out of order; if it is, save it as `{IDS}` at the file's root, and if not, save that too"
+            ));
+        }
+    }
+    Ok(())
+}
