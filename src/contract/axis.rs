@@ -80,6 +80,13 @@ impl Axis {
         })
     }
 
+    /// Point `i`, unless the value lies nearer to the point at the other end, across the seam.
+    pub fn or_across_seam(&self, i: usize, value: f64) -> usize {
+        let steps = (value - self.points[i]) / self.step(i);
+        let beyond = self.neighbours(i)[usize::from(steps > 0.0)];
+        beyond.filter(|_| self.periodic && steps.abs() > 0.501).unwrap_or(i)
+    }
+
     pub fn matching(&self, value: f64) -> Option<usize> {
         self.nearest(value).filter(|&i| (self.points[i] - value).abs() <= self.tolerance(i))
     }

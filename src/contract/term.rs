@@ -45,6 +45,7 @@ pub(crate) enum Kind {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Reduction {
     Mean,
+    Fraction,
     Integral,
     Min,
     Max,

@@ -9,7 +9,7 @@ use super::builder::Builder;
 use super::{Fold, Node, NodeId, Op, Origin, Pick};
 use crate::contract::{AxisId, Binary, Pilot, Schema, Term, Unary};
 use crate::diagnostic::{count, decimal};
-use crate::syntax::with_deep_stack;
+use crate::stack::with_deep_stack;
 
 /// A part that is longer than this gets a name of its own.
 const LONGEST_PART: usize = 72;

@@ -66,6 +66,7 @@ impl<'a> Builder<'a> {
             Reduction::Max => self.fold(Fold::Max, values, &domain),
             Reduction::Integral => self.integral(values, &domain),
             Reduction::Mean => self.mean(values, &self.cell_weights(&domain), &domain),
+            Reduction::Fraction => self.fraction(values, &domain),
             Reduction::Rms => self.root_mean_square(values, &domain),
             Reduction::Std => {
                 let deviation = self.deviation(values, &self.cell_weights(&domain), &domain);
@@ -155,6 +156,20 @@ impl<'a> Builder<'a> {
             self.aligned_table(&domain.total(weights)),
         );
         self.binary(Binary::Divide, sum, total)
+    }
+
+    /// With weights it is a / (a + b), which is exactly 1 where the condition holds throughout.
+    /// Over a total that was added up in another order, it could come out just above or below.
+    fn fraction(&mut self, holds: NodeId, domain: &Domain) -> NodeId {
+        let weights = self.cell_weights(domain);
+        if weights.is_empty() {
+            return self.mean(holds, &weights, domain);
+        }
+        let fails = self.unary(Unary::Not, holds);
+        let [inside, outside] =
+            [holds, fails].map(|part| self.weighted_sum(part, &weights, domain));
+        let whole = self.binary(Binary::Add, inside, outside);
+        self.binary(Binary::Divide, inside, whole)
     }
 
     /// Each value less the mean. This takes a second pass, and loses no digits.

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::diagnostic::{Diagnostic, Diagnostics, count, listing, sentence};
 use crate::measure::Table;
 use crate::storage::{Fault, Files};
-use crate::study::{Role, Run, Study, Subject};
+use crate::study::{Role, Run, Sample, Study, Subject};
 
 pub(super) fn open<'a>(subject: &'a Subject, run: &Run) -> Result<Files<'a>, Fault> {
     Files::artifact(&run.path, &run.layouts, &subject.reference, &subject.object.schema)
@@ -29,25 +29,30 @@ pub(super) fn check_readable(
         else {
             continue;
         };
-        let error = Diagnostic::error(
-            "no-artifact",
-            format!("none of `{}`'s artifacts can be read", method.name),
+        let title = format!("none of `{}`'s artifacts can be read", method.name);
+        let mut error = Diagnostic::error("no-artifact", title).at(&method.span, "named here");
+        for (run, fault) in faults.iter().unique_by(|(_, fault)| fault).take(3) {
+            error = error.note(format!("{}: {fault}", run.path.display()));
+        }
+        diagnostics.push(advice(&faults).into_iter().fold(error, Diagnostic::help));
+    }
+}
+
+/// Whether a fault is that a file does not fit its layout.
+pub(super) fn is_misfit(fault: &str) -> bool {
+    ["no dataset", "has the shape", "no group"].iter().any(|words| fault.contains(words))
+}
+
+fn advice(faults: &[(&Run, Fault)]) -> Option<&'static str> {
+    if faults.iter().any(|(_, fault)| is_misfit(fault)) {
+        Some(
+            "say how the method stores each field, as in `stored = { u = \"pred[sample, x, t, 0]\" }`",
         )
-        .at(&method.span, "named here");
-        let distinct = faults.iter().unique_by(|(_, fault)| fault).take(3);
-        let error = distinct.fold(error, |error, (run, fault)| {
-            error.note(format!("{}: {fault}", run.path.display()))
-        });
-        let mentions = |words: &[&str]| {
-            faults.iter().any(|(_, fault)| words.iter().any(|word| fault.contains(word)))
-        };
-        diagnostics.push(if mentions(&["no dataset", "has the shape", "no group"]) {
-            error.help("say how the method stores each field, as in `stored = { u = \"pred[sample, x, t, 0]\" }`")
-        } else if mentions(&["does not exist"]) {
-            error.help("paths are relative to the study file")
-        } else {
-            error
-        });
+    } else if faults.iter().any(|(run, _)| run.path.to_string_lossy().contains('*')) {
+        Some("artifacts cannot be a pattern: each object and seed has one file")
+    } else {
+        let missing = faults.iter().any(|(run, _)| !run.path.exists());
+        missing.then_some("paths are relative to the study file")
     }
 }
 
@@ -56,10 +61,14 @@ pub(super) fn header_fault(subject: &Subject, run: &Run) -> Option<Fault> {
     let judged =
         [Role::Calibration, Role::Evaluation].into_iter().flat_map(|role| subject.samples.of(role));
     let check = |files: Files| {
-        judged
-            .map(|sample| files.check_headers(sample.position))
-            .find_or_first(Result::is_ok)
-            .unwrap_or(Ok(()))
+        let about = |sample: &Sample| {
+            let id = &subject.reference.ids[sample.position];
+            match files.lacks(sample.position) {
+                Some(fault) => Err(format!("sample {id}: {fault}")),
+                None => files.check_headers(sample.position),
+            }
+        };
+        judged.map(about).find_or_first(Result::is_ok).unwrap_or(Ok(()))
     };
     open(subject, run).and_then(check).err()
 }

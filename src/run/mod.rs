@@ -3,6 +3,8 @@
 mod artifacts;
 mod measuring;
 mod pilots;
+mod sheets;
+mod ties;
 mod truth;
 mod workshop;
 
@@ -17,7 +19,7 @@ use crate::leaderboard::{self, Scope};
 use crate::report::{self, Folder};
 use crate::study::{Study, Subject};
 use crate::verdict::Trial;
-use measuring::Measured;
+use sheets::Measured;
 use workshop::Workshop;
 pub(crate) use workshop::{Shard, Watcher};
 
@@ -58,6 +60,7 @@ pub(crate) fn run(
         diagnostics.keep(with_native.then(|| native.try_collect()).transpose())?;
 
     let trials = audited.iter().map(|audited| &audited.trial).collect_vec();
+    ties::near_ties(&trials).into_iter().for_each(|warning| diagnostics.push(warning));
     let objects =
         study.subjects.iter().map(|subject| &subject.object).chain(&study.idle).collect_vec();
     let write = || {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::truth::Truth;
-use super::{Workshop, measuring};
+use super::{Workshop, sheets};
 use crate::check::resolve_sets;
 use crate::contract::quantile;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count};
@@ -85,13 +85,7 @@ fn quantiles(
     let plan = Plan::of_coordinates(&object.schema, coordinates.iter().copied());
     let (truth, samples) = (Truth::of(subject), subject.samples.positions(Role::Validation));
     let table = diagnostics
-        .keep(measuring::tables(
-            &plan,
-            &truth,
-            &[],
-            &[(Role::Validation, samples.clone())],
-            workshop,
-        ))?
+        .keep(sheets::tables(&plan, &truth, &[], &[(Role::Validation, samples.clone())], workshop))?
         .reference;
 
     let mut quantiles = vec![];

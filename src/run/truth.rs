@@ -1,10 +1,13 @@
 //! An object's reference and inputs, and what to tell the user when they cannot be used.
 
+use std::path::Path;
+
+use super::artifacts;
 use crate::contract::Coordinate;
 use crate::diagnostic::Diagnostic;
 use crate::measure::{BadSample, Column, Shared};
 use crate::plan::Origin;
-use crate::storage::{Files, bad_reference};
+use crate::storage::{Files, bad_inputs, bad_reference};
 use crate::study::Subject;
 
 pub(super) struct Truth<'a> {
@@ -24,18 +27,31 @@ impl<'a> Truth<'a> {
         Shared { reference: Some(&self.reference), inputs: Some(&self.inputs) }
     }
 
-    pub fn explain(&self, bad: BadSample) -> Diagnostic {
-        let (reference, id) = (&self.subject.reference, &self.subject.reference.ids[bad.sample]);
-        let path = match self.subject.inputs.as_ref().filter(|_| bad.origin == Origin::Input) {
-            Some(inputs) => inputs.path_of(inputs.position(id).unwrap_or(0)),
-            None => reference.path_of(bad.sample),
+    fn inputs_path(&self, sample: usize) -> Option<&Path> {
+        let inputs = self.subject.inputs.as_ref()?;
+        Some(inputs.path_of(inputs.position(&self.subject.reference.ids[sample]).unwrap_or(0)))
+    }
+
+    pub fn explain(&self, BadSample { origin, sample, fault }: BadSample) -> Diagnostic {
+        let reference = &self.subject.reference;
+        // A dataset that is missing or misshapen is the whole file's fault, not one sample's.
+        let is_misfit = artifacts::is_misfit(&fault);
+        let why = if is_misfit {
+            fault.clone()
+        } else {
+            format!("sample {}: {fault}", reference.ids[sample])
         };
-        let fault = bad_reference(path, &format!("sample {id}: {}", bad.fault));
-        if bad.fault.contains("non-finite") {
-            fault
+        let error = match self.inputs_path(sample).filter(|_| origin == Origin::Input) {
+            Some(path) => bad_inputs(path, &why),
+            None => bad_reference(reference.path_of(sample), &why),
+        };
+        if is_misfit {
+            error.help("check the schema's `stored` line, or restate an axis in the study's `axes`")
+        } else if fault.contains("non-finite") {
+            error
                 .help("mask such cells in the schema, or leave the sample out of the samples table")
         } else {
-            fault
+            error
         }
     }
 
@@ -50,8 +66,17 @@ impl<'a> Truth<'a> {
             return Ok(());
         };
         let reference = &self.subject.reference;
-        Err(bad_reference(reference.path_of(sample), &format!("sample {} has no finite value of this", reference.ids[sample]))
+        let why = format!("sample {} has no finite value of this", reference.ids[sample]);
+        let inputs = match self.inputs_path(sample) {
+            _ if !coordinate.term.reads_input => String::new(),
+            Some(path) => format!(", or a non-finite input in {}", path.display()),
+            None => ", or a non-finite input".to_owned(),
+        };
+        let help = format!(
+            "look for a division by 0, or the root or logarithm of a negative number{inputs}"
+        );
+        Err(bad_reference(reference.path_of(sample), &why)
             .at(&coordinate.span, "is NaN or infinite")
-            .help("look for a division by 0, the root or logarithm of a negative number, or a non-finite input"))
+            .help(help))
     }
 }

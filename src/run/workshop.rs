@@ -72,7 +72,9 @@ impl<'a> Workshop<'a> {
         Diagnostic::cannot_write(&self.folder, cause)
     }
 
-    pub fn count(&self, wanted: usize, batches: &[Batch]) {
+    /// Starts on the batches that an object lacks of its `wanted` rows.
+    pub fn begin(&self, object: &str, wanted: usize, batches: &[Batch]) {
+        self.watcher.start(object, batches.iter().map(|batch| batch.samples.len()).sum());
         let rows = |batch: &Batch| {
             batch.samples.len() * (batch.artifacts.len() + usize::from(batch.reference))
         };

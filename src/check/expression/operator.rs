@@ -111,7 +111,7 @@ impl Scope<'_> {
     pub(super) fn compare(&mut self, operator: Binary, a: Value, b: Value) -> Checked {
         let (a, b) = self.unify(a, b)?;
         let (a, b) = (self.snapped(&a, b.axis), self.snapped(&b, a.axis));
-        self.logic(operator, &a, &b)
+        self.logic(operator, &without_rounding(&a, &b), &without_rounding(&b, &a))
     }
 
     /// A constant that matches a point of an axis becomes that point exactly.
@@ -208,4 +208,17 @@ impl Scope<'_> {
         }
         Ok(extent)
     }
+}
+
+/// Values on the grid that differ from a constant by rounding alone become that constant, so that
+/// `abs(x - 0.5) <= 0.3` keeps both of its ends.
+fn without_rounding(value: &Value, other: &Value) -> Value {
+    let (Kind::Table(table), Some(number)) = (&value.term.kind, other.term.number()) else {
+        return value.clone();
+    };
+    let number = number.value();
+
+    let close = |entry: f64| number.is_finite() && (entry - number).abs() <= 1e-12 * number.abs();
+    let table = table.map(|entry| if close(entry) { number } else { entry });
+    Value::new(Kind::Table(table), value.term.extent.clone(), value.unit.clone(), &value.span)
 }

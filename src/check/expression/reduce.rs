@@ -20,7 +20,7 @@ impl Scope<'_> {
     pub(super) fn fraction(&mut self, call: &Call) -> Checked {
         let ([operand], [over]) = self.unpack(call, ["over"])?;
         let value = self.condition(operand)?;
-        self.reduce_over(Reduction::Mean, value, over, call.span)
+        self.reduce_over(Reduction::Fraction, value, over, call.span)
     }
 
     pub(super) fn quantile(&mut self, call: &Call) -> Checked {

@@ -134,7 +134,7 @@ impl<'a> Scope<'a> {
                 if index.is_some_and(|i| (axis.points[i] - value).abs() > reach(i)) {
                     return self.fail(off_grid(axis, value, &target.span));
                 }
-                index
+                index.map(|index| axis.or_across_seam(index, value))
             }
             _ => {
                 return self
