@@ -40,6 +40,8 @@ pub(crate) struct BadSample {
 /// Takes the rows of the reference (`None`) or of an artifact, as they are finished.
 pub(crate) type Receiver<'a> = dyn Fn(Option<usize>, Rows) + Sync + 'a;
 
+type Artifact<'a> = (&'a dyn Source, [Schedule; 2]);
+
 /// A plan, set up for an object's files.
 pub(crate) struct Meter<'a> {
     plan: &'a Plan,
@@ -47,7 +49,7 @@ pub(crate) struct Meter<'a> {
     shared: Shared<'a>,
     /// Each file's schedules: without accuracy, and with.
     reference: Option<[Schedule; 2]>,
-    artifacts: Vec<Result<(&'a dyn Source, [Schedule; 2]), Fault>>,
+    artifacts: Vec<Result<Artifact<'a>, Fault>>,
 }
 
 impl<'a> Meter<'a> {

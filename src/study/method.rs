@@ -134,7 +134,7 @@ fn method(entry: &MethodEntry, file: &StudyFile, diagnostics: &mut Diagnostics) 
         entry.seeds.as_ref().filter(|_| seeds.is_empty() || !seeds.iter().all_unique())
     {
         let fault =
-            Diagnostic::error("seeds", format!("the seeds of `{name}` must be listed once each"));
+            Diagnostic::error("seeds", format!("`{name}` needs one or more seeds, all different"));
         diagnostics.push(
             fault.at(&file.span(written), "").help("for a deterministic method, leave `seeds` out"),
         );

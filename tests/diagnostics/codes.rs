@@ -30,6 +30,9 @@ const AT_RUN_TIME: &[(&str, &str, &str)] = &[
 /// These come from a command's arguments, and tests/cli.rs raises them.
 const IN_CLI_TESTS: &[&str] = &["cannot-write", "folder-in-use", "unformatted"];
 
+/// This takes data made for it, and tests/ties.rs raises it.
+const IN_OWN_TEST: &[&str] = &["rounding"];
+
 /// The system must refuse to start a thread.
 const NOT_PROVOKED: &[&str] = &["threads"];
 
@@ -58,7 +61,8 @@ fn every_code_has_a_case() {
         assert!(case.output().stderr.contains(words), "{name} does not raise {code}");
     }
     let listed = AT_RUN_TIME.iter().map(|(code, ..)| code);
-    let listed = listed.chain(&limits::CODES).chain(IN_CLI_TESTS).chain(NOT_PROVOKED);
+    let listed =
+        listed.chain(&limits::CODES).chain(IN_CLI_TESTS).chain(IN_OWN_TEST).chain(NOT_PROVOKED);
     raised.extend(listed.map(|code| code.to_string()));
 
     let in_source = codes_in_source();

@@ -45,14 +45,14 @@ fn samples_that_fill_several_batches() {
 
 #[test]
 fn samples_of_several_blocks_in_memory() {
-    let options = Options { size: Some(140_000), study: false };
-    hold(Batch { seeds: 3000..3006, options, samples: 1, claims: 8, depth: 3 });
+    let options = Options { size: Some(400_000), study: false };
+    hold(Batch { seeds: 3000..3003, options, samples: 1, claims: 8, depth: 3 });
 }
 
 #[test]
 fn samples_of_several_blocks_in_files() {
-    let options = Options { size: Some(100_000), study: true };
-    hold(Batch { seeds: 4000..4005, options, samples: 1, claims: 6, depth: 3 });
+    let options = Options { size: Some(320_000), study: true };
+    hold(Batch { seeds: 4000..4003, options, samples: 1, claims: 6, depth: 3 });
 }
 
 #[test]

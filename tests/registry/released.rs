@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use itertools::Itertools;
 use ndarray::{Array1, ArrayD};
 
-use crate::study::{Study, array, artifact};
+use crate::study::{Study, array, artifact, ids};
 use crate::support::Lab;
 
 pub const SAMPLES: usize = 32;
@@ -283,6 +283,11 @@ impl Release {
             }
         });
         lab.dataset(&artifact(&self.object), "pred", &values);
+        if self.storage == Storage::Shards {
+            let rows = SHARDS.into_iter().cartesian_product(0..4);
+            let names = rows.map(|(shard, row)| format!("{}-{shard}/{row}", self.file));
+            lab.dataset(&artifact(&self.object), "sample", &ids(names));
+        }
     }
 }
 

@@ -4,8 +4,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::process::Command;
 
 use hdf5::H5Type;
 use ndarray::{Array, Dimension};
@@ -45,8 +44,10 @@ impl Lab {
 
     /// Writes to an HDF5 file, making it if need be.
     pub fn with_hdf5(&self, name: &str, write: impl FnOnce(&hdf5::File)) -> &Self {
-        let _alone = starting();
-        write(&hdf5::File::append(self.path(name)).unwrap());
+        // A process that another test starts just now would inherit the lock, and hold it.
+        let mut options = hdf5::File::with_options();
+        options.with_fapl(|access| access.file_locking(false));
+        write(&options.append(self.path(name)).unwrap());
         self
     }
 
@@ -66,11 +67,7 @@ impl Lab {
     pub fn claimc(&self, arguments: &[&str]) -> Output {
         let mut command = Command::new(env!("CARGO_BIN_EXE_claimc"));
         command.args(arguments).current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
-        let child = {
-            let _alone = starting();
-            command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-        };
-        let output = child.wait_with_output().unwrap();
+        let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Output {
             status: output.status.code().unwrap(),
@@ -93,11 +90,4 @@ impl Lab {
     pub fn json(&self, name: &str) -> serde_json::Value {
         serde_json::from_str(&self.read(name)).unwrap()
     }
-}
-
-/// A child process inherits open files, and with them libhdf5's locks. So no test starts one while
-/// another is writing.
-fn starting() -> MutexGuard<'static, ()> {
-    static ALONE: Mutex<()> = Mutex::new(());
-    ALONE.lock().unwrap_or_else(PoisonError::into_inner)
 }
