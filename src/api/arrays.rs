@@ -1,9 +1,11 @@
 //! Arrays that the caller holds, by field.
 
+use std::fmt::Display;
+
 use itertools::Itertools;
 use ndarray::{ArrayView, ArrayViewD, Dimension};
 
-use crate::contract::{FieldId, Schema};
+use crate::contract::{Field, FieldId, Schema};
 use crate::diagnostic::{Diagnostic, offer};
 use crate::storage::{Memory, View};
 
@@ -57,7 +59,7 @@ impl<'a> Arrays<'a> {
         self
     }
 
-    /// Adds what the model was given: an `input` field, or for `initial(h)` the given frames of `h`.
+    /// Adds what the model was given: an `input` field, or the frames that `initial(h)` reads.
     ///
     /// Calibration takes these from the references, and judging from the predictions.
     pub fn input<T: Float, D: Dimension>(
@@ -70,12 +72,12 @@ impl<'a> Arrays<'a> {
     }
 
     pub(super) fn len(&self) -> usize {
-        self.fields
-            .iter()
-            .chain(&self.inputs)
-            .next()
-            .and_then(|(_, view)| view.shape().first().copied())
-            .unwrap_or(0)
+        let Some((_, first)) = self.all().next() else { return 0 };
+        first.shape().first().copied().unwrap_or(0)
+    }
+
+    fn all(&self) -> impl Iterator<Item = &(String, View<'a>)> {
+        self.fields.iter().chain(&self.inputs)
     }
 
     /// A prediction's own copy of the given frames must not pass for the input.
@@ -85,26 +87,15 @@ impl<'a> Arrays<'a> {
 
     pub(super) fn answers<'s>(&'s self, schema: &'s Schema) -> Result<Memory<'s>, Diagnostic> {
         let known = || schema.fields.iter().map(|field| &field.name);
-        if let Some((name, _)) =
-            self.fields.iter().chain(&self.inputs).find(|(name, _)| !known().contains(name))
-        {
-            return Err(misfit(format!("The schema has no field `{name}`.")).help(offer(
-                name,
-                known(),
-                "fields",
-            )));
+        if let Some((name, _)) = self.all().find(|(name, _)| !known().contains(name)) {
+            let help = offer(name, known(), "fields");
+            return Err(misfit(format!("The schema has no field `{name}`.")).help(help));
         }
         if self.inputs.iter().any(|(_, view)| view.shape().first() != Some(&self.len())) {
-            return Err(misfit(
-                "The inputs and the fields differ in their number of samples.".into(),
-            ));
+            return Err(misfit("The inputs and the fields differ in their number of samples."));
         }
-        self.memory(
-            schema,
-            &schema.answers().map(|(field, _)| field).collect_vec(),
-            self.fields.iter().collect(),
-            false,
-        )
+        let wanted = schema.answers().map(|(field, _)| field).collect_vec();
+        self.memory(schema, &wanted, self.fields.iter().collect(), false)
     }
 
     pub(super) fn inputs<'s>(
@@ -112,7 +103,7 @@ impl<'a> Arrays<'a> {
         schema: &'s Schema,
         wanted: &[FieldId],
     ) -> Result<Memory<'s>, Diagnostic> {
-        self.memory(schema, wanted, self.fields.iter().chain(&self.inputs).collect(), true)
+        self.memory(schema, wanted, self.all().collect(), true)
     }
 
     fn memory<'s>(
@@ -131,30 +122,40 @@ impl<'a> Arrays<'a> {
                 return Err(misfit(format!("There is no array for `{}`.", field.name))
                     .help(format!("add it with `.{method}(\"{}\", …)`", field.name)));
             };
-            let lengths =
-                field.axes.iter().map(|&axis| &schema.axes[axis]).map(|axis| match as_inputs {
-                    true if axis.given > 0 && !field.is_input => [axis.len(), axis.given],
-                    true => [axis.len(); 2],
-                    false => [axis.len(), axis.predicted().len()],
-                });
-            let lengths = [[self.len(); 2]].into_iter().chain(lengths).collect_vec();
-            if lengths.len() != view.shape().len()
-                || !lengths.iter().zip(view.shape()).all(|(allowed, len)| allowed.contains(len))
-            {
-                let needed =
-                    lengths.iter().map(|allowed| allowed.iter().dedup().join(" or ")).join(", ");
-                return Err(misfit(format!(
-                    "`{}` has the shape ({}), but needs ({needed}).",
-                    field.name,
-                    view.shape().iter().join(", ")
-                )));
-            }
+            check_shape(schema, field, view.shape(), self.len(), as_inputs)?;
             memory.fields[id] = Some(view.reborrow());
         }
         Ok(memory)
     }
 }
 
-pub(super) fn misfit(why: String) -> Diagnostic {
+fn check_shape(
+    schema: &Schema,
+    field: &Field,
+    shape: &[usize],
+    samples: usize,
+    as_input: bool,
+) -> Result<(), Diagnostic> {
+    // Each dimension may be whole, or hold only the frames that matter.
+    let mut allowed = vec![[samples; 2]];
+    for &axis in &field.axes {
+        let axis = &schema.axes[axis];
+        let short = match as_input {
+            true if axis.given > 0 && !field.is_input => axis.given,
+            true => axis.len(),
+            false => axis.predicted().len(),
+        };
+        allowed.push([axis.len(), short]);
+    }
+    let fits = allowed.iter().zip(shape).all(|(lengths, len)| lengths.contains(len));
+    if fits && allowed.len() == shape.len() {
+        return Ok(());
+    }
+    let found = shape.iter().join(", ");
+    let needed = allowed.iter().map(|lengths| lengths.iter().dedup().join(" or ")).join(", ");
+    Err(misfit(format!("`{}` has the shape ({found}), but needs ({needed}).", field.name)))
+}
+
+pub(super) fn misfit(why: impl Display) -> Diagnostic {
     Diagnostic::error("arrays", "these arrays do not fit the schema").note(why)
 }

@@ -58,29 +58,37 @@ impl Contracts {
                 offer(claim, found.contracts.iter().map(|contract| &contract.claim), "claims");
             return Err(unknown(format!("`{object}` has no claim `{claim}`"), help).into());
         };
-        let obstacle = match &contract.sets {
-            _ if contract.not_applicable.is_some() => "It is declared not applicable.",
-            _ if !found.waits_for.is_empty() => "Its grid is read from a reference file.",
-            _ if contract.stratum.is_some() => {
-                "Its strata come from a samples table, and must not be pooled."
-            }
-            Some(sets) if contract.pilots.is_empty() => {
-                let plan = Arc::new(Plan::of_coordinates(
-                    &found.schema,
-                    [(contract, &contract.coordinate.term)],
-                ));
-                return Ok(Contract {
-                    object: found.clone(),
-                    level: contract.level.clone(),
-                    sets: sets.clone(),
-                    plan,
-                });
-            }
-            _ => "Its pilots come from the validation role.",
-        };
-        let fault =
-            Diagnostic::error("needs-study", format!("`{claim}` cannot be judged in memory"));
-        Err(fault.note(obstacle).help("run it in a study").into())
+        let sets = sets_without_study(found, contract).map_err(|obstacle| {
+            let title = format!("`{claim}` cannot be judged in memory");
+            Diagnostic::error("needs-study", title).note(obstacle).help("run it in a study")
+        })?;
+        let plan = Plan::of_coordinates(&found.schema, [(contract, &contract.coordinate.term)]);
+        Ok(Contract {
+            object: found.clone(),
+            level: contract.level.clone(),
+            sets: sets.clone(),
+            plan: Arc::new(plan),
+        })
+    }
+}
+
+/// A contract's sets, or else why it cannot do without a study.
+fn sets_without_study<'a>(
+    object: &Object,
+    contract: &'a contract::Contract,
+) -> Result<&'a Sets, &'static str> {
+    if contract.not_applicable.is_some() {
+        return Err("It is declared not applicable.");
+    }
+    if !object.waits_for.is_empty() {
+        return Err("Its grid is read from a reference file.");
+    }
+    if contract.stratum.is_some() {
+        return Err("Its strata come from a samples table, and must not be pooled.");
+    }
+    match &contract.sets {
+        Some(sets) if contract.pilots.is_empty() => Ok(sets),
+        _ => Err("Its pilots come from the validation role."),
     }
 }
 
@@ -110,28 +118,25 @@ impl Contract {
         references: &Arrays,
         groups: &[G],
     ) -> Result<Calibrated, Diagnostics> {
-        if [predictions.len(), groups.len()] != [references.len(); 2] {
-            let lengths = [
-                (predictions.len(), "prediction"),
-                (references.len(), "reference"),
-                (groups.len(), "group label"),
-            ];
-            let lengths = lengths.map(|(n, noun)| count(n, noun)).join(", ");
-            return Err(arrays::misfit(format!(
-                "There are {lengths}; each sample needs one of each."
-            ))
-            .into());
+        if predictions.len() != references.len() || groups.len() != references.len() {
+            let why = format!(
+                "There are {}, {}, {}; each sample needs one of each.",
+                count(predictions.len(), "prediction"),
+                count(references.len(), "reference"),
+                count(groups.len(), "group label")
+            );
+            return Err(arrays::misfit(why).into());
         }
-        let (estimates, truths) =
-            (self.measure(predictions, references)?, self.measure(references, references)?);
-        let sample = |(index, group)| match truths.column(0).get(index) {
-            Ok(truth) => Ok((group, estimates.column(0).get(index).ok(), truth)),
-            Err(fault) => {
-                Err(Diagnostic::error("bad-reference", format!("reference {index} cannot be used"))
-                    .note(sentence(fault)))
-            }
-        };
-        let samples: Vec<_> = groups.iter().enumerate().map(sample).try_collect()?;
+        let estimates = self.measure(predictions, references)?;
+        let truths = self.measure(references, references)?;
+        let mut samples = Vec::with_capacity(groups.len());
+        for (index, group) in groups.iter().enumerate() {
+            let truth = truths.column(0).get(index).map_err(|fault| {
+                let title = format!("reference {index} cannot be used");
+                Diagnostic::error("bad-reference", title).note(sentence(fault))
+            })?;
+            samples.push((group, estimates.column(0).get(index).ok(), truth));
+        }
         Ok(Calibrated {
             contract: self.clone(),
             calibration: Calibration::new(&self.level, samples),
@@ -141,14 +146,10 @@ impl Contract {
     fn measure(&self, answers: &Arrays, inputs: &Arrays) -> Result<Table, Diagnostic> {
         let schema = &self.object.schema;
         let samples = (0..answers.len()).collect_vec();
-        let (answers, inputs) =
-            (answers.answers(schema)?, inputs.inputs(schema, &self.plan.reads(Origin::Input))?);
-        let meter = Meter::new(
-            &self.plan,
-            Budget::default(),
-            Shared { reference: None, inputs: Some(&inputs) },
-            vec![Ok(&answers)],
-        );
+        let answers = answers.answers(schema)?;
+        let inputs = inputs.inputs(schema, &self.plan.reads(Origin::Input))?;
+        let shared = Shared { reference: None, inputs: Some(&inputs) };
+        let meter = Meter::new(&self.plan, Budget::default(), shared, vec![Ok(&answers)]);
         let tables = meter.tables(&samples, false, samples.len());
         let (_, mut tables) =
             tables.map_err(|BadSample { fault, .. }| arrays::misfit(sentence(&fault)))?;
@@ -171,8 +172,8 @@ impl Calibrated {
 
     /// One judgement for each sample.
     pub fn judge(&self, predictions: &Arrays) -> Result<Vec<Judgement>, Diagnostics> {
-        let (table, sets) =
-            (self.contract.measure(predictions, &predictions.inputs_only())?, &self.contract.sets);
+        let table = self.contract.measure(predictions, &predictions.inputs_only())?;
+        let sets = &self.contract.sets;
         let judge = |sample: usize| {
             let ruling = rule(table.column(0).get(sample), &self.calibration, sets);
             Judgement {

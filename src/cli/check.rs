@@ -21,40 +21,48 @@ pub(super) fn check(
 ) -> Result<(), Reported> {
     let checked = objects(&inputs.paths, diagnostics);
     let objects = checked.as_deref().unwrap_or_default();
+    let has_study = inputs.paths.iter().any(|path| is_study(path));
     if checked.is_ok() {
-        waiting(objects, inputs.paths.iter().any(|path| is_study(path)))
-            .into_iter()
-            .for_each(|remark| diagnostics.push(remark));
+        diagnostics.push_all(waiting(objects, has_study));
     }
-    let contracts = objects.iter().map(|object| object.contracts.len()).sum();
-    let [errors, warnings] =
-        [Severity::Error, Severity::Warning].map(|severity| diagnostics.count(severity));
     if inputs.format == Format::Json {
-        let found = std::mem::take(diagnostics).to_json();
-        let result = json!({ "format": 1, "ok": checked.is_ok(), "objects": objects.len(), "contracts": contracts, "diagnostics": found });
+        let result = json!({
+            "format": 1,
+            "ok": checked.is_ok(),
+            "objects": objects.len(),
+            "contracts": count_contracts(objects),
+            "diagnostics": std::mem::take(diagnostics).to_json(),
+        });
         terminal.print(&format!("{result:#}\n"), diagnostics)?;
     } else if checked.is_ok() {
-        let skipped = contracts - objects.iter().flat_map(Object::applicable).count();
-        let parts = [
-            (warnings > 0).then(|| count(warnings, "warning")),
-            Some(count(objects.len(), "object")),
-            Some(format!(
-                "{}{}",
-                if skipped > 0 {
-                    format!("{skipped} not applicable among ")
-                } else {
-                    String::new()
-                },
-                count(contracts, "contract")
-            )),
-        ];
-        terminal
-            .print(&format!("ok: {}\n", parts.into_iter().flatten().join(", ")), diagnostics)?;
+        let warnings = diagnostics.count(Severity::Warning);
+        terminal.print(&ok_line(objects, warnings), diagnostics)?;
     } else {
+        let errors = diagnostics.count(Severity::Error);
         terminal.tell(diagnostics);
         terminal.say(&format!("failed: {}", count(errors, "error")));
     }
     checked.map(drop)
+}
+
+fn count_contracts(objects: &[Object]) -> usize {
+    objects.iter().map(|object| object.contracts.len()).sum()
+}
+
+/// As in "ok: 1 warning, 2 objects, 1 not applicable among 4 contracts".
+fn ok_line(objects: &[Object], warnings: usize) -> String {
+    let contracts = count_contracts(objects);
+    let skipped = contracts - objects.iter().flat_map(Object::applicable).count();
+    let mut parts = vec![];
+    if warnings > 0 {
+        parts.push(count(warnings, "warning"));
+    }
+    parts.push(count(objects.len(), "object"));
+    parts.push(match skipped {
+        0 => count(contracts, "contract"),
+        _ => format!("{skipped} not applicable among {}", count(contracts, "contract")),
+    });
+    format!("ok: {}\n", parts.join(", "))
 }
 
 pub(super) fn plan(
@@ -78,45 +86,45 @@ fn is_study(path: &Path) -> bool {
 fn objects(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Result<Vec<Object>, Reported> {
     let (studies, others): (Vec<_>, Vec<_>) = paths.iter().partition(|path| is_study(path));
     let mut objects = studies.iter().flat_map(|study| Study::check(study, diagnostics)).concat();
-    let files: Vec<_> = others
-        .iter()
-        .map(|path| diagnostics.keep(claim_files(path)))
-        .collect_vec()
-        .into_iter()
-        .try_collect()?;
+    // Every path is tried before the first fault stops the check.
+    let found = others.iter().map(|path| diagnostics.keep(claim_files(path))).collect_vec();
+    let files: Vec<_> = found.into_iter().try_collect()?;
     let sources = read_all(&files.concat(), diagnostics)?;
     objects.extend(Namespace::new(&sources, diagnostics).check_all(diagnostics));
     if objects.iter().any(|object| !object.contracts.is_empty()) {
         objects.retain(|object| !object.contracts.is_empty());
     }
-    diagnostics.gate().map(|()| objects)
+    diagnostics.gate()?;
+    Ok(objects)
 }
 
 /// Says which checks need data.
-fn waiting(objects: &[Object], is_study: bool) -> Option<Diagnostic> {
-    let piloted = objects
-        .iter()
-        .flat_map(Object::applicable)
-        .filter(|contract| !contract.pilots.is_empty())
-        .count();
-    let datasets = listing(
-        objects
-            .iter()
-            .flat_map(|object| &object.waits_for)
-            .unique()
-            .map(|name| format!("`{name}`")),
-    );
-    let notes = [
-        is_study.then(|| "The data files' shapes, grids and sample ids, and any roles or groups that depend on them.".to_owned()),
-        (!datasets.is_empty()).then(|| format!("Selections, masks and weights that depend on {datasets} of the reference.")),
-        (piloted > 0).then(|| format!("The thresholds of {}, which pilots take from the validation references.", count(piloted, "contract"))),
-    ];
-    let remark = Diagnostic::remark(
-        "waits-for-data",
-        "no data were read, so these checks wait for `claimc run`",
-    );
-    notes
-        .iter()
-        .any(Option::is_some)
-        .then(|| notes.into_iter().flatten().fold(remark, Diagnostic::note))
+fn waiting(objects: &[Object], has_study: bool) -> Option<Diagnostic> {
+    let contracts = objects.iter().flat_map(Object::applicable);
+    let piloted = contracts.filter(|contract| !contract.pilots.is_empty()).count();
+    let datasets = objects.iter().flat_map(|object| &object.waits_for).unique();
+    let datasets = listing(datasets.map(|name| format!("`{name}`")));
+    if !has_study && datasets.is_empty() && piloted == 0 {
+        return None;
+    }
+    let title = "no data were read, so these checks wait for `claimc run`";
+    let mut remark = Diagnostic::remark("waits-for-data", title);
+    if has_study {
+        remark = remark.note(
+            "The data files' shapes, grids and sample ids, \
+             and any roles or groups that depend on them.",
+        );
+    }
+    if !datasets.is_empty() {
+        remark = remark.note(format!(
+            "Selections, masks and weights that depend on {datasets} of the reference."
+        ));
+    }
+    if piloted > 0 {
+        remark = remark.note(format!(
+            "The thresholds of {}, which pilots take from the validation references.",
+            count(piloted, "contract")
+        ));
+    }
+    Some(remark)
 }

@@ -18,21 +18,17 @@ pub(super) fn fmt(
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Reported> {
     let files = paths.iter().flat_map(|path| diagnostics.keep(claim_files(path))).concat();
-    let changed = files
-        .iter()
-        .unique()
-        .filter(|file| format_file(file, check, diagnostics).unwrap_or(false))
-        .collect_vec();
-    terminal.print(
-        &changed.iter().map(|file| printable(&format!("{}\n", file.display()))).collect::<String>(),
-        &mut Diagnostics::default(),
-    )?;
+    let mut changed = vec![];
+    for file in files.iter().unique() {
+        if format_file(file, check, diagnostics).unwrap_or(false) {
+            changed.push(format!("{}\n", file.display()));
+        }
+    }
+    terminal.print(&printable(&changed.concat()), &mut Diagnostics::default())?;
     if check && !changed.is_empty() {
-        let fault = Diagnostic::error(
-            "unformatted",
-            format!("{} would be laid out anew", count(changed.len(), "file")),
-        );
-        diagnostics.push(fault.help("run `claimc fmt` without `--check`"));
+        let title = format!("{} would be laid out anew", count(changed.len(), "file"));
+        let help = "run `claimc fmt` without `--check`";
+        diagnostics.push(Diagnostic::error("unformatted", title).help(help));
     }
     diagnostics.gate()
 }
@@ -43,9 +39,8 @@ fn format_file(path: &Path, check: bool, diagnostics: &mut Diagnostics) -> Resul
     // The source has plain line ends whatever the file has, so those alone are no reason to write.
     let changed = formatted != source.text;
     if changed && !check {
-        diagnostics.keep(
-            replace(path, &formatted).map_err(|cause| Diagnostic::cannot_write(path, cause)),
-        )?;
+        let written = replace(path, &formatted);
+        diagnostics.keep(written.map_err(|cause| Diagnostic::cannot_write(path, cause)))?;
     }
     Ok(changed)
 }
@@ -56,5 +51,6 @@ fn replace(path: &Path, text: &str) -> std::io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
     file.write_all(text.as_bytes())?;
     file.as_file().set_permissions(path.metadata()?.permissions())?;
-    file.persist(&path).map(drop).map_err(|failure| failure.error)
+    file.persist(&path)?;
+    Ok(())
 }

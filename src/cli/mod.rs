@@ -36,7 +36,8 @@ enum Command {
     /// Write a study that is ready to edit
     Init {
         /// A built-in benchmark, whose contracts the study starts from
-        #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(registry::names()))]
+        #[arg(long, value_name = "NAME")]
+        #[arg(value_parser = PossibleValuesParser::new(registry::names()))]
         benchmark: Option<String>,
         /// A new or empty folder
         dir: PathBuf,
@@ -123,12 +124,10 @@ fn execute(
                 run_study(&work.study, &work.out, with_native, terminal, diagnostics)
             })
         }
-        Command::Init { benchmark, dir } => scaffold::init(
-            &dir,
-            benchmark.as_deref().and_then(registry::find),
-            terminal,
-            diagnostics,
-        ),
+        Command::Init { benchmark, dir } => {
+            let benchmark = benchmark.as_deref().and_then(registry::find);
+            scaffold::init(&dir, benchmark, terminal, diagnostics)
+        }
         Command::Measure { work, shard } => on_threads(work.threads, diagnostics, |diagnostics| {
             run::measure(&work.study, &work.out, shard, terminal, diagnostics)
         }),

@@ -25,8 +25,10 @@ impl Terminal {
         self.tell(diagnostics);
         let mut out = anstream::stdout().lock();
         match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(diagnostics
-                .report(Diagnostic::cannot_write(Path::new("to standard output"), cause))),
+            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+                let fault = Diagnostic::cannot_write(Path::new("to standard output"), cause);
+                Err(diagnostics.report(fault))
+            }
             _ => Ok(()),
         }
     }

@@ -107,8 +107,14 @@ impl Diagnostics {
         }
     }
 
+    pub(crate) fn push_all(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        for diagnostic in diagnostics {
+            self.push(diagnostic);
+        }
+    }
+
     pub(crate) fn absorb(&mut self, other: Diagnostics) {
-        other.list.into_iter().for_each(|diagnostic| self.push(diagnostic));
+        self.push_all(other.list);
     }
 
     /// Keeps the error, if it is one, so that the caller can go on and find more.

@@ -69,8 +69,13 @@ impl Diagnostic {
         let parts = &self.0;
         let label = |(span, message): &(Span, String)| {
             let (line, column) = span.position();
-            json!({ "file": span.source.name, "line": line, "column": column,
-                    "length": span.text().chars().count(), "message": message })
+            json!({
+                "file": span.source.name,
+                "line": line,
+                "column": column,
+                "length": span.text().chars().count(),
+                "message": message,
+            })
         };
         json!({
             "severity": parts.severity.word(),
@@ -87,12 +92,8 @@ impl Diagnostic {
 fn snippet(labels: &[(Span, String)], colour: bool) -> String {
     let source = &labels[0].0.source;
     let too_long = |span: &Span| {
-        source
-            .line_at(span.start)
-            .to(&source.line_at(span.end))
-            .text()
-            .lines()
-            .any(|line| line.len() > LONGEST_LINE)
+        let lines = source.line_at(span.start).to(&source.line_at(span.end));
+        lines.text().lines().any(|line| line.len() > LONGEST_LINE)
     };
     if labels.iter().any(|(span, _)| too_long(span)) {
         let place = |(span, label): &(Span, String)| format!("  at {span}: {label}\n");

@@ -23,23 +23,18 @@ impl Source {
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
         if malformed || text.contains('\0') {
             let line = text.lines().position(|line| line.contains(['\u{fffd}', '\0'])).unwrap_or(0);
-            return Err(Diagnostic::error(
-                "not-text",
-                format!("{} is not UTF-8 text", path.display()),
-            )
-            .note(format!("Line {} holds the first byte that cannot be read.", line + 1))
-            .help("if this is the right file, save it with the encoding UTF-8"));
+            let title = format!("{} is not UTF-8 text", path.display());
+            return Err(Diagnostic::error("not-text", title)
+                .note(format!("Line {} holds the first byte that cannot be read.", line + 1))
+                .help("if this is the right file, save it with the encoding UTF-8"));
         }
         Ok(Self::new(path.display(), &text))
     }
 
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
         let start = self.text.floor_char_boundary(range.start);
-        Span {
-            source: self.clone(),
-            start,
-            end: self.text.ceil_char_boundary(range.end).max(start),
-        }
+        let end = self.text.ceil_char_boundary(range.end).max(start);
+        Span { source: self.clone(), start, end }
     }
 
     /// The line that holds a byte, without its line break.

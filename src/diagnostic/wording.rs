@@ -73,6 +73,7 @@ pub(crate) fn printable(text: &str) -> String {
 /// A phrase with a capital and a full stop.
 pub(crate) fn sentence(phrase: &str) -> String {
     let mut letters = phrase.chars();
-    let capital = letters.next().into_iter().flat_map(char::to_uppercase);
-    capital.chain(letters).chain(Some('.').filter(|_| !phrase.ends_with(['.', '?']))).collect()
+    let Some(first) = letters.next() else { return ".".to_owned() };
+    let stop = if phrase.ends_with(['.', '?']) { "" } else { "." };
+    format!("{}{}{stop}", first.to_uppercase(), letters.as_str())
 }

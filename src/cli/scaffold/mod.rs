@@ -11,13 +11,17 @@ use crate::run::Watcher;
 
 fn make_empty_folder(dir: &Path) -> Result<(), Diagnostic> {
     std::fs::create_dir_all(dir).map_err(|cause| Diagnostic::cannot_write(dir, cause))?;
-    match dir.read_dir().map_err(|cause| Diagnostic::cannot_read(dir, cause))?.next() {
-        None => Ok(()),
-        Some(_) => {
-            Err(Diagnostic::error("folder-in-use", format!("{} is not empty", dir.display()))
-                .help("name a new folder; nothing in this one was changed"))
-        }
+    let mut entries = dir.read_dir().map_err(|cause| Diagnostic::cannot_read(dir, cause))?;
+    if entries.next().is_none() {
+        return Ok(());
     }
+    let title = format!("{} is not empty", dir.display());
+    let help = "name a new folder; nothing in this one was changed";
+    Err(Diagnostic::error("folder-in-use", title).help(help))
+}
+
+fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
+    std::fs::write(path, text).map_err(|cause| Diagnostic::cannot_write(path, cause))
 }
 
 /// Writes a study of a built-in benchmark, or else a small example.
@@ -32,16 +36,15 @@ pub(super) fn init(
         None => (template::EXAMPLE_STUDY.to_owned(), template::EXAMPLE_CLAIMS),
     };
     let (path, contracts) = (dir.join("study.toml"), dir.join("contracts"));
-    let write = |path: &Path, text: &str| {
-        std::fs::write(path, text).map_err(|cause| Diagnostic::cannot_write(path, cause))
-    };
-    diagnostics.keep(make_empty_folder(dir).and_then(|()| make_empty_folder(&contracts)))?;
+    diagnostics.keep(make_empty_folder(dir))?;
+    diagnostics.keep(make_empty_folder(&contracts))?;
     diagnostics.keep(write(&path, &study))?;
     for (name, text) in claims {
         diagnostics.keep(write(&contracts.join(name), text))?;
     }
     terminal.say(&format!(
-        "Wrote {} and the claims in {}.\nRead the study's comments, point it at your files, and then run `claimc check` on it.",
+        "Wrote {} and the claims in {}.\n\
+         Read the study's comments, point it at your files, and then run `claimc check` on it.",
         path.display(),
         contracts.display()
     ));
@@ -61,6 +64,6 @@ pub(super) fn demo(dir: &Path, terminal: &Terminal) -> Result<PathBuf, Diagnosti
         dir.display()
     ));
     let study = crate::demo::write(dir)?;
-    std::fs::write(&marker, "").map_err(|cause| Diagnostic::cannot_write(&marker, cause))?;
+    write(&marker, "")?;
     Ok(study)
 }

@@ -41,7 +41,8 @@ pub(super) fn study(
 
 fn split([validation, calibration, evaluation]: [u32; 3]) -> String {
     format!(
-        "split = {{ seed = 0, validation = {validation}, calibration = {calibration}, evaluation = {evaluation} }}"
+        "split = {{ seed = 0, validation = {validation}, calibration = {calibration}, \
+         evaluation = {evaluation} }}"
     )
 }
 
@@ -62,14 +63,17 @@ fn forward(object: &Object) -> Vec<String> {
         "compressible_3d" => ([20, 20, 20], Some("x = 2, y = 2, z = 2")),
         _ => (OF_1_000, None),
     };
-    let time = object.schema.time().map(|time| &object.schema.axes[time]);
-    let settings = [
-        Some(split(roles)),
-        stride.map(|stride| format!("stride = {{ {stride} }}")),
-        time.map(|time| format!("given = {}", time.given)),
-        (family == "incompressible_2d").then(exclude_duplicates),
-    ];
-    settings.into_iter().flatten().collect()
+    let mut settings = vec![split(roles)];
+    if let Some(stride) = stride {
+        settings.push(format!("stride = {{ {stride} }}"));
+    }
+    if let Some(time) = object.schema.time() {
+        settings.push(format!("given = {}", object.schema.axes[time].given));
+    }
+    if family == "incompressible_2d" {
+        settings.push(exclude_duplicates());
+    }
+    settings
 }
 
 fn exclude_duplicates() -> String {
