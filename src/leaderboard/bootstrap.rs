@@ -57,7 +57,9 @@ impl Draw {
             for j in 0..family.len() {
                 let lineage = &family[pick(j, family.len())];
                 let counts = &mut self.groups[lineage.first..][..lineage.groups];
-                (0..counts.len()).for_each(|k| counts[pick(k, counts.len())] += 1);
+                for k in 0..counts.len() {
+                    counts[pick(k, counts.len())] += 1;
+                }
             }
         }
         self.seeds.clear();
@@ -85,7 +87,7 @@ impl Bundle {
         let groups = panel.families.iter().flatten().map(|lineage| lineage.groups).sum();
         Self {
             draws: vec![Draw { groups: vec![0; groups], seeds: vec![] }; draws],
-            sums: [(); 3].map(|()| vec![0.0; draws * panel.width()]),
+            sums: std::array::from_fn(|_| vec![0.0; draws * panel.width()]),
         }
     }
 
@@ -96,9 +98,8 @@ impl Bundle {
             let mut first = 0;
             for (&n, means) in panel.seeds.iter().zip(means.chunks_mut(2)) {
                 for (endpoint, mean) in means.iter_mut().enumerate() {
-                    let drawn = draw.seeds[first..first + n]
-                        .iter()
-                        .map(|seed| runs[2 * (first + seed) + endpoint]);
+                    let seeds = &draw.seeds[first..first + n];
+                    let drawn = seeds.iter().map(|seed| runs[2 * (first + seed) + endpoint]);
                     *mean = drawn.sum::<f64>() / (n * panel.families.len()) as f64;
                 }
                 first += n;

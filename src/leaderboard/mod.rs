@@ -32,19 +32,15 @@ pub(crate) struct Entry {
 
 impl Leaderboard {
     pub fn q_winners(&self) -> Vec<&str> {
-        self.entries
-            .iter()
-            .filter(|entry| entry.q.as_ref().is_ok_and(|q| q.wins))
-            .map(|entry| entry.method.as_str())
-            .collect()
+        self.methods_where(|entry| entry.q.as_ref().is_ok_and(|q| q.wins))
     }
 
     pub fn s_winners(&self) -> Vec<&str> {
-        self.entries
-            .iter()
-            .filter(|entry| entry.s.wins)
-            .map(|entry| entry.method.as_str())
-            .collect()
+        self.methods_where(|entry| entry.s.wins)
+    }
+
+    fn methods_where(&self, test: impl Fn(&Entry) -> bool) -> Vec<&str> {
+        self.entries.iter().filter(|entry| test(entry)).map(|entry| entry.method.as_str()).collect()
     }
 }
 
@@ -57,93 +53,98 @@ pub(crate) struct Scope<'a> {
     pub subjects: Vec<&'a Subject>,
 }
 
-/// One leaderboard, or one per accuracy metric: errors of different kinds are never averaged.
-pub(crate) fn scopes(study: &Study) -> Vec<Scope<'_>> {
-    let metrics = Metric::ALL.into_iter().filter(|&metric| {
-        study.subjects.iter().any(|subject| subject.object.accuracy.metric == metric)
-    });
-    let metrics = metrics.collect_vec();
-    let scope = |&metric: &Metric| {
-        let mut subjects = study
-            .subjects
-            .iter()
-            .filter(|subject| subject.object.accuracy.metric == metric)
-            .collect_vec();
-        let methods = subjects
-            .iter()
-            .flat_map(|subject| &subject.runs)
-            .map(|run| run.method)
-            .sorted()
-            .dedup()
-            .collect_vec();
+impl<'a> Scope<'a> {
+    fn new(study: &'a Study, name: &'static str, metric: Metric) -> Self {
+        let mut subjects = subjects_with(study, metric).collect_vec();
+        let runs = subjects.iter().flat_map(|subject| &subject.runs);
+        let methods = runs.map(|run| run.method).sorted().dedup().collect_vec();
         subjects.retain(|subject| {
             methods.iter().all(|&method| subject.runs.iter().any(|run| run.method == method))
         });
-        Scope {
-            name: if metrics.len() == 1 { "all" } else { metric.name() },
-            metric,
-            methods,
-            subjects,
-        }
+        Self { name, metric, methods, subjects }
+    }
+
+    /// The subjects with this metric that some method is not entered for.
+    pub fn left_out(&self, study: &'a Study) -> impl Iterator<Item = &'a Subject> {
+        subjects_with(study, self.metric).filter(|subject| !self.includes(subject))
+    }
+
+    fn includes(&self, subject: &Subject) -> bool {
+        self.subjects.iter().any(|own| std::ptr::eq(*own, subject))
+    }
+}
+
+fn subjects_with(study: &Study, metric: Metric) -> impl Iterator<Item = &Subject> {
+    study.subjects.iter().filter(move |subject| subject.object.accuracy.metric == metric)
+}
+
+/// One leaderboard, or one per accuracy metric: errors of different kinds are never averaged.
+pub(crate) fn scopes(study: &Study) -> Vec<Scope<'_>> {
+    let mut metrics = Metric::ALL.to_vec();
+    metrics.retain(|&metric| subjects_with(study, metric).next().is_some());
+    let scope = |&metric: &Metric| {
+        let name = if metrics.len() == 1 { "all" } else { metric.name() };
+        Scope::new(study, name, metric)
     };
     metrics.iter().map(scope).filter(|scope| !scope.methods.is_empty()).collect()
 }
 
 /// `scope` has at least one subject.
 pub(crate) fn rank(study: &Study, scope: &Scope, trials: &[Audited]) -> Leaderboard {
-    let in_scope = |audited: &&Audited| {
-        scope.subjects.iter().any(|subject| std::ptr::eq(*subject, audited.trial.subject))
-    };
-    let trials = trials.iter().filter(in_scope).collect_vec();
+    let trials =
+        trials.iter().filter(|audited| scope.includes(audited.trial.subject)).collect_vec();
     let of_method = |method: usize| {
         trials.iter().copied().filter(move |audited| audited.trial.run.method == method)
     };
 
     let panel = Panel::new(study, scope, &trials);
-    let (estimates, draws) =
-        (bootstrap::estimate(&panel), bootstrap::draw(&panel, study.bootstrap));
+    let estimates = bootstrap::estimate(&panel);
+    let draws = bootstrap::draw(&panel, study.bootstrap);
     let reasons = scope
         .methods
         .iter()
         .map(|&method| of_method(method).find_map(lacks_accuracy))
         .collect_vec();
     let everyone = (0..scope.methods.len()).collect_vec();
-    let accurate =
-        everyone.iter().copied().filter(|&method| reasons[method].is_none()).collect_vec();
+    let accurate = reasons.iter().positions(Option::is_none).collect_vec();
     let (q, s) = rayon::join(
         || winners::standings(Endpoint::Q, &accurate, &estimates, &draws),
         || winners::standings(Endpoint::S, &everyone, &estimates, &draws),
     );
-    let mut q = q.into_iter();
 
-    let entries = itertools::izip!(&scope.methods, reasons, s).map(|(&method, reason, s)| Entry {
-        method: study.methods[method].name.clone(),
-        q: reason.map_or_else(|| Ok(q.next().expect("each method with a Q has a standing")), Err),
-        s,
-        tally: Tally::of(of_method(method)),
-    });
-    let entries = entries.collect_vec();
-    let wins = entries
-        .iter()
-        .map(|entry| Some((entry.q.as_ref().ok()?.wins, entry.s.wins)))
-        .collect::<Option<Vec<_>>>();
+    let mut q_standings = q.into_iter();
+    let mut entries = vec![];
+    for (&method, reason, s) in itertools::izip!(&scope.methods, reasons, s) {
+        let q = match reason {
+            Some(reason) => Err(reason),
+            None => Ok(q_standings.next().expect("each method with a Q has a standing")),
+        };
+        let tally = Tally::of(of_method(method));
+        entries.push(Entry { method: study.methods[method].name.clone(), q, s, tally });
+    }
     Leaderboard {
         name: scope.name.to_owned(),
         metric: scope.metric,
         objects: scope.subjects.iter().map(|subject| subject.object.name.clone()).collect(),
-        comparison: wins.map_or(Comparison::Unavailable, |wins| Comparison::of(&wins)),
+        comparison: compare(&entries),
         entries,
     }
+}
+
+fn compare(entries: &[Entry]) -> Comparison {
+    let mut wins = vec![];
+    for entry in entries {
+        let Ok(q) = &entry.q else { return Comparison::Unavailable };
+        wins.push((q.wins, entry.s.wins));
+    }
+    Comparison::of(&wins)
 }
 
 /// Names the first evaluation sample with no finite q. Q is never taken over the rest.
 fn lacks_accuracy(audited: &Audited) -> Option<String> {
     let trial = &audited.trial;
-    let position = trial
-        .samples()
-        .iter()
-        .map(|sample| sample.position)
-        .find(|&position| audited.artifact.accuracy(position).is_none())?;
+    let mut positions = trial.samples().iter().map(|sample| sample.position);
+    let position = positions.find(|&position| audited.artifact.accuracy(position).is_none())?;
     let cause = audited.artifact.fault(position).unwrap_or(
         "its relative error is not finite, as when the reference is 0 throughout a frame",
     );

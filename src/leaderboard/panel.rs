@@ -31,18 +31,18 @@ impl Panel {
     pub fn new(study: &Study, scope: &Scope, trials: &[&Audited]) -> Self {
         let names = scope.subjects.iter().map(|subject| &subject.object.family).unique();
         let mut first = 0;
-        let family = |name: &String| {
-            let members = scope.subjects.iter().filter(|subject| subject.object.family == *name);
-            members
-                .map(|subject| {
-                    let lineage = Lineage::new(subject, trials, first);
-                    first += lineage.groups;
-                    lineage
-                })
-                .collect()
-        };
+        let mut families = vec![];
+        for name in names {
+            let mut family = vec![];
+            for subject in scope.subjects.iter().filter(|subject| subject.object.family == *name) {
+                let lineage = Lineage::new(subject, trials, first);
+                first += lineage.groups;
+                family.push(lineage);
+            }
+            families.push(family);
+        }
         Self {
-            families: names.map(family).collect(),
+            families,
             seeds: scope.methods.iter().map(|&method| study.methods[method].seeds.len()).collect(),
         }
     }
@@ -56,11 +56,15 @@ impl Lineage {
     /// Every evaluation sample counts, whatever its verdict.
     fn new(subject: &Subject, trials: &[&Audited], first: usize) -> Self {
         let samples = subject.samples.of(Role::Evaluation);
-        let mut row_of = vec![usize::MAX; subject.samples.groups.len()];
+        // Groups get their rows in the order in which they first appear.
+        const UNSEEN: usize = usize::MAX;
+        let mut row_of = vec![UNSEEN; subject.samples.groups.len()];
         let mut sizes: Vec<f64> = vec![];
         for sample in samples {
-            row_of[sample.group] = row_of[sample.group].min(sizes.len());
-            sizes.resize(sizes.len().max(row_of[sample.group] + 1), 0.0);
+            if row_of[sample.group] == UNSEEN {
+                row_of[sample.group] = sizes.len();
+                sizes.push(0.0);
+            }
             sizes[row_of[sample.group]] += 1.0;
         }
         let width = 2 * subject.runs.len();
@@ -80,7 +84,9 @@ impl Lineage {
             }
         }
         for (row, size) in values.chunks_mut(width).zip(&sizes) {
-            row.iter_mut().for_each(|value| *value /= size);
+            for value in row {
+                *value /= size;
+            }
         }
         Self { first, groups: sizes.len(), values }
     }

@@ -19,9 +19,8 @@ impl Tally {
         let mut tally = Self::default();
         let mut widths = vec![];
         for audited in trials {
-            for (ruling, audit) in
-                audited.trial.samples().iter().map(|sample| audited.audit(sample))
-            {
+            for sample in audited.trial.samples() {
+                let (ruling, audit) = audited.audit(sample);
                 tally.verdicts[ruling.verdict as usize] += 1;
                 tally.covered += usize::from(audit.covered);
                 tally.correct += usize::from(audit.correct == Some(true));
@@ -29,10 +28,7 @@ impl Tally {
                 widths.extend(ruling.region.map(|region| 2.0 * region.radius));
             }
         }
-        widths.sort_unstable_by(f64::total_cmp);
-        tally.median_width = widths
-            .get(widths.len() / 2)
-            .map(|upper| upper.midpoint(widths[(widths.len() - 1) / 2]));
+        tally.median_width = median(widths);
         tally
     }
 
@@ -44,4 +40,10 @@ impl Tally {
     pub fn count(&self, verdict: Verdict) -> usize {
         self.verdicts[verdict as usize]
     }
+}
+
+fn median(mut values: Vec<f64>) -> Option<f64> {
+    values.sort_unstable_by(f64::total_cmp);
+    let upper = values.get(values.len() / 2)?;
+    Some(upper.midpoint(values[(values.len() - 1) / 2]))
 }

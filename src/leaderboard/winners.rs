@@ -65,6 +65,7 @@ pub(super) fn standings(
         Series { estimate: estimates[column], errors: errors.collect() }
     };
     let all = methods.iter().map(series).collect_vec();
+    // A method's own interval is that of its difference from zero.
     let zero = Series { estimate: 0.0, errors: vec![0.0; draws.len() / estimates.len()] };
     let widths = half_widths(&all.iter().map(|series| [series, &zero]).collect_vec());
     let pairs = (0..all.len()).array_combinations().collect_vec();
@@ -84,7 +85,8 @@ pub(super) fn standings(
     };
     let mut standings = all.iter().zip(widths).map(standing).collect_vec();
     for ([a, b], width) in pairs.into_iter().zip(lead_widths) {
-        let (lead, noise) = (all[a].estimate - all[b].estimate, noise([&all[a], &all[b]]));
+        let lead = all[a].estimate - all[b].estimate;
+        let noise = noise([&all[a], &all[b]]);
         let behind = &mut standings[if lead > 0.0 { b } else { a }];
         behind.rank += usize::from(lead.abs() > noise);
         behind.wins &= lead.abs() - width <= noise;
@@ -107,10 +109,9 @@ fn half_widths(differences: &[[&Series; 2]]) -> Vec<f64> {
         if sd <= noise([a, b]) {
             return 0.0;
         }
-        largest
-            .iter_mut()
-            .zip(errors())
-            .for_each(|(largest, error)| *largest = largest.max(error.abs() / sd));
+        for (largest, error) in largest.iter_mut().zip(errors()) {
+            *largest = largest.max(error.abs() / sd);
+        }
         sd
     };
     let deviations = differences.iter().map(deviation).collect_vec();

@@ -32,19 +32,22 @@ pub(crate) fn leaderboard_json(
             "comparison": board.comparison,
         })
     };
-    let skipped = each_contract(objects).filter_map(|(object, contract)| {
-        Some(json!({ "object": object.name, "claim": contract.claim, "reason": contract.not_applicable.as_ref()? }))
-    });
+    let mut skipped = vec![];
+    for (object, contract) in each_contract(objects) {
+        if let Some(reason) = &contract.not_applicable {
+            skipped
+                .push(json!({ "object": object.name, "claim": contract.claim, "reason": reason }));
+        }
+    }
     json!({
         "format": FORMAT,
         "leaderboards": leaderboards.iter().map(leaderboard).collect::<Value>(),
-        "not_applicable": skipped.collect::<Value>(),
+        "not_applicable": skipped,
         "bootstrap": { "draws": bootstrap.draws, "seed": bootstrap.seed },
     })
 }
 
 fn entry(entry: &Entry) -> Value {
-    let standing = |of: &Standing| json!({ "value": of.value, "lower": of.lower, "upper": of.upper, "rank": of.rank, "degenerate": of.degenerate });
     let tally = &entry.tally;
     let verdicts: Map<_, _> = Verdict::ALL
         .into_iter()
@@ -64,6 +67,16 @@ fn entry(entry: &Entry) -> Value {
     })
 }
 
+fn standing(standing: &Standing) -> Value {
+    json!({
+        "value": standing.value,
+        "lower": standing.lower,
+        "upper": standing.upper,
+        "rank": standing.rank,
+        "degenerate": standing.degenerate,
+    })
+}
+
 fn each_contract<'a>(objects: &[&'a Object]) -> impl Iterator<Item = (&'a Object, &'a Contract)> {
     objects
         .iter()
@@ -72,15 +85,18 @@ fn each_contract<'a>(objects: &[&'a Object]) -> impl Iterator<Item = (&'a Object
 
 /// What each contract meant in a run, with its pilots as they were resolved.
 pub(crate) fn contracts_json(objects: &[&Object]) -> Value {
-    json!({ "format": FORMAT, "contracts": each_contract(objects).map(|(object, own)| contract(object, own)).collect::<Value>() })
+    let contracts: Value =
+        each_contract(objects).map(|(object, own)| contract(object, own)).collect();
+    json!({ "format": FORMAT, "contracts": contracts })
 }
 
 pub(crate) fn plan_json(objects: &[Object]) -> Value {
     let object = |object: &Object| {
+        let contracts: Value = object.contracts.iter().map(|own| contract(object, own)).collect();
         json!({
             "object": object.name,
             "axes": object.schema.axes.iter().map(|axis| axis.name.as_str()).collect::<Value>(),
-            "contracts": object.contracts.iter().map(|own| contract(object, own)).collect::<Value>(),
+            "contracts": contracts,
             "waits_for": object.waits_for,
             "plan": object.waits_for.is_empty().then(|| Plan::of_object(object)),
         })
@@ -89,12 +105,8 @@ pub(crate) fn plan_json(objects: &[Object]) -> Value {
 }
 
 fn contract(object: &Object, contract: &Contract) -> Value {
-    let unit = |unit: &Unit| (!unit.is_plain()).then(|| unit.to_string());
-    // An unbounded end becomes null.
-    let interval = |set: &Interval| json!({ "lower": set.lower.at, "lower_closed": set.lower.closed, "upper": set.upper.at, "upper_closed": set.upper.closed });
     let complement =
         |(name, set): &(String, Interval)| json!({ "name": name, "set": interval(set) });
-    let pilot = |pilot: &Pilot| json!({ "level": pilot.level, "of": pilot.of.span.text(), "value": pilot.value, "unit": unit(&pilot.of.unit) });
     let sets = contract.sets.as_ref();
     json!({
         "object": object.name,
@@ -111,4 +123,27 @@ fn contract(object: &Object, contract: &Contract) -> Value {
         "level": contract.level.value(),
         "not_applicable": contract.not_applicable,
     })
+}
+
+fn pilot(pilot: &Pilot) -> Value {
+    json!({
+        "level": pilot.level,
+        "of": pilot.of.span.text(),
+        "value": pilot.value,
+        "unit": unit(&pilot.of.unit),
+    })
+}
+
+/// An unbounded end becomes null.
+fn interval(set: &Interval) -> Value {
+    json!({
+        "lower": set.lower.at,
+        "lower_closed": set.lower.closed,
+        "upper": set.upper.at,
+        "upper_closed": set.upper.closed,
+    })
+}
+
+fn unit(unit: &Unit) -> Option<String> {
+    (!unit.is_plain()).then(|| unit.to_string())
 }

@@ -38,19 +38,25 @@ impl Folder {
         content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Diagnostic> {
         let target = self.path.join(name);
-        let write = || {
-            // Made by hand so that it gets the user's usual permissions.
-            let file = tempfile::Builder::new()
-                .prefix(".partial-")
-                .make_in(&self.path, |path| std::fs::File::create_new(path))?;
-            let mut out = BufWriter::with_capacity(1 << 16, file.as_file());
-            content(&mut out).and_then(|()| out.flush())?;
-            drop(out);
-            io::Result::Ok(file)
-        };
-        let file = write().map_err(|cause| Diagnostic::cannot_write(&target, cause))?;
+        let file =
+            self.write_aside(content).map_err(|cause| Diagnostic::cannot_write(&target, cause))?;
         self.written.push((file, target));
         Ok(())
+    }
+
+    fn write_aside(
+        &self,
+        content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<NamedTempFile> {
+        // Made by hand so that it gets the user's usual permissions.
+        let file = tempfile::Builder::new()
+            .prefix(".partial-")
+            .make_in(&self.path, |path| std::fs::File::create_new(path))?;
+        let mut out = BufWriter::with_capacity(1 << 16, file.as_file());
+        content(&mut out)?;
+        out.flush()?;
+        drop(out);
+        Ok(file)
     }
 
     /// Removes an optional file of an earlier run, which would pass for part of this one.
@@ -66,10 +72,10 @@ impl Folder {
     }
 
     pub fn commit(self) -> Result<(), Diagnostic> {
-        self.written.into_iter().try_for_each(|(file, target)| {
+        for (file, target) in self.written {
             file.persist(&target)
-                .map(drop)
-                .map_err(|cause| Diagnostic::cannot_write(&target, cause.error))
-        })
+                .map_err(|cause| Diagnostic::cannot_write(&target, cause.error))?;
+        }
+        Ok(())
     }
 }

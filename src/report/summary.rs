@@ -10,6 +10,8 @@ use crate::verdict::Verdict;
 
 const BOLD: Style = Style::new().bold();
 
+type Row = Vec<String>;
+
 /// The text has styles, which the output stream drops where they are not wanted.
 pub(crate) fn summary(leaderboards: &[Leaderboard], objects: &[&Object]) -> String {
     let parts = [pilots(objects), not_applicable(objects)].into_iter().flatten();
@@ -17,128 +19,122 @@ pub(crate) fn summary(leaderboards: &[Leaderboard], objects: &[&Object]) -> Stri
 }
 
 fn pilots(objects: &[&Object]) -> Option<String> {
-    let mut rows = vec![["object", "claim", "focal set", "from"].map(str::to_owned).to_vec()];
+    let mut rows = vec![row(&["object", "claim", "focal set", "from"])];
     for object in objects {
-        for contract in object.applicable().filter(|contract| !contract.pilots.is_empty()) {
-            let values = contract.pilots.iter().filter_map(|pilot| {
-                Some(format!("{} = {}", pilot.span.quote(), pilot.of.unit.show(pilot.value?)))
-            });
-            let focal =
-                contract.sets.as_ref().map(|sets| sets.focal.show(&contract.coordinate.unit));
-            for (line, value) in values.enumerate() {
-                let names = [
-                    object.name.clone(),
-                    contract.claim.clone(),
-                    focal.clone().unwrap_or_default(),
-                ];
-                rows.push(
-                    names
-                        .map(|name| if line == 0 { name } else { String::new() })
-                        .into_iter()
-                        .chain([value])
-                        .collect(),
-                );
+        for contract in object.applicable() {
+            let focal = match &contract.sets {
+                Some(sets) => sets.focal.show(&contract.coordinate.unit),
+                None => String::new(),
+            };
+            // Only a contract's first row names it.
+            let mut names = [object.name.as_str(), &contract.claim, &focal];
+            for pilot in &contract.pilots {
+                let Some(value) = pilot.value else { continue };
+                let from = format!("{} = {}", pilot.span.quote(), pilot.of.unit.show(value));
+                let [object, claim, focal] = std::mem::take(&mut names);
+                rows.push(row(&[object, claim, focal, &from]));
             }
         }
     }
-    (rows.len() > 1).then(|| {
-        format!("{BOLD}Pilots, from the validation references{BOLD:#}\n\n{}", table(&rows, 4))
-    })
+    section("Pilots, from the validation references", &rows)
 }
 
 fn not_applicable(objects: &[&Object]) -> Option<String> {
-    let mut rows = vec![["object", "claim", "reason"].map(str::to_owned).to_vec()];
+    let mut rows = vec![row(&["object", "claim", "reason"])];
     for object in objects {
-        rows.extend(object.contracts.iter().filter_map(|contract| {
-            Some(vec![
-                object.name.clone(),
-                contract.claim.clone(),
-                contract.not_applicable.clone()?,
-            ])
-        }));
+        for contract in &object.contracts {
+            if let Some(reason) = &contract.not_applicable {
+                rows.push(row(&[&object.name, &contract.claim, reason]));
+            }
+        }
     }
-    (rows.len() > 1).then(|| {
-        format!("{BOLD}Not applicable, and in no denominator{BOLD:#}\n\n{}", table(&rows, 3))
-    })
+    section("Not applicable, and in no denominator", &rows)
+}
+
+/// A table of words under a title, unless it has only its header.
+fn section(title: &str, rows: &[Row]) -> Option<String> {
+    (rows.len() > 1).then(|| format!("{BOLD}{title}{BOLD:#}\n\n{}", table(rows, rows[0].len())))
 }
 
 fn leaderboard(board: &Leaderboard) -> String {
-    let standing = |of: Option<&Standing>, decimals: usize| match of {
-        Some(of) => [
-            format!("{:.decimals$}{}", of.value, if of.wins { '*' } else { ' ' }),
-            format!("[{:.decimals$}, {:.decimals$}]", of.lower, of.upper),
-            of.rank.to_string(),
-        ],
-        None => ["none ", "", ""].map(str::to_owned),
-    };
-    // Enough decimals for three digits of the smallest error.
-    let smallest = board
-        .entries
-        .iter()
-        .flat_map(|entry| &entry.q)
-        .map(|q| -q.value)
-        .filter(|&error| error > 0.0)
-        .fold(1.0, f64::min);
-    let decimals = (2.0 - smallest.log10().floor()).clamp(4.0, 10.0) as usize;
-    let ranking = |entry: &Entry| {
-        [entry.method.clone()]
-            .into_iter()
-            .chain(standing(entry.q.as_ref().ok(), decimals))
-            .chain(standing(Some(&entry.s), 3))
-            .collect()
-    };
-    let header =
-        ["method", "accuracy Q ", "95% interval", "rank", "support S ", "95% interval", "rank"]
-            .map(str::to_owned)
-            .to_vec();
-    let rankings = [header].into_iter().chain(board.entries.iter().map(ranking)).collect_vec();
-
-    let counts = |entry: &Entry| {
-        let tally = &entry.tally;
-        let rates = [tally.covered, tally.wrong_direction]
-            .map(|count| format!("{:.1}%", 100.0 * tally.rate(count)));
-        [entry.method.clone()]
-            .into_iter()
-            .chain(tally.verdicts.map(|count| count.to_string()))
-            .chain(rates)
-            .collect()
-    };
-    let header = ["method"]
-        .into_iter()
-        .chain(Verdict::ALL.map(Verdict::name))
-        .chain(["covered", "wrong way"])
-        .map(str::to_owned)
-        .collect();
-    let verdicts = [header].into_iter().chain(board.entries.iter().map(counts)).collect_vec();
-
-    let degenerate = board
-        .entries
-        .iter()
-        .filter(|entry| entry.s.degenerate || entry.q.as_ref().is_ok_and(|q| q.degenerate));
-    let remarks = [
-        Some("* in the winner set: no other method is clearly ahead. Intervals are simultaneous.".to_owned()),
-        Some(listing(degenerate.map(|entry| &entry.method))).filter(|names| !names.is_empty()).map(|names| {
-            format!("An interval of no width ({names}) means that all groups agree, not that the value is certain.")
-        }),
-    ];
-    let reasons = board.entries.iter().filter_map(|entry| {
-        Some(format!("{} has no Q: {}.", entry.method, entry.q.as_ref().err()?))
-    });
-    let remarks: String = remarks
-        .into_iter()
-        .flatten()
-        .chain(reasons)
-        .map(|remark| format!("  {}\n", printable(&remark)))
-        .collect();
-    format!(
-        "{BOLD}Leaderboard `{}`{BOLD:#}: {}, Q = -{}\n\n{}{remarks}\n{}\n{BOLD}{}{BOLD:#}\n",
+    let heading = format!(
+        "{BOLD}Leaderboard `{}`{BOLD:#}: {}, Q = -{}",
         board.name,
         count(board.objects.len(), "object"),
-        board.metric.name(),
-        table(&rankings, 1),
-        table(&verdicts, 1),
-        finding(board)
-    )
+        board.metric.name()
+    );
+    let rankings = rankings(&board.entries);
+    let remarks = remarks(&board.entries);
+    let verdicts = verdicts(&board.entries);
+    let finding = finding(board);
+    format!("{heading}\n\n{rankings}{remarks}\n{verdicts}\n{BOLD}{finding}{BOLD:#}\n")
+}
+
+fn rankings(entries: &[Entry]) -> String {
+    // A value is followed by its star, so the headers of Q and S end in a space.
+    let header =
+        ["method", "accuracy Q ", "95% interval", "rank", "support S ", "95% interval", "rank"];
+    let q_decimals = q_decimals(entries);
+    let mut rows = vec![row(&header)];
+    for entry in entries {
+        let q = match &entry.q {
+            Ok(q) => standing(q, q_decimals),
+            Err(_) => row(&["none ", "", ""]),
+        };
+        rows.push([row(&[&entry.method]), q, standing(&entry.s, 3)].concat());
+    }
+    table(&rows, 1)
+}
+
+/// Enough decimals for three digits of the smallest error.
+fn q_decimals(entries: &[Entry]) -> usize {
+    let errors = entries.iter().flat_map(|entry| &entry.q).map(|q| -q.value);
+    let smallest = errors.filter(|&error| error > 0.0).fold(1.0, f64::min);
+    (2.0 - smallest.log10().floor()).clamp(4.0, 10.0) as usize
+}
+
+fn standing(standing: &Standing, decimals: usize) -> Row {
+    let Standing { value, lower, upper, rank, wins, .. } = *standing;
+    let star = if wins { '*' } else { ' ' };
+    vec![
+        format!("{value:.decimals$}{star}"),
+        format!("[{lower:.decimals$}, {upper:.decimals$}]"),
+        rank.to_string(),
+    ]
+}
+
+/// The lines under the rankings.
+fn remarks(entries: &[Entry]) -> String {
+    let key = "* in the winner set: no other method is clearly ahead. Intervals are simultaneous.";
+    let mut remarks = vec![key.to_owned()];
+    let is_degenerate =
+        |entry: &&Entry| entry.s.degenerate || entry.q.as_ref().is_ok_and(|q| q.degenerate);
+    let degenerate = listing(entries.iter().filter(is_degenerate).map(|entry| &entry.method));
+    if !degenerate.is_empty() {
+        remarks.push(format!(
+            "An interval of no width ({degenerate}) means that all groups agree, \
+             not that the value is certain."
+        ));
+    }
+    for entry in entries {
+        if let Err(reason) = &entry.q {
+            remarks.push(format!("{} has no Q: {reason}.", entry.method));
+        }
+    }
+    remarks.iter().map(|remark| line(remark)).collect()
+}
+
+fn verdicts(entries: &[Entry]) -> String {
+    let names = Verdict::ALL.map(Verdict::name);
+    let mut rows = vec![[row(&["method"]), row(&names), row(&["covered", "wrong way"])].concat()];
+    for Entry { method, tally, .. } in entries {
+        let percent = |count| format!("{:.1}%", 100.0 * tally.rate(count));
+        let mut cells = vec![method.clone()];
+        cells.extend(tally.verdicts.map(|count| count.to_string()));
+        cells.extend([percent(tally.covered), percent(tally.wrong_direction)]);
+        rows.push(cells);
+    }
+    table(&rows, 1)
 }
 
 fn finding(board: &Leaderboard) -> String {
@@ -151,7 +147,8 @@ fn finding(board: &Leaderboard) -> String {
             format!("{s} is the only method, so there is nothing to compare.")
         }
         _ if board.entries.iter().all(|entry| entry.s.value == 0.0) => format!(
-            "Accuracy picks {q}; support picks none over another, since no method supports any claim."
+            "Accuracy picks {q}; support picks none over another, \
+             since no method supports any claim."
         ),
         Comparison::Disjoint => {
             format!("Accuracy and support disagree: accuracy picks {q}, but support picks {s}.")
@@ -163,24 +160,31 @@ fn finding(board: &Leaderboard) -> String {
             format!("Accuracy and support agree: both pick {q}, and neither tells these apart.")
         }
         Comparison::Unresolved => format!(
-            "Whether accuracy and support agree is unresolved: accuracy picks {q}, and support picks {s}."
+            "Whether accuracy and support agree is unresolved: \
+             accuracy picks {q}, and support picks {s}."
         ),
     }
 }
 
 /// The first `left` columns are aligned left, and the rest right.
-fn table(rows: &[Vec<String>], left: usize) -> String {
-    let widths = (0..rows[0].len())
-        .map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0))
-        .collect_vec();
-    let line = |row: &Vec<String>| {
-        let cell = |(column, (text, &width)): (usize, (&String, &usize))| {
-            if column < left { format!("{text:<width$}") } else { format!("{text:>width$}") }
-        };
-        format!(
-            "  {}\n",
-            printable(row.iter().zip(&widths).enumerate().map(cell).join("  ").trim_end())
-        )
-    };
-    rows.iter().map(line).collect()
+fn table(rows: &[Row], left: usize) -> String {
+    let widest = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths = (0..rows[0].len()).map(|column| widest(column).unwrap_or(0)).collect_vec();
+    let mut text = String::new();
+    for row in rows {
+        let mut cells = row.iter().enumerate().map(|(column, cell)| {
+            let width = widths[column];
+            if column < left { format!("{cell:<width$}") } else { format!("{cell:>width$}") }
+        });
+        text += &line(cells.join("  ").trim_end());
+    }
+    text
+}
+
+fn row(cells: &[&str]) -> Row {
+    cells.iter().map(|&cell| cell.to_owned()).collect()
+}
+
+fn line(text: &str) -> String {
+    format!("  {}\n", printable(text))
 }

@@ -9,32 +9,30 @@ use crate::measure::{NATIVE_METRICS, NativeMetrics};
 use crate::study::{Role, Sample, Study};
 use crate::verdict::Trial;
 
-const RUN: [&str; 4] = ["object", "claim", "method", "seed"];
-
 /// Rows under construction.
 struct Rows(csv::Writer<Vec<u8>>);
 
 impl Rows {
-    pub fn new() -> Self {
+    fn new() -> Self {
         Self(csv::Writer::from_writer(vec![]))
     }
 
-    pub fn text(&mut self, text: &str) -> &mut Self {
+    fn text(&mut self, text: &str) -> &mut Self {
         self.0.write_field(text).expect("memory takes any field");
         self
     }
 
-    pub fn number(&mut self, value: Option<f64>) -> &mut Self {
+    fn number(&mut self, value: Option<f64>) -> &mut Self {
         // Adding 0 turns -0 into 0.
         let mut digits = ryu::Buffer::new();
         self.text(value.map_or("", |value| digits.format(value + 0.0)))
     }
 
-    pub fn flag(&mut self, value: bool) -> &mut Self {
+    fn flag(&mut self, value: bool) -> &mut Self {
         self.text(if value { "true" } else { "false" })
     }
 
-    pub fn seed(&mut self, seed: Option<u64>) -> &mut Self {
+    fn seed(&mut self, seed: Option<u64>) -> &mut Self {
         self.text(&seed.map_or(String::new(), |seed| seed.to_string()))
     }
 
@@ -49,17 +47,18 @@ impl Rows {
         self.run(trial).text(&trial.subject.reference.ids[sample.position])
     }
 
-    pub fn end(&mut self) {
+    fn end(&mut self) {
         self.0.write_record(None::<&[u8]>).expect("every row has the same columns");
     }
 
-    pub fn bytes(self) -> Vec<u8> {
+    fn bytes(self) -> Vec<u8> {
         self.0.into_inner().expect("memory takes any row")
     }
 }
 
+/// Starts with the columns that [`Rows::run`] fills.
 fn header(out: &mut dyn Write, columns: &str) -> io::Result<()> {
-    writeln!(out, "{},{columns}", RUN.join(","))
+    writeln!(out, "object,claim,method,seed,{columns}")
 }
 
 /// Formats a row for each sample on all threads, and writes them in order.
@@ -71,16 +70,16 @@ fn each_sample(
     const PART: usize = 4096;
     let format = |samples: &[Sample]| {
         let mut rows = Rows::new();
-        samples.iter().for_each(|sample| row(&mut rows, sample));
+        for sample in samples {
+            row(&mut rows, sample);
+        }
         rows.bytes()
     };
     for samples in samples.chunks(32 * PART) {
-        samples
-            .par_chunks(PART)
-            .map(format)
-            .collect::<Vec<_>>()
-            .iter()
-            .try_for_each(|part| out.write_all(part))?;
+        let parts: Vec<_> = samples.par_chunks(PART).map(format).collect();
+        for part in parts {
+            out.write_all(&part)?;
+        }
     }
     Ok(())
 }
@@ -93,8 +92,9 @@ pub(crate) fn calibration_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Res
             rows.run(trial)
                 .text(stratum)
                 .text(&calibration.groups.to_string())
-                .text(&calibration.rank.to_string());
-            rows.number(calibration.radius).end();
+                .text(&calibration.rank.to_string())
+                .number(calibration.radius)
+                .end();
         }
     }
     out.write_all(&rows.bytes())
@@ -103,7 +103,7 @@ pub(crate) fn calibration_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Res
 /// Takes trials, not audits, so nothing from an evaluation reference can reach this file.
 pub(crate) fn verdicts_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Result<()> {
     header(out, "sample,group,stratum,estimate,lower,upper,verdict,complement,margin,reason")?;
-    trials.iter().try_for_each(|trial| {
+    for trial in trials {
         each_sample(out, trial.samples(), |rows, sample| {
             let ruling = trial.rule(sample);
             rows.sample(trial, sample)
@@ -117,13 +117,14 @@ pub(crate) fn verdicts_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Result
                 .number(ruling.region.map(|region| region.margin))
                 .text(ruling.reason.unwrap_or_default())
                 .end();
-        })
-    })
+        })?;
+    }
+    Ok(())
 }
 
 pub(crate) fn audit_csv(out: &mut dyn Write, trials: &[Audited]) -> io::Result<()> {
     header(out, "sample,truth,covered,wrong_direction,clearance,directed_error,accuracy")?;
-    trials.iter().try_for_each(|audited| {
+    for audited in trials {
         each_sample(out, audited.trial.samples(), |rows, sample| {
             let (_, audit) = audited.audit(sample);
             rows.sample(&audited.trial, sample)
@@ -134,8 +135,9 @@ pub(crate) fn audit_csv(out: &mut dyn Write, trials: &[Audited]) -> io::Result<(
                 .number(audit.directed_error)
                 .number(audited.artifact.accuracy(sample.position))
                 .end();
-        })
-    })
+        })?;
+    }
+    Ok(())
 }
 
 pub(crate) const DIAGNOSTICS_START: &str = "object,method,seed,rmse,";
