@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::contract::Contract;
 use crate::diagnostic::{Diagnostic, Diagnostics, count, listing, sentence};
 use crate::measure::Table;
 use crate::storage::{Fault, Files};
@@ -19,23 +20,34 @@ pub(super) fn check_readable(
     diagnostics: &mut Diagnostics,
 ) {
     for (index, method) in study.methods.iter().enumerate() {
-        let runs = study.subjects.iter().enumerate().flat_map(|(subject, own)| {
-            own.runs.iter().enumerate().map(move |(place, run)| (subject, place, run))
-        });
-        let faults = runs
-            .filter(|(.., run)| run.method == index)
-            .map(|(subject, place, run)| Some((run, fault(subject, place)?)));
-        let Some(faults) = faults.collect::<Option<Vec<_>>>().filter(|faults| !faults.is_empty())
-        else {
-            continue;
-        };
+        let Some(faults) = faults_of_every_run(study, index, &fault) else { continue };
         let title = format!("none of `{}`'s artifacts can be read", method.name);
         let mut error = Diagnostic::error("no-artifact", title).at(&method.span, "named here");
         for (run, fault) in faults.iter().unique_by(|(_, fault)| fault).take(3) {
             error = error.note(format!("{}: {fault}", run.path.display()));
         }
-        diagnostics.push(advice(&faults).into_iter().fold(error, Diagnostic::help));
+        if let Some(advice) = advice(&faults) {
+            error = error.help(advice);
+        }
+        diagnostics.push(error);
     }
+}
+
+/// Nothing if the method has a run without a fault, or no run at all.
+fn faults_of_every_run(
+    study: &Study,
+    method: usize,
+    fault: impl Fn(usize, usize) -> Option<Fault>,
+) -> Option<Vec<(&Run, Fault)>> {
+    let mut faults = vec![];
+    for (index, subject) in study.subjects.iter().enumerate() {
+        for (place, run) in subject.runs.iter().enumerate() {
+            if run.method == method {
+                faults.push((run, fault(index, place)?));
+            }
+        }
+    }
+    if faults.is_empty() { None } else { Some(faults) }
 }
 
 /// Whether a fault is that a file does not fit its layout.
@@ -46,13 +58,15 @@ pub(super) fn is_misfit(fault: &str) -> bool {
 fn advice(faults: &[(&Run, Fault)]) -> Option<&'static str> {
     if faults.iter().any(|(_, fault)| is_misfit(fault)) {
         Some(
-            "say how the method stores each field, as in `stored = { u = \"pred[sample, x, t, 0]\" }`",
+            "say how the method stores each field, \
+             as in `stored = { u = \"pred[sample, x, t, 0]\" }`",
         )
     } else if faults.iter().any(|(run, _)| run.path.to_string_lossy().contains('*')) {
         Some("artifacts cannot be a pattern: each object and seed has one file")
+    } else if faults.iter().any(|(run, _)| !run.path.exists()) {
+        Some("paths are relative to the study file")
     } else {
-        let missing = faults.iter().any(|(run, _)| !run.path.exists());
-        missing.then_some("paths are relative to the study file")
+        None
     }
 }
 
@@ -60,33 +74,28 @@ fn advice(faults: &[(&Run, Fault)]) -> Option<&'static str> {
 pub(super) fn header_fault(subject: &Subject, run: &Run) -> Option<Fault> {
     let judged =
         [Role::Calibration, Role::Evaluation].into_iter().flat_map(|role| subject.samples.of(role));
-    let check = |files: Files| {
-        let about = |sample: &Sample| {
-            let id = &subject.reference.ids[sample.position];
-            match files.lacks(sample.position) {
-                Some(fault) => Err(format!("sample {id}: {fault}")),
-                None => files.check_headers(sample.position),
-            }
-        };
-        judged.map(about).find_or_first(Result::is_ok).unwrap_or(Ok(()))
+    let files = match open(subject, run) {
+        Ok(files) => files,
+        Err(fault) => return Some(fault),
     };
-    open(subject, run).and_then(check).err()
+    let check = |sample: &Sample| match files.lacks(sample.position) {
+        Some(fault) => Err(format!("sample {}: {fault}", subject.reference.ids[sample.position])),
+        None => files.check_headers(sample.position),
+    };
+    judged.map(check).find_or_first(Result::is_ok)?.err()
 }
 
 pub(super) fn strangers(subject: &Subject, run: &Run, files: &Files) -> Option<Diagnostic> {
+    if files.strangers.is_empty() {
+        return None;
+    }
     let ids = &subject.reference.ids;
-    (!files.strangers.is_empty()).then(|| {
-        Diagnostic::warning(
-            "unknown-ids",
-            format!("{} has samples that the reference lacks", run.path.display()),
-        )
+    let (first, last) = (&ids[0], &ids[ids.len() - 1]);
+    let title = format!("{} has samples that the reference lacks", run.path.display());
+    let warning = Diagnostic::warning("unknown-ids", title)
         .note(format!("They are left out: {}.", listing(&files.strangers)))
-        .help(format!(
-            "check that its ids are the reference's, which run from {} to {}",
-            ids[0],
-            ids[ids.len() - 1]
-        ))
-    })
+        .help(format!("check that its ids are the reference's, which run from {first} to {last}"));
+    Some(warning)
 }
 
 pub(super) fn invalid_samples(
@@ -97,18 +106,15 @@ pub(super) fn invalid_samples(
     samples: &[usize],
 ) -> Option<Diagnostic> {
     let claims = subject.object.applicable().collect_vec();
-    let fault = |sample: usize| {
-        let for_claim =
-            || (0..claims.len()).find(|&claim| table.column(claim).get(sample).is_err());
-        let fault = table.fault(sample).map(str::to_owned);
-        Some((
-            sample,
-            fault.or_else(|| {
-                Some(format!("the coordinate of `{}` is not finite", claims[for_claim()?].claim))
-            })?,
-        ))
-    };
-    let invalid = samples.iter().copied().filter_map(fault).collect_vec();
+    let mut invalid = vec![];
+    for &sample in samples {
+        if let Some(fault) = why_invalid(table, &claims, sample) {
+            invalid.push((&subject.reference.ids[sample], fault));
+        }
+    }
+    if invalid.is_empty() {
+        return None;
+    }
     let seed = run.seed.map_or(String::new(), |seed| format!(", seed {seed},"));
     let title = format!(
         "`{}`{seed} has {} of `{}`",
@@ -116,18 +122,26 @@ pub(super) fn invalid_samples(
         count(invalid.len(), "invalid sample"),
         subject.object.name
     );
-    let warning =
+    let mut warning =
         Diagnostic::warning("invalid-samples", title).note(format!("In {}:", run.path.display()));
-    let examples = invalid.iter().unique_by(|(_, fault)| fault).take(3).map(|(sample, fault)| {
-        match invalid.iter().filter(|(_, other)| other == fault).count() - 1 {
-            0 => sentence(&format!("sample {}: {fault}", subject.reference.ids[*sample])),
-            more => sentence(&format!(
-                "sample {} and {more} more: {fault}",
-                subject.reference.ids[*sample]
-            )),
-        }
-    });
+    for (id, fault) in invalid.iter().unique_by(|(_, fault)| fault).take(3) {
+        let more = invalid.iter().filter(|(_, other)| other == fault).count() - 1;
+        let example = match more {
+            0 => format!("sample {id}: {fault}"),
+            _ => format!("sample {id} and {more} more: {fault}"),
+        };
+        warning = warning.note(sentence(&example));
+    }
     let effect =
         "An invalid sample counts as not supported; in calibration it counts as an infinite error.";
-    (!invalid.is_empty()).then(|| examples.fold(warning, Diagnostic::note).note(effect))
+    Some(warning.note(effect))
+}
+
+/// `claims` go by the table's columns.
+fn why_invalid(table: &Table, claims: &[&Contract], sample: usize) -> Option<Fault> {
+    if let Some(fault) = table.fault(sample) {
+        return Some(fault.to_owned());
+    }
+    let claim = (0..claims.len()).find(|&claim| table.column(claim).get(sample).is_err())?;
+    Some(format!("the coordinate of `{}` is not finite", claims[claim].claim))
 }

@@ -3,6 +3,7 @@
 mod artifacts;
 mod measuring;
 mod pilots;
+mod results;
 mod sheets;
 mod ties;
 mod truth;
@@ -12,13 +13,11 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use crate::audit::Audited;
-use crate::calibrate::Calibration;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, listing};
 use crate::leaderboard::{self, Scope};
-use crate::report::{self, Folder};
-use crate::study::{Study, Subject};
-use crate::verdict::Trial;
+use crate::report::Folder;
+use crate::study::Study;
+use results::Results;
 use sheets::Measured;
 use workshop::Workshop;
 pub(crate) use workshop::{Shard, Watcher};
@@ -32,7 +31,7 @@ pub(crate) fn run(
     diagnostics: &mut Diagnostics,
 ) -> Result<String, Reported> {
     let (study, workshop) = prepare(path, out, None, watcher, diagnostics)?;
-    let mut folder = diagnostics.keep(Folder::create(out))?;
+    let folder = diagnostics.keep(Folder::create(out))?;
     let measured = measure_all(&study, &workshop, diagnostics)?;
     let unread = |subject: usize, run: usize| {
         measured[subject].artifacts[run].wholly_unread().map(str::to_owned)
@@ -40,51 +39,14 @@ pub(crate) fn run(
     artifacts::check_readable(&study, unread, diagnostics);
     diagnostics.gate()?;
 
-    let audited = study
-        .subjects
-        .iter()
-        .zip(&measured)
-        .flat_map(|(subject, measured)| judge(&study, subject, measured))
-        .collect_vec();
-    let leaderboards = leaderboard::scopes(&study)
-        .iter()
-        .map(|scope| leaderboard::rank(&study, scope, &audited))
-        .collect_vec();
-
-    let native = study
-        .subjects
-        .iter()
-        .zip(&measured)
-        .map(|(subject, measured)| measuring::diagnose(subject, measured));
-    let native: Option<Vec<_>> =
-        diagnostics.keep(with_native.then(|| native.try_collect()).transpose())?;
-
-    let trials = audited.iter().map(|audited| &audited.trial).collect_vec();
-    ties::near_ties(&trials).into_iter().for_each(|warning| diagnostics.push(warning));
-    let objects =
-        study.subjects.iter().map(|subject| &subject.object).chain(&study.idle).collect_vec();
-    let write = || {
-        folder.write("calibration.csv", |out| report::calibration_csv(out, &trials))?;
-        folder.write("verdicts.csv", |out| report::verdicts_csv(out, &trials))?;
-        folder.write("audit.csv", |out| report::audit_csv(out, &audited))?;
-        folder.write("contracts.json", |out| {
-            report::write_json(out, &report::contracts_json(&objects))
-        })?;
-        folder.write("leaderboard.json", |out| {
-            report::write_json(
-                out,
-                &report::leaderboard_json(&leaderboards, &objects, study.bootstrap),
-            )
-        })?;
-        match &native {
-            Some(native) => folder
-                .write("diagnostics.csv", |out| report::diagnostics_csv(out, &study, native))?,
-            None => folder.withdraw("diagnostics.csv", report::DIAGNOSTICS_START)?,
-        }
-        folder.commit()
-    };
-    diagnostics.keep(write())?;
-    Ok(report::summary(&leaderboards, &objects))
+    let mut native = None;
+    if with_native {
+        native = Some(diagnostics.keep(measuring::diagnose_all(&study, &measured))?);
+    }
+    let results = Results::new(&study, &measured, native);
+    diagnostics.push_all(ties::near_ties(&results.trials()));
+    diagnostics.keep(results.write(folder))?;
+    Ok(results.summary())
 }
 
 /// Measures a study, or one share of it, for a later [`run`] into the same folder.
@@ -108,15 +70,19 @@ fn prepare<'w>(
     diagnostics: &mut Diagnostics,
 ) -> Result<(Study, Workshop<'w>), Reported> {
     let mut study = Study::open(path, diagnostics)?;
-    leaderboard::scopes(&study).iter().for_each(|scope| check_scope(&study, scope, diagnostics));
+    for scope in leaderboard::scopes(&study) {
+        check_scope(&study, &scope, diagnostics);
+    }
     let header_fault = |subject: usize, run: usize| {
-        artifacts::header_fault(&study.subjects[subject], &study.subjects[subject].runs[run])
+        let subject = &study.subjects[subject];
+        artifacts::header_fault(subject, &subject.runs[run])
     };
     artifacts::check_readable(&study, header_fault, diagnostics);
     diagnostics.gate()?;
 
     let workshop = diagnostics.keep(Workshop::new(out, shard, watcher))?;
     for subject in &mut study.subjects {
+        // A fault is among the diagnostics by now, and the other objects may have more.
         let _ = pilots::resolve(subject, &workshop, diagnostics);
     }
     diagnostics.gate()?;
@@ -137,58 +103,16 @@ fn measure_all(
 }
 
 fn check_scope(study: &Study, scope: &Scope, diagnostics: &mut Diagnostics) {
-    let same_metric =
-        study.subjects.iter().filter(|subject| subject.object.accuracy.metric == scope.metric);
-    let left_out = same_metric
-        .filter(|subject| !scope.subjects.iter().any(|kept| std::ptr::eq(*kept, *subject)));
-    let left_out = listing(left_out.map(|subject| format!("`{}`", subject.object.name)));
+    let name = scope.name;
+    let left_out =
+        listing(scope.left_out(study).map(|subject| format!("`{}`", subject.object.name)));
     let rule = "A leaderboard uses only the objects that all its methods are entered for.";
     if scope.subjects.is_empty() {
-        let fault = Diagnostic::error(
-            "no-common-object",
-            format!("the methods of leaderboard `{}` have no object in common", scope.name),
-        );
+        let title = format!("the methods of leaderboard `{name}` have no object in common");
+        let fault = Diagnostic::error("no-common-object", title);
         diagnostics.push(fault.note(rule).help("rank them in separate studies"));
     } else if !left_out.is_empty() {
-        diagnostics.push(
-            Diagnostic::remark(
-                "left-out",
-                format!("leaderboard `{}` leaves out {left_out}", scope.name),
-            )
-            .note(rule),
-        );
+        let title = format!("leaderboard `{name}` leaves out {left_out}");
+        diagnostics.push(Diagnostic::remark("left-out", title).note(rule));
     }
-}
-
-/// Calibrates each run on each contract. The evaluation truths are joined beside the trial, not in it.
-fn judge<'a>(
-    study: &'a Study,
-    subject: &'a Subject,
-    measured: &'a Measured,
-) -> impl Iterator<Item = Audited<'a>> {
-    let contracts = subject.object.applicable().enumerate().collect_vec();
-    subject.runs.iter().zip(&measured.artifacts).cartesian_product(contracts).map(
-        move |((run, artifact), (claim, contract))| {
-            let (estimates, truths) = (artifact.column(claim), measured.reference.column(claim));
-            let trial = Trial {
-                subject,
-                contract,
-                sets: contract
-                    .sets
-                    .as_ref()
-                    .expect("pilots are resolved before anything is measured"),
-                method: &study.methods[run.method],
-                run,
-                strata: subject.samples.strata(contract),
-                calibrations: Calibration::by_stratum(
-                    contract,
-                    &subject.samples,
-                    estimates,
-                    truths,
-                ),
-                estimates,
-            };
-            Audited { trial, truths, artifact }
-        },
-    )
 }

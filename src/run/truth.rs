@@ -41,9 +41,9 @@ impl<'a> Truth<'a> {
         } else {
             format!("sample {}: {fault}", reference.ids[sample])
         };
-        let error = match self.inputs_path(sample).filter(|_| origin == Origin::Input) {
-            Some(path) => bad_inputs(path, &why),
-            None => bad_reference(reference.path_of(sample), &why),
+        let error = match self.inputs_path(sample) {
+            Some(path) if origin == Origin::Input => bad_inputs(path, &why),
+            _ => bad_reference(reference.path_of(sample), &why),
         };
         if is_misfit {
             error.help("check the schema's `stored` line, or restate an axis in the study's `axes`")

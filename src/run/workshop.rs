@@ -28,12 +28,13 @@ impl FromStr for Shard {
 
     /// Share N is share 0, so that a job array may count from 0 or from 1.
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers = text.split_once('/').and_then(|(index, count)| {
-            Some((index.parse::<u32>().ok()?, count.parse::<u32>().ok()?))
-        });
-        let (index, count) = numbers
-            .filter(|&(index, count)| count > 0 && index <= count)
-            .ok_or("write I/N, as in 3/10, with I at most N")?;
+        const USAGE: &str = "write I/N, as in 3/10, with I at most N";
+        let (index, count) = text.split_once('/').ok_or(USAGE)?;
+        let index: u32 = index.parse().map_err(|_| USAGE)?;
+        let count: u32 = count.parse().map_err(|_| USAGE)?;
+        if count == 0 || index > count {
+            return Err(USAGE);
+        }
         Ok(Self { index: (index % count) as usize, count: count as usize })
     }
 }
@@ -83,12 +84,13 @@ impl<'a> Workshop<'a> {
     }
 
     pub fn account(&self) -> String {
-        let [wanted, measured] =
-            [&self.wanted, &self.measured].map(|count| count.load(Ordering::Relaxed));
+        let wanted = self.wanted.load(Ordering::Relaxed);
+        let measured = self.measured.load(Ordering::Relaxed);
         match wanted - measured {
             0 => format!("Measured {measured} predictions and references."),
             _ => format!(
-                "Measured {measured} of {wanted} predictions and references; the rest needed no reading."
+                "Measured {measured} of {wanted} predictions and references; \
+                 the rest needed no reading."
             ),
         }
     }
