@@ -3,15 +3,16 @@
 //! Each is worked out for every field and frame, and then averaged over those. The domain has
 //! length 1 along each axis, as in PDEBench's training scripts.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use itertools::Itertools;
-use ndarray::{Array2, ArrayD, ArrayViewD, Axis, Dimension, s};
+use itertools::{Itertools, izip};
+use ndarray::{Array2, ArrayD, ArrayViewD, Axis, Dimension, aview1, s};
 use rayon::prelude::*;
 use rustfft::num_complex::Complex64;
 use rustfft::{Fft, FftPlannerScalar};
 
-use crate::contract::{AxisId, Schema};
+use crate::contract::{AxisId, FieldId, Schema};
 use crate::storage::{Fault, Region, Source, read_array};
 
 pub(crate) const NATIVE_METRICS: [&str; 8] = [
@@ -27,6 +28,8 @@ pub(crate) const NATIVE_METRICS: [&str; 8] = [
 
 /// In the order of [`NATIVE_METRICS`]. NaN where one is undefined.
 pub(crate) type NativeMetrics = [f64; 8];
+
+const UNDEFINED: NativeMetrics = [f64::NAN; 8];
 
 /// The wave numbers at which the middle and the high band start.
 const BANDS: [usize; 2] = [4, 12];
@@ -51,7 +54,7 @@ pub(crate) fn native_metrics(
     artifacts: &[Option<&dyn Source>],
     samples: &[usize],
 ) -> Result<Vec<NativeMetrics>, Fault> {
-    let Some(grid) = Grid::of(schema) else { return Ok(vec![[f64::NAN; 8]; artifacts.len()]) };
+    let Some(grid) = Grid::of(schema) else { return Ok(vec![UNDEFINED; artifacts.len()]) };
     let sound = artifacts.iter().flatten().copied().collect_vec();
     let mut totals = vec![grid.zeros(); sound.len()];
     // Samples are added in order, so that the threads do not change the last digits.
@@ -59,20 +62,27 @@ pub(crate) fn native_metrics(
         let parts: Vec<_> =
             samples.par_iter().map(|&sample| grid.sample(reference, &sound, sample)).collect();
         for part in parts {
-            for (total, mut part) in totals.iter_mut().flatten().zip(part?.into_iter().flatten()) {
-                total
-                    .column_mut(LARGEST)
-                    .zip_mut_with(&part.column(LARGEST), |total, &part| *total = total.max(part));
-                part.column_mut(LARGEST).fill(0.0);
-                *total += &part;
+            for (total, part) in totals.iter_mut().zip(part?) {
+                accumulate(total, part);
             }
         }
     }
-    let mut metrics = totals.iter().map(|sums| grid.metrics(sums, samples.len() as f64));
-    Ok(artifacts
-        .iter()
-        .map(|artifact| artifact.and_then(|_| metrics.next()).unwrap_or([f64::NAN; 8]))
-        .collect())
+    let mut metrics = vec![UNDEFINED; artifacts.len()];
+    for (index, sums) in artifacts.iter().positions(Option::is_some).zip(&totals) {
+        metrics[index] = grid.metrics(sums, samples.len() as f64);
+    }
+    Ok(metrics)
+}
+
+/// Adds a sample's sums to the totals, except that the largest error is a maximum.
+fn accumulate(totals: &mut Sums, sample: Sums) {
+    for (total, mut part) in totals.iter_mut().zip(sample) {
+        for (total, part) in total.column_mut(LARGEST).iter_mut().zip(part.column(LARGEST)) {
+            *total = total.max(*part);
+        }
+        part.column_mut(LARGEST).fill(0.0);
+        *total += &part;
+    }
 }
 
 struct Grid<'a> {
@@ -93,21 +103,18 @@ impl<'a> Grid<'a> {
             .ok()?;
         let time = schema.time().filter(|time| axes.contains(time));
         let space = axes.into_iter().filter(|&axis| Some(axis) != time).collect_vec();
+        if schema.mask.is_some() || space.len() > 3 {
+            return None;
+        }
         let lens = space.iter().map(|&axis| schema.axes[axis].len()).collect_vec();
         let shells = lens.iter().min().map_or(0, |len| len / 2 + usize::from(lens.len() == 1));
         // The scalar planner gives the same bits on every processor.
         let transforms =
             lens.iter().map(|&len| FftPlannerScalar::new().plan_fft_forward(len)).collect();
-        (schema.mask.is_none() && space.len() <= 3).then_some(Self {
-            schema,
-            time,
-            space,
-            transforms,
-            shells,
-        })
+        Some(Self { schema, time, space, transforms, shells })
     }
 
-    fn frames(&self) -> std::ops::Range<usize> {
+    fn frames(&self) -> Range<usize> {
         self.time.map_or(0..1, |time| self.schema.axes[time].predicted())
     }
 
@@ -129,45 +136,59 @@ impl<'a> Grid<'a> {
         sample: usize,
     ) -> Result<Vec<Sums>, Fault> {
         let mut sums = vec![self.zeros(); artifacts.len()];
-        let frames = self.frames().collect_vec();
+        let frames = self.frames();
+        let at_once = (MOST_VALUES / self.points()).max(1);
         for (index, (field, _)) in self.schema.answers().enumerate() {
-            for part in frames.chunks((MOST_VALUES / self.points()).max(1)) {
-                let region: Region = std::array::from_fn(|axis| match self.schema.axes.get(axis) {
-                    Some(_) if Some(axis) == self.time => part[0]..part[0] + part.len(),
-                    axis => axis.map_or(0..1, |axis| 0..axis.len()),
-                });
-                let axes = self.time.into_iter().chain(self.space.iter().copied()).collect_vec();
-                let read = |source| {
-                    read_array(source, field, sample, &region, &axes).map(|array| {
-                        if self.time.is_some() { array } else { array.insert_axis(Axis(0)) }
-                    })
-                };
-                let truth = read(reference)?;
+            for start in frames.clone().step_by(at_once) {
+                let part = start..frames.end.min(start + at_once);
+                let truths = self.read(reference, field, sample, &part)?;
                 for (&artifact, sums) in artifacts.iter().zip(&mut sums) {
-                    let errors = read(artifact)? - &truth;
+                    let errors = self.read(artifact, field, sample, &part)? - &truths;
                     for (frame, error, truth) in
-                        itertools::izip!(part, errors.outer_iter(), truth.outer_iter())
+                        izip!(part.clone(), errors.outer_iter(), truths.outer_iter())
                     {
-                        sums[index]
-                            .row_mut(frame - frames[0])
-                            .assign(&ndarray::aview1(&self.frame(&error, &truth)));
+                        let row = self.frame(&error, &truth);
+                        sums[index].row_mut(frame - frames.start).assign(&aview1(&row));
                     }
                 }
             }
         }
-        sums.iter_mut().for_each(|sums| self.root_boundaries(sums));
+        for sums in &mut sums {
+            self.root_boundaries(sums);
+        }
         Ok(sums)
+    }
+
+    /// Some frames of one field, with the frames first even where there is no time axis.
+    fn read(
+        &self,
+        source: &dyn Source,
+        field: FieldId,
+        sample: usize,
+        frames: &Range<usize>,
+    ) -> Result<ArrayD<f64>, Fault> {
+        let region: Region = std::array::from_fn(|id| match self.schema.axes.get(id) {
+            Some(_) if Some(id) == self.time => frames.clone(),
+            Some(axis) => 0..axis.len(),
+            None => 0..1,
+        });
+        let axes = self.time.iter().chain(&self.space).copied().collect_vec();
+        let array = read_array(source, field, sample, &region, &axes)?;
+        Ok(if self.time.is_some() { array } else { array.insert_axis(Axis(0)) })
     }
 
     fn frame(&self, error: &ArrayViewD<f64>, truth: &ArrayViewD<f64>) -> Vec<f64> {
         let squares =
             |values: &ArrayViewD<f64>| values.iter().map(|value| value * value).sum::<f64>();
         let rms = |values| (squares(values) / self.points() as f64).sqrt();
-        let faces = (0..error.ndim())
-            .map(Axis)
-            .flat_map(|axis| [0, error.len_of(axis) - 1].map(|end| error.index_axis(axis, end)));
-        let (on_faces, face_points) =
-            faces.fold((0.0, 0), |(sum, points), face| (sum + squares(&face), points + face.len()));
+        let (mut on_faces, mut face_points) = (0.0, 0);
+        for axis in (0..error.ndim()).map(Axis) {
+            for end in [0, error.len_of(axis) - 1] {
+                let face = error.index_axis(axis, end);
+                on_faces += squares(&face);
+                face_points += face.len();
+            }
+        }
         let mut row = vec![0.0; SPECTRUM + self.shells];
         row[RMSE] = rms(error);
         row[NRMSE] = rms(error) / rms(truth);
@@ -180,13 +201,14 @@ impl<'a> Grid<'a> {
 
     /// In three dimensions PDEBench adds up the fields before it takes the root.
     fn root_boundaries(&self, sums: &mut Sums) {
-        let together = (self.space.len() == 3)
-            .then(|| {
-                sums.iter().map(|field| field.column(BOUNDARY).to_owned()).reduce(|a, b| a + b)
-            })
-            .flatten();
+        let together = match self.space.len() {
+            3 => sums.iter().map(|field| field.column(BOUNDARY).to_owned()).reduce(|a, b| a + b),
+            _ => None,
+        };
         for field in sums {
-            together.iter().for_each(|together| field.column_mut(BOUNDARY).assign(together));
+            if let Some(together) = &together {
+                field.column_mut(BOUNDARY).assign(together);
+            }
             field.column_mut(BOUNDARY).mapv_inplace(f64::sqrt);
         }
     }
@@ -200,18 +222,20 @@ impl<'a> Grid<'a> {
                 lane.clear();
                 lane.extend(values.iter());
                 transform.process(&mut lane);
-                values.assign(&ndarray::aview1(&lane));
+                values.assign(&aview1(&lane));
             }
             waves.slice_axis_inplace(Axis(axis), (..shells.len()).into());
         }
         for (index, wave) in waves.indexed_iter() {
             let shell = index.slice().iter().map(|i| i * i).sum::<usize>().isqrt();
-            shells.get_mut(shell).into_iter().for_each(|power| *power += wave.norm_sqr());
+            if let Some(power) = shells.get_mut(shell) {
+                *power += wave.norm_sqr();
+            }
         }
     }
 
     fn metrics(&self, sums: &Sums, samples: f64) -> NativeMetrics {
-        let mean = |columns: std::ops::Range<usize>, finish: &dyn Fn(f64) -> f64| {
+        let mean = |columns: Range<usize>, finish: &dyn Fn(f64) -> f64| {
             let values = sums
                 .iter()
                 .flat_map(|field| field.slice(s![.., columns.clone()]))
@@ -221,9 +245,8 @@ impl<'a> Grid<'a> {
         };
         let of = |column: usize, finish: &dyn Fn(f64) -> f64| mean(column..column + 1, finish);
         let band = |from: usize, to: usize| {
-            mean(SPECTRUM + from.min(self.shells)..SPECTRUM + to.min(self.shells), &|power| {
-                (power / samples).sqrt() / self.points() as f64
-            })
+            let columns = SPECTRUM + from.min(self.shells)..SPECTRUM + to.min(self.shells);
+            mean(columns, &|power| (power / samples).sqrt() / self.points() as f64)
         };
         [
             of(RMSE, &|sum| sum / samples),

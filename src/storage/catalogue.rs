@@ -6,25 +6,29 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::hdf5::File;
-use super::locate::{Contents, IDS, MOST_SAMPLES, label};
+use super::locate::{Contents, IDS, MOST_SAMPLES, find_slot, label, subset_without_ids};
 use super::{Fault, FileSet};
-use crate::contract::{Label, Layout, Schema, Slot, Windows};
+use crate::contract::{AxisId, Label, Layout, Schema, Slot, Windows};
 use crate::diagnostic::{Diagnostic, sentence};
 
 /// An id in its one spelling: `7`, `0007` and pandas' `7.0` are the same.
 pub(crate) fn sample_id(text: &str) -> String {
-    fn plain(part: &str) -> &str {
-        let digits = part
-            .split_once('.')
-            .filter(|(_, zeros)| zeros.bytes().all(|b| b == b'0'))
-            .map_or(part, |(whole, _)| whole);
-        match digits.trim_start_matches('0') {
-            _ if digits.is_empty() || !digits.bytes().all(|b| b.is_ascii_digit()) => part,
-            "" => "0",
-            number => number,
-        }
+    text.trim().split('/').map(plain_number).join("/")
+}
+
+/// A whole number without its spare zeros. Any other text stays as it is.
+fn plain_number(text: &str) -> &str {
+    let digits = match text.split_once('.') {
+        Some((whole, fraction)) if fraction.bytes().all(|b| b == b'0') => whole,
+        _ => text,
+    };
+    if digits.is_empty() || !digits.bytes().all(|b| b.is_ascii_digit()) {
+        return text;
     }
-    text.trim().split('/').map(plain).join("/")
+    match digits.trim_start_matches('0') {
+        "" => "0",
+        number => number,
+    }
 }
 
 /// Which samples of a reference are not independent.
@@ -90,11 +94,7 @@ impl Catalogue {
                 format!("its dataset `{IDS}` differs from the reference's")
             }
             None if by_row && own.ids.len() != reference.ids.len() => {
-                format!(
-                    "it holds {} samples and the reference {}; a subset needs a dataset `{IDS}` of their ids",
-                    own.ids.len(),
-                    reference.ids.len()
-                )
+                subset_without_ids(own.ids.len(), reference.ids.len())
             }
             None => return Ok(own),
         };
@@ -107,16 +107,17 @@ impl Catalogue {
 
     /// The sample with this id, or else the windows of the trajectory with it.
     pub fn positions(&self, id: &str) -> std::ops::Range<usize> {
-        let window = |position: &usize| {
-            self.ids[*position].rsplit_once('/').is_some_and(|(trajectory, _)| trajectory == id)
+        if let Some(position) = self.position(id) {
+            return position..position + 1;
+        }
+        let is_window = |other: &&String| {
+            other.rsplit_once('/').is_some_and(|(trajectory, _)| trajectory == id)
         };
-        match self
-            .position(id)
-            .ok_or_else(|| self.position(&format!("{id}/0")).filter(|_| self.windowed))
-        {
-            Ok(position) => position..position + 1,
-            Err(Some(first)) => first..first + (first..self.ids.len()).take_while(window).count(),
-            Err(None) => 0..0,
+        match self.position(&format!("{id}/0")) {
+            Some(first) if self.windowed => {
+                first..first + self.ids[first..].iter().take_while(is_window).count()
+            }
+            _ => 0..0,
         }
     }
 
@@ -177,11 +178,10 @@ impl Listing<'_> {
                 (None, Some(name)) => format!("{name}/{}", contents.id(row)),
                 (None, None) => contents.id(row),
             };
-            let starts = self
-                .schema
-                .windows
-                .map(|windows| window_starts(&file, &contents, row, windows, self.schema));
-            let starts = starts.transpose()?;
+            let starts = match self.schema.windows {
+                Some(windows) => Some(window_starts(&file, &contents, row, windows, self.schema)?),
+                None => None,
+            };
             for (window, &frame) in starts.as_deref().unwrap_or(&[0]).iter().enumerate() {
                 catalogue.addresses.push(Address { file: catalogue.files.len(), row, frame });
                 catalogue.ids.push(match starts {
@@ -220,34 +220,27 @@ fn window_starts(
     schema: &Schema,
 ) -> Result<Vec<usize>, Fault> {
     let time = schema.time().expect("windows need a time axis");
-    let stored = schema
-        .fields
-        .iter()
-        .filter(|field| field.label.is_none())
-        .sorted_by_key(|field| field.is_input);
-    let found = stored.into_iter().find_map(|field| {
-        Some((&field.layout, field.layout.slots.iter().position(|&slot| slot == Slot::Axis(time))?))
-    });
-    let (layout, dimension) =
-        found.ok_or("no field varies over time, so there is nothing to cut into windows")?;
-    let frames = file
-        .dataset(&contents.dataset_path(&layout.dataset, row))?
-        .shape
-        .get(dimension)
-        .copied()
-        .unwrap_or(0);
+    let (layout, dimension) = layout_over(time, schema)
+        .ok_or("no field varies over time, so there is nothing to cut into windows")?;
+    let dataset = file.dataset(&contents.dataset_path(&layout.dataset, row))?;
+    let frames = dataset.shape.get(dimension).copied().unwrap_or(0);
     let length = schema.axes[time].stored_len;
     let room = frames
         .checked_sub(windows.first.saturating_add(length))
         .map_or(0, |spare| spare / windows.every + 1);
-    match windows.count.unwrap_or(room.max(1)) {
-        count if count <= room.min(MOST_SAMPLES) => {
-            Ok((0..count).map(|window| windows.first + window * windows.every).collect())
-        }
-        count => {
-            Err(format!("its {frames} frames hold {room} windows of {length} frames, not {count}"))
-        }
+    let count = windows.count.unwrap_or(room.max(1));
+    if count > room.min(MOST_SAMPLES) {
+        return Err(format!(
+            "its {frames} frames hold {room} windows of {length} frames, not {count}"
+        ));
     }
+    Ok((0..count).map(|window| windows.first + window * windows.every).collect())
+}
+
+/// The first stored field that has this axis, answers before inputs, and the axis's dimension.
+fn layout_over(axis: AxisId, schema: &Schema) -> Option<(&Layout, usize)> {
+    let layouts = [stored_layouts(schema, false), stored_layouts(schema, true)].concat();
+    find_slot(&layouts, Slot::Axis(axis))
 }
 
 pub(crate) fn bad_reference(path: &Path, fault: &str) -> Diagnostic {

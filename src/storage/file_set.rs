@@ -1,7 +1,10 @@
 //! Finds the files that a study's pattern names.
 
+use std::error::Error;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use glob::Pattern;
 use itertools::Itertools;
 
 use super::sample_id;
@@ -21,44 +24,43 @@ impl FileSet {
         };
         let (fixed, rest) =
             pattern.split_at(pattern[..wild].rfind('/').map_or(0, |slash| slash + 1));
-        let root = folder.join(fixed);
-        let unreadable = |cause: &dyn std::fmt::Display| Diagnostic::cannot_read(&whole, cause);
-        let escaped = Path::new(&glob::Pattern::escape(&root.to_string_lossy())).join(rest);
-        let exclude: Vec<_> = exclude
-            .iter()
-            .map(|name| glob::Pattern::new(name))
-            .try_collect()
-            .map_err(|error| unreadable(&error))?;
-        let mut files = vec![];
-        for path in glob::glob(&escaped.to_string_lossy()).map_err(|error| unreadable(&error))? {
-            let path = path.map_err(|error| unreadable(&error))?;
-            let depth = path
-                .components()
-                .count()
-                .saturating_sub(root.components().filter(|part| part.as_os_str() != ".").count());
-            let relative: PathBuf = path.components().tail(depth.max(1)).collect();
-            if !exclude.iter().any(|pattern| pattern.matches_path(&relative)) {
-                let name = sample_id(
-                    &relative
-                        .with_extension("")
-                        .iter()
-                        .map(|part| part.to_string_lossy())
-                        .join("/"),
-                );
-                files.push((path, Some(name)));
-            }
-        }
-        files.sort_by(|a, b| {
-            natord::compare(a.1.as_deref().unwrap_or_default(), b.1.as_deref().unwrap_or_default())
-        });
-        match files.array_windows().find(|[a, b]| a.1 == b.1) {
-            Some([a, b]) => Err(unreadable(&format!(
-                "{} and {} would give their samples the same ids.",
-                a.0.display(),
-                b.0.display()
-            ))),
-            None if files.is_empty() => Err(unreadable(&"No file matches this pattern.")),
-            None => Ok(Self { files }),
+        let files = matches(&folder.join(fixed), rest, exclude)
+            .map_err(|cause| Diagnostic::cannot_read(&whole, cause))?;
+        Ok(Self { files: files.into_iter().map(|(path, name)| (path, Some(name))).collect() })
+    }
+}
+
+/// The files under `root` that match, each with its name, in the natural order of the names.
+fn matches(
+    root: &Path,
+    pattern: &str,
+    exclude: &[String],
+) -> Result<Vec<(PathBuf, String)>, Box<dyn Error>> {
+    let escaped = Path::new(&Pattern::escape(&root.to_string_lossy())).join(pattern);
+    let exclude: Vec<_> = exclude.iter().map(|name| Pattern::new(name)).try_collect()?;
+    let mut files = vec![];
+    for path in glob::glob(&escaped.to_string_lossy())? {
+        let path = path?;
+        let relative = below(root, &path);
+        if !exclude.iter().any(|pattern| pattern.matches_path(&relative)) {
+            let name = relative.with_extension("").iter().map(OsStr::to_string_lossy).join("/");
+            files.push((path, sample_id(&name)));
         }
     }
+    if files.is_empty() {
+        return Err("No file matches this pattern.".into());
+    }
+    files.sort_by(|(_, a), (_, b)| natord::compare(a, b));
+    if let Some([(a, _), (b, _)]) = files.array_windows().find(|[(_, a), (_, b)]| a == b) {
+        let (a, b) = (a.display(), b.display());
+        return Err(format!("{a} and {b} would give their samples the same ids.").into());
+    }
+    Ok(files)
+}
+
+/// The part of a match that follows `root`. A match has no leading `./`, though `root` may.
+fn below(root: &Path, path: &Path) -> PathBuf {
+    let root_depth = root.components().filter(|part| part.as_os_str() != ".").count();
+    let depth = path.components().count().saturating_sub(root_depth);
+    path.components().tail(depth.max(1)).collect()
 }

@@ -14,8 +14,8 @@ use crate::diagnostic::{Diagnostic, sentence};
 pub(crate) fn read_dataset(path: &Path, dataset: &str) -> Result<ArrayD<f64>, Diagnostic> {
     let read = || {
         let file = File::open(path)?;
-        let contents =
-            Contents::of(&file, path, &[&Layout { dataset: dataset.to_owned(), slots: vec![] }])?;
+        let layout = Layout { dataset: dataset.to_owned(), slots: vec![] };
+        let contents = Contents::of(&file, path, &[&layout])?;
         let dataset = file.dataset(&contents.dataset_path(dataset, 0))?;
         let values = read_box(&dataset, &dataset.shape)?;
         ArrayD::from_shape_vec(dataset.shape.clone(), values).map_err(|error| error.to_string())
@@ -40,28 +40,35 @@ fn read_box(dataset: &Dataset, shape: &[usize]) -> Result<Vec<f64>, Fault> {
         return Ok(values.into_iter().map(f64::from).collect());
     }
     let mut values = vec![0.0; size];
-    dataset.read(&runs, &mut values).map(|()| values)
+    dataset.read(&runs, &mut values)?;
+    Ok(values)
 }
 
 /// Refuses a reference whose own coordinates contradict the schema. Where each sample has its own
 /// group, the first of each file is looked at.
 pub(crate) fn verify_grid(catalogue: &Catalogue, schema: &Schema) -> Result<(), Diagnostic> {
-    // A window's times are counted from its own start.
-    let named = schema.axes.iter().filter(|axis| !(axis.is_time && schema.windows.is_some()));
-    let named: Vec<_> = named.filter_map(|axis| Some((axis, axis.dataset.as_ref()?))).collect();
-    for contents in catalogue.files.iter().filter(|_| !named.is_empty()) {
+    let named: Vec<_> =
+        comparable_axes(schema).filter_map(|axis| Some((axis, axis.dataset.as_ref()?))).collect();
+    if named.is_empty() {
+        return Ok(());
+    }
+    for contents in &catalogue.files {
         let unreadable = |fault: Fault| bad_reference(&contents.path, &fault);
         let file = File::open(&contents.path).map_err(unreadable)?;
         for &(axis, dataset) in &named {
             let dataset = file.dataset(&contents.dataset_path(dataset, 0)).map_err(unreadable)?;
-            if let Some(found) =
-                contradiction(axis, &dataset, axis.stored_len, axis.stride).map_err(unreadable)?
-            {
+            let found = contradiction(axis, &dataset, axis.stored_len, axis.stride);
+            if let Some(found) = found.map_err(unreadable)? {
                 return Err(wrong_grid(catalogue, &contents.path, axis, &found));
             }
         }
     }
     Ok(())
+}
+
+/// A window's times are counted from its own start, so no file's times can be held against them.
+fn comparable_axes(schema: &Schema) -> impl Iterator<Item = &Axis> {
+    schema.axes.iter().filter(|axis| !(axis.is_time && schema.windows.is_some()))
 }
 
 fn wrong_grid(catalogue: &Catalogue, path: &Path, axis: &Axis, found: &str) -> Diagnostic {
@@ -82,12 +89,13 @@ fn wrong_grid(catalogue: &Catalogue, path: &Path, axis: &Axis, found: &str) -> D
 
 /// The same for those space axes whose coordinates an inputs file records.
 pub(crate) fn verify_inputs_grid(inputs: &Catalogue, schema: &Schema) -> Result<(), Diagnostic> {
-    inputs.files.iter().try_for_each(|contents| {
+    for contents in &inputs.files {
         let space = schema.axes.iter().filter(|axis| !axis.is_time);
         let verified =
             File::open(&contents.path).and_then(|file| verify_recorded(&file, contents, space));
-        verified.map_err(|fault| bad_inputs(&contents.path, &fault))
-    })
+        verified.map_err(|fault| bad_inputs(&contents.path, &fault))?;
+    }
+    Ok(())
 }
 
 /// The same for an artifact that records coordinates under the reference's names. They may be
@@ -97,11 +105,7 @@ pub(super) fn verify_artifact_grid(
     contents: &Contents,
     schema: &Schema,
 ) -> Result<(), Fault> {
-    verify_recorded(
-        file,
-        contents,
-        schema.axes.iter().filter(|axis| !(axis.is_time && schema.windows.is_some())),
-    )
+    verify_recorded(file, contents, comparable_axes(schema))
 }
 
 fn verify_recorded<'a>(
@@ -110,17 +114,13 @@ fn verify_recorded<'a>(
     axes: impl Iterator<Item = &'a Axis>,
 ) -> Result<(), Fault> {
     for axis in axes {
-        let Some(Ok(dataset)) =
-            axis.dataset.as_ref().map(|path| file.dataset(&contents.dataset_path(path, 0)))
-        else {
-            continue;
-        };
+        let Some(path) = &axis.dataset else { continue };
+        let Ok(dataset) = file.dataset(&contents.dataset_path(path, 0)) else { continue };
         let predicted = Axis { points: axis.points[axis.predicted()].to_vec(), ..axis.clone() };
         let as_stored = contradiction(axis, &dataset, axis.stored_len, axis.stride)?;
         let as_predicted = contradiction(&predicted, &dataset, predicted.len(), 1)?;
-        if let Some(found) =
-            as_stored.and(as_predicted).and(contradiction(axis, &dataset, axis.len(), 1)?)
-        {
+        let as_studied = contradiction(axis, &dataset, axis.len(), 1)?;
+        if let (Some(_), Some(_), Some(found)) = (as_stored, as_predicted, as_studied) {
             return Err(format!("its grid contradicts the schema: {found}"));
         }
     }
@@ -141,24 +141,27 @@ fn contradiction(
             "the file's `{path}` has {found} entries, but the axis `{name}` has {len} points"
         )));
     }
-    let first_row: Vec<_> = (1..=dataset.shape.len())
-        .map(|rank| if rank == dataset.shape.len() { len } else { 1 })
-        .collect();
+    let mut first_row = vec![1; dataset.shape.len()];
+    if let Some(last) = first_row.last_mut() {
+        *last = len;
+    }
     let values: Vec<f64> = read_box(dataset, &first_row)?.into_iter().step_by(stride).collect();
     // Coordinates are often stored in single precision.
     let agrees = |i: usize| {
         (values[i] - axis.points[i]).abs()
             <= axis.tolerance(i) + 4.0 * f64::from(f32::EPSILON) * values[i].abs()
     };
-    Ok((0..axis.len()).find(|&i| !agrees(i)).map(|i| {
-        let [first, last, there] = [0, axis.len() - 1, i].map(|i| axis.unit.show(values[i]));
-        let thinned = if stride > 1 { format!("at a stride of {stride}, ") } else { String::new() };
-        let span = format!(
-            "{thinned}the file's `{path}` runs from {first} to {last}, and the axis `{name}` \
-             from {} to {}",
-            axis.show(0),
-            axis.show(axis.len() - 1)
-        );
-        if i == 0 { span } else { format!("{span}; point {i} is {there}, not {}", axis.show(i)) }
-    }))
+    let Some(i) = (0..axis.len()).find(|&i| !agrees(i)) else { return Ok(None) };
+    let [first, last, there] = [0, axis.len() - 1, i].map(|i| axis.unit.show(values[i]));
+    let thinned = if stride > 1 { format!("at a stride of {stride}, ") } else { String::new() };
+    let mut found = format!(
+        "{thinned}the file's `{path}` runs from {first} to {last}, and the axis `{name}` \
+         from {} to {}",
+        axis.show(0),
+        axis.show(axis.len() - 1)
+    );
+    if i > 0 {
+        found += &format!("; point {i} is {there}, not {}", axis.show(i));
+    }
+    Ok(Some(found))
 }

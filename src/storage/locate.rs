@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::hdf5::File;
 use super::{Fault, sample_id};
 use crate::contract::{Label, Layout, Slot};
@@ -28,9 +30,7 @@ impl Contents {
         if let Some(layout) = layouts.iter().find(|layout| layout.is_grouped()) {
             contents.groups = groups(file, layout)?;
             contents.rows = contents.groups.len();
-        } else if let Some((layout, dimension)) = layouts.iter().find_map(|layout| {
-            Some((layout, layout.slots.iter().position(|&slot| slot == Slot::Sample)?))
-        }) {
+        } else if let Some((layout, dimension)) = find_slot(layouts, Slot::Sample) {
             // Too few dimensions are reported with the rest of the shape.
             contents.rows =
                 file.dataset(&layout.dataset)?.shape.get(dimension).copied().unwrap_or(1);
@@ -52,19 +52,35 @@ impl Contents {
         if !self.groups.is_empty() || !file.has(IDS) {
             return Ok(None);
         }
-        match file.list(IDS, MOST_SAMPLES)? {
-            ids if ids.len() == self.rows => Ok(Some(ids.iter().map(|id| sample_id(id)).collect())),
-            ids => {
-                Err(format!("it holds {} samples, but `{IDS}` lists {} ids", self.rows, ids.len()))
-            }
+        let ids = file.list(IDS, MOST_SAMPLES)?;
+        let (rows, listed) = (self.rows, ids.len());
+        if listed != rows {
+            return Err(format!("it holds {rows} samples, but `{IDS}` lists {listed} ids"));
         }
+        Ok(Some(ids.iter().map(|id| sample_id(id)).collect()))
     }
 
     pub fn dataset_path(&self, template: &str, row: usize) -> String {
-        self.groups
-            .get(row)
-            .map_or_else(|| template.to_owned(), |group| template.replace(Layout::SAMPLE, group))
+        match self.groups.get(row) {
+            Some(group) => template.replace(Layout::SAMPLE, group),
+            None => template.to_owned(),
+        }
     }
+}
+
+/// The first layout that has this slot, and the slot's dimension there.
+pub(super) fn find_slot<'a>(layouts: &[&'a Layout], slot: Slot) -> Option<(&'a Layout, usize)> {
+    layouts.iter().find_map(|&layout| {
+        let dimension = layout.slots.iter().position(|&own| own == slot)?;
+        Some((layout, dimension))
+    })
+}
+
+pub(super) fn subset_without_ids(rows: usize, in_reference: usize) -> Fault {
+    format!(
+        "it holds {rows} samples and the reference {in_reference}; \
+         a subset needs a dataset `{IDS}` of their ids"
+    )
 }
 
 /// The names that `{sample}` takes, in numeric order.
@@ -95,20 +111,20 @@ fn groups(file: &File, layout: &Layout) -> Result<Vec<String>, Fault> {
 pub(super) fn label(file: &File, path: &Path, label: &Label) -> Result<String, Fault> {
     match label {
         Label::Attribute(name) => file.attribute(name),
-        Label::Name(pattern) => {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let wild = |part: &str| {
-                part.split('*').map(regex_lite::escape).collect::<Vec<_>>().join(".*?")
-            };
-            let (before, after) =
-                pattern.split_once("{}").ok_or("the pattern needs `{}` where the value stands")?;
-            let matcher =
-                regex_lite::Regex::new(&format!("^{}(.+?){}$", wild(before), wild(after)))
-                    .map_err(|error| error.to_string())?;
-            let found = matcher
-                .captures(&name)
-                .ok_or_else(|| format!("its name does not match \"{pattern}\""))?;
-            Ok(found[1].to_owned())
-        }
+        Label::Name(pattern) => part_of_name(path, pattern),
+    }
+}
+
+/// What `{}` matches in the file's name, where `*` matches anything.
+fn part_of_name(path: &Path, pattern: &str) -> Result<String, Fault> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let (before, after) =
+        pattern.split_once("{}").ok_or("the pattern needs `{}` where the value stands")?;
+    let wild = |part: &str| part.split('*').map(regex_lite::escape).join(".*?");
+    let regex = format!("^{}(.+?){}$", wild(before), wild(after));
+    let regex = regex_lite::Regex::new(&regex).map_err(|error| error.to_string())?;
+    match regex.captures(&name) {
+        Some(found) => Ok(found[1].to_owned()),
+        None => Err(format!("its name does not match \"{pattern}\"")),
     }
 }

@@ -56,9 +56,8 @@ impl Memory<'_> {
             view.slice_axis_inplace(dimension, Slice::from(start..start + region[axis].len()));
         }
         let size = view.shape()[1..].iter().product::<usize>();
-        for (&sample, out) in
-            samples.iter().zip(into.room::<T>(samples.len() * size).chunks_mut(size))
-        {
+        let room = into.room::<T>(samples.len() * size);
+        for (&sample, out) in samples.iter().zip(room.chunks_mut(size)) {
             let sample = view.index_axis(Axis(0), sample);
             ArrayViewMut::from_shape(sample.raw_dim(), out)
                 .expect("the room has this shape")
@@ -70,13 +69,8 @@ impl Memory<'_> {
 
 impl Source for Memory<'_> {
     fn grain(&self) -> Grain {
-        Grain::ordered(
-            self.schema
-                .answers()
-                .map(|(_, field)| field.axes.as_slice())
-                .max_by_key(|axes| axes.len())
-                .unwrap_or_default(),
-        )
+        let axes = self.schema.answers().map(|(_, field)| field.axes.as_slice());
+        Grain::ordered(axes.max_by_key(|axes| axes.len()).unwrap_or_default())
     }
 
     fn read(
@@ -95,10 +89,12 @@ impl Source for Memory<'_> {
             }
         }
         let mut placement = Placement { field, offset: 0, strides: Default::default() };
-        placement.strides[0] = axes.iter().rev().fold(1, |stride, &axis| {
+        let mut stride = 1;
+        for &axis in axes.iter().rev() {
             placement.strides[1 + axis] = stride;
-            stride * region[axis].len()
-        });
+            stride *= region[axis].len();
+        }
+        placement.strides[0] = stride;
         Ok(vec![placement])
     }
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::catalogue::Address;
 use super::hdf5::File;
-use super::locate::{Contents, IDS, MOST_SAMPLES};
+use super::locate::{Contents, IDS, MOST_SAMPLES, subset_without_ids};
 use super::{Catalogue, Fault, sample_id};
 use crate::contract::Layout;
 
@@ -40,33 +40,42 @@ pub(super) fn pair(
         Some(_) if reference.unused_ids.is_some() => {
             return Err(format!(
                 "its `{IDS}` could mean the reference's row numbers, which are its ids, or the \
-                 entries of the reference's own dataset `{IDS}`; rename that one, and list row numbers"
+                 entries of the reference's own dataset `{IDS}`; rename that one, \
+                 and list row numbers"
             ));
         }
         Some(ids) => ids,
         None => {
-            return check_order(file, contents.rows, layout, reference)
-                .map(|()| in_order(contents.rows));
+            check_order(file, contents.rows, layout, reference)?;
+            return Ok(in_order(contents.rows));
         }
     };
+    by_id(&ids, reference)
+}
+
+/// `ids` has the id of each of the artifact's rows.
+fn by_id(ids: &[String], reference: &Catalogue) -> Result<Pairing, Fault> {
     let all = reference.ids.len();
     let mut pairing =
         Pairing { addresses: vec![Err("the file lacks this sample"); all], strangers: vec![] };
     let mut seen = vec![false; all];
     for (row, id) in ids.iter().enumerate() {
-        match reference.position(id) {
-            Some(at) if std::mem::replace(&mut seen[at], true) => {
-                pairing.addresses[at] = Err("the file lists this sample twice")
-            }
-            Some(at) => pairing.addresses[at] = Ok(Address { file: 0, row, frame: 0 }),
-            None => pairing.strangers.push(id.clone()),
-        }
+        let Some(at) = reference.position(id) else {
+            pairing.strangers.push(id.clone());
+            continue;
+        };
+        pairing.addresses[at] = if seen[at] {
+            Err("the file lists this sample twice")
+        } else {
+            Ok(Address { file: 0, row, frame: 0 })
+        };
+        seen[at] = true;
     }
     if pairing.strangers.len() == ids.len() {
         let span = |ids: &[String]| format!("from {} to {}", ids[0], ids[ids.len() - 1]);
         return Err(format!(
             "its ids run {}, and the reference's {}",
-            span(&ids),
+            span(ids),
             span(&reference.ids)
         ));
     }
@@ -89,9 +98,7 @@ fn check_order(
 ) -> Result<(), Fault> {
     let all = reference.ids.len();
     if rows != all {
-        return Err(format!(
-            "it holds {rows} samples and the reference {all}; a subset needs a dataset `{IDS}` of their ids"
-        ));
+        return Err(subset_without_ids(rows, all));
     }
     let names = reference.files.iter().map(|file| file.path.as_os_str());
     if let Some((a, b)) = names.tuple_windows().find(|(a, b)| a > b) {
@@ -103,19 +110,24 @@ fn check_order(
         ));
     }
     let beside = layout.dataset.rsplit_once('/').map(|(group, _)| format!("{group}/{IDS}"));
-    for name in
-        NEAR_MISSES.map(str::to_owned).into_iter().chain(beside).filter(|name| file.has(name))
-    {
-        let ids = file.list(&name, MOST_SAMPLES).unwrap_or_default();
-        let positions: Option<Vec<_>> =
-            ids.iter().map(|id| reference.position(&sample_id(id))).collect();
-        if positions.is_some_and(|positions| {
-            positions.len() == rows && positions.iter().all_unique() && !positions.is_sorted()
-        }) {
+    for name in NEAR_MISSES.into_iter().chain(beside.as_deref()) {
+        if file.has(name) && lists_shuffled_ids(file, name, reference) {
             return Err(format!(
-                "`{name}` looks like its samples' ids, out of order; if it is, save it as `{IDS}` at the file's root, and if not, save that too"
+                "`{name}` looks like its samples' ids, out of order; if it is, save it as `{IDS}` \
+                 at the file's root, and if not, save that too"
             ));
         }
     }
     Ok(())
+}
+
+/// Whether a dataset holds each of the reference's ids once, but in another order.
+fn lists_shuffled_ids(file: &File, dataset: &str, reference: &Catalogue) -> bool {
+    let ids = file.list(dataset, MOST_SAMPLES).unwrap_or_default();
+    let positions: Option<Vec<_>> =
+        ids.iter().map(|id| reference.position(&sample_id(id))).collect();
+    let Some(positions) = positions else { return false };
+    positions.len() == reference.ids.len()
+        && positions.iter().all_unique()
+        && !positions.is_sorted()
 }
