@@ -15,7 +15,7 @@ const BUNDLE: usize = 8;
 /// Q and S of each method in turn.
 pub(super) fn estimate(panel: &Panel) -> Vec<f64> {
     let mut bundle = Bundle::new(panel, 1);
-    bundle.draws[0].make(panel, |i, _| i);
+    bundle.draws[0].take_everything(panel);
     let mut means = vec![0.0; 2 * panel.seeds.len()];
     bundle.means(panel, &mut means);
     means
@@ -27,8 +27,7 @@ pub(super) fn draw(panel: &Panel, settings: Bootstrap) -> Vec<f64> {
     let mut means = vec![0.0; settings.draws * row];
     let fill = |bundle: &mut Bundle, (index, means): (usize, &mut [f64])| {
         for (number, draw) in (index * BUNDLE..).zip(&mut bundle.draws) {
-            let mut stream = Stream::new(settings.seed, number as u64);
-            draw.make(panel, |_, n| stream.below(n));
+            draw.resample(panel, &mut Stream::new(settings.seed, number as u64));
         }
         bundle.means(panel, means);
     };
@@ -48,18 +47,18 @@ struct Draw {
 }
 
 impl Draw {
-    /// `pick(i, n)` is the `i`th choice among `n`.
-    #[inline]
-    fn make(&mut self, panel: &Panel, mut pick: impl FnMut(usize, usize) -> usize) {
+    fn take_everything(&mut self, panel: &Panel) {
+        self.groups.fill(1);
+        self.seeds = panel.seeds.iter().flat_map(|&n| 0..n).collect();
+    }
+
+    fn resample(&mut self, panel: &Panel, stream: &mut Stream) {
         self.groups.fill(0);
-        for i in 0..panel.families.len() {
-            let family = &panel.families[pick(i, panel.families.len())];
-            for j in 0..family.len() {
-                let lineage = &family[pick(j, family.len())];
-                let counts = &mut self.groups[lineage.first..][..lineage.groups];
-                for k in 0..counts.len() {
-                    counts[pick(k, counts.len())] += 1;
-                }
+        for _ in 0..panel.families.len() {
+            let family = &panel.families[stream.below(panel.families.len())];
+            for _ in 0..family.len() {
+                let lineage = &family[stream.below(family.len())];
+                stream.resample(&mut self.groups[lineage.first..][..lineage.groups]);
             }
         }
         self.seeds.clear();
@@ -70,7 +69,7 @@ impl Draw {
                     let start: usize = panel.seeds[..twin].iter().sum();
                     self.seeds.extend_from_within(start..start + n);
                 }
-                None => self.seeds.extend((0..n).map(|i| pick(i, n))),
+                None => self.seeds.extend((0..n).map(|_| stream.below(n))),
             }
         }
     }
