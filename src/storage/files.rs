@@ -68,11 +68,12 @@ impl<'a> Files<'a> {
         reference: &Catalogue,
         schema: &'a Schema,
     ) -> Result<Self, Fault> {
-        let file = File::open(path)?;
+        let file = Arc::new(File::open(path)?);
         let predicted = schema.answers().map(|(field, _)| &layouts[field]).collect_vec();
         let contents = Contents::of(&file, path, &predicted)?;
         verify_artifact_grid(&file, &contents, schema)?;
         let mut files = Self::new(schema, Kind::Artifact, Some(layouts), vec![contents], vec![]);
+        files.open = Mutex::new(Open { files: [(0, file.clone())].into(), ..Open::default() });
         for (field, _) in schema.answers().filter(|&(field, _)| !layouts[field].is_grouped()) {
             files.dataset(field, Address { file: 0, row: 0, frame: 0 })?;
         }

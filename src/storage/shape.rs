@@ -81,7 +81,7 @@ impl Fit<'_> {
         ))
     }
 
-    /// Where an axis's indices lie in a dimension of length `len`, for a window starting at `frame`.
+    /// Where an axis's indices lie in a dimension of length `len`. A window starts at `frame`.
     fn run(&self, axis: &Axis, range: &std::ops::Range<usize>, len: usize, frame: usize) -> Run {
         match self.kind {
             Kind::Artifact => {

@@ -86,27 +86,24 @@ impl Target<'_> {
 
 #[inline(always)]
 pub(super) fn fold<T: Copy + Into<f64>>(term: Term, a: Lines<T>, b: Lines<T>, target: &mut Target) {
+    const SUM: Fold = Fold::Sum;
     match term {
-        Term::Plain(fold) => {
-            with_operator!(fold, Fold: [Sum, Min, Max], |FOLD| accumulate(FOLD, a, a, |a, _| a, target))
-        }
-        Term::Unary(operator) => {
-            with_operator!(operator, Unary: [Abs, Square, NotFinite], |OP| accumulate(Fold::Sum, a, a, |a, _| OP.apply(a), target));
-        }
+        Term::Plain(fold) => with_operator!(fold, Fold: [Sum, Min, Max], |FOLD| {
+            accumulate(FOLD, a, a, |a, _| a, target)
+        }),
+        Term::Unary(operator) => with_operator!(operator, Unary: [Abs, Square, NotFinite], |OP| {
+            accumulate(SUM, a, a, |a, _| OP.apply(a), target)
+        }),
         Term::Binary(operator) | Term::NumberFirst(operator, _) | Term::NumberLast(operator, _) => {
             with_operator!(operator, Binary: [Multiply, Less, LessOrEqual], |OP| match term {
-                Term::NumberFirst(_, number) => accumulate(Fold::Sum, a, a, |a, _| OP.apply(number, a), target),
-                Term::NumberLast(_, number) => accumulate(Fold::Sum, a, a, |a, _| OP.apply(a, number), target),
-                _ => accumulate(Fold::Sum, a, b, |a, b| OP.apply(a, b), target),
+                Term::NumberFirst(_, n) => accumulate(SUM, a, a, |a, _| OP.apply(n, a), target),
+                Term::NumberLast(_, n) => accumulate(SUM, a, a, |a, _| OP.apply(a, n), target),
+                _ => accumulate(SUM, a, b, |a, b| OP.apply(a, b), target),
             });
         }
-        Term::SquaredDifference => accumulate(
-            Fold::Sum,
-            a,
-            b,
-            |a, b| Unary::Square.apply(Binary::Subtract.apply(a, b)),
-            target,
-        ),
+        Term::SquaredDifference => {
+            accumulate(SUM, a, b, |a, b| Unary::Square.apply(Binary::Subtract.apply(a, b)), target);
+        }
     }
 }
 
@@ -213,7 +210,7 @@ fn fold_row<T: Copy>(fold: Fold, a: &[T], b: &[T], term: impl Fn(T, T) -> f64) -
     total
 }
 
-/// Keeps the compiler from vectorising a loop across its rounds, when each round is a vector already.
+/// Keeps the compiler from vectorising across a loop's rounds, where each is a vector already.
 #[inline(always)]
 pub(super) fn one_round_at_a_time() {
     black_box(());

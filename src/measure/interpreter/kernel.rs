@@ -77,16 +77,24 @@ pub(super) fn gather<T: Copy + Into<f64>>(
 
 #[inline(always)]
 pub(super) fn unary(operator: Unary, a: Input, out: &mut [f64]) {
-    with_operator!(operator, Unary: [Negate, Abs, Square, Sqrt, Log, Log10, Exp, Sin, Cos, Not, NotFinite], |OPERATOR| {
-        with_input!(a, out.len(), |a| fill(out, |i| OPERATOR.apply(a(i))))
-    })
+    with_operator!(
+        operator,
+        Unary: [Negate, Abs, Square, Sqrt, Log, Log10, Exp, Sin, Cos, Not, NotFinite],
+        |OP| with_input!(a, out.len(), |a| fill(out, |i| OP.apply(a(i))))
+    )
 }
 
 #[inline(always)]
 pub(super) fn binary(operator: Binary, a: Input, b: Input, out: &mut [f64]) {
-    with_operator!(operator, Binary: [Add, Subtract, Multiply, Divide, Power, Less, LessOrEqual, Equal, NotEqual, And, Or], |OPERATOR| {
-        with_input!(a, out.len(), |a| with_input!(b, out.len(), |b| fill(out, |i| OPERATOR.apply(a(i), b(i)))))
-    })
+    with_operator!(
+        operator,
+        Binary: [
+            Add, Subtract, Multiply, Divide, Power, Less, LessOrEqual, Equal, NotEqual, And, Or
+        ],
+        |OP| with_input!(a, out.len(), |a| {
+            with_input!(b, out.len(), |b| fill(out, |i| OP.apply(a(i), b(i))))
+        })
+    )
 }
 
 #[inline(always)]

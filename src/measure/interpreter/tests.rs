@@ -21,7 +21,8 @@ const PREDICTED: usize = 7 * 12 * 10;
 fn object(accuracy: &str, coordinates: &[&str]) -> Object {
     let claim = |(index, coordinate)| {
         format!(
-            "claim c{index} {{\nobject box\ncoordinate {coordinate}\nfocal [0, 1]\nevidence conformal(90%)\n}}"
+            "claim c{index} {{\nobject box\ncoordinate {coordinate}
+             focal [0, 1]\nevidence conformal(90%)\n}}"
         )
     };
     let text = format!(
@@ -68,7 +69,7 @@ impl Source for Counted<'_> {
     }
 }
 
-/// Every coordinate and accuracy, and how many values were read from the reference and each artifact.
+/// Every coordinate and accuracy, and how many values were read from each of the three files.
 fn measure(object: &Object, budget: Budget, grain: &Grain) -> (Vec<f64>, [usize; 3]) {
     let arrays = [0, 1, 2, 0].map(|seed| {
         let mut stream = Stream::new(seed, 0);
@@ -111,7 +112,7 @@ fn grains() -> Vec<Grain> {
     (0..3).permutations(3).cartesian_product([([1, 1, 1], 1), ([2, 5, 3], 3)]).map(grain).collect()
 }
 
-/// Many samples at once; one kept whole but swept in blocks; one streamed; and blocks of a few points.
+/// Many samples at once; one kept whole but swept in blocks; one streamed; and tiny blocks.
 const BUDGETS: [Budget; 4] = [
     Budget { block: 3000, sample: 10_000, large_block: 1 },
     Budget { block: 200, sample: 1000, large_block: 1 },

@@ -145,7 +145,8 @@ impl Dataset {
     fn missing_filter(&self) -> Option<Fault> {
         let filter = self.library.filters().into_iter().find(|filter| !filter.is_available())?;
         Some(format!(
-            "it needs HDF5 filter {}, which is not built in; save it with gzip, LZF or no compression",
+            "it needs HDF5 filter {}, which is not built in; \
+             save it with gzip, LZF or no compression",
             filter.id()
         ))
     }

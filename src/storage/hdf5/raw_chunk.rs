@@ -7,6 +7,8 @@ use hdf5_sys::h5d::H5Dread_chunk;
 use hdf5_sys::h5i::hid_t;
 use hdf5_sys::h5p::H5P_DEFAULT;
 
+const MOST_TRIES: usize = 2000;
+
 unsafe extern "C" {
     fn H5Dget_chunk_storage_size(
         dataset: hid_t,
@@ -27,6 +29,12 @@ pub(super) fn read(
     let offset: [hsize_t; 32] =
         std::array::from_fn(|dimension| corner.get(dimension).map_or(0, |&at| at as hsize_t));
     let (mut size, mut skipped) = (0, 0);
+    // Another thread holds the lock for a few microseconds a chunk. Going to sleep on it would
+    // take longer than that, so it is tried for a while first.
+    let _held = (0..MOST_TRIES).find_map(|_| {
+        std::hint::spin_loop();
+        hdf5_sys::LOCK.try_lock()
+    });
     hdf5::sync::sync(|| {
         // SAFETY: the library's lock is held, the dataset is open, and the pointers are to locals.
         let status = unsafe { H5Dget_chunk_storage_size(dataset.id(), offset.as_ptr(), &mut size) };
