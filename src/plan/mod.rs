@@ -13,6 +13,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::contract::{
@@ -247,14 +248,16 @@ impl Plan {
         (0..self.fields.len()).filter(|&field| read(field)).collect()
     }
 
-    /// How many predicted values one sample has.
-    pub fn sample_size(&self) -> usize {
-        let size = |field: &PlannedField| {
-            field.axes.iter().map(|&axis| self.axes[axis].len()).fold(1, usize::saturating_mul)
-        };
-        self.validity
-            .iter()
-            .map(|&(field, _)| size(&self.fields[field]))
-            .fold(0, usize::saturating_add)
+    /// The axes of each array that a sample is read as: its predicted fields, and the inputs that
+    /// claims use.
+    pub fn arrays(&self) -> Vec<Vec<AxisId>> {
+        let inputs = self.nodes.iter().filter_map(|node| match node.op {
+            Op::Read { origin: Origin::Input, field, .. } => {
+                Some((field, node.shape.iter().map(|&(axis, _)| axis).collect_vec()))
+            }
+            _ => None,
+        });
+        let answers = self.validity.iter().map(|&(field, _)| self.fields[field].axes.clone());
+        answers.chain(inputs.unique().map(|(_, axes)| axes)).collect()
     }
 }

@@ -3,16 +3,17 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use itertools::Itertools;
 
 use super::Workshop;
 use super::truth::Truth;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, sentence};
 use crate::measure::{Batch, Budget, Ledger, Meter, Rows, Table};
 use crate::plan::{Origin, Plan};
-use crate::storage::{Fault, Files, Source};
+use crate::storage::{Fault, Files, OUT_OF_FILES, Source};
 use crate::study::Role;
 
 pub(super) struct Measured {
@@ -31,8 +32,13 @@ pub(super) fn tables(
     wanted: &[Wanted],
     workshop: &Workshop,
 ) -> Result<Measured, Diagnostic> {
+    let object = &truth.subject.object.name;
+    if artifacts.iter().any(|files| files.as_ref().is_err_and(|fault| fault == OUT_OF_FILES)) {
+        let artifacts = format!("the artifacts of `{object}`");
+        return Err(Diagnostic::cannot_read(Path::new(&artifacts), sentence(OUT_OF_FILES)));
+    }
     let inputs = (!plan.reads(Origin::Input).is_empty()).then(|| truth.inputs.identity());
-    let common = serde_json::json!([plan, truth.reference.identity(), inputs]).to_string();
+    let common = serde_json::json!([object, plan, truth.reference.identity(), inputs]).to_string();
     let sheet = |files: Result<_, _>, kind: &str| {
         let identity = files.map(Files::identity).ok();
         let ledger = |(role, _): &Wanted| {
@@ -51,7 +57,7 @@ pub(super) fn tables(
     let meter = Meter::new(plan, Budget::default(), truth.shared(), sources.collect());
     let batches = missing(&meter, &sheets, wanted);
     let samples: usize = wanted.iter().map(|(_, samples)| samples.len()).sum();
-    workshop.begin(&truth.subject.object.name, samples * sheets.len(), &batches);
+    workshop.begin(object, samples * sheets.len(), &batches);
     let failure = OnceLock::new();
     let receive = |artifact: Option<usize>, rows: Rows| {
         if let Err(cause) = sheets[artifact.map_or(0, |index| index + 1)].take(rows) {

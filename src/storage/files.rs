@@ -1,6 +1,7 @@
 //! Samples stored in HDF5 files, as a [`Source`].
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -18,7 +19,7 @@ use super::{Catalogue, Element, Fault, Grain, Placement, Region, Source, Values,
 use crate::contract::{FieldId, Label, Layout, Schema, Slot};
 
 /// Enough for every thread's current sample, and far below a process's limit on open files.
-const MOST_OPEN: usize = 128;
+const MOST_OPEN: usize = 32;
 
 pub(crate) struct Files<'a> {
     schema: &'a Schema,
@@ -168,11 +169,16 @@ impl<'a> Files<'a> {
             .collect_vec();
         let labels = schema.fields.iter().map(|field| &field.label).collect_vec();
         let files = self.files.iter().map(|contents| identity::of(&contents.path)).collect_vec();
-        serde_json::json!([self.layouts, labels, axes, schema.windows, files]).to_string()
+        // Rows are kept by position, and a renamed folder or a new list of ids moves them.
+        let pairing = BuildHasherDefault::<DefaultHasher>::default().hash_one(&self.addresses);
+        serde_json::json!([self.layouts, labels, axes, files, pairing]).to_string()
     }
 
     fn file(&self, index: usize, open: &mut Open) -> Result<Arc<File>, Fault> {
-        if open.files.len().max(open.datasets.len()) >= MOST_OPEN {
+        if open.datasets.len() >= 4 * MOST_OPEN {
+            open.datasets.clear();
+        }
+        if open.files.len() >= MOST_OPEN {
             *open = Open::default();
         }
         if let Some(file) = open.files.get(&index) {
@@ -241,7 +247,9 @@ impl<'a> Files<'a> {
         for together in addresses.chunk_by(|a, b| stacked && (a.file, a.frame) == (b.file, b.frame))
         {
             let dataset = self.dataset(field, together[0])?;
-            let cut = self.fit(field, &dataset).cut(region, together[0].row, together[0].frame);
+            let fit = self.fit(field, &dataset);
+            fit.check_window(together[0].frame)?;
+            let cut = fit.cut(region, together[0].row, together[0].frame);
             if (cut.offset, cut.strides) != (first.offset, first.strides)
                 || size_of::<T>() == 4 && !dataset.is_single
             {

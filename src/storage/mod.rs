@@ -18,6 +18,7 @@ use std::ops::Range;
 
 use ndarray::{ArrayD, ArrayView, ShapeBuilder};
 
+pub(crate) use self::hdf5::OUT_OF_FILES;
 use crate::contract::{AxisId, FieldId, MOST_AXES};
 pub(crate) use catalogue::{Catalogue, Grouping, bad_inputs, bad_reference, sample_id};
 pub(crate) use file_set::FileSet;

@@ -81,6 +81,20 @@ impl Fit<'_> {
         ))
     }
 
+    /// Windows are counted on one field, and another may have fewer frames.
+    pub fn check_window(&self, frame: usize) -> Result<(), Fault> {
+        let Some(time) = self.schema.time().filter(|_| frame > 0) else { return Ok(()) };
+        let needed = frame + self.schema.axes[time].stored_len;
+        let mut dimensions = self.layout.slots.iter().zip(&self.dataset.shape);
+        match dimensions.find(|(slot, _)| **slot == Slot::Axis(time)) {
+            Some((_, &len)) if len < needed => Err(format!(
+                "`{}` has {len} frames, and this window needs {needed}",
+                self.dataset.path
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// Where an axis's indices lie in a dimension of length `len`. A window starts at `frame`.
     fn run(&self, axis: &Axis, range: &std::ops::Range<usize>, len: usize, frame: usize) -> Run {
         match self.kind {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::contract::MOST_AXES;
+use crate::contract::{AxisId, MOST_AXES};
 use crate::plan::Plan;
 use crate::storage::{Grain, Region};
 
@@ -27,7 +27,7 @@ impl Default for Budget {
 
 impl Budget {
     pub(super) fn holds(self, plan: &Plan, samples: usize) -> bool {
-        plan.sample_size().saturating_mul(samples) <= self.sample
+        sample_size(plan).saturating_mul(samples) <= self.sample
     }
 
     /// Groups samples that are small, or that are stored in the same chunks. `samples` ascend.
@@ -38,7 +38,7 @@ impl Budget {
         samples: &'s [usize],
     ) -> Vec<&'s [usize]> {
         const MOST: usize = 4096;
-        let size = plan.sample_size().max(1);
+        let size = sample_size(plan).max(1);
         let small = (self.block / size).clamp(1, MOST);
         let per_chunk = grains.iter().map(|grain| grain.samples).max().unwrap_or(1);
         let largest_block =
@@ -55,20 +55,34 @@ impl Budget {
     /// Cuts the slowest axes first, and never through a chunk. Gives the block's size too.
     pub(super) fn block_shape(self, plan: &Plan, grain: &Grain) -> (Shape, usize) {
         let budget = if self.holds(plan, 1) { self.block } else { self.large_block };
-        let mut shape: Shape =
-            std::array::from_fn(|axis| plan.axes.get(axis).map_or(1, |range| range.end));
-        let mut size = plan.sample_size();
-        for &axis in grain.order.iter().filter(|&&axis| axis < plan.axes.len()) {
-            let predicted = |&(field, _): &(usize, _)| plan.fields[field].axes.contains(&axis);
-            if size > budget && plan.validity.iter().any(predicted) {
-                let (len, chunk) = (plan.axes[axis].len(), grain.chunk[axis]);
-                let slice = size.div_ceil(len);
-                shape[axis] = (budget / slice / chunk).max(1) * chunk;
-                size = slice * shape[axis].min(len);
+        let (arrays, mut shape) = (plan.arrays(), whole(plan));
+        for &axis in &grain.order {
+            let all = size(plan, arrays.iter(), &shape);
+            let along = size(plan, arrays.iter().filter(|axes| axes.contains(&axis)), &shape);
+            if all > budget && along > 0 {
+                // Arrays that lack this axis are cut later, and are left up to half the room.
+                let room = budget - (all - along).min(budget / 2);
+                let (slice, chunk) = (along.div_ceil(plan.axes[axis].len()), grain.chunk[axis]);
+                shape[axis] = (room / slice / chunk).max(1) * chunk;
             }
         }
-        (shape, size)
+        (shape, size(plan, arrays.iter(), &shape))
     }
+}
+
+fn whole(plan: &Plan) -> Shape {
+    std::array::from_fn(|axis| plan.axes.get(axis).map_or(1, |range| range.end))
+}
+
+/// How many values some arrays have in one block.
+fn size<'a>(plan: &Plan, arrays: impl Iterator<Item = &'a Vec<AxisId>>, shape: &Shape) -> usize {
+    let len = |&axis: &AxisId| shape[axis].min(plan.axes[axis].len());
+    let sizes = arrays.map(|axes| axes.iter().map(len).fold(1, usize::saturating_mul));
+    sizes.fold(0, usize::saturating_add)
+}
+
+fn sample_size(plan: &Plan) -> usize {
+    size(plan, plan.arrays().iter(), &whole(plan))
 }
 
 /// The predicted region, in blocks that start at multiples of the shape, as chunks do.
@@ -81,4 +95,48 @@ pub(super) fn all(plan: &Plan, shape: &Shape) -> Vec<Region> {
     cuts.multi_cartesian_product()
         .map(|ranges| std::array::from_fn(|axis| ranges[axis].clone()))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::Namespace;
+    use crate::diagnostic::{Diagnostics, Source};
+
+    /// The size of a block, and of the largest batch.
+    fn sizes(fields: &str, coordinate: &str) -> (usize, usize) {
+        let text = format!(
+            "schema box {{
+               time t = nodes(0, 1, 200)
+               axis x = cells(0, 1, 4000)
+               axis y = cells(0, 1, 4000)
+               {fields}
+               accuracy nrmse
+             }}
+             claim c {{\nobject box\ncoordinate {coordinate}
+               focal [0, 1]\nevidence conformal(90%)\n}}"
+        );
+        let mut diagnostics = Diagnostics::default();
+        let namespace = Namespace::new(&[Source::new("test", &text)], &mut diagnostics);
+        let plan = Plan::of_object(&namespace.check_all(&mut diagnostics)[0]);
+        assert_eq!(plan.coordinates.len(), 1, "{diagnostics}");
+        let grain = Grain { order: [3, 4, 5, 0, 1, 2], chunk: [1; MOST_AXES], samples: 1 };
+        let budget = Budget::default();
+        let samples = (0..100).collect_vec();
+        (budget.block_shape(&plan, &grain).1, budget.batches(&plan, &[grain], &samples)[0].len())
+    }
+
+    #[test]
+    fn an_input_that_a_claim_reads_counts_towards_the_budget() {
+        let fields = "field nu stored \"nu[sample]\"\ninput u(t, x) stored \"u[sample, t, x]\"";
+        assert_eq!(sizes(fields, "nu"), (1, 100));
+        let (block, batch) = sizes(fields, "nu * mean(u, over = (t, x))");
+        assert!(block <= Budget::default().block && batch == 1, "{block}, {batch}");
+    }
+
+    #[test]
+    fn a_field_that_lacks_the_slowest_axis_is_cut_too() {
+        let fields = "field e(t) stored \"e[sample, t]\"\nfield k(x, y) stored \"k[sample, x, y]\"";
+        assert!(sizes(fields, "mean(k)").0 <= Budget::default().large_block);
+    }
 }

@@ -134,11 +134,17 @@ fn accumulate<T: Copy + Into<f64>>(
     let (totals, offset, walk) = (&mut *target.totals, target.offset, target.walk);
     let term = |a: T, b: T| term(a.into(), b.into());
     let (len, stride) = walk.row();
+    if stride == 1 && walk.repeats() {
+        return fold_columns(fold, &mut totals[offset..offset + len], a, b, walk.rows(), term);
+    }
     for (row, start) in walk.starts(offset).enumerate() {
         let (a, b) = (a.row(row, len), b.row(row, len));
         match stride {
             0 => totals[start] = combine(fold, totals[start], fold_row(fold, a, b, term)),
-            1 => fold_into(fold, &mut totals[start..start + len], a, b, term),
+            1 => {
+                let [a, b] = [Lines { values: a, step: 0 }, Lines { values: b, step: 0 }];
+                fold_columns(fold, &mut totals[start..start + len], a, b, 1, term);
+            }
             _ => {
                 for i in 0..len {
                     totals[start + i * stride] =
@@ -149,39 +155,47 @@ fn accumulate<T: Copy + Into<f64>>(
     }
 }
 
+/// Folds each column of some rows into its own total.
 #[inline(always)]
-fn fold_into<T: Copy>(
+fn fold_columns<T: Copy>(
     fold: Fold,
     totals: &mut [f64],
-    a: &[T],
-    b: &[T],
+    a: Lines<T>,
+    b: Lines<T>,
+    rows: usize,
     term: impl Fn(T, T) -> f64,
 ) {
-    let done = fold_chunks::<T, LANES>(fold, totals, a, b, &term);
-    let done =
-        done + fold_chunks::<T, VECTOR>(fold, &mut totals[done..], &a[done..], &b[done..], &term);
-    fold_chunks::<T, 1>(fold, &mut totals[done..], &a[done..], &b[done..], &term);
+    let done = fold_strips::<T, LANES>(fold, totals, 0, [a, b], rows, &term);
+    let done = fold_strips::<T, { 2 * VECTOR }>(fold, totals, done, [a, b], rows, &term);
+    let done = fold_strips::<T, 2>(fold, totals, done, [a, b], rows, &term);
+    fold_strips::<T, 1>(fold, totals, done, [a, b], rows, &term);
 }
 
-/// Folds as many columns as go `N` at a time, and tells how many that is.
+/// Takes columns from `first` on, `N` at a time so that their totals stay in registers, and tells
+/// where it stopped.
 #[inline(always)]
-fn fold_chunks<T: Copy, const N: usize>(
+fn fold_strips<T: Copy, const N: usize>(
     fold: Fold,
     totals: &mut [f64],
-    a: &[T],
-    b: &[T],
+    mut first: usize,
+    [a, b]: [Lines<T>; 2],
+    rows: usize,
     term: impl Fn(T, T) -> f64,
 ) -> usize {
-    let (totals, _) = totals.as_chunks_mut::<N>();
-    for ((totals, a), b) in totals.iter_mut().zip(a.as_chunks::<N>().0).zip(b.as_chunks::<N>().0) {
+    for totals in totals[first..].as_chunks_mut::<N>().0 {
         let mut lanes = *totals;
-        for lane in 0..N {
-            lanes[lane] = combine(fold, lanes[lane], term(a[lane], b[lane]));
+        for row in 0..rows {
+            let a = &a.values[row * a.step + first..][..N];
+            let b = &b.values[row * b.step + first..][..N];
+            for lane in 0..N {
+                lanes[lane] = combine(fold, lanes[lane], term(a[lane], b[lane]));
+            }
+            one_round_at_a_time();
         }
         *totals = lanes;
-        one_round_at_a_time();
+        first += N;
     }
-    totals.len() * N
+    first
 }
 
 #[inline(always)]

@@ -5,7 +5,8 @@
 //! enough to stay in the processor's nearest cache.
 //!
 //! The order of every sum depends on the claim and on the layout of the file being measured, and
-//! on nothing else: not on the batch, the threads, the processor, or the other claims and methods.
+//! on which inputs take up room in a block. It does not depend on the batch, the threads, the
+//! processor or the other methods.
 
 mod blocks;
 mod count;

@@ -12,6 +12,13 @@ use crate::storage::Fault;
 
 pub(super) const CUT_SHORT: &str = "the file is cut short; it may not have been copied whole";
 
+/// This is the machine's fault, not the file's, so it must not make an artifact invalid.
+pub(crate) const OUT_OF_FILES: &str = "too many files are open; raise the limit with `ulimit -n`";
+
+fn is_out_of_files(cause: &str) -> bool {
+    cause.contains("Too many open files")
+}
+
 /// The same file outside the library, with the length that it had when it was opened.
 #[derive(Clone)]
 pub(super) struct Plain {
@@ -35,6 +42,7 @@ impl File {
     pub fn open(path: &Path) -> Result<Self, Fault> {
         let plain = std::fs::File::open(path).map_err(|error| match error.kind() {
             std::io::ErrorKind::NotFound => "the file does not exist".to_owned(),
+            _ if is_out_of_files(&error.to_string()) => OUT_OF_FILES.to_owned(),
             _ => error.to_string(),
         })?;
         let metadata = plain.metadata().map_err(|error| error.to_string())?;
@@ -42,6 +50,7 @@ impl File {
             return Err("it is a folder, not a file".to_owned());
         }
         let library = hdf5::File::open(path).map_err(|error| match cause(&error) {
+            cause if is_out_of_files(&cause) => OUT_OF_FILES.to_owned(),
             cause if cause.contains("signature") => "it is not an HDF5 file".to_owned(),
             cause if cause.contains("truncated") => CUT_SHORT.to_owned(),
             cause if cause.contains("lock") => {

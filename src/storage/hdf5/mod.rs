@@ -11,6 +11,7 @@ mod tests;
 
 pub(super) use dataset::Dataset;
 pub(super) use file::File;
+pub(crate) use file::OUT_OF_FILES;
 pub(super) use run::Run;
 
 /// libhdf5 tells a fault as a stack of functions. The innermost message is the cause.
