@@ -142,3 +142,79 @@ fn ids_that_are_all_foreign_are_shown_beside_the_references() {
     lab.dataset("model.h5", "u", &rows(&[0, 1])).dataset("model.h5", "sample", &array![100, 101]);
     assert_refused(&lab, "its ids run from 100 to 101, and the reference's from 0 to 3");
 }
+
+#[test]
+fn inputs_by_row_do_not_pass_for_groups_with_other_numbers() {
+    let lab = lab("reference = \"groups.h5\"\ninputs = \"inputs.h5\"");
+    lab.write("rod.claim", CONTRACT.replace("u[sample, x]", "{sample}/u[x]"));
+    lab.dataset("groups.h5", "x", &array![0.5, 1.5]).dataset(
+        "inputs.h5",
+        "a",
+        &rows(&[1, 2, 3, 4]),
+    );
+    for (file, id) in
+        ["groups.h5", "model.h5"].into_iter().flat_map(|file| (1..=4).map(move |id| (file, id)))
+    {
+        lab.dataset(file, &format!("{id}/u"), &rows(&[id]).row(0).to_owned());
+    }
+    assert_refused(&lab, "not numbered as the reference's samples are");
+    assert_paired(lab.dataset("inputs.h5", "sample", &array![1, 2, 3, 4]));
+}
+
+#[test]
+fn groups_named_for_the_references_own_list_are_refused() {
+    let lab = lab(ALONE);
+    lab.write("study.toml", lab.read("study.toml") + "\nstored = { u = \"{sample}/u[x]\" }");
+    lab.dataset("reference.h5", "sample", &Array1::from(SHUFFLED.to_vec()));
+    for (row, id) in (0..).zip(SHUFFLED) {
+        lab.dataset("model.h5", &format!("{id}/u"), &rows(&[row]).row(0).to_owned());
+    }
+    assert_refused(&lab, "could mean the reference's row numbers");
+}
+
+#[test]
+fn a_renamed_folder_does_not_reuse_rows_for_other_samples() {
+    let lab = lab("reference = \"parts/*/d.h5\"");
+    let text = |id: String| id.parse::<hdf5::types::VarLenUnicode>().unwrap();
+    let ids = Array1::from_shape_fn(6, |row| text(format!("run{}/d/{}", row / 2, row % 2)));
+    lab.dataset("model.h5", "u", &rows(&[0, 1, 2, 3, 4, 5])).dataset("model.h5", "sample", &ids);
+    reference(&lab, "parts/run1/d.h5", &[2, 3]);
+    reference(&lab, "parts/run2/d.h5", &[4, 5]);
+    assert_paired(&lab);
+
+    // The same files now meet the rows before, whose values are 2 less.
+    for (from, to) in [("parts/run1", "parts/run0"), ("parts/run2", "parts/run1")] {
+        std::fs::rename(lab.path(from), lab.path(to)).unwrap();
+    }
+    lab.run();
+    assert!(lab.csv("out/verdicts.csv").iter().all(|row| row["estimate"] == "-2.0"));
+}
+
+/// Two trajectories, each cut into two windows of two frames. The input has `frames` frames.
+fn windowed(frames: usize) -> Lab {
+    let lab = lab("reference = \"long.h5\"\nwindows = { every = 2 }");
+    let over_time = CONTRACT.replace("(x)", "(t, x)").replace("sample, x", "sample, t, x");
+    let over_time = over_time.replace("  axis x", "  time t = nodes(0, 1, 2)\n  axis x");
+    lab.write("rod.claim", over_time.replace("mean(u - a)", "mean(u - a, over = (t, x))"));
+    lab.write("study.toml", lab.read("study.toml").replace("evaluation = 3", "evaluation = 1"));
+    let ones = |samples, frames| ndarray::Array3::<f64>::ones((samples, frames, 2));
+    lab.dataset("long.h5", "u", &ones(2, 4)).dataset("long.h5", "a", &ones(2, frames));
+    lab.dataset("long.h5", "x", &array![0.5, 1.5]).dataset("model.h5", "u", &ones(4, 2));
+    lab
+}
+
+#[test]
+fn a_window_never_runs_into_the_next_trajectory() {
+    windowed(4).run();
+    assert_refused(&windowed(3), "`a` has 3 frames, and this window needs 4");
+}
+
+#[test]
+fn a_list_of_trajectories_is_no_list_of_windows() {
+    let lab = windowed(4);
+    let (ids, per_trajectory) = (array![10, 11], ndarray::Array3::<f64>::ones((2, 2, 2)));
+    std::fs::remove_file(lab.path("model.h5")).unwrap();
+    lab.dataset("long.h5", "sample", &ids);
+    lab.dataset("model.h5", "u", &per_trajectory).dataset("model.h5", "sample", &ids);
+    assert_refused(&lab, "could mean the reference's row numbers");
+}

@@ -104,6 +104,8 @@ struct Work {
 /// Runs the `claimc` command. The status is 1 for a fault in the input, and 2 for wrong usage.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
+    // Every run of an object is open at once, and macOS allows 256 files unless asked for more.
+    let _ = rlimit::increase_nofile_limit(1 << 16);
     let (terminal, mut diagnostics) = (Terminal::new(), Diagnostics::default());
     let outcome = execute(command, &terminal, &mut diagnostics);
     terminal.tell(&mut diagnostics);

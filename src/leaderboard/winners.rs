@@ -105,7 +105,10 @@ fn half_widths(differences: &[[&Series; 2]]) -> Vec<f64> {
     let deviation = |&[a, b]: &[&Series; 2]| {
         let errors = || a.errors.iter().zip(&b.errors).map(|(a, b)| a - b);
         let mean = errors().sum::<f64>() / draws as f64;
-        let sd = (errors().map(|error| (error - mean).powi(2)).sum::<f64>() / draws as f64).sqrt();
+        // The squares of a diverged model's errors could overflow.
+        let scale = errors().fold(1.0, |scale, error| error.abs().max(scale));
+        let squares = errors().map(|error| ((error - mean) / scale).powi(2));
+        let sd = scale * (squares.sum::<f64>() / draws as f64).sqrt();
         if sd <= noise([a, b]) {
             return 0.0;
         }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::hdf5::File;
 use super::locate::{Contents, IDS, MOST_SAMPLES, find_slot, label, subset_without_ids};
 use super::{Fault, FileSet};
-use crate::contract::{AxisId, Label, Layout, Schema, Slot, Windows};
+use crate::contract::{Label, Layout, Schema, Slot, Windows};
 use crate::diagnostic::{Diagnostic, sentence};
 
 /// An id in its one spelling: `7`, `0007` and pandas' `7.0` are the same.
@@ -43,7 +43,7 @@ pub(crate) enum Grouping {
     Label(Label),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub(super) struct Address {
     pub file: usize,
     pub row: usize,
@@ -95,6 +95,12 @@ impl Catalogue {
             }
             None if by_row && own.ids.len() != reference.ids.len() => {
                 subset_without_ids(own.ids.len(), reference.ids.len())
+            }
+            None if by_row && own.ids != reference.ids => {
+                format!(
+                    "its rows are not numbered as the reference's samples are, so it needs \
+                     a dataset `{IDS}` of their ids"
+                )
             }
             None => return Ok(own),
         };
@@ -179,7 +185,7 @@ impl Listing<'_> {
                 (None, None) => contents.id(row),
             };
             let starts = match self.schema.windows {
-                Some(windows) => Some(window_starts(&file, &contents, row, windows, self.schema)?),
+                Some(windows) => Some(window_starts(&file, &contents, row, windows, self)?),
                 None => None,
             };
             for (window, &frame) in starts.as_deref().unwrap_or(&[0]).iter().enumerate() {
@@ -217,10 +223,13 @@ fn window_starts(
     contents: &Contents,
     row: usize,
     windows: Windows,
-    schema: &Schema,
+    listing: &Listing,
 ) -> Result<Vec<usize>, Fault> {
+    let schema = listing.schema;
     let time = schema.time().expect("windows need a time axis");
-    let (layout, dimension) = layout_over(time, schema)
+    let layouts =
+        [listing.layouts.clone(), stored_layouts(schema, false), stored_layouts(schema, true)];
+    let (layout, dimension) = find_slot(&layouts.concat(), Slot::Axis(time))
         .ok_or("no field varies over time, so there is nothing to cut into windows")?;
     let dataset = file.dataset(&contents.dataset_path(&layout.dataset, row))?;
     let frames = dataset.shape.get(dimension).copied().unwrap_or(0);
@@ -235,12 +244,6 @@ fn window_starts(
         ));
     }
     Ok((0..count).map(|window| windows.first + window * windows.every).collect())
-}
-
-/// The first stored field that has this axis, answers before inputs, and the axis's dimension.
-fn layout_over(axis: AxisId, schema: &Schema) -> Option<(&Layout, usize)> {
-    let layouts = [stored_layouts(schema, false), stored_layouts(schema, true)].concat();
-    find_slot(&layouts, Slot::Axis(axis))
 }
 
 pub(crate) fn bad_reference(path: &Path, fault: &str) -> Diagnostic {

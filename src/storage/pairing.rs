@@ -29,17 +29,19 @@ pub(super) fn pair(
     layout: &Layout,
     reference: &Catalogue,
 ) -> Result<Pairing, Fault> {
-    let ids = match contents.listed_ids(file)? {
-        _ if !contents.groups.is_empty() => {
-            (0..contents.rows).map(|row| contents.id(row)).collect()
-        }
+    let ids = match contents.groups.is_empty() {
+        true => contents.listed_ids(file)?,
+        false => Some((0..contents.rows).map(|row| contents.id(row)).collect()),
+    };
+    let has_every_sample = contents.rows == reference.ids.len();
+    let ids = match ids {
         // The artifact has copied the reference's own list, so their rows are in the same order.
-        Some(ids) if Some(&ids) == reference.unused_ids.as_ref() => {
+        Some(ids) if Some(&ids) == reference.unused_ids.as_ref() && has_every_sample => {
             return Ok(in_order(contents.rows));
         }
         Some(_) if reference.unused_ids.is_some() => {
             return Err(format!(
-                "its `{IDS}` could mean the reference's row numbers, which are its ids, or the \
+                "its ids could mean the reference's row numbers, which are its ids, or the \
                  entries of the reference's own dataset `{IDS}`; rename that one, \
                  and list row numbers"
             ));
