@@ -53,7 +53,7 @@ impl File {
             cause if is_out_of_files(&cause) => OUT_OF_FILES.to_owned(),
             cause if cause.contains("signature") => "it is not an HDF5 file".to_owned(),
             cause if cause.contains("truncated") => CUT_SHORT.to_owned(),
-            cause if cause.contains("lock") => {
+            cause if cause.contains("to lock") || cause.contains("open for write") => {
                 "another program has the file open for writing".to_owned()
             }
             cause if cause.contains("version") => too_new("the file"),
@@ -71,7 +71,7 @@ impl File {
             .library
             .group(if group.is_empty() { "/" } else { group })
             .map_err(|_| self.absent("group", group))?;
-        group.member_names().map_err(|error| format!("the file is damaged ({})", cause(&error)))
+        sorted_names(&group).map_err(|error| format!("the file is damaged ({})", cause(&error)))
     }
 
     pub fn dataset(&self, path: &str) -> Result<Dataset, Fault> {
@@ -85,7 +85,7 @@ impl File {
     fn absent(&self, kind: &str, path: &str) -> Fault {
         let (parent, name) = path.trim_start_matches('/').rsplit_once('/').unwrap_or(("/", path));
         let siblings =
-            self.library.group(parent).and_then(|group| group.member_names()).unwrap_or_default();
+            self.library.group(parent).and_then(|group| sorted_names(&group)).unwrap_or_default();
         match nearest(name, &siblings) {
             _ if siblings.iter().any(|sibling| sibling == name) => {
                 format!("`{path}` is not a readable {kind}")
@@ -119,6 +119,13 @@ impl File {
         texts(&dataset)
             .map_err(|error| format!("`{path}` cannot be read as ids ({})", cause(&error)))
     }
+}
+
+/// The library's own order depends on its version.
+fn sorted_names(group: &hdf5::Group) -> hdf5::Result<Vec<String>> {
+    let mut names = group.member_names()?;
+    names.sort();
+    Ok(names)
 }
 
 fn too_new(what: &str) -> Fault {
