@@ -1,4 +1,6 @@
 //! What scripts and terminals can rely on: exit statuses, streams and colour. And the demo.
+//!
+//! Raises: cannot-write, folder-in-use, unformatted.
 
 mod support;
 

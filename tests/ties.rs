@@ -1,4 +1,6 @@
 //! Where binary rounding could decide a result, it either does not, or the user is told.
+//!
+//! Raises: rounding.
 
 mod support;
 

@@ -3,15 +3,14 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use itertools::Itertools;
-
 use crate::contract::{Contract, Level};
 use crate::measure::Column;
 use crate::study::{Role, Samples};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Calibration {
-    pub groups: usize,
+    /// One for each group, in the order in which the groups first appear. An invalid one is infinite.
+    pub scores: Vec<f64>,
     pub rank: usize,
     /// Absent if the rank is beyond the groups, or falls on an invalid one.
     pub radius: Option<f64>,
@@ -23,17 +22,22 @@ impl Calibration {
         level: &Level,
         samples: impl IntoIterator<Item = (G, Option<f64>, f64)>,
     ) -> Self {
-        let mut scores: HashMap<G, f64> = HashMap::new();
+        let (mut places, mut scores) = (HashMap::new(), Vec::<f64>::new());
         for (group, estimate, truth) in samples {
-            let score = scores.entry(group).or_default();
+            let place = *places.entry(group).or_insert(scores.len());
+            scores.resize(places.len(), 0.0);
+            let score = &mut scores[place];
             *score =
                 score.max(estimate.map_or(f64::INFINITY, |estimate| residual(estimate, truth)));
         }
-        let mut scores = scores.into_values().collect_vec();
-        let (groups, rank) = (scores.len(), level.rank(scores.len()));
-        let radius =
-            (rank <= groups).then(|| *scores.select_nth_unstable_by(rank - 1, f64::total_cmp).1);
-        Self { groups, rank, radius: radius.filter(|radius| radius.is_finite()) }
+        let rank = level.rank(scores.len());
+        let radius = (rank <= scores.len())
+            .then(|| *scores.clone().select_nth_unstable_by(rank - 1, f64::total_cmp).1);
+        Self { scores, rank, radius: radius.filter(|radius| radius.is_finite()) }
+    }
+
+    pub fn groups(&self) -> usize {
+        self.scores.len()
     }
 
     /// One for each of a contract's strata.

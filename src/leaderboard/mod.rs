@@ -2,6 +2,7 @@
 
 mod bootstrap;
 mod panel;
+mod scope;
 mod tally;
 mod winners;
 
@@ -9,14 +10,16 @@ use itertools::Itertools;
 
 use crate::audit::Audited;
 use crate::contract::Metric;
-use crate::study::{Study, Subject};
+use crate::study::{Budget, Method, Study};
 use panel::{Endpoint, Panel};
+pub(crate) use scope::{Scope, scopes};
 pub(crate) use tally::Tally;
 pub(crate) use winners::{Comparison, Standing};
 
 pub(crate) struct Leaderboard {
     pub name: String,
     pub metric: Metric,
+    pub is_secondary: bool,
     pub objects: Vec<String>,
     pub entries: Vec<Entry>,
     pub comparison: Comparison,
@@ -24,6 +27,8 @@ pub(crate) struct Leaderboard {
 
 pub(crate) struct Entry {
     pub method: String,
+    pub is_secondary: bool,
+    pub budget: Budget,
     /// Or why there is no Q.
     pub q: Result<Standing, String>,
     pub s: Standing,
@@ -42,51 +47,6 @@ impl Leaderboard {
     fn methods_where(&self, test: impl Fn(&Entry) -> bool) -> Vec<&str> {
         self.entries.iter().filter(|entry| test(entry)).map(|entry| entry.method.as_str()).collect()
     }
-}
-
-/// Who is ranked on what.
-pub(crate) struct Scope<'a> {
-    pub name: &'static str,
-    pub metric: Metric,
-    pub methods: Vec<usize>,
-    /// Those that all the methods are entered for.
-    pub subjects: Vec<&'a Subject>,
-}
-
-impl<'a> Scope<'a> {
-    fn new(study: &'a Study, name: &'static str, metric: Metric) -> Self {
-        let mut subjects = subjects_with(study, metric).collect_vec();
-        let runs = subjects.iter().flat_map(|subject| &subject.runs);
-        let methods = runs.map(|run| run.method).sorted().dedup().collect_vec();
-        subjects.retain(|subject| {
-            methods.iter().all(|&method| subject.runs.iter().any(|run| run.method == method))
-        });
-        Self { name, metric, methods, subjects }
-    }
-
-    /// The subjects with this metric that some method is not entered for.
-    pub fn left_out(&self, study: &'a Study) -> impl Iterator<Item = &'a Subject> {
-        subjects_with(study, self.metric).filter(|subject| !self.includes(subject))
-    }
-
-    fn includes(&self, subject: &Subject) -> bool {
-        self.subjects.iter().any(|own| std::ptr::eq(*own, subject))
-    }
-}
-
-fn subjects_with(study: &Study, metric: Metric) -> impl Iterator<Item = &Subject> {
-    study.subjects.iter().filter(move |subject| subject.object.accuracy.metric == metric)
-}
-
-/// One leaderboard, or one per accuracy metric: errors of different kinds are never averaged.
-pub(crate) fn scopes(study: &Study) -> Vec<Scope<'_>> {
-    let mut metrics = Metric::ALL.to_vec();
-    metrics.retain(|&metric| subjects_with(study, metric).next().is_some());
-    let scope = |&metric: &Metric| {
-        let name = if metrics.len() == 1 { "all" } else { metric.name() };
-        Scope::new(study, name, metric)
-    };
-    metrics.iter().map(scope).filter(|scope| !scope.methods.is_empty()).collect()
 }
 
 /// `scope` has at least one subject.
@@ -120,10 +80,19 @@ pub(crate) fn rank(study: &Study, scope: &Scope, trials: &[Audited]) -> Leaderbo
             None => Ok(q_standings.next().expect("each method with a Q has a standing")),
         };
         let tally = Tally::of(of_method(method));
-        entries.push(Entry { method: study.methods[method].name.clone(), q, s, tally });
+        let Method { name, is_secondary, budget, .. } = &study.methods[method];
+        entries.push(Entry {
+            method: name.clone(),
+            is_secondary: *is_secondary,
+            budget: budget.clone(),
+            q,
+            s,
+            tally,
+        });
     }
     Leaderboard {
-        name: scope.name.to_owned(),
+        name: scope.name.clone(),
+        is_secondary: scope.is_secondary,
         metric: scope.metric,
         objects: scope.subjects.iter().map(|subject| subject.object.name.clone()).collect(),
         comparison: compare(&entries),

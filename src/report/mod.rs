@@ -1,8 +1,10 @@
 //! Results as files and as text. These formats are a promise: columns and keys are only ever added.
 
-mod json;
+mod contracts;
+mod leaderboards;
 mod summary;
 mod tables;
+pub(crate) mod text;
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -10,14 +12,20 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use crate::diagnostic::Diagnostic;
-pub(crate) use json::{contracts_json, leaderboard_json, plan_json, write_json};
+pub(crate) use contracts::{contracts_json, plan_json};
+pub(crate) use leaderboards::leaderboard_json;
 pub(crate) use summary::summary;
 pub(crate) use tables::{
     DIAGNOSTICS_START, audit_csv, calibration_csv, diagnostics_csv, verdicts_csv,
 };
 
 /// The version of the result files.
-const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 1;
+
+pub(crate) fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    writeln!(out)
+}
 
 /// A folder of results. Files are written aside, and take their names only once all are complete.
 pub(crate) struct Folder {

@@ -1,18 +1,14 @@
 //! What `run` prints: the two rankings side by side, the verdicts, and what that comes to.
 
-use anstyle::Style;
 use itertools::Itertools;
 
+use super::text::{BOLD, Row, line, row, section, table};
 use crate::contract::Object;
-use crate::diagnostic::{count, listing, printable};
+use crate::diagnostic::{count, listing};
 use crate::leaderboard::{Comparison, Entry, Leaderboard, Standing};
+use crate::study::{Budget, Cost};
 use crate::verdict::Verdict;
 
-const BOLD: Style = Style::new().bold();
-
-type Row = Vec<String>;
-
-/// The text has styles, which the output stream drops where they are not wanted.
 pub(crate) fn summary(leaderboards: &[Leaderboard], objects: &[&Object]) -> String {
     let parts = [pilots(objects), not_applicable(objects)].into_iter().flatten();
     parts.chain(leaderboards.iter().map(leaderboard)).join("\n")
@@ -51,21 +47,17 @@ fn not_applicable(objects: &[&Object]) -> Option<String> {
     section("Not applicable, and in no denominator", &rows)
 }
 
-/// A table of words under a title, unless it has only its header.
-fn section(title: &str, rows: &[Row]) -> Option<String> {
-    (rows.len() > 1).then(|| format!("{BOLD}{title}{BOLD:#}\n\n{}", table(rows, rows[0].len())))
-}
-
 fn leaderboard(board: &Leaderboard) -> String {
+    let kind = if board.is_secondary { "Secondary leaderboard" } else { "Leaderboard" };
     let heading = format!(
-        "{BOLD}Leaderboard `{}`{BOLD:#}: {}, Q = -{}",
+        "{BOLD}{kind} `{}`{BOLD:#}: {}, Q = -{}",
         board.name,
         count(board.objects.len(), "object"),
         board.metric.name()
     );
     let rankings = rankings(&board.entries);
     let remarks = remarks(&board.entries);
-    let verdicts = verdicts(&board.entries);
+    let verdicts = verdicts(&board.entries) + &budgets(&board.entries);
     let finding = finding(board);
     format!("{heading}\n\n{rankings}{remarks}\n{verdicts}\n{BOLD}{finding}{BOLD:#}\n")
 }
@@ -137,6 +129,19 @@ fn verdicts(entries: &[Entry]) -> String {
     table(&rows, 1)
 }
 
+/// Nothing, unless some method declares a budget.
+fn budgets(entries: &[Entry]) -> String {
+    if entries.iter().all(|entry| entry.budget.declared().next().is_none()) {
+        return String::new();
+    }
+    let mut rows = vec![[row(&["budget"]), row(&Budget::PARTS)].concat()];
+    for entry in entries {
+        let costs = entry.budget.costs().map(|cost| cost.map_or("unknown".into(), Cost::to_string));
+        rows.push([&[entry.method.clone()][..], &costs].concat());
+    }
+    format!("\n{}", table(&rows, 1))
+}
+
 fn finding(board: &Leaderboard) -> String {
     let (q, s) = (listing(board.q_winners()), listing(board.s_winners()));
     match board.comparison {
@@ -164,27 +169,4 @@ fn finding(board: &Leaderboard) -> String {
              accuracy picks {q}, and support picks {s}."
         ),
     }
-}
-
-/// The first `left` columns are aligned left, and the rest right.
-fn table(rows: &[Row], left: usize) -> String {
-    let widest = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    let widths = (0..rows[0].len()).map(|column| widest(column).unwrap_or(0)).collect_vec();
-    let mut text = String::new();
-    for row in rows {
-        let mut cells = row.iter().enumerate().map(|(column, cell)| {
-            let width = widths[column];
-            if column < left { format!("{cell:<width$}") } else { format!("{cell:>width$}") }
-        });
-        text += &line(cells.join("  ").trim_end());
-    }
-    text
-}
-
-fn row(cells: &[&str]) -> Row {
-    cells.iter().map(|&cell| cell.to_owned()).collect()
-}
-
-fn line(text: &str) -> String {
-    format!("  {}\n", printable(text))
 }

@@ -91,7 +91,7 @@ pub(crate) fn calibration_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Res
         for (stratum, calibration) in trial.strata.names.iter().zip(&trial.calibrations) {
             rows.run(trial)
                 .text(stratum)
-                .text(&calibration.groups.to_string())
+                .text(&calibration.groups().to_string())
                 .text(&calibration.rank.to_string())
                 .number(calibration.radius)
                 .end();

@@ -70,8 +70,8 @@ fn prepare<'w>(
     diagnostics: &mut Diagnostics,
 ) -> Result<(Study, Workshop<'w>), Reported> {
     let mut study = Study::open(path, diagnostics)?;
-    for scope in leaderboard::scopes(&study) {
-        check_scope(&study, &scope, diagnostics);
+    for scope in leaderboard::scopes(&study).iter().filter(|scope| !scope.is_secondary) {
+        check_scope(&study, scope, diagnostics);
     }
     let header_fault = |subject: usize, run: usize| {
         let subject = &study.subjects[subject];
@@ -103,7 +103,7 @@ fn measure_all(
 }
 
 fn check_scope(study: &Study, scope: &Scope, diagnostics: &mut Diagnostics) {
-    let name = scope.name;
+    let name = &scope.name;
     let left_out =
         listing(scope.left_out(study).map(|subject| format!("`{}`", subject.object.name)));
     let rule = "A leaderboard uses only the objects that all its methods are entered for.";

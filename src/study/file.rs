@@ -4,13 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use toml::Spanned;
 
+use super::{Bootstrap, Budget};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span};
-
-const MOST_DRAWS: usize = 10_000_000;
-const FEWEST_DRAWS: usize = 2;
 
 pub(super) type Text = Spanned<String>;
 
@@ -98,19 +96,10 @@ pub(super) struct MethodEntry {
     #[serde(default)]
     pub stored: BTreeMap<Text, Text>,
     pub objects: Option<Vec<Text>>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
-#[serde(deny_unknown_fields, default)]
-pub(crate) struct Bootstrap {
-    pub draws: usize,
-    pub seed: u64,
-}
-
-impl Default for Bootstrap {
-    fn default() -> Self {
-        Self { draws: 10_000, seed: 0 }
-    }
+    #[serde(default)]
+    pub budget: Budget,
+    #[serde(default)]
+    pub secondary: bool,
 }
 
 impl StudyFile {
@@ -137,23 +126,8 @@ impl StudyFile {
                 diagnostics.push(fault.help(help));
             }
         }
-        if let Some(bootstrap) = document
-            .bootstrap
-            .as_ref()
-            .filter(|bootstrap| !(FEWEST_DRAWS..=MOST_DRAWS).contains(&bootstrap.get_ref().draws))
-        {
-            let fault = Diagnostic::error(
-                "draws",
-                format!("the bootstrap takes {FEWEST_DRAWS} to {MOST_DRAWS} draws"),
-            );
-            diagnostics.push(
-                fault
-                    .at(
-                        &source.span(bootstrap.span()),
-                        format!("asks for {}", bootstrap.get_ref().draws),
-                    )
-                    .help("leave `draws` out to take 10000"),
-            );
+        if let Some(bootstrap) = &document.bootstrap {
+            diagnostics.push_all(bootstrap.get_ref().fault(&source.span(bootstrap.span())));
         }
         let file = Self {
             contracts: document.contracts,

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
+use super::Budget;
 use super::file::{MethodEntry, StudyFile, Text};
 use crate::check::{self, Namespace};
 use crate::contract::{Field, Layout, Object};
@@ -14,6 +15,9 @@ pub(crate) struct Method {
     pub name: String,
     /// A deterministic method has one run, with no seed.
     pub seeds: Vec<Option<u64>>,
+    pub budget: Budget,
+    /// It may have seen the judged samples, as an inherited checkpoint may, so it is ranked apart.
+    pub is_secondary: bool,
     /// Where the study names its artifacts.
     pub span: Span,
 }
@@ -184,7 +188,13 @@ fn method(entry: &MethodEntry, file: &StudyFile, diagnostics: &mut Diagnostics) 
             .help(offer(written.get_ref(), known(), "objects")),
         );
     }
-    Method { name: name.clone(), seeds, span: file.span(&entry.artifacts) }
+    Method {
+        name: name.clone(),
+        seeds,
+        budget: entry.budget.clone(),
+        is_secondary: entry.secondary,
+        span: file.span(&entry.artifacts),
+    }
 }
 
 /// The `stored` keys that can mean a field, from the most particular: each with whether it names

@@ -1,5 +1,7 @@
 //! A study file to its objects, samples and methods.
 
+mod bootstrap;
+mod budget;
 mod file;
 mod method;
 mod object;
@@ -15,7 +17,8 @@ use crate::check::Namespace;
 use crate::contract::Object;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::storage::Catalogue;
-pub(crate) use file::Bootstrap;
+pub(crate) use bootstrap::Bootstrap;
+pub(crate) use budget::{Budget, Cost};
 use file::StudyFile;
 pub(crate) use method::{Method, Run};
 pub(crate) use samples::{Role, Sample, Samples, Strata};

@@ -48,12 +48,15 @@ const EXAMPLES: &[(&str, &str)] = &[
         "`stored = { u = \"pred[sample, x, t]\" }`, with quotes around a key that has a dot",
     ),
     ("objects", "`objects = [\"burgers\"]`"),
+    ("budget", "`budget = { train = \"12 GPU-hours\", sim = 0 }`, with text or a number from 0 up"),
+    ("secondary", "`secondary = true`"),
     ("draws", "`draws = 10000`"),
+    ("resample", "`resample = \"groups\"`"),
     ("seed", "`seed = 0`"),
 ];
 
 /// Serde would fill these tables from a list, by position.
-const NEVER_LISTS: [&str; 3] = ["split", "windows", "bootstrap"];
+const NEVER_LISTS: [&str; 4] = ["split", "windows", "bootstrap", "budget"];
 
 pub(super) fn read<T: DeserializeOwned>(
     source: &Arc<Source>,

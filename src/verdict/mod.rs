@@ -77,7 +77,7 @@ pub(crate) fn rule<'a>(
     };
     let (estimate, radius) = match (estimate, calibration.radius) {
         (Err(reason), _) => return undecided(Verdict::Invalid, reason),
-        (_, None) if calibration.rank > calibration.groups => {
+        (_, None) if calibration.rank > calibration.groups() => {
             return undecided(Verdict::NoRegion, "too few calibration groups");
         }
         (_, None) => return undecided(Verdict::NoRegion, "too many invalid calibration groups"),

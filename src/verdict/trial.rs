@@ -24,6 +24,12 @@ impl<'a> Trial<'a> {
         self.subject.samples.of(Role::Evaluation)
     }
 
+    /// The radius above which a sample would not be supported, and below which it would.
+    pub fn critical_radius(&self, sample: &Sample) -> f64 {
+        let room = |estimate| self.sets.focal.room([estimate; 2]);
+        self.estimates.get(sample.position).map(room).map_or(f64::NEG_INFINITY, |[a, b]| a.min(b))
+    }
+
     pub fn rule(&self, sample: &Sample) -> Ruling<'a> {
         rule(
             self.estimates.get(sample.position),

@@ -27,19 +27,22 @@ const AT_RUN_TIME: &[(&str, &str, &str)] = &[
     ("wrong-grid", "wrong_grid", "contradicts the schema"),
 ];
 
-/// These come from a command's arguments, and tests/cli.rs raises them.
-const IN_CLI_TESTS: &[&str] = &["cannot-write", "folder-in-use", "unformatted"];
-
-/// This takes data made for it, and tests/ties.rs raises it.
-const IN_OWN_TEST: &[&str] = &["rounding"];
-
 /// The system must refuse to start a thread.
 const NOT_PROVOKED: &[&str] = &["threads"];
 
 fn codes_in_source() -> BTreeSet<String> {
-    let raised =
-        Regex::new(r#"(?:Diagnostic|Self)::(?:error|warning|remark)\(\s*"([^"]+)""#).unwrap();
-    let files = walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
+    matches_under("src", r#"(?:Diagnostic|Self)::(?:error|warning|remark)\(\s*"([^"]+)""#)
+}
+
+/// What takes special arguments or data is raised by a test of its own, which says so in a comment.
+fn codes_in_other_tests() -> BTreeSet<String> {
+    let lists = matches_under("tests", r"(?m)^\s*//[/!]? Raises: (.+)\.$");
+    lists.iter().flat_map(|list| list.split(", ")).map(str::to_owned).collect()
+}
+
+fn matches_under(folder: &str, pattern: &str) -> BTreeSet<String> {
+    let raised = Regex::new(pattern).unwrap();
+    let files = walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder));
     // The library's own diagnostics are tested with the library.
     let files = files.into_iter().filter_entry(|entry| !entry.path().ends_with("src/api"));
     let mut codes = BTreeSet::new();
@@ -61,8 +64,8 @@ fn every_code_has_a_case() {
         assert!(case.output().stderr.contains(words), "{name} does not raise {code}");
     }
     let listed = AT_RUN_TIME.iter().map(|(code, ..)| code);
-    let listed =
-        listed.chain(&limits::CODES).chain(IN_CLI_TESTS).chain(IN_OWN_TEST).chain(NOT_PROVOKED);
+    let listed = listed.chain(&limits::CODES).chain(NOT_PROVOKED);
+    raised.extend(codes_in_other_tests());
     raised.extend(listed.map(|code| code.to_string()));
 
     let in_source = codes_in_source();

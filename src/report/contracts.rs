@@ -1,83 +1,14 @@
-//! The JSON files. Each key is spelt out here, so that renaming a field in the code breaks nobody.
+//! `contracts.json`, and the plan as JSON. Each key is spelt out here.
 
-use std::io::{self, Write};
-
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::FORMAT;
 use crate::contract::{Contract, Interval, Object, Pilot, Unit};
-use crate::leaderboard::{Entry, Leaderboard, Standing};
 use crate::plan::Plan;
-use crate::study::Bootstrap;
-use crate::verdict::Verdict;
 
-pub(crate) fn write_json(out: &mut dyn Write, value: &Value) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
-    writeln!(out)
-}
-
-pub(crate) fn leaderboard_json(
-    leaderboards: &[Leaderboard],
-    objects: &[&Object],
-    bootstrap: Bootstrap,
-) -> Value {
-    let leaderboard = |board: &Leaderboard| {
-        json!({
-            "name": board.name,
-            "accuracy": board.metric.name(),
-            "objects": board.objects,
-            "methods": board.entries.iter().map(entry).collect::<Value>(),
-            "q_winners": board.q_winners(),
-            "s_winners": board.s_winners(),
-            "comparison": board.comparison,
-        })
-    };
-    let mut skipped = vec![];
-    for (object, contract) in each_contract(objects) {
-        if let Some(reason) = &contract.not_applicable {
-            skipped
-                .push(json!({ "object": object.name, "claim": contract.claim, "reason": reason }));
-        }
-    }
-    json!({
-        "format": FORMAT,
-        "leaderboards": leaderboards.iter().map(leaderboard).collect::<Value>(),
-        "not_applicable": skipped,
-        "bootstrap": { "draws": bootstrap.draws, "seed": bootstrap.seed },
-    })
-}
-
-fn entry(entry: &Entry) -> Value {
-    let tally = &entry.tally;
-    let verdicts: Map<_, _> = Verdict::ALL
-        .into_iter()
-        .map(|verdict| (verdict.to_string(), tally.count(verdict).into()))
-        .collect();
-    json!({
-        "method": entry.method,
-        "q": entry.q.as_ref().ok().map(standing),
-        "q_reason": entry.q.as_ref().err(),
-        "s": standing(&entry.s),
-        "verdicts": verdicts,
-        "coverage": tally.rate(tally.covered),
-        "correct_rate": tally.rate(tally.correct),
-        "wrong_direction_rate": tally.rate(tally.wrong_direction),
-        "invalid_rate": tally.rate(tally.count(Verdict::Invalid)),
-        "median_width": tally.median_width,
-    })
-}
-
-fn standing(standing: &Standing) -> Value {
-    json!({
-        "value": standing.value,
-        "lower": standing.lower,
-        "upper": standing.upper,
-        "rank": standing.rank,
-        "degenerate": standing.degenerate,
-    })
-}
-
-fn each_contract<'a>(objects: &[&'a Object]) -> impl Iterator<Item = (&'a Object, &'a Contract)> {
+pub(super) fn each_contract<'a>(
+    objects: &[&'a Object],
+) -> impl Iterator<Item = (&'a Object, &'a Contract)> {
     objects
         .iter()
         .flat_map(|&object| object.contracts.iter().map(move |contract| (object, contract)))

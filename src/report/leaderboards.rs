@@ -1,0 +1,80 @@
+//! `leaderboard.json`. Each key is spelt out, so that renaming a field in the code breaks nobody.
+
+use serde_json::{Map, Value, json};
+
+use super::FORMAT;
+use super::contracts::each_contract;
+use crate::contract::Object;
+use crate::leaderboard::{Entry, Leaderboard, Standing};
+use crate::study::{Bootstrap, Budget};
+use crate::verdict::Verdict;
+
+pub(crate) fn leaderboard_json(
+    leaderboards: &[Leaderboard],
+    objects: &[&Object],
+    bootstrap: Bootstrap,
+) -> Value {
+    let leaderboard = |board: &Leaderboard| {
+        json!({
+            "name": board.name,
+            "accuracy": board.metric.name(),
+            "objects": board.objects,
+            "methods": board.entries.iter().map(entry).collect::<Value>(),
+            "q_winners": board.q_winners(),
+            "s_winners": board.s_winners(),
+            "comparison": board.comparison,
+        })
+    };
+    let mut skipped = vec![];
+    for (object, contract) in each_contract(objects) {
+        if let Some(reason) = &contract.not_applicable {
+            skipped
+                .push(json!({ "object": object.name, "claim": contract.claim, "reason": reason }));
+        }
+    }
+    let boards = |is_secondary: bool| -> Value {
+        let own = leaderboards.iter().filter(|board| board.is_secondary == is_secondary);
+        own.map(leaderboard).collect()
+    };
+    json!({
+        "format": FORMAT,
+        "leaderboards": boards(false),
+        "secondary_leaderboards": boards(true),
+        "not_applicable": skipped,
+        "bootstrap": { "draws": bootstrap.draws, "seed": bootstrap.seed },
+    })
+}
+
+fn entry(entry: &Entry) -> Value {
+    let tally = &entry.tally;
+    let verdicts: Map<_, _> = Verdict::ALL
+        .into_iter()
+        .map(|verdict| (verdict.to_string(), tally.count(verdict).into()))
+        .collect();
+    let costs = Budget::PARTS.into_iter().zip(entry.budget.costs());
+    let budget: Map<_, _> = costs.map(|(part, cost)| (part.to_owned(), json!(cost))).collect();
+    json!({
+        "method": entry.method,
+        "secondary": entry.is_secondary,
+        "budget": budget,
+        "q": entry.q.as_ref().ok().map(standing),
+        "q_reason": entry.q.as_ref().err(),
+        "s": standing(&entry.s),
+        "verdicts": verdicts,
+        "coverage": tally.rate(tally.covered),
+        "correct_rate": tally.rate(tally.correct),
+        "wrong_direction_rate": tally.rate(tally.wrong_direction),
+        "invalid_rate": tally.rate(tally.count(Verdict::Invalid)),
+        "median_width": tally.median_width,
+    })
+}
+
+fn standing(standing: &Standing) -> Value {
+    json!({
+        "value": standing.value,
+        "lower": standing.lower,
+        "upper": standing.upper,
+        "rank": standing.rank,
+        "degenerate": standing.degenerate,
+    })
+}

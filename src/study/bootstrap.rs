@@ -1,0 +1,34 @@
+//! The study's `[bootstrap]` table.
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::{Diagnostic, Span};
+
+const MOST_DRAWS: usize = 10_000_000;
+const FEWEST_DRAWS: usize = 2;
+
+/// It is frozen as it serialises. A later key must be skipped while it has its default, so that
+/// earlier locks still hold.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct Bootstrap {
+    pub draws: usize,
+    pub seed: u64,
+}
+
+impl Default for Bootstrap {
+    fn default() -> Self {
+        Self { draws: 10_000, seed: 0 }
+    }
+}
+
+impl Bootstrap {
+    pub(super) fn fault(&self, at: &Span) -> Option<Diagnostic> {
+        (!(FEWEST_DRAWS..=MOST_DRAWS).contains(&self.draws)).then(|| {
+            let title = format!("the bootstrap takes {FEWEST_DRAWS} to {MOST_DRAWS} draws");
+            Diagnostic::error("draws", title)
+                .at(at, format!("asks for {}", self.draws))
+                .help("leave `draws` out to take 10000")
+        })
+    }
+}
