@@ -14,8 +14,14 @@ use crate::report::plan_json;
 use crate::run::Watcher;
 use crate::study::{Study, claim_files, read_all};
 
+#[derive(clap::Args)]
+pub(super) struct Check {
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
 pub(super) fn check(
-    inputs: &Inputs,
+    Check { inputs }: &Check,
     terminal: &Terminal,
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Reported> {

@@ -1,21 +1,24 @@
 //! The command line. Results go to standard output, and all else to standard error.
 
 mod check;
+mod endpoint;
 mod format;
+mod inspect;
 mod scaffold;
 mod terminal;
+mod work;
 
-use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
+use crate::diagnostic::{Diagnostics, Reported};
 use crate::registry;
 use crate::run::{self, Shard, Watcher};
 use terminal::Terminal;
+use work::{Work, on_threads};
 
 /// Judge model predictions as evidence for scientific claims.
 #[derive(Parser)]
@@ -43,7 +46,9 @@ enum Command {
         dir: PathBuf,
     },
     /// Check contracts or a study, reading no arrays
-    Check(Inputs),
+    Check(check::Check),
+    /// List what a data file holds, and draft a schema for it
+    Inspect(inspect::Inspect),
     /// Show which cells, frames and sets each claim will use
     Plan(Inputs),
     /// Lay .claim files out in the one layout, keeping their comments
@@ -55,6 +60,8 @@ enum Command {
         #[arg(long)]
         check: bool,
     },
+    /// Tell from the validation samples what each claim can expect
+    Design(endpoint::Design),
     /// Judge every method of a study, and rank them by accuracy and by support
     Run {
         #[command(flatten)]
@@ -63,6 +70,8 @@ enum Command {
         #[arg(long)]
         diagnostics: bool,
     },
+    /// Test the claims themselves, on near-exact and on meaningless predictions
+    Controls(endpoint::Controls),
     /// Do the reading ahead of `run`, or one share of it on each node of a cluster
     Measure {
         #[command(flatten)]
@@ -89,18 +98,6 @@ enum Format {
     Json,
 }
 
-#[derive(Args)]
-struct Work {
-    /// The study.toml
-    study: PathBuf,
-    /// The folder for the results
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
-    /// How many threads to use [default: all cores]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroU16>,
-}
-
 /// Runs the `claimc` command. The status is 1 for a fault in the input, and 2 for wrong usage.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
@@ -118,7 +115,10 @@ fn execute(
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Reported> {
     match command {
-        Command::Check(inputs) => check::check(&inputs, terminal, diagnostics),
+        Command::Check(check) => check::check(&check, terminal, diagnostics),
+        Command::Inspect(inspect) => inspect.execute(terminal, diagnostics),
+        Command::Design(design) => design.execute(terminal, diagnostics),
+        Command::Controls(controls) => controls.execute(terminal, diagnostics),
         Command::Plan(inputs) => check::plan(&inputs, terminal, diagnostics),
         Command::Fmt { paths, check } => format::fmt(&paths, check, terminal, diagnostics),
         Command::Run { work, diagnostics: with_native } => {
@@ -151,21 +151,4 @@ fn run_study(
     terminal.print(&summary, diagnostics)?;
     terminal.say(&format!("\nThe results are in {}.", out.display()));
     Ok(())
-}
-
-fn on_threads(
-    threads: Option<NonZeroU16>,
-    diagnostics: &mut Diagnostics,
-    work: impl FnOnce(&mut Diagnostics) -> Result<(), Reported> + Send,
-) -> Result<(), Reported> {
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(threads.map_or(0, |threads| threads.get().into()))
-        .stack_size(8 << 20)
-        .build();
-    let pool = pool.map_err(|cause| {
-        Diagnostic::error("threads", "cannot start the threads")
-            .note(cause)
-            .help("ask for fewer with `--threads`")
-    });
-    diagnostics.keep(pool)?.install(|| work(diagnostics))
 }

@@ -1,6 +1,8 @@
 //! Takes a study through the phases, from its file to its results.
 
 mod artifacts;
+pub(crate) mod doubts;
+pub(crate) mod endpoint;
 mod measuring;
 mod pilots;
 mod results;

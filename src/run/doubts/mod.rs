@@ -1,0 +1,1 @@
+//! Signs that the data are not what the study takes them for.

@@ -1,0 +1,1 @@
+//! Takes a study through `design` and `controls`.
