@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::calibrate::Calibration;
+use crate::calibrate::{Calibration, Families};
 use crate::check::Namespace;
-use crate::contract::{self, Object, Sets};
+use crate::contract::{self, Conformal, Object, Sets};
 use crate::diagnostic::{Diagnostic, Diagnostics, Source, count, offer, sentence};
 use crate::measure::{BadSample, Budget, Meter, Shared, Table};
 use crate::plan::{Origin, Plan};
@@ -45,7 +45,8 @@ impl Contracts {
 
     /// One claim on one object, such as `("burgers.nu0_01", "arrival")`.
     ///
-    /// A contract that has pilots or strata, or whose grid comes from a dataset, needs a study.
+    /// It is judged by its primary standard. A contract that has pilots or strata, whose grid comes
+    /// from a dataset, or whose primary standard is joint or a selection, needs a study.
     pub fn get(&self, object: &str, claim: &str) -> Result<Contract, Diagnostics> {
         let unknown =
             |title: String, help: String| Diagnostic::error("no-contract", title).help(help);
@@ -58,14 +59,18 @@ impl Contracts {
                 offer(claim, found.contracts.iter().map(|contract| &contract.claim), "claims");
             return Err(unknown(format!("`{object}` has no claim `{claim}`"), help).into());
         };
-        let sets = sets_without_study(found, contract).map_err(|obstacle| {
+        let needs_study = |obstacle| {
             let title = format!("`{claim}` cannot be judged in memory");
             Diagnostic::error("needs-study", title).note(obstacle).help("run it in a study")
-        })?;
-        let plan = Plan::of_coordinates(&found.schema, [(contract, &contract.coordinate.term)]);
+        };
+        let sets = sets_without_study(found, contract).map_err(needs_study)?;
+        let conformal = standard_without_study(contract).map_err(needs_study)?;
+        let scale = conformal.scale.as_ref().map(|scale| &scale.term);
+        let columns = [&contract.coordinate.term].into_iter().chain(scale);
+        let plan = Plan::of_coordinates(&found.schema, columns.map(|term| (contract, term)));
         Ok(Contract {
             object: found.clone(),
-            level: contract.level.clone(),
+            conformal: conformal.clone(),
             sets: sets.clone(),
             plan: Arc::new(plan),
         })
@@ -92,11 +97,24 @@ fn sets_without_study<'a>(
     }
 }
 
+/// A contract's primary standard, or else why it cannot do without a study.
+fn standard_without_study(contract: &contract::Contract) -> Result<&Conformal, &'static str> {
+    match contract.primary().conformal() {
+        Some(Conformal { joint: Some(_), .. }) => {
+            Err("Its primary standard is `joint`, so its radius depends on other claims.")
+        }
+        Some(conformal) => Ok(conformal),
+        None => {
+            Err("Its primary standard is `selection`, which judges a batch of groups together.")
+        }
+    }
+}
+
 /// One claim on one object.
 #[derive(Clone, Debug)]
 pub struct Contract {
     object: Arc<Object>,
-    level: contract::Level,
+    conformal: Conformal,
     sets: Sets,
     plan: Arc<Plan>,
 }
@@ -135,12 +153,17 @@ impl Contract {
                 let title = format!("reference {index} cannot be used");
                 Diagnostic::error("bad-reference", title).note(sentence(fault))
             })?;
-            samples.push((group, estimates.column(0).get(index).ok(), truth));
+            samples.push((group, self.families(&estimates).score(index, truth)));
         }
         Ok(Calibrated {
             contract: self.clone(),
-            calibration: Calibration::new(&self.level, samples),
+            calibration: Calibration::new(&self.conformal, samples),
         })
+    }
+
+    fn families<'t>(&self, table: &'t Table) -> Families<'t> {
+        let scales = self.conformal.scale.as_ref().map(|_| table.column(1));
+        Families { estimates: table.column(0), scales }
     }
 
     fn measure(&self, answers: &Arrays, inputs: &Arrays) -> Result<Table, Diagnostic> {
@@ -165,7 +188,8 @@ pub struct Calibrated {
 }
 
 impl Calibrated {
-    /// Half the width of every region. There is none with too few groups, or too many invalid ones.
+    /// Half the width of every region, in multiples of the `scale` if the standard has one.
+    /// There is none with too few groups, or too many invalid ones.
     pub fn radius(&self) -> Option<f64> {
         self.calibration.radius
     }
@@ -173,9 +197,9 @@ impl Calibrated {
     /// One judgement for each sample.
     pub fn judge(&self, predictions: &Arrays) -> Result<Vec<Judgement>, Diagnostics> {
         let table = self.contract.measure(predictions, &predictions.inputs_only())?;
-        let sets = &self.contract.sets;
+        let (families, sets) = (self.contract.families(&table), &self.contract.sets);
         let judge = |sample: usize| {
-            let ruling = rule(table.column(0).get(sample), &self.calibration, sets);
+            let ruling = rule(families.get(sample), &self.calibration, sets);
             Judgement {
                 verdict: ruling.verdict,
                 estimate: ruling.estimate,

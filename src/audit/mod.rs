@@ -1,6 +1,6 @@
 //! Joins the evaluation references to verdicts that are already fixed.
 
-use crate::calibrate::residual;
+use crate::calibrate::Scores;
 use crate::contract::Sets;
 use crate::measure::{Column, Table};
 use crate::study::Sample;
@@ -9,10 +9,11 @@ use crate::verdict::{Ruling, Trial, Verdict};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Audit {
     pub truth: f64,
-    pub covered: bool,
+    /// Absent under selection, which promises no region.
+    pub covered: Option<bool>,
     /// For a supported or refuted verdict: whether the truth lies in the set that it names.
     pub correct: Option<bool>,
-    /// The margin is `clearance + directed_error - radius`.
+    /// The margin is `clearance + directed_error` less half the region's width.
     pub clearance: Option<f64>,
     pub directed_error: Option<f64>,
 }
@@ -24,14 +25,15 @@ pub(crate) fn audit(ruling: &Ruling, truth: f64, sets: &Sets) -> Audit {
     };
     let correct = named.map(|set| set.contains(&truth));
     let Some((estimate, region)) = ruling.estimate.zip(ruling.region) else {
-        return Audit { truth, covered: false, correct, clearance: None, directed_error: None };
+        let covered = ruling.p_value.is_none().then_some(false);
+        return Audit { truth, covered, correct, clearance: None, directed_error: None };
     };
     let [below, above] = sets.focal.room(region.ends);
     let (sign, boundary) =
         if below <= above { (1.0, sets.focal.lower.at) } else { (-1.0, sets.focal.upper.at) };
     Audit {
         truth,
-        covered: residual(estimate, truth) <= region.radius,
+        covered: Some(region.covers(truth)),
         correct,
         clearance: Some(sign * (truth - boundary)),
         directed_error: Some(sign * (estimate - truth)),
@@ -44,9 +46,24 @@ pub(crate) struct Audited<'a> {
     pub truths: Column<'a>,
     /// Holds the accuracy of each sample.
     pub artifact: &'a Table,
+    joint_scores: Option<Scores<'a>>,
 }
 
 impl<'a> Audited<'a> {
+    pub fn new(trial: Trial<'a>, artifact: &'a Table, reference: &'a Table) -> Self {
+        let (object, criterion) = (&trial.subject.object, trial.criterion);
+        let joint_scores =
+            criterion.standard.joint().map(|_| Scores::new(object, criterion, artifact, reference));
+        let truths = reference.column(criterion.coordinate_column);
+        Self { trial, truths, artifact, joint_scores }
+    }
+
+    /// For a joint region: whether all its claims are covered on this sample.
+    pub fn jointly_covered(&self, sample: &Sample) -> Option<bool> {
+        let score = self.joint_scores.as_ref()?.get(sample.position);
+        Some(self.trial.calibration(sample).radius.is_some_and(|radius| score <= radius))
+    }
+
     pub fn audit(&self, sample: &Sample) -> (Ruling<'a>, Audit) {
         let ruling = self.trial.rule(sample);
         (ruling, audit(&ruling, self.truths.truth(sample.position), self.trial.sets))

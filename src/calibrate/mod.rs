@@ -1,63 +1,113 @@
 //! Calibration samples to a radius. Strata are never pooled, and no group is ever dropped.
 
-use std::collections::HashMap;
+mod family;
+mod scores;
+
+use std::collections::HashSet;
 use std::hash::Hash;
 
-use crate::contract::{Contract, Level};
-use crate::measure::Column;
-use crate::study::{Role, Samples};
+use itertools::Itertools;
 
-#[derive(Clone, Debug, PartialEq)]
+use crate::contract::{Conformal, Criterion, Guarantee, Interval};
+use crate::measure::{Column, Table};
+use crate::study::{Role, Sample, Strata, Subject};
+pub(crate) use family::{Families, Family};
+pub(crate) use scores::{Scores, worst_by_group};
+
+/// What one stratum's calibration groups say. For selection it has no scores, rank 0 and no radius.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Calibration {
+    groups: usize,
     /// One for each group, in the order in which the groups first appear. An invalid one is infinite.
     pub scores: Vec<f64>,
     pub rank: usize,
     /// Absent if the rank is beyond the groups, or falls on an invalid one.
     pub radius: Option<f64>,
+    /// For selection: the doubt of each group that has a truth outside the focal set, ascending.
+    outsiders: Vec<f64>,
 }
 
 impl Calibration {
-    /// From each sample's group, estimate (none if it is invalid) and truth.
-    pub fn new<G: Hash + Eq>(
-        level: &Level,
-        samples: impl IntoIterator<Item = (G, Option<f64>, f64)>,
+    /// From each sample's group and score.
+    pub fn new<G: Hash + Eq + Copy>(
+        conformal: &Conformal,
+        samples: impl IntoIterator<Item = (G, f64)>,
     ) -> Self {
-        let (mut places, mut scores) = (HashMap::new(), Vec::<f64>::new());
-        for (group, estimate, truth) in samples {
-            let place = *places.entry(group).or_insert(scores.len());
-            scores.resize(places.len(), 0.0);
-            let score = &mut scores[place];
-            *score =
-                score.max(estimate.map_or(f64::INFINITY, |estimate| residual(estimate, truth)));
-        }
-        let rank = level.rank(scores.len());
-        let radius = (rank <= scores.len())
-            .then(|| *scores.clone().select_nth_unstable_by(rank - 1, f64::total_cmp).1);
-        Self { scores, rank, radius: radius.filter(|radius| radius.is_finite()) }
+        let scores = worst_by_group(samples).into_iter().map(|(_, score)| score).collect_vec();
+        let (groups, rank) = (scores.len(), conformal.rank(scores.len()));
+        let radius = (rank <= groups)
+            .then(|| *scores.clone().select_nth_unstable_by(rank - 1, f64::total_cmp).1)
+            .filter(|radius| radius.is_finite());
+        Self { groups, scores, rank, radius, outsiders: vec![] }
+    }
+
+    fn for_selection(
+        samples: &[Sample],
+        families: Families,
+        truths: Column,
+        focal: &Interval,
+    ) -> Self {
+        let is_outside = |sample: &&Sample| !focal.contains(&truths.truth(sample.position));
+        let outside: HashSet<_> = samples.iter().filter(is_outside).map(|own| own.group).collect();
+        let doubts = worst_by_group(
+            samples.iter().map(|own| (own.group, families.doubt(own.position, focal))),
+        );
+        let outsiders = doubts.iter().filter(|(group, _)| outside.contains(group));
+        let outsiders = outsiders.map(|&(_, doubt)| doubt).sorted_by(f64::total_cmp).collect();
+        Self { groups: doubts.len(), outsiders, ..Self::default() }
     }
 
     pub fn groups(&self) -> usize {
-        self.scores.len()
+        self.groups
     }
 
-    /// One for each of a contract's strata.
-    pub fn by_stratum(
-        contract: &Contract,
-        samples: &Samples,
-        estimates: Column,
-        truths: Column,
-    ) -> Vec<Self> {
-        let strata = samples.strata(contract);
-        let mut members = vec![vec![]; strata.names.len()];
-        for sample in samples.of(Role::Calibration) {
-            let (estimate, truth) =
-                (estimates.get(sample.position).ok(), truths.truth(sample.position));
-            members[strata.of_group[sample.group]].push((sample.group, estimate, truth));
-        }
-        members.into_iter().map(|members| Self::new(&contract.level, members)).collect()
+    /// How many groups that have a truth outside the focal set look no more doubtful than this.
+    pub fn outsiders_within(&self, doubt: f64) -> usize {
+        self.outsiders.partition_point(|&outsider| outsider <= doubt)
     }
 }
 
-pub(crate) fn residual(estimate: f64, truth: f64) -> f64 {
-    (estimate - truth).abs()
+/// An object's reference, of which nothing comes out but calibrations.
+pub(crate) struct Calibrator<'a> {
+    subject: &'a Subject,
+    reference: &'a Table,
+}
+
+impl<'a> Calibrator<'a> {
+    /// Only the calibration rows of `reference` are read.
+    pub fn new(subject: &'a Subject, reference: &'a Table) -> Self {
+        Self { subject, reference }
+    }
+
+    /// One for each of the contract's strata.
+    pub fn by_stratum(&self, criterion: Criterion, artifact: &Table) -> Vec<Calibration> {
+        let samples = &self.subject.samples;
+        let members = divide(samples.of(Role::Calibration), samples.strata(criterion.contract));
+        members.iter().map(|own| self.calibrate(criterion, artifact, own)).collect()
+    }
+
+    fn calibrate(&self, criterion: Criterion, artifact: &Table, samples: &[Sample]) -> Calibration {
+        match &criterion.standard.guarantee {
+            Guarantee::Conformal(conformal) => {
+                let scores = Scores::new(&self.subject.object, criterion, artifact, self.reference);
+                let scores = samples.iter().map(|own| (own.group, scores.get(own.position)));
+                Calibration::new(conformal, scores)
+            }
+            Guarantee::Selection { .. } => Calibration::for_selection(
+                samples,
+                Families::of(criterion, artifact),
+                self.reference.column(criterion.coordinate_column),
+                &criterion.contract.resolved_sets().focal,
+            ),
+        }
+    }
+}
+
+/// The samples of each stratum.
+pub(crate) fn divide(samples: &[Sample], strata: &Strata) -> Vec<Vec<Sample>> {
+    let mut members = vec![vec![]; strata.names.len()];
+    for &sample in samples {
+        members[strata.of_group[sample.group]].push(sample);
+    }
+    members
 }

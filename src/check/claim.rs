@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
+use super::evidence::standards;
 use super::expression::Scope;
 use super::names::{Meaning, Names, at_most_once, missing_clause};
 use super::sets::{resolve_sets, written_sets};
-use crate::contract::{Contract, Level, Object};
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Span, offer};
-use crate::syntax::ast::{Clause, Expr, ExprKind, Form, Keyword};
+use crate::contract::{Contract, Object};
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Span};
+use crate::syntax::ast::{Clause, Expr, Form, Keyword};
 
 /// The checks that need no object: which clauses the claim has.
 pub(super) fn check_clauses(claim: &Clause, diagnostics: &mut Diagnostics) {
@@ -29,12 +30,13 @@ pub(super) fn check_clauses(claim: &Clause, diagnostics: &mut Diagnostics) {
     }
 }
 
-/// The `let`s and regions of a claim that neither its coordinate nor its sets depend on.
+/// The `let`s and regions of a claim that its coordinate, sets and standards do not depend on.
 fn unused_names<'a>(claim: &'a Clause, names: &Names<'a>) -> Vec<&'a Span> {
     let mut waiting: Vec<&Expr> = vec![];
     for clause in &claim.body {
         match &clause.form {
             Form::Expr(expr) => waiting.push(expr),
+            Form::Arguments(standards) => waiting.extend(standards),
             Form::Complements(sets) => waiting.extend(sets.iter().flat_map(|(_, set)| set)),
             // What it would have used is not known.
             Form::Faulty(_) => return vec![],
@@ -68,7 +70,7 @@ pub(super) fn check<'a>(
     let coordinate = expression(claim, Keyword::Coordinate).and_then(|expr| scope.coordinate(expr));
     scope.own_coordinate = Some(coordinate.clone());
     let written = written_sets(claim, &mut scope);
-    let level = expression(claim, Keyword::Evidence).and_then(|expr| level(expr, &mut scope));
+    let standards = standards(claim, &mut scope);
     let pilots = scope.pilots.take().unwrap_or_default();
     let (coordinate, written) = (coordinate?, written?);
     for name in unused_names(claim, &names) {
@@ -88,7 +90,7 @@ pub(super) fn check<'a>(
         );
     }
     let sets = resolve_sets(&object.name, &written, &coordinate, &pilots, diagnostics);
-    let (sets, (level, level_span)) = (sets?, level?);
+    let (sets, standards) = (sets?, standards?);
     let stratum = claim.first(Keyword::Stratum).and_then(|clause| match &clause.form {
         Form::Stratum(Some(column)) => Some((column.value.clone(), column.span.clone())),
         _ => None,
@@ -103,8 +105,7 @@ pub(super) fn check<'a>(
         written,
         sets,
         stratum,
-        level,
-        level_span,
+        standards,
     })
 }
 
@@ -113,41 +114,5 @@ pub(super) fn expression(claim: &Clause, keyword: Keyword) -> Result<&Expr, Repo
     match claim.first(keyword).map(|clause| &clause.form) {
         Some(Form::Expr(expr)) => Ok(expr),
         _ => Err(Reported),
-    }
-}
-
-fn level(evidence: &Expr, scope: &mut Scope) -> Result<(Level, Span), Reported> {
-    const USAGE: &str = "conformal(95%)";
-    let fault = || {
-        Diagnostic::error("evidence", "this is not an evidence standard")
-            .at(&evidence.span, "not known")
-    };
-    let arguments = match &evidence.kind {
-        ExprKind::Call(name, arguments) if name.text() == "conformal" => arguments,
-        ExprKind::Call(name, _) => {
-            return scope.fail(fault().help(offer(name.text(), ["conformal"], "standards")));
-        }
-        _ => return scope.fail(fault().help(format!("write `{USAGE}`"))),
-    };
-    let ([level], []) = scope.arguments(&evidence.span, arguments, [], USAGE)?;
-    match scope.share(level)?.exact().cloned().and_then(Level::new) {
-        Some(exact) => {
-            if exact.value() < 0.5 {
-                let title = "at this level most regions will miss the truth";
-                let help = "the level is the coverage, not the error rate: \
-                            for alpha = 0.05, write `95%`";
-                scope.diagnostics.push(
-                    Diagnostic::warning("low-level", title)
-                        .at(&level.span, format!("promises a coverage of {exact}"))
-                        .help(help),
-                );
-            }
-            Ok((exact, level.span.clone()))
-        }
-        None => scope.fail(
-            Diagnostic::error("level", "no finite calibration can reach this level")
-                .at(&level.span, "must lie strictly between 0% and 100%")
-                .help("95% is usual"),
-        ),
     }
 }

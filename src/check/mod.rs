@@ -5,8 +5,10 @@
 
 mod axis;
 mod claim;
+mod evidence;
 mod expression;
 mod field;
+mod joint;
 mod names;
 mod namespace;
 mod schema;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::names::{Names, defined_twice};
-use super::{Setting, claim, schema};
+use super::{Setting, claim, joint, schema};
 use crate::contract::Object;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span, offer};
 use crate::registry;
@@ -85,6 +85,9 @@ impl Namespace {
         for &index in &declared.claims {
             let contract = claim::check(&self.clauses[index], &object, &names, diagnostics);
             object.contracts.extend(contract);
+        }
+        if object.contracts.len() == declared.claims.len() {
+            joint::check(&object, diagnostics);
         }
         Ok(object)
     }

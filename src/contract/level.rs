@@ -26,6 +26,24 @@ impl Level {
         ceiling(&self.0 / (BigRational::one() - &self.0))
     }
 
+    /// 1 minus this.
+    pub fn complement(&self) -> Self {
+        Self(BigRational::one() - &self.0)
+    }
+
+    pub fn is_below(&self, numerator: u128, denominator: u128) -> bool {
+        self.0.numer() * denominator < self.0.denom() * numerator
+    }
+
+    pub fn exact(&self) -> &BigRational {
+        &self.0
+    }
+
+    /// Its logarithm, precise near 1 too.
+    pub(super) fn ln(&self) -> f64 {
+        if self.value() < 0.5 { self.value().ln() } else { (-self.complement().value()).ln_1p() }
+    }
+
     pub fn value(&self) -> f64 {
         self.0.to_f64().unwrap_or(f64::NAN)
     }

@@ -2,11 +2,14 @@
 //! They are what the checker makes and the later phases read; they know no syntax and no file.
 
 mod axis;
+mod confidence;
+mod criterion;
 mod level;
 mod number;
 mod operator;
 mod schema;
 mod sets;
+mod standard;
 mod table;
 mod term;
 mod unit;
@@ -14,6 +17,7 @@ mod unit;
 use std::sync::Arc;
 
 pub(crate) use axis::{Axis, AxisId, MOST_AXES, Spacing};
+pub(crate) use criterion::Criterion;
 pub(crate) use level::Level;
 pub(crate) use number::Number;
 pub(crate) use operator::{Binary, Unary, choose, quantile, truth};
@@ -21,6 +25,7 @@ pub(crate) use schema::{
     Accuracy, Field, FieldId, Label, Layout, Metric, Schema, Slot, Weight, Windows,
 };
 pub(crate) use sets::{Bound, End, Interval, Sets, WrittenInterval, WrittenSets};
+pub(crate) use standard::{Conformal, Guarantee, Scale, Standard};
 pub(crate) use table::Table;
 pub(crate) use term::{Extent, Kind, Points, Reduction, Term};
 pub(crate) use unit::Unit;
@@ -63,9 +68,19 @@ pub(crate) struct Contract {
     pub sets: Option<Sets>,
     /// The column of the samples table that splits the lineage into strata.
     pub stratum: Option<(String, Span)>,
-    pub level: Level,
-    pub level_span: Span,
+    /// At least one. The first is the primary one.
+    pub standards: Vec<Standard>,
     pub not_applicable: Option<String>,
+}
+
+impl Contract {
+    pub fn primary(&self) -> &Standard {
+        &self.standards[0]
+    }
+
+    pub fn resolved_sets(&self) -> &Sets {
+        self.sets.as_ref().expect("pilots are resolved before measuring")
+    }
 }
 
 /// An expression that gives one number per sample.

@@ -9,7 +9,7 @@ mod winners;
 use itertools::Itertools;
 
 use crate::audit::Audited;
-use crate::contract::Metric;
+use crate::contract::{Metric, Standard};
 use crate::study::{Budget, Method, Study};
 use panel::{Endpoint, Panel};
 pub(crate) use scope::{Scope, scopes};
@@ -21,6 +21,8 @@ pub(crate) struct Leaderboard {
     pub metric: Metric,
     pub is_secondary: bool,
     pub objects: Vec<String>,
+    /// The distinct standards of its verdicts.
+    pub evidence: Vec<Standard>,
     pub entries: Vec<Entry>,
     pub comparison: Comparison,
 }
@@ -51,8 +53,7 @@ impl Leaderboard {
 
 /// `scope` has at least one subject.
 pub(crate) fn rank(study: &Study, scope: &Scope, trials: &[Audited]) -> Leaderboard {
-    let trials =
-        trials.iter().filter(|audited| scope.includes(audited.trial.subject)).collect_vec();
+    let trials = trials.iter().filter(|audited| scope.admits(&audited.trial)).collect_vec();
     let of_method = |method: usize| {
         trials.iter().copied().filter(move |audited| audited.trial.run.method == method)
     };
@@ -90,11 +91,13 @@ pub(crate) fn rank(study: &Study, scope: &Scope, trials: &[Audited]) -> Leaderbo
             tally,
         });
     }
+    let standards = trials.iter().map(|audited| audited.trial.criterion.standard);
     Leaderboard {
         name: scope.name.clone(),
         is_secondary: scope.is_secondary,
         metric: scope.metric,
         objects: scope.subjects.iter().map(|subject| subject.object.name.clone()).collect(),
+        evidence: standards.unique_by(ToString::to_string).cloned().collect(),
         comparison: compare(&entries),
         entries,
     }

@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::contract::Metric;
+use crate::contract::{Criterion, Metric};
 use crate::diagnostic::listing;
 use crate::study::{Study, Subject};
+use crate::verdict::Trial;
 
 pub(crate) struct Scope<'a> {
     pub name: String,
@@ -15,10 +16,12 @@ pub(crate) struct Scope<'a> {
     pub subjects: Vec<&'a Subject>,
     /// Whether it holds secondary methods.
     pub is_secondary: bool,
+    /// The name of the secondary standard that it ranks by. Without one, each claim's primary.
+    pub standard: Option<String>,
 }
 
 /// One leaderboard, or one per accuracy metric: errors of different kinds are never averaged.
-/// Then the secondary ones.
+/// Then those of the secondary standards, and then the same with the secondary methods.
 pub(crate) fn scopes(study: &Study) -> Vec<Scope<'_>> {
     let mut metrics = Metric::ALL.to_vec();
     metrics.retain(|&metric| subjects_with(study, metric).next().is_some());
@@ -33,7 +36,14 @@ pub(crate) fn scopes(study: &Study) -> Vec<Scope<'_>> {
         secondary.extend(scope.with_guests(study, &guests));
         nominal.push(scope);
     }
-    nominal.into_iter().chain(secondary).filter(|scope| !scope.methods.is_empty()).collect()
+    let scopes = [nominal, secondary].into_iter().flat_map(with_secondary_standards);
+    scopes.filter(|scope| !scope.methods.is_empty()).collect()
+}
+
+fn with_secondary_standards(mut scopes: Vec<Scope>) -> Vec<Scope> {
+    let more = scopes.iter().flat_map(Scope::by_secondary_standard).collect_vec();
+    scopes.extend(more);
+    scopes
 }
 
 impl<'a> Scope<'a> {
@@ -42,7 +52,29 @@ impl<'a> Scope<'a> {
             .filter(|subject| methods.iter().all(|&method| is_entered(subject, method)))
             .collect();
         let is_secondary = methods.iter().any(|&method| study.methods[method].is_secondary);
-        Self { name, metric, methods, subjects, is_secondary }
+        Self { name, metric, methods, subjects, is_secondary, standard: None }
+    }
+
+    /// For each standard that is some claim's secondary one, the objects with a claim that lists it.
+    fn by_secondary_standard(&self) -> Vec<Self> {
+        let name = |criterion: &Criterion| criterion.standard.to_string();
+        let scope = |standard: String| {
+            let lists_it = |subject: &&Subject| {
+                subject.object.criteria().iter().any(|own| name(own) == standard)
+            };
+            Self {
+                name: match self.name.as_str() {
+                    "all" => standard.clone(),
+                    own => format!("{own}, {standard}"),
+                },
+                methods: self.methods.clone(),
+                subjects: self.subjects.iter().copied().filter(lists_it).collect(),
+                standard: Some(standard),
+                ..*self
+            }
+        };
+        let criteria = self.subjects.iter().flat_map(|subject| subject.object.criteria());
+        criteria.filter(|own| !own.is_primary).map(|own| name(&own)).unique().map(scope).collect()
     }
 
     /// These methods beside the secondary ones. Those that are entered for different objects get
@@ -61,9 +93,20 @@ impl<'a> Scope<'a> {
         scopes.filter(|scope| !scope.subjects.is_empty()).collect()
     }
 
-    /// The subjects with this metric that some method is not entered for.
+    /// The subjects with this metric that some method is not entered for. They are told of once,
+    /// and not again for each secondary standard.
     pub fn left_out(&self, study: &'a Study) -> impl Iterator<Item = &'a Subject> {
-        subjects_with(study, self.metric).filter(|subject| !self.includes(subject))
+        subjects_with(study, self.metric)
+            .filter(|subject| self.standard.is_none() && !self.includes(subject))
+    }
+
+    /// Whether a trial is on one of these subjects, and under the standard that is ranked by.
+    pub fn admits(&self, trial: &Trial) -> bool {
+        self.includes(trial.subject)
+            && match &self.standard {
+                Some(name) => trial.evidence() == *name,
+                None => trial.criterion.is_primary,
+            }
     }
 
     pub fn includes(&self, subject: &Subject) -> bool {

@@ -1,5 +1,7 @@
 //! Plain counts over all of a method's verdicts. They describe it; they do not rank it.
 
+use std::collections::HashMap;
+
 use crate::audit::Audited;
 use crate::verdict::Verdict;
 
@@ -7,11 +9,35 @@ use crate::verdict::Verdict;
 pub(crate) struct Tally {
     /// In the order of [`Verdict::ALL`].
     pub verdicts: [usize; 5],
-    pub covered: usize,
+    /// Of the verdicts under a conformal standard, whether or not they have a region.
+    pub covered: Share,
+    /// Of those under a joint one.
+    pub jointly_covered: Share,
+    /// Of the groups that selection supported, those with a truth outside the focal set.
+    /// Absent if no standard is a selection.
+    pub false_discoveries: Option<Share>,
     pub correct: usize,
     pub wrong_direction: usize,
     /// Over the verdicts that have a region, each in its own claim's unit.
     pub median_width: Option<f64>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Share {
+    pub count: usize,
+    pub of: usize,
+}
+
+impl Share {
+    /// A case that has no answer is not counted.
+    fn add(&mut self, answer: Option<bool>) {
+        self.count += usize::from(answer == Some(true));
+        self.of += usize::from(answer.is_some());
+    }
+
+    pub fn rate(self) -> Option<f64> {
+        (self.of > 0).then(|| self.count as f64 / self.of as f64)
+    }
 }
 
 impl Tally {
@@ -22,10 +48,14 @@ impl Tally {
             for sample in audited.trial.samples() {
                 let (ruling, audit) = audited.audit(sample);
                 tally.verdicts[ruling.verdict as usize] += 1;
-                tally.covered += usize::from(audit.covered);
+                tally.covered.add(audit.covered);
+                tally.jointly_covered.add(audited.jointly_covered(sample));
                 tally.correct += usize::from(audit.correct == Some(true));
                 tally.wrong_direction += usize::from(audit.correct == Some(false));
-                widths.extend(ruling.region.map(|region| 2.0 * region.radius));
+                widths.extend(ruling.region.map(|region| region.width()));
+            }
+            if audited.trial.criterion.standard.fdr().is_some() {
+                add_discoveries(tally.false_discoveries.get_or_insert_default(), audited);
             }
         }
         tally.median_width = median(widths);
@@ -40,6 +70,16 @@ impl Tally {
     pub fn count(&self, verdict: Verdict) -> usize {
         self.verdicts[verdict as usize]
     }
+}
+
+fn add_discoveries(share: &mut Share, audited: &Audited) {
+    let mut is_false = HashMap::new();
+    for sample in audited.trial.samples() {
+        if let Some(correct) = audited.audit(sample).1.correct {
+            *is_false.entry(sample.group).or_insert(false) |= !correct;
+        }
+    }
+    is_false.into_values().for_each(|is_false| share.add(Some(is_false)));
 }
 
 fn median(mut values: Vec<f64>) -> Option<f64> {

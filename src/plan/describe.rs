@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use super::formula::{Formulas, axis_names, pilot_name, table};
 use crate::contract::{
-    Axis, Bound, Contract, End, Field, Interval, Kind, Object, Pilot, Schema, Spacing, Table, Unit,
-    Windows, WrittenInterval,
+    Axis, Bound, Conformal, Contract, End, Field, Interval, Kind, Object, Pilot, Schema, Spacing,
+    Standard, Table, Unit, Windows, WrittenInterval,
 };
 use crate::diagnostic::{count, decimal, listing, printable};
 
@@ -84,11 +84,12 @@ impl Page {
         if let Some(reason) = &contract.not_applicable {
             return self.line("skipped", format!("not applicable: {reason}"));
         }
-        let Contract { coordinate, pilots, level, .. } = contract;
+        let Contract { coordinate, pilots, standards, .. } = contract;
         let mut terms = vec![];
         // Whatever reads a field needs the grid, while thresholds need only their pilots.
         if object.waits_for.is_empty() {
             terms.push(&coordinate.term);
+            terms.extend(standards.iter().filter_map(Standard::scale).map(|scale| &scale.term));
             terms.extend(pilots.iter().map(|pilot| &pilot.of.term));
         }
         terms.extend(contract.written.bounds().map(|bound| &bound.term));
@@ -111,12 +112,39 @@ impl Page {
             }
             None => self.piloted_sets(contract, &formulas),
         }
-        let groups = count(level.groups_needed(), "calibration group");
+        for standard in standards {
+            self.standard(object, contract, standard, &formulas);
+        }
+    }
+
+    fn standard(
+        &mut self,
+        object: &Object,
+        contract: &Contract,
+        standard: &Standard,
+        formulas: &Formulas,
+    ) {
+        let groups = count(standard.groups_needed(), "calibration group");
         let stratum = match &contract.stratum {
             Some((column, _)) => format!("each `{column}`"),
             None => "the lineage".to_owned(),
         };
-        self.line("evidence", format!("conformal {level}, needs {groups} in {stratum}"));
+        let name = match standard.conformal() {
+            Some(Conformal { level, confidence: None, scale: None, joint: None }) => {
+                format!("conformal {level}")
+            }
+            _ => standard.to_string(),
+        };
+        self.line("evidence", format!("{name}, needs {groups} in {stratum}"));
+        if let Some(scale) = standard.scale()
+            && let Some(formula) = formulas.of(&scale.term)
+        {
+            self.line("  scale", with_unit(formula, &scale.unit));
+        }
+        if let Some(name) = standard.joint() {
+            let members = object.joined_as(name);
+            self.line("  joins", listing(members.iter().map(|member| &member.contract.claim)));
+        }
     }
 
     /// The sets as formulas of their pilots, in the coordinate's unit.

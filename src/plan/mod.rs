@@ -34,6 +34,7 @@ pub(crate) struct Plan {
     pub nodes: Vec<Node>,
     /// For each predicted field, the count of its values that are not finite.
     pub validity: Vec<(FieldId, NodeId)>,
+    /// One for each column of the measurements: the coordinates of claims, then their scales.
     pub coordinates: Vec<NodeId>,
     pub accuracy: Option<PlannedAccuracy>,
 }
@@ -199,8 +200,7 @@ impl Op {
 impl Plan {
     /// Validity, accuracy and every applicable claim of an object.
     pub fn of_object(object: &Object) -> Plan {
-        let coordinates = object.applicable().map(|contract| (contract, &contract.coordinate.term));
-        Self::build(&object.schema, coordinates, Some(&object.accuracy))
+        Self::build(&object.schema, object.columns(), Some(&object.accuracy))
     }
 
     /// Validity and some coordinates, each with the contract whose pilots it uses.

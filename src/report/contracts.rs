@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::FORMAT;
-use crate::contract::{Contract, Interval, Object, Pilot, Unit};
+use crate::contract::{Contract, Interval, Level, Object, Pilot, Standard, Unit};
 use crate::plan::Plan;
 
 pub(super) fn each_contract<'a>(
@@ -51,8 +51,22 @@ fn contract(object: &Object, contract: &Contract) -> Value {
         "gap": sets.map(|sets| sets.gap),
         "complements": sets.map(|sets| sets.complements.iter().map(complement).collect::<Value>()),
         "stratum": contract.stratum.as_ref().map(|(column, _)| column),
-        "level": contract.level.value(),
+        "level": contract.primary().conformal().map(|own| own.level.value()),
         "not_applicable": contract.not_applicable,
+        "standards": contract.standards.iter().map(standard).collect::<Value>(),
+    })
+}
+
+fn standard(standard: &Standard) -> Value {
+    let conformal = standard.conformal();
+    json!({
+        "name": standard.to_string(),
+        "level": conformal.map(|own| own.level.value()),
+        "confidence": conformal.and_then(|own| own.confidence.as_ref()).map(Level::value),
+        "scale": standard.scale().map(|scale| &scale.text),
+        "joint": standard.joint(),
+        "fdr": standard.fdr().map(Level::value),
+        "guarantee": standard.promise(),
     })
 }
 

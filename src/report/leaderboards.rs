@@ -23,6 +23,7 @@ pub(crate) fn leaderboard_json(
             "q_winners": board.q_winners(),
             "s_winners": board.s_winners(),
             "comparison": board.comparison,
+            "evidence": board.evidence.iter().map(ToString::to_string).collect::<Value>(),
         })
     };
     let mut skipped = vec![];
@@ -61,11 +62,15 @@ fn entry(entry: &Entry) -> Value {
         "q_reason": entry.q.as_ref().err(),
         "s": standing(&entry.s),
         "verdicts": verdicts,
-        "coverage": tally.rate(tally.covered),
+        "coverage": tally.covered.rate(),
         "correct_rate": tally.rate(tally.correct),
         "wrong_direction_rate": tally.rate(tally.wrong_direction),
         "invalid_rate": tally.rate(tally.count(Verdict::Invalid)),
         "median_width": tally.median_width,
+        "joint_coverage": tally.jointly_covered.rate(),
+        "selection": tally.false_discoveries.map(|share| {
+            json!({ "supported_groups": share.of, "wrong_groups": share.count })
+        }),
     })
 }
 

@@ -1,6 +1,7 @@
 //! Results as files and as text. These formats are a promise: columns and keys are only ever added.
 
 mod contracts;
+mod evidence;
 mod leaderboards;
 mod summary;
 mod tables;

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::evidence::evidence;
 use super::text::{BOLD, Row, line, row, section, table};
 use crate::contract::Object;
 use crate::diagnostic::{count, listing};
@@ -59,7 +60,8 @@ fn leaderboard(board: &Leaderboard) -> String {
     let remarks = remarks(&board.entries);
     let verdicts = verdicts(&board.entries) + &budgets(&board.entries);
     let finding = finding(board);
-    format!("{heading}\n\n{rankings}{remarks}\n{verdicts}\n{BOLD}{finding}{BOLD:#}\n")
+    let evidence = evidence(board);
+    format!("{heading}\n\n{rankings}{remarks}\n{verdicts}{evidence}\n{BOLD}{finding}{BOLD:#}\n")
 }
 
 fn rankings(entries: &[Entry]) -> String {
@@ -120,10 +122,11 @@ fn verdicts(entries: &[Entry]) -> String {
     let names = Verdict::ALL.map(Verdict::name);
     let mut rows = vec![[row(&["method"]), row(&names), row(&["covered", "wrong way"])].concat()];
     for Entry { method, tally, .. } in entries {
-        let percent = |count| format!("{:.1}%", 100.0 * tally.rate(count));
+        let percent = |rate: f64| format!("{:.1}%", 100.0 * rate);
+        let covered = tally.covered.rate().map_or("-".to_owned(), percent);
         let mut cells = vec![method.clone()];
         cells.extend(tally.verdicts.map(|count| count.to_string()));
-        cells.extend([percent(tally.covered), percent(tally.wrong_direction)]);
+        cells.extend([covered, percent(tally.rate(tally.wrong_direction))]);
         rows.push(cells);
     }
     table(&rows, 1)

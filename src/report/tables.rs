@@ -85,15 +85,18 @@ fn each_sample(
 }
 
 pub(crate) fn calibration_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Result<()> {
-    header(out, "stratum,groups,rank,radius")?;
+    header(out, "stratum,groups,rank,radius,evidence")?;
     let mut rows = Rows::new();
     for trial in trials {
+        let (evidence, has_rank) =
+            (trial.evidence(), trial.criterion.standard.conformal().is_some());
         for (stratum, calibration) in trial.strata.names.iter().zip(&trial.calibrations) {
             rows.run(trial)
                 .text(stratum)
                 .text(&calibration.groups().to_string())
-                .text(&calibration.rank.to_string())
+                .text(&if has_rank { calibration.rank.to_string() } else { String::new() })
                 .number(calibration.radius)
+                .text(&evidence)
                 .end();
         }
     }
@@ -102,8 +105,13 @@ pub(crate) fn calibration_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Res
 
 /// Takes trials, not audits, so nothing from an evaluation reference can reach this file.
 pub(crate) fn verdicts_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Result<()> {
-    header(out, "sample,group,stratum,estimate,lower,upper,verdict,complement,margin,reason")?;
+    header(
+        out,
+        "sample,group,stratum,estimate,lower,upper,verdict,complement,margin,reason,\
+         p_value,evidence",
+    )?;
     for trial in trials {
+        let evidence = trial.evidence();
         each_sample(out, trial.samples(), |rows, sample| {
             let ruling = trial.rule(sample);
             rows.sample(trial, sample)
@@ -116,6 +124,8 @@ pub(crate) fn verdicts_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Result
                 .text(ruling.complement.map_or("", |index| &trial.sets.complements[index].0))
                 .number(ruling.region.map(|region| region.margin))
                 .text(ruling.reason.unwrap_or_default())
+                .number(ruling.p_value)
+                .text(&evidence)
                 .end();
         })?;
     }
@@ -123,21 +133,33 @@ pub(crate) fn verdicts_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Result
 }
 
 pub(crate) fn audit_csv(out: &mut dyn Write, trials: &[Audited]) -> io::Result<()> {
-    header(out, "sample,truth,covered,wrong_direction,clearance,directed_error,accuracy")?;
+    header(
+        out,
+        "sample,truth,covered,wrong_direction,clearance,directed_error,accuracy,\
+         jointly_covered,evidence",
+    )?;
     for audited in trials {
+        let evidence = audited.trial.evidence();
         each_sample(out, audited.trial.samples(), |rows, sample| {
             let (_, audit) = audited.audit(sample);
             rows.sample(&audited.trial, sample)
                 .number(Some(audit.truth))
-                .flag(audit.covered)
+                .text(answer(audit.covered))
                 .flag(audit.correct == Some(false))
                 .number(audit.clearance)
                 .number(audit.directed_error)
                 .number(audited.artifact.accuracy(sample.position))
+                .text(answer(audited.jointly_covered(sample)))
+                .text(&evidence)
                 .end();
         })?;
     }
     Ok(())
+}
+
+/// A flag that may not apply.
+fn answer(flag: Option<bool>) -> &'static str {
+    flag.map_or("", |flag| if flag { "true" } else { "false" })
 }
 
 pub(crate) const DIAGNOSTICS_START: &str = "object,method,seed,rmse,";

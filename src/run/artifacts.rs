@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::contract::Contract;
+use crate::calibrate::Families;
+use crate::contract::Criterion;
 use crate::diagnostic::{Diagnostic, Diagnostics, count, listing, sentence};
 use crate::measure::Table;
 use crate::storage::{Fault, Files};
@@ -105,10 +106,10 @@ pub(super) fn invalid_samples(
     table: &Table,
     samples: &[usize],
 ) -> Option<Diagnostic> {
-    let claims = subject.object.applicable().collect_vec();
+    let criteria = subject.object.criteria();
     let mut invalid = vec![];
     for &sample in samples {
-        if let Some(fault) = why_invalid(table, &claims, sample) {
+        if let Some(fault) = why_invalid(table, &criteria, sample) {
             invalid.push((&subject.reference.ids[sample], fault));
         }
     }
@@ -137,11 +138,16 @@ pub(super) fn invalid_samples(
     Some(warning.note(effect))
 }
 
-/// `claims` go by the table's columns.
-fn why_invalid(table: &Table, claims: &[&Contract], sample: usize) -> Option<Fault> {
+fn why_invalid(table: &Table, criteria: &[Criterion], sample: usize) -> Option<Fault> {
     if let Some(fault) = table.fault(sample) {
         return Some(fault.to_owned());
     }
-    let claim = (0..claims.len()).find(|&claim| table.column(claim).get(sample).is_err())?;
-    Some(format!("the coordinate of `{}` is not finite", claims[claim].claim))
+    criteria.iter().find_map(|&criterion| {
+        let (families, claim) = (Families::of(criterion, table), &criterion.contract.claim);
+        let fault = families.get(sample).err()?;
+        Some(match families.estimates.get(sample) {
+            Ok(_) => format!("{fault}, for `{claim}` under `{}`", criterion.standard),
+            Err(_) => format!("the coordinate of `{claim}` is not finite"),
+        })
+    })
 }

@@ -7,6 +7,7 @@ mod measuring;
 mod pilots;
 mod results;
 mod sheets;
+mod shift;
 mod ties;
 mod truth;
 mod workshop;
@@ -46,6 +47,7 @@ pub(crate) fn run(
         native = Some(diagnostics.keep(measuring::diagnose_all(&study, &measured))?);
     }
     let results = Results::new(&study, &measured, native);
+    diagnostics.push_all(shift::shifts(&results.trials()));
     diagnostics.push_all(ties::near_ties(&results.trials()));
     diagnostics.keep(results.write(folder))?;
     Ok(results.summary())

@@ -2,14 +2,14 @@
 
 use super::sheets::Measured;
 use crate::audit::Audited;
-use crate::calibrate::Calibration;
+use crate::calibrate::Calibrator;
 use crate::contract::Object;
 use crate::diagnostic::Diagnostic;
 use crate::leaderboard::{self, Leaderboard};
 use crate::measure::NativeMetrics;
 use crate::report::{self, Folder};
 use crate::study::{Study, Subject};
-use crate::verdict::Trial;
+use crate::verdict::{Trial, trials};
 
 pub(super) struct Results<'a> {
     study: &'a Study,
@@ -69,24 +69,11 @@ impl<'a> Results<'a> {
 
 /// Calibrates each run on each contract. The evaluation truths go beside the trial, not in it.
 fn judge<'a>(study: &'a Study, subject: &'a Subject, measured: &'a Measured) -> Vec<Audited<'a>> {
+    let calibrator = Calibrator::new(subject, &measured.reference);
     let mut audited = vec![];
     for (run, artifact) in subject.runs.iter().zip(&measured.artifacts) {
-        for (claim, contract) in subject.object.applicable().enumerate() {
-            let (estimates, truths) = (artifact.column(claim), measured.reference.column(claim));
-            let sets = contract.sets.as_ref().expect("pilots are resolved before measuring");
-            let calibrations =
-                Calibration::by_stratum(contract, &subject.samples, estimates, truths);
-            let trial = Trial {
-                subject,
-                contract,
-                sets,
-                method: &study.methods[run.method],
-                run,
-                strata: subject.samples.strata(contract),
-                calibrations,
-                estimates,
-            };
-            audited.push(Audited { trial, truths, artifact });
+        for trial in trials(study, subject, run, artifact, &calibrator) {
+            audited.push(Audited::new(trial, artifact, &measured.reference));
         }
     }
     audited

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::file::Split;
 use super::{Role, Samples};
-use crate::contract::{Contract, Object};
+use crate::contract::{Criterion, Guarantee, Object, Standard};
 use crate::diagnostic::{Diagnostic, Diagnostics, Span, count};
 
 /// `origin` says what gave the samples their roles.
@@ -16,8 +16,8 @@ pub(super) fn check(
     diagnostics: &mut Diagnostics,
 ) {
     check_roles(object, |role| !samples.of(role).is_empty(), origin, at, diagnostics);
-    for contract in object.applicable() {
-        shortages(object, contract, samples, origin)
+    for criterion in object.criteria() {
+        shortages(object, criterion, samples, origin)
             .for_each(|shortage| diagnostics.push(shortage));
     }
 }
@@ -33,29 +33,39 @@ pub(super) fn check_split(
         |role| if role == Role::Validation { split.validation > 0 } else { split.evaluation > 0 };
     check_roles(object, has, "The split", at, diagnostics);
     let groups = split.calibration as usize;
-    for contract in object
-        .applicable()
-        .filter(|contract| split.evaluation > 0 && groups < contract.level.groups_needed())
-    {
-        diagnostics.push(
-            too_few(&format!("`{}`", object.name), contract)
-                .note(format!("The split has {}.", count(groups, "calibration group")))
-                .note("Every evaluation sample will get no-region and count as not supported.")
-                .help(format!(
-                    "add {}",
-                    count(contract.level.groups_needed() - groups, "independent calibration group")
-                )),
-        );
+    for Criterion { standard, .. } in object.criteria() {
+        let lacking = standard.groups_needed().saturating_sub(groups);
+        if split.evaluation > 0 && lacking > 0 {
+            diagnostics.push(
+                too_few(&format!("`{}`", object.name), standard)
+                    .note(format!("The split has {}.", count(groups, "calibration group")))
+                    .note(format!("Every evaluation sample {}.", outcome(standard)))
+                    .help(format!("add {}", count(lacking, "independent calibration group"))),
+            );
+        }
     }
 }
 
-fn too_few(what: &str, contract: &Contract) -> Diagnostic {
-    let needed = count(contract.level.groups_needed(), "independent group");
-    Diagnostic::warning(
-        "too-few-groups",
-        format!("{what} has too few calibration groups for a {} region", contract.level),
-    )
-    .at(&contract.level_span, format!("needs at least {needed}"))
+fn too_few(what: &str, standard: &Standard) -> Diagnostic {
+    let aim = match &standard.guarantee {
+        Guarantee::Selection { fdr } => format!("to select any at a false discovery rate of {fdr}"),
+        Guarantee::Conformal(conformal) => match &conformal.confidence {
+            Some(confidence) => {
+                format!("for a {} region with {confidence} confidence", conformal.level)
+            }
+            None => format!("for a {} region", conformal.level),
+        },
+    };
+    let needed = count(standard.groups_needed(), "independent group");
+    Diagnostic::warning("too-few-groups", format!("{what} has too few calibration groups {aim}"))
+        .at(&standard.level_span, format!("needs at least {needed}"))
+}
+
+fn outcome(standard: &Standard) -> &'static str {
+    match standard.guarantee {
+        Guarantee::Conformal(_) => "will get no-region and count as not supported",
+        Guarantee::Selection { .. } => "will stay unknown under this standard",
+    }
 }
 
 fn check_roles(
@@ -91,11 +101,11 @@ fn check_roles(
 
 fn shortages<'a>(
     object: &'a Object,
-    contract: &'a Contract,
+    Criterion { contract, standard, .. }: Criterion<'a>,
     samples: &'a Samples,
     origin: &'a str,
 ) -> impl Iterator<Item = Diagnostic> {
-    let (strata, needed) = (samples.strata(contract), contract.level.groups_needed());
+    let (strata, needed) = (samples.strata(contract), standard.groups_needed());
     let by_stratum = |role: Role| {
         samples.of(role).iter().into_group_map_by(|sample| strata.of_group[sample.group])
     };
@@ -121,12 +131,9 @@ fn shortages<'a>(
             ),
         };
         Some(
-            too_few(&what, contract)
+            too_few(&what, standard)
                 .note(have)
-                .note(format!(
-                    "Its {} will get no-region and count as not supported.",
-                    count(judged, "evaluation sample")
-                ))
+                .note(format!("Its {} {}.", count(judged, "evaluation sample"), outcome(standard)))
                 .help(format!(
                     "add {}{place}{hint}",
                     count(needed - groups, "independent calibration group")

@@ -69,6 +69,10 @@ fn form(keyword: Keyword, base: &Span) -> Result<Form, Diagnostic> {
         }
         (Rule::accuracy_clause, of) => Form::Accuracy { metric: name, of },
         (Rule::windows_clause, _) => Form::Arguments(items(first, base)),
+        (Rule::evidence_clause, _) => {
+            let standards = all.filter(|pair| pair.as_rule() == Rule::expression);
+            Form::Arguments(standards.map(|pair| expression(pair, base)).collect())
+        }
         (Rule::axis_clause, _) => Form::Axis(name, grid(&all, base)?),
         (Rule::field_clause, _) => Form::Field(field(name, &all, base)),
         (Rule::object_clause, _) => Form::Objects(spans(all, Rule::path, base)),

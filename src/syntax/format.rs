@@ -33,6 +33,17 @@ pub(crate) fn format(
         .collect())
 }
 
+/// An expression in the one layout, without its line breaks and comments.
+pub(crate) fn on_one_line(expression: &Span) -> String {
+    with_deep_stack(|| {
+        let mut words = vec![];
+        for pair in parts(Rule::expression_clause, expression, "").into_iter().flatten() {
+            collect_words(pair, &mut words);
+        }
+        join("", &words, |_| None)
+    })
+}
+
 fn block(entries: &[Entry], kind: Block, depth: usize) -> Vec<String> {
     let mut lines: Vec<String> = vec![];
     let mut previous: Option<&Entry> = None;

@@ -119,7 +119,8 @@ impl Keyword {
         match self {
             Use | Schema | Claim | Lineage => Rule::name_clause,
             Sentence | Assume | NotApplicable | File => Rule::text_clause,
-            Coordinate | Focal | Gap | Evidence | Weight => Rule::expression_clause,
+            Coordinate | Focal | Gap | Weight => Rule::expression_clause,
+            Evidence => Rule::evidence_clause,
             Let | Region => Rule::definition_clause,
             Time | Axis => Rule::axis_clause,
             Field | Input | Map => Rule::field_clause,

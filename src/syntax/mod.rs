@@ -18,7 +18,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Source, Span};
 use crate::stack::with_deep_stack;
 use ast::Clause;
 pub(crate) use clause::{parse_grid, parse_layout};
-pub(crate) use format::format;
+pub(crate) use format::{format, on_one_line};
 use keyword::Block;
 use outline::Entry;
 

@@ -1,12 +1,13 @@
 //! An estimate and a radius to a verdict. Nothing here can name an evaluation reference.
 
+mod selection;
 mod trial;
 
 use std::fmt;
 
-use crate::calibrate::Calibration;
+use crate::calibrate::{Calibration, Family};
 use crate::contract::Sets;
-pub(crate) use trial::Trial;
+pub(crate) use trial::{Trial, trials};
 
 /// What a prediction says about a claim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,39 +52,55 @@ pub(crate) struct Ruling<'a> {
     pub region: Option<Region>,
     /// The complement that holds the region, by its place in the sets.
     pub complement: Option<usize>,
+    /// That of the sample's group. Selection gives one in place of a region.
+    pub p_value: Option<f64>,
     pub reason: Option<&'a str>,
 }
 
 /// Γ, which is never clipped to the coordinate's range.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Region {
-    pub radius: f64,
+    family: Family,
+    radius: f64,
     pub ends: [f64; 2],
     /// How far it stays inside the focal set; negative if it reaches out.
     pub margin: f64,
 }
 
+impl Region {
+    /// Decided on the score, as in calibration, so that rounding in the ends plays no part.
+    pub fn covers(&self, truth: f64) -> bool {
+        self.family.score(truth) <= self.radius
+    }
+
+    pub fn width(&self) -> f64 {
+        self.family.width(self.radius)
+    }
+}
+
+/// Under a conformal standard.
 pub(crate) fn rule<'a>(
-    estimate: Result<f64, &'a str>,
+    family: Result<Family, &'a str>,
     calibration: &Calibration,
     sets: &Sets,
 ) -> Ruling<'a> {
     let undecided = |verdict, reason| Ruling {
         verdict,
-        estimate: estimate.ok(),
+        estimate: family.ok().map(Family::estimate),
         region: None,
         complement: None,
+        p_value: None,
         reason: Some(reason),
     };
-    let (estimate, radius) = match (estimate, calibration.radius) {
+    let (family, radius) = match (family, calibration.radius) {
         (Err(reason), _) => return undecided(Verdict::Invalid, reason),
         (_, None) if calibration.rank > calibration.groups() => {
             return undecided(Verdict::NoRegion, "too few calibration groups");
         }
         (_, None) => return undecided(Verdict::NoRegion, "too many invalid calibration groups"),
-        (Ok(estimate), Some(radius)) => (estimate, radius),
+        (Ok(family), Some(radius)) => (family, radius),
     };
-    let ends = [estimate - radius, estimate + radius];
+    let ends = family.ends(radius);
     let complement =
         sets.complements.iter().position(|(_, set)| ends.iter().all(|end| set.contains(end)));
     let verdict = match complement {
@@ -94,9 +111,10 @@ pub(crate) fn rule<'a>(
     let [below, above] = sets.focal.room(ends);
     Ruling {
         verdict,
-        estimate: Some(estimate),
-        region: Some(Region { radius, ends, margin: below.min(above) }),
+        estimate: Some(family.estimate()),
+        region: Some(Region { family, radius, ends, margin: below.min(above) }),
         complement,
+        p_value: None,
         reason: None,
     }
 }

@@ -1,22 +1,53 @@
-//! One run on one contract: its radii, and its estimates for the evaluation samples.
+//! One run on one contract under one standard: its radii, and its evaluation estimates.
 
+use super::selection::{Finding, select};
 use super::{Ruling, rule};
-use crate::calibrate::Calibration;
-use crate::contract::{Contract, Sets};
-use crate::measure::Column;
-use crate::study::{Method, Role, Run, Sample, Strata, Subject};
+use crate::calibrate::{Calibration, Calibrator, Families};
+use crate::contract::{Contract, Criterion, Sets};
+use crate::measure::Table;
+use crate::study::{Method, Role, Run, Sample, Strata, Study, Subject};
 
 /// Verdicts are worked out as they are asked for, so a large study holds none in memory.
 pub(crate) struct Trial<'a> {
     pub subject: &'a Subject,
     pub contract: &'a Contract,
+    pub criterion: Criterion<'a>,
     pub sets: &'a Sets,
     pub method: &'a Method,
     pub run: &'a Run,
     pub strata: &'a Strata,
     /// By stratum.
     pub calibrations: Vec<Calibration>,
-    pub estimates: Column<'a>,
+    pub families: Families<'a>,
+    /// By group, under selection, which must judge a whole batch at once.
+    findings: Option<Vec<Finding>>,
+}
+
+/// The trials of one run, by contract, with each one's primary standard first.
+pub(crate) fn trials<'a>(
+    study: &'a Study,
+    subject: &'a Subject,
+    run: &'a Run,
+    artifact: &'a Table,
+    calibrator: &Calibrator,
+) -> Vec<Trial<'a>> {
+    let trial = |criterion: Criterion<'a>| {
+        let mut trial = Trial {
+            subject,
+            contract: criterion.contract,
+            criterion,
+            sets: criterion.contract.resolved_sets(),
+            method: &study.methods[run.method],
+            run,
+            strata: subject.samples.strata(criterion.contract),
+            calibrations: calibrator.by_stratum(criterion, artifact),
+            families: Families::of(criterion, artifact),
+            findings: None,
+        };
+        trial.findings = criterion.standard.fdr().map(|fdr| select(&trial, fdr));
+        trial
+    };
+    subject.object.criteria().into_iter().map(trial).collect()
 }
 
 impl<'a> Trial<'a> {
@@ -24,17 +55,26 @@ impl<'a> Trial<'a> {
         self.subject.samples.of(Role::Evaluation)
     }
 
+    /// The canonical name of its standard.
+    pub fn evidence(&self) -> String {
+        self.criterion.standard.to_string()
+    }
+
+    pub fn calibration(&self, sample: &Sample) -> &Calibration {
+        &self.calibrations[self.strata.of_group[sample.group]]
+    }
+
     /// The radius above which a sample would not be supported, and below which it would.
     pub fn critical_radius(&self, sample: &Sample) -> f64 {
-        let room = |estimate| self.sets.focal.room([estimate; 2]);
-        self.estimates.get(sample.position).map(room).map_or(f64::NEG_INFINITY, |[a, b]| a.min(b))
+        self.families.critical_radius(sample.position, &self.sets.focal)
     }
 
     pub fn rule(&self, sample: &Sample) -> Ruling<'a> {
-        rule(
-            self.estimates.get(sample.position),
-            &self.calibrations[self.strata.of_group[sample.group]],
-            self.sets,
-        )
+        match &self.findings {
+            Some(findings) => {
+                findings[sample.group].rule(self.families.estimates.get(sample.position))
+            }
+            None => rule(self.families.get(sample.position), self.calibration(sample), self.sets),
+        }
     }
 }

@@ -1,0 +1,99 @@
+//! What a prediction offers under a standard: a region for each radius, growing with it.
+//!
+//! A truth's score is the least radius whose region holds it. Calibration, verdicts and the audit
+//! know regions through this alone, so a new kind of region is one more case here.
+
+use crate::contract::{Criterion, Interval};
+use crate::measure::{Column, Table};
+
+/// The nested regions of one sample.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Family {
+    /// estimate ± radius
+    Plain { estimate: f64 },
+    /// estimate ± radius × scale
+    Scaled { estimate: f64, scale: f64 },
+}
+
+impl Family {
+    pub fn estimate(self) -> f64 {
+        match self {
+            Self::Plain { estimate } | Self::Scaled { estimate, .. } => estimate,
+        }
+    }
+
+    pub fn score(self, truth: f64) -> f64 {
+        self.radius_reaching((self.estimate() - truth).abs())
+    }
+
+    pub fn ends(self, radius: f64) -> [f64; 2] {
+        [self.estimate() - self.reach(radius), self.estimate() + self.reach(radius)]
+    }
+
+    pub fn width(self, radius: f64) -> f64 {
+        2.0 * self.reach(radius)
+    }
+
+    /// The radius at which the region leaves a set. It is negative if the estimate is outside.
+    pub fn critical_radius(self, set: &Interval) -> f64 {
+        let [below, above] = set.room([self.estimate(); 2]);
+        self.radius_reaching(below.min(above))
+    }
+
+    /// How far the region extends on each side of the estimate.
+    fn reach(self, radius: f64) -> f64 {
+        match self {
+            Self::Plain { .. } => radius,
+            Self::Scaled { scale, .. } => radius * scale,
+        }
+    }
+
+    fn radius_reaching(self, distance: f64) -> f64 {
+        match self {
+            Self::Plain { .. } => distance,
+            Self::Scaled { scale, .. } => distance / scale,
+        }
+    }
+}
+
+/// The families of one artifact's samples under one standard.
+#[derive(Clone, Copy)]
+pub(crate) struct Families<'a> {
+    pub estimates: Column<'a>,
+    pub scales: Option<Column<'a>>,
+}
+
+impl<'a> Families<'a> {
+    pub fn of(criterion: Criterion, artifact: &'a Table) -> Self {
+        Self {
+            estimates: artifact.column(criterion.coordinate_column),
+            scales: criterion.scale_column.map(|column| artifact.column(column)),
+        }
+    }
+
+    /// Or why the sample is invalid under this standard.
+    pub fn get(&self, sample: usize) -> Result<Family, &'a str> {
+        let estimate = self.estimates.get(sample)?;
+        match self.scales.map(|scales| scales.get(sample)) {
+            None => Ok(Family::Plain { estimate }),
+            Some(Ok(scale)) if scale > 0.0 => Ok(Family::Scaled { estimate, scale }),
+            Some(Ok(_)) => Err("the scale is not positive"),
+            Some(Err(_)) => Err("the scale is not finite"),
+        }
+    }
+
+    /// An invalid sample's is infinite.
+    pub fn score(&self, sample: usize, truth: f64) -> f64 {
+        self.get(sample).map_or(f64::INFINITY, |family| family.score(truth))
+    }
+
+    /// No radius keeps an invalid sample inside.
+    pub fn critical_radius(&self, sample: usize, set: &Interval) -> f64 {
+        self.get(sample).map_or(f64::NEG_INFINITY, |family| family.critical_radius(set))
+    }
+
+    /// What selection orders samples by: the deeper an estimate lies in the focal set, the less.
+    pub fn doubt(&self, sample: usize, focal: &Interval) -> f64 {
+        -self.critical_radius(sample, focal)
+    }
+}

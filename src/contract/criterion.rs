@@ -1,0 +1,50 @@
+//! Which column of an object's measurements holds what: the coordinates, and then the scales.
+
+use std::sync::Arc;
+
+use super::{Contract, Object, Standard, Term};
+
+/// One standard of one applicable contract.
+#[derive(Clone, Copy)]
+pub(crate) struct Criterion<'a> {
+    pub contract: &'a Contract,
+    pub standard: &'a Standard,
+    pub is_primary: bool,
+    pub coordinate_column: usize,
+    pub scale_column: Option<usize>,
+}
+
+impl Object {
+    /// By contract, with each one's primary standard first.
+    pub fn criteria(&self) -> Vec<Criterion<'_>> {
+        let mut free_columns = self.applicable().count()..;
+        let mut criteria = vec![];
+        for (coordinate_column, contract) in self.applicable().enumerate() {
+            for (place, standard) in contract.standards.iter().enumerate() {
+                criteria.push(Criterion {
+                    contract,
+                    standard,
+                    is_primary: place == 0,
+                    coordinate_column,
+                    scale_column: standard.scale().and_then(|_| free_columns.next()),
+                });
+            }
+        }
+        criteria
+    }
+
+    /// What is measured on each sample, each with the contract whose pilots it uses.
+    pub fn columns(&self) -> Vec<(&Contract, &Arc<Term>)> {
+        let coordinates = self.applicable().map(|contract| (contract, &contract.coordinate.term));
+        let scales = self
+            .criteria()
+            .into_iter()
+            .filter_map(|own| Some((own.contract, &own.standard.scale()?.term)));
+        coordinates.chain(scales).collect()
+    }
+
+    /// The members of a joint region. A claim that is not applicable is not among them.
+    pub fn joined_as(&self, name: &str) -> Vec<Criterion<'_>> {
+        self.criteria().into_iter().filter(|own| own.standard.joint() == Some(name)).collect()
+    }
+}

@@ -1,0 +1,37 @@
+//! What the summary says of a leaderboard's standards.
+
+use itertools::Itertools;
+
+use super::text::{line, row, table};
+use crate::contract::{Conformal, Standard};
+use crate::diagnostic::listing;
+use crate::leaderboard::{Entry, Leaderboard};
+
+/// Names them, and spells out any guarantee that is not plain coverage.
+pub(super) fn evidence(board: &Leaderboard) -> String {
+    let mut text = outcomes(&board.entries) + "\n";
+    text += &line(&format!("Evidence: {}.", listing(&board.evidence)));
+    let unusual = board.evidence.iter().filter(|standard| {
+        !matches!(standard.conformal(), Some(Conformal { confidence: None, joint: None, .. }))
+    });
+    for promise in unusual.map(Standard::promise).unique() {
+        text.extend(promise.split_inclusive(". ").map(|sentence| line(sentence.trim_end())));
+    }
+    text
+}
+
+/// How the joint regions and the selections fared, if there are any.
+fn outcomes(entries: &[Entry]) -> String {
+    let mut joint = vec![row(&["method", "jointly covered"])];
+    let mut selected = vec![row(&["method", "supported groups", "wrong among them"])];
+    for Entry { method, tally, .. } in entries {
+        if let Some(rate) = tally.jointly_covered.rate() {
+            joint.push(row(&[method, &format!("{:.1}%", 100.0 * rate)]));
+        }
+        if let Some(wrong) = tally.false_discoveries {
+            selected.push(row(&[method, &wrong.of.to_string(), &wrong.count.to_string()]));
+        }
+    }
+    let tables = [joint, selected].into_iter().filter(|rows| rows.len() > 1);
+    tables.map(|rows| format!("\n{}", table(&rows, 1))).collect()
+}
