@@ -3,6 +3,7 @@
 mod contracts;
 mod evidence;
 mod leaderboards;
+pub(crate) mod rows;
 mod summary;
 mod tables;
 pub(crate) mod text;

@@ -4,57 +4,11 @@ use std::io::{self, Write};
 
 use rayon::prelude::*;
 
+use super::rows::Rows;
 use crate::audit::Audited;
 use crate::measure::{NATIVE_METRICS, NativeMetrics};
 use crate::study::{Role, Sample, Study};
 use crate::verdict::Trial;
-
-/// Rows under construction.
-struct Rows(csv::Writer<Vec<u8>>);
-
-impl Rows {
-    fn new() -> Self {
-        Self(csv::Writer::from_writer(vec![]))
-    }
-
-    fn text(&mut self, text: &str) -> &mut Self {
-        self.0.write_field(text).expect("memory takes any field");
-        self
-    }
-
-    fn number(&mut self, value: Option<f64>) -> &mut Self {
-        // Adding 0 turns -0 into 0.
-        let mut digits = ryu::Buffer::new();
-        self.text(value.map_or("", |value| digits.format(value + 0.0)))
-    }
-
-    fn flag(&mut self, value: bool) -> &mut Self {
-        self.text(if value { "true" } else { "false" })
-    }
-
-    fn seed(&mut self, seed: Option<u64>) -> &mut Self {
-        self.text(&seed.map_or(String::new(), |seed| seed.to_string()))
-    }
-
-    fn run(&mut self, trial: &Trial) -> &mut Self {
-        self.text(&trial.subject.object.name)
-            .text(&trial.contract.claim)
-            .text(&trial.method.name)
-            .seed(trial.run.seed)
-    }
-
-    fn sample(&mut self, trial: &Trial, sample: &Sample) -> &mut Self {
-        self.run(trial).text(&trial.subject.reference.ids[sample.position])
-    }
-
-    fn end(&mut self) {
-        self.0.write_record(None::<&[u8]>).expect("every row has the same columns");
-    }
-
-    fn bytes(self) -> Vec<u8> {
-        self.0.into_inner().expect("memory takes any row")
-    }
-}
 
 /// Starts with the columns that [`Rows::run`] fills.
 fn header(out: &mut dyn Write, columns: &str) -> io::Result<()> {
