@@ -62,6 +62,11 @@ mod audit;
 mod leaderboard;
 mod report;
 
+// What is fixed before the answers are seen, and the folder that keeps it with the results.
+mod folder;
+mod protocol;
+mod seal;
+
 // The ways in.
 mod api;
 mod cli;
@@ -70,6 +75,7 @@ mod run;
 
 // Used throughout.
 mod diagnostic;
+mod digest;
 mod random;
 mod stack;
 

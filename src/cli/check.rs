@@ -11,7 +11,7 @@ use crate::contract::Object;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Severity, count, listing};
 use crate::plan::describe;
 use crate::report::plan_json;
-use crate::run::Watcher;
+use crate::run::{Watcher, check_lock};
 use crate::study::{Study, claim_files, read_all};
 
 #[derive(clap::Args)]
@@ -25,7 +25,10 @@ pub(super) fn check(
     terminal: &Terminal,
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Reported> {
-    let checked = objects(&inputs.paths, diagnostics);
+    let checked = objects(&inputs.paths, diagnostics).and_then(|objects| {
+        let mut studies = inputs.paths.iter().filter(|path| is_study(path));
+        studies.try_for_each(|study| check_lock(study, diagnostics)).map(|()| objects)
+    });
     let objects = checked.as_deref().unwrap_or_default();
     let has_study = inputs.paths.iter().any(|path| is_study(path));
     if checked.is_ok() {

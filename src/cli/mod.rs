@@ -5,10 +5,11 @@ mod endpoint;
 mod format;
 mod inspect;
 mod scaffold;
+mod stages;
 mod terminal;
 mod work;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::PossibleValuesParser;
@@ -62,14 +63,18 @@ enum Command {
     },
     /// Tell from the validation samples what each claim can expect
     Design(endpoint::Design),
+    /// Fix the claims, samples and methods in a lock, before any result is seen
+    Freeze(stages::Freeze),
     /// Judge every method of a study, and rank them by accuracy and by support
-    Run {
-        #[command(flatten)]
-        work: Work,
-        /// Also write PDEBench's own error metrics to diagnostics.csv
-        #[arg(long)]
-        diagnostics: bool,
-    },
+    Run(stages::Audit),
+    /// The first stage of `run`: seal the radii, reading no evaluation sample
+    Calibrate(stages::Stage),
+    /// The second stage: judge predictions from the sealed radii, without their references
+    Verdict(stages::Verdict),
+    /// The third stage: hold the verdicts against the references, and rank the methods
+    Audit(stages::Audit),
+    /// Check that a folder of results is as claimc wrote it
+    Verify(stages::Verify),
     /// Test the claims themselves, on near-exact and on meaningless predictions
     Controls(endpoint::Controls),
     /// Do the reading ahead of `run`, or one share of it on each node of a cluster
@@ -121,11 +126,14 @@ fn execute(
         Command::Controls(controls) => controls.execute(terminal, diagnostics),
         Command::Plan(inputs) => check::plan(&inputs, terminal, diagnostics),
         Command::Fmt { paths, check } => format::fmt(&paths, check, terminal, diagnostics),
-        Command::Run { work, diagnostics: with_native } => {
-            on_threads(work.threads, diagnostics, |diagnostics| {
-                run_study(&work.study, &work.out, with_native, terminal, diagnostics)
-            })
+        Command::Freeze(freeze) => freeze.execute(terminal, diagnostics),
+        Command::Run(own) => own.stage.execute(own.diagnostics, terminal, diagnostics, run::run),
+        Command::Calibrate(stage) => stage.execute(false, terminal, diagnostics, run::calibrate),
+        Command::Verdict(verdict) => verdict.execute(terminal, diagnostics),
+        Command::Audit(own) => {
+            own.stage.execute(own.diagnostics, terminal, diagnostics, run::audit)
         }
+        Command::Verify(verify) => verify.execute(terminal, diagnostics),
         Command::Init { benchmark, dir } => {
             let benchmark = benchmark.as_deref().and_then(registry::find);
             scaffold::init(&dir, benchmark, terminal, diagnostics)
@@ -135,20 +143,8 @@ fn execute(
         }),
         Command::Demo { dir } => {
             let study = diagnostics.keep(scaffold::demo(&dir, terminal))?;
-            run_study(&study, &dir.join("results"), false, terminal, diagnostics)
+            let stage = stages::Stage::plain(&study, &dir.join("results"));
+            stage.execute(false, terminal, diagnostics, run::run)
         }
     }
-}
-
-fn run_study(
-    study: &Path,
-    out: &Path,
-    with_native: bool,
-    terminal: &Terminal,
-    diagnostics: &mut Diagnostics,
-) -> Result<(), Reported> {
-    let summary = run::run(study, out, with_native, terminal, diagnostics)?;
-    terminal.print(&summary, diagnostics)?;
-    terminal.say(&format!("\nThe results are in {}.", out.display()));
-    Ok(())
 }

@@ -19,11 +19,11 @@ pub(super) struct Work {
     pub threads: Option<NonZeroU16>,
 }
 
-pub(super) fn on_threads(
+pub(super) fn on_threads<T: Send>(
     threads: Option<NonZeroU16>,
     diagnostics: &mut Diagnostics,
-    work: impl FnOnce(&mut Diagnostics) -> Result<(), Reported> + Send,
-) -> Result<(), Reported> {
+    work: impl FnOnce(&mut Diagnostics) -> Result<T, Reported> + Send,
+) -> Result<T, Reported> {
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(threads.map_or(0, |threads| threads.get().into()))
         .stack_size(8 << 20)

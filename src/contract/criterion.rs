@@ -43,6 +43,11 @@ impl Object {
         coordinates.chain(scales).collect()
     }
 
+    /// Whether any column needs what the model was given.
+    pub fn reads_input(&self) -> bool {
+        self.columns().iter().any(|(_, term)| term.reads_input)
+    }
+
     /// The members of a joint region. A claim that is not applicable is not among them.
     pub fn joined_as(&self, name: &str) -> Vec<Criterion<'_>> {
         self.criteria().into_iter().filter(|own| own.standard.joint() == Some(name)).collect()

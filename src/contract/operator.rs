@@ -63,6 +63,23 @@ impl Unary {
 }
 
 impl Binary {
+    /// Locks hold these, so they never change.
+    pub fn sign(self) -> &'static str {
+        match self {
+            Binary::Add => "+",
+            Binary::Subtract => "-",
+            Binary::Multiply => "*",
+            Binary::Divide => "/",
+            Binary::Power => "^",
+            Binary::Less => "<",
+            Binary::LessOrEqual => "<=",
+            Binary::Equal => "==",
+            Binary::NotEqual => "!=",
+            Binary::And => "and",
+            Binary::Or => "or",
+        }
+    }
+
     #[inline(always)]
     pub fn apply(self, a: f64, b: f64) -> f64 {
         let undecidable = a.is_nan() | b.is_nan();

@@ -17,7 +17,7 @@ pub(crate) use interpreter::{Budget, Shared};
 use interpreter::{Interpreter, Job, Schedule};
 pub(crate) use ledger::{Ledger, Ledgers};
 pub(crate) use native::{NATIVE_METRICS, NativeMetrics, native_metrics};
-pub(crate) use table::{Column, Rows, Table};
+pub(crate) use table::{Column, Measured, Rows, Table, is_same_measurement};
 
 /// Samples to measure together.
 pub(crate) struct Batch {
@@ -119,6 +119,17 @@ impl<'a> Meter<'a> {
         with_accuracy: bool,
         len: usize,
     ) -> Result<(Table, Vec<Table>), BadSample> {
+        self.watched_tables(samples, with_accuracy, len, &|_| ())
+    }
+
+    /// The same, telling `advance` of each batch of samples that is done.
+    pub fn watched_tables(
+        &self,
+        samples: &[usize],
+        with_accuracy: bool,
+        len: usize,
+        advance: &(dyn Fn(usize) + Sync),
+    ) -> Result<(Table, Vec<Table>), BadSample> {
         let batch = |samples: &[usize]| Batch {
             samples: samples.to_vec(),
             reference: self.reference.is_some(),
@@ -133,7 +144,7 @@ impl<'a> Meter<'a> {
                 &mut *tables.lock().unwrap_or_else(PoisonError::into_inner);
             artifact.map_or(reference, |index| &mut artifacts[index]).insert(rows);
         };
-        self.measure(&batches, &receive, &|_| ())?;
+        self.measure(&batches, &receive, advance)?;
         Ok(tables.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 

@@ -5,6 +5,19 @@ use std::sync::Arc;
 
 use crate::storage::Fault;
 
+/// One object's tables.
+pub(crate) struct Measured {
+    pub reference: Table,
+    /// By run.
+    pub artifacts: Vec<Table>,
+}
+
+/// Whether two values differ by no more than another order of summation could explain, among
+/// measurements whose magnitude reaches `scale`.
+pub(crate) fn is_same_measurement(a: f64, b: f64, scale: f64) -> bool {
+    (a - b).abs() <= 1e-10 * scale
+}
+
 /// Some samples of one file.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Rows {
@@ -52,6 +65,19 @@ impl Table {
             states: vec![State::Unmeasured; samples],
             faults: HashMap::new(),
         }
+    }
+
+    pub fn columns(&self) -> usize {
+        self.width - 1
+    }
+
+    /// The same rows, after `places` that are unmeasured.
+    pub fn moved_on(&self, places: usize) -> Self {
+        let mut moved = Self::new(places, self.columns());
+        moved.values.extend(&self.values);
+        moved.states.extend(&self.states);
+        moved.faults.extend(self.faults.iter().map(|(at, fault)| (places + at, fault.clone())));
+        moved
     }
 
     pub fn insert(&mut self, rows: Rows) {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::builder::Builder;
 use super::{Fold, Node, NodeId, Op, Origin, Pick};
-use crate::contract::{AxisId, Binary, Pilot, Schema, Term, Unary};
+use crate::contract::{AxisId, Pilot, Schema, Term, Unary};
 use crate::diagnostic::{count, decimal};
 use crate::stack::with_deep_stack;
 
@@ -102,7 +102,7 @@ impl<'a> Formulas<'a> {
                 format!("{name}({})", self.text(*of))
             }
             Op::Binary { operator, left, right } => {
-                format!("{} {} {}", self.operand(*left), sign(*operator), self.operand(*right))
+                format!("{} {} {}", self.operand(*left), operator.sign(), self.operand(*right))
             }
             Op::Where { condition, yes, no } => {
                 format!("where({}, {}, {})", self.text(*condition), self.text(*yes), self.text(*no))
@@ -169,21 +169,5 @@ fn slices(pick: &Pick) -> String {
             format!("{} from {first} to {last}", count(points.len(), "point"))
         }
         _ => runs.join("+"),
-    }
-}
-
-fn sign(operator: Binary) -> &'static str {
-    match operator {
-        Binary::Add => "+",
-        Binary::Subtract => "-",
-        Binary::Multiply => "*",
-        Binary::Divide => "/",
-        Binary::Power => "^",
-        Binary::Less => "<",
-        Binary::LessOrEqual => "<=",
-        Binary::Equal => "==",
-        Binary::NotEqual => "!=",
-        Binary::And => "and",
-        Binary::Or => "or",
     }
 }

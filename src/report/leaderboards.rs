@@ -6,6 +6,7 @@ use super::FORMAT;
 use super::contracts::each_contract;
 use crate::contract::Object;
 use crate::leaderboard::{Entry, Leaderboard, Standing};
+use crate::protocol::Registration;
 use crate::study::{Bootstrap, Budget};
 use crate::verdict::Verdict;
 
@@ -13,6 +14,7 @@ pub(crate) fn leaderboard_json(
     leaderboards: &[Leaderboard],
     objects: &[&Object],
     bootstrap: Bootstrap,
+    registration: &Registration,
 ) -> Value {
     let leaderboard = |board: &Leaderboard| {
         json!({
@@ -39,6 +41,7 @@ pub(crate) fn leaderboard_json(
     };
     json!({
         "format": FORMAT,
+        "registration": registration,
         "leaderboards": boards(false),
         "secondary_leaderboards": boards(true),
         "not_applicable": skipped,

@@ -116,8 +116,6 @@ fn answer(flag: Option<bool>) -> &'static str {
     flag.map_or("", |flag| if flag { "true" } else { "false" })
 }
 
-pub(crate) const DIAGNOSTICS_START: &str = "object,method,seed,rmse,";
-
 /// `metrics` go by subject, and then by run.
 pub(crate) fn diagnostics_csv(
     out: &mut dyn Write,

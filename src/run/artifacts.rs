@@ -1,16 +1,38 @@
 //! Opens artifact files, and tells the user about those that are not sound.
 
+use std::path::Path;
+
 use itertools::Itertools;
 
 use crate::calibrate::Families;
 use crate::contract::Criterion;
 use crate::diagnostic::{Diagnostic, Diagnostics, count, listing, sentence};
 use crate::measure::Table;
-use crate::storage::{Fault, Files};
+use crate::storage::{Fault, Files, OUT_OF_FILES, Source};
 use crate::study::{Role, Run, Sample, Study, Subject};
 
 pub(super) fn open<'a>(subject: &'a Subject, run: &Run) -> Result<Files<'a>, Fault> {
     Files::artifact(&run.path, &run.layouts, &subject.reference, &subject.object.schema)
+}
+
+pub(super) fn sources<'a>(files: &'a [Result<Files, Fault>]) -> Vec<Result<&'a dyn Source, Fault>> {
+    let source = |files: &'a Result<Files, Fault>| match files {
+        Ok(files) => Ok(files as &dyn Source),
+        Err(fault) => Err(fault.clone()),
+    };
+    files.iter().map(source).collect()
+}
+
+/// Running out of file handles is the machine's fault, and must not make an artifact invalid.
+pub(super) fn check_enough_handles(
+    subject: &Subject,
+    files: &[Result<Files, Fault>],
+) -> Result<(), Diagnostic> {
+    if files.iter().any(|files| files.as_ref().is_err_and(|fault| fault == OUT_OF_FILES)) {
+        let artifacts = format!("the artifacts of `{}`", subject.object.name);
+        return Err(Diagnostic::cannot_read(Path::new(&artifacts), sentence(OUT_OF_FILES)));
+    }
+    Ok(())
 }
 
 /// A method with nothing readable has a wrong path or layout, not a score of 0. `fault` tells why
@@ -73,8 +95,7 @@ fn advice(faults: &[(&Run, Fault)]) -> Option<&'static str> {
 
 /// What the headers alone say against a run, if none of its judged samples is there.
 pub(super) fn header_fault(subject: &Subject, run: &Run) -> Option<Fault> {
-    let judged =
-        [Role::Calibration, Role::Evaluation].into_iter().flat_map(|role| subject.samples.of(role));
+    let judged = Role::JUDGED.into_iter().flat_map(|role| subject.samples.of(role));
     let files = match open(subject, run) {
         Ok(files) => files,
         Err(fault) => return Some(fault),
@@ -86,7 +107,24 @@ pub(super) fn header_fault(subject: &Subject, run: &Run) -> Option<Fault> {
     judged.map(check).find_or_first(Result::is_ok)?.err()
 }
 
-pub(super) fn strangers(subject: &Subject, run: &Run, files: &Files) -> Option<Diagnostic> {
+/// Warns of each run's unknown ids and invalid samples. `files` and `tables` go by run.
+pub(super) fn tell_faults(
+    study: &Study,
+    subject: &Subject,
+    files: &[Result<Files, Fault>],
+    tables: &[Table],
+    samples: &[usize],
+    diagnostics: &mut Diagnostics,
+) {
+    for (run, files, table) in itertools::izip!(&subject.runs, files, tables) {
+        if let Ok(files) = files {
+            diagnostics.push_all(strangers(subject, run, files));
+        }
+        diagnostics.push_all(invalid_samples(study, subject, run, table, samples));
+    }
+}
+
+fn strangers(subject: &Subject, run: &Run, files: &Files) -> Option<Diagnostic> {
     if files.strangers.is_empty() {
         return None;
     }

@@ -1,46 +1,70 @@
-//! Measures one object of a study, and tells the user what was wrong with its files.
+//! Measures the objects of a study, and tells the user what was wrong with its files.
 
 use itertools::Itertools;
 
-use super::sheets::{Measured, tables};
+use super::sheets::tables;
 use super::truth::Truth;
 use super::{Workshop, artifacts};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
-use crate::measure::{NativeMetrics, native_metrics};
+use crate::measure::{Measured, NativeMetrics, native_metrics};
 use crate::plan::Plan;
 use crate::storage::Source;
 use crate::study::{Role, Study, Subject};
 
-/// Every file on the calibration and evaluation samples, or on a shard's share of them.
-pub(super) fn measure(
+/// Every file on the samples of these roles, or on a shard's share of them. It goes by subject.
+pub(super) fn measure_all(
+    study: &Study,
+    roles: &[Role],
+    workshop: &Workshop,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Measured>, Reported> {
+    workshop.watcher.tell(diagnostics);
+    let measured = (0..study.subjects.len())
+        .map(|subject| measure(study, subject, roles, workshop, diagnostics))
+        .try_collect()?;
+    workshop.watcher.say(&workshop.account());
+    Ok(measured)
+}
+
+/// Stops at a method whose files had the right headers, but gave no sample.
+pub(super) fn check_read(
+    study: &Study,
+    measured: &[Measured],
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Reported> {
+    let unread = |subject: usize, run: usize| {
+        measured[subject].artifacts[run].wholly_unread().map(str::to_owned)
+    };
+    artifacts::check_readable(study, unread, diagnostics);
+    diagnostics.gate()
+}
+
+fn measure(
     study: &Study,
     index: usize,
+    roles: &[Role],
     workshop: &Workshop,
     diagnostics: &mut Diagnostics,
 ) -> Result<Measured, Reported> {
     let subject = &study.subjects[index];
     let (plan, truth) = (Plan::of_object(&subject.object), Truth::of(subject));
     let files = subject.runs.iter().map(|run| artifacts::open(subject, run)).collect_vec();
-    let wanted = [Role::Calibration, Role::Evaluation].map(|role| {
+    let wanted = roles.iter().map(|&role| {
         let samples = subject.samples.positions(role);
         match workshop.shard {
             Some(shard) => (role, shard.share(&samples, 2 * index + role as usize).to_vec()),
             None => (role, samples),
         }
     });
+    let wanted = wanted.collect_vec();
     let measured = diagnostics.keep(tables(&plan, &truth, &files, &wanted, workshop))?;
 
-    let samples = wanted.map(|(_, samples)| samples).concat();
+    let samples = wanted.into_iter().flat_map(|(_, samples)| samples).collect_vec();
     for (claim, contract) in subject.object.applicable().enumerate() {
         let truths = measured.reference.column(claim);
         diagnostics.keep(truth.check_finite(&contract.coordinate, truths, &samples))?;
     }
-    for (run, files, table) in itertools::izip!(&subject.runs, &files, &measured.artifacts) {
-        if let Ok(files) = files {
-            diagnostics.push_all(artifacts::strangers(subject, run, files));
-        }
-        diagnostics.push_all(artifacts::invalid_samples(study, subject, run, table, &samples));
-    }
+    artifacts::tell_faults(study, subject, &files, &measured.artifacts, &samples, diagnostics);
     workshop.watcher.tell(diagnostics);
     Ok(measured)
 }

@@ -9,8 +9,10 @@ use super::{Workshop, sheets};
 use crate::check::resolve_sets;
 use crate::contract::{Contract, Object, Pilot, quantile};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count};
+use crate::measure::is_same_measurement;
 use crate::plan::Plan;
-use crate::study::{Role, Subject};
+use crate::protocol::Protocol;
+use crate::study::{Role, Study, Subject};
 
 /// A pilot, by its contract and its place there.
 #[derive(Clone, Copy)]
@@ -19,8 +21,23 @@ struct Place {
     pilot: usize,
 }
 
-pub(super) fn resolve(
+/// Where a pilot comes out as it was `frozen` but for rounding, it takes the frozen value.
+pub(super) fn resolve_all(
+    study: &mut Study,
+    frozen: Option<&Protocol>,
+    workshop: &Workshop,
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Reported> {
+    for subject in &mut study.subjects {
+        // A fault is among the diagnostics by now, and the other objects may have more.
+        let _ = resolve(subject, frozen, workshop, diagnostics);
+    }
+    diagnostics.gate()
+}
+
+fn resolve(
     subject: &mut Subject,
+    frozen: Option<&Protocol>,
     workshop: &Workshop,
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Reported> {
@@ -30,12 +47,31 @@ pub(super) fn resolve(
         if ready.is_empty() {
             break;
         }
-        let values = quantiles(subject, &ready, workshop, diagnostics)?;
-        for (place, value) in ready.into_iter().zip(values) {
-            subject.object.contracts[place.contract].pilots[place.pilot].value = Some(value);
+        let quantiles = quantiles(subject, &ready, workshop, diagnostics)?;
+        for (place, Quantile { value, scale }) in ready.into_iter().zip(quantiles) {
+            let object = &mut subject.object;
+            let frozen = frozen
+                .and_then(|own| own.pilots(object, &object.contracts[place.contract])[place.pilot])
+                .filter(|&frozen| is_same_measurement(frozen, value, scale));
+            object.contracts[place.contract].pilots[place.pilot].value = frozen.or(Some(value));
         }
     }
-    let object = &mut subject.object;
+    settle_sets(&mut subject.object, diagnostics);
+    Ok(())
+}
+
+/// Takes the values from a protocol and reads nothing. A pilot that it lacks stays unresolved.
+pub(super) fn adopt(object: &mut Object, protocol: &Protocol, diagnostics: &mut Diagnostics) {
+    for index in 0..object.contracts.len() {
+        let values = protocol.pilots(object, &object.contracts[index]);
+        for (pilot, value) in object.contracts[index].pilots.iter_mut().zip(values) {
+            pilot.value = value;
+        }
+    }
+    settle_sets(object, diagnostics);
+}
+
+fn settle_sets(object: &mut Object, diagnostics: &mut Diagnostics) {
     for contract in &mut object.contracts {
         if contract.sets.is_none() && contract.not_applicable.is_none() {
             let Contract { written, coordinate, pilots, .. } = &*contract;
@@ -43,7 +79,6 @@ pub(super) fn resolve(
             contract.sets = sets.unwrap_or_default();
         }
     }
-    Ok(())
 }
 
 /// The pilots that have no value yet, and wait for no other.
@@ -62,12 +97,18 @@ fn ready_pilots(object: &Object) -> Vec<Place> {
     ready
 }
 
+struct Quantile {
+    value: f64,
+    /// The largest magnitude among the values that it was taken from.
+    scale: f64,
+}
+
 fn quantiles(
     subject: &Subject,
     places: &[Place],
     workshop: &Workshop,
     diagnostics: &mut Diagnostics,
-) -> Result<Vec<f64>, Reported> {
+) -> Result<Vec<Quantile>, Reported> {
     let object = &subject.object;
     let pilot_at = |place: &Place| {
         let contract = &object.contracts[place.contract];
@@ -94,7 +135,10 @@ fn quantiles(
         if values.iter().all_equal() {
             diagnostics.push(constant_pilot(object, pilot, &values));
         }
-        quantiles.push(quantile(values.into_iter().map(|value| (value, 1.0)), pilot.level));
+        quantiles.push(Quantile {
+            value: quantile(values.iter().map(|&value| (value, 1.0)), pilot.level),
+            scale: values.into_iter().map(f64::abs).fold(0.0, f64::max),
+        });
     }
     Ok(quantiles)
 }

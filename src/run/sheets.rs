@@ -3,24 +3,18 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
+
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use itertools::Itertools;
 
 use super::Workshop;
 use super::truth::Truth;
-use crate::diagnostic::{Diagnostic, sentence};
-use crate::measure::{Batch, Budget, Ledger, Meter, Rows, Table};
+use crate::diagnostic::Diagnostic;
+use crate::measure::{Batch, Budget, Ledger, Measured, Meter, Rows, Table};
 use crate::plan::{Origin, Plan};
-use crate::storage::{Fault, Files, OUT_OF_FILES, Source};
+use crate::storage::{Fault, Files};
 use crate::study::Role;
-
-pub(super) struct Measured {
-    pub reference: Table,
-    /// By run.
-    pub artifacts: Vec<Table>,
-}
 
 /// The samples of one role that are wanted. Only evaluation samples need their accuracy.
 pub(super) type Wanted = (Role, Vec<usize>);
@@ -33,16 +27,18 @@ pub(super) fn tables(
     workshop: &Workshop,
 ) -> Result<Measured, Diagnostic> {
     let object = &truth.subject.object.name;
-    if artifacts.iter().any(|files| files.as_ref().is_err_and(|fault| fault == OUT_OF_FILES)) {
-        let artifacts = format!("the artifacts of `{object}`");
-        return Err(Diagnostic::cannot_read(Path::new(&artifacts), sentence(OUT_OF_FILES)));
-    }
+    super::artifacts::check_enough_handles(truth.subject, artifacts)?;
     let inputs = (!plan.reads(Origin::Input).is_empty()).then(|| truth.inputs.identity());
     let common = serde_json::json!([object, plan, truth.reference.identity(), inputs]).to_string();
     let sheet = |files: Result<_, _>, kind: &str| {
         let identity = files.map(Files::identity).ok();
         let ledger = |(role, _): &Wanted| {
-            Some(workshop.ledgers.ledger(&[&common, kind, identity.as_ref()?, role.name()]))
+            Some(workshop.ledgers.as_ref()?.ledger(&[
+                &common,
+                kind,
+                identity.as_ref()?,
+                role.name(),
+            ]))
         };
         let ledgers = wanted.iter().filter_map(ledger).collect_vec();
         let table = Mutex::new(recall(plan, truth, files, &ledgers, wanted));
@@ -51,10 +47,8 @@ pub(super) fn tables(
     let mut sheets = vec![sheet(Ok(&truth.reference), "reference")];
     sheets.extend(artifacts.iter().map(|files| sheet(files.as_ref(), "artifact")));
 
-    let sources = artifacts
-        .iter()
-        .map(|files| files.as_ref().map(|files| files as &dyn Source).map_err(Clone::clone));
-    let meter = Meter::new(plan, Budget::default(), truth.shared(), sources.collect());
+    let sources = super::artifacts::sources(artifacts);
+    let meter = Meter::new(plan, Budget::default(), truth.shared(), sources);
     let batches = missing(&meter, &sheets, wanted);
     let samples: usize = wanted.iter().map(|(_, samples)| samples.len()).sum();
     workshop.begin(object, samples * sheets.len(), &batches);
@@ -80,7 +74,7 @@ struct Sheet<'a> {
     wanted: &'a [Wanted],
     files: Option<&'a Files<'a>>,
     table: Mutex<Table>,
-    /// One for each role that is wanted. None for a file that cannot be opened.
+    /// One for each role that is wanted. None for a file that cannot be opened, or with no folder.
     ledgers: Vec<Ledger>,
 }
 

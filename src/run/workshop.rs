@@ -48,7 +48,8 @@ impl Shard {
 }
 
 pub(super) struct Workshop<'a> {
-    pub ledgers: Ledgers,
+    /// Absent for a command that writes no results.
+    pub ledgers: Option<Ledgers>,
     pub shard: Option<Shard>,
     pub watcher: &'a dyn Watcher,
     folder: PathBuf,
@@ -59,13 +60,13 @@ pub(super) struct Workshop<'a> {
 
 impl<'a> Workshop<'a> {
     pub fn new(
-        out: &Path,
+        out: Option<&Path>,
         shard: Option<Shard>,
         watcher: &'a dyn Watcher,
     ) -> Result<Self, Diagnostic> {
-        let folder = out.join("measurements");
-        let ledgers =
-            Ledgers::open(&folder).map_err(|cause| Diagnostic::cannot_write(&folder, cause))?;
+        let folder = out.unwrap_or(Path::new("")).join("measurements");
+        let ledgers = out.map(|_| Ledgers::open(&folder)).transpose();
+        let ledgers = ledgers.map_err(|cause| Diagnostic::cannot_write(&folder, cause))?;
         Ok(Self { ledgers, shard, watcher, folder, wanted: 0.into(), measured: 0.into() })
     }
 

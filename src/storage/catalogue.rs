@@ -1,13 +1,13 @@
 //! Which samples a reference holds, in its order, and where each lies.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
 use super::hdf5::File;
 use super::locate::{Contents, IDS, MOST_SAMPLES, find_slot, label, subset_without_ids};
-use super::{Fault, FileSet};
+use super::{Fault, FileSet, Roster};
 use crate::contract::{Label, Layout, Schema, Slot, Windows};
 use crate::diagnostic::{Diagnostic, sentence};
 
@@ -60,6 +60,10 @@ pub(crate) struct Catalogue {
     pub(super) addresses: Vec<Address>,
     /// A dataset `sample` in the reference that differs from its ids, which are row numbers.
     pub(super) unused_ids: Option<Vec<String>>,
+    /// Two of its files that come in one order by number, and in the other by spelling.
+    pub(super) disorder: Option<(String, String)>,
+    /// The file that it stands in for, if it has none of its own.
+    absent: Option<PathBuf>,
     positions: HashMap<String, usize>,
     windowed: bool,
     lists_ids: bool,
@@ -107,6 +111,21 @@ impl Catalogue {
         Err(bad_inputs(own.path_of(twice.unwrap_or(0)), &fault))
     }
 
+    /// One that artifacts and inputs can be paired with, but that cannot be read.
+    pub fn standing_in(roster: Roster, path: &Path, schema: &Schema) -> Self {
+        let Roster { ids, groups, unused_ids, disorder } = roster;
+        Self {
+            positions: ids.iter().cloned().zip(0..).collect(),
+            windowed: schema.windows.is_some(),
+            absent: Some(path.to_owned()),
+            ids,
+            groups,
+            unused_ids,
+            disorder,
+            ..Self::default()
+        }
+    }
+
     pub fn position(&self, id: &str) -> Option<usize> {
         self.positions.get(id).copied()
     }
@@ -128,7 +147,7 @@ impl Catalogue {
     }
 
     pub fn path_of(&self, sample: usize) -> &Path {
-        &self.files[self.addresses[sample].file].path
+        self.absent.as_deref().unwrap_or_else(|| &self.files[self.addresses[sample].file].path)
     }
 }
 
@@ -150,6 +169,9 @@ impl Listing<'_> {
                 .map_err(|fault| (path.as_path(), fault))?;
         }
         catalogue.positions = catalogue.ids.iter().cloned().zip(0..).collect();
+        let disorder = set.files.array_windows().find(|[a, b]| a.0.as_os_str() > b.0.as_os_str());
+
+        catalogue.disorder = disorder.and_then(|[a, b]| a.1.clone().zip(b.1.clone()));
         Ok(catalogue)
     }
 

@@ -10,6 +10,7 @@ mod identity;
 mod locate;
 mod memory;
 mod pairing;
+mod roster;
 mod rows;
 mod shape;
 mod values;
@@ -25,6 +26,7 @@ pub(crate) use file_set::FileSet;
 pub(crate) use files::Files;
 pub(crate) use grid::{read_dataset, verify_grid, verify_inputs_grid};
 pub(crate) use memory::{Memory, View};
+pub(crate) use roster::Roster;
 pub(crate) use values::{Array, Element, Values};
 
 /// A range of indices along each axis. A field ignores the axes that it lacks.

@@ -102,13 +102,10 @@ fn check_order(
     if rows != all {
         return Err(subset_without_ids(rows, all));
     }
-    let names = reference.files.iter().map(|file| file.path.as_os_str());
-    if let Some((a, b)) = names.tuple_windows().find(|(a, b)| a > b) {
+    if let Some((a, b)) = &reference.disorder {
         return Err(format!(
             "it needs a dataset `{IDS}` of ids, since the reference's files have no one order: \
-             {} comes before {} by number, and after it by spelling",
-            a.display(),
-            b.display()
+             {a} comes before {b} by number, and after it by spelling"
         ));
     }
     let beside = layout.dataset.rsplit_once('/').map(|(group, _)| format!("{group}/{IDS}"));

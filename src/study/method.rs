@@ -15,6 +15,8 @@ pub(crate) struct Method {
     pub name: String,
     /// A deterministic method has one run, with no seed.
     pub seeds: Vec<Option<u64>>,
+    /// Those of the study that it is entered for.
+    pub objects: Vec<String>,
     pub budget: Budget,
     /// It may have seen the judged samples, as an inherited checkpoint may, so it is ranked apart.
     pub is_secondary: bool,
@@ -23,6 +25,7 @@ pub(crate) struct Method {
 }
 
 /// One method with one seed, on one object.
+#[derive(Clone)]
 pub(crate) struct Run {
     pub method: usize,
     pub seed: Option<u64>,
@@ -191,6 +194,7 @@ fn method(entry: &MethodEntry, file: &StudyFile, diagnostics: &mut Diagnostics) 
     Method {
         name: name.clone(),
         seeds,
+        objects: known().filter(|object| is_entered(entry, object)).cloned().collect(),
         budget: entry.budget.clone(),
         is_secondary: entry.secondary,
         span: file.span(&entry.artifacts),

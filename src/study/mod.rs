@@ -2,6 +2,7 @@
 
 mod bootstrap;
 mod budget;
+mod data;
 mod file;
 mod method;
 mod object;
@@ -19,6 +20,8 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::storage::Catalogue;
 pub(crate) use bootstrap::Bootstrap;
 pub(crate) use budget::{Budget, Cost};
+use data::Data;
+pub(crate) use data::{Grid, StandIn, StandIns};
 use file::StudyFile;
 pub(crate) use method::{Method, Run};
 pub(crate) use samples::{Role, Sample, Samples, Strata};
@@ -39,28 +42,74 @@ pub(crate) struct Subject {
     pub reference: Catalogue,
     /// Absent if they are in the reference.
     pub inputs: Option<Catalogue>,
+    pub grid: Grid,
     pub samples: Samples,
     pub runs: Vec<Run>,
 }
 
+/// As much of a study as is known without opening a data file.
+pub(crate) struct Outline {
+    pub objects: Vec<Object>,
+    /// By object, where its table alone settles them.
+    pub samples: Vec<Option<Listed>>,
+    pub methods: Vec<Method>,
+    pub bootstrap: Bootstrap,
+}
+
+/// Samples with their ids.
+type Listed = (Vec<String>, Samples);
+
 impl Study {
     /// Checks all that can be checked without opening a data file.
     pub fn check(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Object>, Reported> {
+        Self::outline(path, diagnostics).map(|outline| outline.objects)
+    }
+
+    pub fn outline(path: &Path, diagnostics: &mut Diagnostics) -> Result<Outline, Reported> {
         let (file, namespace) = load(path, diagnostics)?;
-        let objects: Vec<_> = file
+        let (objects, samples): (Vec<_>, _) = file
             .objects
             .iter()
             .flat_map(|entry| object::check(entry, &file, &namespace, diagnostics))
-            .collect();
-        method::check_all(&file, &objects.iter().collect::<Vec<_>>(), &namespace, diagnostics);
-        diagnostics.gate().map(|()| objects)
+            .unzip();
+        let (methods, _) =
+            method::check_all(&file, &objects.iter().collect::<Vec<_>>(), &namespace, diagnostics);
+        diagnostics.gate().map(|()| Outline {
+            objects,
+            samples,
+            methods,
+            bootstrap: file.bootstrap,
+        })
     }
 
     pub fn open(path: &Path, diagnostics: &mut Diagnostics) -> Result<Study, Reported> {
+        Self::open_from(path, Data::Files, diagnostics)
+    }
+
+    /// Its references cannot be read. `with_inputs` opens the inputs that claims need.
+    pub fn open_without_references(
+        path: &Path,
+        stand_ins: &StandIns,
+        with_inputs: bool,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Study, Reported> {
+        Self::open_from(path, Data::StandIns { stand_ins, with_inputs }, diagnostics)
+    }
+
+    /// Those that are judged, and then those that are set aside.
+    pub fn objects(&self) -> Vec<&Object> {
+        self.subjects.iter().map(|subject| &subject.object).chain(&self.idle).collect()
+    }
+
+    fn open_from(
+        path: &Path,
+        data: Data,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Study, Reported> {
         let (file, namespace) = load(path, diagnostics)?;
         let (mut subjects, mut idle) = (vec![], vec![]);
         for entry in &file.objects {
-            match object::open(entry, &file, &namespace, diagnostics) {
+            match object::open(entry, &file, &namespace, data, diagnostics) {
                 Ok(object::Opened::Subject(subject)) => subjects.push(*subject),
                 Ok(object::Opened::Idle(object)) => idle.push(*object),
                 Err(Reported) => {}

@@ -2,14 +2,15 @@
 
 use itertools::Itertools;
 
-use super::file::{GroupRule, NotApplicable, ObjectEntry, StudyFile, Text};
+use super::data::{Data, Supply};
+use super::file::{NotApplicable, ObjectEntry, StudyFile, Text};
 use super::sources::unreadable;
 use super::table::Table;
-use super::{Samples, Subject, sufficiency};
+use super::{Listed, Samples, Subject, sufficiency};
 use crate::check::{Datasets, Namespace, Regrid, Setting};
-use crate::contract::{Label, Object, Windows};
+use crate::contract::{Object, Windows};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, offer};
-use crate::storage::{Catalogue, FileSet, Grouping, read_dataset, verify_grid, verify_inputs_grid};
+use crate::storage::Catalogue;
 use crate::syntax::parse_grid;
 
 pub(super) enum Opened {
@@ -23,7 +24,7 @@ pub(super) fn check(
     file: &StudyFile,
     namespace: &Namespace,
     diagnostics: &mut Diagnostics,
-) -> Result<Object, Reported> {
+) -> Result<(Object, Option<Listed>), Reported> {
     let object = contracts(entry, file, namespace, None, diagnostics)?;
     if !is_idle(&object) {
         let (reference, table) =
@@ -31,7 +32,9 @@ pub(super) fn check(
         // Which samples share a group may be known to the reference alone.
         let grouped_by_table = entry.group.is_none() && object.schema.windows.is_none();
         if let Some(table) = reference.and(table)?.filter(|_| grouped_by_table) {
-            samples(entry, file, &object, Some(&table), None, diagnostics)?;
+            let samples = samples(entry, file, &object, Some(&table), None, diagnostics)?;
+            let ids = table.rows.into_iter().map(|row| row.id).collect();
+            return Ok((object, Some((ids, samples))));
         } else if let Some(split) = &entry.split {
             sufficiency::check_split(
                 &object,
@@ -41,13 +44,14 @@ pub(super) fn check(
             );
         }
     }
-    Ok(object)
+    Ok((object, None))
 }
 
 pub(super) fn open(
     entry: &ObjectEntry,
     file: &StudyFile,
     namespace: &Namespace,
+    data: Data,
     diagnostics: &mut Diagnostics,
 ) -> Result<Opened, Reported> {
     let mut object = contracts(entry, file, namespace, None, diagnostics)?;
@@ -57,37 +61,26 @@ pub(super) fn open(
     let (pattern, table) =
         (reference_pattern(entry, file, diagnostics), table(entry, file, &object, diagnostics));
     let (pattern, table) = (pattern?, table?);
-    let named = |written: &Text| {
-        let span = file.span(written);
-        move |fault: Diagnostic| fault.at(&span, "named here")
-    };
     // A schema with a fault may lack fields or axes, and would make the files look wrong.
     diagnostics.gate()?;
-    let files = diagnostics.keep(
-        FileSet::find(&file.folder, pattern.get_ref(), &entry.exclude).map_err(named(pattern)),
-    )?;
+    let supply = diagnostics.keep(Supply::new(entry, file, pattern, data))?;
     if !object.waits_for.is_empty() {
-        object = contracts(
-            entry,
-            file,
-            namespace,
-            Some(&|dataset| read_dataset(&files.files[0].0, dataset)),
-            diagnostics,
-        )?;
+        let datasets = |path: &str| supply.dataset(path);
+        object = contracts(entry, file, namespace, Some(&datasets), diagnostics)?;
         diagnostics.gate()?;
     }
-    let schema = &object.schema;
-    let reference = diagnostics
-        .keep(Catalogue::new(&files, schema, &grouping(entry)).map_err(named(pattern)))?;
-    diagnostics.keep(verify_grid(&reference, schema))?;
-    let inputs = entry.inputs.as_ref().map(|pattern| {
-        let files = FileSet::find(&file.folder, pattern.get_ref(), &entry.exclude)?;
-        let inputs = Catalogue::of_inputs(&files, schema, &reference).map_err(named(pattern))?;
-        verify_inputs_grid(&inputs, schema).map(|()| inputs)
-    });
-    let inputs = diagnostics.keep(inputs.transpose())?;
+    let reference = diagnostics.keep(supply.reference(&object))?;
+    let inputs = diagnostics.keep(supply.inputs(&object, &reference))?;
     let samples = samples(entry, file, &object, table.as_ref(), Some(&reference), diagnostics)?;
-    Ok(Opened::Subject(Box::new(Subject { object, reference, inputs, samples, runs: vec![] })))
+    let grid = supply.grid.into_inner();
+    Ok(Opened::Subject(Box::new(Subject {
+        object,
+        reference,
+        inputs,
+        grid,
+        samples,
+        runs: vec![],
+    })))
 }
 
 fn is_idle(object: &Object) -> bool {
@@ -173,16 +166,6 @@ fn contracts(
         }
     }
     Ok(object)
-}
-
-fn grouping(entry: &ObjectEntry) -> Grouping {
-    match &entry.group {
-        None | Some(GroupRule::Trajectory) => Grouping::Trajectory,
-        Some(GroupRule::File) => Grouping::File,
-        Some(GroupRule::Index) => Grouping::Index,
-        Some(GroupRule::Name(pattern)) => Grouping::Label(Label::Name(pattern.clone())),
-        Some(GroupRule::Attribute(name)) => Grouping::Label(Label::Attribute(name.clone())),
-    }
 }
 
 fn table(

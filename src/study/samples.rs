@@ -22,6 +22,13 @@ pub(crate) enum Role {
 impl Role {
     pub const ALL: [Role; 4] = [Role::Fit, Role::Validation, Role::Calibration, Role::Evaluation];
 
+    /// The roles whose predictions count.
+    pub const JUDGED: [Role; 2] = [Role::Calibration, Role::Evaluation];
+
+    pub fn is_judged(self) -> bool {
+        Self::JUDGED.contains(&self)
+    }
+
     pub fn name(self) -> &'static str {
         self.spellings()[0]
     }
@@ -50,12 +57,14 @@ pub(crate) struct Sample {
 }
 
 /// A division of the groups.
+#[derive(Clone)]
 pub(crate) struct Strata {
     /// The default stratum's name is empty.
     pub names: Vec<String>,
     pub of_group: Vec<usize>,
 }
 
+#[derive(Clone, Default)]
 pub(crate) struct Samples {
     /// Each role's, in the reference's order.
     by_role: [Vec<Sample>; 4],
@@ -81,6 +90,24 @@ impl Samples {
 
     pub fn strata(&self, contract: &Contract) -> &Strata {
         &self.strata[&contract.stratum.as_ref().map(|(column, _)| column.clone())]
+    }
+
+    pub fn count(&self) -> usize {
+        self.by_role.iter().map(Vec::len).sum()
+    }
+
+    /// These samples with others to evaluate, placed from `first` on and each a group of its own.
+    /// `strata` has their stratum for each column.
+    pub fn evaluating(&self, first: usize, ids: &[String], strata: &[(String, usize)]) -> Self {
+        let mut samples = self.clone();
+        let sample = |at: usize| Sample { position: first + at, group: self.groups.len() + at };
+        samples.by_role[Role::Evaluation as usize] = (0..ids.len()).map(sample).collect();
+        samples.groups.extend_from_slice(ids);
+        for (column, division) in &mut samples.strata {
+            let chosen = strata.iter().find(|(own, _)| Some(own) == column.as_ref());
+            division.of_group.resize(samples.groups.len(), chosen.map_or(0, |(_, at)| *at));
+        }
+        samples
     }
 
     /// Without the `reference`, a sample's position is its row in the table.
@@ -272,9 +299,8 @@ fn divide(
     rows: &[&Row],
     roles: &[Role],
 ) -> Result<Strata, Diagnostic> {
-    let judged = |role: &Role| matches!(role, Role::Calibration | Role::Evaluation);
     if let Some((row, _)) =
-        rows.iter().zip(roles).find(|(row, role)| row.strata[column].is_empty() && judged(role))
+        rows.iter().zip(roles).find(|(row, role)| row.strata[column].is_empty() && role.is_judged())
     {
         let fault = Diagnostic::error(
             "no-stratum",

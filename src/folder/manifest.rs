@@ -1,0 +1,125 @@
+//! `manifest.json`: which stage read what, and what it wrote.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::diagnostic::Diagnostic;
+use crate::digest;
+use crate::protocol::Registration;
+
+pub(super) const NAME: &str = "manifest.json";
+const FORMAT: u32 = 1;
+
+/// The SHA-256 of each file, by its name in the folder.
+pub(crate) type Digests = BTreeMap<String, String>;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    format: u32,
+    pub registration: Registration,
+    pub stages: Vec<Stage>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Stage {
+    #[serde(rename = "stage")]
+    pub name: String,
+    /// Of claimc.
+    pub version: String,
+    pub way: Way,
+    /// The outputs of earlier stages that it was made from.
+    pub rests_on: Digests,
+    pub outputs: Digests,
+    pub reads: Vec<Read>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Way {
+    /// With the other stages, in one pass over the data.
+    OnePass,
+    /// By a command of its own.
+    Staged,
+}
+
+/// A data file, and the roles of the samples that were read from it.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Read {
+    pub object: String,
+    /// `reference`, `inputs` or `artifact`.
+    pub kind: String,
+    /// Relative to the study, where it can be.
+    pub file: String,
+    pub roles: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<String>,
+}
+
+impl Stage {
+    pub fn new(name: &str, way: Way, reads: Vec<Read>) -> Self {
+        let version = env!("CARGO_PKG_VERSION").to_owned();
+        let (rests_on, outputs) = Default::default();
+        Self { name: name.to_owned(), version, way, rests_on, outputs, reads }
+    }
+
+    /// Whether both write a file of the same name.
+    pub(super) fn overlaps(&self, other: &Stage) -> bool {
+        self.outputs.keys().any(|name| other.outputs.contains_key(name))
+    }
+}
+
+impl Manifest {
+    pub(super) fn new(registration: Registration, stages: Vec<Stage>) -> Self {
+        Self { format: FORMAT, registration, stages }
+    }
+
+    pub fn outputs(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.stages.iter().flat_map(|stage| &stage.outputs)
+    }
+
+    pub fn digest_of(&self, file: &str) -> Option<&String> {
+        self.stages.iter().find_map(|stage| stage.outputs.get(file))
+    }
+
+    /// With a digest of the rest, which thereby stands for every result.
+    pub(super) fn to_json(&self) -> Value {
+        let mut document = json!(self);
+        document["digest"] = digest::of_bytes(document.to_string()).into();
+        document
+    }
+
+    /// The manifest in a folder, if it has one, and its digest if that still fits it.
+    pub(super) fn read(folder: &Path) -> Result<Option<(Self, Option<String>)>, Diagnostic> {
+        let path = folder.join(NAME);
+        let bytes = match std::fs::read(&path) {
+            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => return Ok(None),
+            read => read.map_err(|cause| Diagnostic::cannot_read(&path, cause))?,
+        };
+        let unusable = |why: &str| {
+            Diagnostic::error("bad-manifest", format!("{} cannot be used", path.display()))
+                .note(why)
+        };
+        let mut document: Map<String, Value> = serde_json::from_slice(&bytes).unwrap_or_default();
+        let claimed = document.shift_remove("digest");
+        let document = Value::Object(document);
+        if claimed.is_some() && document["format"].as_u64() > Some(FORMAT.into()) {
+            return Err(unusable("A later version of claimc wrote it.").help("upgrade claimc"));
+        }
+        let digest = digest::of_bytes(document.to_string());
+        match serde_json::from_value::<Self>(document) {
+            Ok(manifest) if manifest.outputs().all(|(name, _)| is_plain_name(name)) => {
+                Ok(Some((manifest, Some(digest).filter(|own| claimed == Some(json!(own))))))
+            }
+            _ => Err(unusable("It is damaged, or claimc did not write it. Nothing was changed.")
+                .help("restore it, or use another folder for the results")),
+        }
+    }
+}
+
+/// A manifest's files get replaced and removed, so none may lie outside its folder.
+fn is_plain_name(name: &str) -> bool {
+    Path::new(name).file_name().is_some_and(|own| own == name)
+}

@@ -1,0 +1,187 @@
+//! A folder of results. Its manifest says which files are claimc's, and no other is ever touched.
+
+mod manifest;
+mod swap;
+mod verify;
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use tempfile::TempDir;
+
+use crate::diagnostic::{Diagnostic, listing};
+use crate::digest;
+use crate::protocol::Registration;
+use crate::report::write_json;
+use manifest::Manifest;
+pub(crate) use manifest::{Read, Stage, Way};
+use swap::Guard;
+pub(crate) use verify::{digest_of_data, verify};
+
+pub(crate) const PROTOCOL: &str = "protocol.toml";
+
+/// What is written appears only at [`Folder::commit`], all together.
+pub(crate) struct Folder {
+    path: PathBuf,
+    earlier: Option<Manifest>,
+    is_intact: bool,
+    stages: Vec<Stage>,
+    aside: TempDir,
+    _guard: Guard,
+}
+
+impl Folder {
+    /// `names` are the files that will be written, so that a long run cannot fail at its end.
+    pub fn open(path: &Path, names: &[&str]) -> Result<Self, Diagnostic> {
+        let cannot_write = |cause| Diagnostic::cannot_write(path, cause);
+        let guard = std::fs::create_dir_all(path).and_then(|()| Guard::take(path));
+        let guard = guard.map_err(cannot_write)?.ok_or_else(|| {
+            Diagnostic::error("folder-busy", format!("another claimc is using {}", path.display()))
+                .help("wait for it to finish, or use another folder")
+        })?;
+        let (earlier, digest) = Manifest::read(path)?.unzip();
+        let folder = Self {
+            path: path.to_owned(),
+            earlier,
+            is_intact: digest.flatten().is_some(),
+            stages: vec![],
+            aside: swap::aside(path).map_err(cannot_write)?,
+            _guard: guard,
+        };
+        folder.check_free(names)?;
+        Ok(folder)
+    }
+
+    fn earlier_digest(&self, name: &str) -> Option<&String> {
+        self.earlier.as_ref()?.digest_of(name)
+    }
+
+    fn check_free(&self, names: &[&str]) -> Result<(), Diagnostic> {
+        let is_taken = |name: &&&str| match self.path.join(name).symlink_metadata() {
+            Ok(found) => found.is_dir() || self.earlier_digest(name).is_none(),
+            Err(_) => false,
+        };
+        let taken = listing(names.iter().filter(is_taken));
+        if taken.is_empty() {
+            return Ok(());
+        }
+        let title = format!("the results would overwrite {taken} in {}", self.path.display());
+        Err(Diagnostic::error("not-a-result", title)
+            .note(
+                "claimc replaces only the files that the folder's manifest.json lists as its own.",
+            )
+            .help("use another folder, or move that out of the way"))
+    }
+
+    /// Makes sure that an earlier stage's files are there, as it wrote them.
+    pub fn require(&self, stage: &str, file: &str) -> Result<(), Diagnostic> {
+        let mut stages = self.earlier.iter().flat_map(|manifest| &manifest.stages);
+        let Some(found) = stages.find(|found| found.outputs.contains_key(file)) else {
+            return Err(missing_stage(&self.path, stage));
+        };
+        let again = format!("restore it, or run `claimc {stage}` again");
+        if !self.is_intact {
+            return Err(verify::altered_manifest(&self.path).help(again));
+        }
+        verify::altered_outputs(&self.path, found).next().map_or(Ok(()), |own| Err(own.help(again)))
+    }
+
+    pub fn path_of(&self, name: &str) -> PathBuf {
+        self.path.join(name)
+    }
+
+    /// The digest of a file, as it has been written now or else earlier.
+    pub fn digest_of(&self, name: &str) -> Option<&String> {
+        let written = self.stages.iter().find_map(|stage| stage.outputs.get(name));
+        written.or_else(|| self.earlier_digest(name))
+    }
+
+    /// Starts a stage that was made from these files of the folder.
+    pub fn begin(&mut self, mut stage: Stage, rests_on: &[&str]) {
+        for &name in rests_on {
+            stage.rests_on.extend(self.digest_of(name).map(|own| (name.to_owned(), own.clone())));
+        }
+        self.stages.push(stage);
+    }
+
+    /// Writes a file of the stage that was begun last.
+    pub fn write(
+        &mut self,
+        name: &str,
+        content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Diagnostic> {
+        self.check_free(&[name])?;
+        let digest = self.write_aside(name, content)?;
+        let stage = self.stages.last_mut().expect("a stage is begun before its files");
+        stage.outputs.insert(name.to_owned(), digest);
+        Ok(())
+    }
+
+    fn write_aside(
+        &self,
+        name: &str,
+        content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<String, Diagnostic> {
+        let write = || {
+            let file = File::create(self.aside.path().join(name))?;
+            let digest = digest::of_written(&file, content)?;
+            // A network file system tells of a full disk only now.
+            file.sync_data().map(|()| digest)
+        };
+        write().map_err(|cause| Diagnostic::cannot_write(&self.path.join(name), cause))
+    }
+
+    /// Puts the new files in place. Earlier ones that were made from something that has now
+    /// changed would pass for part of these results, so they go, and the remark tells which.
+    pub fn commit(mut self, registration: &Registration) -> Result<Option<Diagnostic>, Diagnostic> {
+        let mut manifest = Manifest::new(registration.clone(), std::mem::take(&mut self.stages));
+        let mut outdated = vec![];
+        if let Some(earlier) = self.earlier.take() {
+            let is_sound = self.is_intact && earlier.registration == *registration;
+            outdated = carry_over(earlier.stages, is_sound, &mut manifest);
+        }
+        self.write_aside(manifest::NAME, |out| write_json(out, &manifest.to_json()))?;
+        swap::swap(&self.aside, &self.path)
+            .map_err(|cause| Diagnostic::cannot_write(&self.path, cause))?;
+        Ok((!outdated.is_empty()).then(|| {
+            let title = format!("removed {} from {}", listing(outdated), self.path.display());
+            Diagnostic::remark("outdated", title)
+                .note("It came from an earlier state of the study or of its predictions.")
+        }))
+    }
+}
+
+pub(crate) fn missing_stage(folder: &Path, stage: &str) -> Diagnostic {
+    let title = format!("{} holds no result of `claimc {stage}`", folder.display());
+    Diagnostic::error("missing-stage", title)
+        .help(format!("run `claimc {stage}` first, with the same `--out`"))
+}
+
+/// Adds the earlier stages that still hold to a manifest, and names the files of those that do not.
+fn carry_over(earlier: Vec<Stage>, is_sound: bool, manifest: &mut Manifest) -> Vec<String> {
+    let mut outdated: Vec<String> = vec![];
+    let mut place = 0;
+    for stage in earlier {
+        if let Some(new) = manifest.stages.iter().position(|new| new.overlaps(&stage)) {
+            place = place.max(new + 1);
+            continue;
+        }
+        let holds = |(name, digest): (&String, &String)| {
+            !outdated.contains(name) && manifest.digest_of(name).is_none_or(|own| own == digest)
+        };
+        if is_sound && stage.rests_on.iter().all(holds) {
+            // A stage stays after those that it rests on.
+            let is_basis =
+                |other: &Stage| stage.rests_on.keys().any(|k| other.outputs.contains_key(k));
+            place =
+                place.max(manifest.stages.iter().positions(is_basis).last().map_or(0, |at| at + 1));
+            manifest.stages.insert(place, stage);
+            place += 1;
+        } else {
+            outdated.extend(stage.outputs.into_keys());
+        }
+    }
+    outdated
+}

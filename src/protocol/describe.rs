@@ -1,0 +1,236 @@
+//! Puts a study into the protocol's words. Paths, layouts and the order of things are left out.
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::formula::{Formulas, fingerprint, number, rounded};
+use super::{Entries, Protocol, Section};
+use crate::contract::{Axis, Contract, End, Guarantee, Interval, Object, Spacing, Standard};
+use crate::leaderboard::scopes;
+use crate::study::{Bootstrap, Method, Outline, Role, Samples, Study};
+
+/// Stands for what only the validation references can tell.
+const UNRESOLVED: &str = "left to a new pilot";
+
+impl Protocol {
+    pub fn of(study: &Study) -> Self {
+        let mut protocol = Self::default();
+        protocol.add_settings(study.bootstrap, &study.methods);
+        for object in study.objects() {
+            protocol.add_object(object);
+        }
+        for subject in &study.subjects {
+            protocol.add_samples(&subject.object, &subject.reference.ids, &subject.samples);
+        }
+        // The others follow from the contracts' standards.
+        for scope in scopes(study).into_iter().filter(|scope| scope.standard.is_none()) {
+            let methods = scope.methods.iter().map(|&method| &study.methods[method].name);
+            let objects = scope.subjects.iter().map(|subject| &subject.object.name);
+            let entries = vec![entry("methods", names(methods)), entry("objects", names(objects))];
+            protocol.0.insert(Section::Leaderboard(scope.name), entries);
+        }
+        protocol
+    }
+
+    /// What is known without the data. Whatever is not is taken from `frozen`.
+    pub fn of_outline(outline: &Outline, frozen: &Protocol) -> Self {
+        let mut protocol = Self::default();
+        protocol.add_settings(outline.bootstrap, &outline.methods);
+        for (object, listed) in outline.objects.iter().zip(&outline.samples) {
+            protocol.add_object(object);
+            if let Some((ids, samples)) = listed {
+                protocol.add_samples(object, ids, samples);
+            }
+        }
+        let object = |name: &str| outline.objects.iter().find(|object| object.name == name);
+        let waits = |name: &str| object(name).is_some_and(|object| !object.waits_for.is_empty());
+        for (section, entries) in &frozen.0 {
+            let is_known = protocol.0.contains_key(section);
+            let is_unknown = match section {
+                Section::Leaderboard(_) => true,
+                Section::Samples(name) => !is_known && object(name).is_some(),
+                Section::Object(name) | Section::Contract(name, _) => is_known && waits(name),
+                _ => false,
+            };
+            if is_unknown {
+                protocol.0.insert(section.clone(), entries.clone());
+            }
+        }
+        protocol
+    }
+
+    fn add_settings(&mut self, bootstrap: Bootstrap, methods: &[Method]) {
+        let settings = serde_json::json!(bootstrap);
+        let settings = settings.as_object().into_iter().flatten();
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let entries = settings.map(|(key, value)| entry(key, text(value))).collect();
+        self.0.insert(Section::Bootstrap, entries);
+        for own in methods {
+            self.0.insert(Section::Method(own.name.clone()), method(own));
+        }
+    }
+
+    fn add_object(&mut self, object: &Object) {
+        // Nothing is read of an object that is set aside, not even its grid.
+        let is_judged = object.applicable().next().is_some() && object.waits_for.is_empty();
+        let grid = if is_judged { schema(object) } else { vec![] };
+        self.0.insert(Section::Object(object.name.clone()), grid);
+        for own in &object.contracts {
+            let section = Section::Contract(object.name.clone(), own.claim.clone());
+            let mut entries = statement(own);
+            if is_judged && own.not_applicable.is_none() {
+                entries.extend(meaning(object, own));
+            }
+            self.0.insert(section, entries);
+        }
+    }
+
+    fn add_samples(&mut self, object: &Object, ids: &[String], samples: &Samples) {
+        let strata = object
+            .applicable()
+            .filter_map(|contract| Some((&contract.stratum.as_ref()?.0, samples.strata(contract))))
+            .unique_by(|(column, _)| *column)
+            .sorted_by_key(|(column, _)| *column)
+            .collect_vec();
+        let by_role =
+            Role::ALL.map(|role| samples.of(role).iter().map(move |&sample| (role, sample)));
+        let mut entries = vec![];
+        for (role, sample) in by_role.into_iter().kmerge_by(|a, b| a.1.position < b.1.position) {
+            let (id, group) = (&ids[sample.position], &samples.groups[sample.group]);
+            let mut text = role.name().to_owned();
+            if group != id {
+                text += &format!(", group `{group}`");
+            }
+            // Only the judged roles are divided into strata.
+            for (column, strata) in strata.iter().filter(|_| role.is_judged()) {
+                text += &format!(", {column} `{}`", strata.names[strata.of_group[sample.group]]);
+            }
+            entries.push((id.clone(), text));
+        }
+        entries.sort_by(|(a, _), (b, _)| natord::compare(a, b).then(a.cmp(b)));
+        self.0.insert(Section::Samples(object.name.clone()), entries);
+    }
+}
+
+fn entry(key: impl ToString, value: impl ToString) -> (String, String) {
+    (key.to_string(), value.to_string())
+}
+
+fn names<'a>(names: impl Iterator<Item = &'a String>) -> String {
+    names.sorted().map(|name| format!("`{name}`")).join(", ")
+}
+
+fn method(method: &Method) -> Entries {
+    // The bootstrap pairs seeds by their position, so their order counts.
+    let seeds = method.seeds.iter().flatten().join(", ");
+    let mut entries = vec![
+        entry("seeds", if seeds.is_empty() { "none" } else { &seeds }),
+        entry("objects", names(method.objects.iter())),
+    ];
+    entries.extend(method.is_secondary.then(|| entry("secondary", true)));
+    entries
+        .extend(method.budget.declared().map(|(part, cost)| entry(format!("budget.{part}"), cost)));
+    entries
+}
+
+fn schema(object: &Object) -> Entries {
+    let (schema, accuracy) = (&object.schema, &object.accuracy);
+    let formulas = Formulas::new(schema, &[]);
+    let mut entries = vec![];
+    for own in &schema.axes {
+        entries.push(entry(format!("axis.{}", own.name), axis(own)));
+    }
+    for field in &schema.fields {
+        let kind = if field.is_input { "input" } else { "predicted" };
+        let text = format!("{kind} over ({}), unit {}", formulas.names(&field.axes), field.unit);
+        entries.push(entry(format!("field.{}", field.name), text));
+    }
+    entries.sort();
+    if let Some(mask) = &schema.mask {
+        entries.push(entry("mask", formulas.table(mask)));
+    }
+    if let Some(weight) = &schema.weight {
+        let (table, axes) = (formulas.table(&weight.table), formulas.names(&weight.axes));
+        entries.push(entry("weight", format!("{table} over ({axes}), unit {}", weight.unit)));
+    }
+    if let Some(windows) = schema.windows {
+        let count = windows.count.map_or("all".to_owned(), |count| count.to_string());
+        let text = format!("first {}, every {}, count {count}", windows.first, windows.every);
+        entries.push(entry("windows", text));
+    }
+    let compared = accuracy.of.iter().map(|term| formulas.of(term)).sorted().join(", ");
+    entries.push(entry("accuracy", format!("{} of {compared}", accuracy.metric.name())));
+    entries
+}
+
+fn axis(axis: &Axis) -> String {
+    let kind = match axis.spacing {
+        Spacing::Cells(width) => format!("cells of {}", rounded(width)),
+        Spacing::Nodes(_) => "nodes".to_owned(),
+        Spacing::Uneven => "points".to_owned(),
+    };
+    let [from, to] = [0, axis.len() - 1].map(|index| rounded(axis.points[index]));
+    let mut parts = vec![format!("{} {kind} from {from} to {to}", axis.len())];
+    parts.push(format!("unit {}", axis.unit));
+    parts.extend(axis.periodic.then(|| "periodic".to_owned()));
+    parts.extend(axis.is_time.then(|| format!("time with {} given", axis.given)));
+    parts.push(fingerprint(axis.points.iter().copied()));
+    parts.join(", ")
+}
+
+/// What a contract says in words.
+fn statement(contract: &Contract) -> Entries {
+    let mut entries = vec![];
+    entries.extend(contract.sentence.iter().map(|sentence| entry("sentence", sentence)));
+    if !contract.assumptions.is_empty() {
+        entries.push(entry("assumptions", contract.assumptions.iter().sorted().join(" | ")));
+    }
+    entries.extend(contract.not_applicable.iter().map(|reason| entry("not_applicable", reason)));
+    entries
+}
+
+/// What decides its verdicts.
+fn meaning(object: &Object, contract: &Contract) -> Entries {
+    let formulas = Formulas::new(&object.schema, &contract.pilots);
+    let mut entries = vec![
+        entry("coordinate", formulas.of(&contract.coordinate.term)),
+        entry("unit", &contract.coordinate.unit),
+    ];
+    let values = contract.pilots.iter().map(|pilot| pilot.value.map(number));
+    let pilots = formulas.pilots.iter().zip(values).sorted().dedup();
+    entries.extend(pilots.map(|(pilot, value)| entry(pilot, value.unwrap_or("unresolved".into()))));
+
+    let [focal, gap, complements] = match &contract.sets {
+        Some(sets) => {
+            let named =
+                sets.complements.iter().map(|(name, set)| format!("{name} {}", interval(set)));
+            [interval(&sets.focal), number(sets.gap), named.sorted().join(", ")]
+        }
+        None => [UNRESOLVED; 3].map(str::to_owned),
+    };
+    let stratum = contract.stratum.as_ref().map(|(column, _)| format!("by {column}"));
+    entries.extend([
+        entry("focal", focal),
+        entry("gap", gap),
+        entry("complements", complements),
+        entry("stratum", stratum.as_deref().unwrap_or("lineage")),
+        entry("evidence", contract.standards.iter().map(|own| standard(own, &formulas)).join("; ")),
+    ]);
+    entries
+}
+
+/// Its name, with the checked scale in place of the written one.
+fn standard(standard: &Standard, formulas: &Formulas) -> String {
+    let mut standard = standard.clone();
+    if let Guarantee::Conformal(conformal) = &mut standard.guarantee
+        && let Some(scale) = &mut conformal.scale
+    {
+        scale.text = formulas.of(&scale.term);
+    }
+    standard.to_string()
+}
+
+fn interval(set: &Interval) -> String {
+    let end = |end: &End| End { at: number(end.at), closed: end.closed && end.at.is_finite() };
+    Interval { lower: end(&set.lower), upper: end(&set.upper) }.to_string()
+}

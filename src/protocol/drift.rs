@@ -1,0 +1,113 @@
+//! How one protocol differs from an earlier one.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::{Entries, Protocol, Section};
+use crate::diagnostic::count;
+
+/// Of a change to thousands of samples, the first few tell the story.
+const MOST_DETAILS: usize = 10;
+
+/// One contract, method or other part that is not as it was.
+pub(crate) struct Change {
+    /// As in "the method `FNO` has changed".
+    pub what: String,
+    /// Sentences that say from what to what.
+    pub details: Vec<String>,
+}
+
+impl Protocol {
+    pub fn changes_since(&self, earlier: &Protocol) -> Vec<Change> {
+        let is_in_both =
+            |section: &Section| [self, earlier].iter().all(|p| p.0.contains_key(section));
+        let (mut changes, mut leaderboards) = (vec![], vec![]);
+        for section in self.0.keys().merge(earlier.0.keys()).dedup() {
+            // An object comes and goes with all that belongs to it.
+            if let Section::Contract(object, _) | Section::Samples(object) = section
+                && !is_in_both(&Section::Object(object.clone()))
+            {
+                continue;
+            }
+            let change = change(section, earlier.0.get(section), self.0.get(section));
+            match section {
+                Section::Leaderboard(_) => leaderboards.extend(change),
+                _ => changes.extend(change),
+            }
+        }
+        // Leaderboards follow from the rest, so they are news only on their own.
+        if changes.is_empty() { leaderboards } else { changes }
+    }
+}
+
+fn change(section: &Section, was: Option<&Entries>, is: Option<&Entries>) -> Option<Change> {
+    let (was, is) = match (was, is) {
+        (Some(was), Some(is)) => (was, is),
+        (_, is) => {
+            let how = if is.is_some() { "added" } else { "removed" };
+            return Some(Change {
+                what: format!("{} has been {how}", name(section)),
+                details: vec![],
+            });
+        }
+    };
+    let differences = differences(was, is);
+    let what = match section {
+        _ if differences.is_empty() => return None,
+        Section::Samples(object) => {
+            let verb = if differences.len() == 1 { "has" } else { "have" };
+            format!("{} of `{object}` {verb} changed", count(differences.len(), "sample"))
+        }
+        _ => format!("{} has changed", name(section)),
+    };
+    let shown = differences.iter().take(MOST_DETAILS);
+    let mut details = shown.map(|difference| detail(section, difference)).collect_vec();
+    if differences.len() > MOST_DETAILS {
+        details.push(format!("{} more are not shown.", differences.len() - MOST_DETAILS));
+    }
+    Some(Change { what, details })
+}
+
+/// A key, with its value then and now.
+type Difference<'a> = (&'a str, Option<&'a str>, Option<&'a str>);
+
+fn differences<'a>(was: &'a Entries, is: &'a Entries) -> Vec<Difference<'a>> {
+    let mut earlier: HashMap<_, _> =
+        was.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
+    let mut differences = vec![];
+    for (key, value) in is {
+        let before = earlier.remove(key.as_str());
+        if before != Some(value) {
+            differences.push((key.as_str(), before, Some(value.as_str())));
+        }
+    }
+    let gone = earlier.into_iter().sorted_by(|(a, _), (b, _)| natord::compare(a, b));
+    differences.extend(gone.map(|(key, value)| (key, Some(value), None)));
+    differences
+}
+
+fn detail(section: &Section, &(key, was, is): &Difference) -> String {
+    let subject = match section {
+        Section::Samples(_) => format!("Sample {key}"),
+        _ => format!("`{key}`"),
+    };
+    let [was, is] = [was, is].map(|value| match value {
+        None => "absent".to_owned(),
+        Some("") => "empty".to_owned(),
+        Some(text) if matches!(key, "sentence" | "assumptions") => format!("\"{text}\""),
+        Some(text) => text.to_owned(),
+    });
+    format!("{subject} was {was}; it is now {is}.")
+}
+
+fn name(section: &Section) -> String {
+    match section {
+        Section::Bootstrap => "the bootstrap".to_owned(),
+        Section::Leaderboard(name) => format!("the leaderboard `{name}`"),
+        Section::Method(name) => format!("the method `{name}`"),
+        Section::Object(name) => format!("the object `{name}`"),
+        Section::Contract(object, claim) => format!("the contract `{claim}` on `{object}`"),
+        Section::Samples(object) => format!("every sample of `{object}`"),
+    }
+}

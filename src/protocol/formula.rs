@@ -1,0 +1,192 @@
+//! Writes a checked term in one spelling, whatever the names, units and layout of its source.
+//!
+//! It works on the term and never on the plan, so a better planner cannot change a digest.
+
+use itertools::Itertools;
+use ndarray::ArrayD;
+
+use crate::contract::{
+    AxisId, Extent, Kind, MOST_AXES, Pilot, Reduction, Schema, Table, Term, Unary,
+};
+use crate::digest;
+use crate::stack::with_deep_stack;
+
+/// A longer part is written as its digest. Pilots of pilots could otherwise double at each step.
+const LONGEST: usize = 2000;
+
+pub(super) struct Formulas<'a> {
+    schema: &'a Schema,
+    /// The formula of each of the contract's pilots.
+    pub pilots: Vec<String>,
+}
+
+impl<'a> Formulas<'a> {
+    pub fn new(schema: &'a Schema, pilots: &[Pilot]) -> Self {
+        let mut formulas = Self { schema, pilots: vec![] };
+        for pilot in pilots {
+            let text = format!("pilot({}, {})", number(pilot.level), formulas.of(&pilot.of.term));
+            formulas.pilots.push(text);
+        }
+        formulas
+    }
+
+    pub fn of(&self, term: &Term) -> String {
+        with_deep_stack(|| self.write(term))
+    }
+
+    fn write(&self, term: &Term) -> String {
+        let field = |id: usize| &self.schema.fields[id].name;
+        let text = match &term.kind {
+            Kind::Number(value) if term.extent.points.is_empty() => number(value.value()),
+            Kind::Number(value) => self.on_grid(&Table::scalar(value.value()), &term.extent),
+            Kind::Table(table) => self.on_grid(table, &term.extent),
+            Kind::Waiting => "a dataset that is not yet read".to_owned(),
+            Kind::Pilot(index) => self.pilots[*index].clone(),
+            Kind::Answer(id) => field(*id).clone(),
+            Kind::Input(id) => format!("input({})", field(*id)),
+            Kind::Initial(id) => format!("initial({})", field(*id)),
+            Kind::Unary(operator, a) => format!("{}({})", unary(*operator), self.write(a)),
+            Kind::Binary(operator, a, b) => {
+                format!("{} {} {}", self.operand(a), operator.sign(), self.operand(b))
+            }
+            Kind::Where(condition, yes, no) => {
+                format!("where({})", [condition, yes, no].map(|part| self.write(part)).join(", "))
+            }
+            Kind::Select(a, pins) => {
+                format!("{}{}", self.operand(a), self.selection(&a.extent, &term.extent, pins))
+            }
+            Kind::Reduce(kind, a, over) => {
+                format!("{}({} over {})", reduction(*kind), self.write(a), self.names(over))
+            }
+            Kind::Derivative(a, axis) => format!("d({}, {})", self.write(a), self.names(&[*axis])),
+            Kind::First(a, otherwise) => {
+                format!("first({}, else {})", self.write(a), self.write(otherwise))
+            }
+        };
+        if text.len() > LONGEST { format!("formula({})", short_digest(&text)) } else { text }
+    }
+
+    fn operand(&self, term: &Term) -> String {
+        match term.kind {
+            Kind::Binary(..) => format!("({})", self.write(term)),
+            _ => self.write(term),
+        }
+    }
+
+    /// In the order of their names, so that the order of a schema's lines has no effect.
+    pub fn names(&self, axes: &[AxisId]) -> String {
+        axes.iter().map(|&axis| &self.schema.axes[axis].name).sorted().join(", ")
+    }
+
+    /// What a selection took away, going from one extent to the other.
+    fn selection(&self, from: &Extent, to: &Extent, pins: &[(AxisId, usize)]) -> String {
+        let mut parts = pins.iter().map(|&(axis, index)| self.points(axis, &[index])).collect_vec();
+        for (&axis, points) in &to.points {
+            if from.points.get(&axis) != Some(points) {
+                parts.push(self.points(axis, points));
+            }
+        }
+        parts.sort();
+        for (word, before, after) in
+            [("cells", &from.mask, &to.mask), ("region", &from.region, &to.region)]
+        {
+            if let Some(table) = after.as_ref().filter(|_| before != after) {
+                parts.push(format!("{word} {}", self.table(&to.crop(table))));
+            }
+        }
+        if parts.is_empty() { String::new() } else { format!("[{}]", parts.join(", ")) }
+    }
+
+    /// Their coordinates are for the reader, and their indices settle any doubt.
+    fn points(&self, axis: AxisId, indices: &[usize]) -> String {
+        let axis = &self.schema.axes[axis];
+        let (Some(&first), Some(&last)) = (indices.first(), indices.last()) else {
+            return format!("no {}", axis.name);
+        };
+        let [from, to] = [first, last].map(|index| rounded(axis.points[index]));
+        let which = match indices.len() {
+            1 => return format!("{} = {from} (#{first})", axis.name),
+            len if len == last - first + 1 => format!("#{first}-{last}"),
+            len => format!("{len} points, {}", short_digest(indices.iter().join(" "))),
+        };
+        format!("{} = {from} to {to} ({which})", axis.name)
+    }
+
+    fn on_grid(&self, table: &Table, extent: &Extent) -> String {
+        self.table(&extent.crop(table)) + &self.selection(&Extent::default(), extent, &[])
+    }
+
+    /// A mask by the cells that it keeps and any other table by its extremes, with a digest.
+    pub fn table(&self, table: &Table) -> String {
+        let axes = table.axes().collect_vec();
+        let shape = (0..MOST_AXES).map(|axis| table.len_of(axis)).collect_vec();
+        let values = ArrayD::from_shape_vec(shape, table.values().collect());
+        let values = values.expect("a table has its own shape");
+        let name = |axis: &usize| self.schema.axes.get(*axis).map(|axis| &axis.name);
+        let by_name = (0..MOST_AXES).sorted_by_key(name).collect_vec();
+        let fingerprint = fingerprint(values.view().permuted_axes(by_name).iter().copied());
+        let about = if table.values().all(|value| value == 0.0 || value == 1.0) {
+            format!("{} of {}", table.values().filter(|&value| value == 1.0).count(), values.len())
+        } else {
+            let least = table.values().fold(f64::INFINITY, f64::min);
+            let most = table.values().fold(f64::NEG_INFINITY, f64::max);
+            format!("{} to {}", rounded(least), rounded(most))
+        };
+        format!("table({}: {about}, {fingerprint})", self.names(&axes))
+    }
+}
+
+/// The shortest text that reads back as the same number.
+pub(super) fn number(value: f64) -> String {
+    ryu::Buffer::new().format(value + 0.0).trim_end_matches(".0").to_owned()
+}
+
+/// To seven significant digits.
+pub(super) fn rounded(value: f64) -> String {
+    number(format!("{value:.6e}").parse().unwrap_or(value))
+}
+
+/// A digest of values to about ten digits, since `cos` and `exp` differ in their last one from
+/// system to system.
+pub(super) fn fingerprint(values: impl Iterator<Item = f64>) -> String {
+    const DROPPED_BITS: u32 = 20;
+    let coarse = |value: f64| match value.is_nan() {
+        true => u64::MAX,
+        false => ((value + 0.0).to_bits() + (1 << (DROPPED_BITS - 1))) >> DROPPED_BITS,
+    };
+    short_digest(values.flat_map(|value| coarse(value).to_le_bytes()).collect_vec())
+}
+
+fn short_digest(bytes: impl AsRef<[u8]>) -> String {
+    digest::of_bytes(bytes)[..32].to_owned()
+}
+
+fn unary(operator: Unary) -> &'static str {
+    match operator {
+        Unary::Negate => "-",
+        Unary::Abs => "abs",
+        Unary::Square => "square",
+        Unary::Sqrt => "sqrt",
+        Unary::Log => "log",
+        Unary::Log10 => "log10",
+        Unary::Exp => "exp",
+        Unary::Sin => "sin",
+        Unary::Cos => "cos",
+        Unary::Not => "not",
+        Unary::NotFinite => "not_finite",
+    }
+}
+
+fn reduction(kind: Reduction) -> String {
+    let name = match kind {
+        Reduction::Mean => "mean",
+        Reduction::Fraction => "fraction",
+        Reduction::Integral => "integral",
+        Reduction::Min => "min",
+        Reduction::Max => "max",
+        Reduction::Rms => "rms",
+        Reduction::Std => "std",
+        Reduction::Quantile(level) => return format!("quantile[{}]", number(level)),
+    };
+    name.to_owned()
+}

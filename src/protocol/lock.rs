@@ -1,0 +1,216 @@
+//! A protocol as a file, with its digest and its history.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Protocol, Section};
+use crate::diagnostic::{Diagnostic, Source};
+use crate::digest;
+
+const FORMAT: u32 = 1;
+
+const HEADING: &str =
+    "# Written by claimc; do not edit. The digest is the SHA-256 of all the lines below it.\n";
+
+pub(crate) struct Lock {
+    pub protocol: Protocol,
+    pub registration: Registration,
+    /// The file, whole.
+    pub text: String,
+}
+
+/// Whether a study was fixed in advance. Every result says so.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Registration {
+    pub status: Status,
+    /// The lock's. Absent for an exploratory study.
+    pub digest: Option<String>,
+    /// The oldest first.
+    pub amendments: Vec<Amendment>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Status {
+    Exploratory,
+    Frozen,
+    Amended,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Amendment {
+    /// The digest before it.
+    pub replaces: String,
+    pub reason: String,
+    pub changes: Vec<String>,
+}
+
+impl Registration {
+    fn new(is_frozen: bool, digest: &str, amendments: Vec<Amendment>) -> Self {
+        let status = match is_frozen {
+            false => Status::Exploratory,
+            true if amendments.is_empty() => Status::Frozen,
+            true => Status::Amended,
+        };
+        Self { status, digest: is_frozen.then(|| digest.to_owned()), amendments }
+    }
+}
+
+impl Lock {
+    /// Where a study's lock is, if it has one.
+    pub fn path_beside(study: &Path) -> PathBuf {
+        study.with_extension("lock")
+    }
+
+    pub fn frozen(protocol: Protocol, amendments: Vec<Amendment>) -> Self {
+        Self::new(protocol, true, amendments)
+    }
+
+    /// A record of what was run, which cannot serve as a lock.
+    pub fn exploratory(protocol: Protocol) -> Self {
+        Self::new(protocol, false, vec![])
+    }
+
+    fn new(protocol: Protocol, is_frozen: bool, amendments: Vec<Amendment>) -> Self {
+        let body = body(&protocol, is_frozen, &amendments);
+        let digest = digest::of_bytes(&body);
+        let text = format!("{HEADING}digest = \"{digest}\"\n{body}");
+        Self { protocol, registration: Registration::new(is_frozen, &digest, amendments), text }
+    }
+
+    pub fn of_study(study: &Path) -> Result<Option<Self>, Diagnostic> {
+        let path = Self::path_beside(study);
+        if path.symlink_metadata().is_err() {
+            return Ok(None);
+        }
+        let lock = Self::read(&path)?;
+        if lock.registration.status == Status::Exploratory {
+            return Err(unusable(&path, "It is the record of an exploratory run, not a lock.")
+                .help("remove it, and run `claimc freeze`"));
+        }
+        Ok(Some(lock))
+    }
+
+    pub fn read(path: &Path) -> Result<Self, Diagnostic> {
+        let text = Source::read(path)?.text.clone();
+        let restore = |why: &str| {
+            unusable(path, why).help("restore it; `claimc freeze --amend` is how a lock changes")
+        };
+        let (claimed, body) = text
+            .split_once("\ndigest = \"")
+            .and_then(|(_, rest)| rest.split_once("\"\n"))
+            .ok_or_else(|| restore("It has no digest, so claimc did not write it."))?;
+        if digest::of_bytes(body) != claimed {
+            return Err(restore("It has been edited or damaged: its digest no longer fits it."));
+        }
+        let document = toml::from_str::<Document>(body).ok().filter(|read| read.format == FORMAT);
+        let mut document = document.ok_or_else(|| {
+            unusable(path, "It holds something that this version of claimc does not know.")
+                .help("upgrade claimc")
+        })?;
+        let amendments = std::mem::take(&mut document.amendment);
+        let registration = Registration::new(!document.exploratory, claimed, amendments);
+        Ok(Self { protocol: document.protocol(), registration, text })
+    }
+}
+
+fn unusable(path: &Path, why: &str) -> Diagnostic {
+    Diagnostic::error("bad-lock", format!("{} cannot be used", path.display())).note(why)
+}
+
+/// TOML that is written by hand, since its every byte is in the digest.
+fn body(protocol: &Protocol, is_frozen: bool, amendments: &[Amendment]) -> String {
+    let mut text = format!("format = {FORMAT}\n");
+    if !is_frozen {
+        text += "exploratory = true\n";
+    }
+    for Amendment { replaces, reason, changes } in amendments {
+        let (replaces, reason) = (quoted(replaces), quoted(reason));
+        let _ = writeln!(text, "\n[[amendment]]\nreplaces = {replaces}\nreason = {reason}");
+        text += "changes = [\n";
+        for change in changes {
+            let _ = writeln!(text, "  {},", quoted(change));
+        }
+        text += "]\n";
+    }
+    for (section, entries) in &protocol.0 {
+        let _ = writeln!(text, "\n[{}]", header(section));
+        for (name, value) in entries {
+            let _ = writeln!(text, "{} = {}", key(name), quoted(value));
+        }
+    }
+    text
+}
+
+fn header(section: &Section) -> String {
+    match section {
+        Section::Bootstrap => "bootstrap".to_owned(),
+        Section::Leaderboard(name) => format!("leaderboard.{}", key(name)),
+        Section::Method(name) => format!("method.{}", key(name)),
+        Section::Object(name) => format!("object.{}", key(name)),
+        Section::Contract(object, claim) => format!("contract.{}.{}", key(object), key(claim)),
+        Section::Samples(object) => format!("samples.{}", key(object)),
+    }
+}
+
+fn key(name: &str) -> String {
+    let is_bare = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    if !name.is_empty() && name.chars().all(is_bare) { name.to_owned() } else { quoted(name) }
+}
+
+fn quoted(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => quoted.extend(['\\', c]),
+            _ if c.is_control() => quoted += &format!("\\u{:04X}", u32::from(c)),
+            _ => quoted.push(c),
+        }
+    }
+    quoted + "\""
+}
+
+type Values = BTreeMap<String, String>;
+type Named<T = Values> = BTreeMap<String, T>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Document {
+    format: u32,
+    exploratory: bool,
+    amendment: Vec<Amendment>,
+    bootstrap: Values,
+    leaderboard: Named,
+    method: Named,
+    object: Named,
+    contract: Named<Named>,
+    samples: Named,
+}
+
+impl Document {
+    fn protocol(self) -> Protocol {
+        let mut protocol = Protocol::default();
+        let mut add = |section, values: Values| protocol.0.insert(section, Vec::from_iter(values));
+        add(Section::Bootstrap, self.bootstrap);
+        let kinds: [(fn(String) -> Section, Named); 4] = [
+            (Section::Leaderboard, self.leaderboard),
+            (Section::Method, self.method),
+            (Section::Object, self.object),
+            (Section::Samples, self.samples),
+        ];
+        for (section, named) in kinds {
+            for (name, values) in named {
+                add(section(name), values);
+            }
+        }
+        for (object, claims) in self.contract {
+            for (claim, values) in claims {
+                add(Section::Contract(object.clone(), claim), values);
+            }
+        }
+        protocol
+    }
+}

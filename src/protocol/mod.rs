@@ -1,0 +1,44 @@
+//! A study's protocol: all that decides its results except the data, in canonical words.
+//!
+//! A lock is a protocol that has been frozen. Its words are compared with those of every later
+//! release, so they never change: something new gets a new entry, which is left out wherever a
+//! study does not use it.
+
+mod describe;
+mod drift;
+mod formula;
+mod lock;
+
+use std::collections::BTreeMap;
+
+use crate::contract::{Contract, Object};
+pub(crate) use drift::Change;
+use formula::Formulas;
+pub(crate) use lock::{Amendment, Lock, Registration};
+
+#[derive(Default)]
+pub(crate) struct Protocol(BTreeMap<Section, Entries>);
+
+/// Keys and their values, in the order in which they are written.
+type Entries = Vec<(String, String)>;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Section {
+    Bootstrap,
+    Leaderboard(String),
+    Method(String),
+    Object(String),
+    /// By object and claim.
+    Contract(String, String),
+    Samples(String),
+}
+
+impl Protocol {
+    /// The value that it gives each of a contract's pilots, if it has that pilot.
+    pub fn pilots(&self, object: &Object, contract: &Contract) -> Vec<Option<f64>> {
+        let section = Section::Contract(object.name.clone(), contract.claim.clone());
+        let entries = self.0.get(&section).map_or(&[][..], Vec::as_slice);
+        let value = |pilot: &String| entries.iter().find(|(key, _)| key == pilot)?.1.parse().ok();
+        Formulas::new(&object.schema, &contract.pilots).pilots.iter().map(value).collect()
+    }
+}

@@ -1,0 +1,188 @@
+//! `claimc verdict --artifact`: judges new predictions, whose truth nobody need know.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::record::Record;
+use super::results::trials_of;
+use super::sealed::{self, References, Sealed};
+use super::{Request, artifacts, estimates};
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, listing, offer, sentence};
+use crate::folder::Way;
+use crate::measure::{Measured, Table};
+use crate::report;
+use crate::storage::{Catalogue, FileSet, Roster, verify_inputs_grid};
+use crate::study::{Role, Run, Samples, Study, Subject};
+
+/// A file that the study does not list, and whose radii it is to be judged by.
+pub(crate) struct Unlisted {
+    pub artifact: PathBuf,
+    pub inputs: Option<PathBuf>,
+    pub object: Option<String>,
+    pub method: Option<String>,
+    pub seed: Option<u64>,
+    /// Each is a stratum's name, or `COLUMN=NAME`.
+    pub strata: Vec<String>,
+}
+
+pub(crate) fn verdict(
+    request: &Request,
+    unlisted: &Unlisted,
+    diagnostics: &mut Diagnostics,
+) -> Result<String, Reported> {
+    let stem = unlisted.artifact.file_stem().unwrap_or_default().to_string_lossy();
+    let name = format!("verdicts.{stem}.csv");
+    let folder = diagnostics.keep(sealed::folder(request, &[&name]))?;
+    let sealed = Sealed::open(request, &folder, References::Closed { inputs: false }, diagnostics)?;
+    let study = &sealed.study;
+    let (calibrated, run) = diagnostics.keep(unlisted.choose_run(study))?;
+    let strata = diagnostics.keep(unlisted.choose_strata(calibrated))?;
+
+    let alone = diagnostics.keep(unlisted.subject(calibrated, run))?;
+    let files =
+        artifacts::open(&alone, &alone.runs[0]).map_err(|fault| unlisted.unreadable(&fault));
+    let estimates =
+        diagnostics.keep(files.and_then(|own| estimates::of_all(&alone, own, request.watcher)))?;
+    if let Some(fault) = estimates.wholly_unread() {
+        return Err(diagnostics.report(unlisted.unreadable(fault)));
+    }
+    let (subject, mut measured) = after_calibration(calibrated, alone, &estimates, &strata);
+    diagnostics.keep(sealed.restore(&subject, &mut measured))?;
+    let (run, samples) = (&subject.runs[0], subject.samples.positions(Role::Evaluation));
+    diagnostics.push_all(artifacts::invalid_samples(
+        study,
+        &subject,
+        run,
+        &measured.artifacts[0],
+        &samples,
+    ));
+
+    let trials = trials_of(study, &subject, &measured);
+    let trials = trials.iter().collect_vec();
+    diagnostics.push_all(super::cautions(&trials));
+    let inputs = unlisted.inputs.iter().map(|path| ("inputs", path.as_path()));
+    let files = inputs.chain([("artifact", unlisted.artifact.as_path())]).collect_vec();
+    let path = folder.path_of(&name);
+    let mut record = Record::new(folder, study, &sealed.lock, request, Way::Staged);
+    diagnostics.keep(record.new_verdicts(&name, &subject.object.name, &files, &trials))?;
+    record.commit(diagnostics)?;
+    let registration = report::registration(&sealed.lock.registration);
+    Ok(format!("{registration}\n{}", report::each_verdict(&trials, &path)))
+}
+
+/// The calibrated subject with the new samples as its evaluation role, placed after its own. Their
+/// ids are theirs alone, and may repeat those of the reference.
+fn after_calibration(
+    calibrated: &Subject,
+    alone: Subject,
+    estimates: &Table,
+    strata: &[(String, usize)],
+) -> (Subject, Measured) {
+    let (known, new) = (&calibrated.reference.ids, &alone.reference.ids);
+    let roster = Roster::of_ids([&known[..], new].concat());
+    let measured = Measured {
+        reference: Table::new(roster.ids.len(), estimates.columns()),
+        artifacts: vec![estimates.moved_on(known.len())],
+    };
+    let samples = calibrated.samples.evaluating(known.len(), new, strata);
+    let reference = Catalogue::standing_in(roster, &alone.runs[0].path, &alone.object.schema);
+    (Subject { reference, samples, ..alone }, measured)
+}
+
+impl Unlisted {
+    fn unreadable(&self, fault: &str) -> Diagnostic {
+        let error = Diagnostic::cannot_read(&self.artifact, sentence(fault));
+        if artifacts::is_misfit(fault) {
+            return error.help("save it as the method's other artifacts are");
+        }
+        error
+    }
+
+    fn choose_run<'a>(&self, study: &'a Study) -> Result<(&'a Subject, &'a Run), Diagnostic> {
+        let objects = study.subjects.iter().map(|subject| (subject.object.name.clone(), subject));
+        let subject = choose("object", self.object.as_deref(), objects.collect())?;
+        let runs = subject.runs.iter();
+        let methods = runs.clone().map(|run| (study.methods[run.method].name.clone(), run.method));
+        let method = choose("method", self.method.as_deref(), methods.dedup().collect())?;
+        let own = runs.filter(|run| run.method == method).collect_vec();
+        if own[0].seed.is_none() && self.seed.is_none() {
+            return Ok((subject, own[0]));
+        }
+        let seeds = own.into_iter().filter_map(|run| Some((run.seed?.to_string(), run)));
+        let seed = self.seed.map(|seed| seed.to_string());
+        Ok((subject, choose("seed", seed.as_deref(), seeds.collect())?))
+    }
+
+    /// For each column that a claim is stratified by, the stratum of the new samples.
+    fn choose_strata(&self, subject: &Subject) -> Result<Vec<(String, usize)>, Diagnostic> {
+        let stratified = subject.object.applicable().filter_map(|contract| {
+            Some((&contract.stratum.as_ref()?.0, &subject.samples.strata(contract).names))
+        });
+        let stratified = stratified.unique().collect_vec();
+        if let (Some(given), true) = (self.strata.first(), stratified.is_empty()) {
+            return choose("stratum", Some(given), vec![]);
+        }
+        let mut chosen = vec![];
+        for &(column, names) in &stratified {
+            let named = self.strata.iter().find_map(|own| own.strip_prefix(&format!("{column}=")));
+            let plain = self.strata.first().filter(|_| stratified.len() == 1);
+            let wanted = named.or(plain.map(String::as_str));
+            let stratum = choose("stratum", wanted, names.iter().cloned().zip(0..).collect());
+            let note = format!("They are those of the column `{column}`: write `{column}=NAME`.");
+            chosen.push((column.clone(), stratum.map_err(|fault| fault.note(note))?));
+        }
+        Ok(chosen)
+    }
+
+    /// The file as a subject of its own, whose samples are whatever it holds.
+    fn subject(&self, calibrated: &Subject, run: &Run) -> Result<Subject, Diagnostic> {
+        let object = calibrated.object.clone();
+        let roster = Roster::of_artifact(&self.artifact, &run.layouts, &object.schema);
+        let roster = roster.map_err(|fault| self.unreadable(&fault))?;
+        let reference = Catalogue::standing_in(roster, &self.artifact, &object.schema);
+        let inputs = match (&self.inputs, object.reads_input()) {
+            (_, false) => None,
+            (Some(path), true) => {
+                let files = FileSet::find(Path::new(""), &path.to_string_lossy(), &[])?;
+                let inputs = Catalogue::of_inputs(&files, &object.schema, &reference)?;
+                verify_inputs_grid(&inputs, &object.schema)?;
+                Some(inputs)
+            }
+            (None, true) => {
+                let title = format!("a claim on `{}` reads what the model was given", object.name);
+                return Err(Diagnostic::error("no-inputs", title)
+                    .help("name the file that holds the new samples' inputs with `--inputs`"));
+            }
+        };
+        let runs = vec![Run { path: self.artifact.clone(), ..run.clone() }];
+        Ok(Subject {
+            object,
+            reference,
+            inputs,
+            samples: Samples::default(),
+            runs,
+            grid: [].into(),
+        })
+    }
+}
+
+/// The option that a flag names, or the only one. A guess could apply another model's radius.
+fn choose<T>(flag: &str, wanted: Option<&str>, options: Vec<(String, T)>) -> Result<T, Diagnostic> {
+    let names = options.iter().map(|(name, _)| name.clone()).collect_vec();
+    let is_meant = |(name, _): &(String, T)| wanted.map_or(names.len() == 1, |own| own == name);
+    if let Some((_, option)) = options.into_iter().find(is_meant) {
+        return Ok(option);
+    }
+    let kinds = if flag == "stratum" { "strata".to_owned() } else { format!("{flag}s") };
+    let (title, help) = match wanted {
+        Some(name) => {
+            (format!("nothing was calibrated for the {flag} `{name}`"), offer(name, &names, &kinds))
+        }
+        None => (
+            format!("say with `--{flag}` which {flag} these predictions belong to"),
+            format!("the {kinds} are {}", listing(names.iter().map(|name| format!("`{name}`")))),
+        ),
+    };
+    Err(Diagnostic::error("which-radius", title).help(help))
+}

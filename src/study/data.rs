@@ -1,0 +1,149 @@
+//! Where an object's grid and sample ids come from: its reference, or a stand-in for it.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use ndarray::ArrayD;
+
+use super::file::{GroupRule, ObjectEntry, StudyFile, Text};
+use crate::contract::{Label, Object};
+use crate::diagnostic::Diagnostic;
+use crate::storage::{
+    Catalogue, FileSet, Grouping, Roster, read_dataset, verify_grid, verify_inputs_grid,
+};
+
+/// The datasets that a grid depends on, by their paths: coordinates, masks and weights.
+pub(crate) type Grid = BTreeMap<String, ArrayD<f64>>;
+
+/// What an object needs of its reference when the file is not to be opened.
+pub(crate) struct StandIn {
+    pub roster: Roster,
+    pub grid: Grid,
+}
+
+/// By object.
+pub(crate) type StandIns = BTreeMap<String, StandIn>;
+
+#[derive(Clone, Copy)]
+pub(super) enum Data<'a> {
+    Files,
+    StandIns { stand_ins: &'a StandIns, with_inputs: bool },
+}
+
+/// One object's data.
+pub(super) struct Supply<'a> {
+    entry: &'a ObjectEntry,
+    file: &'a StudyFile,
+    pattern: &'a Text,
+    origin: Origin<'a>,
+    /// What has been asked for so far.
+    pub grid: RefCell<Grid>,
+}
+
+enum Origin<'a> {
+    Files(FileSet),
+    StandIn { own: &'a StandIn, with_inputs: bool },
+}
+
+impl<'a> Supply<'a> {
+    /// `pattern` names the reference.
+    pub fn new(
+        entry: &'a ObjectEntry,
+        file: &'a StudyFile,
+        pattern: &'a Text,
+        data: Data<'a>,
+    ) -> Result<Self, Diagnostic> {
+        let origin = match data {
+            Data::Files => Origin::Files(find(entry, file, pattern)?),
+            Data::StandIns { stand_ins, with_inputs } => {
+                let own = stand_ins.get(entry.name.get_ref());
+                let what = format!("the object `{}`", entry.name.get_ref());
+                let unsealed = || not_sealed(&what).at(&file.span(&entry.name), "is new");
+                Origin::StandIn { own: own.ok_or_else(unsealed)?, with_inputs }
+            }
+        };
+        Ok(Self { entry, file, pattern, origin, grid: RefCell::default() })
+    }
+
+    pub fn dataset(&self, path: &str) -> Result<ArrayD<f64>, Diagnostic> {
+        let values = match &self.origin {
+            Origin::Files(files) => read_dataset(&files.files[0].0, path)?,
+            Origin::StandIn { own, .. } => {
+                let unsealed = || not_sealed(&format!("the dataset `{path}`"));
+                own.grid.get(path).cloned().ok_or_else(unsealed)?
+            }
+        };
+        self.grid.borrow_mut().insert(path.to_owned(), values.clone());
+        Ok(values)
+    }
+
+    pub fn reference(&self, object: &Object) -> Result<Catalogue, Diagnostic> {
+        match &self.origin {
+            Origin::Files(files) => self.open_reference(files, object),
+            Origin::StandIn { own, .. } => {
+                let path = self.file.path(self.pattern);
+                Ok(Catalogue::standing_in(own.roster.clone(), &path, &object.schema))
+            }
+        }
+    }
+
+    fn open_reference(&self, files: &FileSet, object: &Object) -> Result<Catalogue, Diagnostic> {
+        let reference = Catalogue::new(files, &object.schema, &grouping(self.entry))
+            .map_err(|fault| named(fault, self.file, self.pattern))?;
+        verify_grid(&reference, &object.schema).map(|()| reference)
+    }
+
+    /// Nothing if the `reference` serves, or if they are not needed.
+    pub fn inputs(
+        &self,
+        object: &Object,
+        reference: &Catalogue,
+    ) -> Result<Option<Catalogue>, Diagnostic> {
+        let (entry, file) = (self.entry, self.file);
+        match (&self.origin, &entry.inputs) {
+            (Origin::StandIn { with_inputs, .. }, _) if !(*with_inputs && object.reads_input()) => {
+                Ok(None)
+            }
+            (_, Some(pattern)) => {
+                let inputs =
+                    Catalogue::of_inputs(&find(entry, file, pattern)?, &object.schema, reference)
+                        .map_err(|fault| named(fault, file, pattern))?;
+                verify_inputs_grid(&inputs, &object.schema).map(|()| Some(inputs))
+            }
+            (Origin::Files(_), None) => Ok(None),
+            (Origin::StandIn { .. }, None) => {
+                let files = find(entry, file, self.pattern);
+                let inputs = files.and_then(|files| self.open_reference(&files, object));
+                inputs.map(Some).map_err(|fault| {
+                    fault
+                        .note("A claim reads what the model was given, and this file holds that.")
+                        .help("to do without the reference, save the inputs apart and set `inputs`")
+                })
+            }
+        }
+    }
+}
+
+fn find(entry: &ObjectEntry, file: &StudyFile, pattern: &Text) -> Result<FileSet, Diagnostic> {
+    FileSet::find(&file.folder, pattern.get_ref(), &entry.exclude)
+        .map_err(|fault| named(fault, file, pattern))
+}
+
+fn named(fault: Diagnostic, file: &StudyFile, pattern: &Text) -> Diagnostic {
+    fault.at(&file.span(pattern), "named here")
+}
+
+fn not_sealed(what: &str) -> Diagnostic {
+    Diagnostic::error("not-sealed", format!("{what} was not in the study when it was calibrated"))
+        .help("undo the change, or run `claimc calibrate` again")
+}
+
+fn grouping(entry: &ObjectEntry) -> Grouping {
+    match &entry.group {
+        None | Some(GroupRule::Trajectory) => Grouping::Trajectory,
+        Some(GroupRule::File) => Grouping::File,
+        Some(GroupRule::Index) => Grouping::Index,
+        Some(GroupRule::Name(pattern)) => Grouping::Label(Label::Name(pattern.clone())),
+        Some(GroupRule::Attribute(name)) => Grouping::Label(Label::Attribute(name.clone())),
+    }
+}
