@@ -1,33 +1,34 @@
 //! The nested mean, and its hierarchical bootstrap.
 //!
-//! A draw comes down to how often each group and each seed was drawn. Q and S are then weighted
-//! sums over the panel, and the estimate itself is the draw that takes everything once.
+//! Under a draw, Q and S are weighted sums over the panel.
 
 use rayon::prelude::*;
 
-use super::panel::{Lineage, Panel};
+use super::draw::Draw;
+use super::luck::Luck;
+use super::panel::{Endpoint, Lineage, Panel};
 use crate::random::Stream;
 use crate::study::Bootstrap;
 
 /// Draws that go through the panel together, so that a large one is fetched from memory less often.
 const BUNDLE: usize = 8;
 
-/// Q and S of each method in turn.
+/// The endpoints of each method in turn.
 pub(super) fn estimate(panel: &Panel) -> Vec<f64> {
-    let mut bundle = Bundle::new(panel, 1);
-    bundle.draws[0].take_everything(panel);
-    let mut means = vec![0.0; 2 * panel.seeds.len()];
-    bundle.means(panel, &mut means);
+    let mut means = vec![0.0; Endpoint::COUNT * panel.seeds.len()];
+    Bundle::new(panel, 1).means(panel, &mut means);
     means
 }
 
 /// The same for draw after draw. Each has a random stream of its own, so threads have no effect.
 pub(super) fn draw(panel: &Panel, settings: Bootstrap) -> Vec<f64> {
-    let row = 2 * panel.seeds.len();
+    let luck = Luck::new(panel, settings);
+    let row = Endpoint::COUNT * panel.seeds.len();
     let mut means = vec![0.0; settings.draws * row];
     let fill = |bundle: &mut Bundle, (index, means): (usize, &mut [f64])| {
         for (number, draw) in (index * BUNDLE..).zip(&mut bundle.draws) {
-            draw.resample(panel, &mut Stream::new(settings.seed, number as u64));
+            let mut stream = Stream::new(settings.seed, number as u64);
+            draw.resample(panel, &luck, settings.resample, &mut stream);
         }
         bundle.means(panel, means);
     };
@@ -38,43 +39,6 @@ pub(super) fn draw(panel: &Panel, settings: Bootstrap) -> Vec<f64> {
     means
 }
 
-#[derive(Clone)]
-struct Draw {
-    /// How often each group was drawn, for all lineages in turn.
-    groups: Vec<u32>,
-    /// The drawn positions, for each method in turn.
-    seeds: Vec<usize>,
-}
-
-impl Draw {
-    fn take_everything(&mut self, panel: &Panel) {
-        self.groups.fill(1);
-        self.seeds = panel.seeds.iter().flat_map(|&n| 0..n).collect();
-    }
-
-    fn resample(&mut self, panel: &Panel, stream: &mut Stream) {
-        self.groups.fill(0);
-        for _ in 0..panel.families.len() {
-            let family = &panel.families[stream.below(panel.families.len())];
-            for _ in 0..family.len() {
-                let lineage = &family[stream.below(family.len())];
-                stream.resample(&mut self.groups[lineage.first..][..lineage.groups]);
-            }
-        }
-        self.seeds.clear();
-        for (method, &n) in panel.seeds.iter().enumerate() {
-            // Methods with equally many seeds share their positions.
-            match panel.seeds[..method].iter().position(|&other| other == n) {
-                Some(twin) => {
-                    let start: usize = panel.seeds[..twin].iter().sum();
-                    self.seeds.extend_from_within(start..start + n);
-                }
-                None => self.seeds.extend((0..n).map(|_| stream.below(n))),
-            }
-        }
-    }
-}
-
 struct Bundle {
     draws: Vec<Draw>,
     /// Each has a row of the panel's width for each draw: of a lineage, its family, and all.
@@ -83,24 +47,26 @@ struct Bundle {
 
 impl Bundle {
     fn new(panel: &Panel, draws: usize) -> Self {
-        let groups = panel.families.iter().flatten().map(|lineage| lineage.groups).sum();
         Self {
-            draws: vec![Draw { groups: vec![0; groups], seeds: vec![] }; draws],
+            draws: vec![Draw::of_everything(panel); draws],
             sums: std::array::from_fn(|_| vec![0.0; draws * panel.width()]),
         }
     }
 
     fn means(&mut self, panel: &Panel, means: &mut [f64]) {
         sum_families(panel, &self.draws, &mut self.sums);
-        let rows = self.sums[2].chunks(panel.width()).zip(means.chunks_mut(2 * panel.seeds.len()));
-        for (draw, (runs, means)) in self.draws.iter().zip(rows) {
+        let means = means.as_chunks_mut::<{ Endpoint::COUNT }>().0.chunks_mut(panel.seeds.len());
+        let sums = self.sums[2].chunks(panel.width());
+        for (draw, sums, means) in itertools::izip!(&self.draws, sums, means) {
             let mut first = 0;
-            for (&n, means) in panel.seeds.iter().zip(means.chunks_mut(2)) {
-                for (endpoint, mean) in means.iter_mut().enumerate() {
-                    let seeds = &draw.seeds[first..first + n];
-                    let drawn = seeds.iter().map(|seed| runs[2 * (first + seed) + endpoint]);
-                    *mean = drawn.sum::<f64>() / (n * panel.families.len()) as f64;
-                }
+            for (&n, means) in panel.seeds.iter().zip(means) {
+                let runs = draw.seeds[first..first + n].iter().map(|seed| first + seed);
+                let mean = |of_run: &dyn Fn(usize) -> f64| {
+                    runs.clone().map(of_run).sum::<f64>() / (n * panel.families.len()) as f64
+                };
+                let [q, s] = [Endpoint::Q, Endpoint::S]
+                    .map(|endpoint| mean(&|run| sums[2 * run + endpoint as usize]));
+                *means = [q, s, s + mean(&|run| draw.luck[run])];
                 first += n;
             }
         }

@@ -1,6 +1,8 @@
 //! Audited verdicts to two rankings: by accuracy (Q) and by support (S).
 
 mod bootstrap;
+mod draw;
+mod luck;
 mod panel;
 mod scope;
 mod tally;
@@ -10,7 +12,7 @@ use itertools::Itertools;
 
 use crate::audit::Audited;
 use crate::contract::{Metric, Standard};
-use crate::study::{Budget, Method, Study};
+use crate::study::{Budget, Method, Resample, Study};
 use panel::{Endpoint, Panel};
 pub(crate) use scope::{Scope, scopes};
 pub(crate) use tally::Tally;
@@ -21,6 +23,8 @@ pub(crate) struct Leaderboard {
     pub metric: Metric,
     pub is_secondary: bool,
     pub objects: Vec<String>,
+    pub families: usize,
+    pub resample: Resample,
     /// The distinct standards of its verdicts.
     pub evidence: Vec<Standard>,
     pub entries: Vec<Entry>,
@@ -34,6 +38,8 @@ pub(crate) struct Entry {
     /// Or why there is no Q.
     pub q: Result<Standing, String>,
     pub s: Standing,
+    /// The same S, judged with the luck of calibration allowed for.
+    pub s_recalibrated: Standing,
     pub tally: Tally,
 }
 
@@ -46,6 +52,10 @@ impl Leaderboard {
         self.methods_where(|entry| entry.s.wins)
     }
 
+    pub fn s_winners_recalibrated(&self) -> Vec<&str> {
+        self.methods_where(|entry| entry.s_recalibrated.wins)
+    }
+
     fn methods_where(&self, test: impl Fn(&Entry) -> bool) -> Vec<&str> {
         self.entries.iter().filter(|entry| test(entry)).map(|entry| entry.method.as_str()).collect()
     }
@@ -53,7 +63,8 @@ impl Leaderboard {
 
 /// `scope` has at least one subject.
 pub(crate) fn rank(study: &Study, scope: &Scope, trials: &[Audited]) -> Leaderboard {
-    let trials = trials.iter().filter(|audited| scope.admits(&audited.trial)).collect_vec();
+    let trials = trials.iter().filter(|audited| scope.admits(&audited.trial));
+    let trials = trials.sorted_by_key(|audited| &audited.trial.subject.object.name).collect_vec();
     let of_method = |method: usize| {
         trials.iter().copied().filter(move |audited| audited.trial.run.method == method)
     };
@@ -68,14 +79,17 @@ pub(crate) fn rank(study: &Study, scope: &Scope, trials: &[Audited]) -> Leaderbo
         .collect_vec();
     let everyone = (0..scope.methods.len()).collect_vec();
     let accurate = reasons.iter().positions(Option::is_none).collect_vec();
-    let (q, s) = rayon::join(
-        || winners::standings(Endpoint::Q, &accurate, &estimates, &draws),
-        || winners::standings(Endpoint::S, &everyone, &estimates, &draws),
+    let standings = |endpoint, methods| winners::standings(endpoint, methods, &estimates, &draws);
+    let ((q, s), recalibrated) = rayon::join(
+        || rayon::join(|| standings(Endpoint::Q, &accurate), || standings(Endpoint::S, &everyone)),
+        || standings(Endpoint::Recalibrated, &everyone),
     );
 
     let mut q_standings = q.into_iter();
     let mut entries = vec![];
-    for (&method, reason, s) in itertools::izip!(&scope.methods, reasons, s) {
+    for (&method, reason, s, recalibrated) in
+        itertools::izip!(&scope.methods, reasons, s, recalibrated)
+    {
         let q = match reason {
             Some(reason) => Err(reason),
             None => Ok(q_standings.next().expect("each method with a Q has a standing")),
@@ -88,6 +102,7 @@ pub(crate) fn rank(study: &Study, scope: &Scope, trials: &[Audited]) -> Leaderbo
             budget: budget.clone(),
             q,
             s,
+            s_recalibrated: recalibrated.widened_to(s),
             tally,
         });
     }
@@ -97,6 +112,8 @@ pub(crate) fn rank(study: &Study, scope: &Scope, trials: &[Audited]) -> Leaderbo
         is_secondary: scope.is_secondary,
         metric: scope.metric,
         objects: scope.subjects.iter().map(|subject| subject.object.name.clone()).collect(),
+        families: panel.families.len(),
+        resample: study.bootstrap.resample,
         evidence: standards.unique_by(ToString::to_string).cloned().collect(),
         comparison: compare(&entries),
         entries,

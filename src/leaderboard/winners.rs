@@ -23,6 +23,19 @@ pub(crate) struct Standing {
     pub wins: bool,
 }
 
+impl Standing {
+    /// No more certain than `other`, which has the same value and fewer sources of doubt.
+    pub(super) fn widened_to(self, other: Self) -> Self {
+        Self {
+            lower: self.lower.min(other.lower),
+            upper: self.upper.max(other.upper),
+            degenerate: self.degenerate && other.degenerate,
+            wins: self.wins || other.wins,
+            ..self
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Comparison {
@@ -52,7 +65,7 @@ struct Series {
     errors: Vec<f64>,
 }
 
-/// `estimates` holds Q and S of each method in turn, and `draws` the same for each draw.
+/// `estimates` holds the endpoints of each method in turn, and `draws` the same for each draw.
 pub(super) fn standings(
     endpoint: Endpoint,
     methods: &[usize],
@@ -60,7 +73,7 @@ pub(super) fn standings(
     draws: &[f64],
 ) -> Vec<Standing> {
     let series = |&method: &usize| {
-        let column = 2 * method + endpoint as usize;
+        let column = Endpoint::COUNT * method + endpoint as usize;
         let errors = draws.chunks(estimates.len()).map(|draw| draw[column] - estimates[column]);
         Series { estimate: estimates[column], errors: errors.collect() }
     };
@@ -73,7 +86,7 @@ pub(super) fn standings(
 
     let [least, most] = match endpoint {
         Endpoint::Q => [f64::NEG_INFINITY, 0.0],
-        Endpoint::S => [0.0, 1.0],
+        Endpoint::S | Endpoint::Recalibrated => [0.0, 1.0],
     };
     let standing = |(series, width): (&Series, f64)| Standing {
         value: series.estimate,

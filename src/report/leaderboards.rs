@@ -24,6 +24,7 @@ pub(crate) fn leaderboard_json(
             "methods": board.entries.iter().map(entry).collect::<Value>(),
             "q_winners": board.q_winners(),
             "s_winners": board.s_winners(),
+            "s_winners_recalibrated": board.s_winners_recalibrated(),
             "comparison": board.comparison,
             "evidence": board.evidence.iter().map(ToString::to_string).collect::<Value>(),
         })
@@ -45,7 +46,7 @@ pub(crate) fn leaderboard_json(
         "leaderboards": boards(false),
         "secondary_leaderboards": boards(true),
         "not_applicable": skipped,
-        "bootstrap": { "draws": bootstrap.draws, "seed": bootstrap.seed },
+        "bootstrap": { "draws": bootstrap.draws, "seed": bootstrap.seed, "resample": bootstrap.resample },
     })
 }
 
@@ -64,6 +65,7 @@ fn entry(entry: &Entry) -> Value {
         "q": entry.q.as_ref().ok().map(standing),
         "q_reason": entry.q.as_ref().err(),
         "s": standing(&entry.s),
+        "s_recalibrated": standing(&entry.s_recalibrated),
         "verdicts": verdicts,
         "coverage": tally.covered.rate(),
         "correct_rate": tally.rate(tally.correct),

@@ -1,5 +1,6 @@
 //! Results as files and as text. These formats are a promise: columns and keys are only ever added.
 
+mod caveats;
 mod contracts;
 mod evidence;
 mod leaderboards;

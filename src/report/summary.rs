@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::caveats;
 use super::evidence::evidence;
 use super::text::{BOLD, Row, line, row, section, table};
 use crate::contract::Object;
@@ -57,9 +58,9 @@ fn leaderboard(board: &Leaderboard) -> String {
         board.metric.name()
     );
     let rankings = rankings(&board.entries);
-    let remarks = remarks(&board.entries);
+    let remarks = remarks(board);
     let verdicts = verdicts(&board.entries) + &budgets(&board.entries);
-    let finding = finding(board);
+    let finding = [finding(board)].into_iter().chain(caveats::luck(board)).join("\n");
     let evidence = evidence(board);
     format!("{heading}\n\n{rankings}{remarks}\n{verdicts}{evidence}\n{BOLD}{finding}{BOLD:#}\n")
 }
@@ -98,7 +99,8 @@ fn standing(standing: &Standing, decimals: usize) -> Row {
 }
 
 /// The lines under the rankings.
-fn remarks(entries: &[Entry]) -> String {
+fn remarks(board: &Leaderboard) -> String {
+    let entries = &board.entries;
     let key = "* in the winner set: no other method is clearly ahead. Intervals are simultaneous.";
     let mut remarks = vec![key.to_owned()];
     let is_degenerate =
@@ -115,6 +117,7 @@ fn remarks(entries: &[Entry]) -> String {
             remarks.push(format!("{} has no Q: {reason}.", entry.method));
         }
     }
+    remarks.extend(caveats::resampling(board));
     remarks.iter().map(|remark| line(remark)).collect()
 }
 

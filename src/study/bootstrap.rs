@@ -14,11 +14,29 @@ const FEWEST_DRAWS: usize = 2;
 pub(crate) struct Bootstrap {
     pub draws: usize,
     pub seed: u64,
+    #[serde(skip_serializing_if = "Resample::is_default")]
+    pub resample: Resample,
+}
+
+/// The highest level that is resampled. Those above it stay fixed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Resample {
+    #[default]
+    Families,
+    Lineages,
+    Groups,
+}
+
+impl Resample {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl Default for Bootstrap {
     fn default() -> Self {
-        Self { draws: 10_000, seed: 0 }
+        Self { draws: 10_000, seed: 0, resample: Resample::default() }
     }
 }
 

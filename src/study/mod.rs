@@ -18,7 +18,7 @@ use crate::check::Namespace;
 use crate::contract::Object;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::storage::Catalogue;
-pub(crate) use bootstrap::Bootstrap;
+pub(crate) use bootstrap::{Bootstrap, Resample};
 pub(crate) use budget::{Budget, Cost};
 use data::Data;
 pub(crate) use data::{Grid, StandIn, StandIns};

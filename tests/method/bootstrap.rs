@@ -66,12 +66,24 @@ fn families_lineages_and_groups_each_add_their_variance() {
     const FAMILIES: usize = 24;
     let objects = (0..2 * FAMILIES).map(|i| Object::singles(&format!("f{}.l{}", i / 2, i % 2), 2));
     let sign = |i: usize| [-1.0, 1.0][i % 2];
-    let estimate =
-        move |at: At| 9.0 + 0.7 * sign(at.object / 2) + sign(at.object) + 1.5 * sign(at.group);
-    let board = leaderboard(&Board::new(objects.collect(), vec![Method::new("A", estimate)]).run());
+    // Its mean square is 1.5². With one size alone, the draws would fall on a coarse lattice.
+    let size = move |family: usize| f64::sqrt(1.5 * 1.5 + 0.6 * sign(family));
+    let estimate = move |at: At| {
+        9.0 + 0.7 * sign(at.object / 2) + sign(at.object) + size(at.object / 2) * sign(at.group)
+    };
+    let lab = Board::new(objects.collect(), vec![Method::new("A", estimate)]).write();
+    let study = lab.read("study.toml");
     // Without any one of the three terms, the interval would be 17% narrower or more.
-    let variance = (0.7 * 0.7 + (1.0 + 1.5 * 1.5 / 2.0) / 2.0) / FAMILIES as f64;
-    assert_half_width(&board["methods"][0]["q"], ONE * variance.sqrt());
+    let [families, lineages, groups] = [0.7 * 0.7, 1.0 / 2.0, 1.5 * 1.5 / 4.0];
+    for (keys, variance) in [
+        ("", families + lineages + groups),
+        ("resample = 'lineages'", lineages + groups),
+        ("resample = 'groups'", groups),
+    ] {
+        lab.write("study.toml", format!("{study}[bootstrap]\n{keys}")).run();
+        let expected = ONE * (variance / FAMILIES as f64).sqrt();
+        assert_half_width(&leaderboard(&lab)["methods"][0]["q"], expected);
+    }
 }
 
 #[test]

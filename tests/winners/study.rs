@@ -1,0 +1,107 @@
+//! Studies of one number, in which a test gives every truth and every error.
+
+use itertools::Itertools;
+use ndarray::Array1;
+use serde_json::Value;
+
+use crate::support::Lab;
+
+/// The samples of an object are its calibration groups and then its evaluation groups.
+pub struct Object {
+    /// As `family.lineage`.
+    pub name: String,
+    pub truths: Vec<f64>,
+    /// By method, seed and sample.
+    pub errors: Vec<Vec<Vec<f64>>>,
+}
+
+pub struct Study {
+    pub objects: Vec<Object>,
+    pub calibration: usize,
+    /// The clauses of each claim, beside its object and coordinate.
+    pub claims: Vec<&'static str>,
+    /// The keys of `[bootstrap]`.
+    pub bootstrap: String,
+    /// Whether the study file lists its objects and methods from the last to the first.
+    pub is_reversed: bool,
+}
+
+pub const CLAIM: &str = "focal [-1, 1]\nevidence conformal(95%)";
+
+impl Study {
+    pub fn new(calibration: usize, objects: Vec<Object>) -> Self {
+        let bootstrap = "draws = 1000".to_owned();
+        Self { objects, calibration, claims: vec![CLAIM], bootstrap, is_reversed: false }
+    }
+
+    /// Its first leaderboard, and the printed summary.
+    pub fn run(&self) -> (Value, String) {
+        let lab = self.write();
+        let summary = lab.run().stdout;
+        (lab.json("out/leaderboard.json")["leaderboards"][0].clone(), summary)
+    }
+
+    /// The methods are m0, m1 and so on. The column `half` tells odd samples from even ones.
+    pub fn write(&self) -> Lab {
+        let lab = Lab::new();
+        let mut tables = vec![];
+        for object in &self.objects {
+            let name = &object.name;
+            self.write_data(&lab, object);
+            tables.push(format!(
+                "[[object]]\nname = '{name}'\nreference = '{name}.h5'\nsamples = '{name}.csv'\n"
+            ));
+        }
+        for (method, seeds) in self.objects[0].errors.iter().enumerate() {
+            tables.push(format!(
+                "[[method]]\nname = 'm{method}'\nseeds = {:?}\nartifacts = '{{object}}-{{seed}}.h5'\n\
+                 stored = {{ g = 'm{method}[sample]' }}\n",
+                (0..seeds.len()).collect_vec()
+            ));
+        }
+        if self.is_reversed {
+            tables.reverse();
+        }
+        let (bootstrap, tables) = (&self.bootstrap, tables.concat());
+        lab.write(
+            "study.toml",
+            format!("contracts = ['s.claim']\n[bootstrap]\n{bootstrap}\n{tables}"),
+        );
+        lab.write("s.claim", self.contracts());
+        lab
+    }
+
+    fn write_data(&self, lab: &Lab, Object { name, truths, errors }: &Object) {
+        let row = |sample: usize| {
+            let role = if sample < self.calibration { "calibration" } else { "evaluation" };
+            format!("{sample},{role},{}\n", sample % 2)
+        };
+        let rows = (0..truths.len()).map(row).join("");
+        lab.write(&format!("{name}.csv"), format!("sample,role,half\n{rows}"));
+        let truths = Array1::from(truths.clone());
+        lab.dataset(&format!("{name}.h5"), "g", &truths);
+        for (method, seeds) in errors.iter().enumerate() {
+            for (seed, errors) in seeds.iter().enumerate() {
+                let estimates = Array1::from(errors.clone()) + &truths;
+                lab.dataset(&format!("{name}-{seed}.h5"), &format!("m{method}"), &estimates);
+            }
+        }
+    }
+
+    fn contracts(&self) -> String {
+        let mut text = String::new();
+        let names = self.objects.iter().map(|object| object.name.split_once('.').unwrap());
+        for (family, lineages) in &names.chunk_by(|&(family, _)| family) {
+            let lineages = lineages.map(|(_, lineage)| format!("lineage {lineage}\n")).join("");
+            text += &format!(
+                "schema {family} {{\nfield g stored \"g[sample]\"\naccuracy relative_l2\n{lineages}}}\n"
+            );
+            for (index, clauses) in self.claims.iter().enumerate() {
+                text += &format!(
+                    "claim c{index} {{\nobject {family}\nassume \"A test.\"\ncoordinate g\n{clauses}\n}}\n"
+                );
+            }
+        }
+        text
+    }
+}
