@@ -63,6 +63,31 @@ fn a_judgement_has_the_numbers_behind_its_verdict() {
     );
 }
 
+fn under(evidence: &str) -> Result<Contract, Diagnostics> {
+    let claim = format!("claim warm {{\nobject rod\n{WARM}\nevidence {evidence}\n}}");
+    claimc::compile(&format!("{ROD}\n{claim}"))?.get("rod", "warm")
+}
+
+#[test]
+fn a_scale_is_honoured_and_may_read_an_input() {
+    let contract = under("conformal(75%, scale = k), selection(fdr = 10%)").unwrap();
+    let (predicted, references) = (rods(&[301.0, 298.0, 304.0]), rods(&[300.0; 3]));
+    let k = array![0.5, 2.0, 8.0];
+    let references = arrays(&references).input("k", k.view());
+    let calibrated = contract.calibrate(&arrays(&predicted), &references).unwrap();
+    assert_eq!(calibrated.radius(), Some(2.0));
+    let (new, k) = (rods(&[310.0; 2]), array![3.0, 0.0]);
+    let judged = calibrated.judge(&arrays(&new).input("k", k.view())).unwrap();
+    assert_eq!(judged[0].region, Some([304.0, 316.0]));
+    assert_eq!(judged[1].verdict, Verdict::Invalid);
+}
+
+#[test]
+fn a_primary_standard_that_needs_a_study_is_refused() {
+    assert_refused(under("selection(fdr = 10%), conformal(75%)"), &["`selection`", "study"]);
+    assert_refused(under("conformal(75%, joint = state)"), &["`joint`", "study"]);
+}
+
 #[test]
 fn no_region_says_why() {
     for (predicted, why) in

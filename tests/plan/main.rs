@@ -23,6 +23,11 @@ fn with_windows_weights_and_pilots() {
 }
 
 #[test]
+fn with_several_standards() {
+    insta::assert_snapshot!(plan(include_str!("standards.claim"), "text"));
+}
+
+#[test]
 fn as_json() {
     let plan: serde_json::Value =
         serde_json::from_str(&plan(include_str!("rod.claim"), "json")).unwrap();
