@@ -1,5 +1,7 @@
 //! One run on one contract under one standard: its radii, and its evaluation estimates.
 
+use std::sync::OnceLock;
+
 use super::selection::{Finding, select};
 use super::{Ruling, rule};
 use crate::calibrate::{Calibration, Calibrator, Families};
@@ -19,8 +21,9 @@ pub(crate) struct Trial<'a> {
     /// By stratum.
     pub calibrations: Vec<Calibration>,
     pub families: Families<'a>,
-    /// By group, under selection, which must judge a whole batch at once.
-    findings: Option<Vec<Finding>>,
+    /// By group, under selection, which must judge a whole batch at once. They wait for the first
+    /// verdict, since the calibration stage has no evaluation sample.
+    findings: OnceLock<Vec<Finding>>,
 }
 
 /// The trials of one run, by contract, with each one's primary standard first.
@@ -31,21 +34,17 @@ pub(crate) fn trials<'a>(
     artifact: &'a Table,
     calibrator: &Calibrator,
 ) -> Vec<Trial<'a>> {
-    let trial = |criterion: Criterion<'a>| {
-        let mut trial = Trial {
-            subject,
-            contract: criterion.contract,
-            criterion,
-            sets: criterion.contract.resolved_sets(),
-            method: &study.methods[run.method],
-            run,
-            strata: subject.samples.strata(criterion.contract),
-            calibrations: calibrator.by_stratum(criterion, artifact),
-            families: Families::of(criterion, artifact),
-            findings: None,
-        };
-        trial.findings = criterion.standard.fdr().map(|fdr| select(&trial, fdr));
-        trial
+    let trial = |criterion: Criterion<'a>| Trial {
+        subject,
+        contract: criterion.contract,
+        criterion,
+        sets: criterion.contract.resolved_sets(),
+        method: &study.methods[run.method],
+        run,
+        strata: subject.samples.strata(criterion.contract),
+        calibrations: calibrator.by_stratum(criterion, artifact),
+        families: Families::of(criterion, artifact),
+        findings: OnceLock::new(),
     };
     subject.object.criteria().into_iter().map(trial).collect()
 }
@@ -70,8 +69,9 @@ impl<'a> Trial<'a> {
     }
 
     pub fn rule(&self, sample: &Sample) -> Ruling<'a> {
-        match &self.findings {
-            Some(findings) => {
+        match self.criterion.standard.fdr() {
+            Some(fdr) => {
+                let findings = self.findings.get_or_init(|| select(self, fdr));
                 findings[sample.group].rule(self.families.estimates.get(sample.position))
             }
             None => rule(self.families.get(sample.position), self.calibration(sample), self.sets),
