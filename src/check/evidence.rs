@@ -9,6 +9,7 @@ use crate::syntax::ast::{Clause, Expr, ExprKind, Form, Keyword};
 use crate::syntax::on_one_line;
 
 const CONFORMAL: &str = "conformal(95%)";
+const WITH_OPTIONS: &str = "conformal(95%, confidence = 95%, scale = 1 cm, joint = state)";
 const SELECTION: &str = "selection(fdr = 10%)";
 
 /// At least one, with the primary one first.
@@ -49,8 +50,9 @@ fn standard(expr: &Expr, scope: &mut Scope) -> Result<Standard, Reported> {
 
 fn conformal(span: &Span, arguments: &[Expr], scope: &mut Scope) -> Result<Standard, Reported> {
     let options = ["confidence", "scale", "joint"];
+    let usage = if arguments.len() > 1 { WITH_OPTIONS } else { CONFORMAL };
     let ([written], [confidence, scale, joint]) =
-        scope.arguments(span, arguments, options, CONFORMAL)?;
+        scope.arguments(span, arguments, options, usage)?;
     let level = level(written, scope);
     let confidence = confidence.map(|expr| self::confidence(expr, scope)).transpose();
     let scale = scale.map(|expr| self::scale(expr, scope)).transpose();

@@ -5,6 +5,7 @@ use std::fmt;
 use num_rational::BigRational;
 use num_traits::{One, Signed, ToPrimitive};
 
+use super::Number;
 use crate::diagnostic::decimal;
 
 /// An exact fraction strictly between 0 and 1. In floating point, 100 × 0.07 rounds up to rank 8.
@@ -55,6 +56,13 @@ fn ceiling(fraction: BigRational) -> usize {
 
 impl fmt::Display for Level {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}%", decimal(self.value() * 100.0))
+        let percent = decimal(self.value() * 100.0);
+        let exact = &self.0 * BigRational::from_integer(100.into());
+        // Results and locks know a standard by its name, so two levels must never print alike.
+        if Number::parse(&percent) == Some(exact.into()) {
+            write!(f, "{percent}%")
+        } else {
+            write!(f, "{}", self.0)
+        }
     }
 }

@@ -219,13 +219,13 @@ fn meaning(object: &Object, contract: &Contract) -> Entries {
     entries
 }
 
-/// Its name, with the checked scale in place of the written one.
+/// Its name, with the checked scale too. The written one counts, since it names a leaderboard.
 fn standard(standard: &Standard, formulas: &Formulas) -> String {
     let mut standard = standard.clone();
     if let Guarantee::Conformal(conformal) = &mut standard.guarantee
         && let Some(scale) = &mut conformal.scale
     {
-        scale.text = formulas.of(&scale.term);
+        scale.text = format!("{} meaning {}", scale.text, formulas.of(&scale.term));
     }
     standard.to_string()
 }

@@ -5,6 +5,7 @@ mod confidence;
 mod dice;
 mod joint;
 mod levels;
+mod lock;
 mod scale;
 mod selection;
 mod shift;

@@ -183,7 +183,7 @@ fn false_discovery_rate(cases: &[Case]) -> f64 {
 fn selection_spends_its_rate_and_no_more() {
     let [selected] = simulate(&[on_g("selection(fdr = 10%)")], [39, 40], usual);
     let rate = show("selection, false discovery rate", false_discovery_rate(&selected));
-    // The standard error is 0.25%. Without the 1 that is added to each count, the rate gains 2.5%.
+    // Counts that were off by one would move every p-value by 2.5%, and the rate with them.
     assert!((0.08..0.105).contains(&rate), "{rate}");
     assert_resolves("selection", &selected, 0.95);
 }
