@@ -3,6 +3,8 @@
 //! A ledger holds the rows of one file under one plan, and is named for a hash of both. Each
 //! process appends to a part of its own, so shards never meet and a killed run loses one batch.
 //! Each record has a checksum; from a damaged one on, a part is ignored and measured again.
+//!
+//! A memo keeps anything else that took reading to find out, under the same kind of name.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -10,6 +12,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use itertools::Itertools;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use super::Rows;
@@ -38,12 +42,7 @@ impl Ledgers {
 
     /// The ledger for whatever these texts describe.
     pub fn ledger(&self, describes: &[&str]) -> Ledger {
-        let mut hash = Sha256::new_with_prefix(format!(
-            "claimc {} measurements {FORMAT}",
-            env!("CARGO_PKG_VERSION")
-        ));
-        describes.iter().for_each(|text| hash.update(Sha256::digest(text)));
-        let key = hash.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).join("");
+        let key = key(describes);
         let parts = self.present[self.present.partition_point(|name| *name < key)..]
             .iter()
             .take_while(|name| name.starts_with(&key));
@@ -53,6 +52,43 @@ impl Ledgers {
             key,
             own: Mutex::new(None),
         }
+    }
+
+    /// The memo on whatever these texts describe.
+    pub fn memo(&self, describes: &[&str]) -> Memo {
+        let key = key(describes);
+        Memo { path: self.folder.join(format!("memo-{key}.json")), key }
+    }
+}
+
+fn key(describes: &[&str]) -> String {
+    let mut hash = Sha256::new_with_prefix(format!(
+        "claimc {} measurements {FORMAT}",
+        env!("CARGO_PKG_VERSION")
+    ));
+    describes.iter().for_each(|text| hash.update(Sha256::digest(text)));
+    hash.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).join("")
+}
+
+pub(crate) struct Memo {
+    path: PathBuf,
+    key: String,
+}
+
+impl Memo {
+    /// Nothing if it was never kept, or is damaged.
+    pub fn recall<T: DeserializeOwned>(&self) -> Option<T> {
+        let (sum, content): (u64, serde_json::Value) =
+            serde_json::from_slice(&std::fs::read(&self.path).ok()?).ok()?;
+        let is_sound = sum == checksum(&self.key, content.to_string().as_bytes());
+        serde_json::from_value(content).ok().filter(|_| is_sound)
+    }
+
+    /// A memo that cannot be written, or is cut short, only costs the next run its reading.
+    pub fn keep(&self, finding: &impl Serialize) {
+        let content = serde_json::json!(finding).to_string();
+        let sum = checksum(&self.key, content.as_bytes());
+        let _ = std::fs::write(&self.path, format!("[{sum},{content}]\n"));
     }
 }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::sheets::tables;
 use super::truth::Truth;
-use super::{Workshop, artifacts};
+use super::{Workshop, artifacts, doubts};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::measure::{Measured, NativeMetrics, native_metrics};
 use crate::plan::Plan;
@@ -65,6 +65,7 @@ fn measure(
         diagnostics.keep(truth.check_finite(&contract.coordinate, truths, &samples))?;
     }
     artifacts::tell_faults(study, subject, &files, &measured.artifacts, &samples, diagnostics);
+    diagnostics.push_all(doubts::find(study, &truth, &files, &measured, roles, workshop));
     workshop.watcher.tell(diagnostics);
     Ok(measured)
 }

@@ -1,0 +1,219 @@
+//! Warns of predictions that look normalised or in another unit, from probes of a few calibration
+//! samples.
+
+use std::hash::{DefaultHasher, Hasher};
+use std::sync::OnceLock;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::probe::{Cutter, Piece};
+use super::relation::Relation;
+use super::{Truth, Workshop, memo, paths};
+use crate::contract::{Field, FieldId, Schema, Table};
+use crate::diagnostic::{Diagnostic, count, decimal};
+use crate::measure::Memo;
+use crate::storage::{Fault, Files};
+use crate::study::{Role, Run, Study};
+
+/// How many samples are probed. Lone numbers take more, to show a relation at all.
+const ARRAYS: usize = 8;
+const NUMBERS: usize = 32;
+
+const ZERO_CELSIUS: f64 = 273.15;
+
+/// What the reference has at one place of one sample.
+struct Probe {
+    sample: usize,
+    piece: Piece,
+    /// NaN in masked cells.
+    truths: Vec<f64>,
+}
+
+/// For each predicted field, the other scale that a run seems to have it on.
+type Findings = Vec<Option<Relation>>;
+
+pub(super) fn warnings(
+    study: &Study,
+    truth: &Truth,
+    artifacts: &[Result<Files, Fault>],
+    workshop: &Workshop,
+) -> Vec<Diagnostic> {
+    let (subject, schema) = (truth.subject, &truth.subject.object.schema);
+    let samples = chosen_samples(schema, &subject.samples.positions(Role::Calibration));
+    let findings = examine_all(truth, artifacts, &samples, workshop);
+    let mut warnings = vec![];
+    for (index, method) in study.methods.iter().enumerate() {
+        for (place, (_, field)) in schema.answers().enumerate() {
+            let own = subject.runs.iter().zip(&findings).filter(|(run, _)| run.method == index);
+            let (runs, relations): (Vec<&Run>, Vec<Relation>) =
+                own.filter_map(|(run, found)| Some((run, found.as_ref()?[place]?))).unzip();
+            let Some(relation) = relations.first() else { continue };
+            let cause = Cause::of(relation);
+            let title = format!(
+                "`{}`'s values of `{}` on `{}` look {}",
+                method.name,
+                field.name,
+                subject.object.name,
+                cause.look()
+            );
+            let warning = Diagnostic::warning("other-scale", title)
+                .at(&method.span, "named here")
+                .note(format!("In {}:", paths(runs)))
+                .note(format!(
+                    "On {}, they are about {}.",
+                    count(samples.len(), "calibration sample"),
+                    formula(relation)
+                ));
+            warnings.push(warning.help(cause.help(field)));
+        }
+    }
+    warnings
+}
+
+/// Spread evenly, since neighbours are often windows of one trajectory.
+fn chosen_samples(schema: &Schema, calibration: &[usize]) -> Vec<usize> {
+    let has_arrays = schema.answers().any(|(_, field)| !field.axes.is_empty());
+    let wanted = calibration.len().min(if has_arrays { ARRAYS } else { NUMBERS });
+    (0..wanted).map(|index| calibration[index * calibration.len() / wanted]).collect()
+}
+
+/// By run, with nothing for those that cannot be read.
+fn examine_all(
+    truth: &Truth,
+    artifacts: &[Result<Files, Fault>],
+    samples: &[usize],
+    workshop: &Workshop,
+) -> Vec<Option<Findings>> {
+    let schema = &truth.subject.object.schema;
+    let common = format!("{} {samples:?} {}", truth.reference.identity(), mask_digest(schema));
+    let probes = OnceLock::new();
+    let examine = |files: &Result<Files, Fault>| {
+        let files = files.as_ref().ok()?;
+        let memo = memo(workshop, &["other scale", &common, &files.identity()]);
+        memo.as_ref().and_then(Memo::recall).or_else(|| {
+            let probes = probes.get_or_init(|| probe_reference(truth, samples)).as_ref().ok()?;
+            let findings = relate(probes, files).ok()?;
+            if let Some(memo) =
+                memo.filter(|_| !files.reaches_out() && !truth.reference.reaches_out())
+            {
+                memo.keep(&findings);
+            }
+            Some(findings)
+        })
+    };
+    artifacts.par_iter().map(examine).collect()
+}
+
+fn mask_digest(schema: &Schema) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for kept in schema.mask.iter().flat_map(Table::values) {
+        hasher.write_u8(kept as u8);
+    }
+    hasher.finish()
+}
+
+/// By predicted field. Each sample is probed at another place, so that together they see the range.
+fn probe_reference(truth: &Truth, samples: &[usize]) -> Result<Vec<Vec<Probe>>, Fault> {
+    let schema = &truth.subject.object.schema;
+    let probe_field = |field: FieldId| {
+        let cutter = Cutter::new(schema, field, &truth.reference).predicted(schema);
+        let probe = |(index, &sample): (usize, &usize)| {
+            let mut piece = cutter.probe((index + 1) as f64 / (samples.len() + 1) as f64);
+            // As the mask lists its cells.
+            piece.axes.sort();
+            let mut truths = piece.read(&truth.reference, &[sample])?;
+            blank_masked(schema, &piece, &mut truths);
+            Ok(Probe { sample, piece, truths })
+        };
+        samples.iter().enumerate().map(probe).collect()
+    };
+    schema.answers().map(|(field, _)| probe_field(field)).collect()
+}
+
+fn blank_masked(schema: &Schema, piece: &Piece, values: &mut [f64]) {
+    let Some(mask) = schema.mask_on(&schema.extent(piece.axes.iter().copied())) else { return };
+    let mut mask = mask.clone();
+    for &axis in &piece.axes {
+        mask = mask.pick(axis, &piece.region[axis].clone().collect_vec());
+    }
+    for &axis in &piece.axes {
+        mask = mask.times(&Table::along(axis, vec![1.0; piece.region[axis].len()]));
+    }
+    for (value, _) in values.iter_mut().zip(mask.values()).filter(|(_, kept)| *kept == 0.0) {
+        *value = f64::NAN;
+    }
+}
+
+fn relate(probes: &[Vec<Probe>], artifact: &Files) -> Result<Findings, Fault> {
+    let mut findings = vec![];
+    for of_field in probes {
+        let mut pairs = vec![];
+        for probe in of_field.iter().filter(|probe| artifact.lacks(probe.sample).is_none()) {
+            let predicted = probe.piece.read(artifact, &[probe.sample])?;
+            pairs.extend(probe.truths.iter().copied().zip(predicted));
+        }
+        pairs.retain(|(truth, predicted)| truth.is_finite() && predicted.is_finite());
+        findings.push(Relation::between(&pairs));
+    }
+    Ok(findings)
+}
+
+/// As in "0.25 × the reference - 3".
+fn formula(&Relation { factor, offset, reference, predicted }: &Relation) -> String {
+    let rounded = |value: f64| decimal(format!("{value:.2e}").parse().unwrap_or(value));
+    let (scaled, offset) = match is_near(factor, 1.0) {
+        true => ("the reference".to_owned(), predicted.mean - reference.mean),
+        false => (format!("{} × the reference", rounded(factor)), offset),
+    };
+    match offset {
+        0.0 => scaled,
+        ..0.0 => format!("{scaled} - {}", rounded(-offset)),
+        _ => format!("{scaled} + {}", rounded(offset)),
+    }
+}
+
+fn is_near(value: f64, target: f64) -> bool {
+    (value / target - 1.0).abs() < 0.1
+}
+
+#[derive(Clone, Copy)]
+enum Cause {
+    Celsius,
+    Normalised,
+    Centred,
+    Unit,
+}
+
+impl Cause {
+    fn of(&Relation { factor, offset, reference, predicted }: &Relation) -> Self {
+        let is_prefix = offset == 0.0 && is_near(factor, 10_f64.powf(factor.log10().round()));
+        let shift = (predicted.mean - reference.mean).abs();
+        match is_near(factor, 1.0) {
+            true if (shift - ZERO_CELSIUS).abs() < 2.0 => Self::Celsius,
+            true if predicted.mean.abs() < 2.0 * predicted.sd => Self::Centred,
+            false if !is_prefix && (0.1..3.0).contains(&predicted.rms()) => Self::Normalised,
+            _ => Self::Unit,
+        }
+    }
+
+    fn look(self) -> &'static str {
+        match self {
+            Self::Normalised | Self::Centred => "normalised",
+            Self::Celsius | Self::Unit => "as if in another unit",
+        }
+    }
+
+    fn help(self, field: &Field) -> String {
+        let unit = match field.unit.is_plain() {
+            true => "the reference's unit".to_owned(),
+            false => format!("the field's unit, {}", field.unit),
+        };
+        match self {
+            Self::Celsius => format!("that is the step between °C and K; save them in {unit}"),
+            Self::Centred => "a mean seems to be subtracted; add it back before saving".to_owned(),
+            Self::Normalised => "undo the training's normalisation before saving".to_owned(),
+            Self::Unit => format!("save them in {unit}, with any normalisation undone once"),
+        }
+    }
+}
