@@ -11,29 +11,38 @@ use crate::contract::Object;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Severity, count, listing};
 use crate::plan::describe;
 use crate::report::plan_json;
-use crate::run::{Watcher, check_lock};
+use crate::run::{Watcher, check_lock, headers};
 use crate::study::{Study, claim_files, read_all};
 
 #[derive(clap::Args)]
 pub(super) struct Check {
     #[command(flatten)]
     inputs: Inputs,
+    /// Also open the headers of a study's data files, and report all that are missing or misshapen
+    #[arg(long)]
+    data: bool,
 }
 
 pub(super) fn check(
-    Check { inputs }: &Check,
+    Check { inputs, data }: &Check,
     terminal: &Terminal,
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Reported> {
-    let checked = objects(&inputs.paths, diagnostics).and_then(|objects| {
+    let has_study = inputs.paths.iter().any(|path| is_study(path));
+    let mut checked = objects(&inputs.paths, diagnostics).and_then(|objects| {
         let mut studies = inputs.paths.iter().filter(|path| is_study(path));
         studies.try_for_each(|study| check_lock(study, diagnostics)).map(|()| objects)
     });
-    let objects = checked.as_deref().unwrap_or_default();
-    let has_study = inputs.paths.iter().any(|path| is_study(path));
-    if checked.is_ok() {
-        diagnostics.push_all(waiting(objects, has_study));
+    let mut files = None;
+    match &checked {
+        Ok(_) if *data => match data_files(&inputs.paths, diagnostics) {
+            Ok(count) => files = Some(count),
+            Err(reported) => checked = Err(reported),
+        },
+        Ok(objects) => diagnostics.push_all(waiting(objects, has_study)),
+        Err(Reported) => {}
     }
+    let objects = checked.as_deref().unwrap_or_default();
     if inputs.format == Format::Json {
         let result = json!({
             "format": 1,
@@ -45,7 +54,7 @@ pub(super) fn check(
         terminal.print(&format!("{result:#}\n"), diagnostics)?;
     } else if checked.is_ok() {
         let warnings = diagnostics.count(Severity::Warning);
-        terminal.print(&ok_line(objects, warnings), diagnostics)?;
+        terminal.print(&ok_line(objects, files, warnings), diagnostics)?;
     } else {
         let errors = diagnostics.count(Severity::Error);
         terminal.tell(diagnostics);
@@ -54,12 +63,23 @@ pub(super) fn check(
     checked.map(drop)
 }
 
+/// Checks the headers of each study's data files, and tells how many there are.
+fn data_files(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Result<usize, Reported> {
+    let studies = paths.iter().filter(|path| is_study(path)).collect_vec();
+    if studies.is_empty() {
+        let fault = Diagnostic::error("no-study", "`--data` needs a study, which names the files");
+        return Err(diagnostics.report(fault.help("run `claimc check study.toml --data`")));
+    }
+    let files = studies.iter().flat_map(|study| headers::check(study, diagnostics)).sum();
+    diagnostics.gate().map(|()| files)
+}
+
 fn count_contracts(objects: &[Object]) -> usize {
     objects.iter().map(|object| object.contracts.len()).sum()
 }
 
 /// As in "ok: 1 warning, 2 objects, 1 not applicable among 4 contracts".
-fn ok_line(objects: &[Object], warnings: usize) -> String {
+fn ok_line(objects: &[Object], files: Option<usize>, warnings: usize) -> String {
     let contracts = count_contracts(objects);
     let skipped = contracts - objects.iter().flat_map(Object::applicable).count();
     let mut parts = vec![];
@@ -71,6 +91,7 @@ fn ok_line(objects: &[Object], warnings: usize) -> String {
         0 => count(contracts, "contract"),
         _ => format!("{skipped} not applicable among {}", count(contracts, "contract")),
     });
+    parts.extend(files.map(|files| count(files, "data file")));
     format!("ok: {}\n", parts.join(", "))
 }
 

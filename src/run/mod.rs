@@ -4,6 +4,7 @@ mod artifacts;
 pub(crate) mod doubts;
 pub(crate) mod endpoint;
 mod estimates;
+pub(crate) mod headers;
 mod locking;
 mod measuring;
 mod opening;

@@ -10,6 +10,7 @@ mod reading;
 mod samples;
 mod sources;
 mod sufficiency;
+mod survey;
 mod table;
 
 use std::path::Path;
@@ -26,6 +27,7 @@ use file::StudyFile;
 pub(crate) use method::{Method, Run};
 pub(crate) use samples::{Role, Sample, Samples, Strata};
 pub(crate) use sources::{claim_files, read_all};
+pub(crate) use survey::Survey;
 
 /// A study that is ready to be measured.
 pub(crate) struct Study {

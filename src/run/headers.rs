@@ -1,0 +1,184 @@
+//! Holds every data file of a study against its schema, without reading any sample's values.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::artifacts;
+use crate::contract::{FieldId, Object, Schema};
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count, sentence};
+use crate::plan::{Origin, Plan};
+use crate::storage::{Catalogue, Fault, Files, bad_inputs, bad_reference};
+use crate::study::{Method, Role, Run, Subject, Survey};
+
+/// How many faults of one field in one file are spelt out.
+const MOST_SHOWN: usize = 3;
+
+/// Reports each file that is missing or does not fit, and tells how many files there are.
+pub(crate) fn check(path: &Path, diagnostics: &mut Diagnostics) -> Result<usize, Reported> {
+    let survey = Survey::of(path, diagnostics)?;
+    let mut files = HashSet::new();
+    for surveyed in &survey.subjects {
+        let subject = &surveyed.subject;
+        diagnostics.push_all(reference_faults(subject));
+        if surveyed.has_inputs {
+            diagnostics.push_all(input_faults(subject));
+        }
+        for run in &subject.runs {
+            diagnostics.push_all(artifact_fault(&survey.methods[run.method], subject, run));
+            files.insert(run.path.as_path());
+        }
+        for catalogue in subject.inputs.iter().chain([&subject.reference]) {
+            files.extend((0..catalogue.ids.len()).map(|sample| catalogue.path_of(sample)).dedup());
+        }
+    }
+    for (object, runs) in &survey.unopened {
+        for run in runs {
+            if let Err(cause) = run.path.metadata() {
+                let method = &survey.methods[run.method];
+                diagnostics.push(missing_artifact(method, object, run, &cause));
+            }
+        }
+        let title = format!("the shapes of `{}` wait until its reference opens", object.name);
+        diagnostics.push(Diagnostic::remark("waits-for-data", title));
+    }
+    Ok(files.len())
+}
+
+/// The samples that a run depends on, in the reference's order.
+fn samples_of(subject: &Subject, roles: &[Role]) -> Vec<usize> {
+    roles.iter().flat_map(|&role| subject.samples.positions(role)).sorted().collect()
+}
+
+/// The schema as if it predicted one field alone, so that no field's fault hides another's.
+fn only(schema: &Schema, field: FieldId) -> Schema {
+    let mut alone = schema.clone();
+    for (id, other) in alone.fields.iter_mut().enumerate() {
+        other.is_input = id != field;
+    }
+    if schema.fields[field].is_input {
+        // Only a predicted field may stop after its given frames.
+        alone.axes.iter_mut().for_each(|axis| axis.given = 0);
+    }
+    alone
+}
+
+fn reference_faults(subject: &Subject) -> Vec<Diagnostic> {
+    let (schema, reference) = (&subject.object.schema, &subject.reference);
+    let mut notes = Notes::new();
+    for (field, _) in schema.answers().filter(|(_, field)| field.label.is_none()) {
+        let alone = only(schema, field);
+        gather(subject, reference, &Files::reference(reference, &alone), &mut notes);
+    }
+    explain(subject, notes, bad_reference)
+}
+
+/// The input fields, and the given frames of any predicted field that a claim reads them of.
+fn input_faults(subject: &Subject) -> Vec<Diagnostic> {
+    let (schema, reference) = (&subject.object.schema, &subject.reference);
+    let own = subject.inputs.as_ref().unwrap_or(reference);
+    let read = Plan::of_object(&subject.object).reads(Origin::Input);
+    let mut notes = Notes::new();
+    for (id, field) in schema.fields.iter().enumerate() {
+        let is_needed = field.is_input || subject.inputs.is_some() && read.contains(&id);
+        if is_needed && field.label.is_none() {
+            let alone = only(schema, id);
+            gather(subject, own, &Files::inputs(own, reference, &alone), &mut notes);
+        }
+    }
+    explain(subject, notes, bad_inputs)
+}
+
+/// What is wrong with each file.
+type Notes<'a> = BTreeMap<&'a Path, Vec<String>>;
+
+/// `own` lists the samples of `files`.
+fn gather<'a>(subject: &Subject, own: &'a Catalogue, files: &Files, notes: &mut Notes<'a>) {
+    let samples = samples_of(subject, &[Role::Validation, Role::Calibration, Role::Evaluation]);
+    let path_of =
+        |&sample: &usize| own.path_of(own.position(&subject.reference.ids[sample]).unwrap_or(0));
+    for (path, samples) in samples.into_iter().into_group_map_by(path_of) {
+        notes.entry(path).or_default().extend(sample_faults(subject, files, &samples));
+    }
+}
+
+fn explain(
+    subject: &Subject,
+    notes: Notes,
+    error: fn(&Path, &str) -> Diagnostic,
+) -> Vec<Diagnostic> {
+    let of_file = |(path, notes): (&Path, Vec<String>)| {
+        let mut notes = notes.into_iter().unique();
+        let error = error(path, &notes.next()?);
+        let error = notes.map(|note| sentence(&note)).fold(error, Diagnostic::note);
+        Some(error.help(format!(
+            "check the `stored` lines of `{}`, or restate an axis in the study's `axes`",
+            subject.object.family
+        )))
+    };
+    notes.into_iter().filter_map(of_file).collect()
+}
+
+/// A fault that all the samples share is told as the file's own.
+fn sample_faults(subject: &Subject, files: &Files, samples: &[usize]) -> Vec<String> {
+    let faulty = |&sample: &usize| Some((sample, files.check_headers(sample).err()?));
+    let faults: Vec<(usize, Fault)> = samples.iter().filter_map(faulty).collect();
+    let counts = faults.iter().counts_by(|(_, fault)| fault);
+    let (mut notes, mut untold) = (vec![], faults.len());
+    for (sample, fault) in faults.iter().unique_by(|(_, fault)| fault).take(MOST_SHOWN) {
+        let id = &subject.reference.ids[*sample];
+        notes.push(match counts[fault] {
+            all if all == samples.len() => fault.clone(),
+            1 => format!("sample {id}: {fault}"),
+            some => format!("sample {id} and {} more: {fault}", some - 1),
+        });
+        untold -= counts[fault];
+    }
+    if untold > 0 {
+        notes.push(format!("and faults in {}", count(untold, "more sample")));
+    }
+    notes
+}
+
+fn artifact_fault(method: &Method, subject: &Subject, run: &Run) -> Option<Diagnostic> {
+    let object = &subject.object;
+    if let Err(cause) = run.path.metadata() {
+        return Some(missing_artifact(method, object, run, &cause));
+    }
+    let samples = samples_of(subject, &Role::JUDGED);
+    let faults_under = |schema: &Schema| {
+        Files::artifact(&run.path, &run.layouts, &subject.reference, schema)
+            .map_or_else(|fault| vec![fault], |files| sample_faults(subject, &files, &samples))
+    };
+    let mut notes = faults_under(&object.schema);
+    if notes.is_empty() {
+        return None;
+    }
+    for (field, _) in object.schema.answers() {
+        notes.extend(faults_under(&only(&object.schema, field)));
+    }
+    let error = bad_artifact(method, object, run, "does not fit");
+    let error = notes.iter().unique().map(|note| sentence(note)).fold(error, Diagnostic::note);
+    let help =
+        "say how the method stores each field, as in `stored = { u = \"pred[sample, x, t]\" }`";
+    let is_misfit = notes.iter().any(|note| artifacts::is_misfit(note));
+    Some(if is_misfit { error.help(help) } else { error })
+}
+
+fn missing_artifact(
+    method: &Method,
+    object: &Object,
+    run: &Run,
+    cause: &std::io::Error,
+) -> Diagnostic {
+    match cause.kind() {
+        std::io::ErrorKind::NotFound => bad_artifact(method, object, run, "is missing"),
+        _ => Diagnostic::cannot_read(&run.path, cause),
+    }
+}
+
+fn bad_artifact(method: &Method, object: &Object, run: &Run, what: &str) -> Diagnostic {
+    let (method, object, path) = (&method.name, &object.name, run.path.display());
+    Diagnostic::error("bad-artifact", format!("{path} {what} (`{method}` on `{object}`)"))
+}
