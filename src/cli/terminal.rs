@@ -5,8 +5,10 @@ use std::path::Path;
 
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressStyle};
+use itertools::Itertools;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, printable};
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, printable, steers_terminal};
+use crate::report::text::BOLD;
 use crate::run::Watcher;
 
 pub(super) struct Terminal {
@@ -24,7 +26,7 @@ impl Terminal {
     pub fn print(&self, text: &str, diagnostics: &mut Diagnostics) -> Result<(), Reported> {
         self.tell(diagnostics);
         let mut out = anstream::stdout().lock();
-        match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        match out.write_all(inert(text).as_bytes()).and_then(|()| out.flush()) {
             Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
                 let fault = Diagnostic::cannot_write(Path::new("to standard output"), cause);
                 Err(diagnostics.report(fault))
@@ -32,6 +34,23 @@ impl Terminal {
             _ => Ok(()),
         }
     }
+}
+
+/// Spells out what a terminal would act on, other than our own bold. The spelling is JSON's, which
+/// leaves some such characters raw, so a JSON result keeps its meaning.
+fn inert(text: &str) -> String {
+    let spell_out = |text: &str| {
+        let mut spelt = String::with_capacity(text.len());
+        for c in text.chars() {
+            match steers_terminal(c) {
+                true => spelt += &format!("\\u{:04x}", u32::from(c)),
+                false => spelt.push(c),
+            }
+        }
+        spelt
+    };
+    let (on, off) = (format!("{BOLD}"), format!("{BOLD:#}"));
+    text.split(&on).map(|part| part.split(&off).map(spell_out).join(&off)).join(&on)
 }
 
 impl Watcher for Terminal {

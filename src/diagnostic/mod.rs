@@ -9,7 +9,9 @@ use std::fmt::{self, Display};
 use std::path::Path;
 
 pub(crate) use source::{Source, Span};
-pub(crate) use wording::{count, decimal, listing, nearest, offer, printable, sentence};
+pub(crate) use wording::{
+    count, decimal, listing, nearest, offer, printable, sentence, steers_terminal,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Severity {

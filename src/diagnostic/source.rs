@@ -1,11 +1,16 @@
 //! Texts that users wrote, and places in them.
 
 use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::Diagnostic;
+
+/// Room for a table of the most samples that a reference may have.
+const MOST_BYTES: u64 = 2 << 30;
 
 pub(crate) struct Source {
     pub name: String,
@@ -19,7 +24,7 @@ impl Source {
     }
 
     pub fn read(path: &Path) -> Result<Arc<Self>, Diagnostic> {
-        let bytes = std::fs::read(path).map_err(|cause| Diagnostic::cannot_read(path, cause))?;
+        let bytes = read_bounded(path).map_err(|cause| Diagnostic::cannot_read(path, cause))?;
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
         if malformed || text.contains('\0') {
             let line = text.lines().position(|line| line.contains(['\u{fffd}', '\0'])).unwrap_or(0);
@@ -44,6 +49,18 @@ impl Source {
         let end = self.text[offset..].find('\n').map_or(self.text.len(), |at| offset + at);
         self.span(start..end)
     }
+}
+
+/// A data file that is named by mistake is refused unread. A pipe has no length, so it is cut off.
+fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
+    let (file, mut bytes) = (File::open(path)?, vec![]);
+    if file.metadata()?.len() > MOST_BYTES
+        || file.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES
+    {
+        let limit = MOST_BYTES >> 30;
+        return Err(io::Error::other(format!("a text file may have at most {limit} GiB")));
+    }
+    Ok(bytes)
 }
 
 #[derive(Clone)]

@@ -61,13 +61,21 @@ pub(crate) fn decimal(value: f64) -> String {
     }
 }
 
-/// Replaces control characters, so that a user's text cannot steer the terminal.
+/// Control characters, and those that turn the direction of the text after them.
+pub(crate) fn steers_terminal(c: char) -> bool {
+    let turns = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    turns || c.is_control() && c != '\n' && c != '\t'
+}
+
+/// A user's text, with a stand-in for whatever could steer the terminal.
 pub(crate) fn printable(text: &str) -> String {
     // The stand-in has the same length in bytes, which keeps spans valid.
-    let stand_in = |c: char| if c.is_ascii() { '?' } else { '¿' };
-    text.chars()
-        .map(|c| if c.is_control() && c != '\n' && c != '\t' { stand_in(c) } else { c })
-        .collect()
+    let stand_in = |c: char| match c.len_utf8() {
+        1 => '?',
+        2 => '¿',
+        _ => char::REPLACEMENT_CHARACTER,
+    };
+    text.chars().map(|c| if steers_terminal(c) { stand_in(c) } else { c }).collect()
 }
 
 /// A phrase with a capital and a full stop.

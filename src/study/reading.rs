@@ -11,6 +11,10 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span, nearest
 
 /// Each fault costs another reading of the whole file.
 const MOST_FAULTS: usize = 20;
+const MOST_BYTES: usize = 4 << 20;
+const MOST_METHODS: usize = 1_000;
+/// The bootstrap holds a few numbers for each draw of each method: about 1.5 GiB at this limit.
+const MOST_DRAWS_OF_ALL: usize = 50_000_000;
 
 const SPLIT: &str = "`split = { calibration = 39, evaluation = 30 }`, counting groups";
 const WINDOWS: &str = "`windows = { first = 0, every = 20, count = 3 }`";
@@ -62,6 +66,12 @@ pub(super) fn read<T: DeserializeOwned>(
     source: &Arc<Source>,
     diagnostics: &mut Diagnostics,
 ) -> Result<T, Reported> {
+    if source.text.len() > MOST_BYTES {
+        let title = format!("{} is too large for a study", source.name);
+        let fault = Diagnostic::error("file-too-large", title)
+            .note(format!("The limit is {} MiB.", MOST_BYTES >> 20));
+        return Err(diagnostics.report(fault.help("check that this is the right file")));
+    }
     let (mut document, errors) = DeTable::parse_recoverable(&source.text);
     let lines = errors.iter().unique_by(|error| source.line_at(place(error, source).start).start);
     if let Some(reported) = lines
@@ -71,6 +81,7 @@ pub(super) fn read<T: DeserializeOwned>(
     {
         return Err(reported);
     }
+    diagnostics.keep(check_methods(document.get_ref(), source))?;
     let mut reader = Reader { source, diagnostics, excused: HashSet::new(), faults: 0 };
     while let Some(removed) =
         remove(document.get_mut(), &|key, _, value| NEVER_LISTS.contains(&key) && value.is_array())
@@ -89,6 +100,31 @@ pub(super) fn read<T: DeserializeOwned>(
         }
     }
     Err(Reported)
+}
+
+/// Refuses more methods, or more draws for them, than a leaderboard could hold in memory.
+fn check_methods(document: &DeTable, source: &Arc<Source>) -> Result<(), Diagnostic> {
+    let Some(methods) = document.get("method").and_then(|value| value.get_ref().as_array()) else {
+        return Ok(());
+    };
+    if let Some(extra) = methods.get(MOST_METHODS) {
+        let title = format!("a study takes at most {MOST_METHODS} methods");
+        return Err(Diagnostic::error("too-many-methods", title)
+            .at(&first_line(&source.span(extra.span())), "is one too many")
+            .help("list the runs of one method under `seeds`, or divide the study"));
+    }
+    let written = document.get("bootstrap").and_then(|table| table.get_ref().get("draws"));
+    let Some(written) = written.filter(|_| methods.len() > 1) else { return Ok(()) };
+    let draws = written.get_ref().as_integer();
+    let draws = draws.and_then(|draws| usize::from_str_radix(draws.as_str(), draws.radix()).ok());
+    let most = MOST_DRAWS_OF_ALL / methods.len();
+    if draws.is_none_or(|draws| draws <= most) {
+        return Ok(());
+    }
+    let title = format!("{} methods can have at most {most} draws", methods.len());
+    Err(Diagnostic::error("draws", title)
+        .at(&source.span(written.span()), "would take too much memory")
+        .help("leave `draws` out to take 10000"))
 }
 
 /// The part of an error's place that is on its first line.

@@ -1,6 +1,7 @@
-//! Contracts far beyond any real one get one short message that states the limit.
+//! Contracts and studies far beyond any real one get one short message that states the limit.
 
 use crate::case::texts_only;
+use crate::support::Lab;
 
 pub const CODES: [&str; 4] = ["too-deep", "too-long", "too-large", "file-too-large"];
 
@@ -79,4 +80,44 @@ fn a_line_of_quotes() {
 #[test]
 fn a_huge_file() {
     insta::assert_snapshot!(check(&"# padding\n".repeat(500_000)));
+}
+
+/// The sound study with this many methods and draws.
+fn crowded(methods: usize, draws: usize) -> Lab {
+    let lab = texts_only();
+    let method = |i| format!("[[method]]\nname = \"m{i}\"\nartifacts = \"m{i}.h5\"\n");
+    let more: String = (1..methods).map(method).collect();
+    lab.write(
+        "study.toml",
+        format!("{}{more}[bootstrap]\ndraws = {draws}", lab.read("study.toml")),
+    );
+    lab
+}
+
+fn refusal(lab: &Lab) -> String {
+    let output = lab.claimc(&["check", "study.toml"]);
+    assert_eq!(output.status, 1, "{:.2000}", output.stderr);
+    output.stderr
+}
+
+/// Raises: too-many-methods.
+#[test]
+fn draws_and_methods_are_limited_together() {
+    assert_eq!(crowded(100, 500_000).claimc(&["check", "study.toml"]).status, 0);
+    assert!(refusal(&crowded(100, 500_001)).contains("100 methods can have at most 500000 draws"));
+    assert!(refusal(&crowded(1001, 10)).contains("at most 1000 methods"));
+}
+
+#[test]
+fn a_huge_study() {
+    let lab = texts_only();
+    assert!(refusal(lab.write("study.toml", "# padding\n".repeat(500_000))).contains("4 MiB"));
+}
+
+#[test]
+fn a_data_file_named_as_a_table_is_not_read() {
+    let lab = texts_only();
+    // The file is one hole, and takes no room.
+    std::fs::File::create(lab.path("samples.csv")).unwrap().set_len(1 << 36).unwrap();
+    assert!(refusal(&lab).contains("at most 2 GiB"));
 }

@@ -15,6 +15,7 @@ mod mutation;
 mod spellings;
 #[path = "../support/mod.rs"]
 mod support;
+mod text;
 
 use case::Case;
 
