@@ -19,12 +19,13 @@ use ladder::Ladder;
 use pairing::Pairing;
 use rungs::{Coverages, MIDDLE, RUNGS, rung_at};
 
-/// The lineages share the draws between them, within these bounds on each one's recalibrations.
+/// Bounds on a lineage's recalibrations. Many lineages need few each, since a draw combines them.
 const FEWEST: usize = 200;
 const MOST: usize = 10_000;
 
 pub(super) struct Luck {
     runs: usize,
+    recalibrations: usize,
     /// For each lineage, a row for each recalibration, holding the change in each run's S.
     changes: Vec<Vec<f64>>,
 }
@@ -32,7 +33,8 @@ pub(super) struct Luck {
 impl Luck {
     pub fn new(panel: &Panel, settings: Bootstrap) -> Self {
         let lineages = panel.lineages().collect_vec();
-        let count = (settings.draws / lineages.len()).clamp(FEWEST, MOST).next_multiple_of(2);
+        let count =
+            (settings.draws / lineages.len().pow(2)).clamp(FEWEST, MOST).next_multiple_of(2);
         let trials = lineages.iter().flat_map(|lineage| lineage.runs.iter().flatten());
         let coverages = Coverages::new(trials.flat_map(|trial| &trial.calibrations));
         let changes = lineages.par_iter().map(|lineage| {
@@ -40,13 +42,13 @@ impl Luck {
             let mut stream = Stream::new(settings.seed, u64::MAX - lineage.index as u64);
             recalibrations(lineage, &coverages, count, &mut stream)
         });
-        Self { runs: panel.seeds.iter().sum(), changes: changes.collect() }
+        Self { runs: panel.seeds.iter().sum(), recalibrations: count, changes: changes.collect() }
     }
 
     /// The change in each run's S on one lineage, under one recalibration.
     pub fn draw(&self, lineage: &Lineage, stream: &mut Stream) -> &[f64] {
-        let rows = &self.changes[lineage.index];
-        &rows[stream.below(rows.len() / self.runs) * self.runs..][..self.runs]
+        let row = stream.below(self.recalibrations);
+        &self.changes[lineage.index][row * self.runs..][..self.runs]
     }
 }
 
