@@ -148,7 +148,7 @@ impl Folder {
         Ok((!outdated.is_empty()).then(|| {
             let title = format!("removed {} from {}", listing(outdated), self.path.display());
             Diagnostic::remark("outdated", title)
-                .note("It came from an earlier state of the study or of its predictions.")
+                .note("The study or its predictions have changed since that was written.")
         }))
     }
 }

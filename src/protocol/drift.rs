@@ -9,6 +9,8 @@ use crate::diagnostic::count;
 
 /// Of a change to thousands of samples, the first few tell the story.
 const MOST_DETAILS: usize = 10;
+/// Longer values are easier to compare one above the other.
+const LONGEST_IN_LINE: usize = 70;
 
 /// One contract, method or other part that is not as it was.
 pub(crate) struct Change {
@@ -98,6 +100,9 @@ fn detail(section: &Section, &(key, was, is): &Difference) -> String {
         Some(text) if matches!(key, "sentence" | "assumptions") => format!("\"{text}\""),
         Some(text) => text.to_owned(),
     });
+    if was.len() + is.len() > LONGEST_IN_LINE {
+        return format!("{subject} was\n    {was}\nand is now\n    {is}");
+    }
     format!("{subject} was {was}; it is now {is}.")
 }
 

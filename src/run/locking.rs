@@ -3,6 +3,8 @@
 use std::io::Write;
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::{Watcher, Workshop, opening, pilots};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count, sentence};
 use crate::protocol::{Amendment, Change, Lock, Protocol};
@@ -47,7 +49,10 @@ pub(crate) fn freeze(
 }
 
 fn amend(earlier: Lock, protocol: Protocol, reason: &str, path: &Path) -> Result<Lock, Diagnostic> {
-    let tell = |change: Change| [vec![sentence(&change.what)], change.details].concat().join(" ");
+    let tell = |change: Change| {
+        let text = [vec![sentence(&change.what)], change.details].concat().join(" ");
+        text.lines().map(str::trim).join(" ")
+    };
     let changes: Vec<_> = protocol.changes_since(&earlier.protocol).into_iter().map(tell).collect();
     if changes.is_empty() {
         return Err(nothing_to_amend(path, "still fits the study").help("make the change first"));

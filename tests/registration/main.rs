@@ -1,0 +1,11 @@
+//! Locks, sealed stages, manifests and the folder of results.
+
+mod folder;
+mod freeze;
+mod methods;
+mod pond;
+mod stages;
+mod stored;
+#[path = "../support/mod.rs"]
+mod support;
+mod unlisted;

@@ -1,0 +1,78 @@
+use ndarray::{Array2, array};
+
+use crate::pond::*;
+use crate::support::Lab;
+
+const NEW: &str = "verdict study.toml --out out --artifact new.h5";
+
+fn calibrated() -> Lab {
+    let lab = Lab::pond();
+    lab.run();
+    lab.dataset("new.h5", "h", &depths(4, |at| [13.375, 30.0, 2.0, f64::NAN][at]));
+    lab.remove("reference.h5").remove("near.h5");
+    lab
+}
+
+fn deep(lab: &Lab, column: &str) -> Vec<String> {
+    let rows = lab.csv("out/verdicts.new.csv").into_iter().filter(|row| row["claim"] == "deep");
+    rows.map(|row| row[column].clone()).collect()
+}
+
+#[test]
+fn new_predictions_get_the_radius_of_their_method_seed_and_stratum() {
+    let lab = calibrated();
+    let sealed = lab.read("out/verdicts.csv");
+    lab.ok(&format!("{NEW} --method near --stratum wet"));
+    assert_eq!(deep(&lab, "verdict"), ["supported", "supported", "refuted", "invalid"]);
+    assert_eq!(deep(&lab, "lower")[..3], ["13.125", "29.75", "1.75"]);
+    lab.ok(&format!("{NEW} --method near --stratum season=dry"));
+    assert_eq!((&*deep(&lab, "verdict")[0], &*deep(&lab, "lower")[0]), ("unknown", "12.875"));
+    lab.ok(&format!("{NEW} --method far --seed 2 --stratum dry"));
+    assert_eq!(deep(&lab, "upper")[1], "32.0");
+
+    assert_eq!(lab.read("out/verdicts.csv"), sealed);
+    assert_says(&lab.ok("verify out").stdout, "verdicts.new.csv");
+}
+
+#[test]
+fn their_ids_are_their_own_even_where_the_reference_has_them_too() {
+    let lab = calibrated();
+    lab.dataset("new.h5", "sample", &array![500, 4, 3, 12]);
+    lab.ok(&format!("{NEW} --method near --stratum wet"));
+    assert_eq!(deep(&lab, "sample"), ["500", "4", "3", "12"]);
+    assert_eq!(deep(&lab, "lower")[..3], ["13.125", "29.75", "1.75"]);
+}
+
+/// Raises: which-radius.
+#[test]
+fn no_radius_is_chosen_by_guessing() {
+    let lab = calibrated();
+    for (flags, words) in [
+        ("", "say with `--method` which method"),
+        (" --method neer", "did you mean `near`?"),
+        (" --method far", "the seeds are `1` and `2`"),
+        (" --method near --seed 0", "nothing was calibrated for the seed `0`"),
+        (" --method near", "the strata are `dry` and `wet`"),
+        (" --method near --stratum icy", "nothing was calibrated for the stratum `icy`"),
+        (" --object lake", "nothing was calibrated for the object `lake`"),
+    ] {
+        assert_says(&lab.refusal(&format!("{NEW}{flags}")), words);
+    }
+    lab.remove("new.h5").dataset("new.h5", "h", &Array2::<f64>::zeros((2, 5)));
+    assert_says(&lab.refusal(&format!("{NEW} --method near --stratum wet")), "(2, 5)");
+}
+
+/// Raises: no-inputs.
+#[test]
+fn a_claim_on_inputs_takes_those_of_the_new_samples() {
+    let lab = Lab::pond();
+    lab.edit("schema.claim", "  mask", "  input rain(x): m stored \"rain[sample, x]\"\n  mask");
+    lab.edit("claims.claim", "mean(h)", "mean(h - rain)");
+    lab.dataset("reference.h5", "rain", &Array2::<f64>::zeros((SAMPLES, 4))).run();
+    lab.dataset("new.h5", "h", &depths(2, |_| 20.0));
+    lab.dataset("rain.h5", "rain", &depths(2, |at| [1.0, 15.0][at]));
+    let command = format!("{NEW} --method near --stratum wet");
+    assert_says(&lab.refusal(&command), "with `--inputs`");
+    lab.ok(&format!("{command} --inputs rain.h5"));
+    assert_eq!(deep(&lab, "estimate"), ["19.0", "5.0"]);
+}
