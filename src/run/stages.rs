@@ -17,9 +17,13 @@ pub(crate) fn calibrate(
     request: &Request,
     diagnostics: &mut Diagnostics,
 ) -> Result<String, Reported> {
-    let Prepared { study, lock, workshop } =
+    let Prepared { mut study, lock, workshop } =
         opening::prepare(request.study, Some(request.out), None, request.watcher, diagnostics)?;
     opening::check_headers(&study, diagnostics)?;
+    // What follows cannot read a sample that it does not know of.
+    for subject in &mut study.subjects {
+        subject.samples.forget(Role::Evaluation);
+    }
     let folder = diagnostics.keep(Folder::open(request.out, &record::OF_CALIBRATE))?;
     let measured = measuring::measure_all(&study, &[Role::Calibration], &workshop, diagnostics)?;
     measuring::check_read(&study, &measured, diagnostics)?;

@@ -96,6 +96,10 @@ impl Samples {
         self.by_role.iter().map(Vec::len).sum()
     }
 
+    pub fn forget(&mut self, role: Role) {
+        self.by_role[role as usize].clear();
+    }
+
     /// These samples with others to evaluate, placed from `first` on and each a group of its own.
     /// `strata` has their stratum for each column.
     pub fn evaluating(&self, first: usize, ids: &[String], strata: &[(String, usize)]) -> Self {

@@ -68,7 +68,7 @@ fn each_kind_of_drift_is_refused_with_what_changed() {
         ("claims.claim", "are exchangeable", "differ", "`assumptions` was"),
         ("claims.claim", "claim shore", "claim bank", "`shore` on `pond` has been removed"),
         ("schema.claim", "relative_l2", "nrmse", "`accuracy` was relative_l2 of h"),
-        ("schema.claim", "land > 0", "x > 3.5 m", "`mask` was"),
+        ("schema.claim", "land > 0", "land > 0 or x > 3.5 m", "`mask` was"),
         ("samples.csv", "17,evaluation", "17,fit", "Sample 17 was evaluation, season `dry`"),
         ("samples.csv", "17,evaluation,dry", "17,evaluation,wet", "now evaluation, season `wet`"),
         ("samples.csv", "17,evaluation,dry\n", "", "it is now absent"),

@@ -66,7 +66,9 @@ fn the_order_of_claims_and_methods_may_change_between_stages() {
 fn the_manifest_tells_which_stage_read_which_roles() {
     let lab = Lab::pond();
     lab.run();
-    [CALIBRATE, VERDICT, AUDIT].map(|stage| lab.ok(stage));
+    for stage in [CALIBRATE, VERDICT, AUDIT] {
+        lab.ok(stage);
+    }
     for (out, way) in [("out", "one-pass"), ("staged", "staged")] {
         let manifest = lab.json(&format!("{out}/manifest.json"));
         let stages = manifest["stages"].as_array().unwrap();
