@@ -57,9 +57,15 @@ mod measure;
 mod calibrate;
 mod verdict;
 
-// Verdicts and references to rankings and files.
+// Verdicts and references to rankings.
 mod audit;
 mod leaderboard;
+
+// Tests of the claims themselves, and forecasts for them.
+mod controls;
+mod design;
+
+// Results to files and text.
 mod report;
 
 // What is fixed before the answers are seen, and the folder that keeps it with the results.

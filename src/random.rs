@@ -14,6 +14,15 @@ impl Stream {
         Self(generator)
     }
 
+    pub fn word(&mut self) -> u64 {
+        self.0.next_u64()
+    }
+
+    /// Uniform in (0, 1).
+    pub fn uniform(&mut self) -> f64 {
+        (f64::from(self.0.next_u32()) + 0.5) / (1u64 << 32) as f64
+    }
+
     /// Uniform below `n`, by Lemire's method of multiplying and rarely rejecting.
     #[inline]
     pub fn below(&mut self, n: usize) -> usize {
@@ -57,6 +66,15 @@ impl Stream {
             items.swap(last, self.below(last + 1));
         }
     }
+}
+
+/// A word that looks random and depends on the key alone, for draws that are needed in any order.
+/// It is the output step of SplitMix64.
+pub(crate) fn scramble(key: u64) -> u64 {
+    let word = key.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let word = (word ^ (word >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let word = (word ^ (word >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    word ^ (word >> 31)
 }
 
 #[cfg(test)]

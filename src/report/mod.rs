@@ -2,6 +2,7 @@
 
 mod caveats;
 mod contracts;
+pub(crate) mod endpoint;
 mod evidence;
 mod leaderboards;
 pub(crate) mod rows;

@@ -1,0 +1,91 @@
+//! Whether a near-exact artifact can decide a contract both ways, and abstains at its boundaries.
+
+use super::binomial::RISK;
+use super::probe::{Probe, Regime};
+use crate::contract::{Contract, Object};
+
+/// The least share of each side's separated cases that the oracle must resolve, in percent.
+pub(crate) const RESOLVED: usize = 95;
+
+/// The least share of the near cases that it must leave unknown, in percent.
+pub(crate) const UNKNOWN: usize = 75;
+
+pub(crate) struct Attainability<'a> {
+    pub object: &'a Object,
+    pub contract: &'a Contract,
+    pub probe: Probe,
+    pub has_sources: bool,
+    /// How many contracts share the risk of the bounds.
+    pub among: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Outcome {
+    Attained,
+    Missed,
+    Unreachable,
+    Untested,
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Attained => "attained",
+            Self::Missed => "missed",
+            Self::Unreachable => "unreachable",
+            Self::Untested => "untested",
+        }
+    }
+}
+
+impl Attainability<'_> {
+    pub fn outcome(&self) -> Outcome {
+        let Probe { focal, complement, near, unreached, .. } = &self.probe;
+        if !self.has_sources {
+            Outcome::Untested
+        } else if focal.is_empty() || complement.is_empty() || !unreached.is_empty() {
+            Outcome::Unreachable
+        } else if focal.reaches(RESOLVED) && complement.reaches(RESOLVED) && near.reaches(UNKNOWN) {
+            Outcome::Attained
+        } else {
+            Outcome::Missed
+        }
+    }
+
+    pub fn has_complement(&self) -> bool {
+        !self.contract.resolved_sets().complements.is_empty()
+    }
+
+    /// For one side: the chance that a new source's cases are all resolved is at least this.
+    pub fn lower_bound(&self, side: &Regime) -> f64 {
+        simultaneous_bound(side, self.among)
+    }
+}
+
+impl Regime {
+    pub fn is_empty(&self) -> bool {
+        self.counts.records() == 0
+    }
+
+    pub fn reaches(&self, percent: usize) -> bool {
+        100 * self.counts.hits() >= percent * self.counts.records()
+    }
+}
+
+/// The risk is shared among both sides of every contract.
+fn simultaneous_bound(side: &Regime, contracts: usize) -> f64 {
+    side.counts.flawless_at_least(RISK / (2 * contracts) as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::controls::Counts;
+
+    #[test]
+    fn the_papers_counts_give_its_bounds() {
+        let side = Regime { counts: Counts::of_singles(96, 96), constructed: 0 };
+        let percent = |contracts| format!("{:.1}", 100.0 * simultaneous_bound(&side, contracts));
+        assert_eq!([percent(70), percent(34)], ["92.1", "92.8"]);
+    }
+}

@@ -1,0 +1,88 @@
+//! Keeps what was lately read from a source, since many cases start from one reference.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use ndarray::Array6;
+
+use super::Point;
+use crate::contract::{FieldId, Schema, Table};
+use crate::storage::{Fault, Grain, Region, Source, read_array};
+
+/// In values. A shelf that would hold more is emptied.
+const CAPACITY: usize = 1 << 23;
+
+/// What an entry costs beside its values, counted in values.
+const OVERHEAD: usize = 32;
+
+pub(crate) struct Shelf<'a> {
+    pub schema: &'a Schema,
+    source: &'a dyn Source,
+    /// The schema's mask, if it has one.
+    mask: Option<Array6<bool>>,
+    held: Mutex<Held>,
+}
+
+#[derive(Default)]
+struct Held {
+    pieces: HashMap<(FieldId, usize, Region), Arc<Vec<f64>>>,
+    size: usize,
+}
+
+impl<'a> Shelf<'a> {
+    pub fn new(schema: &'a Schema, source: &'a dyn Source) -> Self {
+        let mask = schema.mask.as_ref().map(|mask| {
+            let shape: Point = std::array::from_fn(|axis| mask.len_of(axis));
+            Array6::from_shape_vec(shape, mask.values().map(|value| value != 0.0).collect())
+                .expect("the shape is the mask's own")
+        });
+        Self { schema, source, mask, held: Mutex::default() }
+    }
+
+    /// Tells whether a cell of a field counts. A masked one may hold anything.
+    pub(super) fn unmasked(&self, field: FieldId) -> impl Fn(&Point) -> bool {
+        let axes = &self.schema.fields[field].axes;
+        let applies = self.schema.mask.iter().flat_map(Table::axes).all(|own| axes.contains(&own));
+        let mask = self.mask.as_ref().filter(|_| applies);
+        move |point| {
+            mask.is_none_or(|mask| {
+                let index: Point = std::array::from_fn(|axis| point[axis] % mask.shape()[axis]);
+                mask[index]
+            })
+        }
+    }
+
+    /// The source's, but for its samples being read one at a time.
+    pub fn grain(&self) -> Grain {
+        Grain { samples: 1, ..self.source.grain() }
+    }
+
+    /// Frees the memory.
+    pub fn clear(&self) {
+        *self.held.lock().unwrap_or_else(PoisonError::into_inner) = Held::default();
+    }
+
+    /// A region of one sample, with the field's last axis changing fastest.
+    pub fn take(
+        &self,
+        field: FieldId,
+        sample: usize,
+        region: &Region,
+    ) -> Result<Arc<Vec<f64>>, Fault> {
+        let lock = || self.held.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (field, sample, region.clone());
+        if let Some(values) = lock().pieces.get(&key) {
+            return Ok(values.clone());
+        }
+        let array =
+            read_array(self.source, field, sample, region, &self.schema.fields[field].axes)?;
+        let values = Arc::new(array.into_raw_vec_and_offset().0);
+        let mut held = lock();
+        if held.size + values.len() > CAPACITY {
+            *held = Held::default();
+        }
+        held.size += values.len() + OVERHEAD;
+        held.pieces.insert(key, values.clone());
+        Ok(values)
+    }
+}

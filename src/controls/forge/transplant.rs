@@ -1,0 +1,93 @@
+//! Another object's references, laid on this object's grid.
+
+use itertools::Itertools;
+
+use super::{Moments, Point, Shelf, fill, points, predicted};
+use crate::contract::{AxisId, FieldId, Schema};
+use crate::storage::{Fault, Grain, Placement, Region, Source, Values};
+
+pub(crate) struct Transplant<'a> {
+    pub schema: &'a Schema,
+    pub grain: Grain,
+    pub donor: &'a Shelf<'a>,
+    pub donor_moments: &'a [Moments],
+    /// The donor's sample that stands for each of ours.
+    pub samples: &'a [usize],
+}
+
+impl Transplant<'_> {
+    /// Predicted fields pair up in order, and the donor's are used again if it has fewer.
+    fn donor_field(&self, field: FieldId) -> FieldId {
+        let place = self.schema.answers().take_while(|&(own, _)| own != field).count();
+        let theirs = self.donor.schema.answers().map(|(theirs, _)| theirs).collect_vec();
+        theirs[place % theirs.len()]
+    }
+
+    /// Time pairs with time, and the space axes pair up in order.
+    fn paired_axes(&self, field: FieldId, donor_field: FieldId) -> Vec<(AxisId, AxisId)> {
+        let of_kind = |schema: &Schema, field: FieldId, is_time: bool| {
+            let axes = schema.fields[field].axes.iter().copied();
+            axes.filter(|&axis| schema.axes[axis].is_time == is_time).collect_vec()
+        };
+        let pairs = |is_time| {
+            let theirs = of_kind(self.donor.schema, donor_field, is_time);
+            of_kind(self.schema, field, is_time).into_iter().zip(theirs)
+        };
+        pairs(true).chain(pairs(false)).collect()
+    }
+
+    /// A longer axis of the donor gives its middle part, a shorter one is stretched, and one with
+    /// no partner gives its middle point. So no more is read than is asked for.
+    fn locator(&self, pairs: Vec<(AxisId, AxisId)>) -> impl Fn(&Point) -> Point {
+        let (ours, theirs) = (predicted(self.schema), predicted(self.donor.schema));
+        let middle = theirs.clone().map(|range| range.start.midpoint(range.end));
+        move |point| {
+            let mut found = middle;
+            for &(own, other) in &pairs {
+                let (len, donor_len) = (ours[own].len(), theirs[other].len());
+                let index = point[own] - ours[own].start;
+                found[other] = theirs[other].start
+                    + match donor_len.checked_sub(len) {
+                        Some(spare) => index + spare / 2,
+                        None => index * donor_len / len,
+                    };
+            }
+            found
+        }
+    }
+}
+
+impl Source for Transplant<'_> {
+    fn grain(&self) -> Grain {
+        self.grain.clone()
+    }
+
+    fn read(
+        &self,
+        field: FieldId,
+        samples: &[usize],
+        region: &Region,
+        into: &mut Values,
+    ) -> Result<Vec<Placement>, Fault> {
+        let theirs = self.donor_field(field);
+        let locate = self.locator(self.paired_axes(field, theirs));
+        let first = locate(&region.clone().map(|range| range.start));
+        let last = locate(&region.clone().map(|range| range.end.saturating_sub(1)));
+        let needed: Region = std::array::from_fn(|axis| first[axis]..last[axis] + 1);
+        let place = |point: &Point| {
+            let axes = self.donor.schema.fields[theirs].axes.iter();
+            axes.fold(0, |place, &axis| place * needed[axis].len() + point[axis] - first[axis])
+        };
+        let (counts, mean) = (self.donor.unmasked(theirs), self.donor_moments[theirs].mean);
+        fill(self.schema, field, samples, region, into, |sample, values| {
+            let given = self.donor.take(theirs, self.samples[sample], &needed)?;
+            for (value, point) in
+                values.iter_mut().zip(points(&self.schema.fields[field].axes, region))
+            {
+                let point = locate(&point);
+                *value = if counts(&point) { given[place(&point)] } else { mean };
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,68 @@
+//! Where the validation references put a claim's coordinate.
+
+use itertools::Itertools;
+
+use crate::calibrate::Family;
+use crate::contract::{Interval, Sets};
+use crate::controls::{Counts, RISK, Rate};
+use crate::measure::Column;
+use crate::study::Sample;
+
+/// In each share, as in S, every group weighs the same.
+pub(crate) struct Truths {
+    pub groups: usize,
+    /// This is also the support of a perfect method.
+    pub focal: Rate,
+    pub outside: f64,
+    pub complement: f64,
+    pub neither: f64,
+    /// The largest radius at which exact estimates keep half of that support.
+    pub half_radius: Option<f64>,
+}
+
+impl Truths {
+    pub(super) fn of(samples: &[Sample], truths: Column, sets: &Sets) -> Option<Self> {
+        if samples.is_empty() {
+            return None;
+        }
+        let count = |holds: &dyn Fn(&f64) -> bool| {
+            let mut counts = Counts::default();
+            for sample in samples {
+                counts.add((0, sample.group), holds(&truths.truth(sample.position)));
+            }
+            counts
+        };
+        let is_true = |truth: &f64| sets.focal.contains(truth);
+        let is_false = |truth: &f64| sets.complements.iter().any(|(_, set)| set.contains(truth));
+        Some(Self {
+            groups: super::groups(samples),
+            focal: count(&is_true).rate(RISK / 2.0),
+            outside: count(&|truth| !is_true(truth)).share(),
+            complement: count(&is_false).share(),
+            neither: count(&|truth| !is_true(truth) && !is_false(truth)).share(),
+            half_radius: half_radius(samples, truths, &sets.focal),
+        })
+    }
+}
+
+fn half_radius(samples: &[Sample], truths: Column, focal: &Interval) -> Option<f64> {
+    let sizes = samples.iter().counts_by(|sample| sample.group);
+    let mut radii = vec![];
+    for sample in samples {
+        let estimate = truths.truth(sample.position);
+        if focal.contains(&estimate) {
+            let weight = 1.0 / sizes[&sample.group] as f64;
+            radii.push((Family::Plain { estimate }.critical_radius(focal), weight));
+        }
+    }
+    radii.sort_by(|a, b| b.0.total_cmp(&a.0));
+    // A hair less, so that rounding in the weights cannot spoil an exact half.
+    let mut missing = radii.iter().map(|(_, weight)| weight).sum::<f64>() * (0.5 - 1e-12);
+    for (radius, weight) in radii {
+        missing -= weight;
+        if missing <= 0.0 {
+            return Some(radius);
+        }
+    }
+    None
+}

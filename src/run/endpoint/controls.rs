@@ -1,0 +1,161 @@
+//! `claimc controls`: opens the files that the controls are made from, and records what they find.
+
+use itertools::Itertools;
+
+use crate::audit::Audited;
+use crate::calibrate::Calibrator;
+use crate::controls::{self, Board, Controls, Corruption, Entry, Stock, Tested};
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
+use crate::folder::{Folder, Way};
+use crate::leaderboard::{self, Scope};
+use crate::measure::{BadSample, Measured, Table};
+use crate::report;
+use crate::report::endpoint::{controls_json, controls_text};
+use crate::run::opening::{self, Prepared};
+use crate::run::record::{Record, Roles};
+use crate::run::results::Results;
+use crate::run::truth::Truth;
+use crate::run::{Request, Watcher, artifacts, measuring};
+use crate::storage::Source;
+use crate::study::{Role, Study, Subject};
+use crate::verdict::trials;
+
+/// Writes `controls.json`, and returns the summary.
+pub(crate) fn controls(
+    request: &Request,
+    diagnostics: &mut Diagnostics,
+) -> Result<String, Reported> {
+    let Prepared { study, lock, workshop } =
+        opening::prepare(request.study, Some(request.out), None, request.watcher, diagnostics)?;
+    opening::check_headers(&study, diagnostics)?;
+    let folder = diagnostics.keep(Folder::open(request.out, &["controls.json"]))?;
+    let measured = measuring::measure_all(&study, &Role::JUDGED, &workshop, diagnostics)?;
+    measuring::check_read(&study, &measured, diagnostics)?;
+    let results = diagnostics.keep(Results::new(&study, &measured, false))?;
+
+    let truths = study.subjects.iter().map(Truth::of).collect_vec();
+    let stocks: Vec<_> = diagnostics.keep(truths.iter().map(gather).collect())?;
+    let objects = diagnostics.keep(test_all(&truths, &stocks, request.watcher))?;
+    let stand_ins = truths.iter().zip(&stocks).map(|(truth, stock)| {
+        StandIns::measure(truth, stock, request.watcher).map_err(|bad| truth.explain(bad))
+    });
+    let stand_ins: Vec<_> = diagnostics.keep(stand_ins.collect())?;
+    let ranked = Ranked { study: &study, measured: &measured, stand_ins: &stand_ins };
+    let controls = Controls { objects, boards: ranked.boards(&results) };
+
+    let roles = Roles { references: &Role::ALL, artifacts: &Role::JUDGED };
+    let document = controls_json(&controls, &lock.registration);
+    let mut record = Record::new(folder, &study, &lock, request, Way::OnePass);
+    diagnostics.keep(record.annex("controls", roles, &results, &document))?;
+    record.commit(diagnostics)?;
+    Ok(report::registration(&lock.registration) + "\n" + &controls_text(&controls))
+}
+
+fn gather<'a>(truth: &'a Truth) -> Result<Stock<'a>, Diagnostic> {
+    Stock::gather(truth.subject, &truth.reference, &truth.inputs).map_err(|bad| truth.explain(bad))
+}
+
+fn test_all<'a>(
+    truths: &[Truth],
+    stocks: &'a [Stock<'a>],
+    watcher: &dyn Watcher,
+) -> Result<Vec<Tested<'a>>, Diagnostic> {
+    let test = |(index, truth): (usize, &Truth)| {
+        let object = &truth.subject.object;
+        watcher.start(
+            &format!("{}, oracle", object.name),
+            controls::CASES * object.applicable().count(),
+        );
+        let advance = || watcher.advance(controls::CASES);
+        controls::test(stocks, index, advance).map_err(|bad| truth.explain(bad))
+    };
+    truths.iter().enumerate().map(test).collect()
+}
+
+/// What is put in the place of one object's artifacts.
+struct StandIns {
+    null: Table,
+    typical: Option<Table>,
+    /// By run, and then by corruption.
+    corrupted: Vec<Vec<Table>>,
+}
+
+impl StandIns {
+    fn measure(truth: &Truth, stock: &Stock, watcher: &dyn Watcher) -> Result<Self, BadSample> {
+        let subject = truth.subject;
+        let samples: usize = Role::JUDGED.iter().map(|&role| subject.samples.of(role).len()).sum();
+        watcher
+            .start(&format!("{}, corruptions", subject.object.name), samples * subject.runs.len());
+        let mut corrupted = vec![];
+        for run in &subject.runs {
+            let files = artifacts::open(subject, run);
+            let source = files.as_ref().map(|files| files as &dyn Source).map_err(Clone::clone);
+            corrupted.push(stock.corrupted_tables(source)?);
+            watcher.advance(samples);
+        }
+        Ok(Self { null: stock.null_table()?, typical: stock.typical_table()?, corrupted })
+    }
+}
+
+/// The ranked samples, with both lists by subject.
+struct Ranked<'a> {
+    study: &'a Study,
+    measured: &'a [Measured],
+    stand_ins: &'a [StandIns],
+}
+
+impl<'a> Ranked<'a> {
+    fn boards(&self, results: &Results) -> Vec<Board> {
+        let null = self.judge(|own, _| Some(&own.null));
+        let typical = self.judge(|own, _| own.typical.as_ref());
+        let corrupted = (0..Corruption::ALL.len())
+            .map(|corruption| self.judge(|own, run| Some(&own.corrupted[run][corruption])))
+            .collect_vec();
+        let mut boards = vec![];
+        for (scope, board) in leaderboard::scopes(self.study).iter().zip(&results.leaderboards) {
+            let corrupted = corrupted.iter().map(|own| self.support(scope, own)).collect_vec();
+            let gates = controls::gates(scope, &results.audited);
+            let entries = board.entries.iter().zip(gates).enumerate();
+            let entries = entries.map(|(place, (entry, gates))| Entry {
+                method: entry.method.clone(),
+                support: entry.s.value,
+                corrupted_support: corrupted.iter().map(|all| all[place]).collect(),
+                gates,
+            });
+            let has_typical = |subject: &&Subject| {
+                typical.iter().any(|own| std::ptr::eq(own.trial.subject, *subject))
+            };
+            // A constant guess stands in for every method alike.
+            let constant = |audited| self.support(scope, audited)[0];
+            boards.push(Board {
+                name: board.name.clone(),
+                null_support: constant(&null),
+                typical_support: scope.subjects.iter().all(has_typical).then(|| constant(&typical)),
+                entries: entries.collect(),
+            });
+        }
+        boards
+    }
+
+    /// Calibrates and judges each run afresh, on the table that `pick` gives in place of its own.
+    fn judge(&self, pick: impl Fn(&'a StandIns, usize) -> Option<&'a Table>) -> Vec<Audited<'a>> {
+        let mut audited = vec![];
+        for (subject, measured, stand_ins) in
+            itertools::izip!(&self.study.subjects, self.measured, self.stand_ins)
+        {
+            let calibrator = Calibrator::new(subject, &measured.reference);
+            for (index, run) in subject.runs.iter().enumerate() {
+                let Some(table) = pick(stand_ins, index) else { continue };
+                let trials = trials(self.study, subject, run, table, &calibrator).into_iter();
+                audited.extend(trials.map(|trial| Audited::new(trial, table, &measured.reference)));
+            }
+        }
+        audited
+    }
+
+    /// The S of each of a leaderboard's methods.
+    fn support(&self, scope: &Scope, audited: &[Audited]) -> Vec<f64> {
+        let board = leaderboard::rank(self.study, scope, audited);
+        board.entries.iter().map(|entry| entry.s.value).collect()
+    }
+}
