@@ -58,6 +58,8 @@ mod calibrate;
 mod verdict;
 
 // Verdicts and references to rankings.
+// Verdicts and references to rankings and files.
+mod analysis;
 mod audit;
 mod leaderboard;
 

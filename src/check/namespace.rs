@@ -44,6 +44,11 @@ impl Namespace {
         self.objects.iter().map(|object| object.name.as_str())
     }
 
+    pub fn claim_names(&self) -> impl Iterator<Item = &str> {
+        let claims = self.clauses.iter().filter(|clause| clause.keyword == Keyword::Claim);
+        claims.filter_map(Clause::name).map(Span::text)
+    }
+
     /// Every object as its schema declares it, leaving out those with a fault in the schema.
     pub fn check_all(&self, diagnostics: &mut Diagnostics) -> Vec<Object> {
         let setting = Setting::default();

@@ -73,6 +73,8 @@ enum Command {
     Verdict(stages::Verdict),
     /// The third stage: hold the verdicts against the references, and rank the methods
     Audit(stages::Audit),
+    /// Explain when and why accuracy and support disagree
+    Analyze(stages::Analyze),
     /// Check that a folder of results is as claimc wrote it
     Verify(stages::Verify),
     /// Test the claims themselves, on near-exact and on meaningless predictions
@@ -133,6 +135,7 @@ fn execute(
         Command::Audit(own) => {
             own.stage.execute(own.diagnostics, terminal, diagnostics, run::audit)
         }
+        Command::Analyze(analyze) => analyze.execute(terminal, diagnostics),
         Command::Verify(verify) => verify.execute(terminal, diagnostics),
         Command::Init { benchmark, dir } => {
             let benchmark = benchmark.as_deref().and_then(registry::find);

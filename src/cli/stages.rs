@@ -125,6 +125,27 @@ impl Verdict {
 }
 
 #[derive(Args)]
+pub(super) struct Analyze {
+    #[command(flatten)]
+    stage: Stage,
+    /// Run this analysis alone; repeat the flag for several
+    #[arg(long, value_name = "NAME", value_parser = run::analyses::names())]
+    only: Vec<String>,
+}
+
+impl Analyze {
+    pub fn execute(
+        self,
+        terminal: &Terminal,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported> {
+        self.stage.execute(false, terminal, diagnostics, |request, diagnostics| {
+            run::analyses::analyze(request, &self.only, diagnostics)
+        })
+    }
+}
+
+#[derive(Args)]
 pub(super) struct Verify {
     /// A folder of results
     dir: PathBuf,

@@ -21,14 +21,13 @@ pub(super) fn estimate(panel: &Panel) -> Vec<f64> {
 }
 
 /// The same for draw after draw. Each has a random stream of its own, so threads have no effect.
-pub(super) fn draw(panel: &Panel, settings: Bootstrap) -> Vec<f64> {
-    let luck = Luck::new(panel, settings);
+pub(super) fn draw(panel: &Panel, luck: &Luck, settings: Bootstrap) -> Vec<f64> {
     let row = Endpoint::COUNT * panel.seeds.len();
     let mut means = vec![0.0; settings.draws * row];
     let fill = |bundle: &mut Bundle, (index, means): (usize, &mut [f64])| {
         for (number, draw) in (index * BUNDLE..).zip(&mut bundle.draws) {
             let mut stream = Stream::new(settings.seed, number as u64);
-            draw.resample(panel, &luck, settings.resample, &mut stream);
+            draw.resample(panel, luck, settings.resample, &mut stream);
         }
         bundle.means(panel, means);
     };

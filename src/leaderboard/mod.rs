@@ -1,6 +1,7 @@
 //! Audited verdicts to two rankings: by accuracy (Q) and by support (S).
 
 mod bootstrap;
+mod contest;
 mod draw;
 mod luck;
 mod panel;
@@ -12,23 +13,40 @@ use itertools::Itertools;
 
 use crate::audit::Audited;
 use crate::contract::{Metric, Standard};
-use crate::study::{Budget, Method, Resample, Study};
+use crate::study::{Budget, Contrast, Method, Resample, Study};
+pub(crate) use contest::{Contest, Decision, Nesting};
+use luck::Luck;
+pub(crate) use panel::outcome;
 use panel::{Endpoint, Panel};
 pub(crate) use scope::{Scope, scopes};
 pub(crate) use tally::Tally;
-pub(crate) use winners::{Comparison, Standing};
+pub(crate) use winners::{Comparison, Lead, Reading, Standing};
 
 pub(crate) struct Leaderboard {
     pub name: String,
     pub metric: Metric,
     pub is_secondary: bool,
+    /// Whether it counts in the tally.
+    pub is_record: bool,
     pub objects: Vec<String>,
+    pub claims: Vec<String>,
     pub families: usize,
     pub resample: Resample,
     /// The distinct standards of its verdicts.
     pub evidence: Vec<Standard>,
     pub entries: Vec<Entry>,
     pub comparison: Comparison,
+    pub contrasts: Vec<Contrasted>,
+}
+
+/// The lead of the first method over the second.
+pub(crate) struct Contrasted {
+    pub methods: [String; 2],
+    pub q_band: f64,
+    pub least_s: f64,
+    pub q: Option<Lead>,
+    pub s: Lead,
+    pub s_recalibrated: Lead,
 }
 
 pub(crate) struct Entry {
@@ -71,7 +89,7 @@ pub(crate) fn rank(study: &Study, scope: &Scope, trials: &[Audited]) -> Leaderbo
 
     let panel = Panel::new(study, scope, &trials);
     let estimates = bootstrap::estimate(&panel);
-    let draws = bootstrap::draw(&panel, study.bootstrap);
+    let draws = bootstrap::draw(&panel, &Luck::new(&panel, study.bootstrap), study.bootstrap);
     let reasons = scope
         .methods
         .iter()
@@ -110,23 +128,53 @@ pub(crate) fn rank(study: &Study, scope: &Scope, trials: &[Audited]) -> Leaderbo
     Leaderboard {
         name: scope.name.clone(),
         is_secondary: scope.is_secondary,
-        metric: scope.metric,
+        is_record: scope.is_primary() && !scope.board.is_headline,
+        metric: scope.board.metric,
+        claims: trials
+            .iter()
+            .map(|own| own.trial.contract.claim.clone())
+            .sorted()
+            .dedup()
+            .collect(),
         objects: scope.subjects.iter().map(|subject| subject.object.name.clone()).collect(),
         families: panel.families.len(),
         resample: study.bootstrap.resample,
         evidence: standards.unique_by(ToString::to_string).cloned().collect(),
-        comparison: compare(&entries),
+        comparison: Comparison::of_standings(
+            entries.iter().map(|own| (own.q.as_ref().ok(), &own.s)),
+        ),
+        contrasts: contrasts(study, scope, &entries, &estimates, &draws),
         entries,
     }
 }
 
-fn compare(entries: &[Entry]) -> Comparison {
-    let mut wins = vec![];
-    for entry in entries {
-        let Ok(q) = &entry.q else { return Comparison::Unavailable };
-        wins.push((q.wins, entry.s.wins));
-    }
-    Comparison::of(&wins)
+fn contrasts(
+    study: &Study,
+    scope: &Scope,
+    entries: &[Entry],
+    estimates: &[f64],
+    draws: &[f64],
+) -> Vec<Contrasted> {
+    let contrasted = |contrast: &Contrast| {
+        let [a, b] = contrast.methods.map(|own| scope.methods.iter().position(|&m| m == own));
+        let pair = [a?, b?];
+        let lead = |endpoint| winners::lead(endpoint, pair, estimates, draws);
+        let (s, luck) = (lead(Endpoint::S), lead(Endpoint::Recalibrated));
+        Some(Contrasted {
+            methods: pair.map(|own| entries[own].method.clone()),
+            q_band: contrast.q_band,
+            least_s: contrast.least_s,
+            q: pair.iter().all(|&own| entries[own].q.is_ok()).then(|| lead(Endpoint::Q)),
+            s,
+            s_recalibrated: Lead {
+                lower: luck.lower.min(s.lower),
+                upper: luck.upper.max(s.upper),
+                ..s
+            },
+        })
+    };
+    let own = study.comparisons.contrasts.iter().filter(|own| own.leaderboard == scope.name);
+    own.filter_map(contrasted).collect()
 }
 
 /// Names the first evaluation sample with no finite q. Q is never taken over the rest.

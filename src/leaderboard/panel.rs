@@ -1,8 +1,6 @@
 //! The mean q and W of each independent group, nested as Q and S average them.
 
-use itertools::Itertools;
-
-use super::Scope;
+use super::{Nesting, Scope};
 use crate::audit::Audited;
 use crate::study::{Role, Sample, Study, Subject};
 use crate::verdict::{Trial, Verdict};
@@ -42,24 +40,64 @@ pub(super) struct Lineage<'a> {
 
 impl<'a> Panel<'a> {
     pub fn new(study: &Study, scope: &Scope, trials: &[&'a Audited<'a>]) -> Self {
-        let mut subjects = scope.subjects.clone();
-        subjects.sort_by_key(|subject| (&subject.object.family, &subject.object.name));
-        let (mut index, mut first) = (0, 0);
-        let mut families = vec![];
-        for subjects in subjects.chunk_by(|a, b| a.object.family == b.object.family) {
-            let mut family = vec![];
-            for subject in subjects {
-                let lineage = Lineage::new(subject, &runs(subject, scope, trials), index, first);
-                index += 1;
-                first += lineage.groups;
-                family.push(lineage);
+        let lineage = |subject: &Subject| {
+            let runs = runs(subject, scope, trials);
+            let outcome = |run: usize, sample: &Sample| outcome(&runs[run], sample);
+            let trials = |claims: &Vec<&'a Audited>| claims.iter().map(|own| &own.trial).collect();
+            Lineage {
+                runs: runs.iter().map(trials).collect(),
+                ..Lineage::new(subject, runs.len(), outcome)
             }
-            families.push(family);
+        };
+        let seeds = scope.methods.iter().map(|&method| study.methods[method].seeds.len());
+        Self::by_family(&scope.subjects, seeds.collect(), lineage)
+    }
+
+    pub fn of_outcomes(
+        subjects: &[&Subject],
+        seeds: Vec<usize>,
+        outcome: impl Fn(&Subject, usize, &Sample) -> [f64; 2],
+    ) -> Self {
+        let runs = seeds.iter().sum();
+        Self::by_family(subjects, seeds, |subject| {
+            Lineage::new(subject, runs, |run, sample| outcome(subject, run, sample))
+        })
+    }
+
+    fn by_family(
+        subjects: &[&Subject],
+        seeds: Vec<usize>,
+        lineage: impl Fn(&Subject) -> Lineage<'a>,
+    ) -> Self {
+        let mut subjects = subjects.to_vec();
+        subjects.sort_by_key(|subject| (&subject.object.family, &subject.object.name));
+        let families = subjects.chunk_by(|a, b| a.object.family == b.object.family);
+        let families = families.map(|family| family.iter().map(|own| lineage(own)).collect());
+        Self::numbered(families.collect(), seeds)
+    }
+
+    fn numbered(mut families: Vec<Vec<Lineage<'a>>>, seeds: Vec<usize>) -> Self {
+        let mut first = 0;
+        for (index, lineage) in families.iter_mut().flatten().enumerate() {
+            (lineage.index, lineage.first) = (index, first);
+            first += lineage.groups;
         }
-        Self {
-            families,
-            seeds: scope.methods.iter().map(|&method| study.methods[method].seeds.len()).collect(),
-        }
+        Self { families, seeds }
+    }
+
+    /// For a panel without trials.
+    pub fn nested(self, nesting: Nesting) -> Self {
+        let pooled = |mut all: Lineage<'a>, own: Lineage| {
+            all.groups += own.groups;
+            all.values.extend(own.values);
+            all
+        };
+        let lineages = match nesting {
+            Nesting::Families => return self,
+            Nesting::Lineages => self.families.into_iter().flatten().collect(),
+            Nesting::Groups => Vec::from_iter(self.families.into_iter().flatten().reduce(pooled)),
+        };
+        Self::numbered(vec![lineages], self.seeds)
     }
 
     pub fn width(&self) -> usize {
@@ -69,6 +107,14 @@ impl<'a> Panel<'a> {
     pub fn lineages(&self) -> impl Iterator<Item = &Lineage<'a>> {
         self.families.iter().flatten()
     }
+}
+
+/// A sample's q, and its W as a mean over these trials of one run.
+pub(crate) fn outcome(claims: &[&Audited], sample: &Sample) -> [f64; 2] {
+    let supported =
+        claims.iter().filter(|own| own.trial.rule(sample).verdict == Verdict::Supported);
+    let q = claims[0].artifact.accuracy(sample.position).unwrap_or(f64::NAN);
+    [q, supported.count() as f64 / claims.len() as f64]
 }
 
 /// The trials of each of a subject's runs that the scope ranks.
@@ -84,7 +130,7 @@ fn runs<'a>(
 
 impl<'a> Lineage<'a> {
     /// Every evaluation sample counts, whatever its verdict.
-    fn new(subject: &Subject, runs: &[Vec<&'a Audited<'a>>], index: usize, first: usize) -> Self {
+    fn new(subject: &Subject, runs: usize, outcome: impl Fn(usize, &Sample) -> [f64; 2]) -> Self {
         let samples = subject.samples.of(Role::Evaluation);
         // Groups get their rows in the order in which they first appear.
         let mut groups = vec![];
@@ -97,18 +143,14 @@ impl<'a> Lineage<'a> {
             }
             sizes[sample.group] += 1;
         }
-        let width = 2 * runs.len();
+        let width = 2 * runs;
         let mut values = vec![0.0; groups.len() * width];
-        for (column, claims) in runs.iter().enumerate() {
+        for run in 0..runs {
             for sample in samples {
-                let supported = claims
-                    .iter()
-                    .filter(|audited| audited.trial.rule(sample).verdict == Verdict::Supported)
-                    .count();
-                let cells = &mut values[row_of[sample.group] * width + 2 * column..];
-                cells[Endpoint::Q as usize] +=
-                    claims[0].artifact.accuracy(sample.position).unwrap_or(f64::NAN);
-                cells[Endpoint::S as usize] += supported as f64 / claims.len() as f64;
+                let cells = &mut values[row_of[sample.group] * width + 2 * run..];
+                for (cell, value) in cells.iter_mut().zip(outcome(run, sample)) {
+                    *cell += value;
+                }
             }
         }
         for (row, &group) in values.chunks_mut(width).zip(&groups) {
@@ -116,9 +158,7 @@ impl<'a> Lineage<'a> {
                 *value /= f64::from(sizes[group]);
             }
         }
-        let trials = |claims: &Vec<&'a Audited>| claims.iter().map(|own| &own.trial).collect();
-        let runs = runs.iter().map(trials).collect_vec();
-        Self { index, first, groups: groups.len(), values, runs, sizes }
+        Self { index: 0, first: 0, groups: groups.len(), values, runs: vec![], sizes }
     }
 
     /// An evaluation sample's share in the lineage's mean.

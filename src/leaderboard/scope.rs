@@ -1,18 +1,20 @@
-//! Who is ranked on what.
+//! Who is ranked on what: the study's leaderboards, and those that follow from each.
 
 use itertools::Itertools;
 
-use crate::contract::{Criterion, Metric};
+use crate::contract::Criterion;
 use crate::diagnostic::listing;
-use crate::study::{Study, Subject};
+use crate::study::{Board, Study, Subject};
 use crate::verdict::Trial;
 
+#[derive(Clone)]
 pub(crate) struct Scope<'a> {
     pub name: String,
-    pub metric: Metric,
+    /// The leaderboard that it is, or follows from.
+    pub board: &'a Board,
     /// In the study's order.
     pub methods: Vec<usize>,
-    /// Those that all the methods are entered for.
+    /// All the methods are entered for each.
     pub subjects: Vec<&'a Subject>,
     /// Whether it holds secondary methods.
     pub is_secondary: bool,
@@ -20,23 +22,11 @@ pub(crate) struct Scope<'a> {
     pub standard: Option<String>,
 }
 
-/// One leaderboard, or one per accuracy metric: errors of different kinds are never averaged.
-/// Then those of the secondary standards, and then the same with the secondary methods.
+/// The study's own, then those of the secondary standards, then the same with secondary methods.
 pub(crate) fn scopes(study: &Study) -> Vec<Scope<'_>> {
-    let mut metrics = Metric::ALL.to_vec();
-    metrics.retain(|&metric| subjects_with(study, metric).next().is_some());
-    let (mut nominal, mut secondary) = (vec![], vec![]);
-    for &metric in &metrics {
-        let name = if metrics.len() == 1 { "all" } else { metric.name() };
-        let runs = subjects_with(study, metric).flat_map(|subject| &subject.runs);
-        let methods = runs.map(|run| run.method).sorted().dedup();
-        let (guests, methods): (Vec<_>, _) =
-            methods.partition(|&method| study.methods[method].is_secondary);
-        let scope = Scope::new(study, name.to_owned(), metric, methods);
-        secondary.extend(scope.with_guests(study, &guests));
-        nominal.push(scope);
-    }
-    let scopes = [nominal, secondary].into_iter().flat_map(with_secondary_standards);
+    let own = study.comparisons.boards.iter().map(|board| Scope::of(study, board)).collect_vec();
+    let with_guests = own.iter().flat_map(|scope| scope.with_guests(study)).collect();
+    let scopes = [own, with_guests].into_iter().flat_map(with_secondary_standards);
     scopes.filter(|scope| !scope.methods.is_empty()).collect()
 }
 
@@ -47,77 +37,78 @@ fn with_secondary_standards(mut scopes: Vec<Scope>) -> Vec<Scope> {
 }
 
 impl<'a> Scope<'a> {
-    fn new(study: &'a Study, name: String, metric: Metric, methods: Vec<usize>) -> Self {
-        let subjects = subjects_with(study, metric)
-            .filter(|subject| methods.iter().all(|&method| is_entered(subject, method)))
-            .collect();
-        let is_secondary = methods.iter().any(|&method| study.methods[method].is_secondary);
-        Self { name, metric, methods, subjects, is_secondary, standard: None }
+    fn of(study: &'a Study, board: &'a Board) -> Self {
+        let subjects = study.subjects.iter().filter(|own| board.objects.contains(&own.object.name));
+        Self {
+            name: board.name.clone(),
+            board,
+            methods: board.methods.clone(),
+            subjects: subjects.collect(),
+            is_secondary: board.methods.iter().any(|&method| study.methods[method].is_secondary),
+            standard: None,
+        }
+    }
+
+    /// Whether it is one of the study's own, of nominal methods under the primary standards.
+    pub fn is_primary(&self) -> bool {
+        !self.is_secondary && self.standard.is_none()
+    }
+
+    /// A subject's criteria that count here, if the standard is that of the scope.
+    fn criteria(&self, subject: &'a Subject) -> impl Iterator<Item = Criterion<'a>> + use<'a> {
+        let board = self.board;
+        subject.object.criteria().into_iter().filter(|own| board.ranks(own.contract))
     }
 
     /// For each standard that is some claim's secondary one, the objects with a claim that lists it.
     fn by_secondary_standard(&self) -> Vec<Self> {
-        let name = |criterion: &Criterion| criterion.standard.to_string();
+        let name = |criterion: Criterion| criterion.standard.to_string();
         let scope = |standard: String| {
-            let lists_it = |subject: &&Subject| {
-                subject.object.criteria().iter().any(|own| name(own) == standard)
-            };
+            let lists_it = |own: &&'a Subject| self.criteria(own).map(name).contains(&standard);
             Self {
                 name: match self.name.as_str() {
                     "all" => standard.clone(),
                     own => format!("{own}, {standard}"),
                 },
-                methods: self.methods.clone(),
                 subjects: self.subjects.iter().copied().filter(lists_it).collect(),
                 standard: Some(standard),
-                ..*self
+                ..self.clone()
             }
         };
-        let criteria = self.subjects.iter().flat_map(|subject| subject.object.criteria());
-        criteria.filter(|own| !own.is_primary).map(|own| name(&own)).unique().map(scope).collect()
+        let criteria = self.subjects.iter().flat_map(|subject| self.criteria(subject));
+        criteria.filter(|own| !own.is_primary).map(name).unique().map(scope).collect()
     }
 
     /// These methods beside the secondary ones. Those that are entered for different objects get
     /// different leaderboards, so that none narrows another's.
-    fn with_guests(&self, study: &'a Study, guests: &[usize]) -> Vec<Self> {
-        let entries = |guest: usize| {
-            self.subjects.iter().map(|subject| is_entered(subject, guest)).collect_vec()
+    fn with_guests(&self, study: &'a Study) -> Vec<Self> {
+        let guests = self.board.guests.iter().copied();
+        let entered = |guest: usize| {
+            let objects = &study.methods[guest].objects;
+            self.subjects.iter().positions(|own| objects.contains(&own.object.name)).collect_vec()
         };
-        let scope = |entered: Vec<bool>| {
-            let alike = guests.iter().copied().filter(|&guest| entries(guest) == entered);
+        let scope = |subjects: Vec<usize>| {
+            let alike = guests.clone().filter(|&guest| entered(guest) == subjects);
             let names = listing(alike.clone().map(|guest| &study.methods[guest].name).sorted());
-            let methods = alike.chain(self.methods.iter().copied()).sorted().collect();
-            Self::new(study, format!("{} with {names}", self.name), self.metric, methods)
+            Self {
+                name: format!("{} with {names}", self.name),
+                methods: alike.chain(self.methods.iter().copied()).sorted().collect(),
+                subjects: subjects.iter().map(|&subject| self.subjects[subject]).collect(),
+                is_secondary: true,
+                ..self.clone()
+            }
         };
-        let scopes = guests.iter().map(|&guest| entries(guest)).unique().map(scope);
-        scopes.filter(|scope| !scope.subjects.is_empty()).collect()
+        guests.clone().map(entered).unique().filter(|own| !own.is_empty()).map(scope).collect()
     }
 
-    /// The subjects with this metric that some method is not entered for. They are told of once,
-    /// and not again for each secondary standard.
-    pub fn left_out(&self, study: &'a Study) -> impl Iterator<Item = &'a Subject> {
-        subjects_with(study, self.metric)
-            .filter(|subject| self.standard.is_none() && !self.includes(subject))
-    }
-
-    /// Whether a trial is on one of these subjects, and under the standard that is ranked by.
+    /// Whether a trial is of these methods, subjects and claims, and under the right standard.
     pub fn admits(&self, trial: &Trial) -> bool {
-        self.includes(trial.subject)
+        self.subjects.iter().any(|own| std::ptr::eq(*own, trial.subject))
+            && self.methods.contains(&trial.run.method)
+            && self.board.ranks(trial.contract)
             && match &self.standard {
                 Some(name) => trial.evidence() == *name,
                 None => trial.criterion.is_primary,
             }
     }
-
-    pub fn includes(&self, subject: &Subject) -> bool {
-        self.subjects.iter().any(|own| std::ptr::eq(*own, subject))
-    }
-}
-
-fn is_entered(subject: &Subject, method: usize) -> bool {
-    subject.runs.iter().any(|run| run.method == method)
-}
-
-fn subjects_with(study: &Study, metric: Metric) -> impl Iterator<Item = &Subject> {
-    study.subjects.iter().filter(move |subject| subject.object.accuracy.metric == metric)
 }

@@ -47,8 +47,27 @@ pub(crate) enum Comparison {
 }
 
 impl Comparison {
+    pub const ALL: [Self; 4] = [Self::Disjoint, Self::Match, Self::Unresolved, Self::Unavailable];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Disjoint => "disjoint",
+            Self::Match => "match",
+            Self::Unresolved => "unresolved",
+            Self::Unavailable => "unavailable",
+        }
+    }
+
+    /// From each method's Q, if it has one, and its S.
+    pub(super) fn of_standings<'a>(
+        all: impl Iterator<Item = (Option<&'a Standing>, &'a Standing)>,
+    ) -> Self {
+        let wins: Option<Vec<_>> = all.map(|(q, s)| Some((q?.wins, s.wins))).collect();
+        wins.map_or(Self::Unavailable, |wins| Self::of(&wins))
+    }
+
     /// From whether each method wins on Q and on S.
-    pub(super) fn of(wins: &[(bool, bool)]) -> Self {
+    fn of(wins: &[(bool, bool)]) -> Self {
         if wins.iter().all(|(q, s)| q == s) {
             Self::Match
         } else if wins.iter().any(|&(q, s)| q && s) {
@@ -65,6 +84,48 @@ struct Series {
     errors: Vec<f64>,
 }
 
+impl Series {
+    fn of(endpoint: Endpoint, method: usize, estimates: &[f64], draws: &[f64]) -> Self {
+        let column = Endpoint::COUNT * method + endpoint as usize;
+        let errors = draws.chunks(estimates.len()).map(|draw| draw[column] - estimates[column]);
+        Self { estimate: estimates[column], errors: errors.collect() }
+    }
+}
+
+/// One method's endpoint less another's, with its paired 95% interval.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Lead {
+    pub value: f64,
+    pub lower: f64,
+    pub upper: f64,
+}
+
+/// Where an interval lies against a band around 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reading {
+    Within,
+    Beyond,
+    Unresolved,
+}
+
+impl Lead {
+    pub fn against(self, band: f64) -> Reading {
+        if -band <= self.lower && self.upper <= band {
+            Reading::Within
+        } else if self.lower > band || self.upper < -band {
+            Reading::Beyond
+        } else {
+            Reading::Unresolved
+        }
+    }
+}
+
+pub(super) fn lead(endpoint: Endpoint, pair: [usize; 2], estimates: &[f64], draws: &[f64]) -> Lead {
+    let [a, b] = pair.map(|method| Series::of(endpoint, method, estimates, draws));
+    let (value, width) = (a.estimate - b.estimate, half_widths(&[[&a, &b]])[0]);
+    Lead { value, lower: value - width, upper: value + width }
+}
+
 /// `estimates` holds the endpoints of each method in turn, and `draws` the same for each draw.
 pub(super) fn standings(
     endpoint: Endpoint,
@@ -72,12 +133,7 @@ pub(super) fn standings(
     estimates: &[f64],
     draws: &[f64],
 ) -> Vec<Standing> {
-    let series = |&method: &usize| {
-        let column = Endpoint::COUNT * method + endpoint as usize;
-        let errors = draws.chunks(estimates.len()).map(|draw| draw[column] - estimates[column]);
-        Series { estimate: estimates[column], errors: errors.collect() }
-    };
-    let all = methods.iter().map(series).collect_vec();
+    let all = methods.iter().map(|&own| Series::of(endpoint, own, estimates, draws)).collect_vec();
     // A method's own interval is that of its difference from zero.
     let zero = Series { estimate: 0.0, errors: vec![0.0; draws.len() / estimates.len()] };
     let widths = half_widths(&all.iter().map(|series| [series, &zero]).collect_vec());
@@ -133,4 +189,24 @@ fn half_widths(differences: &[[&Series; 2]]) -> Vec<f64> {
     let deviations = differences.iter().map(deviation).collect_vec();
     let c = quantile(largest.into_iter().map(|largest| (largest, 1.0)), CONFIDENCE);
     deviations.into_iter().map(|sd| c * sd).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::Comparison;
+
+    /// The Q and S winners of the paper's 16 records (appendix B.2), one letter to a method.
+    #[test]
+    fn the_papers_records_are_9_disjoint_4_matching_and_3_unresolved() {
+        let records = "O:V O:V F:F F:FP U:U U:U S:E S:C S:E S:S SE:SEC SE:C RD:E RD:G RDG:GE RDG:E";
+        let compare = |record: &str| {
+            let (q, s) = record.split_once(':').unwrap();
+            let wins = "OVFPUSECRDG".chars().map(|own| (q.contains(own), s.contains(own)));
+            Comparison::of(&wins.collect_vec()).name()
+        };
+        let counts = records.split(' ').map(compare).counts();
+        assert_eq!((counts["disjoint"], counts["match"], counts["unresolved"]), (9, 4, 3));
+    }
 }

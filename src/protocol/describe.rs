@@ -6,8 +6,10 @@ use serde_json::Value;
 use super::formula::{Formulas, fingerprint, number, rounded};
 use super::{Entries, Protocol, Section};
 use crate::contract::{Axis, Contract, End, Guarantee, Interval, Object, Spacing, Standard};
-use crate::leaderboard::scopes;
-use crate::study::{Bootstrap, Method, Outline, Role, Samples, Study};
+
+use crate::study::{
+    Analysis, Bootstrap, Comparisons, Frontier, Method, Outline, Role, Samples, Study,
+};
 
 /// Stands for what only the validation references can tell.
 const UNRESOLVED: &str = "left to a new pilot";
@@ -16,18 +18,12 @@ impl Protocol {
     pub fn of(study: &Study) -> Self {
         let mut protocol = Self::default();
         protocol.add_settings(study.bootstrap, &study.methods);
+        protocol.add_comparisons(&study.comparisons, &study.methods);
         for object in study.objects() {
             protocol.add_object(object);
         }
         for subject in &study.subjects {
             protocol.add_samples(&subject.object, &subject.reference.ids, &subject.samples);
-        }
-        // The others follow from the contracts' standards.
-        for scope in scopes(study).into_iter().filter(|scope| scope.standard.is_none()) {
-            let methods = scope.methods.iter().map(|&method| &study.methods[method].name);
-            let objects = scope.subjects.iter().map(|subject| &subject.object.name);
-            let entries = vec![entry("methods", names(methods)), entry("objects", names(objects))];
-            protocol.0.insert(Section::Leaderboard(scope.name), entries);
         }
         protocol
     }
@@ -36,6 +32,7 @@ impl Protocol {
     pub fn of_outline(outline: &Outline, frozen: &Protocol) -> Self {
         let mut protocol = Self::default();
         protocol.add_settings(outline.bootstrap, &outline.methods);
+        protocol.add_comparisons(&outline.comparisons, &outline.methods);
         for (object, listed) in outline.objects.iter().zip(&outline.samples) {
             protocol.add_object(object);
             if let Some((ids, samples)) = listed {
@@ -47,7 +44,6 @@ impl Protocol {
         for (section, entries) in &frozen.0 {
             let is_known = protocol.0.contains_key(section);
             let is_unknown = match section {
-                Section::Leaderboard(_) => true,
                 Section::Samples(name) => !is_known && object(name).is_some(),
                 Section::Object(name) | Section::Contract(name, _) => is_known && waits(name),
                 _ => false,
@@ -67,6 +63,26 @@ impl Protocol {
         self.0.insert(Section::Bootstrap, entries);
         for own in methods {
             self.0.insert(Section::Method(own.name.clone()), method(own));
+        }
+    }
+
+    fn add_comparisons(&mut self, comparisons: &Comparisons, methods: &[Method]) {
+        self.0.insert(Section::Analysis, analysis(&comparisons.analysis));
+        for board in &comparisons.boards {
+            let mut entries = vec![
+                entry("methods", names(board.methods.iter().map(|&own| &methods[own].name))),
+                entry("objects", names(board.objects.iter())),
+            ];
+            entries.extend(board.claims.iter().map(|claims| entry("claims", names(claims.iter()))));
+            entries.extend(board.is_headline.then(|| entry("headline", true)));
+            self.0.insert(Section::Leaderboard(board.name.clone()), entries);
+        }
+        for contrast in &comparisons.contrasts {
+            let [first, second] = contrast.methods.map(|own| &methods[own].name);
+            let name = format!("`{first}` minus `{second}` on `{}`", contrast.leaderboard);
+            let bands = [("q_band", contrast.q_band), ("least_s", contrast.least_s)];
+            self.0
+                .insert(Section::Contrast(name), bands.map(|(k, v)| entry(k, number(v))).to_vec());
         }
     }
 
@@ -118,6 +134,21 @@ fn entry(key: impl ToString, value: impl ToString) -> (String, String) {
 
 fn names<'a>(names: impl Iterator<Item = &'a String>) -> String {
     names.sorted().map(|name| format!("`{name}`")).join(", ")
+}
+
+fn analysis(analysis: &Analysis) -> Entries {
+    let levels = analysis.levels.iter().map(|level| number(level.0.value()));
+    let frontier = |own: &Frontier| {
+        own.0.iter().map(|(part, &cap)| format!("{part} {}", number(cap))).join(", ")
+    };
+    vec![
+        entry("q_band", number(analysis.q_band.0)),
+        entry("least_s", number(analysis.least_s.0)),
+        entry("boundary_shift", number(analysis.boundary_shift.0)),
+        entry("levels", levels.sorted().join(", ")),
+        entry("budgets", analysis.budgets.iter().map(frontier).sorted().join("; ")),
+        entry("widening", number(analysis.widening.0)),
+    ]
 }
 
 fn method(method: &Method) -> Entries {

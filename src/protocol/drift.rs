@@ -24,7 +24,7 @@ impl Protocol {
     pub fn changes_since(&self, earlier: &Protocol) -> Vec<Change> {
         let is_in_both =
             |section: &Section| [self, earlier].iter().all(|p| p.0.contains_key(section));
-        let (mut changes, mut leaderboards) = (vec![], vec![]);
+        let mut changes = vec![];
         for section in self.0.keys().merge(earlier.0.keys()).dedup() {
             // An object comes and goes with all that belongs to it.
             if let Section::Contract(object, _) | Section::Samples(object) = section
@@ -32,14 +32,9 @@ impl Protocol {
             {
                 continue;
             }
-            let change = change(section, earlier.0.get(section), self.0.get(section));
-            match section {
-                Section::Leaderboard(_) => leaderboards.extend(change),
-                _ => changes.extend(change),
-            }
+            changes.extend(change(section, earlier.0.get(section), self.0.get(section)));
         }
-        // Leaderboards follow from the rest, so they are news only on their own.
-        if changes.is_empty() { leaderboards } else { changes }
+        changes
     }
 }
 
@@ -110,6 +105,8 @@ fn name(section: &Section) -> String {
     match section {
         Section::Bootstrap => "the bootstrap".to_owned(),
         Section::Leaderboard(name) => format!("the leaderboard `{name}`"),
+        Section::Analysis => "the `[analysis]` table".to_owned(),
+        Section::Contrast(name) => format!("the contrast {name}"),
         Section::Method(name) => format!("the method `{name}`"),
         Section::Object(name) => format!("the object `{name}`"),
         Section::Contract(object, claim) => format!("the contract `{claim}` on `{object}`"),

@@ -149,6 +149,8 @@ fn header(section: &Section) -> String {
     match section {
         Section::Bootstrap => "bootstrap".to_owned(),
         Section::Leaderboard(name) => format!("leaderboard.{}", key(name)),
+        Section::Analysis => "analysis".to_owned(),
+        Section::Contrast(name) => format!("contrast.{}", key(name)),
         Section::Method(name) => format!("method.{}", key(name)),
         Section::Object(name) => format!("object.{}", key(name)),
         Section::Contract(object, claim) => format!("contract.{}.{}", key(object), key(claim)),
@@ -183,7 +185,9 @@ struct Document {
     exploratory: bool,
     amendment: Vec<Amendment>,
     bootstrap: Values,
+    analysis: Values,
     leaderboard: Named,
+    contrast: Named,
     method: Named,
     object: Named,
     contract: Named<Named>,
@@ -195,8 +199,10 @@ impl Document {
         let mut protocol = Protocol::default();
         let mut add = |section, values: Values| protocol.0.insert(section, Vec::from_iter(values));
         add(Section::Bootstrap, self.bootstrap);
-        let kinds: [(fn(String) -> Section, Named); 4] = [
+        add(Section::Analysis, self.analysis);
+        let kinds: [(fn(String) -> Section, Named); 5] = [
             (Section::Leaderboard, self.leaderboard),
+            (Section::Contrast, self.contrast),
             (Section::Method, self.method),
             (Section::Object, self.object),
             (Section::Samples, self.samples),

@@ -25,7 +25,9 @@ type Entries = Vec<(String, String)>;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Section {
     Bootstrap,
+    Analysis,
     Leaderboard(String),
+    Contrast(String),
     Method(String),
     Object(String),
     /// By object and claim.

@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::FORMAT;
 use super::contracts::each_contract;
+use super::contrasts::{contrast_json, tally_json};
 use crate::contract::Object;
 use crate::leaderboard::{Entry, Leaderboard, Standing};
 use crate::protocol::Registration;
@@ -21,11 +22,14 @@ pub(crate) fn leaderboard_json(
             "name": board.name,
             "accuracy": board.metric.name(),
             "objects": board.objects,
+            "claims": board.claims,
+            "record": board.is_record,
             "methods": board.entries.iter().map(entry).collect::<Value>(),
             "q_winners": board.q_winners(),
             "s_winners": board.s_winners(),
             "s_winners_recalibrated": board.s_winners_recalibrated(),
             "comparison": board.comparison,
+            "contrasts": board.contrasts.iter().map(contrast_json).collect::<Value>(),
             "evidence": board.evidence.iter().map(ToString::to_string).collect::<Value>(),
         })
     };
@@ -45,6 +49,7 @@ pub(crate) fn leaderboard_json(
         "registration": registration,
         "leaderboards": boards(false),
         "secondary_leaderboards": boards(true),
+        "tally": tally_json(leaderboards),
         "not_applicable": skipped,
         "bootstrap": { "draws": bootstrap.draws, "seed": bootstrap.seed, "resample": bootstrap.resample },
     })

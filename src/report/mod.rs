@@ -2,6 +2,7 @@
 
 mod caveats;
 mod contracts;
+mod contrasts;
 pub(crate) mod endpoint;
 mod evidence;
 mod leaderboards;

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::caveats;
 use super::evidence::evidence;
 use super::text::{BOLD, Row, line, row, section, table};
+use super::{caveats, contrasts};
 use crate::contract::Object;
 use crate::diagnostic::{count, listing};
 use crate::leaderboard::{Comparison, Entry, Leaderboard, Standing};
@@ -13,7 +13,10 @@ use crate::verdict::Verdict;
 
 pub(crate) fn summary(leaderboards: &[Leaderboard], objects: &[&Object]) -> String {
     let parts = [pilots(objects), not_applicable(objects)].into_iter().flatten();
-    parts.chain(leaderboards.iter().map(leaderboard)).join("\n")
+    parts
+        .chain(leaderboards.iter().map(leaderboard))
+        .chain(contrasts::records(leaderboards))
+        .join("\n")
 }
 
 fn pilots(objects: &[&Object]) -> Option<String> {
@@ -61,7 +64,7 @@ fn leaderboard(board: &Leaderboard) -> String {
     let remarks = remarks(board);
     let verdicts = verdicts(&board.entries) + &budgets(&board.entries);
     let finding = [finding(board)].into_iter().chain(caveats::luck(board)).join("\n");
-    let evidence = evidence(board);
+    let evidence = evidence(board) + &board.contrasts.iter().map(contrasts::contrast).join("");
     format!("{heading}\n\n{rankings}{remarks}\n{verdicts}{evidence}\n{BOLD}{finding}{BOLD:#}\n")
 }
 

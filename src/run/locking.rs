@@ -5,7 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{Watcher, Workshop, opening, pilots};
+use super::{Watcher, Workshop, pilots};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count, sentence};
 use crate::protocol::{Amendment, Change, Lock, Protocol};
 use crate::report;
@@ -20,7 +20,7 @@ pub(crate) fn freeze(
     diagnostics: &mut Diagnostics,
 ) -> Result<String, Reported> {
     let earlier = diagnostics.keep(Lock::of_study(path))?;
-    let mut study = opening::open(path, diagnostics)?;
+    let mut study = Study::open(path, diagnostics)?;
     let workshop = diagnostics.keep(Workshop::new(None, None, watcher))?;
     let frozen = earlier.as_ref().map(|lock| &lock.protocol);
     pilots::resolve_all(&mut study, frozen, &workshop, diagnostics)?;

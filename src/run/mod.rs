@@ -1,5 +1,6 @@
 //! Takes a study through the phases, from its file to its results.
 
+pub(crate) mod analyses;
 mod artifacts;
 pub(crate) mod doubts;
 pub(crate) mod endpoint;

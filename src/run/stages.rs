@@ -68,7 +68,7 @@ pub(crate) fn audit(request: &Request, diagnostics: &mut Diagnostics) -> Result<
     diagnostics.keep(folder.require("verdict", VERDICTS))?;
     let sealed = Sealed::open(request, &folder, References::Open, diagnostics)?;
     let study = &sealed.study;
-    opening::check_scopes(study, diagnostics)?;
+
     let workshop = diagnostics.keep(Workshop::new(Some(request.out), None, request.watcher))?;
     let mut measured = measuring::measure_all(study, &[Role::Evaluation], &workshop, diagnostics)?;
     for (subject, own) in study.subjects.iter().zip(&mut measured) {

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Bootstrap, Budget};
+use super::analysis::ContrastEntry;
+use super::board::BoardEntry;
+use super::{Analysis, Bootstrap, Budget};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span};
 
 pub(super) type Text = Spanned<String>;
@@ -16,6 +18,9 @@ pub(super) struct StudyFile {
     pub contracts: Vec<Text>,
     pub objects: Vec<ObjectEntry>,
     pub methods: Vec<MethodEntry>,
+    pub leaderboards: Vec<BoardEntry>,
+    pub contrasts: Vec<Spanned<ContrastEntry>>,
+    pub analysis: Analysis,
     pub bootstrap: Bootstrap,
     pub folder: PathBuf,
     source: Arc<Source>,
@@ -29,6 +34,12 @@ struct Document {
     object: Vec<ObjectEntry>,
     #[serde(default)]
     method: Vec<MethodEntry>,
+    #[serde(default)]
+    leaderboard: Vec<BoardEntry>,
+    #[serde(default)]
+    contrast: Vec<Spanned<ContrastEntry>>,
+    #[serde(default)]
+    analysis: Analysis,
     bootstrap: Option<Spanned<Bootstrap>>,
 }
 
@@ -133,12 +144,20 @@ impl StudyFile {
             contracts: document.contracts,
             objects: document.object,
             methods: document.method,
+            leaderboards: document.leaderboard,
+            contrasts: document.contrast,
+            analysis: document.analysis,
             bootstrap: document.bootstrap.map(Spanned::into_inner).unwrap_or_default(),
             folder: path.parent().unwrap_or(Path::new("")).to_owned(),
             source,
         };
         file.check_distinct("object", file.objects.iter().map(|object| &object.name), diagnostics);
         file.check_distinct("method", file.methods.iter().map(|method| &method.name), diagnostics);
+        file.check_distinct(
+            "leaderboard",
+            file.leaderboards.iter().map(|own| &own.name),
+            diagnostics,
+        );
         file.check_paths(diagnostics).map(|()| file)
     }
 

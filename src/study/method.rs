@@ -97,7 +97,7 @@ pub(super) fn check_all(
     (methods, runs)
 }
 
-fn names_object(written: &str, object: &str) -> bool {
+pub(super) fn names_object(written: &str, object: &str) -> bool {
     object == written || object.split('.').next() == Some(written)
 }
 

@@ -1,5 +1,7 @@
 //! A study file to its objects, samples and methods.
 
+mod analysis;
+mod board;
 mod bootstrap;
 mod budget;
 mod data;
@@ -15,10 +17,16 @@ mod table;
 
 use std::path::Path;
 
+use itertools::Itertools;
+
 use crate::check::Namespace;
 use crate::contract::Object;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::storage::Catalogue;
+use analysis::ContrastEntry;
+pub(crate) use analysis::{Analysis, Contrast, Frontier};
+pub(crate) use board::Board;
+use board::Boards;
 pub(crate) use bootstrap::{Bootstrap, Resample};
 pub(crate) use budget::{Budget, Cost};
 use data::Data;
@@ -34,6 +42,7 @@ pub(crate) struct Study {
     pub subjects: Vec<Subject>,
     pub methods: Vec<Method>,
     pub bootstrap: Bootstrap,
+    pub comparisons: Comparisons,
     /// Objects none of whose contracts apply. They are listed, and nothing of theirs is read.
     pub idle: Vec<Object>,
 }
@@ -56,6 +65,37 @@ pub(crate) struct Outline {
     pub samples: Vec<Option<Listed>>,
     pub methods: Vec<Method>,
     pub bootstrap: Bootstrap,
+    pub comparisons: Comparisons,
+}
+
+/// How the methods are to be compared.
+pub(crate) struct Comparisons {
+    pub boards: Vec<Board>,
+    pub contrasts: Vec<Contrast>,
+    pub analysis: Analysis,
+}
+
+impl Comparisons {
+    fn resolve(boards: Boards, diagnostics: &mut Diagnostics) -> Result<Self, Reported> {
+        // With an object or a method at fault, its name would look unknown too.
+        diagnostics.gate()?;
+        let (Boards { file, methods, .. }, boards) = (&boards, boards.resolve(diagnostics));
+        diagnostics.gate()?;
+        let contrasts =
+            file.contrasts.iter().map(|own| ContrastEntry::resolve(own, file, methods, &boards));
+        let contrasts: Vec<_> = contrasts.flat_map(|own| diagnostics.keep(own)).collect();
+        diagnostics.gate()?;
+        let pair = |at: &usize| (contrasts[*at].methods, &contrasts[*at].leaderboard);
+        if let Some(again) = (0..contrasts.len()).duplicates_by(pair).next() {
+            let fault = Diagnostic::error("listed-twice", "this contrast is listed twice");
+            diagnostics.push(
+                fault
+                    .at(&file.span(&file.contrasts[again]), "again here")
+                    .help("remove one of them"),
+            );
+        }
+        diagnostics.gate().map(|()| Self { boards, contrasts, analysis: file.analysis.clone() })
+    }
 }
 
 /// Samples with their ids.
@@ -74,14 +114,12 @@ impl Study {
             .iter()
             .flat_map(|entry| object::check(entry, &file, &namespace, diagnostics))
             .unzip();
-        let (methods, _) =
-            method::check_all(&file, &objects.iter().collect::<Vec<_>>(), &namespace, diagnostics);
-        diagnostics.gate().map(|()| Outline {
-            objects,
-            samples,
-            methods,
-            bootstrap: file.bootstrap,
-        })
+        let all: Vec<_> = objects.iter().collect();
+        let (methods, _) = method::check_all(&file, &all, &namespace, diagnostics);
+        let boards =
+            Boards { file: &file, namespace: &namespace, objects: &all, methods: &methods };
+        let comparisons = Comparisons::resolve(boards, diagnostics)?;
+        Ok(Outline { objects, samples, methods, bootstrap: file.bootstrap, comparisons })
     }
 
     pub fn open(path: &Path, diagnostics: &mut Diagnostics) -> Result<Study, Reported> {
@@ -119,8 +157,10 @@ impl Study {
         }
         let objects: Vec<_> = subjects.iter().map(|subject| &subject.object).chain(&idle).collect();
         let (methods, runs) = method::check_all(&file, &objects, &namespace, diagnostics);
+        let boards =
+            Boards { file: &file, namespace: &namespace, objects: &objects, methods: &methods };
+        let comparisons = Comparisons::resolve(boards, diagnostics)?;
         subjects.iter_mut().zip(runs).for_each(|(subject, runs)| subject.runs = runs);
-        diagnostics.gate()?;
         if subjects.is_empty() {
             let fault = Diagnostic::error(
                 "nothing-to-judge",
@@ -130,7 +170,7 @@ impl Study {
                 diagnostics.report(fault.help("remove a `not_applicable`, or add an object"))
             );
         }
-        Ok(Study { subjects, methods, bootstrap: file.bootstrap, idle })
+        Ok(Study { subjects, methods, bootstrap: file.bootstrap, comparisons, idle })
     }
 }
 

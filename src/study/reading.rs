@@ -54,13 +54,28 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("objects", "`objects = [\"burgers\"]`"),
     ("budget", "`budget = { train = \"12 GPU-hours\", sim = 0 }`, with text or a number from 0 up"),
     ("secondary", "`secondary = true`"),
+    (
+        "leaderboard",
+        "`[[leaderboard]]` with its keys below, or in a contrast `leaderboard = \"all\"`",
+    ),
+    ("contrast", "`[[contrast]]`, with its keys on the lines below"),
+    ("analysis", "`[analysis]`, with its keys on the lines below"),
+    ("claims", "`claims = [\"basin_mean\"]`"),
+    ("methods", "`methods = [\"FNO\", \"U-Net\"]`"),
+    ("headline", "`headline = true`"),
+    ("q_band", "`q_band = 0.003`, above 0"),
+    ("least_s", "`least_s = 0.05`, above 0"),
+    ("boundary_shift", "`boundary_shift = 0.1`, above 0"),
+    ("levels", "`levels = [0.8, 0.9]`, between 0 and 1"),
+    ("budgets", "`budgets = [{ train = 100, infer = 1 }]`, with the parts of a method's budget"),
+    ("widening", "`widening = 1.5`, above 0"),
     ("draws", "`draws = 10000`"),
     ("resample", "`resample = \"groups\"`"),
     ("seed", "`seed = 0`"),
 ];
 
 /// Serde would fill these tables from a list, by position.
-const NEVER_LISTS: [&str; 4] = ["split", "windows", "bootstrap", "budget"];
+const NEVER_LISTS: [&str; 5] = ["analysis", "split", "windows", "bootstrap", "budget"];
 
 pub(super) fn read<T: DeserializeOwned>(
     source: &Arc<Source>,

@@ -45,6 +45,11 @@ impl Luck {
         Self { runs: panel.seeds.iter().sum(), recalibrations: count, changes: changes.collect() }
     }
 
+    /// Every radius stays as it is.
+    pub fn none(panel: &Panel) -> Self {
+        Self { runs: 0, recalibrations: 1, changes: vec![vec![]; panel.lineages().count()] }
+    }
+
     /// The change in each run's S on one lineage, under one recalibration.
     pub fn draw(&self, lineage: &Lineage, stream: &mut Stream) -> &[f64] {
         let row = stream.below(self.recalibrations);

@@ -9,8 +9,8 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::measure::Measured;
 use crate::plan::Plan;
 use crate::run::truth::Truth;
-use crate::run::{Watcher, Workshop, artifacts, opening, pilots, sheets};
-use crate::study::{Role, Subject};
+use crate::run::{Watcher, Workshop, artifacts, pilots, sheets};
+use crate::study::{Role, Study, Subject};
 
 /// Returns what `show` makes of the forecasts. A lock plays no part, so that an amendment can be
 /// tried out before it is made.
@@ -20,7 +20,7 @@ pub(crate) fn design<T>(
     diagnostics: &mut Diagnostics,
     show: impl FnOnce(&[Forecast]) -> T,
 ) -> Result<T, Reported> {
-    let mut study = opening::open(path, diagnostics)?;
+    let mut study = Study::open(path, diagnostics)?;
     let workshop = diagnostics.keep(Workshop::new(None, None, watcher))?;
     pilots::resolve_all(&mut study, None, &workshop, diagnostics)?;
     let mut all = vec![];
