@@ -180,6 +180,14 @@ fn a_coordinate_that_magnifies_the_least_error_is_missed() {
 }
 
 #[test]
+fn a_low_level_is_not_held_against_the_oracle() {
+    let (_, found) = Rods { evidence: "conformal(50%)", ..Rods::default() }.controls();
+    // Its regions are so narrow that they resolve about half of the near cases.
+    assert!(found["attainability"][0]["near"]["unknown"].as_u64().unwrap() < 36);
+    assert_eq!(outcomes(&found["attainability"]), ["attained"]);
+}
+
+#[test]
 fn steps_narrow_sets_and_logarithms_are_reached() {
     let claims = vec![
         "coordinate fraction(T > 0.5)\nfocal [0.4, 0.6]\ngap 0.1",
@@ -252,6 +260,7 @@ fn without_sources_the_rest_is_still_done() {
     assert_eq!(outcomes(&found["specificity"]), ["untested"; 4]);
     assert!(output.stdout.contains("rod.a has no fit or validation samples"));
     assert_eq!(gates(&found), ["met"; 3]);
+    assert!(output.stdout.contains("3 met, 0 missed, 0 with too few groups"));
     assert_eq!(found["leaderboards"][0]["typical_s"], Value::Null);
 }
 

@@ -1,14 +1,16 @@
 //! Whether a near-exact artifact can decide a contract both ways, and abstains at its boundaries.
 
 use super::binomial::RISK;
+use super::evidence::Demand;
 use super::probe::{Probe, Regime};
 use crate::contract::{Contract, Object};
 
 /// The least share of each side's separated cases that the oracle must resolve, in percent.
 pub(crate) const RESOLVED: usize = 95;
 
-/// The least share of the near cases that it must leave unknown, in percent.
-pub(crate) const UNKNOWN: usize = 75;
+/// A sound oracle leaves near cases unknown a little less often than its level. This is how many
+/// points it may fall below, which allows for the chance in 48 cases and in its radius.
+const NEAR_SLACK: usize = 25;
 
 pub(crate) struct Attainability<'a> {
     pub object: &'a Object,
@@ -43,17 +45,22 @@ impl Attainability<'_> {
         let Probe { focal, complement, near, unreached, .. } = &self.probe;
         if !self.has_sources {
             Outcome::Untested
-        } else if focal.is_empty() || complement.is_empty() || !unreached.is_empty() {
+        } else if focal.is_empty() || !unreached.is_empty() {
             Outcome::Unreachable
-        } else if focal.reaches(RESOLVED) && complement.reaches(RESOLVED) && near.reaches(UNKNOWN) {
+        } else if focal.reaches(RESOLVED)
+            && complement.reaches(RESOLVED)
+            && near.reaches(self.least_unknown())
+        {
             Outcome::Attained
         } else {
             Outcome::Missed
         }
     }
 
-    pub fn has_complement(&self) -> bool {
-        !self.contract.resolved_sets().complements.is_empty()
+    /// The share of the near cases that the oracle must leave unknown, in percent.
+    pub fn least_unknown(&self) -> usize {
+        let level = 100.0 * Demand::of(self.contract.primary()).level();
+        (level.round() as usize).saturating_sub(NEAR_SLACK)
     }
 
     /// For one side: the chance that a new source's cases are all resolved is at least this.

@@ -3,14 +3,24 @@
 use std::collections::BTreeMap;
 use std::f64::consts::E;
 
-use statrs::function::beta::inv_beta_reg;
+use statrs::function::beta::beta_reg;
 
 /// The chance that any bound of one table is wrong. The table's bounds share it equally.
 pub(crate) const RISK: f64 = 0.05;
 
 /// The exact (Clopper-Pearson) lower bound, which is wrong with a chance of at most `risk`.
 pub(crate) fn lower_bound(hits: usize, trials: usize, risk: f64) -> f64 {
-    if hits == 0 { 0.0 } else { inv_beta_reg(hits as f64, (trials - hits + 1) as f64, risk) }
+    if hits == 0 {
+        return 0.0;
+    }
+    // By bisection, since the inverse that statrs has stops short for a million trials.
+    let tail = |chance| beta_reg(hits as f64, (trials - hits + 1) as f64, chance);
+    let (mut low, mut high) = (0.0, hits as f64 / trials as f64);
+    for _ in 0..f64::MANTISSA_DIGITS {
+        let middle = high.midpoint(low);
+        if tail(middle) <= risk { low = middle } else { high = middle }
+    }
+    low
 }
 
 fn upper_bound(hits: usize, trials: usize, risk: f64) -> f64 {

@@ -21,7 +21,7 @@ mod zone;
 use crate::contract::Object;
 use crate::measure::BadSample;
 pub(crate) use artifact::Control;
-pub(crate) use attainability::{Attainability, Outcome, RESOLVED, UNKNOWN};
+pub(crate) use attainability::{Attainability, Outcome, RESOLVED};
 use bench::Bench;
 pub(crate) use binomial::{Counts, RISK, Rate, Standing};
 pub(crate) use evidence::{Demand, Judge};

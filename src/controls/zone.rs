@@ -26,8 +26,7 @@ impl Zone {
         let span = match (lower.at.is_finite(), upper.at.is_finite()) {
             (true, false) => [lower.at, lower.at + 2.0 * scale],
             (false, true) => [upper.at - 2.0 * scale, upper.at],
-            (true, true) => [lower.at, upper.at],
-            (false, false) => [truths[0] - scale, truths[0] + scale],
+            _ => [lower.at, upper.at],
         };
         let closed = |at| End { at, closed: true };
         let preferred =

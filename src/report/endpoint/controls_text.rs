@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{part, percent, rough};
 use crate::controls::{
     Attainability, Board, Control, Controls, Corruption, Entry, Gate, Gates, LEAST_SEPARATION,
-    Outcome, RESOLVED, Regime, Specificity, Standing, Tested, UNKNOWN,
+    Outcome, RESOLVED, Regime, Specificity, Standing, Tested,
 };
 use crate::diagnostic::{count, listing, printable};
 use crate::report::text::{BOLD, Row, row};
@@ -84,9 +84,6 @@ fn remarks(tested: &Attainability) -> Vec<String> {
     if probe.focal.is_empty() {
         found.push("no case was found clearly inside the focal set".to_owned());
     }
-    if !tested.has_complement() {
-        found.push("it has no complement, so nothing can refute it".to_owned());
-    }
     if !probe.unreached.is_empty() {
         let names = probe.unreached.iter().map(|name| format!("`{name}`")).join(" or ");
         found.push(format!("no case was found clearly inside {names}"));
@@ -105,8 +102,9 @@ fn remarks(tested: &Attainability) -> Vec<String> {
         };
         found.push(format!("the oracle resolves under {RESOLVED}% of a side; {cause}"));
     }
-    if !probe.near.reaches(UNKNOWN) {
-        found.push(format!("the oracle leaves under {UNKNOWN}% of the near cases unknown"));
+    let least = tested.least_unknown();
+    if !probe.near.reaches(least) {
+        found.push(format!("the oracle leaves under {least}% of the near cases unknown"));
     }
     found
 }
@@ -198,20 +196,33 @@ fn named(gates: &Gates) -> impl Iterator<Item = (&'static str, &'static str, &Ga
 fn finding(controls: &Controls) -> String {
     let attained = controls.contracts().filter(|tested| tested.outcome() == Outcome::Attained);
     let all = count(controls.contracts().count(), "contract");
-    let mut missed = vec![];
+    let checks = checks(controls);
+    let with = |standing| checks.iter().filter(move |(_, own)| *own == standing);
+    let [met, missed, open] =
+        [Standing::Met, Standing::Missed, Standing::TooFewGroups].map(|own| with(own).count());
+    let mut text = format!(
+        "The oracle attains {} of {all}.\n\
+         Separations and gates: {met} met, {missed} missed, {open} with too few groups to tell.",
+        attained.count()
+    );
+    if missed > 0 {
+        let names = listing(with(Standing::Missed).map(|(name, _)| name).unique());
+        text += &format!("\nMissed: {names}. No verdict changes.");
+    }
+    printable(&text)
+}
+
+/// Every separation and gate, by name.
+fn checks(controls: &Controls) -> Vec<(String, Standing)> {
+    let mut checks = vec![];
     for specificity in controls.specificity() {
-        if specificity.separation().is_some_and(|(_, standing)| standing == Standing::Missed) {
-            missed.push(format!("the separation from `{}`", specificity.control.name()));
-        }
+        let name = format!("the separation from `{}`", specificity.control.name());
+        checks.extend(specificity.separation().map(|(_, standing)| (name, standing)));
     }
     for entry in controls.boards.iter().flat_map(|board| &board.entries) {
-        let gates = named(&entry.gates);
-        let gates = gates.filter(|(.., gate)| gate.standing == Standing::Missed);
-        missed.extend(gates.map(|(name, ..)| format!("{}'s {name} gate", entry.method)));
+        for (name, _, gate) in named(&entry.gates) {
+            checks.push((format!("{}'s {name} gate", entry.method), gate.standing));
+        }
     }
-    let missed = match listing(missed.iter().unique()).as_str() {
-        "" => "No separation or gate is shown to be missed.".to_owned(),
-        missed => format!("Missed: {missed}. No verdict changes."),
-    };
-    printable(&format!("The oracle attains {} of {all}. {missed}", attained.count()))
+    checks
 }
