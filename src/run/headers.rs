@@ -109,13 +109,14 @@ fn explain(
     error: fn(&Path, &str) -> Diagnostic,
 ) -> Vec<Diagnostic> {
     let of_file = |(path, notes): (&Path, Vec<String>)| {
-        let mut notes = notes.into_iter().unique();
-        let error = error(path, &notes.next()?);
-        let error = notes.map(|note| sentence(&note)).fold(error, Diagnostic::note);
-        Some(error.help(format!(
+        let error = error(path, notes.first()?);
+        let more = notes.iter().unique().skip(1);
+        let error = more.map(|note| sentence(note)).fold(error, Diagnostic::note);
+        let help = format!(
             "check the `stored` lines of `{}`, or restate an axis in the study's `axes`",
             subject.object.family
-        )))
+        );
+        Some(if lack_advice(&notes) { error.help(help) } else { error })
     };
     notes.into_iter().filter_map(of_file).collect()
 }
@@ -162,8 +163,13 @@ fn artifact_fault(method: &Method, subject: &Subject, run: &Run) -> Option<Diagn
     let error = notes.iter().unique().map(|note| sentence(note)).fold(error, Diagnostic::note);
     let help =
         "say how the method stores each field, as in `stored = { u = \"pred[sample, x, t]\" }`";
-    let is_misfit = notes.iter().any(|note| artifacts::is_misfit(note));
-    Some(if is_misfit { error.help(help) } else { error })
+    Some(if lack_advice(&notes) { error.help(help) } else { error })
+}
+
+/// Whether a file does not fit its layout, and no note offers a `stored` line that would.
+fn lack_advice(notes: &[String]) -> bool {
+    notes.iter().any(|note| artifacts::is_misfit(note))
+        && !notes.iter().any(|note| note.contains("`stored "))
 }
 
 fn missing_artifact(

@@ -41,7 +41,7 @@ pub(super) fn warning(truth: &Truth, roles: &[Role], workshop: &Workshop) -> Opt
     let compared =
         listing(fields.iter().map(|&id| format!("`{}`", subject.object.schema.fields[id].name)));
     let mut census = format!("Its {} samples", members.len());
-    if Role::ALL.iter().any(|role| !roles.contains(role) && !subject.samples.of(*role).is_empty()) {
+    if roles != Role::ALL {
         census += &format!(" for {}", listing(roles.iter().map(|role| role.name())));
     }
     let distinct = count(members.len() - repeats, "distinct one");
