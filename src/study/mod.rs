@@ -11,6 +11,7 @@ mod object;
 mod reading;
 mod samples;
 mod sources;
+mod stratum_names;
 mod sufficiency;
 mod survey;
 mod table;

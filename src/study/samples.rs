@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::file::Split;
+use super::stratum_names;
 use super::table::{Row, Table};
 use crate::contract::Contract;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Span, count};
@@ -153,6 +154,7 @@ impl Samples {
             .flat_map(|table| table.strata.iter().enumerate().map(move |column| (table, column)))
         {
             let rows = firsts.iter().filter_map(|first| first.row).collect_vec();
+            diagnostics.push_all(stratum_names::doubts(table, index, &rows));
             strata.insert(
                 Some(column.clone()),
                 diagnostics.keep(divide(table, index, &rows, &roles))?,

@@ -15,6 +15,21 @@ use crate::text::is_inert;
 
 const TOUR: &str = include_str!("../plan/tour.claim");
 
+/// What the tour leaves out.
+const STANDARDS: &str = r#"
+schema rod {
+  axis x = cells(0 m, 1 m, 8)
+  field T(x): K stored "T[sample, x]"
+  accuracy relative_l2
+}
+claim warm {
+  object     rod
+  coordinate mean(T)
+  focal      [300 K, inf)
+  let        typical = 0.1 * std(T) + 0.5 K
+  evidence   conformal(95%, confidence = 90%), conformal(90%, scale = typical, joint = state), selection(fdr = 10%)
+}"#;
+
 /// Only a hang comes near this. It lets the test name the input, where CI would just be killed.
 const PATIENCE: Duration = Duration::from_secs(120);
 
@@ -99,17 +114,21 @@ fn in_time<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     receiver.recv_timeout(PATIENCE).expect("claimc panics or hangs")
 }
 
+fn refuses_contract(text: String) -> Result<bool, TestCaseError> {
+    let told = in_time(move || claimc::compile(&text).err().map(|faults| faults.to_string()));
+    let Some(told) = told else { return Ok(false) };
+    prop_assert!(told.contains("error: ") && !told.contains("kw_") && is_inert(&told), "{told}");
+    Ok(true)
+}
+
 #[test]
 fn damaged_contracts() {
-    for_damaged(TOUR, 600, |text| {
-        let told = in_time(move || claimc::compile(&text).err().map(|faults| faults.to_string()));
-        let Some(told) = told else { return Ok(false) };
-        prop_assert!(
-            told.contains("error: ") && !told.contains("kw_") && is_inert(&told),
-            "{told}"
-        );
-        Ok(true)
-    });
+    for_damaged(TOUR, 600, refuses_contract);
+}
+
+#[test]
+fn damaged_standards() {
+    for_damaged(STANDARDS, 1000, refuses_contract);
 }
 
 /// Runs the sound study, with more of its options in use, while one of its files is damaged.
