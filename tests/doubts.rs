@@ -226,7 +226,8 @@ fn a_continuous_label_cannot_be_exactly_right() {
 fn another_scale_is_told_with_its_factor_or_offset_and_cause() {
     let truth = temperatures();
     let good = &truth + noise(1) * 0.01;
-    let cases: [(fn(f64) -> f64, [&str; 3]); 6] = [
+    type Rescale = fn(f64) -> f64;
+    let cases: [(Rescale, [&str; 3]); 6] = [
         (|u| u * 1000.0, ["another unit", "about 1000 × the reference.", "field's unit, K"]),
         (|u| u / 100.0, ["another unit", "about 0.01 × the reference.", "field's unit, K"]),
         (|u| u - 273.15, ["another unit", "about the reference - 273.", "°C and K"]),

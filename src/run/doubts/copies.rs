@@ -17,6 +17,10 @@ const LEAST_DISTINCT_SHARE: f64 = 0.9;
 
 pub(super) fn warnings(study: &Study, subject: &Subject, measured: &Measured) -> Vec<Diagnostic> {
     let evaluation = Evaluation::of(subject);
+    // One small mask can be exactly right by luck.
+    if evaluation.samples.len() < 2 {
+        return vec![];
+    }
     let mut warnings = vec![];
     for (index, method) in study.methods.iter().enumerate() {
         let runs = subject.runs.iter().zip(&measured.artifacts);
