@@ -282,3 +282,20 @@ fn scale_is_judged_on_unmasked_cells_of_calibration_samples() {
     lab.write("rod.claim", lab.read("rod.claim").replace(FIELD, &masked));
     assert_says(&lab.run().stderr, &["In net1.h5:", "about 1000 × the reference."]);
 }
+
+#[test]
+fn a_misshapen_sample_does_not_hide_the_scale_of_the_others() {
+    let (truth, lab) = (temperatures(), texts(FIELD, "mean(u[t = last])"));
+    lab.dataset("truth.h5", "u", &truth);
+    for sample in 6..SAMPLES {
+        let width = if sample == 6 { 7 } else { 300 };
+        lab.dataset(
+            "net0.h5",
+            &format!("{sample}/u"),
+            &(&truth.slice(s![sample, .., ..width]) * 100.0),
+        );
+    }
+    let study = STUDY.replace("[0, 1]", "[0]");
+    lab.write("study.toml", format!("{study}stored = {{ u = \"{{sample}}/u[t, x]\" }}"));
+    assert_says(&lab.run().stderr, &["1 invalid sample", "100 × the reference"]);
+}

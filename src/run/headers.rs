@@ -6,7 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::artifacts;
-use crate::contract::{FieldId, Object, Schema};
+use crate::contract::{FieldId, Layout, Object, Schema};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count, sentence};
 use crate::plan::{Origin, Plan};
 use crate::storage::{Catalogue, Fault, Files, bad_inputs, bad_reference};
@@ -35,10 +35,7 @@ pub(crate) fn check(path: &Path, diagnostics: &mut Diagnostics) -> Result<usize,
     }
     for (object, runs) in &survey.unopened {
         for run in runs {
-            if let Err(cause) = run.path.metadata() {
-                let method = &survey.methods[run.method];
-                diagnostics.push(missing_artifact(method, object, run, &cause));
-            }
+            diagnostics.push_all(missing_artifact(&survey.methods[run.method], object, run));
         }
         let title = format!("the shapes of `{}` wait until its reference opens", object.name);
         diagnostics.push(Diagnostic::remark("waits-for-data", title));
@@ -144,8 +141,8 @@ fn sample_faults(subject: &Subject, files: &Files, samples: &[usize]) -> Vec<Str
 
 fn artifact_fault(method: &Method, subject: &Subject, run: &Run) -> Option<Diagnostic> {
     let object = &subject.object;
-    if let Err(cause) = run.path.metadata() {
-        return Some(missing_artifact(method, object, run, &cause));
+    if let Some(missing) = missing_artifact(method, object, run) {
+        return Some(missing);
     }
     let samples = samples_of(subject, &Role::JUDGED);
     let faults_under = |schema: &Schema| {
@@ -172,16 +169,15 @@ fn lack_advice(notes: &[String]) -> bool {
         && !notes.iter().any(|note| note.contains("`stored "))
 }
 
-fn missing_artifact(
-    method: &Method,
-    object: &Object,
-    run: &Run,
-    cause: &std::io::Error,
-) -> Diagnostic {
-    match cause.kind() {
+/// Where each sample has a file of its own, it is their folder that is looked for.
+fn missing_artifact(method: &Method, object: &Object, run: &Run) -> Option<Diagnostic> {
+    let is_fixed = |path: &&Path| !path.to_string_lossy().contains(Layout::SAMPLE);
+    let fixed = Path::new(".").join(run.path.ancestors().find(is_fixed)?);
+    let cause = fixed.metadata().err()?;
+    Some(match cause.kind() {
         std::io::ErrorKind::NotFound => bad_artifact(method, object, run, "is missing"),
         _ => Diagnostic::cannot_read(&run.path, cause),
-    }
+    })
 }
 
 fn bad_artifact(method: &Method, object: &Object, run: &Run, what: &str) -> Diagnostic {

@@ -93,10 +93,9 @@ fn examine_all(
         let memo = memo(workshop, &["other scale", &common, &files.identity()]);
         memo.as_ref().and_then(Memo::recall).or_else(|| {
             let probes = probes.get_or_init(|| probe_reference(truth, samples)).as_ref().ok()?;
-            let findings = relate(probes, files).ok()?;
-            if let Some(memo) =
-                memo.filter(|_| !files.reaches_out() && !truth.reference.reaches_out())
-            {
+            let (findings, read_all) = relate(probes, files);
+            let can_keep = read_all && !files.reaches_out() && !truth.reference.reaches_out();
+            if let Some(memo) = memo.filter(|_| can_keep) {
                 memo.keep(&findings);
             }
             Some(findings)
@@ -145,18 +144,21 @@ fn blank_masked(schema: &Schema, piece: &Piece, values: &mut [f64]) {
     }
 }
 
-fn relate(probes: &[Vec<Probe>], artifact: &Files) -> Result<Findings, Fault> {
-    let mut findings = vec![];
+/// Also tells whether every probe could be read.
+fn relate(probes: &[Vec<Probe>], artifact: &Files) -> (Findings, bool) {
+    let (mut findings, mut read_all) = (vec![], true);
     for of_field in probes {
         let mut pairs = vec![];
         for probe in of_field.iter().filter(|probe| artifact.lacks(probe.sample).is_none()) {
-            let predicted = probe.piece.read(artifact, &[probe.sample])?;
-            pairs.extend(probe.truths.iter().copied().zip(predicted));
+            match probe.piece.read(artifact, &[probe.sample]) {
+                Ok(predicted) => pairs.extend(probe.truths.iter().copied().zip(predicted)),
+                Err(_) => read_all = false,
+            }
         }
         pairs.retain(|(truth, predicted)| truth.is_finite() && predicted.is_finite());
         findings.push(Relation::between(&pairs));
     }
-    Ok(findings)
+    (findings, read_all)
 }
 
 /// As in "0.25 × the reference - 3".
