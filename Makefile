@@ -10,7 +10,7 @@ BENCH  := $(TARGET)/venv/bench
 # Pinned, so that a new release of a linter cannot fail code that has not changed.
 LINTERS        := ruff==0.17.8 mypy==2.5.0
 BENCH_PACKAGES := numpy h5py deflate
-TYPED_PYTHON    = $(shell find $(wildcard .ci benches scripts) -name '*.py')
+TYPED_PYTHON    = $(shell find $(wildcard .ci benches examples scripts) -name '*.py')
 
 .PHONY: build demo test install lint bench
 .NOTPARALLEL:
