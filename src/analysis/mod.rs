@@ -1,6 +1,7 @@
 //! When and why accuracy and support disagree: analyses of a study that has been judged.
 
 pub(crate) mod interventions;
+mod locality;
 pub(crate) mod mechanism;
 pub(crate) mod prediction;
 pub(crate) mod robustness;
@@ -12,6 +13,7 @@ use crate::leaderboard::{Leaderboard, Scope};
 use crate::measure::Measured;
 use crate::report::text::line;
 use crate::study::Study;
+pub(crate) use locality::Locality;
 
 /// What an analysis works from.
 pub(crate) struct Judged<'a> {

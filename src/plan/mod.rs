@@ -6,7 +6,10 @@
 mod accuracy;
 mod builder;
 mod describe;
+mod energy;
+mod footprint;
 mod formula;
+mod patch;
 mod reduce;
 
 use std::hash::{Hash, Hasher};
@@ -22,6 +25,7 @@ use crate::contract::{
 use crate::stack::with_deep_stack;
 use builder::Builder;
 pub(crate) use describe::describe;
+pub(crate) use footprint::{Footprint, Frame};
 
 /// A node's place in its plan. Operands always come first.
 pub(crate) type NodeId = usize;

@@ -1,6 +1,7 @@
 //! `claimc analyze`: takes a judged study through each analysis.
 
 mod interventions;
+mod locality;
 mod mechanism;
 mod prediction;
 mod robustness;
