@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::hdf5::File;
 use super::locate::{Contents, IDS, MOST_SAMPLES, find_slot, label, subset_without_ids};
-use super::{Fault, FileSet, Roster};
+use super::shape::{Fit, Kind};
+use super::{Container, Fault, FileSet, Format, Roster};
 use crate::contract::{Label, Layout, Schema, Slot, Windows};
 use crate::diagnostic::{Diagnostic, sentence};
 
@@ -74,7 +74,8 @@ impl Catalogue {
         let answers = stored_layouts(schema, false);
         // Where the answer is a label of the whole file, the inputs tell which samples it has.
         let layouts = if answers.is_empty() { stored_layouts(schema, true) } else { answers };
-        let listing = Listing { schema, layouts, grouping, by_listed_ids: false };
+        let listing =
+            Listing { schema, layouts, grouping, kind: Kind::Reference, by_listed_ids: false };
         listing.catalogue(set).map_err(|(path, fault)| bad_reference(path, &fault))
     }
 
@@ -88,27 +89,28 @@ impl Catalogue {
         let inputs = stored_layouts(schema, true);
         let layouts = if inputs.is_empty() { stored_layouts(schema, false) } else { inputs };
         let by_listed_ids = reference.unused_ids.is_none();
-        let listing = Listing { schema, layouts, grouping: &Grouping::Trajectory, by_listed_ids };
-        let own = listing.catalogue(set).map_err(|(path, fault)| bad_inputs(path, &fault))?;
-        let twice = (0..own.ids.len()).find(|&at| own.position(&own.ids[at]) != Some(at));
-        let by_row = own.files.iter().all(|file| file.groups.is_empty()) && !own.lists_ids;
-        let fault = match twice {
-            Some(at) => format!("it lists the sample {} twice", own.ids[at]),
-            None if own.unused_ids.is_some() && own.unused_ids != reference.unused_ids => {
-                format!("its dataset `{IDS}` differs from the reference's")
-            }
-            None if by_row && own.ids.len() != reference.ids.len() => {
-                subset_without_ids(own.ids.len(), reference.ids.len())
-            }
-            None if by_row && own.ids != reference.ids => {
-                format!(
-                    "its rows are not numbered as the reference's samples are, so it needs \
-                     a dataset `{IDS}` of their ids"
-                )
-            }
-            None => return Ok(own),
+        let listing = Listing {
+            schema,
+            layouts,
+            grouping: &Grouping::Trajectory,
+            kind: Kind::Inputs,
+            by_listed_ids,
         };
-        Err(bad_inputs(own.path_of(twice.unwrap_or(0)), &fault))
+        let own = listing.catalogue(set).map_err(|(path, fault)| bad_inputs(path, &fault))?;
+        let by_row = own.files.iter().all(|file| file.groups.is_empty()) && !own.lists_ids;
+        let fault = if own.unused_ids.is_some() && own.unused_ids != reference.unused_ids {
+            format!("its dataset `{IDS}` differs from the reference's")
+        } else if by_row && own.ids.len() != reference.ids.len() {
+            subset_without_ids(own.ids.len(), reference.ids.len())
+        } else if by_row && own.ids != reference.ids {
+            format!(
+                "its rows are not numbered as the reference's samples are, so it needs \
+                 a dataset `{IDS}` of their ids"
+            )
+        } else {
+            return Ok(own);
+        };
+        Err(bad_inputs(own.path_of(0), &fault))
     }
 
     /// One that artifacts and inputs can be paired with, but that cannot be read.
@@ -156,7 +158,8 @@ struct Listing<'a> {
     schema: &'a Schema,
     layouts: Vec<&'a Layout>,
     grouping: &'a Grouping,
-    /// Whether a dataset `sample` gives the ids.
+    kind: Kind,
+    /// Whether a dataset `sample` gives the ids. In a reference, only a CSV's column does.
     by_listed_ids: bool,
 }
 
@@ -169,8 +172,14 @@ impl Listing<'_> {
                 .map_err(|fault| (path.as_path(), fault))?;
         }
         catalogue.positions = catalogue.ids.iter().cloned().zip(0..).collect();
+        let ids = &catalogue.ids;
+        if catalogue.positions.len() < ids.len()
+            && let Some(at) = (0..ids.len()).find(|&at| catalogue.positions[&ids[at]] != at)
+        {
+            let path = &set.files[catalogue.addresses[at].file].0;
+            return Err((path, format!("it lists the sample {} twice", ids[at])));
+        }
         let disorder = set.files.array_windows().find(|[a, b]| a.0.as_os_str() > b.0.as_os_str());
-
         catalogue.disorder = disorder.and_then(|[a, b]| a.1.clone().zip(b.1.clone()));
         Ok(catalogue)
     }
@@ -182,20 +191,21 @@ impl Listing<'_> {
         path: &Path,
         name: Option<&str>,
     ) -> Result<(), Fault> {
-        let file = File::open(path)?;
-        let contents = Contents::of(&file, path, &self.layouts)?;
+        let file = Contents::single(path, &self.layouts).open()?;
+        let file = file.as_ref();
+        let contents = Contents::of(file, path, &self.layouts, self.schema, self.kind)?;
         let mut listed = None;
-        if self.by_listed_ids {
-            listed = contents.listed_ids(&file)?;
+        if self.by_listed_ids || self.kind == Kind::Reference && file.format() == Format::Csv {
+            listed = contents.listed_ids(file)?;
             catalogue.lists_ids |= listed.is_some();
         } else if name.is_none() {
             let differs =
                 |ids: &Vec<String>| (0..ids.len()).any(|row| ids[row] != contents.id(row));
-            catalogue.unused_ids = contents.listed_ids(&file).unwrap_or_default().filter(differs);
+            catalogue.unused_ids = contents.listed_ids(file).unwrap_or_default().filter(differs);
         }
         let alone = self.layouts.iter().all(|layout| **layout != layout.stacked());
         let file_group = match self.grouping {
-            Grouping::Label(source) => Some(label(&file, path, source)?),
+            Grouping::Label(source) => Some(label(file, path, source)?),
             Grouping::File => Some(name.unwrap_or("file").to_owned()),
             _ => None,
         };
@@ -207,7 +217,7 @@ impl Listing<'_> {
                 (None, None) => contents.id(row),
             };
             let starts = match self.schema.windows {
-                Some(windows) => Some(window_starts(&file, &contents, row, windows, self)?),
+                Some(windows) => Some(window_starts(file, &contents, row, windows, self)?),
                 None => None,
             };
             for (window, &frame) in starts.as_deref().unwrap_or(&[0]).iter().enumerate() {
@@ -241,7 +251,7 @@ fn stored_layouts(schema: &Schema, inputs: bool) -> Vec<&Layout> {
 }
 
 fn window_starts(
-    file: &File,
+    file: &dyn Container,
     contents: &Contents,
     row: usize,
     windows: Windows,
@@ -254,7 +264,9 @@ fn window_starts(
     let (layout, dimension) = find_slot(&layouts.concat(), Slot::Axis(time))
         .ok_or("no field varies over time, so there is nothing to cut into windows")?;
     let dataset = file.dataset(&contents.dataset_path(&layout.dataset, row))?;
-    let frames = dataset.shape.get(dimension).copied().unwrap_or(0);
+    let fit = Fit { schema, kind: listing.kind, layout, is_predicted: true };
+    let spare = fit.spare_dimensions(&dataset.shape).unwrap_or_default();
+    let frames = dataset.without(spare).shape.get(dimension).copied().unwrap_or(0);
     let length = schema.axes[time].stored_len;
     let room = frames
         .checked_sub(windows.first.saturating_add(length))

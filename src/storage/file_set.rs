@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use glob::Pattern;
 use itertools::Itertools;
 
-use super::sample_id;
-use crate::diagnostic::Diagnostic;
+use super::{folder, sample_id};
+use crate::diagnostic::{Diagnostic, sentence};
 
-/// A file, or the files that a pattern matches.
+/// A file, the data files of a folder, or the files that a pattern matches.
 pub(crate) struct FileSet {
     /// Each path with its name in sample ids. A lone file has none.
     pub files: Vec<(PathBuf, Option<String>)>,
@@ -19,23 +19,37 @@ pub(crate) struct FileSet {
 impl FileSet {
     pub fn find(folder: &Path, pattern: &str, exclude: &[String]) -> Result<Self, Diagnostic> {
         let whole = folder.join(pattern);
+        if whole.is_dir() {
+            return Self::named(&whole, in_folder(&whole, exclude));
+        }
         let Some(wild) = pattern.find(['*', '?', '[']).filter(|_| !whole.exists()) else {
             return Ok(Self { files: vec![(whole, None)] });
         };
         let (fixed, rest) =
             pattern.split_at(pattern[..wild].rfind('/').map_or(0, |slash| slash + 1));
-        let files = matches(&folder.join(fixed), rest, exclude)
-            .map_err(|cause| Diagnostic::cannot_read(&whole, cause))?;
+        Self::named(&whole, matches(&folder.join(fixed), rest, exclude))
+    }
+
+    fn named(whole: &Path, files: Result<Named, Box<dyn Error>>) -> Result<Self, Diagnostic> {
+        let files = files.and_then(in_order).map_err(|why| Diagnostic::cannot_read(whole, why))?;
         Ok(Self { files: files.into_iter().map(|(path, name)| (path, Some(name))).collect() })
     }
 }
 
-/// The files under `root` that match, each with its name, in the natural order of the names.
-fn matches(
-    root: &Path,
-    pattern: &str,
-    exclude: &[String],
-) -> Result<Vec<(PathBuf, String)>, Box<dyn Error>> {
+/// Files, each with its name.
+type Named = Vec<(PathBuf, String)>;
+
+fn in_folder(root: &Path, exclude: &[String]) -> Result<Named, Box<dyn Error>> {
+    let exclude: Vec<_> = exclude.iter().map(|name| Pattern::new(name)).try_collect()?;
+    let mut files = folder::files(root, 1).map_err(|fault| sentence(&fault))?;
+    files.retain(|(path, _)| {
+        !exclude.iter().any(|pattern| pattern.matches_path(&below(root, path)))
+    });
+    Ok(files)
+}
+
+/// The files under `root` that match.
+fn matches(root: &Path, pattern: &str, exclude: &[String]) -> Result<Named, Box<dyn Error>> {
     let escaped = Path::new(&Pattern::escape(&root.to_string_lossy())).join(pattern);
     let exclude: Vec<_> = exclude.iter().map(|name| Pattern::new(name)).try_collect()?;
     let mut files = vec![];
@@ -47,6 +61,11 @@ fn matches(
             files.push((path, sample_id(&name)));
         }
     }
+    Ok(files)
+}
+
+/// In the natural order of their names.
+fn in_order(mut files: Named) -> Result<Named, Box<dyn Error>> {
     if files.is_empty() {
         return Err("No file matches this pattern.".into());
     }

@@ -1,4 +1,4 @@
-//! Samples stored in HDF5 files, as a [`Source`].
+//! Samples stored in files, as a [`Source`].
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -8,15 +8,20 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use itertools::Itertools;
 
+use super::artifact::{self, Artifact};
 use super::catalogue::Address;
-use super::grid::verify_artifact_grid;
-use super::hdf5::{Dataset, File};
+use super::cut::Cut;
 use super::locate::{Contents, label};
-use super::pairing::{Pairing, pair};
 use super::rows::read_rows;
-use super::shape::{Cut, Fit, Kind};
-use super::{Catalogue, Element, Fault, Grain, Placement, Region, Source, Values, identity};
+use super::shape::{Fit, Kind};
+use super::{
+    Catalogue, Container, Dataset, Element, Fault, Grain, Placement, Region, Source, Values,
+    identity, misfit,
+};
 use crate::contract::{FieldId, Label, Layout, Schema, Slot};
+
+/// Raised when the same files come to be read as other values, so that the old are not reused.
+const EDITION: u32 = 2;
 
 /// Enough for every thread's current sample, and far below a process's limit on open files.
 const MOST_OPEN: usize = 32;
@@ -37,7 +42,7 @@ pub(crate) struct Files<'a> {
 
 #[derive(Default)]
 struct Open {
-    files: HashMap<usize, Arc<File>>,
+    files: HashMap<usize, Arc<dyn Container>>,
     /// By file, field, and row where each sample has its own dataset.
     datasets: HashMap<(usize, FieldId, usize), Arc<Dataset>>,
 }
@@ -69,35 +74,27 @@ impl<'a> Files<'a> {
         reference: &Catalogue,
         schema: &'a Schema,
     ) -> Result<Self, Fault> {
-        let file = Arc::new(File::open(path)?);
-        let predicted = schema.answers().map(|(field, _)| &layouts[field]).collect_vec();
-        let contents = Contents::of(&file, path, &predicted)?;
-        verify_artifact_grid(&file, &contents, schema)?;
-        let mut files = Self::new(schema, Kind::Artifact, Some(layouts), vec![contents], vec![]);
-        files.open = Mutex::new(Open { files: [(0, file.clone())].into(), ..Open::default() });
-        for (field, _) in schema.answers().filter(|&(field, _)| !layouts[field].is_grouped()) {
-            files.dataset(field, Address { file: 0, row: 0, frame: 0 })?;
-        }
-        Pairing { addresses: files.addresses, strangers: files.strangers } =
-            pair(&file, &files.files[0], predicted[0], reference)?;
+        let Artifact { layouts, files, only, pairing } =
+            Artifact::open(path, layouts, reference, schema)?;
+        let mut files = Self::new(schema, Kind::Artifact, Some(layouts), files, pairing.addresses);
+        files.strangers = pairing.strangers;
+        let only = only.map(|file| (0, file.into()));
+        files.open = Mutex::new(Open { files: only.into_iter().collect(), ..Open::default() });
         Ok(files.with_grain())
     }
 
     fn new(
         schema: &'a Schema,
         kind: Kind,
-        layouts: Option<&[Layout]>,
+        layouts: Option<Vec<Layout>>,
         files: Vec<Contents>,
         addresses: Vec<Result<Address, &'static str>>,
     ) -> Self {
-        let layouts = layouts.map_or_else(
-            || schema.fields.iter().map(|field| field.layout.clone()).collect(),
-            <[_]>::to_vec,
-        );
+        let own = || schema.fields.iter().map(|field| field.layout.clone()).collect();
         Self {
             schema,
             kind,
-            layouts,
+            layouts: layouts.unwrap_or_else(own),
             files,
             addresses,
             strangers: vec![],
@@ -171,10 +168,10 @@ impl<'a> Files<'a> {
         let files = self.files.iter().map(|contents| identity::of(&contents.path)).collect_vec();
         // Rows are kept by position, and a renamed folder or a new list of ids moves them.
         let pairing = BuildHasherDefault::<DefaultHasher>::default().hash_one(&self.addresses);
-        serde_json::json!([self.layouts, labels, axes, files, pairing]).to_string()
+        serde_json::json!([EDITION, self.layouts, labels, axes, files, pairing]).to_string()
     }
 
-    fn file(&self, index: usize, open: &mut Open) -> Result<Arc<File>, Fault> {
+    fn file(&self, index: usize, open: &mut Open) -> Result<Arc<dyn Container>, Fault> {
         if open.datasets.len() >= 4 * MOST_OPEN {
             open.datasets.clear();
         }
@@ -184,7 +181,8 @@ impl<'a> Files<'a> {
         if let Some(file) = open.files.get(&index) {
             return Ok(file.clone());
         }
-        let file = Arc::new(File::open(&self.files[index].path)?);
+        let file: Arc<dyn Container> = self.files[index].open()?.into();
+        artifact::verify_part(file.as_ref(), &self.files[index], self.schema)?;
         open.files.insert(index, file.clone());
         Ok(file)
     }
@@ -197,17 +195,17 @@ impl<'a> Files<'a> {
         if let Some(dataset) = open.datasets.get(&key) {
             return Ok(dataset.clone());
         }
-        let dataset = self
-            .file(address.file, &mut open)?
-            .dataset(&contents.dataset_path(&layout.dataset, address.row))?;
-        self.fit(field, &dataset)
-            .check(Some(contents.rows), !self.schema.fields[field].is_input)?;
+        let path = contents.dataset_path(&layout.dataset, address.row);
+        let dataset = self.file(address.file, &mut open)?.dataset(&path)?;
+        let (fit, rows) = (self.fit(field), contents.rows);
+        let dataset = misfit::verify(fit, &self.schema.fields[field], dataset, rows, None)?;
         self.reaches_out.fetch_or(dataset.lies_elsewhere, Ordering::SeqCst);
         Ok(open.datasets.entry(key).or_insert(Arc::new(dataset)).clone())
     }
 
-    fn fit<'d>(&'d self, field: FieldId, dataset: &'d Dataset) -> Fit<'d> {
-        Fit { schema: self.schema, kind: self.kind, layout: &self.layouts[field], dataset }
+    fn fit(&self, field: FieldId) -> Fit<'_> {
+        let is_predicted = !self.schema.fields[field].is_input;
+        Fit { schema: self.schema, kind: self.kind, layout: &self.layouts[field], is_predicted }
     }
 
     fn read_labels(
@@ -222,7 +220,7 @@ impl<'a> Files<'a> {
                 same[0].file,
                 &mut self.open.lock().unwrap_or_else(PoisonError::into_inner),
             )?;
-            let text = label(&file, &self.files[same[0].file].path, source)?;
+            let text = label(file.as_ref(), &self.files[same[0].file].path, source)?;
             let value = text
                 .trim()
                 .parse()
@@ -241,15 +239,14 @@ impl<'a> Files<'a> {
         first: &Cut,
         into: &mut Values,
     ) -> Result<(), Fault> {
-        let layout = &self.layouts[field];
-        let stacked = layout.slots.first() == Some(&Slot::Sample);
+        let fit = self.fit(field);
+        let stacked = fit.layout.slots.first() == Some(&Slot::Sample);
         let mut out = into.room::<T>(addresses.len() * first.size);
         for together in addresses.chunk_by(|a, b| stacked && (a.file, a.frame) == (b.file, b.frame))
         {
             let dataset = self.dataset(field, together[0])?;
-            let fit = self.fit(field, &dataset);
-            fit.check_window(together[0].frame)?;
-            let cut = fit.cut(region, together[0].row, together[0].frame);
+            fit.check_window(&dataset, together[0].frame)?;
+            let cut = fit.cut(&dataset.shape, region, together[0]);
             if (cut.offset, cut.strides) != (first.offset, first.strides)
                 || size_of::<T>() == 4 && !dataset.is_single
             {
@@ -266,6 +263,12 @@ impl<'a> Files<'a> {
                     out,
                 )?,
                 false => dataset.read(&cut.runs, out)?,
+            }
+            // Masked cells need no values, so with a mask a hole is left to count as NaN.
+            if self.schema.mask.is_none() {
+                for &address in together {
+                    dataset.check_written(|| fit.runs(&dataset.shape, region, address))?;
+                }
             }
         }
         Ok(())
@@ -297,7 +300,7 @@ impl Source for Files<'_> {
             }]);
         }
         let dataset = self.dataset(field, addresses[0])?;
-        let cut = self.fit(field, &dataset).cut(region, addresses[0].row, addresses[0].frame);
+        let cut = self.fit(field).cut(&dataset.shape, region, addresses[0]);
         match dataset.is_single {
             true => self.read_all::<f32>(field, &addresses, region, &cut, into)?,
             false => self.read_all::<f64>(field, &addresses, region, &cut, into)?,

@@ -4,19 +4,22 @@ use std::path::Path;
 
 use ndarray::ArrayD;
 
-use super::hdf5::{Dataset, File, Run};
-use super::locate::Contents;
-use super::{Catalogue, Fault, bad_inputs, bad_reference};
+use super::locate::{Contents, groups};
+use super::naming::names_of;
+use super::units::check_unit;
+use super::{Catalogue, Container, Dataset, Fault, Format, Run, bad_inputs, bad_reference, format};
 use crate::contract::{Axis, Layout, Schema, Spacing, Table};
 use crate::diagnostic::{Diagnostic, sentence};
 
 /// A whole dataset of a reference. `{sample}` stands for its first sample.
 pub(crate) fn read_dataset(path: &Path, dataset: &str) -> Result<ArrayD<f64>, Diagnostic> {
     let read = || {
-        let file = File::open(path)?;
-        let layout = Layout { dataset: dataset.to_owned(), slots: vec![] };
-        let contents = Contents::of(&file, path, &[&layout])?;
-        let dataset = file.dataset(&contents.dataset_path(dataset, 0))?;
+        let file = format::open(path, "")?;
+        let mut layout = Layout { dataset: dataset.to_owned(), slots: vec![] };
+        if layout.is_grouped() {
+            layout.dataset = dataset.replace(Layout::SAMPLE, &groups(file.as_ref(), &layout)?[0]);
+        }
+        let dataset = file.dataset(&layout.dataset)?;
         let values = read_box(&dataset, &dataset.shape)?;
         ArrayD::from_shape_vec(dataset.shape.clone(), values).map_err(|error| error.to_string())
     };
@@ -34,13 +37,16 @@ fn read_box(dataset: &Dataset, shape: &[usize]) -> Result<Vec<f64>, Fault> {
         ));
     }
     let runs: Vec<_> = shape.iter().map(|&len| Run::over(0..len)).collect();
-    if dataset.is_single {
+    let values = if dataset.is_single {
         let mut values = vec![0.0_f32; size];
         dataset.read(&runs, &mut values)?;
-        return Ok(values.into_iter().map(f64::from).collect());
-    }
-    let mut values = vec![0.0; size];
-    dataset.read(&runs, &mut values)?;
+        values.into_iter().map(f64::from).collect()
+    } else {
+        let mut values = vec![0.0; size];
+        dataset.read(&runs, &mut values)?;
+        values
+    };
+    dataset.check_written(|| runs)?;
     Ok(values)
 }
 
@@ -49,16 +55,24 @@ fn read_box(dataset: &Dataset, shape: &[usize]) -> Result<Vec<f64>, Fault> {
 pub(crate) fn verify_grid(catalogue: &Catalogue, schema: &Schema) -> Result<(), Diagnostic> {
     let named: Vec<_> =
         comparable_axes(schema).filter_map(|axis| Some((axis, axis.dataset.as_ref()?))).collect();
-    if named.is_empty() {
-        return Ok(());
-    }
-    for contents in &catalogue.files {
+    // With no coordinates to compare, a glob's other files are not worth opening.
+    let files = if named.is_empty() { 1 } else { catalogue.files.len() };
+    for contents in catalogue.files.iter().take(files) {
         let unreadable = |fault: Fault| bad_reference(&contents.path, &fault);
-        let file = File::open(&contents.path).map_err(unreadable)?;
+        let file = contents.open().map_err(unreadable)?;
+        if matches!(file.format(), Format::Npy | Format::Csv) {
+            continue;
+        }
         for &(axis, dataset) in &named {
             let dataset = file.dataset(&contents.dataset_path(dataset, 0)).map_err(unreadable)?;
+            check_unit(&dataset, &axis.name, &axis.unit).map_err(unreadable)?;
             let found = contradiction(axis, &dataset, axis.stored_len, axis.stride);
             if let Some(found) = found.map_err(unreadable)? {
+                return Err(wrong_grid(catalogue, &contents.path, axis, &found));
+            }
+        }
+        for axis in comparable_axes(schema).filter(|axis| axis.dataset.is_none()) {
+            if let Some(found) = mirror_image(file.as_ref(), axis) {
                 return Err(wrong_grid(catalogue, &contents.path, axis, &found));
             }
         }
@@ -92,7 +106,7 @@ pub(crate) fn verify_inputs_grid(inputs: &Catalogue, schema: &Schema) -> Result<
     for contents in &inputs.files {
         let space = schema.axes.iter().filter(|axis| !axis.is_time);
         let verified =
-            File::open(&contents.path).and_then(|file| verify_recorded(&file, contents, space));
+            contents.open().and_then(|file| verify_recorded(file.as_ref(), contents, space));
         verified.map_err(|fault| bad_inputs(&contents.path, &fault))?;
     }
     Ok(())
@@ -101,7 +115,7 @@ pub(crate) fn verify_inputs_grid(inputs: &Catalogue, schema: &Schema) -> Result<
 /// The same for an artifact that records coordinates under the reference's names. They may be
 /// those of the stored grid, of the study's, or of the predicted frames alone.
 pub(super) fn verify_artifact_grid(
-    file: &File,
+    file: &dyn Container,
     contents: &Contents,
     schema: &Schema,
 ) -> Result<(), Fault> {
@@ -109,13 +123,19 @@ pub(super) fn verify_artifact_grid(
 }
 
 fn verify_recorded<'a>(
-    file: &File,
+    file: &dyn Container,
     contents: &Contents,
     axes: impl Iterator<Item = &'a Axis>,
 ) -> Result<(), Fault> {
     for axis in axes {
-        let Some(path) = &axis.dataset else { continue };
-        let Ok(dataset) = file.dataset(&contents.dataset_path(path, 0)) else { continue };
+        let path = axis.dataset.as_ref().map(|path| contents.dataset_path(path, 0));
+        let Some(dataset) = path.and_then(|path| file.dataset(&path).ok()) else {
+            match mirror_image(file, axis) {
+                Some(found) => return Err(format!("its grid contradicts the schema: {found}")),
+                None => continue,
+            }
+        };
+        check_unit(&dataset, &axis.name, &axis.unit)?;
         let predicted = Axis { points: axis.points[axis.predicted()].to_vec(), ..axis.clone() };
         let as_stored = contradiction(axis, &dataset, axis.stored_len, axis.stride)?;
         let as_predicted = contradiction(&predicted, &dataset, predicted.len(), 1)?;
@@ -125,6 +145,30 @@ fn verify_recorded<'a>(
         }
     }
     Ok(())
+}
+
+/// A dataset that merely has an axis's name may hold anything, such as indices. But if it holds
+/// the axis's points backwards, as latitudes often are, the fields are backwards too.
+fn mirror_image(file: &dyn Container, axis: &Axis) -> Option<String> {
+    let has_its_length = |name: &&str| {
+        file.shape(name).is_some_and(|shape| shape == [axis.len()] || shape == [axis.stored_len])
+    };
+    let name = names_of(axis).find(has_its_length).filter(|_| axis.len() > 1)?;
+    let dataset = file.dataset(name).ok()?;
+    let values = read_box(&dataset, &dataset.shape).ok()?;
+    let stride = if values.len() == axis.len() { 1 } else { axis.stride };
+    let mut backwards = values.iter().rev().step_by(stride).enumerate();
+    backwards.all(|(i, &value)| agrees(axis, i, value, &dataset)).then(|| {
+        let (own, first, last) = (&axis.name, axis.show(0), axis.show(axis.len() - 1));
+        format!("the axis `{own}` runs from {first} to {last}, and the file's `{name}` backwards")
+    })
+}
+
+/// Coordinates are often stored in single precision, and sometimes packed into integers.
+fn agrees(axis: &Axis, i: usize, value: f64, dataset: &Dataset) -> bool {
+    let packing = dataset.rounding.min(axis.cell_size(i) / 4.0);
+    let single = 4.0 * f64::from(f32::EPSILON) * value.abs();
+    (value - axis.points[i]).abs() <= axis.tolerance(i) + single + packing
 }
 
 fn contradiction(
@@ -146,12 +190,9 @@ fn contradiction(
         *last = len;
     }
     let values: Vec<f64> = read_box(dataset, &first_row)?.into_iter().step_by(stride).collect();
-    // Coordinates are often stored in single precision.
-    let agrees = |i: usize| {
-        (values[i] - axis.points[i]).abs()
-            <= axis.tolerance(i) + 4.0 * f64::from(f32::EPSILON) * values[i].abs()
+    let Some(i) = (0..axis.len()).find(|&i| !agrees(axis, i, values[i], dataset)) else {
+        return Ok(None);
     };
-    let Some(i) = (0..axis.len()).find(|&i| !agrees(i)) else { return Ok(None) };
     let [first, last, there] = [0, axis.len() - 1, i].map(|i| axis.unit.show(values[i]));
     let thinned = if stride > 1 { format!("at a stride of {stride}, ") } else { String::new() };
     let mut found = format!(

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::hdf5::File;
-use super::{Fault, sample_id};
-use crate::contract::{Label, Layout, Slot};
+use super::shape::{Fit, Kind};
+use super::{Container, Fault, format, sample_id};
+use crate::contract::{Label, Layout, Schema, Slot};
 use crate::diagnostic::listing;
 
 /// Far beyond real use. A header that claims more is refused before anything is allocated.
@@ -19,21 +19,30 @@ pub(super) const IDS: &str = "sample";
 #[derive(Clone)]
 pub(super) struct Contents {
     pub path: PathBuf,
+    /// The dataset that the file stands for, if it is an .npy.
+    pub lone: String,
     pub rows: usize,
     /// What stands for `{sample}` in each row's path. Empty unless each sample has a group.
     pub groups: Vec<String>,
+    /// The id that the file has by its name, if it is one of an artifact's folder.
+    pub named: Option<String>,
 }
 
 impl Contents {
-    pub fn of(file: &File, path: &Path, layouts: &[&Layout]) -> Result<Self, Fault> {
-        let mut contents = Self { path: path.to_owned(), rows: 1, groups: vec![] };
+    pub fn of(
+        file: &dyn Container,
+        path: &Path,
+        layouts: &[&Layout],
+        schema: &Schema,
+        kind: Kind,
+    ) -> Result<Self, Fault> {
+        let mut contents = Self::single(path, layouts);
         if let Some(layout) = layouts.iter().find(|layout| layout.is_grouped()) {
             contents.groups = groups(file, layout)?;
             contents.rows = contents.groups.len();
-        } else if let Some((layout, dimension)) = find_slot(layouts, Slot::Sample) {
-            // Too few dimensions are reported with the rest of the shape.
-            contents.rows =
-                file.dataset(&layout.dataset)?.shape.get(dimension).copied().unwrap_or(1);
+        } else if let Some((layout, _)) = find_slot(layouts, Slot::Sample) {
+            let fit = Fit { schema, kind, layout, is_predicted: true };
+            contents.rows = fit.rows(&file.dataset(&layout.dataset)?.shape);
         }
         match contents.rows {
             0 => Err("it holds no sample".to_owned()),
@@ -42,22 +51,38 @@ impl Contents {
         }
     }
 
+    /// A file that is one sample.
+    pub fn single(path: &Path, layouts: &[&Layout]) -> Self {
+        let lone = layouts.first().map(|layout| layout.dataset.clone()).unwrap_or_default();
+        Self { path: path.to_owned(), lone, rows: 1, groups: vec![], named: None }
+    }
+
+    pub fn open(&self) -> Result<Box<dyn Container>, Fault> {
+        format::open(&self.path, &self.lone)
+    }
+
     /// A row's number, or its group's name.
     pub fn id(&self, row: usize) -> String {
         self.groups.get(row).map_or_else(|| row.to_string(), |group| sample_id(group))
     }
 
     /// The id that the file lists for each row, if it does.
-    pub fn listed_ids(&self, file: &File) -> Result<Option<Vec<String>>, Fault> {
-        if !self.groups.is_empty() || !file.has(IDS) {
+    pub fn listed_ids(&self, file: &dyn Container) -> Result<Option<Vec<String>>, Fault> {
+        let Some(shape) = file.shape(IDS).filter(|_| self.groups.is_empty()) else {
             return Ok(None);
+        };
+        let Some(listed) = length_as_list(&shape) else {
+            return Err(format!("`{IDS}` must be one-dimensional, with one id for each sample"));
+        };
+        let rows = self.rows;
+        // An array that cannot be read has no shape, and its own fault says more.
+        if shape.is_empty() {
+            file.list(IDS)?;
         }
-        let ids = file.list(IDS, MOST_SAMPLES)?;
-        let (rows, listed) = (self.rows, ids.len());
         if listed != rows {
             return Err(format!("it holds {rows} samples, but `{IDS}` lists {listed} ids"));
         }
-        Ok(Some(ids.iter().map(|id| sample_id(id)).collect()))
+        Ok(Some(file.list(IDS)?.iter().map(|id| sample_id(id)).collect()))
     }
 
     pub fn dataset_path(&self, template: &str, row: usize) -> String {
@@ -66,6 +91,11 @@ impl Contents {
             None => template.to_owned(),
         }
     }
+}
+
+/// How many entries a shape has, if all its dimensions but one have length 1.
+pub(super) fn length_as_list(shape: &[usize]) -> Option<usize> {
+    Some(*shape.iter().filter(|&&len| len != 1).at_most_one().ok()?.unwrap_or(&1))
 }
 
 /// The first layout that has this slot, and the slot's dimension there.
@@ -84,7 +114,7 @@ pub(super) fn subset_without_ids(rows: usize, in_reference: usize) -> Fault {
 }
 
 /// The names that `{sample}` takes, in numeric order.
-fn groups(file: &File, layout: &Layout) -> Result<Vec<String>, Fault> {
+pub(super) fn groups(file: &dyn Container, layout: &Layout) -> Result<Vec<String>, Fault> {
     let (before, after) = layout.dataset.split_once(Layout::SAMPLE).unwrap_or_default();
     let (parent, prefix) = before.rsplit_once('/').unwrap_or(("", before));
     let suffix = after.split('/').next().unwrap_or_default();
@@ -108,9 +138,12 @@ fn groups(file: &File, layout: &Layout) -> Result<Vec<String>, Fault> {
     Ok(names.into_iter().map(|(_, name)| name).collect())
 }
 
-pub(super) fn label(file: &File, path: &Path, label: &Label) -> Result<String, Fault> {
+pub(super) fn label(file: &dyn Container, path: &Path, label: &Label) -> Result<String, Fault> {
     match label {
-        Label::Attribute(name) => file.attribute(name),
+        Label::Attribute(name) => {
+            let only = file.attribute(name)?.into_iter().exactly_one();
+            only.map_err(|_| format!("the attribute `{name}` is not one number or text"))
+        }
         Label::Name(pattern) => part_of_name(path, pattern),
     }
 }

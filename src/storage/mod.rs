@@ -1,32 +1,53 @@
-//! Where arrays come from. The interpreter knows only [`Source`]; HDF5 files and arrays in memory
+//! Where arrays come from. The interpreter knows only [`Source`]; data files and arrays in memory
 //! are two of them.
 
+// Files as datasets by name. These know nothing of schemas.
+mod container;
+mod format;
+mod hdf5;
+mod numpy;
+mod plain;
+mod run;
+mod text;
+
+// Datasets held against a schema.
+mod cut;
+mod grid;
+mod misfit;
+mod naming;
+mod rows;
+mod shape;
+mod units;
+
+// Files as samples.
+mod artifact;
 mod catalogue;
 mod file_set;
 mod files;
-mod grid;
-mod hdf5;
+mod folder;
 mod identity;
 mod locate;
-mod memory;
 mod pairing;
 mod roster;
-mod rows;
-mod shape;
+
+mod memory;
 mod values;
 
 use std::ops::Range;
 
 use ndarray::{ArrayD, ArrayView, ShapeBuilder};
 
-pub(crate) use self::hdf5::OUT_OF_FILES;
 use crate::contract::{AxisId, FieldId, MOST_AXES};
 pub(crate) use catalogue::{Catalogue, Grouping, bad_inputs, bad_reference, sample_id};
+pub(crate) use container::{Container, Dataset, Format};
 pub(crate) use file_set::FileSet;
 pub(crate) use files::Files;
+pub(crate) use format::OUT_OF_FILES;
 pub(crate) use grid::{read_dataset, verify_grid, verify_inputs_grid};
 pub(crate) use memory::{Memory, View};
 pub(crate) use roster::Roster;
+pub(crate) use run::Run;
+pub(crate) use text::{Header, cell_content, cell_id, has_open_quote};
 pub(crate) use values::{Array, Element, Values};
 
 /// A range of indices along each axis. A field ignores the axes that it lacks.

@@ -6,10 +6,9 @@
 use itertools::Itertools;
 
 use super::catalogue::Address;
-use super::hdf5::File;
-use super::locate::{Contents, IDS, MOST_SAMPLES, subset_without_ids};
-use super::{Catalogue, Fault, sample_id};
-use crate::contract::Layout;
+use super::locate::{Contents, IDS, length_as_list, subset_without_ids};
+use super::{Catalogue, Container, Fault, sample_id};
+use crate::contract::{Layout, Slot};
 
 /// Where ids end up by mistake.
 const NEAR_MISSES: [&str; 8] =
@@ -24,7 +23,7 @@ pub(super) struct Pairing {
 
 /// `layout` is that of a predicted field.
 pub(super) fn pair(
-    file: &File,
+    file: &dyn Container,
     contents: &Contents,
     layout: &Layout,
     reference: &Catalogue,
@@ -39,24 +38,28 @@ pub(super) fn pair(
         Some(ids) if Some(&ids) == reference.unused_ids.as_ref() && has_every_sample => {
             return Ok(in_order(contents.rows));
         }
-        Some(_) if reference.unused_ids.is_some() => {
-            return Err(format!(
-                "its ids could mean the reference's row numbers, which are its ids, or the \
-                 entries of the reference's own dataset `{IDS}`; rename that one, \
-                 and list row numbers"
-            ));
-        }
         Some(ids) => ids,
         None => {
             check_order(file, contents.rows, layout, reference)?;
             return Ok(in_order(contents.rows));
         }
     };
-    by_id(&ids, reference)
+    by_id(&ids, reference, |row| Address { file: 0, row, frame: 0 })
 }
 
-/// `ids` has the id of each of the artifact's rows.
-fn by_id(ids: &[String], reference: &Catalogue) -> Result<Pairing, Fault> {
+/// `ids` has the id of each of the artifact's samples, and `address` tells where the nth lies.
+pub(super) fn by_id(
+    ids: &[String],
+    reference: &Catalogue,
+    address: impl Fn(usize) -> Address,
+) -> Result<Pairing, Fault> {
+    if reference.unused_ids.is_some() {
+        return Err(format!(
+            "its ids could mean the reference's row numbers, which are its ids, or the \
+             entries of the reference's own dataset `{IDS}`; rename that one, \
+             and list row numbers"
+        ));
+    }
     let all = reference.ids.len();
     let mut pairing =
         Pairing { addresses: vec![Err("the file lacks this sample"); all], strangers: vec![] };
@@ -66,11 +69,8 @@ fn by_id(ids: &[String], reference: &Catalogue) -> Result<Pairing, Fault> {
             pairing.strangers.push(id.clone());
             continue;
         };
-        pairing.addresses[at] = if seen[at] {
-            Err("the file lists this sample twice")
-        } else {
-            Ok(Address { file: 0, row, frame: 0 })
-        };
+        pairing.addresses[at] =
+            if seen[at] { Err("the file lists this sample twice") } else { Ok(address(row)) };
         seen[at] = true;
     }
     if pairing.strangers.len() == ids.len() {
@@ -93,7 +93,7 @@ fn in_order(rows: usize) -> Pairing {
 
 /// Whether a file that lists no ids can be taken to follow the reference's order.
 fn check_order(
-    file: &File,
+    file: &dyn Container,
     rows: usize,
     layout: &Layout,
     reference: &Catalogue,
@@ -109,8 +109,12 @@ fn check_order(
         ));
     }
     let beside = layout.dataset.rsplit_once('/').map(|(group, _)| format!("{group}/{IDS}"));
-    for name in NEAR_MISSES.into_iter().chain(beside.as_deref()) {
-        if file.has(name) && lists_shuffled_ids(file, name, reference) {
+    // xarray keeps ids under the name of their dimension, whatever that is.
+    let names = file.dataset(&layout.dataset).map(|dataset| dataset.dimensions).unwrap_or_default();
+    let own = layout.slots.iter().zip(&names).find(|(slot, _)| **slot == Slot::Sample);
+    let own = own.map(|(_, name)| name.as_str()).filter(|name| !name.is_empty());
+    for name in NEAR_MISSES.into_iter().chain(beside.as_deref()).chain(own) {
+        if name != layout.dataset && lists_shuffled_ids(file, name, reference) {
             return Err(format!(
                 "`{name}` looks like its samples' ids, out of order; if it is, save it as `{IDS}` \
                  at the file's root, and if not, save that too"
@@ -121,8 +125,11 @@ fn check_order(
 }
 
 /// Whether a dataset holds each of the reference's ids once, but in another order.
-fn lists_shuffled_ids(file: &File, dataset: &str, reference: &Catalogue) -> bool {
-    let ids = file.list(dataset, MOST_SAMPLES).unwrap_or_default();
+fn lists_shuffled_ids(file: &dyn Container, dataset: &str, reference: &Catalogue) -> bool {
+    if file.shape(dataset).and_then(|shape| length_as_list(&shape)) != Some(reference.ids.len()) {
+        return false;
+    }
+    let ids = file.list(dataset).unwrap_or_default();
     let positions: Option<Vec<_>> =
         ids.iter().map(|id| reference.position(&sample_id(id))).collect();
     let Some(positions) = positions else { return false };

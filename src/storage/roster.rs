@@ -5,9 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::hdf5::File;
-use super::locate::Contents;
-use super::{Catalogue, Fault};
+use super::{Catalogue, Fault, artifact};
 use crate::contract::{Layout, Schema};
 
 /// All that pairing an artifact with the reference depends on. This is a stored format.
@@ -26,11 +24,7 @@ impl Roster {
 
     /// The samples of an artifact that has no reference: the ids that it lists, or its rows.
     pub fn of_artifact(path: &Path, layouts: &[Layout], schema: &Schema) -> Result<Self, Fault> {
-        let file = File::open(path)?;
-        let predicted = schema.answers().map(|(field, _)| &layouts[field]).collect_vec();
-        let contents = Contents::of(&file, path, &predicted)?;
-        let rows = || (0..contents.rows).map(|row| contents.id(row)).collect();
-        let ids = contents.listed_ids(&file)?.unwrap_or_else(rows);
+        let ids = artifact::own_ids(path, layouts, schema)?;
         Ok(Self::of_ids(ids.into_iter().unique().collect()))
     }
 }

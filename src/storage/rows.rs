@@ -2,9 +2,8 @@
 
 use itertools::Itertools;
 
-use super::hdf5::{Dataset, Run};
-use super::shape::{CHEAP_GAP, Cut};
-use super::{Element, Fault};
+use super::cut::{CHEAP_GAP, Cut};
+use super::{Dataset, Element, Fault, Run};
 
 /// Reads rows of a dataset whose first dimension is the sample, in as few calls as pays.
 pub(super) fn read_rows<T: Element>(

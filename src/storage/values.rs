@@ -2,6 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::container::Buffer;
+
 /// Single precision stays so until it is needed, which halves the memory that a pass goes through.
 #[derive(Default)]
 pub(crate) struct Values {
@@ -21,9 +23,21 @@ pub(crate) enum Array<'a> {
 }
 
 /// The two types that [`Values`] holds.
-pub(crate) trait Element: Default + Into<f64> + Pod + hdf5::H5Type {}
-impl Element for f32 {}
-impl Element for f64 {}
+pub(crate) trait Element: Default + Into<f64> + Pod + hdf5::H5Type {
+    fn buffer(values: &mut [Self]) -> Buffer<'_>;
+}
+
+impl Element for f32 {
+    fn buffer(values: &mut [Self]) -> Buffer<'_> {
+        Buffer::Single(values)
+    }
+}
+
+impl Element for f64 {
+    fn buffer(values: &mut [Self]) -> Buffer<'_> {
+        Buffer::Double(values)
+    }
+}
 
 impl Values {
     /// Room for `len` values, holding whatever was there before.

@@ -146,12 +146,13 @@ fn method(entry: &MethodEntry, file: &StudyFile, diagnostics: &mut Diagnostics) 
             fault.at(&file.span(written), "").help("for a deterministic method, leave `seeds` out"),
         );
     }
-    if template.replace("{object}", "").replace("{seed}", "").contains(['{', '}']) {
+    let fixed = template.replace("{object}", "").replace("{seed}", "").replace(Layout::SAMPLE, "");
+    if fixed.contains(['{', '}']) {
         diagnostics.push(template_fault(
             entry,
             file,
             "has an unknown placeholder",
-            "the placeholders are `{object}` and `{seed}`",
+            "the placeholders are `{object}`, `{seed}` and `{sample}`",
         ));
     } else if seeds.len() > 1 && !template.contains("{seed}") {
         diagnostics.push(template_fault(

@@ -8,10 +8,8 @@ use itertools::Itertools;
 
 use super::Role;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span, count, offer};
-use crate::storage::sample_id;
+use crate::storage::{Header, cell_content, cell_id, has_open_quote, sample_id};
 
-/// How far down the header may be, below titles and blank lines.
-const MOST_TITLE_LINES: usize = 20;
 const MOST_FAULTS: usize = 10;
 
 pub(super) struct Table {
@@ -45,8 +43,9 @@ impl Table {
         strata: &[&(String, Span)],
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Reported> {
-        let (start, delimiter, header) = diagnostics.keep(header(&source))?;
-        let columns = diagnostics.keep(columns(&header, &source.line_at(start), strata))?;
+        let header = diagnostics.keep(header(&source))?;
+        let line = source.line_at(header.offset);
+        let columns = diagnostics.keep(columns(&header.names, &line, strata))?;
         let strata = strata.iter().map(|(column, _)| column.clone()).collect();
         let mut table = Self {
             source: source.clone(),
@@ -55,20 +54,11 @@ impl Table {
             rows: vec![],
         };
         let mut refused = vec![];
-        let mut last = start;
-        let (mut reader, mut record) =
-            (reader(&source.text[start..], delimiter), StringRecord::new());
-        let _ = reader.read_record(&mut record);
-        while reader.read_record(&mut record).unwrap_or(false) {
-            let offset = start + record.position().map_or(0, |position| position.byte() as usize);
-            last = source.text.len() - source.text[offset..].trim_start_matches('\n').len();
-            if record.iter().any(|cell| !cell.trim().is_empty()) {
-                match row(&record, &columns, last) {
-                    Ok(row) => table.rows.push(row),
-                    Err(fault) => refused.push((fault, last)),
-                }
-            }
-        }
+        let last =
+            header.each_row(&source.text, |record, offset| match row(record, &columns, offset) {
+                Ok(row) => table.rows.push(row),
+                Err(fault) => refused.push((fault, offset)),
+            });
         diagnostics.keep(check_quotes(&source, last))?;
         let mut faults = row_faults(&source, &refused);
         let mut seen = HashMap::with_capacity(table.rows.len());
@@ -93,10 +83,8 @@ impl Table {
     }
 }
 
-/// A quote that is never closed would make one cell of all the rows below it.
 fn check_quotes(source: &Arc<Source>, last_row: usize) -> Result<(), Diagnostic> {
-    let rest = source.text[last_row..].trim_end();
-    if !rest.contains('\n') || rest.matches('"').count().is_multiple_of(2) {
+    if !has_open_quote(&source.text[last_row..]) {
         return Ok(());
     }
     Err(Diagnostic::error("table-row", "a quote in this row is never closed")
@@ -118,44 +106,13 @@ fn row_faults(source: &Arc<Source>, refused: &[((String, String), usize)]) -> Ve
     firsts.map(explain).collect()
 }
 
-/// R writes the id 100000 as `1e+05`, and NumPy writes every id in that way.
-fn id(cell: &str) -> String {
-    match cell.parse::<f64>() {
-        Ok(number) if cell.contains('+') && number.fract() == 0.0 => number.to_string(),
-        _ => sample_id(cell),
-    }
-}
-
-fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
-    csv::ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.as_bytes())
-}
-
-/// A cell without its padding, or the quotes that padding hid from the reader.
-fn content(cell: &str) -> &str {
-    let cell = cell.trim();
-    cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell)
-}
-
-/// The first line with a column `sample`: its offset, its delimiter and its names in lower case.
-fn header(source: &Arc<Source>) -> Result<(usize, u8, Vec<String>), Diagnostic> {
-    let mut start = 0;
-    for line in source.text.split_inclusive('\n').take(MOST_TITLE_LINES) {
-        for delimiter in *b",;\t|" {
-            let names = reader(line, delimiter).records().flatten().next().unwrap_or_default();
-            let names = names.iter().map(|name| content(name).to_lowercase()).collect_vec();
-            if names.iter().any(|name| name == "sample") {
-                return Ok((start, delimiter, names));
-            }
-        }
-        start += line.len();
-    }
-    Err(Diagnostic::error("table-header", format!("{} has no column `sample`", source.name))
-        .at(&source.line_at(0), "expected a header")
-        .help("start the table with `sample,role`, and add `group` if samples are not independent"))
+fn header(source: &Arc<Source>) -> Result<Header, Diagnostic> {
+    let help = "start the table with `sample,role`, and add `group` if samples are not independent";
+    Header::find(&source.text).ok_or_else(|| {
+        Diagnostic::error("table-header", format!("{} has no column `sample`", source.name))
+            .at(&source.line_at(0), "expected a header")
+            .help(help)
+    })
 }
 
 fn columns(
@@ -211,7 +168,7 @@ fn columns(
 }
 
 fn row(record: &StringRecord, columns: &Columns, offset: usize) -> Result<Row, (String, String)> {
-    let cell = |column: usize| content(record.get(column).unwrap_or_default());
+    let cell = |column: usize| cell_content(record.get(column).unwrap_or_default());
     if (columns.count..record.len()).any(|column| !cell(column).is_empty()) {
         return Err((
             "this row has more cells than the header".into(),
@@ -232,7 +189,7 @@ fn row(record: &StringRecord, columns: &Columns, offset: usize) -> Result<Row, (
         })
     };
     Ok(Row {
-        id: id(required(columns.sample, "sample")?),
+        id: cell_id(required(columns.sample, "sample")?),
         role: columns.role.map(role).transpose()?,
         group: columns.group.map(|column| required(column, "group").map(sample_id)).transpose()?,
         strata: columns.strata.iter().map(|&column| cell(column).to_owned()).collect(),

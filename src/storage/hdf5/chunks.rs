@@ -6,9 +6,9 @@ use hdf5::filters::Filter;
 use itertools::Itertools;
 use libdeflater::Decompressor;
 
-use super::raw_chunk;
-use super::run::{Run, each_index, strides};
+use super::raw;
 use crate::storage::Element;
+use crate::storage::run::{Run, each_index, strides};
 
 /// Reads a box in the stored byte order, or gives up.
 pub(super) fn read<T: Element>(
@@ -33,31 +33,6 @@ thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();
 }
 
-/// The part of a run that lies in one chunk.
-struct Part {
-    corner: usize,
-    /// Counted from the corner.
-    inside: Run,
-    /// Where it starts among the run's indices.
-    position: usize,
-}
-
-fn parts(run: &Run, chunk: usize) -> Vec<Part> {
-    let mut parts = vec![];
-    let mut position = 0;
-    while position < run.count {
-        let index = run.start + position * run.step;
-        let count = (chunk - index % chunk).div_ceil(run.step).min(run.count - position);
-        parts.push(Part {
-            corner: index - index % chunk,
-            inside: Run { start: index % chunk, step: run.step, count },
-            position,
-        });
-        position += count;
-    }
-    parts
-}
-
 impl Scratch {
     fn read<T: Element>(
         &mut self,
@@ -68,7 +43,7 @@ impl Scratch {
         out: &mut [T],
     ) -> Option<()> {
         let width = size_of::<T>();
-        let all = runs.iter().zip(chunk).map(|(run, &len)| parts(run, len)).collect_vec();
+        let all = runs.iter().zip(chunk).map(|(run, &len)| run.by_chunk(len)).collect_vec();
         let (from, to) =
             (strides(chunk.iter().copied()), strides(runs.iter().map(|run| run.count)));
         let out: &mut [u8] = bytemuck::cast_slice_mut(out);
@@ -114,7 +89,7 @@ impl Scratch {
         size: usize,
     ) -> Option<(&[u8], bool)> {
         // Deflate can make noise a little larger.
-        let skipped = raw_chunk::read(dataset, corner, 2 * size + 1024, &mut self.stored)?;
+        let skipped = raw::read_chunk(dataset, corner, 2 * size + 1024, &mut self.stored)?;
         let applied = |wanted: fn(&Filter) -> bool| {
             filters.iter().position(wanted).is_some_and(|index| skipped >> index & 1 == 0)
         };

@@ -1,121 +1,119 @@
 //! A dataset of numbers, read in boxes.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use hdf5::dataset::Layout;
-use hdf5::types::{FloatSize, TypeDescriptor};
+use hdf5::types::TypeDescriptor;
 use hdf5::{Hyperslab, SliceOrIndex};
 use ndarray::IxDyn;
 
+use super::attributes::Attributes;
 use super::direct::Direct;
-use super::file::{CUT_SHORT, Plain};
-use super::{File, Run, cause};
-use crate::storage::{Element, Fault};
+use super::holes::Holes;
+use super::packing::Packing;
+use super::{File, cause};
+use crate::storage::container::{Buffer, Dataset, Reader, Scalar, check_size};
+use crate::storage::format::CUT_SHORT;
+use crate::storage::plain::Plain;
+use crate::storage::{Element, Fault, Run};
 
-pub(crate) struct Dataset {
-    pub path: String,
-    pub shape: Vec<usize>,
-    pub chunk: Option<Vec<usize>>,
-    /// Its values widen exactly to f32.
-    pub is_single: bool,
-    /// Its values are in other files, through a link, a virtual dataset or external storage.
-    pub lies_elsewhere: bool,
+/// The plugins that hdf5plugin and netCDF offer.
+const FILTERS: [(i32, &str); 10] = [
+    (4, "SZIP"),
+    (307, "bzip2"),
+    (32001, "Blosc"),
+    (32004, "LZ4"),
+    (32008, "Bitshuffle"),
+    (32013, "ZFP"),
+    (32015, "Zstandard"),
+    (32017, "SZ"),
+    (32024, "SZ3"),
+    (32026, "Blosc2"),
+];
+
+pub(super) struct Stored {
+    shape: Vec<usize>,
+    scalar: Scalar,
+    lies_elsewhere: bool,
     packing: Option<Packing>,
     direct: Option<Direct>,
+    holes: Holes,
+    met_a_hole: AtomicBool,
     plain: Plain,
     library: hdf5::Dataset,
 }
 
-/// netCDF's convention for storing values as small integers, or marking some as missing.
-struct Packing {
-    scale: f64,
-    offset: f64,
-    missing: Vec<f64>,
+pub(super) fn open(file: &File, library: &hdf5::Dataset, path: &str) -> Result<Dataset, Fault> {
+    let attributes = Attributes::of(library);
+    let stored = Stored::new(file, library, &attributes, path)?;
+    let (scalar, lies_elsewhere) = (stored.scalar, stored.lies_elsewhere);
+    let packing = stored.packing.as_ref().filter(|packing| !packing.keeps_values());
+    let step = packing.map(|packing| packing.scale.abs());
+    let mut dataset = Dataset::new(path, stored.shape.clone(), scalar, stored);
+    dataset.chunk = library.chunk().filter(|chunk| chunk.len() == dataset.shape.len());
+    dataset.is_single &= step.is_none();
+    dataset.lies_elsewhere = lies_elsewhere;
+    dataset.dimensions = attributes.dimensions(dataset.shape.len(), path);
+    dataset.unit = attributes.text("units").or_else(|| attributes.text("unit"));
+    if let (Some(step), Scalar::Signed(_) | Scalar::Unsigned(_)) = (step, scalar) {
+        dataset.rounding = step / 2.0;
+    }
+    Ok(dataset)
 }
 
-impl Packing {
-    fn of(dataset: &hdf5::Dataset, is_single: bool) -> Option<Self> {
-        let names = dataset.attr_names().ok()?;
-        let read = |name: &str| {
-            let found = names
-                .iter()
-                .any(|known| known == name)
-                .then(|| dataset.attr(name)?.read_raw::<f64>());
-            found.and_then(Result::ok).unwrap_or_default()
-        };
-        // The marker may be a double where the values are singles.
-        let as_stored = |marker: f64| if is_single { f64::from(marker as f32) } else { marker };
-        let markers = [read("_FillValue"), read("missing_value")].concat().into_iter();
-        let missing: Vec<_> = markers.filter(|marker| !marker.is_nan()).map(as_stored).collect();
-        let (scale, offset) = (read("scale_factor").pop(), read("add_offset").pop());
-        (scale.is_some() || offset.is_some() || !missing.is_empty()).then(|| Self {
-            scale: scale.unwrap_or(1.0),
-            offset: offset.unwrap_or(0.0),
-            missing,
-        })
-    }
-
-    fn decode(&self, value: f64) -> f64 {
-        if self.missing.contains(&value) { f64::NAN } else { value * self.scale + self.offset }
-    }
-}
-
-impl Dataset {
-    pub(super) fn new(file: &File, library: hdf5::Dataset, path: &str) -> Result<Self, Fault> {
+impl Stored {
+    pub fn new(
+        file: &File,
+        library: &hdf5::Dataset,
+        attributes: &Attributes,
+        path: &str,
+    ) -> Result<Self, Fault> {
         let damaged = |error| format!("`{path}` is damaged ({})", cause(&error));
         let shape = library.get_shape().map_err(damaged)?;
-        let is_single = match library.dtype().map_err(damaged)?.to_descriptor() {
-            Ok(TypeDescriptor::Float(size)) => size != FloatSize::U8,
-            Ok(
-                TypeDescriptor::Integer(_) | TypeDescriptor::Unsigned(_) | TypeDescriptor::Boolean,
-            ) => false,
+        let scalar = match library.dtype().map_err(damaged)?.to_descriptor() {
+            Ok(TypeDescriptor::Float(size)) => Scalar::Float(size as usize),
+            Ok(TypeDescriptor::Integer(size)) => Scalar::Signed(size as usize),
+            Ok(TypeDescriptor::Unsigned(size)) => Scalar::Unsigned(size as usize),
+            Ok(TypeDescriptor::Boolean) => Scalar::Boolean,
             _ => {
                 return Err(format!(
                     "`{path}` does not hold floats of up to 64 bits, integers or booleans"
                 ));
             }
         };
+        check_size(path, &shape, scalar.width())?;
         let properties = library.dcpl().map_err(damaged)?;
+        let layout = properties.layout();
+        // The library would read on into whatever follows the dataset.
+        let bytes = (scalar.width() * shape.iter().product::<usize>()) as u64;
+        if matches!(layout, Layout::Contiguous | Layout::Compact)
+            && (1..bytes).contains(&library.storage_size())
+        {
+            return Err(format!("`{path}` is damaged (its shape is larger than its storage)"));
+        }
         let lies_elsewhere = library.filename() != file.library.filename()
-            || properties.layout() == Layout::Virtual
+            || layout == Layout::Virtual
             || !properties.external().is_empty();
-        let direct =
-            if lies_elsewhere { None } else { Direct::of(&library, &shape, &file.plain.file) };
-        let packing = Packing::of(&library, is_single);
+        let packing = Packing::of(attributes, &properties, scalar)
+            .map_err(|why| format!("`{path}` cannot be unpacked: {why}"))?;
         Ok(Self {
-            path: path.to_owned(),
+            direct: if lies_elsewhere { None } else { Direct::of(library, &shape, &file.plain) },
             shape,
-            chunk: library.chunk(),
-            is_single: is_single && packing.is_none(),
+            scalar,
             lies_elsewhere,
             packing,
-            direct,
+            holes: Holes::of(library, &properties),
+            met_a_hole: AtomicBool::new(false),
             plain: file.plain.clone(),
-            library,
+            library: library.clone(),
         })
     }
 
-    /// Reads a box into `out`, in row-major order. `T` is f32 only if [`Self::is_single`].
-    pub fn read<T: Element>(&self, runs: &[Run], out: &mut [T]) -> Result<(), Fault> {
-        if self.read_directly(runs, out).is_none() {
-            self.read_by_library(runs, out)
-                .map_err(|cause| format!("`{}` cannot be read ({cause})", self.path))?;
-        }
-        if let Some(packing) = &self.packing {
-            bytemuck::cast_slice_mut::<T, f64>(out)
-                .iter_mut()
-                .for_each(|value| *value = packing.decode(*value));
-        }
-        Ok(())
-    }
-
-    pub(super) fn read_directly<T: Element>(&self, runs: &[Run], out: &mut [T]) -> Option<()> {
+    pub fn read_directly<T: Element>(&self, runs: &[Run], out: &mut [T]) -> Option<()> {
         self.direct.as_ref()?.read(&self.library, &self.shape, runs, out)
     }
 
-    pub(super) fn read_by_library<T: Element>(
-        &self,
-        runs: &[Run],
-        out: &mut [T],
-    ) -> Result<(), Fault> {
+    pub fn read_by_library<T: Element>(&self, runs: &[Run], out: &mut [T]) -> Result<(), Fault> {
         let slice = |run: &Run| SliceOrIndex::SliceCount {
             start: run.start,
             step: run.step,
@@ -128,6 +126,7 @@ impl Dataset {
                 runs.iter().map(slice).collect::<Vec<_>>(),
             )),
         };
+        // The library reads past a file's end as zeros, so it would not notice.
         if self.plain.has_shrunk() {
             return Err(CUT_SHORT.to_owned());
         }
@@ -139,15 +138,49 @@ impl Dataset {
                 .filter(|values| values.len() == out.len())
                 .ok_or("its size changed")?,
         );
+        if let Some(written) = self.holes.written(&self.library, runs) {
+            self.met_a_hole.store(true, Ordering::Relaxed);
+            T::buffer(out).update(|at, value| if written[at] { value } else { f64::NAN });
+        }
         Ok(())
     }
 
+    /// The direct path declines a hole, so whole files pay nothing for the search for one.
+    fn read_either_way<T: Element>(&self, runs: &[Run], out: &mut [T]) -> Result<(), Fault> {
+        match self.read_directly(runs, out) {
+            Some(()) => Ok(()),
+            None => self.read_by_library(runs, out),
+        }
+    }
+
     fn missing_filter(&self) -> Option<Fault> {
-        let filter = self.library.filters().into_iter().find(|filter| !filter.is_available())?;
+        let id = self.library.filters().into_iter().find(|filter| !filter.is_available())?.id();
+        let name = FILTERS.iter().find(|(known, _)| *known == id);
+        let name = name.map_or(String::new(), |(_, name)| format!(", {name}"));
         Some(format!(
-            "it needs HDF5 filter {}, which is not built in; \
-             save it with gzip, LZF or no compression",
-            filter.id()
+            "it needs HDF5 filter {id}{name}, which is not built in; \
+             save it with gzip, LZF or no compression"
         ))
+    }
+}
+
+impl Reader for Stored {
+    fn read(&self, runs: &[Run], mut out: Buffer) -> Result<(), Fault> {
+        match &mut out {
+            Buffer::Single(out) => self.read_either_way(runs, out)?,
+            Buffer::Double(out) => self.read_either_way(runs, out)?,
+        }
+        if let Some(packing) = &self.packing {
+            out.update(|_, stored| packing.decode(stored));
+        }
+        Ok(())
+    }
+
+    fn has_holes(&self) -> bool {
+        self.met_a_hole.load(Ordering::Relaxed)
+    }
+
+    fn hole(&self, runs: &[Run]) -> Option<Fault> {
+        self.holes.written(&self.library, runs).map(|_| self.holes.explain(&self.library, runs))
     }
 }

@@ -3,17 +3,14 @@
 //! This covers contiguous data, and chunks that are plain, shuffled or deflated. It declines
 //! anything else, and anything that goes wrong: the library then reads it, or names the fault.
 
-use std::sync::Arc;
-
 use hdf5::dataset::Layout;
 use hdf5::datatype::ByteOrder;
 use hdf5::filters::Filter;
 use hdf5::{Datatype, H5Type};
-use itertools::Itertools;
 
 use super::chunks;
-use super::run::{Run, each_index, strides};
-use crate::storage::Element;
+use crate::storage::plain::{Plain, swap_bytes};
+use crate::storage::{Element, Run};
 
 /// Larger chunks are left to the library, so that a damaged header allocates nothing here.
 const MOST_CHUNK_BYTES: usize = 1 << 30;
@@ -27,13 +24,17 @@ pub(super) struct Direct {
 }
 
 enum Storage {
-    Contiguous { file: Arc<std::fs::File>, offset: u64 },
-    Chunked { chunk: Vec<usize>, filters: Vec<Filter> },
+    /// The file, at the first value.
+    Contiguous(Plain),
+    Chunked {
+        chunk: Vec<usize>,
+        filters: Vec<Filter>,
+    },
 }
 
 impl Direct {
     /// `file` is the one that holds the dataset.
-    pub fn of(dataset: &hdf5::Dataset, shape: &[usize], file: &Arc<std::fs::File>) -> Option<Self> {
+    pub fn of(dataset: &hdf5::Dataset, shape: &[usize], file: &Plain) -> Option<Self> {
         let stored = dataset.dtype().ok()?;
         let (width, swapped) = ieee::<f32>(&stored).or_else(|| ieee::<f64>(&stored))?;
         let bytes =
@@ -41,7 +42,7 @@ impl Direct {
         let properties = dataset.dcpl().ok()?;
         let storage = match properties.get_layout().ok()? {
             Layout::Contiguous if bytes(shape)? as u64 == dataset.storage_size() => {
-                Storage::Contiguous { file: file.clone(), offset: dataset.offset()? }
+                Storage::Contiguous(file.at(dataset.offset()?))
             }
             Layout::Chunked => {
                 let (chunk, filters) =
@@ -73,17 +74,15 @@ impl Direct {
     ) -> Option<()> {
         (size_of::<T>() == self.width).then_some(())?;
         match &self.storage {
-            Storage::Contiguous { file, offset } => {
-                read_contiguous(file, *offset, shape, runs, out)?
+            Storage::Contiguous(file) => {
+                file.read_box(shape, self.width, runs, 0, bytemuck::cast_slice_mut(out)).ok()?
             }
             Storage::Chunked { chunk, filters } => {
                 chunks::read(dataset, chunk, filters, runs, out)?
             }
         }
         if self.swapped {
-            bytemuck::cast_slice_mut::<T, u8>(out)
-                .chunks_exact_mut(size_of::<T>())
-                .for_each(<[u8]>::reverse);
+            swap_bytes(bytemuck::cast_slice_mut(out), size_of::<T>());
         }
         Some(())
     }
@@ -97,42 +96,4 @@ fn ieee<T: H5Type>(stored: &Datatype) -> Option<(usize, bool)> {
     let swapped = *stored != native;
     (!swapped || *stored == native.with_byte_order(other).ok()?)
         .then_some((size_of::<T>(), swapped))
-}
-
-fn read_contiguous<T: Element>(
-    file: &std::fs::File,
-    offset: u64,
-    shape: &[usize],
-    runs: &[Run],
-    out: &mut [T],
-) -> Option<()> {
-    // One call takes the dimensions that are wanted whole, and a stretch of the next.
-    let partial = runs.iter().zip(shape).rposition(|(run, &len)| run.count < len).unwrap_or(0);
-    let outer =
-        partial + usize::from(runs.get(partial).is_some_and(|run| run.step > 1 && run.count > 1));
-    let stretch = runs[outer..].iter().map(|run| run.count).product();
-    let strides = strides(shape.iter().copied());
-    let mut parts = out.chunks_exact_mut(stretch);
-    each_index(&runs[..outer].iter().map(|run| run.count).collect_vec(), |at| {
-        let index = |dimension: usize| {
-            runs[dimension].start + at.get(dimension).map_or(0, |at| at * runs[dimension].step)
-        };
-        let first: usize =
-            strides.iter().enumerate().map(|(dimension, stride)| index(dimension) * stride).sum();
-        read_at(
-            file,
-            bytemuck::cast_slice_mut(parts.next()?),
-            offset.checked_add((first * size_of::<T>()) as u64)?,
-        )
-    })
-}
-
-#[cfg(unix)]
-fn read_at(file: &std::fs::File, bytes: &mut [u8], offset: u64) -> Option<()> {
-    std::os::unix::fs::FileExt::read_exact_at(file, bytes, offset).ok()
-}
-
-#[cfg(not(unix))]
-fn read_at(_: &std::fs::File, _: &mut [u8], _: u64) -> Option<()> {
-    None
 }

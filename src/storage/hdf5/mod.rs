@@ -1,18 +1,17 @@
-//! HDF5 files, behind an interface that knows nothing of schemas.
+//! HDF5 files, and so netCDF-4 files too.
 
+mod attributes;
 mod chunks;
 mod dataset;
 mod direct;
 mod file;
-mod raw_chunk;
-mod run;
+mod holes;
+mod packing;
+mod raw;
 #[cfg(test)]
 mod tests;
 
-pub(super) use dataset::Dataset;
-pub(super) use file::File;
-pub(crate) use file::OUT_OF_FILES;
-pub(super) use run::Run;
+pub(super) use file::{File, is_marked};
 
 /// libhdf5 tells a fault as a stack of functions. The innermost message is the cause.
 fn cause(error: &hdf5::Error) -> String {

@@ -9,9 +9,12 @@ use hdf5::{DatasetBuilder, Datatype, H5Type};
 use itertools::iproduct;
 use ndarray::{Array3, s};
 
-use super::{File, Run};
+use super::File;
+use super::attributes::Attributes;
+use super::dataset::Stored;
 use crate::random::Stream;
-use crate::storage::Element;
+use crate::storage::plain::Plain;
+use crate::storage::{Container, Element, Fault, Run};
 
 const SHAPE: [usize; 3] = [5, 7, 11];
 /// Divides no dimension, so there are edge chunks along each.
@@ -28,12 +31,20 @@ fn write<T: H5Type + From<f32>>(
     set_up(file.new_dataset_builder()).with_data(&values::<T>()).create("u").unwrap();
 }
 
+fn open(path: &Path) -> Result<File, Fault> {
+    File::open(path, Plain::open(path).unwrap())
+}
+
 /// Reads the whole and 200 random boxes. Returns how many of them the direct path took.
 fn read_boxes<T: Element + PartialEq + std::fmt::Debug>(
     path: &Path,
     expected: &Array3<T>,
 ) -> usize {
-    let dataset = File::open(path).unwrap().dataset("u").unwrap();
+    let file = open(path).unwrap();
+    let (dataset, library) = (file.dataset("u").unwrap(), file.library.dataset("u").unwrap());
+    let stored = Stored::new(&file, &library, &Attributes::of(&library), "u").unwrap();
+    // NaN must equal itself here.
+    let bits = |values: &[T]| values.iter().map(|&v| v.into().to_bits()).collect::<Vec<u64>>();
     let mut stream = Stream::new(1, 0);
     let mut run = |len: usize| match (stream.below(3), stream.below(len), 1 + stream.below(5)) {
         (0, ..) => Run::over(0..len),
@@ -53,9 +64,9 @@ fn read_boxes<T: Element + PartialEq + std::fmt::Debug>(
         let [mut chosen, mut library, mut direct] =
             [(); 3].map(|()| vec![T::default(); expected.len()]);
         dataset.read(runs, &mut chosen).unwrap();
-        dataset.read_by_library(runs, &mut library).unwrap();
-        assert_eq!((&chosen, &library), (&expected, &expected), "{runs:?}");
-        dataset
+        stored.read_by_library(runs, &mut library).unwrap();
+        assert_eq!([bits(&chosen), bits(&library)], [bits(&expected), bits(&expected)], "{runs:?}");
+        stored
             .read_directly(runs, &mut direct)
             .inspect(|()| assert_eq!(direct, expected, "{runs:?}"))
             .is_some()
@@ -126,7 +137,7 @@ fn big_endian_values_are_swapped() {
 }
 
 #[test]
-fn what_was_never_written_reads_as_the_fill_value() {
+fn what_was_never_written_reads_as_nan_whatever_the_fill_value() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("data.h5");
     let create = || {
@@ -135,7 +146,7 @@ fn what_was_never_written_reads_as_the_fill_value() {
             .create(&path)
             .unwrap()
     };
-    let mut expected = Array3::from_elem(SHAPE, 9.0_f32);
+    let mut expected = Array3::from_elem(SHAPE, f32::NAN);
 
     create().new_dataset::<f32>().fill_value(9.0_f32).shape(SHAPE).create("u").unwrap();
     assert_eq!(read_boxes(&path, &expected), 0);
@@ -162,7 +173,7 @@ fn a_link_into_another_file_is_left_to_the_library() {
     write::<f32>(&hdf5::File::create(&inner).unwrap(), |builder| builder);
     hdf5::File::create(&outer).unwrap().link_external(inner.to_str().unwrap(), "u", "u").unwrap();
     assert_eq!(read_boxes(&outer, &values::<f32>()), 0);
-    assert!(File::open(&outer).unwrap().dataset("u").unwrap().lies_elsewhere);
+    assert!(open(&outer).unwrap().dataset("u").unwrap().lies_elsewhere);
 }
 
 #[test]
@@ -184,7 +195,7 @@ fn a_damaged_chunk_is_a_fault_and_spares_the_others() {
         bytes[(chunk.addr + chunk.size / 2) as usize] ^= 0x10;
         std::fs::write(&path, bytes).unwrap();
 
-        let dataset = File::open(&path).unwrap().dataset("u").unwrap();
+        let dataset = open(&path).unwrap().dataset("u").unwrap();
         let read = |row: usize| {
             dataset.read(
                 &[Run::over(row..row + 1), Run::over(0..7), Run::over(0..11)],
@@ -200,7 +211,7 @@ fn a_truncated_file_is_a_fault_even_if_it_is_cut_while_open() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("data.h5");
     write::<f32>(&hdf5::File::create(&path).unwrap(), |builder| builder);
-    let dataset = File::open(&path).unwrap().dataset("u").unwrap();
+    let dataset = open(&path).unwrap().dataset("u").unwrap();
     let file = std::fs::File::options().write(true).open(&path).unwrap();
     file.set_len(file.metadata().unwrap().len() - 100).unwrap();
 
@@ -211,5 +222,5 @@ fn a_truncated_file_is_a_fault_even_if_it_is_cut_while_open() {
             .contains("cut short")
     );
     drop(dataset);
-    assert!(File::open(&path).err().unwrap().contains("cut short"));
+    assert!(open(&path).err().unwrap().contains("cut short"));
 }

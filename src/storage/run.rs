@@ -18,6 +18,38 @@ impl Run {
     pub fn last(&self) -> usize {
         self.start + (self.count - 1) * self.step
     }
+
+    /// Cuts it where chunks of this length end.
+    pub(super) fn by_chunk(&self, chunk: usize) -> Vec<Piece> {
+        let mut pieces = vec![];
+        let mut position = 0;
+        while position < self.count {
+            let index = self.start + position * self.step;
+            let count = (chunk - index % chunk).div_ceil(self.step).min(self.count - position);
+            pieces.push(Piece {
+                corner: index - index % chunk,
+                inside: Run { start: index % chunk, step: self.step, count },
+                position,
+            });
+            position += count;
+        }
+        pieces
+    }
+}
+
+/// The part of a run that lies in one chunk.
+pub(super) struct Piece {
+    pub corner: usize,
+    /// Counted from the corner.
+    pub inside: Run,
+    /// Where it starts among the run's indices.
+    pub position: usize,
+}
+
+impl Piece {
+    pub fn positions(&self) -> std::ops::Range<usize> {
+        self.position..self.position + self.inside.count
+    }
 }
 
 /// Row-major strides.
