@@ -22,7 +22,7 @@ const COMMA: Notation = Notation { decimal: ',', thousands: '.' };
 
 impl Notation {
     fn parse(self, cell: &str) -> Option<f64> {
-        let cell = cell.replace('−', "-");
+        let cell = with_sign_first(cell);
         let (whole, fraction) = cell.split_at(cell.find(self.decimal).unwrap_or(cell.len()));
         let is_spacer = |c: char| c == self.thousands || SPACERS.contains(&c);
         let mut groups = whole.trim_start_matches(['-', '+']).split(is_spacer);
@@ -33,6 +33,16 @@ impl Notation {
             return None;
         }
         (whole.replace(is_spacer, "") + &fraction.replacen(self.decimal, ".", 1)).parse().ok()
+    }
+}
+
+/// Spreadsheets may write −5 as `(5)` or `5-`.
+fn with_sign_first(cell: &str) -> String {
+    let cell = cell.replace('−', "-");
+    let in_brackets = cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    match in_brackets.or_else(|| cell.strip_suffix('-')) {
+        Some(size) => format!("-{size}"),
+        None => cell,
     }
 }
 

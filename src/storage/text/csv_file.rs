@@ -25,7 +25,8 @@ pub(crate) struct Csv {
 /// Whether a file's first bytes could be those of a table.
 pub(crate) fn could_start(head: &[u8]) -> bool {
     let (text, ..) = encoding_rs::UTF_8.decode(head);
-    !text.contains(|c: char| c.is_ascii_control() && !c.is_ascii_whitespace())
+    let is_binary = text.contains(|c: char| c.is_ascii_control() && !c.is_ascii_whitespace());
+    !is_binary || Header::find(&text).is_some()
 }
 
 impl Csv {
