@@ -79,6 +79,7 @@ mod seal;
 mod api;
 mod cli;
 mod demo;
+mod inspect;
 mod run;
 
 // Used throughout.

@@ -151,6 +151,8 @@ pub(crate) struct Dataset {
     pub is_single: bool,
     /// Its values are in other files, through a link, a virtual dataset or external storage.
     pub lies_elsewhere: bool,
+    /// To read any of it, all of it must be inflated.
+    pub is_deflated_whole: bool,
     /// What the file calls each dimension, or "".
     pub dimensions: Vec<String>,
     /// As the file spells it.
@@ -177,6 +179,7 @@ impl Dataset {
             chunk: None,
             is_single: matches!(scalar, Scalar::Float(..=4)),
             lies_elsewhere: false,
+            is_deflated_whole: false,
             unit: None,
             rounding: 0.0,
             hidden: vec![],

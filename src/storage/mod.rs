@@ -42,12 +42,13 @@ pub(crate) use catalogue::{Catalogue, Grouping, bad_inputs, bad_reference, sampl
 pub(crate) use container::{Container, Dataset, Format};
 pub(crate) use file_set::FileSet;
 pub(crate) use files::Files;
-pub(crate) use format::OUT_OF_FILES;
+pub(crate) use format::{OUT_OF_FILES, open};
 pub(crate) use grid::{read_dataset, verify_grid, verify_inputs_grid};
 pub(crate) use memory::{Memory, View};
 pub(crate) use roster::Roster;
 pub(crate) use run::Run;
 pub(crate) use text::{Header, cell_content, cell_id, has_open_quote};
+pub(crate) use units::parse_unit;
 pub(crate) use values::{Array, Element, Values};
 
 /// A range of indices along each axis. A field ignores the axes that it lacks.

@@ -133,7 +133,11 @@ impl Container for Npz {
     }
 
     fn dataset(&self, path: &str) -> Result<Dataset, Fault> {
-        self.array(path)?.into_dataset(path)
+        let mut dataset = self.array(path)?.into_dataset(path)?;
+        let member = self.index(path).and_then(|index| self.archive.by_index_data(index).ok());
+        dataset.is_deflated_whole =
+            member.is_some_and(|own| own.compression() != CompressionMethod::Stored);
+        Ok(dataset)
     }
 
     fn list(&self, path: &str) -> Result<Vec<String>, Fault> {

@@ -1,0 +1,153 @@
+//! Collects the clauses of a schema. Whatever a file calls its datasets, the text passes `check`.
+
+use itertools::Itertools;
+
+use super::one_line;
+use super::survey::Entry;
+use crate::contract::Metric;
+use crate::storage::{Dataset, parse_unit};
+
+/// Words that mean something else in a layout or an expression.
+const RESERVED: [&str; 10] =
+    ["and", "or", "not", "in", "sample", "component", "pi", "inf", "last", "else"];
+
+pub(super) struct Draft {
+    name: String,
+    pub accuracy: Metric,
+    taken: Vec<String>,
+    axes: Vec<String>,
+    fields: Vec<String>,
+    has_answer: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Field,
+    Input,
+    Map,
+}
+
+/// What one dimension of a dataset is written as.
+#[derive(Clone, PartialEq)]
+pub(super) enum Place {
+    Sample,
+    Axis(String),
+    Index(usize),
+    /// With the components' names.
+    Component(Vec<String>),
+}
+
+impl Draft {
+    pub fn new(name: &str, accuracy: Metric) -> Self {
+        let name = identifier(name, "data");
+        Self { name, accuracy, taken: vec![], axes: vec![], fields: vec![], has_answer: false }
+    }
+
+    /// A name like this one that nothing else has.
+    pub fn name(&mut self, wanted: &str) -> String {
+        let mut name = identifier(wanted, "u");
+        while self.taken.contains(&name) {
+            name.push('_');
+        }
+        self.taken.push(name.clone());
+        name
+    }
+
+    pub fn axis(&mut self, clause: String, comments: &[String]) {
+        self.axes.extend(comments.iter().map(|text| comment(text)));
+        self.axes.push(clause);
+    }
+
+    /// A comment above the next field.
+    pub fn note(&mut self, text: &str) {
+        self.fields.push(comment(text));
+    }
+
+    pub fn leave_out(&mut self, entry: &Entry, why: &str) {
+        self.note(&format!("Left out: `{}`, {why}.", entry.template));
+    }
+
+    pub fn label(&mut self, attribute: &str) {
+        let name = self.name(attribute);
+        self.fields.push(format!("input {name} from attribute \"{attribute}\""));
+    }
+
+    pub fn field(&mut self, role: Role, name: &str, entry: &Entry, places: &[Place]) {
+        if !can_be_written(entry) {
+            return self.leave_out(entry, "whose name cannot stand in a layout");
+        }
+        self.has_answer |= role == Role::Field;
+        let (mut axes, mut components, mut slots) = (vec![], String::new(), vec![]);
+        for place in places {
+            slots.push(match place {
+                Place::Sample => "sample".to_owned(),
+                Place::Index(index) => index.to_string(),
+                Place::Axis(axis) => {
+                    axes.push(axis.as_str());
+                    axis.clone()
+                }
+                Place::Component(names) => {
+                    components = format!(" components({})", names.join(", "));
+                    "component".to_owned()
+                }
+            });
+        }
+        let keyword = match role {
+            Role::Field => "field",
+            Role::Input => "input",
+            Role::Map => "map",
+        };
+        let name = self.name(name);
+        let axes = if axes.is_empty() { String::new() } else { format!("({})", axes.join(", ")) };
+        let unit = entry.dataset.as_ref().ok().and_then(unit);
+        let unit = unit.map_or(String::new(), |unit| format!(": {unit}"));
+        let is_shared = role == Role::Map || entry.is_grouped() || places.contains(&Place::Sample);
+        let own_file = if is_shared { "" } else { "{file}/" };
+        let layout = format!("{own_file}{}[{}]", entry.template, slots.join(", "));
+        self.fields.push(format!("{keyword} {name}{axes}{unit}{components} stored \"{layout}\""));
+    }
+
+    pub fn text(self) -> Option<String> {
+        let accuracy = vec![format!("accuracy {}", self.accuracy.name())];
+        let blocks = [self.axes, self.fields, accuracy];
+        let indented =
+            |lines: &Vec<String>| lines.iter().map(|line| format!("  {line}\n")).join("");
+        let body = blocks.iter().filter(|lines| !lines.is_empty()).map(indented).join("\n");
+        self.has_answer.then(|| format!("schema {} {{\n{body}}}\n", self.name))
+    }
+}
+
+fn comment(text: &str) -> String {
+    format!("# {}", one_line(text))
+}
+
+fn identifier(text: &str, fallback: &str) -> String {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let name = format!("{:.40}", words.format("_").to_string());
+    match name.chars().next() {
+        None => fallback.to_owned(),
+        Some(first) if first.is_ascii_digit() => format!("{fallback}_{name}"),
+        Some(_) if RESERVED.contains(&name.as_str()) => name + "_",
+        Some(_) => name,
+    }
+}
+
+/// Whether an entry's path can stand between the quotes of `stored`.
+pub(super) fn can_be_written(entry: &Entry) -> bool {
+    let has_inner_series = entry.template.matches('*').count() > entry.path.matches('*').count();
+    is_plain_text(&entry.path) && !has_inner_series
+}
+
+pub(super) fn is_plain_text(text: &str) -> bool {
+    one_line(text) == text
+        && !text.is_empty()
+        && text.trim() == text
+        && !text.contains(['"', '\\', '[', '{', '}', '#'])
+}
+
+/// A dataset's unit as the language spells it.
+pub(super) fn unit(dataset: &Dataset) -> Option<String> {
+    let unit = parse_unit(dataset.unit.as_ref()?).filter(|unit| !unit.is_plain())?.to_string();
+    // `%` can only stand alone.
+    (unit == "%" || !unit.contains('%')).then_some(unit)
+}
