@@ -58,7 +58,7 @@ impl Artifact {
         reference: &Catalogue,
         schema: &Schema,
     ) -> Result<Self, Fault> {
-        let layouts = layouts.iter().map(of_one_sample).collect_vec();
+        let layouts = still_distinct(layouts, layouts.iter().map(of_one_sample).collect(), schema)?;
         let predicted = predicted(&layouts, schema);
         let (paths, ids): (Vec<_>, Vec<_>) = folder::samples(path, reference)?.into_iter().unzip();
         let pairing = by_id(&ids, reference, |file| Address { file, row: 0, frame: 0 })?;
@@ -98,7 +98,7 @@ fn open_file(
     let file = format::open(path, &predicted(&flat, schema)[0].dataset)?;
     let layouts = match file.format() {
         Format::Hdf5 | Format::Npz => layouts.to_vec(),
-        Format::Npy => flat,
+        Format::Npy => still_distinct(layouts, flat, schema)?,
         Format::Csv => {
             let fields = schema.fields.iter().zip(layouts);
             fields.map(|(field, layout)| column(file.as_ref(), field, layout)).try_collect()?
@@ -122,6 +122,23 @@ fn of_one_sample(layout: &Layout) -> Layout {
 /// `{sample}/u[x]` becomes `u[sample, x]`.
 fn without_groups(layout: &Layout) -> Layout {
     if layout.is_grouped() { of_one_sample(layout).stacked() } else { layout.clone() }
+}
+
+/// Without their groups, `a_{sample}/u` and `b_{sample}/u` would be one dataset.
+fn still_distinct(
+    before: &[Layout],
+    after: Vec<Layout>,
+    schema: &Schema,
+) -> Result<Vec<Layout>, Fault> {
+    let datasets = |layouts: &[Layout]| {
+        predicted(layouts, schema).iter().map(|own| &own.dataset).unique().count()
+    };
+    if datasets(&after) < datasets(before) {
+        return Err("it has no groups, and only those tell the fields' layouts apart; \
+                    give each field a dataset of its own in `stored`"
+            .to_owned());
+    }
+    Ok(after)
 }
 
 /// In a table, a field's column has the field's name, unless the method says otherwise.

@@ -87,6 +87,10 @@ fn one_array_does_not_pass_for_two_fields() {
     let second = "field g(t, x, y): m stored \"g[sample, t, x, y]\"\n  accuracy";
     lab.write("plate.claim", lab.read("plate.claim").replace("accuracy", second));
     assert_refused(lab.dataset("truth.h5", "g", &truth()), "`g` would be a second");
+
+    let grouped = "stored = { h = 'a_{sample}/u[t, x, y]', g = 'b_{sample}/u[t, x, y]' }";
+    let study = lab.read("study.toml").replace(&format!("stored.h = {LAYOUT:?}"), grouped);
+    assert_refused(lab.write("study.toml", study), "only those tell the fields' layouts apart");
 }
 
 #[test]
