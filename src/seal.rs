@@ -38,6 +38,9 @@ struct SealedRun {
     method: String,
     seed: Option<u64>,
     estimates: Columns,
+    /// On the native track.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    spread: Option<Columns>,
 }
 
 /// A value for each calibration sample, or NaN for an invalid one. The columns go by name, since
@@ -74,12 +77,15 @@ impl Seal {
     /// Puts the calibration samples into a subject's tables. Nothing if the seal lacks any.
     pub fn restore(&self, study: &Study, subject: &Subject, into: &mut Measured) -> Option<()> {
         let sealed = self.objects.get(&subject.object.name)?;
-        into.reference.insert(rows(subject, &sealed.truths)?);
+        into.reference.insert(rows(subject, column_names(subject), &sealed.truths)?);
         for (run, table) in subject.runs.iter().zip(&mut into.artifacts) {
             let method = &study.methods[run.method].name;
             let own =
                 sealed.runs.iter().find(|own| own.method == *method && own.seed == run.seed)?;
-            table.insert(rows(subject, &own.estimates)?);
+            table.insert(rows(subject, column_names(subject), &own.estimates)?);
+            if let Some(spread) = table.spread_mut() {
+                spread.insert(rows(subject, spread_names(subject), own.spread.as_ref()?)?);
+            }
         }
         Some(())
     }
@@ -94,14 +100,19 @@ impl SealedObject {
         let mut runs = vec![];
         for (run, table) in subject.runs.iter().zip(&measured.artifacts) {
             let method = study.methods[run.method].name.clone();
-            runs.push(SealedRun { method, seed: run.seed, estimates: columns(subject, table) });
+            runs.push(SealedRun {
+                method,
+                seed: run.seed,
+                estimates: columns(subject, column_names(subject), table),
+                spread: table.spread().map(|own| columns(subject, spread_names(subject), own)),
+            });
         }
         runs.sort_by(|a, b| a.method.cmp(&b.method));
         let grid = subject.grid.iter().map(|(name, values)| (name.clone(), Packed::new(values)));
         Self {
             samples: subject.reference.roster(),
             grid: grid.collect(),
-            truths: columns(subject, &measured.reference),
+            truths: columns(subject, column_names(subject), &measured.reference),
             runs,
         }
     }
@@ -119,23 +130,26 @@ fn column_names(subject: &Subject) -> Vec<String> {
     claims.map(name).collect()
 }
 
-fn columns(subject: &Subject, table: &Table) -> Columns {
+fn spread_names(subject: &Subject) -> Vec<String> {
+    let criteria = subject.object.native_criteria().into_iter();
+    criteria
+        .flat_map(|own| ["lower", "upper"].map(|end| format!("{}, {end}", own.contract.claim)))
+        .collect()
+}
+
+fn columns(subject: &Subject, names: Vec<String>, table: &Table) -> Columns {
     let samples = subject.samples.positions(Role::Calibration);
     let column = |index: usize| {
         let values = samples.iter().map(|&at| table.column(index).get(at).unwrap_or(f64::NAN));
         Packed::new(&ndarray::Array::from_iter(values).into_dyn())
     };
-    column_names(subject)
-        .into_iter()
-        .enumerate()
-        .map(|(index, name)| (name, column(index)))
-        .collect()
+    names.into_iter().enumerate().map(|(index, name)| (name, column(index))).collect()
 }
 
-fn rows(subject: &Subject, sealed: &Columns) -> Option<Rows> {
+fn rows(subject: &Subject, names: Vec<String>, sealed: &Columns) -> Option<Rows> {
     let samples = subject.samples.positions(Role::Calibration);
     let unpack = |name| sealed.get(&name)?.unpack().filter(|own| own.shape() == [samples.len()]);
-    let columns: Vec<_> = column_names(subject).into_iter().map(unpack).collect::<Option<_>>()?;
+    let columns: Vec<_> = names.into_iter().map(unpack).collect::<Option<_>>()?;
     // A row ends with its accuracy, which calibration does without.
     let row = |at: usize| columns.iter().map(move |column| column[at]).chain([f64::NAN]);
     let values = (0..samples.len()).flat_map(row).collect();

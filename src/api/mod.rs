@@ -163,7 +163,7 @@ impl Contract {
 
     fn families<'t>(&self, table: &'t Table) -> Families<'t> {
         let scales = self.conformal.scale.as_ref().map(|_| table.column(1));
-        Families { estimates: table.column(0), scales }
+        Families { estimates: table.column(0), scales, spreads: None }
     }
 
     fn measure(&self, answers: &Arrays, inputs: &Arrays) -> Result<Table, Diagnostic> {

@@ -86,6 +86,17 @@ impl<'a> Calibrator<'a> {
         members.iter().map(|own| self.calibrate(criterion, artifact, own)).collect()
     }
 
+    /// The same for a native criterion.
+    pub fn natively(&self, criterion: Criterion, families: Families) -> Vec<Calibration> {
+        let (samples, truths) =
+            (&self.subject.samples, self.reference.column(criterion.coordinate_column));
+        let conformal = criterion.standard.conformal().expect("a native standard is conformal");
+        let score =
+            |own: &Sample| (own.group, families.score(own.position, truths.truth(own.position)));
+        let members = divide(samples.of(Role::Calibration), samples.strata(criterion.contract));
+        members.iter().map(|own| Calibration::new(conformal, own.iter().map(score))).collect()
+    }
+
     fn calibrate(&self, criterion: Criterion, artifact: &Table, samples: &[Sample]) -> Calibration {
         match &criterion.standard.guarantee {
             Guarantee::Conformal(conformal) => {

@@ -105,6 +105,7 @@ pub(super) fn check<'a>(
         written,
         sets,
         stratum,
+        native: standards[0].native(),
         standards,
     })
 }

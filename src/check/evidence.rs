@@ -60,6 +60,7 @@ fn conformal(span: &Span, arguments: &[Expr], scope: &mut Scope) -> Result<Stand
     let conformal =
         Conformal { level: level?, confidence: confidence?, scale: scale?, joint: joint? };
     Ok(Standard {
+        is_native: false,
         guarantee: Guarantee::Conformal(Box::new(conformal)),
         span: span.clone(),
         level_span: written.span.clone(),
@@ -80,6 +81,7 @@ fn selection(span: &Span, arguments: &[Expr], scope: &mut Scope) -> Result<Stand
         );
     }
     Ok(Standard {
+        is_native: false,
         guarantee: Guarantee::Selection { fdr },
         span: span.clone(),
         level_span: written.span.clone(),

@@ -44,8 +44,14 @@ pub(super) fn check(
                 fields.push(whole);
             }
             for field in &mut fields {
-                let found =
-                    resolve(&stored, field, &scope.schema.axes, keyword != Keyword::Map, true);
+                let found = resolve(
+                    &stored,
+                    field,
+                    &scope.schema.axes,
+                    keyword != Keyword::Map,
+                    true,
+                    None,
+                );
                 field.layout = scope.diagnostics.keep(found)?;
             }
             return Ok(fields);
@@ -84,13 +90,15 @@ fn axes(syntax: &ast::Field, scope: &mut Scope) -> Result<Vec<AxisId>, Reported>
 }
 
 /// Resolves a method's own layout for a field.
+/// An ensemble's has the axis `member`, which becomes the index given here.
 pub(crate) fn layout(
     text: &Span,
     field: &Field,
     axes: &[Axis],
     whole_vector: bool,
+    member: Option<usize>,
 ) -> Result<Layout, Diagnostic> {
-    Ok(resolve(&parse_layout(text)?, field, axes, true, whole_vector)?.stacked())
+    Ok(resolve(&parse_layout(text)?, field, axes, true, whole_vector, member)?.stacked())
 }
 
 fn resolve(
@@ -99,6 +107,7 @@ fn resolve(
     axes: &[Axis],
     per_sample: bool,
     whole_vector: bool,
+    member: Option<usize>,
 ) -> Result<Layout, Diagnostic> {
     let own_file = stored.dataset.strip_prefix(OWN_FILE);
     let mut layout =
@@ -107,6 +116,7 @@ fn resolve(
     if per_sample && !layout.is_grouped() && own_file.is_none() {
         wanted.push(("sample", Slot::Sample));
     }
+    wanted.extend(member.map(|index| ("member", Slot::Index(index))));
     wanted.extend(field.axes.iter().map(|&axis| (axes[axis].name.as_str(), Slot::Axis(axis))));
     if let (Some((_, index)), true) = (&field.component, whole_vector) {
         wanted.push(("component", Slot::Index(*index)));

@@ -33,6 +33,20 @@ impl Object {
         criteria
     }
 
+    /// Those of the native track. A spread has two columns for each, in this order.
+    pub fn native_criteria(&self) -> Vec<Criterion<'_>> {
+        let primary = self.criteria().into_iter().filter(|own| own.is_primary);
+        let native = primary.filter_map(|own| Some((own, own.contract.native.as_ref()?)));
+        native
+            .map(|(own, standard)| Criterion {
+                standard,
+                is_primary: false,
+                scale_column: None,
+                ..own
+            })
+            .collect()
+    }
+
     /// What is measured on each sample, each with the contract whose pilots it uses.
     pub fn columns(&self) -> Vec<(&Contract, &Arc<Term>)> {
         let coordinates = self.applicable().map(|contract| (contract, &contract.coordinate.term));

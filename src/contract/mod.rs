@@ -70,6 +70,8 @@ pub(crate) struct Contract {
     pub stratum: Option<(String, Span)>,
     /// At least one. The first is the primary one.
     pub standards: Vec<Standard>,
+    /// The one by which a method's own ensemble or interval is judged.
+    pub native: Option<Standard>,
     pub not_applicable: Option<String>,
 }
 

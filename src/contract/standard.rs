@@ -10,6 +10,8 @@ use crate::diagnostic::Span;
 #[derive(Clone, Debug)]
 pub(crate) struct Standard {
     pub guarantee: Guarantee,
+    /// Its regions grow from a method's own spread, and not from its estimate.
+    pub is_native: bool,
     pub span: Span,
     /// Where its level or its rate is written.
     pub level_span: Span,
@@ -49,6 +51,16 @@ impl Standard {
             Guarantee::Conformal(conformal) => Some(conformal),
             Guarantee::Selection { .. } => None,
         }
+    }
+
+    /// The same guarantee for one claim, on the native track. Selection has none.
+    pub fn native(&self) -> Option<Self> {
+        let conformal = Conformal { scale: None, joint: None, ..self.conformal()?.clone() };
+        Some(Self {
+            guarantee: Guarantee::Conformal(Box::new(conformal)),
+            is_native: true,
+            ..self.clone()
+        })
     }
 
     pub fn fdr(&self) -> Option<&Level> {
@@ -124,7 +136,7 @@ impl fmt::Display for Standard {
             Guarantee::Conformal(conformal) => &**conformal,
             Guarantee::Selection { fdr } => return write!(f, "selection(fdr = {fdr})"),
         };
-        write!(f, "conformal({level}")?;
+        write!(f, "{}({level}", if self.is_native { "native" } else { "conformal" })?;
         if let Some(confidence) = confidence {
             write!(f, ", confidence = {confidence}")?;
         }

@@ -8,14 +8,13 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
 use tempfile::TempDir;
 
 use crate::diagnostic::{Diagnostic, listing};
 use crate::digest;
 use crate::protocol::Registration;
 use crate::report::write_json;
-use manifest::Manifest;
+use manifest::{Digests, Manifest};
 pub(crate) use manifest::{Read, Stage, Way};
 use swap::Guard;
 pub(crate) use verify::{digest_of_data, verify};
@@ -161,27 +160,21 @@ pub(crate) fn missing_stage(folder: &Path, stage: &str) -> Diagnostic {
 
 /// Adds the earlier stages that still hold to a manifest, and names the files of those that do not.
 fn carry_over(earlier: Vec<Stage>, is_sound: bool, manifest: &mut Manifest) -> Vec<String> {
+    let new = manifest.stages.iter().flat_map(|stage| stage.rests_on.iter().chain(&stage.outputs));
+    let new: Digests = new.map(|(name, digest)| (name.clone(), digest.clone())).collect();
     let mut outdated: Vec<String> = vec![];
-    let mut place = 0;
     for stage in earlier {
-        if let Some(new) = manifest.stages.iter().position(|new| new.overlaps(&stage)) {
-            place = place.max(new + 1);
-            continue;
-        }
         let holds = |(name, digest): (&String, &String)| {
-            !outdated.contains(name) && manifest.digest_of(name).is_none_or(|own| own == digest)
+            !outdated.contains(name) && new.get(name).is_none_or(|own| own == digest)
         };
-        if is_sound && stage.rests_on.iter().all(holds) {
-            // A stage stays after those that it rests on.
-            let is_basis =
-                |other: &Stage| stage.rests_on.keys().any(|k| other.outputs.contains_key(k));
-            place =
-                place.max(manifest.stages.iter().positions(is_basis).last().map_or(0, |at| at + 1));
-            manifest.stages.insert(place, stage);
-            place += 1;
+        if manifest.stages.iter().any(|own| own.overlaps(&stage)) {
+            continue;
+        } else if is_sound && stage.rests_on.iter().all(holds) {
+            manifest.stages.push(stage);
         } else {
             outdated.extend(stage.outputs.into_keys());
         }
     }
+    manifest.stages.sort_by_cached_key(Stage::place);
     outdated
 }

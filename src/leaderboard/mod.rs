@@ -3,6 +3,7 @@
 mod bootstrap;
 mod contest;
 mod draw;
+mod gain;
 mod luck;
 mod panel;
 mod scope;
@@ -59,6 +60,8 @@ pub(crate) struct Entry {
     /// The same S, judged with the luck of calibration allowed for.
     pub s_recalibrated: Standing,
     pub tally: Tally,
+    /// On the native track: its lead in correct resolution over the common wrapper.
+    pub gain: Option<Lead>,
 }
 
 impl Leaderboard {
@@ -80,8 +83,8 @@ impl Leaderboard {
 }
 
 /// `scope` has at least one subject.
-pub(crate) fn rank(study: &Study, scope: &Scope, trials: &[Audited]) -> Leaderboard {
-    let trials = trials.iter().filter(|audited| scope.admits(&audited.trial));
+pub(crate) fn rank(study: &Study, scope: &Scope, all: &[Audited]) -> Leaderboard {
+    let trials = all.iter().filter(|audited| scope.admits(&audited.trial));
     let trials = trials.sorted_by_key(|audited| &audited.trial.subject.object.name).collect_vec();
     let of_method = |method: usize| {
         trials.iter().copied().filter(move |audited| audited.trial.run.method == method)
@@ -122,6 +125,7 @@ pub(crate) fn rank(study: &Study, scope: &Scope, trials: &[Audited]) -> Leaderbo
             s,
             s_recalibrated: recalibrated.widened_to(s),
             tally,
+            gain: scope.is_native().then(|| gain::gain(study, scope, method, all)),
         });
     }
     let standards = trials.iter().map(|audited| audited.trial.criterion.standard);

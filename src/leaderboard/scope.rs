@@ -7,6 +7,9 @@ use crate::diagnostic::listing;
 use crate::study::{Board, Study, Subject};
 use crate::verdict::Trial;
 
+/// Stands for the native standards, whatever their levels.
+const NATIVE: &str = "native";
+
 #[derive(Clone)]
 pub(crate) struct Scope<'a> {
     pub name: String,
@@ -22,17 +25,20 @@ pub(crate) struct Scope<'a> {
     pub standard: Option<String>,
 }
 
-/// The study's own, then those of the secondary standards, then the same with secondary methods.
+/// The study's own, then those of the secondary standards and the native track, and then the same
+/// with secondary methods.
 pub(crate) fn scopes(study: &Study) -> Vec<Scope<'_>> {
     let own = study.comparisons.boards.iter().map(|board| Scope::of(study, board)).collect_vec();
     let with_guests = own.iter().flat_map(|scope| scope.with_guests(study)).collect();
-    let scopes = [own, with_guests].into_iter().flat_map(with_secondary_standards);
+    let scopes =
+        [own, with_guests].into_iter().flat_map(|own| with_secondary_standards(study, own));
     scopes.filter(|scope| !scope.methods.is_empty()).collect()
 }
 
-fn with_secondary_standards(mut scopes: Vec<Scope>) -> Vec<Scope> {
+fn with_secondary_standards<'a>(study: &Study, mut scopes: Vec<Scope<'a>>) -> Vec<Scope<'a>> {
     let more = scopes.iter().flat_map(Scope::by_secondary_standard).collect_vec();
-    scopes.extend(more);
+    let native = scopes.iter().filter_map(|scope| scope.native(study)).collect_vec();
+    scopes.extend(more.into_iter().chain(native));
     scopes
 }
 
@@ -66,10 +72,7 @@ impl<'a> Scope<'a> {
         let scope = |standard: String| {
             let lists_it = |own: &&'a Subject| self.criteria(own).map(name).contains(&standard);
             Self {
-                name: match self.name.as_str() {
-                    "all" => standard.clone(),
-                    own => format!("{own}, {standard}"),
-                },
+                name: self.name_under(&standard),
                 subjects: self.subjects.iter().copied().filter(lists_it).collect(),
                 standard: Some(standard),
                 ..self.clone()
@@ -77,6 +80,31 @@ impl<'a> Scope<'a> {
         };
         let criteria = self.subjects.iter().flat_map(|subject| self.criteria(subject));
         criteria.filter(|own| !own.is_primary).map(name).unique().map(scope).collect()
+    }
+
+    /// The methods that have a spread, on the claims that can judge one.
+    fn native(&self, study: &Study) -> Option<Self> {
+        let mut native = Self {
+            name: self.name_under(NATIVE),
+            standard: Some(NATIVE.to_owned()),
+            ..self.clone()
+        };
+        native.methods.retain(|&method| study.methods[method].spread.is_some());
+        native.subjects.retain(|own| self.criteria(own).any(|own| own.contract.native.is_some()));
+        let is_new =
+            native.methods.iter().any(|&own| study.methods[own].is_secondary == self.is_secondary);
+        (is_new && !native.subjects.is_empty()).then_some(native)
+    }
+
+    pub fn is_native(&self) -> bool {
+        self.standard.as_deref() == Some(NATIVE)
+    }
+
+    fn name_under(&self, standard: &str) -> String {
+        match self.name.as_str() {
+            "all" => standard.to_owned(),
+            own => format!("{own}, {standard}"),
+        }
     }
 
     /// These methods beside the secondary ones. Those that are entered for different objects get
@@ -107,6 +135,7 @@ impl<'a> Scope<'a> {
             && self.methods.contains(&trial.run.method)
             && self.board.ranks(trial.contract)
             && match &self.standard {
+                _ if self.is_native() => trial.is_native(),
                 Some(name) => trial.evidence() == *name,
                 None => trial.criterion.is_primary,
             }

@@ -49,11 +49,14 @@ enum State {
 }
 
 /// A row for each sample of one file, by the sample's place in the reference.
+#[derive(Clone)]
 pub(crate) struct Table {
     width: usize,
     values: Vec<f64>,
     states: Vec<State>,
     faults: HashMap<usize, Arc<str>>,
+    /// For an artifact with an ensemble or an interval: the ends of what it holds likely.
+    spread: Option<Box<Table>>,
 }
 
 impl Table {
@@ -64,6 +67,7 @@ impl Table {
             values: vec![0.0; samples * width],
             states: vec![State::Unmeasured; samples],
             faults: HashMap::new(),
+            spread: None,
         }
     }
 
@@ -77,7 +81,20 @@ impl Table {
         moved.values.extend(&self.values);
         moved.states.extend(&self.states);
         moved.faults.extend(self.faults.iter().map(|(at, fault)| (places + at, fault.clone())));
+        moved.spread = self.spread().map(|spread| Box::new(spread.moved_on(places)));
         moved
+    }
+
+    pub fn spread(&self) -> Option<&Table> {
+        self.spread.as_deref()
+    }
+
+    pub fn spread_mut(&mut self) -> Option<&mut Table> {
+        self.spread.as_deref_mut()
+    }
+
+    pub fn set_spread(&mut self, spread: Table) {
+        self.spread = Some(Box::new(spread));
     }
 
     pub fn insert(&mut self, rows: Rows) {
@@ -125,6 +142,10 @@ impl Table {
     pub fn wholly_unread(&self) -> Option<&str> {
         let first = self.states.iter().position(|&state| state == State::Unread)?;
         self.fault(first).filter(|_| !self.states.contains(&State::Read))
+    }
+
+    pub fn was_read(&self, sample: usize) -> bool {
+        self.states[sample] == State::Read
     }
 
     pub fn has(&self, sample: usize) -> bool {

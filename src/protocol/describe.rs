@@ -8,7 +8,7 @@ use super::{Entries, Protocol, Section};
 use crate::contract::{Axis, Contract, End, Guarantee, Interval, Object, Spacing, Standard};
 
 use crate::study::{
-    Analysis, Bootstrap, Comparisons, Frontier, Method, Outline, Role, Samples, Study,
+    Analysis, Bootstrap, Comparisons, Frontier, Method, Outline, Role, Samples, Spread, Study,
 };
 
 /// Stands for what only the validation references can tell.
@@ -158,6 +158,10 @@ fn method(method: &Method) -> Entries {
         entry("seeds", if seeds.is_empty() { "none" } else { &seeds }),
         entry("objects", names(method.objects.iter())),
     ];
+    entries.extend(method.spread.map(|spread| match spread {
+        Spread::Ensemble { members } => entry("native", format!("ensemble of {members}")),
+        Spread::Interval => entry("native", "interval"),
+    }));
     entries.extend(method.is_secondary.then(|| entry("secondary", true)));
     entries
         .extend(method.budget.declared().map(|(part, cost)| entry(format!("budget.{part}"), cost)));

@@ -200,18 +200,16 @@ impl Document {
         let mut add = |section, values: Values| protocol.0.insert(section, Vec::from_iter(values));
         add(Section::Bootstrap, self.bootstrap);
         add(Section::Analysis, self.analysis);
-        let kinds: [(fn(String) -> Section, Named); 5] = [
-            (Section::Leaderboard, self.leaderboard),
-            (Section::Contrast, self.contrast),
-            (Section::Method, self.method),
-            (Section::Object, self.object),
-            (Section::Samples, self.samples),
-        ];
-        for (section, named) in kinds {
+        let mut add_all = |section: fn(String) -> Section, named: Named| {
             for (name, values) in named {
                 add(section(name), values);
             }
-        }
+        };
+        add_all(Section::Leaderboard, self.leaderboard);
+        add_all(Section::Contrast, self.contrast);
+        add_all(Section::Method, self.method);
+        add_all(Section::Object, self.object);
+        add_all(Section::Samples, self.samples);
         for (object, claims) in self.contract {
             for (claim, values) in claims {
                 add(Section::Contract(object.clone(), claim), values);

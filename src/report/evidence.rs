@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::text::{line, row, table};
 use crate::contract::{Conformal, Standard};
 use crate::diagnostic::listing;
-use crate::leaderboard::{Entry, Leaderboard};
+use crate::leaderboard::{Entry, Lead, Leaderboard};
 
 /// Names them, and spells out any guarantee that is not plain coverage.
 pub(super) fn evidence(board: &Leaderboard) -> String {
@@ -20,11 +20,20 @@ pub(super) fn evidence(board: &Leaderboard) -> String {
     text
 }
 
-/// How the joint regions and the selections fared, if there are any.
+/// How the joint regions, the selections and the native regions fared, if there are any.
 fn outcomes(entries: &[Entry]) -> String {
     let mut joint = vec![row(&["method", "jointly covered"])];
     let mut selected = vec![row(&["method", "supported groups", "wrong among them"])];
-    for Entry { method, tally, .. } in entries {
+    let mut gains =
+        vec![row(&["method", "correct verdicts gained over the wrapper", "95% interval"])];
+    for Entry { method, tally, gain, .. } in entries {
+        if let Some(Lead { value, lower, upper }) = gain {
+            gains.push(row(&[
+                method,
+                &format!("{value:+.3}"),
+                &format!("[{lower:+.3}, {upper:+.3}]"),
+            ]));
+        }
         if let Some(rate) = tally.jointly_covered.rate() {
             joint.push(row(&[method, &format!("{:.1}%", 100.0 * rate)]));
         }
@@ -32,6 +41,6 @@ fn outcomes(entries: &[Entry]) -> String {
             selected.push(row(&[method, &wrong.of.to_string(), &wrong.count.to_string()]));
         }
     }
-    let tables = [joint, selected].into_iter().filter(|rows| rows.len() > 1);
+    let tables = [joint, selected, gains].into_iter().filter(|rows| rows.len() > 1);
     tables.map(|rows| format!("\n{}", table(&rows, 1))).collect()
 }

@@ -77,6 +77,9 @@ fn entry(entry: &Entry) -> Value {
         "wrong_direction_rate": tally.rate(tally.wrong_direction),
         "invalid_rate": tally.rate(tally.count(Verdict::Invalid)),
         "median_width": tally.median_width,
+        "native_gain": entry.gain.map(|gain| {
+            json!({ "value": gain.value, "lower": gain.lower, "upper": gain.upper })
+        }),
         "joint_coverage": tally.jointly_covered.rate(),
         "selection": tally.false_discoveries.map(|share| {
             json!({ "supported_groups": share.of, "wrong_groups": share.count })

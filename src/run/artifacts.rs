@@ -121,6 +121,7 @@ pub(super) fn tell_faults(
             diagnostics.push_all(strangers(subject, run, files));
         }
         diagnostics.push_all(invalid_samples(study, subject, run, table, samples));
+        diagnostics.push_all(super::spreads::invalid_spreads(study, subject, run, table, samples));
     }
 }
 

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::spreads::Members;
 use super::{Watcher, artifacts};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::measure::{BadSample, Budget, Measured, Meter, Shared, Table, is_same_measurement};
@@ -47,7 +48,12 @@ fn measure(
         bad_inputs(path, &format!("sample {}: {fault}", ids[sample]))
     };
     let tables = meter.watched_tables(samples, false, ids.len(), advance);
-    let (reference, artifacts) = tables.map_err(explain)?;
+    let (reference, mut artifacts) = tables.map_err(explain)?;
+    for (run, table) in subject.runs.iter().zip(&mut artifacts) {
+        if let Some(members) = Members::of(subject, run, source.as_ref()) {
+            table.set_spread(members.measure(samples).map_err(explain)?);
+        }
+    }
     Ok(Measured { reference, artifacts })
 }
 

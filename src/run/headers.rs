@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::artifacts;
 use crate::contract::{FieldId, Layout, Object, Schema};
+use super::spreads::Members;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count, sentence};
 use crate::plan::{Origin, Plan};
 use crate::storage::{Catalogue, Fault, Files, bad_inputs, bad_reference};
@@ -27,6 +28,7 @@ pub(crate) fn check(path: &Path, diagnostics: &mut Diagnostics) -> Result<usize,
         }
         for run in &subject.runs {
             diagnostics.push_all(artifact_fault(&survey.methods[run.method], subject, run));
+            diagnostics.push_all(spread_fault(subject, run));
             files.insert(run.path.as_path());
         }
         for catalogue in subject.inputs.iter().chain([&subject.reference]) {
@@ -41,6 +43,14 @@ pub(crate) fn check(path: &Path, diagnostics: &mut Diagnostics) -> Result<usize,
         diagnostics.push(Diagnostic::remark("waits-for-data", title));
     }
     Ok(files.len())
+}
+
+fn spread_fault(subject: &Subject, run: &Run) -> Option<Diagnostic> {
+    // A file that does not open at all has been told of.
+    artifacts::open(subject, run).ok()?;
+    let fault = Members::of(subject, run, None)?.header_fault()?;
+    let title = format!("{} does not hold the spread that the study declares", run.path.display());
+    Some(Diagnostic::error("spread", title).note(sentence(&fault)))
 }
 
 /// The samples that a run depends on, in the reference's order.

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::sheets::tables;
+use super::spreads::Members;
 use super::truth::Truth;
 use super::{Workshop, artifacts, doubts};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
@@ -57,9 +58,16 @@ fn measure(
         }
     });
     let wanted = wanted.collect_vec();
-    let measured = diagnostics.keep(tables(&plan, &truth, &files, &wanted, workshop))?;
+    let mut measured = diagnostics.keep(tables(&plan, &truth, &files, &wanted, workshop))?;
 
     let samples = wanted.into_iter().flat_map(|(_, samples)| samples).collect_vec();
+    let inputs = subject.object.reads_input().then_some(&truth.inputs);
+    for (run, table) in subject.runs.iter().zip(&mut measured.artifacts) {
+        if let Some(members) = Members::of(subject, run, inputs) {
+            let spread = members.recall(&samples.iter().copied().sorted().collect_vec(), workshop);
+            table.set_spread(diagnostics.keep(spread.map_err(|bad| truth.explain(bad)))?);
+        }
+    }
     for (claim, contract) in subject.object.applicable().enumerate() {
         let truths = measured.reference.column(claim);
         diagnostics.keep(truth.check_finite(&contract.coordinate, truths, &samples))?;

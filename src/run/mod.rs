@@ -15,6 +15,7 @@ mod results;
 mod sealed;
 mod sheets;
 mod shift;
+mod spreads;
 mod stages;
 mod standing;
 mod ties;

@@ -66,7 +66,8 @@ impl<'a> Record<'a> {
         measured: &[Measured],
         trials: &[&Trial],
     ) -> Result<(), Diagnostic> {
-        let references = &[Role::Validation, Role::Calibration];
+        // The search for identical samples looks at every role up to those that are measured.
+        let references = &[Role::Fit, Role::Validation, Role::Calibration];
         self.begin("calibrate", Roles { references, artifacts: &[Role::Calibration] }, &[]);
         let (seal, contracts) =
             (Seal::new(self.study, measured), report::contracts_json(&self.study.objects()));
@@ -98,7 +99,7 @@ impl<'a> Record<'a> {
     }
 
     pub fn audit(&mut self, results: &Results) -> Result<(), Diagnostic> {
-        let roles = Roles { references: &[Role::Evaluation], artifacts: &[Role::Evaluation] };
+        let roles = Roles { references: &Role::ALL, artifacts: &[Role::Evaluation] };
         self.begin("audit", roles, &[PROTOCOL, SEAL, VERDICTS]);
         let boards = report::leaderboard_json(
             &results.leaderboards,

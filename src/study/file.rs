@@ -9,6 +9,7 @@ use toml::Spanned;
 
 use super::analysis::ContrastEntry;
 use super::board::BoardEntry;
+use super::spread::{EnsembleEntry, IntervalEntry, Stored};
 use super::{Analysis, Bootstrap, Budget};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span};
 
@@ -105,7 +106,9 @@ pub(super) struct MethodEntry {
     pub seeds: Option<Spanned<Vec<u64>>>,
     pub artifacts: Text,
     #[serde(default)]
-    pub stored: BTreeMap<Text, Text>,
+    pub stored: Stored,
+    pub ensemble: Option<EnsembleEntry>,
+    pub interval: Option<IntervalEntry>,
     pub objects: Option<Vec<Text>>,
     #[serde(default)]
     pub budget: Budget,

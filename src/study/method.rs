@@ -1,14 +1,15 @@
 //! The methods of a study, and the artifact file of each run.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use super::Budget;
-use super::file::{MethodEntry, StudyFile, Text};
-use crate::check::{self, Namespace};
-use crate::contract::{Field, Layout, Object};
+use super::file::{MethodEntry, StudyFile};
+use super::layouts::{Layouts, Part};
+use super::{Budget, Spread};
+use crate::check::Namespace;
+use crate::contract::{Layout, Object};
 use crate::diagnostic::{Diagnostic, Diagnostics, Span, offer};
 
 pub(crate) struct Method {
@@ -18,6 +19,7 @@ pub(crate) struct Method {
     /// Those of the study that it is entered for.
     pub objects: Vec<String>,
     pub budget: Budget,
+    pub spread: Option<Spread>,
     /// It may have seen the judged samples, as an inherited checkpoint may, so it is ranked apart.
     pub is_secondary: bool,
     /// Where the study names its artifacts.
@@ -32,6 +34,19 @@ pub(crate) struct Run {
     pub path: PathBuf,
     /// By field.
     pub layouts: Vec<Layout>,
+    /// With its layouts as they are written.
+    pub spread: Option<(Spread, Vec<Vec<Layout>>)>,
+}
+
+impl Run {
+    pub fn spread(&self) -> Option<Spread> {
+        self.spread.as_ref().map(|(spread, _)| *spread)
+    }
+
+    /// The layouts of one member of its spread, by field.
+    pub fn member(&self, member: usize) -> Vec<Layout> {
+        self.spread.iter().flat_map(|(spread, written)| spread.layouts(written, member)).collect()
+    }
 }
 
 /// The methods, and for each object its runs.
@@ -45,56 +60,70 @@ pub(super) fn check_all(
     let mut runs: Vec<Vec<Run>> = objects.iter().map(|_| vec![]).collect();
     for (index, entry) in file.methods.iter().enumerate() {
         let method = method(entry, file, diagnostics);
-        let mut used_keys = HashSet::new();
+        let mut tables = layout_tables(entry, file);
         let mut claimed: HashMap<(PathBuf, String), &str> = HashMap::new();
-        for (object, runs) in
-            objects.iter().zip(&mut runs).filter(|(object, _)| is_entered(entry, &object.name))
-        {
-            let layouts = object
-                .schema
-                .fields
-                .iter()
-                .map(|field| layout(entry, object, field, file, &mut used_keys, diagnostics))
-                .collect_vec();
+        let entered = objects.iter().zip(&mut runs).filter(|(own, _)| is_entered(entry, &own.name));
+        for (object, runs) in entered {
+            let mut written =
+                tables.iter_mut().map(|own| own.of(object, diagnostics)).collect_vec();
+            let layouts = written.remove(0);
+            let answers = object.schema.answers();
+            let dataset = answers.map(|(own, _)| layouts[own].show(&object.schema.axes)).join(" ");
             for &seed in &method.seeds {
-                let name = entry
-                    .artifacts
-                    .get_ref()
-                    .replace("{object}", &object.name)
-                    .replace("{seed}", &seed.unwrap_or(0).to_string());
-                let path = file.folder.join(name);
-                let dataset = object
-                    .schema
-                    .answers()
-                    .map(|(field, _)| layouts[field].show(&object.schema.axes))
-                    .join(" ");
-                if claimed
-                    .insert((path.clone(), dataset), &object.name)
-                    .is_some_and(|other| other != object.name)
-                {
+                let path = artifact_path(entry, file, object, seed);
+                let earlier = claimed.insert((path.clone(), dataset.clone()), &object.name);
+                if earlier.is_some_and(|other| other != object.name) {
+                    let label = "gives several objects the same predictions";
                     diagnostics.push(template_fault(
                         entry,
                         file,
-                        "gives several objects the same predictions",
+                        label,
                         "put `{object}` in the path",
                     ));
                 }
-                runs.push(Run { method: index, seed, path, layouts: layouts.clone() });
+                let spread = method.spread.map(|spread| (spread, written.clone()));
+                runs.push(Run { method: index, seed, path, layouts: layouts.clone(), spread });
             }
         }
         // With an object missing through a fault of its own, its keys would look unknown too.
-        for key in entry
-            .stored
-            .keys()
-            .filter(|key| !used_keys.contains(key.get_ref()) && objects.len() == file.objects.len())
-        {
-            unused_key(key, objects, file, namespace)
-                .into_iter()
-                .for_each(|fault| diagnostics.push(fault));
+        if objects.len() == file.objects.len() {
+            diagnostics.push_all(tables.iter().flat_map(|own| own.unused_keys(objects, namespace)));
         }
         methods.push(method);
     }
     (methods, runs)
+}
+
+/// That of the point estimate, and then any of the spread.
+fn layout_tables<'a>(entry: &'a MethodEntry, file: &'a StudyFile) -> Vec<Layouts<'a>> {
+    let mut tables = vec![(&entry.stored, Part::Estimate)];
+    tables.extend(entry.ensemble.iter().map(|own| (&own.stored, Part::Ensemble)));
+    let ends = entry.interval.iter().flat_map(|own| [&own.lower, &own.upper]);
+    tables.extend(ends.map(|end| (end, Part::IntervalEnd)));
+    tables.into_iter().map(|(stored, part)| Layouts::new(file, &entry.name, stored, part)).collect()
+}
+
+fn artifact_path(
+    entry: &MethodEntry,
+    file: &StudyFile,
+    object: &Object,
+    seed: Option<u64>,
+) -> PathBuf {
+    let name = entry.artifacts.get_ref().replace("{object}", &object.name);
+    file.folder.join(name.replace("{seed}", &seed.unwrap_or(0).to_string()))
+}
+
+fn spread(entry: &MethodEntry, file: &StudyFile) -> Result<Option<Spread>, Diagnostic> {
+    match (&entry.ensemble, &entry.interval) {
+        (Some(_), Some(_)) => Err(Diagnostic::error(
+            "spread",
+            "a method has an `ensemble` or an `interval`, not both",
+        )
+        .at(&file.span(&entry.name), "has both")
+        .help("to judge both, enter it twice under two names")),
+        (Some(ensemble), None) => Ok(Some(Spread::Ensemble { members: ensemble.members.0 })),
+        (None, interval) => Ok(interval.as_ref().map(|_| Spread::Interval)),
+    }
 }
 
 pub(super) fn names_object(written: &str, object: &str) -> bool {
@@ -197,77 +226,8 @@ fn method(entry: &MethodEntry, file: &StudyFile, diagnostics: &mut Diagnostics) 
         seeds,
         objects: known().filter(|object| is_entered(entry, object)).cloned().collect(),
         budget: entry.budget.clone(),
+        spread: diagnostics.keep(spread(entry, file)).unwrap_or_default(),
         is_secondary: entry.secondary,
         span: file.span(&entry.artifacts),
     }
-}
-
-/// The `stored` keys that can mean a field, from the most particular: each with whether it names
-/// the whole vector.
-fn keys(object: &Object, field: &Field) -> Vec<(String, bool)> {
-    let names = [(&field.name, false)]
-        .into_iter()
-        .chain(field.component.as_ref().map(|(vector, _)| (vector, true)));
-    let prefixes = [format!("{}.", object.name), format!("{}.", object.family), String::new()];
-    prefixes
-        .iter()
-        .cartesian_product(names)
-        .map(|(prefix, (name, whole))| (format!("{prefix}{name}"), whole))
-        .collect()
-}
-
-fn layout(
-    entry: &MethodEntry,
-    object: &Object,
-    field: &Field,
-    file: &StudyFile,
-    used: &mut HashSet<String>,
-    diagnostics: &mut Diagnostics,
-) -> Layout {
-    let keys = if field.is_input { vec![] } else { keys(object, field) };
-    let own = keys.iter().find_map(|(key, whole)| Some((entry.stored.get(key.as_str())?, *whole)));
-    used.extend(keys.into_iter().map(|(key, _)| key));
-    let own =
-        own.and_then(|(text, whole)| {
-            let resolved = check::layout(&file.inside(text), field, &object.schema.axes, whole);
-            let scope = format!(
-                "It is read for `{}`. A layout for one family alone has the key \"{}.{}\".",
-                object.name, object.family, field.name
-            );
-            diagnostics
-                .keep(resolved.map_err(|fault| {
-                    if file.objects.len() > 1 { fault.note(scope) } else { fault }
-                }))
-                .ok()
-        });
-    own.unwrap_or_else(|| field.layout.stacked())
-}
-
-/// A key for a schema that the study leaves out is no fault, so objects can be commented out.
-fn unused_key(
-    key: &Text,
-    objects: &[&Object],
-    file: &StudyFile,
-    namespace: &Namespace,
-) -> Option<Diagnostic> {
-    let name = key.get_ref();
-    let left_out = |known: &&str| objects.iter().all(|object| object.name != *known);
-    let qualifies = |known: &str| {
-        let family = known.split('.').next().unwrap_or(known);
-        name.starts_with(&format!("{known}."))
-            || name.starts_with(&format!("{family}."))
-                && objects.iter().all(|object| object.family != family)
-    };
-    let fields = objects
-        .iter()
-        .flat_map(|object| object.schema.answers().map(|(_, field)| &field.name))
-        .unique();
-    (!namespace.object_names().filter(left_out).any(qualifies)).then(|| {
-        Diagnostic::error(
-            "unknown-field",
-            format!("none of this method's objects has a predicted field `{name}`"),
-        )
-        .at(&file.span(key), "not used")
-        .help(offer(name, fields, "predicted fields"))
-    })
 }

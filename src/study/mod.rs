@@ -6,11 +6,13 @@ mod bootstrap;
 mod budget;
 mod data;
 mod file;
+mod layouts;
 mod method;
 mod object;
 mod reading;
 mod samples;
 mod sources;
+mod spread;
 mod stratum_names;
 mod sufficiency;
 mod survey;
@@ -36,6 +38,7 @@ use file::StudyFile;
 pub(crate) use method::{Method, Run};
 pub(crate) use samples::{Role, Sample, Samples, Strata};
 pub(crate) use sources::{claim_files, read_all};
+pub(crate) use spread::Spread;
 pub(crate) use survey::Survey;
 
 /// A study that is ready to be measured.

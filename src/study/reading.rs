@@ -19,6 +19,11 @@ const MOST_DRAWS_OF_ALL: usize = 50_000_000;
 const SPLIT: &str = "`split = { calibration = 39, evaluation = 30 }`, counting groups";
 const WINDOWS: &str = "`windows = { first = 0, every = 20, count = 3 }`";
 
+const ENSEMBLE: &str = "`ensemble = { members = 20, stored = { u = \"draws[sample, member, x]\" } }`, \
+                        with 2 to 10000 members";
+const INTERVAL: &str =
+    "`interval = { lower = { nu = \"low[sample]\" }, upper = { nu = \"high[sample]\" } }`";
+
 /// How each key is written. A key inside an inline table goes by that table's.
 const EXAMPLES: &[(&str, &str)] = &[
     ("contracts", "`contracts = [\"basin.claim\"]`, above the first table"),
@@ -54,6 +59,11 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("objects", "`objects = [\"burgers\"]`"),
     ("budget", "`budget = { train = \"12 GPU-hours\", sim = 0 }`, with text or a number from 0 up"),
     ("secondary", "`secondary = true`"),
+    ("ensemble", ENSEMBLE),
+    ("members", ENSEMBLE),
+    ("interval", INTERVAL),
+    ("lower", INTERVAL),
+    ("upper", INTERVAL),
     (
         "leaderboard",
         "`[[leaderboard]]` with its keys below, or in a contrast `leaderboard = \"all\"`",
@@ -75,7 +85,8 @@ const EXAMPLES: &[(&str, &str)] = &[
 ];
 
 /// Serde would fill these tables from a list, by position.
-const NEVER_LISTS: [&str; 5] = ["analysis", "split", "windows", "bootstrap", "budget"];
+const NEVER_LISTS: [&str; 7] =
+    ["analysis", "ensemble", "interval", "split", "windows", "bootstrap", "budget"];
 
 pub(super) fn read<T: DeserializeOwned>(
     source: &Arc<Source>,

@@ -70,7 +70,8 @@ pub(crate) struct Region {
 impl Region {
     /// Decided on the score, as in calibration, so that rounding in the ends plays no part.
     pub fn covers(&self, truth: f64) -> bool {
-        self.family.score(truth) <= self.radius
+        // A native region that has shrunk to a point still holds that point.
+        self.family.score(truth) <= self.radius || self.ends == [truth; 2] && self.radius < 0.0
     }
 
     pub fn width(&self) -> f64 {

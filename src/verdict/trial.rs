@@ -26,7 +26,8 @@ pub(crate) struct Trial<'a> {
     findings: OnceLock<Vec<Finding>>,
 }
 
-/// The trials of one run, by contract, with each one's primary standard first.
+/// The trials of one run, by contract, with each one's primary standard first. Those of the
+/// native track come last.
 pub(crate) fn trials<'a>(
     study: &'a Study,
     subject: &'a Subject,
@@ -34,7 +35,7 @@ pub(crate) fn trials<'a>(
     artifact: &'a Table,
     calibrator: &Calibrator,
 ) -> Vec<Trial<'a>> {
-    let trial = |criterion: Criterion<'a>| Trial {
+    let trial = |criterion: Criterion<'a>, families, calibrations| Trial {
         subject,
         contract: criterion.contract,
         criterion,
@@ -42,16 +43,30 @@ pub(crate) fn trials<'a>(
         method: &study.methods[run.method],
         run,
         strata: subject.samples.strata(criterion.contract),
-        calibrations: calibrator.by_stratum(criterion, artifact),
-        families: Families::of(criterion, artifact),
+        calibrations,
+        families,
         findings: OnceLock::new(),
     };
-    subject.object.criteria().into_iter().map(trial).collect()
+    let mut trials = vec![];
+    for own in subject.object.criteria() {
+        trials.push(trial(own, Families::of(own, artifact), calibrator.by_stratum(own, artifact)));
+    }
+    for (place, own) in subject.object.native_criteria().into_iter().enumerate() {
+        let families = Families::native(own, place, artifact);
+        trials.extend(
+            families.map(|families| trial(own, families, calibrator.natively(own, families))),
+        );
+    }
+    trials
 }
 
 impl<'a> Trial<'a> {
     pub fn samples(&self) -> &'a [Sample] {
         self.subject.samples.of(Role::Evaluation)
+    }
+
+    pub fn is_native(&self) -> bool {
+        self.criterion.standard.is_native
     }
 
     /// The canonical name of its standard.

@@ -1,0 +1,125 @@
+//! Where a method keeps each predicted field: the keys of `stored`, and what they resolve to.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::file::{StudyFile, Text};
+use super::spread::{Spread, Stored};
+use crate::check::{self, Namespace};
+use crate::contract::{Field, Layout, Object};
+use crate::diagnostic::{Diagnostic, Diagnostics, offer};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Part {
+    /// A field that is not listed lies as in the schema.
+    Estimate,
+    Ensemble,
+    IntervalEnd,
+}
+
+/// One table of layouts, resolved for object after object.
+pub(super) struct Layouts<'a> {
+    file: &'a StudyFile,
+    /// The method's name.
+    owner: &'a Text,
+    stored: &'a Stored,
+    part: Part,
+    used_keys: HashSet<String>,
+}
+
+impl<'a> Layouts<'a> {
+    pub fn new(file: &'a StudyFile, owner: &'a Text, stored: &'a Stored, part: Part) -> Self {
+        Self { file, owner, stored, part, used_keys: HashSet::new() }
+    }
+
+    /// By field.
+    pub fn of(&mut self, object: &Object, diagnostics: &mut Diagnostics) -> Vec<Layout> {
+        let mut layout = |field: &Field| {
+            let own = diagnostics.keep(self.written(object, field)).ok().flatten();
+            own.unwrap_or_else(|| field.layout.stacked())
+        };
+        object.schema.fields.iter().map(&mut layout).collect()
+    }
+
+    fn written(&mut self, object: &Object, field: &Field) -> Result<Option<Layout>, Diagnostic> {
+        if field.is_input {
+            return Ok(None);
+        }
+        let keys = keys(object, field);
+        let own =
+            keys.iter().find_map(|(key, whole)| Some((self.stored.get(key.as_str())?, *whole)));
+        self.used_keys.extend(keys.into_iter().map(|(key, _)| key));
+        let Some((text, whole)) = own else {
+            return if self.part == Part::Estimate {
+                Ok(None)
+            } else {
+                Err(self.no_spread(object, field))
+            };
+        };
+        let member = (self.part == Part::Ensemble).then_some(Spread::MEMBER);
+        let scope = format!(
+            "It is read for `{}`. A layout for one family alone has the key \"{}.{}\".",
+            object.name, object.family, field.name
+        );
+        check::layout(&self.file.inside(text), field, &object.schema.axes, whole, member)
+            .map(Some)
+            .map_err(|fault| if self.file.objects.len() > 1 { fault.note(scope) } else { fault })
+    }
+
+    fn no_spread(&self, object: &Object, field: &Field) -> Diagnostic {
+        let kind = if self.part == Part::Ensemble { "ensemble" } else { "interval" };
+        let title = format!("this method's `{kind}` does not say where `{}` lies", field.name);
+        Diagnostic::error("spread", title)
+            .at(&self.file.span(self.owner), format!("is entered for `{}`", object.name))
+            .help("give it a layout for every predicted field")
+    }
+
+    pub fn unused_keys(&self, objects: &[&Object], namespace: &Namespace) -> Vec<Diagnostic> {
+        let unused = self.stored.keys().filter(|key| !self.used_keys.contains(key.get_ref()));
+        unused.filter_map(|key| unused_key(key, objects, self.file, namespace)).collect()
+    }
+}
+
+/// The `stored` keys that can mean a field, from the most particular: each with whether it names
+/// the whole vector.
+fn keys(object: &Object, field: &Field) -> Vec<(String, bool)> {
+    let names = [(&field.name, false)]
+        .into_iter()
+        .chain(field.component.as_ref().map(|(vector, _)| (vector, true)));
+    let prefixes = [format!("{}.", object.name), format!("{}.", object.family), String::new()];
+    prefixes
+        .iter()
+        .cartesian_product(names)
+        .map(|(prefix, (name, whole))| (format!("{prefix}{name}"), whole))
+        .collect()
+}
+
+/// A key for a schema that the study leaves out is no fault, so objects can be commented out.
+fn unused_key(
+    key: &Text,
+    objects: &[&Object],
+    file: &StudyFile,
+    namespace: &Namespace,
+) -> Option<Diagnostic> {
+    let name = key.get_ref();
+    let left_out = |known: &&str| objects.iter().all(|object| object.name != *known);
+    let qualifies = |known: &str| {
+        let family = known.split('.').next().unwrap_or(known);
+        name.starts_with(&format!("{known}."))
+            || name.starts_with(&format!("{family}."))
+                && objects.iter().all(|object| object.family != family)
+    };
+    let fields = objects
+        .iter()
+        .flat_map(|object| object.schema.answers().map(|(_, field)| &field.name))
+        .unique();
+    (!namespace.object_names().filter(left_out).any(qualifies)).then(|| {
+        Diagnostic::error(
+            "unknown-field",
+            format!("none of this method's objects has a predicted field `{name}`"),
+        )
+        .at(&file.span(key), "not used")
+        .help(offer(name, fields, "predicted fields"))
+    })
+}

@@ -1,0 +1,81 @@
+//! What a method says of its own uncertainty: an ensemble, or the two ends of an interval.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::file::Text;
+use crate::contract::{Layout, Level, Slot};
+
+const MOST_MEMBERS: usize = 10_000;
+
+/// Layouts by the keys of `stored`.
+pub(super) type Stored = BTreeMap<Text, Text>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct EnsembleEntry {
+    pub members: Members,
+    pub stored: Stored,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "usize")]
+pub(super) struct Members(pub usize);
+
+impl TryFrom<usize> for Members {
+    type Error = &'static str;
+
+    fn try_from(members: usize) -> Result<Self, Self::Error> {
+        (2..=MOST_MEMBERS).contains(&members).then_some(Self(members)).ok_or("not an ensemble")
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct IntervalEntry {
+    pub lower: Stored,
+    pub upper: Stored,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Spread {
+    Ensemble {
+        members: usize,
+    },
+    /// Its two ends are read as two members.
+    Interval,
+}
+
+impl Spread {
+    /// Stands for the member's index in an ensemble's layout.
+    pub(super) const MEMBER: usize = usize::MAX;
+
+    pub fn members(self) -> usize {
+        match self {
+            Self::Ensemble { members } => members,
+            Self::Interval => 2,
+        }
+    }
+
+    /// The quantiles of the members' coordinates that a region at this level starts from.
+    pub fn quantiles(self, level: &Level) -> [f64; 2] {
+        match self {
+            Self::Ensemble { .. } => {
+                [1.0 - level.value(), 1.0 + level.value()].map(|own| own / 2.0)
+            }
+            Self::Interval => [0.0, 1.0],
+        }
+    }
+
+    /// Where a member lies, by field. `written` holds an ensemble's layouts, or those of each end.
+    pub(super) fn layouts(self, written: &[Vec<Layout>], member: usize) -> Vec<Layout> {
+        let mut layouts = written[if self == Self::Interval { member } else { 0 }].clone();
+        for slot in layouts.iter_mut().flat_map(|layout| &mut layout.slots) {
+            if *slot == Slot::Index(Self::MEMBER) {
+                *slot = Slot::Index(member);
+            }
+        }
+        layouts
+    }
+}
