@@ -38,11 +38,11 @@ fn without_data() -> Lab {
     lab
 }
 
-/// A rod at 280 K, which refutes the claim that it is warm.
+/// A rod near 280 K, which refutes the claim that it is warm.
 fn with_data() -> Lab {
     let (lab, _writing) = (without_data(), WRITING.read());
-    lab.dataset("truth.h5", "T", &Array2::from_elem((24, 4), 280.0));
-    lab.dataset("model.h5", "T", &Array2::from_elem((24, 4), 281.0));
+    let truth = Array2::from_shape_fn((24, 4), |(sample, _)| 280.0 + sample as f64 / 64.0);
+    lab.dataset("truth.h5", "T", &truth).dataset("model.h5", "T", &(&truth + 1.0));
     lab
 }
 

@@ -178,3 +178,20 @@ fn an_overconfident_ensemble_keeps_its_coverage_and_resolves_the_easy_cases() {
     assert!((own["native_gain"]["value"].as_f64().unwrap() - gain).abs() < 1e-12);
     assert!(own["native_gain"]["lower"].as_f64().unwrap() > 0.05, "{}", own["native_gain"]);
 }
+
+#[test]
+fn controls_perturb_the_spread() {
+    let lab = small(INTERVAL, [10.0, 13.0, 4.0]);
+    ok(&lab, "controls study.toml --out out");
+    let rows = lab.json("out/controls.json")["native"].clone();
+    let thirds = |spread: &str, key: &str| {
+        let row = rows.as_array().unwrap().iter().find(|row| row["spread"] == spread).unwrap();
+        (3.0 * row[key].as_f64().unwrap()).round()
+    };
+    assert_eq!((thirds("own", "s"), thirds("own", "coverage")), (1.0, 3.0));
+    // Doubled, the radius is -1, and the first region shrinks to 3 and misses its truth of 3.5.
+    assert_eq!((thirds("doubled", "s"), thirds("doubled", "coverage")), (1.0, 2.0));
+    // Halved too late, the radius stays 1, and the second region becomes [0, 6].
+    assert_eq!(thirds("halved after calibration", "s"), 2.0);
+    assert_eq!(thirds("halved", "s"), 1.0);
+}

@@ -8,6 +8,7 @@ mod artifact;
 mod attainability;
 mod bench;
 mod binomial;
+mod dispersion;
 mod evidence;
 mod forge;
 mod gates;
@@ -24,6 +25,7 @@ pub(crate) use artifact::Control;
 pub(crate) use attainability::{Attainability, Outcome, RESOLVED};
 use bench::Bench;
 pub(crate) use binomial::{Counts, RISK, Rate, Standing};
+pub(crate) use dispersion::{Dispersed, Perturbation};
 pub(crate) use evidence::{Demand, Judge};
 pub(crate) use gates::{Gate, Gates, gates};
 pub(crate) use probe::{CASES, Regime};
@@ -35,6 +37,7 @@ pub(crate) use stock::{Account, Stock};
 pub(crate) struct Controls<'a> {
     pub objects: Vec<Tested<'a>>,
     pub boards: Vec<Board>,
+    pub dispersions: Vec<Dispersed>,
 }
 
 /// One object under the oracle and the controls.

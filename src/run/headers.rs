@@ -6,8 +6,8 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::artifacts;
-use crate::contract::{FieldId, Layout, Object, Schema};
 use super::spreads::Members;
+use crate::contract::{FieldId, Layout, Object, Schema};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count, sentence};
 use crate::plan::{Origin, Plan};
 use crate::storage::{Catalogue, Fault, Files, bad_inputs, bad_reference};

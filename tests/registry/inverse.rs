@@ -85,18 +85,21 @@ impl Target {
 
     /// The estimates are a tenth too high, and not in the reference's order.
     fn write(&self, lab: &Lab, study: &mut Study, (regime, folder): (&str, &str)) {
-        for label in self.labels {
+        for (place, label) in self.labels.into_iter().enumerate() {
+            // No claim reads the inputs, but no two runs may have the same.
+            let level = |run: usize| (place * RUNS + run) as f32;
             let file = format!("data/{}/{folder}/{}", self.folder, self.name.replace("{}", label));
             if self.dataset == "data" {
-                let values = array(self.run_shape, |_| 1.0_f32);
                 lab.with_hdf5(&file, |file| {
-                    for name in (0..RUNS).map(|run| format!("{run:04}/data")) {
+                    for run in 0..RUNS {
+                        let name = format!("{run:04}/data");
+                        let values = array(self.run_shape, |_| level(run));
                         file.new_dataset_builder().with_data(&values).create(&*name).unwrap();
                     }
                 });
             } else {
                 let shape = [&[RUNS], self.run_shape].concat();
-                lab.dataset(&file, self.dataset, &array(&shape, |_| 1.0_f32));
+                lab.dataset(&file, self.dataset, &array(&shape, |at| level(at[0])));
             }
         }
         let object = format!("{}.{regime}", self.family);

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::rate;
 use crate::controls::{
-    Attainability, Board, Controls, Corruption, Entry, Gate, LEAST_SEPARATION, RISK, Regime,
-    Specificity, Tested,
+    Attainability, Board, Controls, Corruption, Dispersed, Entry, Gate, LEAST_SEPARATION, RISK,
+    Regime, Specificity, Tested,
 };
 use crate::protocol::Registration;
 use crate::report::FORMAT;
@@ -20,6 +20,7 @@ pub(crate) fn controls_json(controls: &Controls, registration: &Registration) ->
         "attainability": controls.contracts().map(attainability).collect_vec(),
         "specificity": controls.specificity().iter().map(specificity).collect_vec(),
         "leaderboards": controls.boards.iter().map(board).collect_vec(),
+        "native": controls.dispersions.iter().map(dispersed).collect_vec(),
     })
 }
 
@@ -103,6 +104,17 @@ fn entry(Entry { method, support, corrupted_support, gates }: &Entry) -> Value {
         "coverage": gates.coverage.as_ref().map(gate),
         "wrong_direction": gate(&gates.wrong_direction),
         "invalid": gate(&gates.invalid),
+    })
+}
+
+fn dispersed(own: &Dispersed) -> Value {
+    json!({
+        "leaderboard": own.leaderboard,
+        "method": own.method,
+        "spread": own.spread,
+        "s": own.support,
+        "correct_rate": own.correct,
+        "coverage": own.coverage,
     })
 }
 

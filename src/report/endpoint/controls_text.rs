@@ -13,8 +13,24 @@ use crate::report::text::{BOLD, Row, row};
 pub(crate) fn controls_text(controls: &Controls) -> String {
     let mut parts = vec![sources(controls), attainability(controls), specificity(controls)];
     parts.extend(controls.boards.iter().flat_map(|board| [support(board), gates(board)]));
+    parts.extend(dispersions(controls));
     parts.push(format!("{BOLD}{}{BOLD:#}\n", finding(controls)));
     parts.join("\n")
+}
+
+fn dispersions(controls: &Controls) -> Option<String> {
+    let mut rows = vec![row(&["leaderboard", "method", "spread", "S", "correct", "covered"])];
+    for own in &controls.dispersions {
+        let figures = [
+            format!("{:.3}", own.support),
+            percent(own.correct),
+            own.coverage.map_or(String::new(), percent),
+        ];
+        rows.push([row(&[&own.leaderboard, &own.method, own.spread]), figures.to_vec()].concat());
+    }
+    let notes =
+        row(&["A spread that does no better than its shuffled self says nothing of the errors."]);
+    (rows.len() > 1).then(|| part("The native track, with its spread perturbed", &rows, 3, &notes))
 }
 
 fn sources(controls: &Controls) -> String {

@@ -4,7 +4,9 @@ use itertools::Itertools;
 
 use crate::audit::Audited;
 use crate::calibrate::Calibrator;
-use crate::controls::{self, Board, Controls, Corruption, Entry, Stock, Tested};
+use crate::controls::{
+    self, Board, Controls, Corruption, Dispersed, Entry, Perturbation, Stock, Tested,
+};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::folder::{Folder, Way};
 use crate::leaderboard::{self, Scope};
@@ -41,7 +43,11 @@ pub(crate) fn controls(
     });
     let stand_ins: Vec<_> = diagnostics.keep(stand_ins.collect())?;
     let ranked = Ranked { study: &study, measured: &measured, stand_ins: &stand_ins };
-    let controls = Controls { objects, boards: ranked.boards(&results) };
+    let controls = Controls {
+        objects,
+        boards: ranked.boards(&results),
+        dispersions: ranked.dispersions(&results),
+    };
 
     let roles = Roles { references: &Role::ALL, artifacts: &Role::JUDGED };
     let document = controls_json(&controls, &lock.registration);
@@ -106,13 +112,19 @@ struct Ranked<'a> {
 
 impl<'a> Ranked<'a> {
     fn boards(&self, results: &Results) -> Vec<Board> {
-        let null = self.judge(|own, _| Some(&own.null));
-        let typical = self.judge(|own, _| own.typical.as_ref());
+        let null = self.judge(|subject, _| Some(&self.stand_ins[subject].null));
+        let typical = self.judge(|subject, _| self.stand_ins[subject].typical.as_ref());
         let corrupted = (0..Corruption::ALL.len())
-            .map(|corruption| self.judge(|own, run| Some(&own.corrupted[run][corruption])))
+            .map(|corruption| {
+                self.judge(|subject, run| Some(&self.stand_ins[subject].corrupted[run][corruption]))
+            })
             .collect_vec();
         let mut boards = vec![];
-        for (scope, board) in leaderboard::scopes(self.study).iter().zip(&results.leaderboards) {
+        let scopes = leaderboard::scopes(self.study);
+        // A stand-in has no spread.
+        for (scope, board) in
+            scopes.iter().zip(&results.leaderboards).filter(|(own, _)| !own.is_native())
+        {
             let corrupted = corrupted.iter().map(|own| self.support(scope, own)).collect_vec();
             let gates = controls::gates(scope, &results.audited);
             let entries = board.entries.iter().zip(gates).enumerate();
@@ -137,15 +149,42 @@ impl<'a> Ranked<'a> {
         boards
     }
 
-    /// Calibrates and judges each run afresh, on the table that `pick` gives in place of its own.
-    fn judge(&self, pick: impl Fn(&'a StandIns, usize) -> Option<&'a Table>) -> Vec<Audited<'a>> {
+    /// The native leaderboards as they are, and then under each perturbation.
+    fn dispersions(&self, results: &Results) -> Vec<Dispersed> {
+        let scopes = leaderboard::scopes(self.study);
+        let mut dispersions = vec![];
+        let mut add = |perturbation, audited: &[Audited]| {
+            for scope in scopes.iter().filter(|scope| scope.is_native()) {
+                let entries = leaderboard::rank(self.study, scope, audited).entries;
+                dispersions.extend(
+                    entries.iter().map(|own| Dispersed::new(&scope.name, perturbation, own)),
+                );
+            }
+        };
+        add(None, &results.audited);
+        for perturbation in Perturbation::ALL {
+            let perturb = |(subject, measured): (&Subject, &Measured)| {
+                measured.artifacts.iter().map(|own| perturbation.apply(subject, own)).collect_vec()
+            };
+            let tables = self.study.subjects.iter().zip(self.measured).map(perturb).collect_vec();
+            add(Some(perturbation), &self.judge(|subject, run| tables[subject][run].as_ref()));
+        }
+        dispersions.sort_by_key(|own| (own.leaderboard.clone(), own.method.clone()));
+        dispersions
+    }
+
+    /// Calibrates and judges each run afresh, on the table that `pick` gives for a subject and run.
+    fn judge<'t>(&self, pick: impl Fn(usize, usize) -> Option<&'t Table>) -> Vec<Audited<'t>>
+    where
+        'a: 't,
+    {
         let mut audited = vec![];
-        for (subject, measured, stand_ins) in
-            itertools::izip!(&self.study.subjects, self.measured, self.stand_ins)
+        for (place, (subject, measured)) in
+            self.study.subjects.iter().zip(self.measured).enumerate()
         {
             let calibrator = Calibrator::new(subject, &measured.reference);
             for (index, run) in subject.runs.iter().enumerate() {
-                let Some(table) = pick(stand_ins, index) else { continue };
+                let Some(table) = pick(place, index) else { continue };
                 let trials = trials(self.study, subject, run, table, &calibrator).into_iter();
                 audited.extend(trials.map(|trial| Audited::new(trial, table, &measured.reference)));
             }
