@@ -34,6 +34,9 @@ impl Fit<'_> {
 
     /// Whether a dimension with this name cannot be this slot.
     pub fn contradicts(&self, name: &str, slot: Slot) -> bool {
+        if name.is_empty() {
+            return false;
+        }
         let meaning = match self.meaning(name) {
             Some(meaning) => Some(meaning),
             // Forecasts are often one sample for each `time`, over an axis of lead times.

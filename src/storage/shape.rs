@@ -68,7 +68,11 @@ impl Fit<'_> {
     pub fn spare_dimensions(&self, shape: &[usize]) -> Option<Vec<usize>> {
         let slots = &self.layout.slots;
         let spare = shape.len().checked_sub(slots.len())?;
-        if spare > 0 && shape.len() > MOST_DIMENSIONS {
+        if spare == 0 {
+            let fits = slots.iter().zip(shape).all(|(&slot, &len)| self.allows(slot, len));
+            return fits.then(Vec::new);
+        }
+        if shape.len() > MOST_DIMENSIONS {
             return None;
         }
         let rest = |spare: &Vec<usize>| {

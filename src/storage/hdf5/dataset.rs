@@ -84,25 +84,29 @@ impl Stored {
         check_size(path, &shape, scalar.width())?;
         let properties = library.dcpl().map_err(damaged)?;
         let layout = properties.layout();
+        let lies_elsewhere = library.filename() != file.library.filename()
+            || layout == Layout::Virtual
+            || !properties.external().is_empty();
+        let direct = if lies_elsewhere { None } else { Direct::of(library, &shape, &file.plain) };
+        // Opening is most of the work where each small sample has a group, so none is done twice.
+        let is_whole = direct.as_ref().is_some_and(Direct::is_contiguous);
         // The library would read on into whatever follows the dataset.
         let bytes = (scalar.width() * shape.iter().product::<usize>()) as u64;
-        if matches!(layout, Layout::Contiguous | Layout::Compact)
+        if !is_whole
+            && matches!(layout, Layout::Contiguous | Layout::Compact)
             && (1..bytes).contains(&library.storage_size())
         {
             return Err(format!("`{path}` is damaged (its shape is larger than its storage)"));
         }
-        let lies_elsewhere = library.filename() != file.library.filename()
-            || layout == Layout::Virtual
-            || !properties.external().is_empty();
         let packing = Packing::of(attributes, &properties, scalar)
             .map_err(|why| format!("`{path}` cannot be unpacked: {why}"))?;
         Ok(Self {
-            direct: if lies_elsewhere { None } else { Direct::of(library, &shape, &file.plain) },
+            direct,
             shape,
             scalar,
             lies_elsewhere,
             packing,
-            holes: Holes::of(library, &properties),
+            holes: if is_whole { Holes::Nowhere } else { Holes::of(library, &properties) },
             met_a_hole: AtomicBool::new(false),
             plain: file.plain.clone(),
             library: library.clone(),

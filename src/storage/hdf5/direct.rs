@@ -65,6 +65,11 @@ impl Direct {
         Some(Self { width, swapped, storage })
     }
 
+    /// Whether the values lie in one piece, which has the size that their shape needs.
+    pub fn is_contiguous(&self) -> bool {
+        matches!(self.storage, Storage::Contiguous(_))
+    }
+
     pub fn read<T: Element>(
         &self,
         dataset: &hdf5::Dataset,
