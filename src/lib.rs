@@ -58,12 +58,11 @@ mod calibrate;
 mod verdict;
 
 // Verdicts and references to rankings.
-// Verdicts and references to rankings and files.
-mod analysis;
 mod audit;
 mod leaderboard;
 
-// Tests of the claims themselves, and forecasts for them.
+// Tests of the claims, forecasts for them, and why the rankings differ.
+mod analysis;
 mod controls;
 mod design;
 
