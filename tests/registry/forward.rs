@@ -111,10 +111,11 @@ fn a_study_may_keep_a_few_objects() {
     study.save(&lab);
     assert_eq!(lab.claimc(&["check", "study.toml"]).stdout, "ok: 2 objects, 4 contracts\n");
     lab.run();
-    assert_eq!(
-        lab.json("out/leaderboard.json")["leaderboards"][0]["objects"],
-        serde_json::json!(few)
-    );
+    let written = lab.json("out/leaderboard.json");
+    let boards = written["leaderboards"].as_array().unwrap();
+    // The dynamic leaderboards come first, and Darcy's last.
+    assert_eq!(boards[0]["objects"], serde_json::json!([few[0]]));
+    assert_eq!(boards[boards.len() - 1]["objects"], serde_json::json!([few[1]]));
 }
 
 #[test]

@@ -46,6 +46,53 @@ fn a_benchmarks_study_passes_its_check_and_has_a_copy_of_every_claim() {
     }
 }
 
+/// Each leaderboard's number of contracts, found from the registry's own text.
+fn contracts_by_leaderboard(benchmark: &str, headline: bool) -> Vec<usize> {
+    let (lab, _) = checked_after_init(&["--benchmark", benchmark]);
+    let study: toml::Table = lab.read("new/study/study.toml").parse().unwrap();
+    let mut contracts = vec![];
+    for object in study["object"].as_array().unwrap() {
+        let name = object["name"].as_str().unwrap();
+        let family = name.split('.').next().unwrap();
+        let text = lab.read(&format!("new/study/contracts/{family}.claim"));
+        let claims = text.lines().filter_map(|line| line.strip_prefix("claim "));
+        contracts.extend(claims.map(|own| (name, family, own.trim_end_matches(" {").to_owned())));
+    }
+    let size = |board: &toml::Value| {
+        let lists = |key: &str, name: &str| {
+            board.get(key).is_none_or(|list| list.as_array().unwrap().contains(&name.into()))
+        };
+        let ranked = contracts.iter().filter(|(name, family, claim)| {
+            (lists("objects", name) || lists("objects", family)) && lists("claims", claim)
+        });
+        ranked.count()
+    };
+    let boards = study["leaderboard"].as_array().unwrap().iter();
+    boards.filter(|board| board.get("headline").is_some() == headline).map(size).collect()
+}
+
+/// A record has one claim on each lineage of its support, and a headline both.
+#[test]
+fn the_papers_16_records_and_3_headlines_have_its_supports() {
+    assert_eq!(contracts_by_leaderboard("pdebench", false), [30, 30, 13, 13, 5, 5]);
+    assert_eq!(contracts_by_leaderboard("pdebench", true), [2 * 30]);
+    assert_eq!(contracts_by_leaderboard("pdeinvbench", false), [3, 3, 3, 3, 3, 3, 1, 1, 1, 1]);
+    assert_eq!(contracts_by_leaderboard("pdeinvbench", true), [2 * 9, 2 * 2]);
+}
+
+#[test]
+fn the_records_rank_whatever_methods_are_entered() {
+    for benchmark in ["pdebench", "pdeinvbench"] {
+        let (lab, summary) = checked_after_init(&["--benchmark", benchmark]);
+        let mine = "[[method]]\nname = \"mine\"\nartifacts = \"{object}.h5\"\n";
+        let study = lab.read("new/study/study.toml").replace("name = \"FNO\"", "name = \"ours\"");
+        lab.write("new/study/study.toml", study + mine);
+        let output = lab.claimc(&["check", "new/study/study.toml"]);
+        assert_eq!((output.status, output.stdout), (0, summary), "{}", output.stderr);
+        assert!(!output.stderr.contains("leaderboard"), "{}", output.stderr);
+    }
+}
+
 #[test]
 fn each_split_fits_in_the_tenth_that_the_baselines_hold_out() {
     for object in Study::init(&Lab::new(), "pdebench").objects() {
