@@ -1,13 +1,81 @@
-//! Gathers what `prediction` needs of the data.
+//! Gathers what `prediction` needs of the data: a preview of each object.
+
+use itertools::Itertools;
 
 use super::Roles;
+use super::locality::error_shares;
+use crate::analysis::prediction::{self, Preview, RunPreview};
 use crate::analysis::{Finding, Judged};
-use crate::diagnostic::{Diagnostics, Reported};
-use crate::run::Workshop;
-use crate::study::Role;
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
+use crate::measure::{Budget, Measured, Meter};
+use crate::plan::Plan;
+use crate::run::truth::Truth;
+use crate::run::{Workshop, artifacts};
+use crate::study::{Role, Run, Subject};
 
-pub(super) const READS: Roles = Roles { references: &Role::JUDGED, artifacts: &Role::JUDGED };
+const ROLES: [Role; 3] = [Role::Validation, Role::Calibration, Role::Evaluation];
+pub(super) const READS: Roles = Roles { references: &ROLES, artifacts: &ROLES };
 
-pub(super) fn analyse(_: &Judged, _: &Workshop, _: &mut Diagnostics) -> Result<Finding, Reported> {
-    Ok(Finding::impossible(&["This analysis is not written yet.".to_owned()]))
+pub(super) fn analyse(
+    judged: &Judged,
+    workshop: &Workshop,
+    diagnostics: &mut Diagnostics,
+) -> Result<Finding, Reported> {
+    if let Some(finding) = prediction::obstacle(judged) {
+        return Ok(finding);
+    }
+    let previews = judged.study.subjects.iter().map(|subject| preview(judged, subject, workshop));
+    let previews: Vec<_> = diagnostics.keep(previews.try_collect())?;
+    Ok(prediction::analyse(judged, &previews))
+}
+
+/// Of the trials, only their calibrations are taken.
+fn preview<'a>(
+    judged: &Judged,
+    subject: &'a Subject,
+    workshop: &Workshop,
+) -> Result<Preview<'a>, Diagnostic> {
+    let Measured { reference, artifacts } = measure_validation(subject, workshop)?;
+    let localities = error_shares(subject, Role::Validation, workshop)?;
+    let calibrations = |run: &Run| {
+        let trials = judged.audited.iter().map(|audited| &audited.trial);
+        let own = trials.filter(|own| std::ptr::eq(own.run, run) && own.criterion.is_primary);
+        own.map(|trial| trial.calibrations.clone()).collect()
+    };
+    let runs = itertools::izip!(&subject.runs, artifacts, localities)
+        .filter(|(run, ..)| !judged.study.methods[run.method].is_secondary)
+        .map(|(run, table, localities)| RunPreview {
+            method: run.method,
+            table,
+            calibrations: calibrations(run),
+            localities,
+        });
+    let primary = subject.object.criteria().into_iter().filter(|own| own.is_primary);
+    let groups = |role| subject.samples.of(role).iter().map(|own| own.group).unique().count();
+    Ok(Preview {
+        contracts: primary.map(|own| (own, subject.samples.strata(own.contract))).collect(),
+        samples: subject.samples.of(Role::Validation),
+        reference,
+        runs: runs.collect(),
+        calibration_groups: groups(Role::Calibration),
+        evaluation_groups: groups(Role::Evaluation),
+    })
+}
+
+/// With each sample's accuracy, which the ledgers hold for the evaluation role alone.
+fn measure_validation(subject: &Subject, workshop: &Workshop) -> Result<Measured, Diagnostic> {
+    let (plan, truth) = (Plan::of_object(&subject.object), Truth::of(subject));
+    let files = subject.runs.iter().map(|run| artifacts::open(subject, run)).collect_vec();
+    artifacts::check_enough_handles(subject, &files)?;
+    let samples = subject.samples.positions(Role::Validation);
+    workshop.watcher.start(&subject.object.name, samples.len());
+    let advance = |samples| workshop.watcher.advance(samples);
+    let (reference, artifacts) =
+        Meter::new(&plan, Budget::default(), truth.shared(), artifacts::sources(&files))
+            .watched_tables(&samples, true, subject.reference.ids.len(), &advance)
+            .map_err(|bad| truth.explain(bad))?;
+    for (claim, contract) in subject.object.applicable().enumerate() {
+        truth.check_finite(&contract.coordinate, reference.column(claim), &samples)?;
+    }
+    Ok(Measured { reference, artifacts })
 }
