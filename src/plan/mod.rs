@@ -9,7 +9,6 @@ mod describe;
 mod energy;
 mod footprint;
 mod formula;
-mod patch;
 mod reduce;
 
 use std::hash::{Hash, Hasher};

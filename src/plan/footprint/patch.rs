@@ -7,7 +7,7 @@ use crate::storage::Region;
 
 /// The points at which every factor is 1. The default has every point.
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Patch {
+pub(in crate::plan) struct Patch {
     pub factors: Vec<Table>,
 }
 

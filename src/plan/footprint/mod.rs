@@ -2,12 +2,16 @@
 //!
 //! The grid alone decides it. An event's footprint has every frame at which it could occur.
 
+mod patch;
+#[cfg(test)]
+mod tests;
+
 use itertools::Itertools;
 
-use super::patch::Patch;
 use crate::contract::{AxisId, Binary, Contract, FieldId, Kind, Schema, Table, Term, truth};
 use crate::stack::with_deep_stack;
 use crate::storage::Region;
+use patch::Patch;
 
 /// A union of patches, each of one field. Masked cells are never in it.
 pub(crate) struct Footprint<'a> {

@@ -1,0 +1,198 @@
+//! Manipulates a run for one claim, and judges it again.
+//!
+//! Calibration and evaluation samples are changed by one rule, which looks at no other sample. So
+//! they stay exchangeable, and the radius that is calibrated afresh keeps its guarantee.
+
+use itertools::Itertools;
+
+use super::manipulation::{Manipulation, Target};
+use super::rescaled::{Rescaled, Rescaling};
+use crate::audit::Audited;
+use crate::calibrate::{Calibrator, Families, Scores};
+use crate::leaderboard;
+use crate::measure::{BadSample, Budget, Meter, Rows, Shared, Table};
+use crate::plan::Plan;
+use crate::storage::{Fault, Source};
+use crate::study::{Role, Sample, Study, Subject};
+use crate::verdict::{self, Trial};
+
+/// One manipulation of one run, for one claim.
+pub(crate) struct Case<'a> {
+    pub(super) original: &'a Audited<'a>,
+    pub(super) manipulation: Manipulation,
+    /// Or why it does not apply.
+    pub(super) result: Result<Changes, &'static str>,
+}
+
+pub(super) struct Changes {
+    /// By evaluation sample.
+    pub samples: Vec<Change>,
+    /// How many samples were left as they were, since the change would have made them invalid.
+    pub infeasible: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Change {
+    /// Not finite if the sample was changed, and lacks a q before or after.
+    pub delta_q: f64,
+    /// W, before and after.
+    pub supported: [bool; 2],
+}
+
+/// One object, set up for manipulations.
+pub(crate) struct Bench<'a> {
+    study: &'a Study,
+    subject: &'a Subject,
+    truths: &'a Table,
+    reference: &'a dyn Source,
+    inputs: &'a dyn Source,
+    plan: Plan,
+    /// The calibration and evaluation samples, ascending.
+    pub samples: Vec<usize>,
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(
+        study: &'a Study,
+        subject: &'a Subject,
+        truths: &'a Table,
+        [reference, inputs]: [&'a dyn Source; 2],
+    ) -> Self {
+        let samples = Role::JUDGED.iter().flat_map(|&role| subject.samples.positions(role));
+        let (plan, samples) = (Plan::of_object(&subject.object), samples.sorted().collect());
+        Self { study, subject, truths, reference, inputs, plan, samples }
+    }
+
+    /// A case for each manipulation. `artifact` is the file of the original's run.
+    pub fn cases<'o>(
+        &self,
+        original: &'o Audited<'o>,
+        target: &Target,
+        artifact: &Result<&dyn Source, Fault>,
+    ) -> Result<Vec<Case<'o>>, BadSample> {
+        let mirrored = self.measure_rescaled(artifact, target, Rescaling::Mirror)?;
+        let has_less_room = |sample: usize| {
+            let Trial { criterion, sets, families, .. } = &original.trial;
+            let room = |families: Families| families.critical_radius(sample, &sets.focal);
+            room(Families::of(*criterion, &mirrored)) < room(*families)
+        };
+        let mut cases = vec![];
+        for manipulation in Manipulation::ALL {
+            let result = match (target.obstacle(manipulation), manipulation) {
+                (Some(obstacle), _) => Err(obstacle),
+                (_, Manipulation::Concentrate) => {
+                    Ok(self.replaced(original, &self.concentrated(artifact, target)?, |_| true))
+                }
+                (_, Manipulation::Oppose) => Ok(self.replaced(original, &mirrored, has_less_room)),
+                (_, Manipulation::ReverseBias) => Ok(self.replaced(original, &mirrored, |_| true)),
+                (_, Manipulation::Widen) => Ok(self.widened(original)),
+            };
+            cases.push(Case { original, manipulation, result });
+        }
+        Ok(cases)
+    }
+
+    fn concentrated(
+        &self,
+        artifact: &Result<&dyn Source, Fault>,
+        target: &Target,
+    ) -> Result<Table, BadSample> {
+        let frames = &target.split_frames;
+        let plan = Plan::of_frame_shares(&target.footprint, frames);
+        let shares = self.measure(&plan, artifact.clone())?;
+        self.measure_rescaled(artifact, target, Rescaling::Concentrate { frames, shares: &shares })
+    }
+
+    fn measure_rescaled(
+        &self,
+        artifact: &Result<&dyn Source, Fault>,
+        target: &Target,
+        rescaling: Rescaling,
+    ) -> Result<Table, BadSample> {
+        let (reference, footprint) = (self.reference, &target.footprint);
+        match *artifact {
+            Ok(artifact) => self
+                .measure(&self.plan, Ok(&Rescaled { artifact, reference, footprint, rescaling })),
+            Err(_) => self.measure(&self.plan, artifact.clone()),
+        }
+    }
+
+    fn measure(
+        &self,
+        plan: &Plan,
+        artifact: Result<&dyn Source, Fault>,
+    ) -> Result<Table, BadSample> {
+        let shared = Shared { reference: Some(self.reference), inputs: Some(self.inputs) };
+        let meter = Meter::new(plan, Budget::default(), shared, vec![artifact]);
+        let len = self.subject.reference.ids.len();
+        Ok(meter.tables(&self.samples, plan.accuracy.is_some(), len)?.1.remove(0))
+    }
+
+    /// Judges the run with the rows of `altered` in the place of its own, where they are `wanted`.
+    /// An invalid sample stays invalid, and a valid one valid.
+    fn replaced(
+        &self,
+        original: &Audited,
+        altered: &Table,
+        wanted: impl Fn(usize) -> bool,
+    ) -> Changes {
+        let (object, criterion) = (&self.subject.object, original.trial.criterion);
+        let [before, after] = [original.artifact, altered]
+            .map(|own| Scores::new(object, criterion, own, self.truths));
+        let (taken, infeasible): (Vec<_>, Vec<_>) = (self.samples.iter().copied())
+            .filter(|&sample| before.get(sample).is_finite() && wanted(sample))
+            .partition(|&sample| after.get(sample).is_finite());
+
+        let table = self.blend(original.artifact, altered, &taken);
+        let changed = Audited::new(self.retrial(original, &table), &table, self.truths);
+        let samples = changes(original, &changed, |sample| taken.binary_search(&sample).is_ok());
+        Changes { samples, infeasible: infeasible.len() }
+    }
+
+    /// The rows of `altered` for the `taken` samples, and those of `original` for the rest.
+    fn blend(&self, original: &Table, altered: &Table, taken: &[usize]) -> Table {
+        let mut table = Table::new(self.subject.reference.ids.len(), original.columns());
+        for rows in original.records(&self.samples).chain(altered.records(taken)) {
+            table.insert(rows);
+        }
+        // Records leave out what could not be read.
+        for &sample in &self.samples {
+            if let Some(fault) = original.fault(sample) {
+                table.insert(Rows::unread(&[sample], original.columns(), fault));
+            }
+        }
+        table
+    }
+
+    fn widened(&self, original: &Audited) -> Changes {
+        let factor = self.study.comparisons.analysis.widening.0;
+        let mut trial = self.retrial(original, original.artifact);
+        for calibration in &mut trial.calibrations {
+            calibration.radius = calibration.radius.map(|radius| factor * radius);
+        }
+        let changed = Audited::new(trial, original.artifact, self.truths);
+        Changes { samples: changes(original, &changed, |_| false), infeasible: 0 }
+    }
+
+    /// The original's run and claim, calibrated on a table.
+    fn retrial<'t>(&'t self, original: &'t Audited, table: &'t Table) -> Trial<'t> {
+        let Trial { run, criterion, .. } = original.trial;
+        let calibrator = Calibrator::new(self.subject, self.truths);
+        let mut trials = verdict::trials(self.study, self.subject, run, table, &calibrator);
+        trials.retain(|own| std::ptr::eq(own.criterion.standard, criterion.standard));
+        trials.remove(0)
+    }
+}
+
+/// A sample that was not altered adds nothing to ΔQ, whether or not it has a q.
+fn changes(before: &Audited, after: &Audited, is_altered: impl Fn(usize) -> bool) -> Vec<Change> {
+    let change = |sample: &Sample| {
+        let [q_before, w_before] = leaderboard::outcome(&[before], sample);
+        let [q_after, w_after] = leaderboard::outcome(&[after], sample);
+        Change {
+            delta_q: if is_altered(sample.position) { q_after - q_before } else { 0.0 },
+            supported: [w_before, w_after].map(|w| w == 1.0),
+        }
+    };
+    before.trial.samples().iter().map(change).collect()
+}

@@ -1,0 +1,63 @@
+//! The four manipulations, and the claims to which each applies.
+
+use crate::contract::{Contract, Schema};
+use crate::plan::{Footprint, Frame};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Manipulation {
+    /// Each frame's error energy moves into the footprint.
+    Concentrate,
+    /// The error in the footprint takes whichever sign leaves the claim less room.
+    Oppose,
+    /// Every error of a scalar changes sign.
+    ReverseBias,
+    /// The radius grows, and the artifact stays.
+    Widen,
+}
+
+impl Manipulation {
+    pub const ALL: [Self; 4] = [Self::Concentrate, Self::Oppose, Self::ReverseBias, Self::Widen];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Concentrate => "concentrate",
+            Self::Oppose => "oppose",
+            Self::ReverseBias => "reverse_bias",
+            Self::Widen => "widen",
+        }
+    }
+}
+
+/// A claim, with what the manipulations need to know of it.
+pub(crate) struct Target<'a> {
+    pub(super) contract: &'a Contract,
+    pub(super) footprint: Footprint<'a>,
+    /// The frames that have cells on both sides of the footprint's edge.
+    pub(super) split_frames: Vec<Frame>,
+}
+
+impl<'a> Target<'a> {
+    pub fn new(schema: &'a Schema, contract: &'a Contract) -> Self {
+        let footprint = Footprint::of(schema, contract);
+        let mut split_frames = footprint.frames();
+        split_frames.retain(|frame| 0.0 < frame.inside && frame.inside < frame.cells);
+        Self { contract, footprint, split_frames }
+    }
+
+    /// Why a manipulation does not apply, if it does not.
+    pub(super) fn obstacle(&self, manipulation: Manipulation) -> Option<&'static str> {
+        let fields = &self.footprint.schema.fields;
+        let is_scalar = self.footprint.fields().iter().all(|&own| fields[own].axes.is_empty());
+        match manipulation {
+            Manipulation::Concentrate if is_scalar => Some("a scalar has no region"),
+            Manipulation::Concentrate if self.split_frames.is_empty() => {
+                Some("the claim reads whole frames")
+            }
+            Manipulation::ReverseBias if !is_scalar => Some("a field has no scalar bias"),
+            Manipulation::Widen if self.contract.primary().fdr().is_some() => {
+                Some("selection has no width")
+            }
+            _ => None,
+        }
+    }
+}
