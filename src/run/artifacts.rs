@@ -23,14 +23,19 @@ pub(super) fn sources<'a>(files: &'a [Result<Files, Fault>]) -> Vec<Result<&'a d
     files.iter().map(source).collect()
 }
 
-/// Running out of file handles is the machine's fault, and must not make an artifact invalid.
+/// Running out of file handles or of temporary room is the machine's fault, and must not make an
+/// artifact invalid. It can happen when a file is opened, and again when it is read.
 pub(super) fn check_enough_handles(
     subject: &Subject,
     files: &[Result<Files, Fault>],
 ) -> Result<(), Diagnostic> {
-    if files.iter().any(|files| files.as_ref().is_err_and(|fault| fault == OUT_OF_FILES)) {
+    let mishap = |files: &Result<Files, Fault>| match files {
+        Ok(files) => files.mishap(),
+        Err(fault) => (fault == OUT_OF_FILES).then_some(OUT_OF_FILES),
+    };
+    if let Some(mishap) = files.iter().find_map(mishap) {
         let artifacts = format!("the artifacts of `{}`", subject.object.name);
-        return Err(Diagnostic::cannot_read(Path::new(&artifacts), sentence(OUT_OF_FILES)));
+        return Err(Diagnostic::cannot_read(Path::new(&artifacts), sentence(mishap)));
     }
     Ok(())
 }

@@ -26,6 +26,7 @@ pub(super) fn of_evaluation(
     watcher.start(&subject.object.name, samples.len());
     let measured = measure(subject, &files, &samples, &|done| watcher.advance(done));
     let measured = diagnostics.keep(measured)?;
+    diagnostics.keep(artifacts::check_enough_handles(subject, &files))?;
     artifacts::tell_faults(study, subject, &files, &measured.artifacts, &samples, diagnostics);
     watcher.tell(diagnostics);
     Ok(measured)

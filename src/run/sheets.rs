@@ -60,6 +60,7 @@ pub(super) fn tables(
     };
     let advance = |samples| workshop.watcher.advance(samples);
     meter.measure(&batches, &receive, &advance).map_err(|bad| truth.explain(bad))?;
+    super::artifacts::check_enough_handles(truth.subject, artifacts)?;
 
     // Other shards may still be writing their parts, so only a whole run tidies them up.
     let finished = sheets.into_iter().map(|sheet| sheet.finish(workshop.shard.is_none()));

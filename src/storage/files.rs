@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use itertools::Itertools;
 
 use super::artifact::{self, Artifact};
 use super::catalogue::Address;
 use super::cut::Cut;
+use super::format::{OUT_OF_FILES, OUT_OF_ROOM};
 use super::locate::{Contents, label};
 use super::rows::read_rows;
 use super::shape::{Fit, Kind};
@@ -38,6 +39,7 @@ pub(crate) struct Files<'a> {
     grain: Grain,
     open: Mutex<Open>,
     reaches_out: AtomicBool,
+    mishap: OnceLock<&'static str>,
 }
 
 #[derive(Default)]
@@ -101,6 +103,7 @@ impl<'a> Files<'a> {
             grain: Grain::ordered(&[]),
             open: Mutex::default(),
             reaches_out: AtomicBool::new(false),
+            mishap: OnceLock::new(),
         }
     }
 
@@ -154,6 +157,11 @@ impl<'a> Files<'a> {
     /// Whether anything read so far came from other files, which the identity does not cover.
     pub fn reaches_out(&self) -> bool {
         self.reaches_out.load(Ordering::SeqCst)
+    }
+
+    /// A fault of the machine's that a read has met, and that these files are not to blame for.
+    pub fn mishap(&self) -> Option<&'static str> {
+        self.mishap.get().copied()
     }
 
     /// Text that changes whenever what these files give for a sample might.
@@ -273,14 +281,8 @@ impl<'a> Files<'a> {
         }
         Ok(())
     }
-}
 
-impl Source for Files<'_> {
-    fn grain(&self) -> Grain {
-        self.grain.clone()
-    }
-
-    fn read(
+    fn read_samples(
         &self,
         field: FieldId,
         samples: &[usize],
@@ -316,5 +318,25 @@ impl Source for Files<'_> {
             })
         };
         Ok(self.layouts.iter().enumerate().filter_map(placement).collect())
+    }
+}
+
+impl Source for Files<'_> {
+    fn grain(&self) -> Grain {
+        self.grain.clone()
+    }
+
+    fn read(
+        &self,
+        field: FieldId,
+        samples: &[usize],
+        region: &Region,
+        into: &mut Values,
+    ) -> Result<Vec<Placement>, Fault> {
+        self.read_samples(field, samples, region, into).inspect_err(|fault| {
+            if let Some(mishap) = [OUT_OF_FILES, OUT_OF_ROOM].iter().find(|m| fault.contains(*m)) {
+                let _ = self.mishap.set(mishap);
+            }
+        })
     }
 }

@@ -12,6 +12,10 @@ pub(super) const CUT_SHORT: &str = "the file is cut short; it may not have been 
 /// This is the machine's fault, not the file's, so it must not make an artifact invalid.
 pub(crate) const OUT_OF_FILES: &str = "too many files are open; raise the limit with `ulimit -n`";
 
+/// So is this.
+pub(super) const OUT_OF_ROOM: &str =
+    "a compressed array cannot be inflated into the temporary folder; set TMPDIR to one with room";
+
 pub(super) const PYTORCH: &str = "it was written by `torch.save`, and claimc never unpickles; \
     save the tensor with `np.save(path, tensor.detach().float().cpu().numpy())`";
 

@@ -13,6 +13,7 @@ mod text;
 // Datasets held against a schema.
 mod cut;
 mod grid;
+mod maps;
 mod misfit;
 mod naming;
 mod rows;
@@ -44,6 +45,7 @@ pub(crate) use file_set::FileSet;
 pub(crate) use files::Files;
 pub(crate) use format::{OUT_OF_FILES, open};
 pub(crate) use grid::{read_dataset, verify_grid, verify_inputs_grid};
+pub(crate) use maps::verify_maps;
 pub(crate) use memory::{Memory, View};
 pub(crate) use roster::Roster;
 pub(crate) use run::Run;

@@ -10,6 +10,7 @@ use crate::contract::{Label, Object};
 use crate::diagnostic::Diagnostic;
 use crate::storage::{
     Catalogue, FileSet, Grouping, Roster, read_dataset, verify_grid, verify_inputs_grid,
+    verify_maps,
 };
 
 /// The datasets that a grid depends on, by their paths: coordinates, masks and weights.
@@ -90,6 +91,7 @@ impl<'a> Supply<'a> {
     fn open_reference(&self, files: &FileSet, object: &Object) -> Result<Catalogue, Diagnostic> {
         let reference = Catalogue::new(files, &object.schema, &grouping(self.entry))
             .map_err(|fault| named(fault, self.file, self.pattern))?;
+        verify_maps(files, &self.grid.borrow(), &object.schema)?;
         verify_grid(&reference, &object.schema).map(|()| reference)
     }
 

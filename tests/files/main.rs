@@ -9,4 +9,5 @@ mod folders;
 mod plate;
 mod refusals;
 mod same;
+mod stops;
 mod tables;

@@ -9,7 +9,7 @@ use zip::{CompressionMethod, ZipArchive};
 use super::{Array, Header};
 use crate::storage::Fault;
 use crate::storage::container::{Container, Dataset, Format, absent};
-use crate::storage::format::{CUT_SHORT, PYTORCH, ZARR, io_fault};
+use crate::storage::format::{CUT_SHORT, OUT_OF_ROOM, PYTORCH, ZARR, io_fault};
 use crate::storage::plain::Plain;
 
 /// A stored member's checksum takes a pass over all of it, which is spared a larger one.
@@ -89,7 +89,7 @@ fn inflate(archive: ZipArchive<Plain>, index: usize) -> Result<Plain, Fault> {
 }
 
 fn no_room(cause: io::Error) -> Fault {
-    format!("it cannot be inflated into the temporary folder: {cause}; set TMPDIR to one with room")
+    format!("{OUT_OF_ROOM}: {}", io_fault(cause))
 }
 
 /// Writes a member out, and so verifies its checksum.
