@@ -3,10 +3,12 @@
 use std::io;
 use std::path::Path;
 
+use glob::Pattern;
 use itertools::Itertools;
 
 use super::manifest::{self, Manifest, Stage, Way};
 use super::{PROTOCOL, swap};
+use crate::contract::Layout;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count, listing};
 use crate::digest;
 use crate::protocol::{Lock, Registration};
@@ -136,15 +138,21 @@ fn check_study(
     })
 }
 
-/// A file's digest, or for a folder that of its files' names and digests.
+/// A file's digest. For a folder, or a path with `{sample}`, that of its files' names and digests.
 pub(crate) fn digest_of_data(path: &Path) -> io::Result<String> {
-    if !path.is_dir() {
+    let has_id = |path: &Path| path.to_string_lossy().contains(Layout::SAMPLE);
+    let root = path.ancestors().find(|own| !has_id(own)).unwrap_or(path);
+    if root == path && !path.is_dir() {
         return digest::of_file(path);
     }
-    let mut list = String::new();
-    for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
+    let rest = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
+    let pattern = Pattern::new(&Pattern::escape(&rest).replace(Layout::SAMPLE, "*"));
+    let pattern = pattern.map_err(io::Error::other)?;
+    let (root, mut list) = (Path::new(".").join(root), String::new());
+    for entry in walkdir::WalkDir::new(&root).follow_links(true).sort_by_file_name() {
         let file = entry?.into_path();
-        if let (true, Ok(name)) = (file.is_file(), file.strip_prefix(path)) {
+        let name = file.strip_prefix(&root).unwrap_or(&file);
+        if file.is_file() && (rest.is_empty() || pattern.matches_path(name)) {
             list += &format!("{}  {}\n", digest::of_file(&file)?, name.display());
         }
     }

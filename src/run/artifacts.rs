@@ -84,13 +84,15 @@ pub(super) fn is_misfit(fault: &str) -> bool {
 }
 
 fn advice(faults: &[(&Run, Fault)]) -> Option<&'static str> {
-    if faults.iter().any(|(_, fault)| is_misfit(fault)) {
+    if faults.iter().any(|(_, fault)| fault.contains("would fit")) {
+        None
+    } else if faults.iter().any(|(_, fault)| is_misfit(fault)) {
         Some(
             "say how the method stores each field, \
              as in `stored = { u = \"pred[sample, x, t, 0]\" }`",
         )
     } else if faults.iter().any(|(run, _)| run.path.to_string_lossy().contains('*')) {
-        Some("artifacts cannot be a pattern: each object and seed has one file")
+        Some("artifacts take no `*`; for one file per sample, write `{sample}` where its id stands")
     } else if faults.iter().any(|(run, _)| !run.path.exists()) {
         Some("paths are relative to the study file")
     } else {

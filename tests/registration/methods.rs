@@ -37,3 +37,13 @@ fn a_secondary_method_is_judged_but_leaves_the_nominal_ranking_as_it_was() {
     assert_says(&summary, "Secondary leaderboard `all with leaked`");
     assert!(lab.csv("out/verdicts.csv").iter().any(|row| row["method"] == "leaked"));
 }
+
+/// Raises: blank-samples.
+#[test]
+fn an_artifact_whose_last_rows_are_zeros_is_doubted() {
+    let lab = Lab::pond();
+    assert!(!lab.artifact("near.h5", |_| 0.0).run().stderr.contains("looks blank"));
+    let said = lab.artifact("near.h5", |at| if at < 16 { near(at) } else { 0.0 }).run().stderr;
+    assert_says(&said, "near.h5 looks blank for 2 evaluation samples");
+    assert_says(&said, "in 16 and 17.");
+}

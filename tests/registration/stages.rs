@@ -180,3 +180,17 @@ fn verify_checks_the_lock_and_the_data_if_it_is_given_the_study() {
         "is not the lock that these results",
     );
 }
+
+#[test]
+fn the_files_of_single_samples_are_hashed_too() {
+    for artifacts in ["parts", "parts/{sample}.h5"] {
+        let lab = Lab::pond();
+        for at in 0..SAMPLES {
+            lab.dataset(&format!("parts/{at}.h5"), "h", &depths(1, |_| near(at)));
+        }
+        lab.edit("study.toml", "near.h5", artifacts).ok("run study.toml --out out --hash-data");
+        assert_says(&lab.ok("verify out --study study.toml").stdout, "4 of 4 data files");
+        let refusal = lab.remove("parts/7.h5").refusal("verify out --study study.toml");
+        assert_says(&refusal, "has been altered");
+    }
+}

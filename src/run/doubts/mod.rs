@@ -2,6 +2,7 @@
 //!
 //! A doubt is only ever a warning. It changes no result, and what it cannot read it passes over.
 
+mod blanks;
 mod copies;
 mod duplicates;
 mod identical;
@@ -37,6 +38,7 @@ pub(super) fn find(
     }
     if roles.contains(&Role::Evaluation) {
         warnings.extend(copies::warnings(study, truth.subject, measured));
+        warnings.extend(blanks::warnings(truth.subject, measured));
     }
     warnings
 }
