@@ -306,6 +306,8 @@ fn cases_that_cannot_be_used_are_counted_and_the_rest_predicted() {
     all[2].predictions[0].row_mut(0).fill(f64::NAN);
     all[3].predictions[0].row_mut(0).fill(1e150);
     let found = assert_lacks(&write(&all, 0), "1 case in which a method has no Q");
-    assert!(found["missing"].to_string().contains("artifacts of `rough`."));
+    assert!(
+        found["missing"].to_string().contains("`rough`. They are absent or invalid for `f0.l01`.")
+    );
     assert_eq!(found["cases"].as_array().unwrap().len(), 16);
 }

@@ -115,26 +115,33 @@ fn without_validation(judged: &Judged, previews: &[Preview], unseen: &[Pairing])
     if unseen.is_empty() {
         return vec![];
     }
-    let (mut objects, mut methods) = (BTreeSet::new(), BTreeSet::new());
+    let (mut roleless, mut unpredicted) = (BTreeSet::new(), BTreeSet::new());
     for pairing in unseen {
         let preview = &previews[pairing.subject];
+        let object = format!("`{}`", judged.study.subjects[pairing.subject].object.name);
         if preview.samples.is_empty() {
-            objects.insert(format!("`{}`", judged.study.subjects[pairing.subject].object.name));
+            roleless.insert(object);
             continue;
         }
-        let lacking = pairing.methods.iter().filter(|&&method| !preview.shows(method));
-        methods.extend(lacking.map(|&method| format!("`{}`", judged.study.methods[method].name)));
+        for method in pairing.methods.into_iter().filter(|&method| !preview.shows(method)) {
+            unpredicted
+                .insert((format!("`{}`", judged.study.methods[method].name), object.clone()));
+        }
     }
     let mut sentences = vec![format!(
         "Left out: {} without validation samples that both methods predict.",
         count(unseen.len(), "case")
     )];
-    if !objects.is_empty() {
-        sentences.push(format!("Give the validation role to samples of {}.", listing(objects)));
+    if !roleless.is_empty() {
+        sentences.push(format!("Give the validation role to samples of {}.", listing(roleless)));
     }
-    if !methods.is_empty() {
-        let methods = listing(methods);
-        sentences.push(format!("Add the validation samples to the artifacts of {methods}."));
+    if !unpredicted.is_empty() {
+        let (methods, objects): (BTreeSet<_>, BTreeSet<_>) = unpredicted.into_iter().unzip();
+        sentences.push(format!(
+            "Add the validation samples to the artifacts of {}. They are absent or invalid for {}.",
+            listing(methods),
+            listing(objects)
+        ));
     }
     sentences
 }

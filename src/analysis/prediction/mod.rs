@@ -25,8 +25,8 @@ const CLASSES: [Comparison; 3] = [Comparison::Disjoint, Comparison::Match, Compa
 
 /// What the study lacks that can be told without measuring its validation samples.
 pub(crate) fn obstacle(judged: &Judged) -> Option<Finding> {
-    let contests = cases::pairings(judged);
-    let families = contests.iter().map(|own| &judged.study.subjects[own.subject].object.family);
+    let pairings = cases::pairings(judged);
+    let families = pairings.iter().map(|own| &judged.study.subjects[own.subject].object.family);
     too_few_families(families, "a leaderboard of two or more methods")
         .map(|sentence| Finding::impossible(&[sentence]))
 }
@@ -35,7 +35,7 @@ pub(crate) fn obstacle(judged: &Judged) -> Option<Finding> {
 pub(crate) fn analyse(judged: &Judged, previews: &[Preview]) -> Finding {
     let (cases, mut missing) = cases::gather(judged, previews);
     let families = cases.iter().map(|case| case.family).sorted().dedup().collect_vec();
-    let lack = too_few_families(&families, "cases").or_else(|| one_class(&cases));
+    let lack = too_few_families(&families, "usable cases").or_else(|| one_class(&cases));
     match lack.map_or_else(|| predict(&cases, &families), Err) {
         Ok(forecasts) => report::finding(&cases, &families, &forecasts, missing),
         Err(sentence) => {
@@ -70,8 +70,8 @@ fn too_few_families(
         _ => format!("only {}", listing(names)),
     };
     Some(format!(
-        "Holding out whole families takes at least {FEWEST_FAMILIES} with {with}, and this study \
-         has {found}."
+        "Prediction needs {FEWEST_FAMILIES} or more families with {with}, so that whole families \
+         can be held out. This study has {found}."
     ))
 }
 
