@@ -124,6 +124,11 @@ fn a_contrast_is_read_against_its_bands() {
         (&json!("different"), &json!("negligible"))
     );
     assert_eq!(boards[1]["contrasts"], json!([]));
+
+    // Four groups give no region at 95%.
+    lab.write("y.claim", CLAIMS.replace("50%", "95%")).run();
+    let boards = &lab.json("out/leaderboard.json")["leaderboards"];
+    assert_eq!(boards[0]["contrasts"][0]["delta_s"]["reading"], "unavailable");
 }
 
 /// Raises: mixed-metrics, empty-leaderboard, contrast.

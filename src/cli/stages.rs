@@ -149,7 +149,7 @@ impl Analyze {
 pub(super) struct Verify {
     /// A folder of results
     dir: PathBuf,
-    /// Also check this study's lock, and any data files that were hashed
+    /// Also check that this study and its lock are the results' own, and any data files that were hashed
     #[arg(long, value_name = "STUDY")]
     study: Option<PathBuf>,
 }
@@ -161,6 +161,9 @@ impl Verify {
         diagnostics: &mut Diagnostics,
     ) -> Result<(), Reported> {
         let text = folder::verify(&self.dir, self.study.as_deref(), diagnostics)?;
+        if let Some(study) = &self.study {
+            run::check_results(study, &self.dir, diagnostics)?;
+        }
         terminal.print(&text, diagnostics)
     }
 }

@@ -53,6 +53,8 @@ pub(crate) struct Read {
     pub kind: String,
     /// Relative to the study, where it can be.
     pub file: String,
+    /// The layout of each field.
+    pub stored: BTreeMap<String, String>,
     pub roles: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sha256: Option<String>,

@@ -87,6 +87,11 @@ impl Folder {
         verify::altered_outputs(&self.path, found).next().map_or(Ok(()), |own| Err(own.help(again)))
     }
 
+    /// Whether the results that it holds were made under a lock.
+    pub fn was_frozen(&self) -> bool {
+        self.earlier.as_ref().is_some_and(|earlier| earlier.registration.digest.is_some())
+    }
+
     pub fn path_of(&self, name: &str) -> PathBuf {
         self.path.join(name)
     }
@@ -147,7 +152,7 @@ impl Folder {
         Ok((!outdated.is_empty()).then(|| {
             let title = format!("removed {} from {}", listing(outdated), self.path.display());
             Diagnostic::remark("outdated", title)
-                .note("The study or its predictions have changed since that was written.")
+                .note("The study, its lock or its data have changed since that was written.")
         }))
     }
 }

@@ -103,12 +103,15 @@ fn same_registration(
     path: &Path,
 ) -> Result<(), Diagnostic> {
     let [ours, theirs] = [Some(&manifest.registration), found]
-        .map(|registration| registration.and_then(|own| own.digest.as_deref()).unwrap_or("none"));
+        .map(|registration| registration.and_then(|own| own.digest.as_deref()));
     if ours == theirs {
         return Ok(());
     }
-    Err(altered(path, "is not the lock that these results were made under")
-        .note(format!("The results' lock has the digest {ours}, and this one {theirs}.")))
+    Err(altered(path, "is not the lock that these results were made under").note(format!(
+        "The results {}; here there is {}.",
+        ours.map_or("are exploratory".into(), |own| format!("have the digest {own}")),
+        theirs.unwrap_or("no lock")
+    )))
 }
 
 fn check_study(

@@ -46,6 +46,8 @@ pub(crate) struct Contrasted {
     pub q_band: f64,
     pub least_s: f64,
     pub q: Option<Lead>,
+    /// Neither method has a verdict to compare, as when calibration gave no region.
+    pub is_void: bool,
     pub s: Lead,
     pub s_recalibrated: Lead,
 }
@@ -169,6 +171,7 @@ fn contrasts(
             q_band: contrast.q_band,
             least_s: contrast.least_s,
             q: pair.iter().all(|&own| entries[own].q.is_ok()).then(|| lead(Endpoint::Q)),
+            is_void: pair.iter().all(|&own| entries[own].tally.is_void()),
             s,
             s_recalibrated: Lead {
                 lower: luck.lower.min(s.lower),

@@ -67,6 +67,11 @@ impl Tally {
         count as f64 / self.verdicts.iter().sum::<usize>() as f64
     }
 
+    /// Whether every verdict is `no-region` or `invalid`.
+    pub(super) fn is_void(&self) -> bool {
+        self.count(Verdict::NoRegion) + self.count(Verdict::Invalid) == self.verdicts.iter().sum()
+    }
+
     pub fn count(&self, verdict: Verdict) -> usize {
         self.verdicts[verdict as usize]
     }

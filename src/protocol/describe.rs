@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::formula::{Formulas, fingerprint, number, rounded};
 use super::{Entries, Protocol, Section};
-use crate::contract::{Axis, Contract, End, Guarantee, Interval, Object, Spacing, Standard};
+use crate::contract::{Axis, Contract, End, Guarantee, Interval, Object, Slot, Spacing, Standard};
 
 use crate::study::{
     Analysis, Bootstrap, Comparisons, Frontier, Method, Outline, Role, Samples, Spread, Study,
@@ -177,7 +177,14 @@ fn schema(object: &Object) -> Entries {
     }
     for field in &schema.fields {
         let kind = if field.is_input { "input" } else { "predicted" };
-        let text = format!("{kind} over ({}), unit {}", formulas.names(&field.axes), field.unit);
+        let mut text =
+            format!("{kind} over ({}), unit {}", formulas.names(&field.axes), field.unit);
+        // Another channel is another quantity. Index 0 is also how an axis of length 1 is passed.
+        for slot in &field.layout.slots {
+            if let Slot::Index(channel @ 1..) = slot {
+                text += &format!(", channel {channel}");
+            }
+        }
         entries.push(entry(format!("field.{}", field.name), text));
     }
     entries.sort();

@@ -38,8 +38,9 @@ fn q_reading(lead: Lead, band: f64) -> &'static str {
     }
 }
 
-fn s_reading(lead: Lead, least: f64) -> &'static str {
-    match lead.against(least) {
+fn s_reading(lead: Lead, contrast: &Contrasted) -> &'static str {
+    match lead.against(contrast.least_s) {
+        _ if contrast.is_void => "unavailable",
         Reading::Within => "negligible",
         Reading::Beyond => "meaningful",
         Reading::Unresolved => "unresolved",
@@ -48,7 +49,7 @@ fn s_reading(lead: Lead, least: f64) -> &'static str {
 
 pub(super) fn contrast_json(contrast: &Contrasted) -> Value {
     let lead = |lead: Lead, reading: &str| json!({ "value": lead.value, "lower": lead.lower, "upper": lead.upper, "reading": reading });
-    let support = |own: Lead| lead(own, s_reading(own, contrast.least_s));
+    let support = |own: Lead| lead(own, s_reading(own, contrast));
     json!({
         "methods": contrast.methods,
         "q_band": contrast.q_band,
@@ -68,7 +69,7 @@ pub(super) fn contrast(contrast: &Contrasted) -> String {
     let q = contrast.q.map_or("none, since a method has no Q".to_owned(), |own| {
         format!("{}: {}, for a band of ±{q_band}", show(own, decimals), q_reading(own, *q_band))
     });
-    let s = |own: Lead| format!("{}: {}", show(own, 3), s_reading(own, *least_s));
+    let s = |own: Lead| format!("{}: {}", show(own, 3), s_reading(own, contrast));
     [
         format!("{first} minus {second}, with paired 95% intervals:"),
         format!("  ΔQ = {q}"),

@@ -15,9 +15,14 @@ pub(super) fn evidence(board: &Leaderboard) -> String {
         !matches!(standard.conformal(), Some(Conformal { confidence: None, joint: None, .. }))
     });
     for promise in unusual.map(Standard::promise).unique() {
-        text.extend(promise.split_inclusive(". ").map(|sentence| line(sentence.trim_end())));
+        text += &sentences(&promise);
     }
     text
+}
+
+/// One to a line.
+pub(super) fn sentences(text: &str) -> String {
+    text.split_inclusive(". ").map(|sentence| line(sentence.trim_end())).collect()
 }
 
 /// How the joint regions, the selections and the native regions fared, if there are any.

@@ -5,6 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::text::{BOLD, line, row, table};
+use crate::contract::Standard;
 use crate::diagnostic::{count, decimal};
 use crate::protocol::Registration;
 use crate::verdict::{Trial, Verdict};
@@ -76,17 +77,31 @@ pub(crate) fn radii(trials: &[&Trial]) -> String {
                 "" => trial.contract.claim.clone(),
                 stratum => format!("{} in {stratum}", trial.contract.claim),
             };
+            let (rank, radius) = match (trial.criterion.standard.fdr(), calibration.radius) {
+                (Some(_), _) => (String::new(), "not needed".to_owned()),
+                (None, own) => (
+                    calibration.rank.to_string(),
+                    own.map_or("none".into(), |own| radius(own, trial)),
+                ),
+            };
             rows.push(vec![
                 trial.subject.object.name.clone(),
                 claim + &secondary_standard(trial),
                 run_name(trial),
                 calibration.groups().to_string(),
-                calibration.rank.to_string(),
-                calibration.radius.map_or("none".to_owned(), |own| radius(own, trial)),
+                rank,
+                radius,
             ]);
         }
     }
     format!("{BOLD}Sealed radii{BOLD:#}\n\n{}", first_rows(&rows, 3, "calibration.csv"))
+}
+
+/// What selection does and does not promise, if it is among the standards.
+fn selection(trials: &[&Trial]) -> String {
+    let standards = trials.iter().map(|trial| trial.criterion.standard);
+    let promises = standards.filter(|own| own.fdr().is_some()).map(Standard::promise).unique();
+    promises.map(|promise| super::evidence::sentences(&promise)).collect()
 }
 
 pub(crate) fn verdict_counts(trials: &[&Trial]) -> String {
@@ -102,7 +117,10 @@ pub(crate) fn verdict_counts(trials: &[&Trial]) -> String {
         }
         rows.push([row(&[method]), counts.map(|count| count.to_string()).to_vec()].concat());
     }
-    format!("{BOLD}Verdicts{BOLD:#}, from the sealed radii alone\n\n{}", table(&rows, 1))
+    format!(
+        "{BOLD}Verdicts{BOLD:#}, from the sealed radii alone\n\n{}",
+        table(&rows, 1) + &selection(trials)
+    )
 }
 
 /// `trials` are those of one run.
@@ -128,7 +146,7 @@ pub(crate) fn each_verdict(trials: &[&Trial], file: &Path) -> String {
     let caution = "These hold for the calibrated model, on cases drawn like the calibration cases.";
     format!(
         "{BOLD}Verdicts{BOLD:#} by the radii of {heading}\n\n{}\n{}{}",
-        first_rows(&rows, 6, &file),
+        first_rows(&rows, 6, &file) + &selection(trials),
         line(caution),
         line(&format!("They are saved in {file}."))
     )

@@ -5,13 +5,10 @@ use itertools::Itertools;
 use super::spreads::Members;
 use super::{Watcher, artifacts};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
-use crate::measure::{BadSample, Budget, Measured, Meter, Shared, Table, is_same_measurement};
+use crate::measure::{BadSample, Budget, Measured, Meter, Shared, Table};
 use crate::plan::Plan;
 use crate::storage::{Fault, Files, Source, bad_inputs};
 use crate::study::{Role, Study, Subject};
-
-/// How many calibration samples of each artifact are held against the seal.
-const WITNESSES: usize = 3;
 
 /// Every run of a subject on its evaluation samples. The reference's table is empty.
 pub(super) fn of_evaluation(
@@ -32,7 +29,7 @@ pub(super) fn of_evaluation(
     Ok(measured)
 }
 
-fn measure(
+pub(super) fn measure(
     subject: &Subject,
     files: &[Result<Files, Fault>],
     samples: &[usize],
@@ -56,47 +53,6 @@ fn measure(
         }
     }
     Ok(Measured { reference, artifacts })
-}
-
-/// A radius holds only for the model that it was calibrated on. Where an artifact still has its
-/// calibration samples, they can show that it is another's. `sealed` has them as they were.
-pub(super) fn changed_since_calibration(
-    study: &Study,
-    subject: &Subject,
-    sealed: &Measured,
-) -> Vec<Diagnostic> {
-    let files = subject.runs.iter().map(|run| artifacts::open(subject, run)).collect_vec();
-    let calibration = subject.samples.positions(Role::Calibration);
-    let witnesses = &calibration[..calibration.len().min(WITNESSES)];
-    let Ok(now) = measure(subject, &files, witnesses, &|_| ()) else { return vec![] };
-    let mut warnings = vec![];
-    for (run, was, is) in itertools::izip!(&subject.runs, &sealed.artifacts, &now.artifacts) {
-        let claims = 0..subject.object.applicable().count();
-        let Some(sample) =
-            claims.filter_map(|claim| first_change(was, is, claim, &calibration)).min()
-        else {
-            continue;
-        };
-        let title = format!("{} has changed since it was calibrated", run.path.display());
-        let note = format!(
-            "Its calibration sample {} gives another estimate, so the sealed radii of `{}` \
-             may not hold for it.",
-            subject.reference.ids[sample], study.methods[run.method].name
-        );
-        let help = "if the model has changed, run `claimc calibrate` again";
-        warnings.push(Diagnostic::warning("changed-artifact", title).note(note).help(help));
-    }
-    warnings
-}
-
-fn first_change(was: &Table, is: &Table, claim: usize, calibration: &[usize]) -> Option<usize> {
-    let sealed = |sample: usize| was.column(claim).get(sample).ok();
-    let scale = calibration.iter().filter_map(|&at| sealed(at)).map(f64::abs).fold(0.0, f64::max);
-    let has_changed = |&sample: &usize| match (sealed(sample), is.column(claim).get(sample)) {
-        (Some(was), Ok(is)) => !is_same_measurement(was, is, scale),
-        _ => false,
-    };
-    calibration.iter().copied().take(WITNESSES).find(has_changed)
 }
 
 /// A subject's one run on all of its samples.

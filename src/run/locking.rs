@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::{Watcher, Workshop, pilots};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count, sentence};
+use crate::folder::PROTOCOL;
 use crate::protocol::{Amendment, Change, Lock, Protocol};
 use crate::report;
 use crate::study::Study;
@@ -122,19 +123,46 @@ pub(super) fn refuse_changes(
     diagnostics.gate()
 }
 
-/// For `check`, on a study with no other fault. It takes the pilots' values from the lock, and
-/// opens the references only for their sample ids and grids.
+/// For `check`, on a study with no other fault.
 pub(crate) fn check_lock(path: &Path, diagnostics: &mut Diagnostics) -> Result<(), Reported> {
     let Some(lock) = diagnostics.keep(Lock::of_study(path))? else { return Ok(()) };
-    // What these would tell has been told, or waits for `run`.
-    let quiet = Diagnostics::default;
-    let protocol = if let Ok(mut study) = Study::open(path, &mut quiet()) {
+    let protocol = protocol_under(&lock, path, diagnostics)?;
+    refuse_drift(path, &protocol, &lock, diagnostics)
+}
+
+/// For `verify`: whether a study is still the one whose results a folder holds.
+pub(crate) fn check_results(
+    path: &Path,
+    folder: &Path,
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Reported> {
+    let recorded = folder.join(PROTOCOL);
+    if !recorded.exists() {
+        return check_lock(path, diagnostics);
+    }
+    let lock = diagnostics.keep(Lock::read(&recorded))?;
+    let protocol = protocol_under(&lock, path, diagnostics)?;
+    let since = format!("{} was written", folder.display());
+    refuse_changes(&protocol, &lock, &since, "run the study again", diagnostics)
+}
+
+/// A study's protocol, with the pilots' values from the lock. The references are opened only for
+/// their sample ids and grids.
+fn protocol_under(
+    lock: &Lock,
+    path: &Path,
+    diagnostics: &mut Diagnostics,
+) -> Result<Protocol, Reported> {
+    // The study's warnings are for other commands to tell.
+    let mut quiet = Diagnostics::default();
+    let protocol = if let Ok(mut study) = Study::open(path, &mut Diagnostics::default()) {
         for subject in &mut study.subjects {
             pilots::adopt(&mut subject.object, &lock.protocol, diagnostics);
         }
         Protocol::of(&study)
     } else {
-        let mut outline = Study::outline(path, &mut quiet())?;
+        let mut outline =
+            Study::outline(path, &mut quiet).inspect_err(|_| diagnostics.absorb(quiet))?;
         for object in outline.objects.iter_mut().filter(|object| object.waits_for.is_empty()) {
             pilots::adopt(object, &lock.protocol, diagnostics);
         }
@@ -145,5 +173,5 @@ pub(crate) fn check_lock(path: &Path, diagnostics: &mut Diagnostics) -> Result<(
         ));
         Protocol::of_outline(&outline, &lock.protocol)
     };
-    refuse_drift(path, &protocol, &lock, diagnostics)
+    Ok(protocol)
 }

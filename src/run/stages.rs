@@ -6,7 +6,7 @@ use super::opening::{self, Prepared};
 use super::record::{self, Record, VERDICTS};
 use super::results::{Results, trials};
 use super::sealed::{self, References, Sealed};
-use super::{Request, Workshop, estimates, measuring, standing};
+use super::{Request, Workshop, estimates, measuring, standing, witnesses};
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::folder::{Folder, Way};
 use crate::report;
@@ -49,7 +49,7 @@ pub(crate) fn verdict(
     for subject in &study.subjects {
         let mut own = estimates::of_evaluation(study, subject, request.watcher, diagnostics)?;
         diagnostics.keep(sealed.restore(subject, &mut own))?;
-        diagnostics.push_all(estimates::changed_since_calibration(study, subject, &own));
+        diagnostics.push_all(witnesses::changed_artifacts(study, subject, &own));
         measured.push(own);
     }
 
@@ -73,6 +73,7 @@ pub(crate) fn audit(request: &Request, diagnostics: &mut Diagnostics) -> Result<
     let mut measured = measuring::measure_all(study, &[Role::Evaluation], &workshop, diagnostics)?;
     for (subject, own) in study.subjects.iter().zip(&mut measured) {
         diagnostics.keep(sealed.restore(subject, own))?;
+        diagnostics.keep(witnesses::check_reference(subject, own))?;
     }
 
     let results = diagnostics.keep(Results::new(study, &measured, request.with_native))?;

@@ -14,6 +14,7 @@ use crate::measure::{Measured, Table};
 use crate::report;
 use crate::storage::{Catalogue, FileSet, Roster, verify_inputs_grid};
 use crate::study::{Role, Run, Samples, Study, Subject};
+use crate::verdict::Trial;
 
 /// A file that the study does not list, and whose radii it is to be judged by.
 pub(crate) struct Unlisted {
@@ -31,9 +32,7 @@ pub(crate) fn verdict(
     unlisted: &Unlisted,
     diagnostics: &mut Diagnostics,
 ) -> Result<String, Reported> {
-    let stem = unlisted.artifact.file_stem().unwrap_or_default().to_string_lossy();
-    let name = format!("verdicts.{stem}.csv");
-    let folder = diagnostics.keep(sealed::folder(request, &[&name]))?;
+    let folder = diagnostics.keep(sealed::folder(request, &[]))?;
     let sealed = Sealed::open(request, &folder, References::Closed { inputs: false }, diagnostics)?;
     let study = &sealed.study;
     let (calibrated, run) = diagnostics.keep(unlisted.choose_run(study))?;
@@ -59,16 +58,37 @@ pub(crate) fn verdict(
     ));
 
     let trials = trials_of(study, &subject, &measured);
-    let trials = trials.iter().collect_vec();
+    let (withheld, trials): (Vec<_>, Vec<_>) = trials.iter().partition(|own| needs_groups(own));
+    diagnostics.push_all(withheld.first().map(|trial| ungrouped(trial, trials.is_empty())));
+    diagnostics.gate()?;
     diagnostics.push_all(super::cautions(&trials));
-    let inputs = unlisted.inputs.iter().map(|path| ("inputs", path.as_path()));
-    let files = inputs.chain([("artifact", unlisted.artifact.as_path())]).collect_vec();
-    let path = folder.path_of(&name);
+
     let mut record = Record::new(folder, study, &sealed.lock, request, Way::Staged);
-    diagnostics.keep(record.new_verdicts(&name, &subject.object.name, &files, &trials))?;
+    let path =
+        diagnostics.keep(record.new_verdicts(&subject, unlisted.inputs.as_deref(), &trials))?;
     record.commit(diagnostics)?;
     let registration = report::registration(&sealed.lock.registration);
     Ok(format!("{registration}\n{}", report::each_verdict(&trials, &path)))
+}
+
+/// A region that covers a whole group covers one sample too. But selection compares a group's
+/// worst sample with those of the calibration groups, and a lone sample would look too good.
+fn needs_groups(trial: &Trial) -> bool {
+    let calibration = trial.subject.samples.of(Role::Calibration);
+    trial.criterion.standard.fdr().is_some()
+        && !calibration.iter().map(|own| own.group).all_unique()
+}
+
+fn ungrouped(trial: &Trial, is_all: bool) -> Diagnostic {
+    let title = format!("`{}` gives no verdict on this file", trial.evidence());
+    let diagnostic = match is_all {
+        true => Diagnostic::error("ungrouped", title),
+        false => Diagnostic::warning("ungrouped", title),
+    };
+    diagnostic
+        .at(&trial.criterion.standard.span, "was calibrated on groups of several samples")
+        .note("The groups of these samples are not known, so its rate would not hold for them.")
+        .help("judge them under a `conformal` standard, which holds for single samples too")
 }
 
 /// The calibrated subject with the new samples as its evaluation role, placed after its own. Their

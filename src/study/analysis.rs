@@ -131,11 +131,12 @@ impl ContrastEntry {
                 && pair.iter().all(|method| board.methods.contains(method))
         };
         let board = boards.iter().filter(fits).exactly_one().map_err(|found| {
-            let title = match found.count() {
-                0 => "this contrast has no leaderboard that ranks both its methods",
-                _ => "several leaderboards rank both these methods",
-            };
-            fault(title).help("name one that ranks both, as in `leaderboard = \"all\"`")
+            match found.map(|board| &board.name).next() {
+                None => fault("this contrast has no leaderboard that ranks both its methods")
+                    .help("declare a `[[leaderboard]]` whose `methods` has both, and name that"),
+                Some(name) => fault("several leaderboards rank both these methods")
+                    .help(format!("name one, as in `leaderboard = \"{name}\"`")),
+            }
         })?;
         Ok(Contrast {
             methods: pair,

@@ -189,3 +189,28 @@ fn a_lock_cannot_be_edited_or_taken_from_an_exploratory_run() {
     lab.write("study.lock", lab.read("out/protocol.toml"));
     assert_says(&lab.refusal("run study.toml --out out"), "record of an exploratory run");
 }
+
+#[test]
+fn another_channel_of_the_reference_is_drift() {
+    let lab = Lab::pond();
+    let channels = ndarray::Array3::from_shape_fn((SAMPLES, 4, 2), |(at, ..)| at as f64);
+    lab.dataset("reference.h5", "all", &channels).edit(
+        "schema.claim",
+        "h[sample, x]",
+        "all[sample, x, 0]",
+    );
+    assert_eq!(lab.freeze(), Lab::pond().freeze());
+    assert_says(
+        &lab.edit("schema.claim", "x, 0]", "x, 1]").refusal("check study.toml"),
+        "channel 1",
+    );
+}
+
+/// Raises: lock-gone.
+#[test]
+fn exploratory_results_do_not_replace_frozen_ones_in_silence() {
+    let lab = Lab::pond();
+    lab.freeze();
+    lab.run();
+    assert_says(&lab.remove("study.lock").run().stderr, "exploratory results replace frozen ones");
+}

@@ -194,3 +194,22 @@ fn the_files_of_single_samples_are_hashed_too() {
         assert_says(&refusal, "has been altered");
     }
 }
+
+/// Raises: other-reference.
+#[test]
+fn audit_refuses_another_reference() {
+    let lab = Lab::pond();
+    lab.ok(CALIBRATE);
+    lab.ok(VERDICT);
+    let refusal = lab.reference(|at| 2.0 * at as f64).refusal(AUDIT);
+    assert_says(&refusal, "Its calibration sample 3 now has another true value.");
+}
+
+#[test]
+fn verify_refuses_a_study_that_is_no_longer_the_one_that_was_run() {
+    let lab = Lab::pond();
+    lab.run();
+    let refusal =
+        lab.edit("claims.claim", "13.2 m", "14 m").refusal("verify out --study study.toml");
+    assert_says(&refusal, "has changed since out was written");
+}

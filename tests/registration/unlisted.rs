@@ -14,7 +14,14 @@ fn calibrated() -> Lab {
 }
 
 fn deep(lab: &Lab, column: &str) -> Vec<String> {
-    let rows = lab.csv("out/verdicts.new.csv").into_iter().filter(|row| row["claim"] == "deep");
+    deep_in(lab, "new", column)
+}
+
+fn deep_in(lab: &Lab, name: &str, column: &str) -> Vec<String> {
+    let rows = lab
+        .csv(&format!("out/verdicts.{name}.csv"))
+        .into_iter()
+        .filter(|row| row["claim"] == "deep");
     rows.map(|row| row[column].clone()).collect()
 }
 
@@ -26,9 +33,12 @@ fn new_predictions_get_the_radius_of_their_method_seed_and_stratum() {
     assert_eq!(deep(&lab, "verdict"), ["supported", "supported", "refuted", "invalid"]);
     assert_eq!(deep(&lab, "lower")[..3], ["13.125", "29.75", "1.75"]);
     lab.ok(&format!("{NEW} --method near --stratum season=dry"));
-    assert_eq!((&*deep(&lab, "verdict")[0], &*deep(&lab, "lower")[0]), ("unknown", "12.875"));
+    assert_eq!(deep_in(&lab, "new.2", "verdict")[0], "unknown");
+    assert_eq!(deep_in(&lab, "new.2", "lower")[0], "12.875");
     lab.ok(&format!("{NEW} --method far --seed 2 --stratum dry"));
-    assert_eq!(deep(&lab, "upper")[1], "32.0");
+    assert_eq!(deep_in(&lab, "new.3", "upper")[1], "32.0");
+    // The first verdicts are still there, and asking for them again adds no file.
+    assert_says(&lab.ok(&format!("{NEW} --method near --stratum wet")).stdout, "verdicts.new.csv");
 
     assert_eq!(lab.read("out/verdicts.csv"), sealed);
     assert_says(&lab.ok("verify out").stdout, "verdicts.new.csv");
@@ -75,4 +85,22 @@ fn a_claim_on_inputs_takes_those_of_the_new_samples() {
     assert_says(&lab.refusal(&command), "with `--inputs`");
     lab.ok(&format!("{command} --inputs rain.h5"));
     assert_eq!(deep(&lab, "estimate"), ["19.0", "5.0"]);
+}
+
+/// Raises: ungrouped.
+#[test]
+fn selection_is_withheld_where_it_was_calibrated_on_larger_groups() {
+    let lab = Lab::pond();
+    let row = |at: usize| format!("{at},{},wet,{}\n", role(at), if at == 4 { 3 } else { at });
+    lab.write(
+        "samples.csv",
+        "sample,role,season,group\n".to_owned() + &(0..SAMPLES).map(row).collect::<String>(),
+    );
+    lab.edit("claims.claim", "conformal(75%)", "selection(fdr = 50%)").run();
+    let command = format!("{NEW} --method near");
+    let said = lab.dataset("new.h5", "h", &depths(2, |_| 20.0)).ok(&command).stderr;
+    assert_says(&said, "`selection(fdr = 50%)` gives no verdict on this file");
+    assert!(lab.csv("out/verdicts.new.csv").iter().all(|row| row["claim"] == "shore"));
+    lab.edit("claims.claim", "conformal(75%)", "selection(fdr = 50%)").run();
+    assert_says(&lab.refusal(&command), "gives no verdict");
 }

@@ -197,8 +197,15 @@ fn gates(board: &Board) -> String {
             rows.push(cells);
         }
     }
-    let note = "too-few-groups: the data show neither that the gate is met, nor that it is missed.";
-    part(&format!("Leaderboard `{}`: gates", board.name), &rows, 3, &[note.to_owned()])
+    let mut notes =
+        row(&["A rate is a mean over groups, so it can differ from the pooled one of `run`."]);
+    let open = Standing::TooFewGroups.name();
+    if rows.iter().any(|cells| cells[2] == open) {
+        notes.push(format!(
+            "{open}: the data show neither that the gate is met, nor that it is missed."
+        ));
+    }
+    part(&format!("Leaderboard `{}`: gates", board.name), &rows, 3, &notes)
 }
 
 fn named(gates: &Gates) -> impl Iterator<Item = (&'static str, &'static str, &Gate)> {

@@ -1,0 +1,140 @@
+//! Lists the data files that a stage read, for the manifest.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::Request;
+use crate::contract::Layout;
+use crate::folder::{Read, digest_of_data};
+use crate::storage::Catalogue;
+use crate::study::{Role, Study, Subject};
+
+/// The roles whose values a stage reads from each kind of file.
+#[derive(Clone, Copy)]
+pub(super) struct Roles<'a> {
+    pub references: &'a [Role],
+    pub artifacts: &'a [Role],
+}
+
+pub(super) struct Reads<'a> {
+    request: &'a Request<'a>,
+    /// Each data file is hashed once, however many stages read it.
+    hashed: HashMap<PathBuf, Option<String>>,
+}
+
+impl<'a> Reads<'a> {
+    pub fn new(request: &'a Request) -> Self {
+        Self { request, hashed: HashMap::new() }
+    }
+
+    pub fn of_study(&mut self, study: &Study, roles: Roles) -> Vec<Read> {
+        self.list(study.subjects.iter().flat_map(|subject| data_files(subject, roles)).collect())
+    }
+
+    /// A subject's one run, whose samples have no role in the study, and any `inputs` for them.
+    pub fn of_unlisted(&mut self, subject: &Subject, inputs: Option<&Path>) -> Vec<Read> {
+        let inputs = inputs.map(|path| DataFile::of_schema(subject, "inputs", path, vec![]));
+        self.list(inputs.into_iter().chain(artifacts(subject, &[])).collect())
+    }
+
+    fn list(&mut self, files: Vec<DataFile>) -> Vec<Read> {
+        if self.request.hash_data {
+            let paths = files.iter().map(|file| file.path).unique();
+            let new = paths.filter(|path| !self.hashed.contains_key(*path)).collect_vec();
+            let digests = new.par_iter().map(|&path| (path.to_owned(), digest_of_data(path).ok()));
+            self.hashed.par_extend(digests);
+        }
+        let read = |file: DataFile| Read {
+            object: file.subject.object.name.clone(),
+            kind: file.kind.to_owned(),
+            file: relative_to_study(file.path, self.request.study),
+            stored: file.stored(),
+            roles: file.roles.iter().map(|role| role.name().to_owned()).collect(),
+            sha256: self.hashed.get(file.path).cloned().flatten(),
+        };
+        files.into_iter().map(read).collect()
+    }
+}
+
+/// So that a manifest names no folder of the machine that it need not, wherever claimc was run.
+fn relative_to_study(path: &Path, study: &Path) -> String {
+    let absolute = |path: &Path| std::path::absolute(path).unwrap_or(path.to_owned());
+    let (path, folder) = (absolute(path), absolute(study).with_file_name(""));
+    path.strip_prefix(folder).unwrap_or(&path).display().to_string()
+}
+
+struct DataFile<'a> {
+    subject: &'a Subject,
+    kind: &'static str,
+    path: &'a Path,
+    /// By field.
+    layouts: Vec<&'a Layout>,
+    roles: Vec<Role>,
+}
+
+impl<'a> DataFile<'a> {
+    fn of_schema(
+        subject: &'a Subject,
+        kind: &'static str,
+        path: &'a Path,
+        roles: Vec<Role>,
+    ) -> Self {
+        let layouts = subject.object.schema.fields.iter().map(|field| &field.layout).collect();
+        Self { subject, kind, path, layouts, roles }
+    }
+
+    /// The lock leaves layouts free, so this is the record of which datasets were taken.
+    fn stored(&self) -> BTreeMap<String, String> {
+        let schema = &self.subject.object.schema;
+        let fields = schema.fields.iter().zip(&self.layouts);
+        let own = fields.filter(|(field, _)| !field.is_input || self.kind == "inputs");
+        own.map(|(field, layout)| (field.name.clone(), layout.show(&schema.axes))).collect()
+    }
+}
+
+fn data_files<'a>(subject: &'a Subject, roles: Roles) -> Vec<DataFile<'a>> {
+    let listed = |kind, catalogue, roles: &[Role]| {
+        let holders = holders(subject, catalogue, roles).into_iter();
+        holders.map(|(path, roles)| DataFile::of_schema(subject, kind, path, roles)).collect_vec()
+    };
+    let mut files = listed("reference", &subject.reference, roles.references);
+    if subject.object.reads_input() {
+        let inputs = subject.inputs.as_ref().unwrap_or(&subject.reference);
+        files.extend(listed("inputs", inputs, &[roles.references, roles.artifacts].concat()));
+    }
+    if !roles.artifacts.is_empty() {
+        files.extend(artifacts(subject, roles.artifacts));
+    }
+    files
+}
+
+fn artifacts<'a>(subject: &'a Subject, roles: &[Role]) -> impl Iterator<Item = DataFile<'a>> {
+    subject.runs.iter().map(move |run| DataFile {
+        subject,
+        kind: "artifact",
+        path: &run.path,
+        layouts: run.layouts.iter().collect(),
+        roles: roles.to_vec(),
+    })
+}
+
+/// The files of a catalogue that hold samples of these roles, each with the roles that it holds.
+fn holders<'a>(
+    subject: &Subject,
+    catalogue: &'a Catalogue,
+    roles: &[Role],
+) -> Vec<(&'a Path, Vec<Role>)> {
+    let mut holders: BTreeMap<&Path, Vec<Role>> = BTreeMap::new();
+    for role in Role::ALL.into_iter().filter(|role| roles.contains(role)) {
+        let ids =
+            subject.samples.of(role).iter().map(|sample| &subject.reference.ids[sample.position]);
+        let paths = ids.filter_map(|id| Some(catalogue.path_of(catalogue.position(id)?)));
+        for path in paths.dedup_by(|a, b| a.as_os_str() == b.as_os_str()).unique() {
+            holders.entry(path).or_default().push(role);
+        }
+    }
+    holders.into_iter().collect()
+}
