@@ -69,7 +69,8 @@ impl Tally {
 
     /// Whether every verdict is `no-region` or `invalid`.
     pub(super) fn is_void(&self) -> bool {
-        self.count(Verdict::NoRegion) + self.count(Verdict::Invalid) == self.verdicts.iter().sum()
+        self.count(Verdict::NoRegion) + self.count(Verdict::Invalid)
+            == self.verdicts.iter().sum::<usize>()
     }
 
     pub fn count(&self, verdict: Verdict) -> usize {

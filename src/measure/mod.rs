@@ -1,4 +1,4 @@
-//! Plan and arrays to one small row per sample. This is the only phase that touches arrays.
+//! Plan and arrays to one small row per sample. The phases after it work on those rows alone.
 
 mod interpreter;
 mod ledger;
