@@ -113,6 +113,37 @@ fn wrong_usage_has_status_2() {
 }
 
 #[test]
+fn help_goes_by_the_step_of_the_work_and_gives_examples() {
+    let lab = Lab::new();
+    let help = lab.claimc(&["--help"]).stdout;
+    let in_order = ["Start:", "$ claimc demo", "Register:", "freeze", "Judge:", "$ claimc run "];
+    let places = in_order.map(|words| help.find(words).expect(words));
+    assert!(places.is_sorted() && !help.contains('\x1b'), "{help}");
+    let of_run = lab.claimc(&["run", "--help"]).stdout;
+    assert!(of_run.ends_with("Example:\n  claimc run study.toml --out results\n"), "{of_run}");
+}
+
+#[test]
+fn bash_completes_commands_and_flags() {
+    let lab = Lab::new();
+    let script = lab.claimc(&["completions", "bash"]).stdout;
+    let complete = |line: &str| {
+        let ask = format!(
+            r#"COMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            _claimc claimc "${{COMP_WORDS[COMP_CWORD]}}" "${{COMP_WORDS[COMP_CWORD - 1]}}"
+            echo "${{COMPREPLY[@]}}""#
+        );
+        lab.write("ask.bash", format!("{script}\n{ask}"));
+        let _alone = WRITING.write().unwrap_or_else(PoisonError::into_inner);
+        let output = Command::new("bash").arg(lab.path("ask.bash")).output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    };
+    assert_eq!(complete("claimc fr"), "freeze\n");
+    assert_eq!(complete("claimc freeze --am"), "--amend\n");
+    assert_eq!(lab.claimc(&["completions", "dos"]).status, 2);
+}
+
+#[test]
 fn a_warning_leaves_the_result_alone() {
     let lab = without_data();
     let output = lab.write("rod.claim", ROD.replace("assume", "#")).claimc(&["check", "rod.claim"]);

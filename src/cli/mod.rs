@@ -3,6 +3,7 @@
 mod check;
 mod endpoint;
 mod format;
+mod help;
 mod inspect;
 mod scaffold;
 mod stages;
@@ -13,7 +14,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::PossibleValuesParser;
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::registry;
@@ -23,7 +24,7 @@ use work::{Work, on_threads};
 
 /// Judge model predictions as evidence for scientific claims.
 #[derive(Parser)]
-#[command(name = "claimc", version, after_help = "Start with `claimc demo`.")]
+#[command(name = "claimc", version)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -87,7 +88,50 @@ enum Command {
         #[arg(long, value_name = "I/N")]
         shard: Option<Shard>,
     },
+    /// Print the script that completes commands and flags in a shell
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
 }
+
+/// The steps of the work, each with one example for each of its commands. `--help` follows it.
+const STEPS: &[(&str, &[&str])] = &[
+    (
+        "Start",
+        &[
+            "claimc demo",
+            "claimc init my-study",
+            "claimc inspect reference.h5",
+            "claimc completions fish > ~/.config/fish/completions/claimc.fish",
+        ],
+    ),
+    (
+        "Write the claims",
+        &[
+            "claimc check study.toml --data",
+            "claimc plan study.toml",
+            "claimc fmt contracts",
+            "claimc design study.toml",
+        ],
+    ),
+    ("Register", &["claimc freeze study.toml"]),
+    (
+        "Judge",
+        &[
+            "claimc run study.toml --out results",
+            "claimc calibrate study.toml --out results",
+            "claimc verdict study.toml --out results",
+            "claimc audit study.toml --out results",
+            "claimc measure study.toml --out results --shard 1/8",
+        ],
+    ),
+    (
+        "Examine",
+        &["claimc controls study.toml --out results", "claimc analyze study.toml --out results"],
+    ),
+    ("Publish", &["claimc verify results --study study.toml"]),
+];
 
 #[derive(Args)]
 struct Inputs {
@@ -107,7 +151,8 @@ enum Format {
 
 /// Runs the `claimc` command. The status is 1 for a fault in the input, and 2 for wrong usage.
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let parsed = Cli::from_arg_matches(&help::command().get_matches());
+    let command = parsed.unwrap_or_else(|fault| fault.exit()).command;
     // Every run of an object is open at once, and macOS allows 256 files unless asked for more.
     let _ = rlimit::increase_nofile_limit(1 << 16);
     let (terminal, mut diagnostics) = (Terminal::new(), Diagnostics::default());
@@ -137,6 +182,7 @@ fn execute(
         }
         Command::Analyze(analyze) => analyze.execute(terminal, diagnostics),
         Command::Verify(verify) => verify.execute(terminal, diagnostics),
+        Command::Completions { shell } => terminal.print(&help::completions(shell), diagnostics),
         Command::Init { benchmark, dir } => {
             let benchmark = benchmark.as_deref().and_then(registry::find);
             scaffold::init(&dir, benchmark, terminal, diagnostics)
