@@ -1,8 +1,12 @@
 """Writes the references, the samples table and every method's artifacts to `data/`."""
 
+import os
 import zlib
 from collections.abc import Callable
 from pathlib import Path
+
+# The matrices are so small that threads only slow NumPy down. It reads this on import.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import h5py
 import numpy as np
