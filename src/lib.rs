@@ -67,6 +67,7 @@ mod controls;
 mod design;
 
 // Results to files and text.
+mod explain;
 mod report;
 
 // What is fixed before the answers are seen, and the folder that keeps it with the results.

@@ -2,6 +2,7 @@
 
 mod check;
 mod endpoint;
+mod explain;
 mod format;
 mod help;
 mod inspect;
@@ -74,6 +75,8 @@ enum Command {
     Verdict(stages::Verdict),
     /// The third stage: hold the verdicts against the references, and rank the methods
     Audit(stages::Audit),
+    /// Say why one verdict came out as it did, and what would change it
+    Explain(explain::Explain),
     /// Explain when and why accuracy and support disagree
     Analyze(stages::Analyze),
     /// Check that a folder of results is as claimc wrote it
@@ -128,7 +131,11 @@ const STEPS: &[(&str, &[&str])] = &[
     ),
     (
         "Examine",
-        &["claimc controls study.toml --out results", "claimc analyze study.toml --out results"],
+        &[
+            "claimc explain study.toml --claim warm --method FNO --sample 7 --draw why.svg",
+            "claimc controls study.toml --out results",
+            "claimc analyze study.toml --out results",
+        ],
     ),
     ("Publish", &["claimc verify results --study study.toml"]),
 ];
@@ -180,6 +187,7 @@ fn execute(
         Command::Audit(own) => {
             own.stage.execute(own.diagnostics, terminal, diagnostics, run::audit)
         }
+        Command::Explain(explain) => explain.execute(terminal, diagnostics),
         Command::Analyze(analyze) => analyze.execute(terminal, diagnostics),
         Command::Verify(verify) => verify.execute(terminal, diagnostics),
         Command::Completions { shell } => terminal.print(&help::completions(shell), diagnostics),

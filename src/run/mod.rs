@@ -2,9 +2,11 @@
 
 pub(crate) mod analyses;
 mod artifacts;
+mod choice;
 pub(crate) mod doubts;
 pub(crate) mod endpoint;
 mod estimates;
+mod explain;
 pub(crate) mod headers;
 mod locking;
 mod measuring;
@@ -31,6 +33,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::folder::{Folder, Way};
 use crate::study::Role;
 use crate::verdict::Trial;
+pub(crate) use explain::{Question, explain};
 pub(crate) use locking::{check_lock, check_results, freeze};
 use opening::Prepared;
 use record::Record;

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::choice::Chooser;
 use super::record::Record;
 use super::results::trials_of;
 use super::sealed::{self, References, Sealed};
 use super::{Request, artifacts, estimates};
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, listing, offer, sentence};
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, sentence};
 use crate::folder::Way;
 use crate::measure::{Measured, Table};
 use crate::report;
@@ -26,6 +27,14 @@ pub(crate) struct Unlisted {
     /// Each is a stratum's name, or `COLUMN=NAME`.
     pub strata: Vec<String>,
 }
+
+const CHOOSER: Chooser = Chooser(|flag, wanted| {
+    let title = match wanted {
+        Some(name) => format!("nothing was calibrated for the {flag} `{name}`"),
+        None => format!("say with `--{flag}` which {flag} these predictions belong to"),
+    };
+    Diagnostic::error("which-radius", title)
+});
 
 pub(crate) fn verdict(
     request: &Request,
@@ -121,17 +130,9 @@ impl Unlisted {
 
     fn choose_run<'a>(&self, study: &'a Study) -> Result<(&'a Subject, &'a Run), Diagnostic> {
         let objects = study.subjects.iter().map(|subject| (subject.object.name.clone(), subject));
-        let subject = choose("object", self.object.as_deref(), objects.collect())?;
-        let runs = subject.runs.iter();
-        let methods = runs.clone().map(|run| (study.methods[run.method].name.clone(), run.method));
-        let method = choose("method", self.method.as_deref(), methods.dedup().collect())?;
-        let own = runs.filter(|run| run.method == method).collect_vec();
-        if own[0].seed.is_none() && self.seed.is_none() {
-            return Ok((subject, own[0]));
-        }
-        let seeds = own.into_iter().filter_map(|run| Some((run.seed?.to_string(), run)));
-        let seed = self.seed.map(|seed| seed.to_string());
-        Ok((subject, choose("seed", seed.as_deref(), seeds.collect())?))
+        let subject = CHOOSER.choose("object", self.object.as_deref(), objects.collect())?;
+        let runs = CHOOSER.method(self.method.as_deref(), study, subject)?;
+        Ok((subject, CHOOSER.seed(self.seed, &runs)?))
     }
 
     /// For each column that a claim is stratified by, the stratum of the new samples.
@@ -141,14 +142,15 @@ impl Unlisted {
         });
         let stratified = stratified.unique().collect_vec();
         if let (Some(given), true) = (self.strata.first(), stratified.is_empty()) {
-            return choose("stratum", Some(given), vec![]);
+            return CHOOSER.choose("stratum", Some(given), vec![]);
         }
         let mut chosen = vec![];
         for &(column, names) in &stratified {
             let named = self.strata.iter().find_map(|own| own.strip_prefix(&format!("{column}=")));
             let plain = self.strata.first().filter(|_| stratified.len() == 1);
             let wanted = named.or(plain.map(String::as_str));
-            let stratum = choose("stratum", wanted, names.iter().cloned().zip(0..).collect());
+            let stratum =
+                CHOOSER.choose("stratum", wanted, names.iter().cloned().zip(0..).collect());
             let note = format!("They are those of the column `{column}`: write `{column}=NAME`.");
             chosen.push((column.clone(), stratum.map_err(|fault| fault.note(note))?));
         }
@@ -185,24 +187,4 @@ impl Unlisted {
             grid: [].into(),
         })
     }
-}
-
-/// The option that a flag names, or the only one. A guess could apply another model's radius.
-fn choose<T>(flag: &str, wanted: Option<&str>, options: Vec<(String, T)>) -> Result<T, Diagnostic> {
-    let names = options.iter().map(|(name, _)| name.clone()).collect_vec();
-    let is_meant = |(name, _): &(String, T)| wanted.map_or(names.len() == 1, |own| own == name);
-    if let Some((_, option)) = options.into_iter().find(is_meant) {
-        return Ok(option);
-    }
-    let kinds = if flag == "stratum" { "strata".to_owned() } else { format!("{flag}s") };
-    let (title, help) = match wanted {
-        Some(name) => {
-            (format!("nothing was calibrated for the {flag} `{name}`"), offer(name, &names, &kinds))
-        }
-        None => (
-            format!("say with `--{flag}` which {flag} these predictions belong to"),
-            format!("the {kinds} are {}", listing(names.iter().map(|name| format!("`{name}`")))),
-        ),
-    };
-    Err(Diagnostic::error("which-radius", title).help(help))
 }

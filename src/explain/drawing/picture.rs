@@ -1,0 +1,125 @@
+//! The values in a slice, thinned to as many as a panel can show.
+
+use std::ops::Range;
+
+use itertools::{Itertools, iproduct};
+use ndarray::{Array2, ArrayD};
+
+use super::{Drawing, Slice};
+use crate::contract::{Axis, Table};
+use crate::plan::Footprint;
+use crate::storage::{Fault, Source, read_array};
+
+/// Along each axis of a map, and along a curve.
+const MOST_BLOCKS: usize = 128;
+const MOST_POINTS: usize = 1024;
+
+pub(super) struct Picture {
+    pub slice: Slice,
+    /// Across, then up. A curve has one row.
+    pub cells: Array2<Cell>,
+    /// For each axis that is shown, the coordinates at which its blocks begin and end.
+    pub edges: Vec<Vec<f64>>,
+    /// How many points make a block, along each axis that is shown.
+    pub strides: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Cell {
+    /// Its coordinate on the axis that runs across.
+    pub across: f64,
+    pub prediction: f64,
+    pub reference: f64,
+    pub is_masked: bool,
+    pub is_read: bool,
+}
+
+impl Cell {
+    pub fn error(&self) -> f64 {
+        self.prediction - self.reference
+    }
+
+    /// Thinning keeps the cell for which this is greatest, so that it hides no spike and no NaN.
+    fn interest(&self) -> f64 {
+        match self.error().abs() {
+            _ if self.is_masked => -1.0,
+            error if error.is_nan() => f64::INFINITY,
+            error => error,
+        }
+    }
+}
+
+impl Picture {
+    pub fn read(drawing: &Drawing, footprint: &Footprint, slice: Slice) -> Result<Self, Fault> {
+        let whole = cells(drawing, footprint, &slice)?;
+        let most = if slice.shown.len() == 1 { MOST_POINTS } else { MOST_BLOCKS };
+        let strides = whole.shape().iter().map(|len| len.div_ceil(most)).collect_vec();
+        let blocks = |side: usize| blocks(0..whole.shape()[side], strides[side]);
+        let (columns, rows) = (blocks(0), blocks(1));
+        let cells = Array2::from_shape_fn((columns.len(), rows.len()), |(i, j)| {
+            let block = iproduct!(columns[i].clone(), rows[j].clone()).map(|at| whole[at]);
+            let kept = block.clone().max_by(|a, b| a.interest().total_cmp(&b.interest()));
+            let is_read = block.into_iter().any(|cell| cell.is_read);
+            Cell { is_read, ..kept.expect("no block is empty") }
+        });
+        let edges = slice.shown.iter().zip(&strides).map(|(&axis, &stride)| {
+            edges(&drawing.schema.axes[axis], slice.region[axis].clone(), stride)
+        });
+        let (edges, strides) = (edges.collect(), strides[..slice.shown.len()].to_vec());
+        Ok(Self { slice, cells, edges, strides })
+    }
+
+    /// The finite values of the cells that are not masked.
+    pub fn values(&self, value: fn(&Cell) -> f64) -> impl Iterator<Item = f64> {
+        self.cells.iter().filter(|cell| !cell.is_masked).map(value).filter(|own| own.is_finite())
+    }
+}
+
+fn cells(drawing: &Drawing, footprint: &Footprint, slice: &Slice) -> Result<Array2<Cell>, Fault> {
+    let (schema, Slice { field, shown, region, .. }) = (drawing.schema, slice);
+    let read = |source: &dyn Source| read_array(source, *field, drawing.sample, region, shown);
+    let prediction = read(drawing.prediction)
+        .map_err(|fault| format!("the prediction cannot be read: {fault}"))?;
+    let reference = read(drawing.reference)
+        .map_err(|fault| format!("the reference cannot be read: {fault}"))?;
+    let extent = schema.extent(schema.fields[*field].axes.iter().copied());
+    let crop = |mask: Table, axis: usize| mask.pick(axis, &region[axis].clone().collect_vec());
+    let kept = extent.mask.map_or(Table::scalar(1.0), |mask| (0..region.len()).fold(mask, crop));
+    let (kept, inside) = (spread(&kept, slice), spread(&footprint.over(*field, region), slice));
+
+    let (across, rows) = (shown[0], shown.get(1).map_or(1, |&up| region[up].len()));
+    let points = &schema.axes[across].points[region[across].clone()];
+    Ok(Array2::from_shape_fn((points.len(), rows), |(i, j)| {
+        let at = &[i, j][..shown.len()];
+        Cell {
+            across: points[i],
+            prediction: prediction[at],
+            reference: reference[at],
+            is_masked: kept[at] == 0.0,
+            is_read: inside[at] != 0.0,
+        }
+    }))
+}
+
+/// A table on the slice's region, with a value for every point and the shown axes in their order.
+fn spread(table: &Table, slice: &Slice) -> ArrayD<f64> {
+    let widen = |own: Table, &axis: &usize| {
+        own.times(&Table::along(axis, vec![1.0; slice.region[axis].len()]))
+    };
+    let values = slice.shown.iter().fold(table.clone(), widen).values().collect();
+    let shape = slice.shown.iter().sorted().map(|&axis| slice.region[axis].len()).collect_vec();
+    let array = ArrayD::from_shape_vec(shape, values).expect("only the shown axes vary");
+    if slice.shown.is_sorted() { array } else { array.reversed_axes() }
+}
+
+fn blocks(points: Range<usize>, stride: usize) -> Vec<Range<usize>> {
+    points.clone().step_by(stride).map(|start| start..points.end.min(start + stride)).collect()
+}
+
+/// A point stands for the axis as far as halfway to its neighbours.
+fn edges(axis: &Axis, points: Range<usize>, stride: usize) -> Vec<f64> {
+    let last = points.end - 1;
+    let starts =
+        points.step_by(stride).map(|i| axis.points[i] - axis.step(i.saturating_sub(1)) / 2.0);
+    starts.chain([axis.points[last] + axis.step(last) / 2.0]).collect()
+}

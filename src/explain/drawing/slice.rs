@@ -1,0 +1,94 @@
+//! Which part of a field is drawn: one or two axes, with the others fixed where the claim looks.
+
+use itertools::Itertools;
+
+use crate::contract::{AxisId, FieldId, Schema};
+use crate::diagnostic::listing;
+use crate::plan::Footprint;
+use crate::storage::Region;
+
+pub(super) struct Slice {
+    pub field: FieldId,
+    /// The one that runs across, and for a map the one that runs up.
+    pub shown: Vec<AxisId>,
+    pub region: Region,
+    /// Each axis that is fixed, with how many of its points the claim reads.
+    fixed: Vec<(AxisId, usize)>,
+}
+
+impl Slice {
+    pub fn of(footprint: &Footprint, field: FieldId) -> Self {
+        let (schema, axes) = (footprint.schema, &footprint.schema.fields[field].axes);
+        let region = std::array::from_fn(|axis| match axes.contains(&axis) {
+            true => schema.axes[axis].predicted(),
+            false => 0..1,
+        });
+        let (time, space): (Vec<_>, _) = axes.iter().partition(|&&axis| schema.axes[axis].is_time);
+        let mut slice = Self { field, shown: space, region, fixed: vec![] };
+        if let Some(&time) = time.first() {
+            let frames = footprint.frames().into_iter().filter(|own| own.field == field);
+            let read = frames.filter(|own| own.inside > 0.0).filter_map(|own| own.index);
+            let read = read.collect_vec();
+            match slice.shown.len() {
+                0 => slice.shown.push(time),
+                1 if read.len() > 1 => slice.shown.push(time),
+                _ => slice.fix(time, read.last().copied(), read.len()),
+            }
+        }
+        while slice.shown.len() > 2 {
+            slice.cut_thinnest(footprint);
+        }
+        slice
+    }
+
+    /// Fixes the axis along which the claim reads fewest points, where it reads most cells.
+    fn cut_thinnest(&mut self, footprint: &Footprint) {
+        let read = self.shown.iter().rev().map(|&axis| (axis, self.cells_along(footprint, axis)));
+        let (axis, read) = read.min_by_key(|(_, read)| read.len()).expect("three axes are shown");
+        let fullest = read.iter().max_set_by(|a, b| a.1.total_cmp(&b.1));
+        self.fix(axis, fullest.get(fullest.len() / 2).map(|(index, _)| *index), read.len());
+        self.shown.retain(|&own| own != axis);
+    }
+
+    /// Each point of an axis at which the claim reads something, with the share that it reads.
+    fn cells_along(&self, footprint: &Footprint, axis: AxisId) -> Vec<(usize, f64)> {
+        let share = |index: usize| {
+            let mut plane = self.region.clone();
+            plane[axis] = index..index + 1;
+            let inside = footprint.over(self.field, &plane);
+            (index, inside.values().sum::<f64>() / inside.values().count() as f64)
+        };
+        self.region[axis].clone().map(share).filter(|(_, share)| *share > 0.0).collect()
+    }
+
+    fn fix(&mut self, axis: AxisId, index: Option<usize>, points_read: usize) {
+        let index = index.unwrap_or(self.region[axis].start);
+        self.region[axis] = index..index + 1;
+        self.fixed.push((axis, points_read));
+    }
+
+    /// Such as "h at t = 1 s".
+    pub fn name(&self, schema: &Schema) -> String {
+        let place = |&(id, _): &(AxisId, usize)| {
+            let axis = &schema.axes[id];
+            format!("{} = {}", axis.name, axis.show(self.region[id].start))
+        };
+        match &schema.fields[self.field].name {
+            name if self.fixed.is_empty() => name.clone(),
+            name => format!("{name} at {}", listing(self.fixed.iter().map(place))),
+        }
+    }
+
+    /// What the claim reads that this slice does not show.
+    pub fn notes(&self, schema: &Schema) -> Vec<String> {
+        let note = |&(id, points): &(AxisId, usize)| match &schema.axes[id] {
+            axis if axis.is_time => {
+                format!("This is the last of {points} frames that the claim reads.")
+            }
+            axis => {
+                format!("This is one of {points} slices along {} that the claim reads.", axis.name)
+            }
+        };
+        self.fixed.iter().filter(|(_, points)| *points > 1).map(note).collect()
+    }
+}

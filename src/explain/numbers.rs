@@ -1,0 +1,71 @@
+//! Numbers with few digits, but never so few that they contradict the verdict.
+
+use itertools::Itertools;
+
+use super::prose::unbroken;
+use crate::contract::{Contract, End, Interval, Unit};
+use crate::verdict::Ruling;
+
+const USUAL_DIGITS: usize = 6;
+/// These tell any two floats apart.
+const ALL_DIGITS: usize = 17;
+
+pub(super) struct Numbers {
+    unit: Unit,
+    digits: usize,
+}
+
+impl Numbers {
+    /// With enough digits that the region's ends and the truth look like a threshold, or like each
+    /// other, only if they are the same.
+    pub fn telling_apart(contract: &Contract, ruling: &Ruling, truth: f64) -> Self {
+        let sets = contract.resolved_sets();
+        let sets = sets.complements.iter().map(|(_, set)| set).chain([&sets.focal]);
+        let thresholds = sets.flat_map(|set| [set.lower.at, set.upper.at]).collect_vec();
+        let ends = ruling.region.iter().flat_map(|region| region.ends);
+        let values = ends.chain(ruling.estimate).chain([truth]);
+        let mut pairs = values.cartesian_product(thresholds).collect_vec();
+        if let Some([lower, upper]) = ruling.region.map(|region| region.ends) {
+            pairs.extend([(lower, upper), (lower, truth), (upper, truth)]);
+        }
+        let suffice = |&digits: &usize| {
+            pairs.iter().all(|&(a, b)| a == b || rounded(a, digits) != rounded(b, digits))
+        };
+        let digits = (USUAL_DIGITS..ALL_DIGITS).find(suffice).unwrap_or(ALL_DIGITS);
+        Self { unit: contract.coordinate.unit.clone(), digits }
+    }
+
+    /// In the coordinate's unit.
+    pub fn value(&self, value: f64) -> String {
+        self.with_unit(value, &self.unit)
+    }
+
+    pub fn with_unit(&self, value: f64, unit: &Unit) -> String {
+        let number = significant(value, self.digits);
+        match unit.is_plain() || !value.is_finite() {
+            true => number,
+            false => unbroken(&format!("{number} {unit}")),
+        }
+    }
+
+    pub fn set(&self, set: &Interval) -> String {
+        let end = |end: &End| End { at: self.value(end.at), closed: end.closed };
+        unbroken(&Interval { lower: end(&set.lower), upper: end(&set.upper) }.to_string())
+    }
+
+    pub fn region(&self, [lower, upper]: [f64; 2]) -> String {
+        unbroken(&format!("[{}, {}]", self.value(lower), self.value(upper)))
+    }
+}
+
+/// Adding 0 turns -0 into 0.
+fn rounded(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value) + 0.0
+}
+
+pub(super) fn significant(value: f64, digits: usize) -> String {
+    match rounded(value, digits) {
+        own if own == 0.0 || (1e-4..1e7).contains(&own.abs()) => own.to_string(),
+        own => format!("{own:e}"),
+    }
+}

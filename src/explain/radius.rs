@@ -1,0 +1,119 @@
+//! Where a conformal radius came from.
+
+use itertools::Itertools;
+
+use super::Case;
+use crate::calibrate::Families;
+use crate::contract::Criterion;
+use crate::diagnostic::{count, listing};
+use crate::study::{Role, Sample};
+
+pub(super) fn origin(case: &Case) -> String {
+    let calibration = case.calibration();
+    let (rank, groups) = (calibration.rank, count(calibration.groups(), "calibration group"));
+    let ranking = format!("rank {rank} of {groups}{}", case.in_stratum());
+    let source = match calibration.radius {
+        Some(radius) => format!(
+            "{}, the score at {ranking}, counted from the least. {}",
+            case.score(radius),
+            who_set(case, radius)
+        ),
+        None if rank > calibration.groups() => {
+            return format!("None: the standard calls for {ranking}.");
+        }
+        None => format!("None: the score at {ranking} is infinite."),
+    };
+    format!("{source} {} {}", meaning_of_scores(case), invalid_groups(case))
+}
+
+/// A calibration sample's score, and its group's place among the rest.
+pub(super) fn part_in_calibration(case: &Case) -> String {
+    let (scores, group) = (case.group_scores(), case.sample.group);
+    let worst = scores.iter().find(|(own, _)| *own == group).map_or(f64::NAN, |(_, own)| *own);
+    let place = 1 + scores.iter().filter(|(_, score)| *score < worst).count();
+    let effect = match case.calibration().radius {
+        None => "There is no radius.".to_owned(),
+        Some(radius) if worst == radius => "That score is the radius.".to_owned(),
+        Some(radius) => {
+            format!("The radius is {}, at rank {}.", case.score(radius), case.calibration().rank)
+        }
+    };
+    format!(
+        "Its score is {}. Its group `{}` scores {}, which is rank {place} of {}{}. {effect} {}",
+        case.score(worst_claim(case, &case.sample).1),
+        case.group_name(group),
+        case.score(worst),
+        scores.len(),
+        case.in_stratum(),
+        meaning_of_scores(case)
+    )
+}
+
+fn who_set(case: &Case, radius: f64) -> String {
+    let scores = case.group_scores();
+    let setters = scores.iter().filter(|(_, score)| *score == radius).collect_vec();
+    let (group, _) = *setters[0];
+    let mut text = format!("It was set by the group `{}`", case.group_name(group));
+    let members = case.peers(Role::Calibration).into_iter().filter(|own| own.group == group);
+    let mut scored = members.map(|sample| (sample, worst_claim(case, &sample)));
+    if let Some((sample, (claim, _))) = scored.find(|(_, (_, score))| *score == radius) {
+        if case.id(&sample) != case.group_name(group) {
+            text += &format!(", through its sample {}", case.id(&sample));
+        }
+        if case.standard().joint().is_some() {
+            text += &format!(", on the claim `{claim}`");
+        }
+    }
+    match setters.len() - 1 {
+        0 => text + ".",
+        ties => format!("{text}, in a tie with {}.", count(ties, "other")),
+    }
+}
+
+/// The claims that share the radius.
+fn members<'a>(case: &Case<'a>) -> Vec<Criterion<'a>> {
+    match case.standard().joint() {
+        Some(name) => case.evidence.subject.object.joined_as(name),
+        None => vec![case.trial().criterion],
+    }
+}
+
+/// Of the claims that share the radius, the one on which a sample scores most, with that score.
+fn worst_claim<'a>(case: &Case<'a>, sample: &Sample) -> (&'a str, f64) {
+    let scored = |member: Criterion<'a>| {
+        let families = match member.standard.is_native {
+            true => case.trial().families,
+            false => Families::of(member, case.evidence.artifact),
+        };
+        let truth = case.evidence.reference.column(member.coordinate_column).truth(sample.position);
+        (member.contract.claim.as_str(), families.score(sample.position, truth))
+    };
+    let worst = members(case).into_iter().map(scored).max_by(|a, b| a.1.total_cmp(&b.1));
+    worst.expect("a claim is a member of its own region")
+}
+
+fn meaning_of_scores(case: &Case) -> String {
+    let score = match case.standard().scale() {
+        _ if case.trial().is_native() => {
+            "distance of a truth beyond the method's own spread (negative inside it)"
+        }
+        Some(_) => "|estimate - truth| / scale",
+        None => "|estimate - truth|",
+    };
+    let claims = members(case).iter().map(|own| format!("`{}`", own.contract.claim)).collect_vec();
+    let over = match claims.len() {
+        1 => String::new(),
+        _ => format!(" and the claims {}", listing(claims)),
+    };
+    format!("A group's score is the largest {score} over its samples{over}.")
+}
+
+fn invalid_groups(case: &Case) -> String {
+    let invalid = case.group_scores().into_iter().filter(|(_, score)| *score == f64::INFINITY);
+    let names = invalid.map(|(group, _)| format!("`{}`", case.group_name(group))).collect_vec();
+    if names.is_empty() {
+        return String::new();
+    }
+    let groups = count(names.len(), "group");
+    format!("An invalid sample makes it infinite in {groups}: {}.", listing(names))
+}

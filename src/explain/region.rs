@@ -1,0 +1,98 @@
+//! A region, against the focal set, the gap and the complements.
+
+use itertools::Itertools;
+
+use super::Case;
+use crate::calibrate::Family;
+use crate::contract::Interval;
+use crate::diagnostic::{listing, sentence};
+use crate::verdict::Verdict;
+
+pub(super) fn why(case: &Case) -> String {
+    let Some(ends) = case.ruling.region.map(|region| region.ends) else { return String::new() };
+    let region = case.numbers.region(ends);
+    if case.ruling.verdict != Verdict::Unknown {
+        return format!("The region {region} lies in {}.", case.set_name(case.ruling.complement));
+    }
+    let met = sets(case).filter(|(_, set)| meets(set, ends)).map(|(own, _)| case.set_name(own));
+    match met.collect_vec() {
+        met if met.is_empty() => {
+            format!("The region {region} lies outside the focal set, but in no complement.")
+        }
+        met => {
+            format!("The region {region} lies wholly in no set, but partly in {}.", listing(met))
+        }
+    }
+}
+
+pub(super) fn entries(case: &Case) -> Vec<(&'static str, String)> {
+    let mut entries = vec![];
+    entries.extend(construction(case).map(|text| ("Region", text)));
+    for (complement, set) in sets(case) {
+        let label = if complement.is_some() { "Complement" } else { "Focal set" };
+        let name = complement.map(|index| format!("`{}` ", case.trial().sets.complements[index].0));
+        let (name, ends) = (name.unwrap_or_default(), case.numbers.set(set));
+        entries.push((label, format!("{name}{ends}. {}", standing(case, set))));
+    }
+    let (gap, complements) = (case.trial().sets.gap, &case.trial().sets.complements);
+    if gap > 0.0 && !complements.is_empty() {
+        let gap = case.numbers.value(gap);
+        entries.push(("Gap", format!("{gap}: no complement comes nearer to the focal set.")));
+    }
+    entries
+}
+
+/// The focal set, and then each complement with its place.
+pub(super) fn sets<'a>(case: &Case<'a>) -> impl Iterator<Item = (Option<usize>, &'a Interval)> {
+    let sets = case.trial().sets;
+    let complements = sets.complements.iter().enumerate().map(|(at, (_, set))| (Some(at), set));
+    std::iter::once((None, &sets.focal)).chain(complements)
+}
+
+fn meets(set: &Interval, [lower, upper]: [f64; 2]) -> bool {
+    set.contains(&lower) || set.contains(&upper) || lower < set.upper.at && set.lower.at < upper
+}
+
+fn construction(case: &Case) -> Option<String> {
+    let region = case.numbers.region(case.ruling.region?.ends);
+    let how = match case.trial().families.get(case.sample.position).ok()? {
+        Family::Plain { .. } => "the estimate ± the radius".to_owned(),
+        Family::Scaled { scale: value, .. } => {
+            let scale = case.standard().scale()?;
+            let value = case.numbers.with_unit(value, &scale.unit);
+            format!("the estimate ± the radius × this sample's scale of {value}")
+        }
+        Family::Native { lower, upper, .. } => {
+            let spread = case.numbers.region([lower, upper]);
+            let change = match case.calibration().radius? < 0.0 {
+                true => "narrowed by the negative radius on each side, at most to its midpoint",
+                false => "widened by the radius on each side",
+            };
+            format!("the method's own spread {spread}, {change}")
+        }
+    };
+    Some(format!("{region}: {how}."))
+}
+
+/// How the region lies to one set, if there is a region.
+fn standing(case: &Case, set: &Interval) -> String {
+    let Some(ends) = case.ruling.region.map(|region| region.ends) else { return String::new() };
+    if !meets(set, ends) {
+        let distance = (set.lower.at - ends[1]).max(ends[0] - set.upper.at);
+        return match distance > 0.0 {
+            true => format!("The region is {} away.", case.numbers.value(distance)),
+            false => "The region touches its open end from outside.".to_owned(),
+        };
+    }
+    let sides = [("lower", &set.lower), ("upper", &set.upper)].into_iter().zip(set.room(ends));
+    let phrases = sides.filter(|((_, end), _)| end.at.is_finite()).map(|((side, end), room)| {
+        let distance = case.numbers.value(room.abs());
+        match room {
+            0.0 if end.closed => format!("ends on the {side} end, which belongs to the set"),
+            0.0 => format!("ends on the {side} end, which is open and so outside the set"),
+            ..0.0 => format!("passes the {side} end by {distance}"),
+            _ => format!("stays {distance} inside the {side} end"),
+        }
+    });
+    sentence(&format!("the region {}", listing(phrases)))
+}
