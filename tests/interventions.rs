@@ -282,6 +282,18 @@ fn energy_is_kept_in_each_frame_under_a_mask_and_in_any_layout() {
 }
 
 #[test]
+fn a_field_is_changed_although_it_is_stored_beside_another() {
+    let fields = "field v(t, x) stored \"w[sample, t, x, 0]\"
+                  field u(t, x) stored \"w[sample, t, x, 1]\"";
+    let schema = field_schema("").replace("field u(t, x) stored \"u[sample, t, x]\"", fields);
+    let lab = study(&(schema + &claim("warm", QUARTER, PLAIN)), &method("low"));
+    let one = flat(&truths(9.5));
+    let both = ndarray::stack![Axis(3), one, one];
+    lab.dataset("reference.h5", "w", &both).dataset("low.h5", "w", &(both - ERROR));
+    Report::of(&lab).expect("concentrate", &[moved(2.0, 4.0)]);
+}
+
+#[test]
 fn invalid_samples_stay_invalid() {
     let lab = study(&(field_schema("") + &claim("warm", QUARTER, PLAIN)), &method("low"));
     let (truths, mut low) = (truths(9.5), flat(&truths(9.5)) - ERROR);

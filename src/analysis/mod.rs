@@ -4,6 +4,7 @@ pub(crate) mod interventions;
 mod locality;
 pub(crate) mod mechanism;
 pub(crate) mod prediction;
+mod recompute;
 pub(crate) mod robustness;
 
 use serde_json::{Value, json};

@@ -13,7 +13,7 @@ pub(crate) struct Audit {
     pub covered: Option<bool>,
     /// For a supported or refuted verdict: whether the truth lies in the set that it names.
     pub correct: Option<bool>,
-    /// The margin is `clearance + directed_error` less half the region's width.
+    /// The margin is `clearance + directed_error` less the region's reach from the estimate.
     pub clearance: Option<f64>,
     pub directed_error: Option<f64>,
 }

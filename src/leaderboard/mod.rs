@@ -15,7 +15,7 @@ use itertools::Itertools;
 use crate::audit::Audited;
 use crate::contract::{Metric, Standard};
 use crate::study::{Budget, Contrast, Method, Resample, Study};
-pub(crate) use contest::{Contest, Decision, Nesting};
+pub(crate) use contest::{Contest, Nesting};
 use luck::Luck;
 pub(crate) use panel::outcome;
 use panel::{Endpoint, Panel};

@@ -121,7 +121,8 @@ mod tests {
 
     #[test]
     fn spellings_of_one_unit_agree_with_it_and_with_no_other() {
-        let cases: [(&[(&str, f64)], &[&str]); 9] = [
+        type Factors<'a> = &'a [(&'a str, f64)];
+        let cases: [(Factors, &[&str]); 9] = [
             (&[("m", 1.0)], &["m", "meters", "Metre", " m "]),
             (&[("km", 1.0)], &["kilometers", "km"]),
             (

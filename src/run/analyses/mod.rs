@@ -5,6 +5,7 @@ mod locality;
 mod mechanism;
 mod prediction;
 mod robustness;
+mod validation;
 
 use itertools::Itertools;
 use serde_json::json;

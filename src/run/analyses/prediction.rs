@@ -2,19 +2,16 @@
 
 use itertools::Itertools;
 
-use super::Roles;
 use super::locality::error_shares;
+use super::{Roles, validation};
 use crate::analysis::prediction::{self, Preview, RunPreview};
 use crate::analysis::{Finding, Judged};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
-use crate::measure::{Budget, Measured, Meter};
-use crate::plan::Plan;
-use crate::run::truth::Truth;
-use crate::run::{Workshop, artifacts};
+use crate::measure::Measured;
+use crate::run::Workshop;
 use crate::study::{Role, Run, Subject};
 
-const ROLES: [Role; 3] = [Role::Validation, Role::Calibration, Role::Evaluation];
-pub(super) const READS: Roles = Roles { references: &ROLES, artifacts: &ROLES };
+pub(super) const READS: Roles = validation::WITH_JUDGED;
 
 pub(super) fn analyse(
     judged: &Judged,
@@ -35,7 +32,7 @@ fn preview<'a>(
     subject: &'a Subject,
     workshop: &Workshop,
 ) -> Result<Preview<'a>, Diagnostic> {
-    let Measured { reference, artifacts } = measure_validation(subject, workshop)?;
+    let Measured { reference, artifacts } = validation::measure(subject, &subject.runs, workshop)?;
     let localities = error_shares(subject, Role::Validation, workshop)?;
     let calibrations = |run: &Run| {
         let trials = judged.audited.iter().map(|audited| &audited.trial);
@@ -60,22 +57,4 @@ fn preview<'a>(
         calibration_groups: groups(Role::Calibration),
         evaluation_groups: groups(Role::Evaluation),
     })
-}
-
-/// With each sample's accuracy, which the ledgers hold for the evaluation role alone.
-fn measure_validation(subject: &Subject, workshop: &Workshop) -> Result<Measured, Diagnostic> {
-    let (plan, truth) = (Plan::of_object(&subject.object), Truth::of(subject));
-    let files = subject.runs.iter().map(|run| artifacts::open(subject, run)).collect_vec();
-    artifacts::check_enough_handles(subject, &files)?;
-    let samples = subject.samples.positions(Role::Validation);
-    workshop.watcher.start(&subject.object.name, samples.len());
-    let advance = |samples| workshop.watcher.advance(samples);
-    let (reference, artifacts) =
-        Meter::new(&plan, Budget::default(), truth.shared(), artifacts::sources(&files))
-            .watched_tables(&samples, true, subject.reference.ids.len(), &advance)
-            .map_err(|bad| truth.explain(bad))?;
-    for (claim, contract) in subject.object.applicable().enumerate() {
-        truth.check_finite(&contract.coordinate, reference.column(claim), &samples)?;
-    }
-    Ok(Measured { reference, artifacts })
 }

@@ -1,13 +1,23 @@
-//! Gathers what `robustness` needs of the data.
+//! Gathers what `robustness` needs of the data: the validation truths, by whose spread a boundary
+//! is moved.
 
-use super::Roles;
-use crate::analysis::{Finding, Judged};
+use itertools::Itertools;
+
+use super::{Roles, validation};
+use crate::analysis::{Finding, Judged, robustness};
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::run::Workshop;
 use crate::study::Role;
 
-pub(super) const READS: Roles = Roles { references: &Role::JUDGED, artifacts: &Role::JUDGED };
+pub(super) const READS: Roles = Roles { artifacts: &Role::JUDGED, ..validation::WITH_JUDGED };
 
-pub(super) fn analyse(_: &Judged, _: &Workshop, _: &mut Diagnostics) -> Result<Finding, Reported> {
-    Ok(Finding::impossible(&["This analysis is not written yet.".to_owned()]))
+pub(super) fn analyse(
+    judged: &Judged,
+    workshop: &Workshop,
+    diagnostics: &mut Diagnostics,
+) -> Result<Finding, Reported> {
+    let truths =
+        judged.study.subjects.iter().map(|subject| validation::measure(subject, &[], workshop));
+    let truths: Vec<_> = diagnostics.keep(truths.map_ok(|own| own.reference).try_collect())?;
+    Ok(robustness::analyse(judged, &truths))
 }

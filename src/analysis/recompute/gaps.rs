@@ -1,0 +1,32 @@
+//! What a study lacks for parts of an analysis, with the records that it concerns.
+
+use itertools::Itertools;
+
+use crate::diagnostic::{listing, sentence};
+
+#[derive(Default)]
+pub(crate) struct Gaps(Vec<(String, Vec<String>)>);
+
+impl Gaps {
+    /// `lack` is a phrase.
+    pub fn note(&mut self, record: &str, lack: impl Into<String>) {
+        let lack = lack.into();
+        match self.0.iter_mut().find(|(known, _)| *known == lack) {
+            Some((_, records)) => records.push(record.to_owned()),
+            None => self.0.push((lack, vec![record.to_owned()])),
+        }
+    }
+
+    /// One for each lack. It names its records, unless it concerns all of so many.
+    pub fn sentences(&self, all: usize) -> Vec<String> {
+        let say = |(lack, records): &(String, Vec<String>)| {
+            let names = records.iter().unique().map(|name| format!("`{name}`")).collect_vec();
+            if names.len() == all {
+                sentence(lack)
+            } else {
+                sentence(&format!("on {}, {lack}", listing(names)))
+            }
+        };
+        self.0.iter().map(say).collect()
+    }
+}

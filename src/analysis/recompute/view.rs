@@ -1,0 +1,82 @@
+//! Ways to average the same verdicts.
+
+use std::fmt;
+
+use itertools::Itertools;
+
+use crate::leaderboard::{Nesting, Scope};
+use crate::study::{Role, Study, Subject};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum View {
+    AllSeeds(Nesting),
+    /// Each method's seed at this position. One with fewer seeds starts again from its first.
+    Seed(usize),
+}
+
+impl View {
+    pub const DECLARED: Self = Self::AllSeeds(Nesting::Families);
+
+    /// Those that differ from the declared one on this scope.
+    pub fn aggregations(scope: &Scope) -> Vec<Self> {
+        let (families, lineages) = (families(scope).len(), scope.subjects.len());
+        let nestings = [
+            (1 < families && families < lineages).then_some(Nesting::Lineages),
+            (1 < lineages).then_some(Nesting::Groups),
+        ];
+        nestings.into_iter().flatten().map(Self::AllSeeds).collect()
+    }
+
+    /// There are none unless a method has several seeds.
+    pub fn seeds(study: &Study, scope: &Scope) -> Vec<Self> {
+        let counts = scope.methods.iter().map(|&method| study.methods[method].seeds.len());
+        (0..counts.filter(|&count| count > 1).max().unwrap_or(0)).map(Self::Seed).collect()
+    }
+
+    pub fn nesting(self) -> Nesting {
+        match self {
+            Self::AllSeeds(nesting) => nesting,
+            Self::Seed(_) => Nesting::Families,
+        }
+    }
+
+    /// The method's runs that count, by their places among the subject's.
+    pub fn runs(self, subject: &Subject, method: usize) -> Vec<usize> {
+        let runs = subject.runs.iter().positions(|run| run.method == method).collect_vec();
+        match self {
+            Self::AllSeeds(_) => runs,
+            Self::Seed(position) => vec![runs[position % runs.len()]],
+        }
+    }
+
+    /// A subject's share in a mean over the scope's samples of one role.
+    pub fn weight(self, scope: &Scope, subject: &Subject, role: Role) -> f64 {
+        let all = scope.subjects.iter();
+        let groups = |own: &Subject| own.samples.of(role).iter().unique_by(|s| s.group).count();
+        match self.nesting() {
+            Nesting::Families => {
+                let kin = all.filter(|own| own.object.family == subject.object.family);
+                1.0 / (families(scope).len() * kin.count()) as f64
+            }
+            Nesting::Lineages => 1.0 / all.len() as f64,
+            Nesting::Groups => {
+                groups(subject) as f64 / all.map(|own| groups(own)).sum::<usize>() as f64
+            }
+        }
+    }
+}
+
+pub(crate) fn families<'a>(scope: &Scope<'a>) -> Vec<&'a str> {
+    scope.subjects.iter().map(|own| own.object.family.as_str()).unique().collect()
+}
+
+impl fmt::Display for View {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::AllSeeds(Nesting::Families) => f.write_str("as declared"),
+            Self::AllSeeds(Nesting::Lineages) => f.write_str("lineages weighted equally"),
+            Self::AllSeeds(Nesting::Groups) => f.write_str("groups weighted equally"),
+            Self::Seed(position) => write!(f, "seed position {}", position + 1),
+        }
+    }
+}
