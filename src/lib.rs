@@ -68,6 +68,7 @@ mod design;
 
 // Results to files and text.
 mod explain;
+mod page;
 mod report;
 
 // What is fixed before the answers are seen, and the folder that keeps it with the results.

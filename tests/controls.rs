@@ -349,7 +349,8 @@ fn the_manifest_records_the_controls_beside_their_own_results_only() {
     lab.run();
     controls(&lab);
     let manifest = lab.json("out/manifest.json");
-    let stage = manifest["stages"].as_array().unwrap().last().unwrap();
+    let stages = manifest["stages"].as_array().unwrap();
+    let stage = stages.iter().find(|stage| stage["stage"] == "controls").unwrap();
     assert_eq!(stage["stage"], "controls");
     assert_eq!(stage["reads"][0]["roles"], json!(["fit", "calibration", "evaluation"]));
     assert_eq!(lab.claimc(&["verify", "out"]).status, 0);

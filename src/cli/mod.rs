@@ -6,6 +6,7 @@ mod explain;
 mod format;
 mod help;
 mod inspect;
+mod report;
 mod scaffold;
 mod stages;
 mod terminal;
@@ -79,6 +80,8 @@ enum Command {
     Explain(explain::Explain),
     /// Explain when and why accuracy and support disagree
     Analyze(stages::Analyze),
+    /// Draw the page again, and save its figures and leaderboards as files
+    Report(report::Report),
     /// Check that a folder of results is as claimc wrote it
     Verify(stages::Verify),
     /// Test the claims themselves, on near-exact and on meaningless predictions
@@ -137,7 +140,7 @@ const STEPS: &[(&str, &[&str])] = &[
             "claimc analyze study.toml --out results",
         ],
     ),
-    ("Publish", &["claimc verify results --study study.toml"]),
+    ("Publish", &["claimc report results", "claimc verify results --study study.toml"]),
 ];
 
 #[derive(Args)]
@@ -189,6 +192,7 @@ fn execute(
         }
         Command::Explain(explain) => explain.execute(terminal, diagnostics),
         Command::Analyze(analyze) => analyze.execute(terminal, diagnostics),
+        Command::Report(report) => report.execute(terminal, diagnostics),
         Command::Verify(verify) => verify.execute(terminal, diagnostics),
         Command::Completions { shell } => terminal.print(&help::completions(shell), diagnostics),
         Command::Init { benchmark, dir } => {

@@ -34,6 +34,20 @@ pub(crate) struct Stage {
     pub rests_on: Digests,
     pub outputs: Digests,
     pub reads: Vec<Read>,
+    /// Those of the command that made it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
+}
+
+/// Its paths are relative to the study, where they can be.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Warning {
+    pub code: String,
+    pub message: String,
+    /// A file and a line.
+    pub place: Option<String>,
+    pub notes: Vec<String>,
+    pub help: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -63,20 +77,27 @@ pub(crate) struct Read {
 impl Stage {
     pub fn new(name: &str, way: Way, reads: Vec<Read>) -> Self {
         let version = env!("CARGO_PKG_VERSION").to_owned();
-        let (rests_on, outputs) = Default::default();
-        Self { name: name.to_owned(), version, way, rests_on, outputs, reads }
+        let (rests_on, outputs, warnings) = Default::default();
+        Self { name: name.to_owned(), version, way, rests_on, outputs, reads, warnings }
     }
 
     /// Orders the stages so that each comes after those that it rests on.
     pub(super) fn place(&self) -> (usize, Vec<String>) {
         let first = ["calibrate", "verdict", "audit"];
-        let place = first.iter().position(|name| *name == self.name).unwrap_or(first.len());
+        let later = first.len() + usize::from(self.is_drawn());
+        let place = first.iter().position(|name| *name == self.name).unwrap_or(later);
         (place, self.outputs.keys().cloned().collect())
     }
 
-    /// Whether both write a file of the same name.
+    /// Whether it only shows what the other stages hold.
+    pub(super) fn is_drawn(&self) -> bool {
+        self.name == "report" || self.name == "figures"
+    }
+
+    /// Whether both write a file of the same name, or both the figures, whose names vary.
     pub(super) fn overlaps(&self, other: &Stage) -> bool {
-        self.outputs.keys().any(|name| other.outputs.contains_key(name))
+        self.is_drawn() && self.name == other.name
+            || self.outputs.keys().any(|name| other.outputs.contains_key(name))
     }
 }
 
@@ -119,7 +140,7 @@ impl Manifest {
         }
         let digest = digest::of_bytes(document.to_string());
         match serde_json::from_value::<Self>(document) {
-            Ok(manifest) if manifest.outputs().all(|(name, _)| is_plain_name(name)) => {
+            Ok(manifest) if manifest.outputs().all(|(name, _)| lies_inside(name)) => {
                 Ok(Some((manifest, Some(digest).filter(|own| claimed == Some(json!(own))))))
             }
             _ => Err(unusable("It is damaged, or claimc did not write it. Nothing was changed.")
@@ -129,6 +150,7 @@ impl Manifest {
 }
 
 /// A manifest's files get replaced and removed, so none may lie outside its folder.
-fn is_plain_name(name: &str) -> bool {
+fn lies_inside(name: &str) -> bool {
+    let name = super::figure_name(name).unwrap_or(name);
     Path::new(name).file_name().is_some_and(|own| own == name)
 }

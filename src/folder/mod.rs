@@ -8,6 +8,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use tempfile::TempDir;
 
 use crate::diagnostic::{Diagnostic, listing};
@@ -15,11 +16,14 @@ use crate::digest;
 use crate::protocol::Registration;
 use crate::report::write_json;
 use manifest::{Digests, Manifest};
-pub(crate) use manifest::{Read, Stage, Way};
+pub(crate) use manifest::{Read, Stage, Warning, Way};
 use swap::Guard;
 pub(crate) use verify::{digest_of_data, verify};
 
 pub(crate) const PROTOCOL: &str = "protocol.toml";
+
+/// The one folder within that holds results.
+pub(crate) const FIGURES: &str = "figures";
 
 /// What is written appears only at [`Folder::commit`], all together.
 pub(crate) struct Folder {
@@ -51,6 +55,25 @@ impl Folder {
         };
         folder.check_free(names)?;
         Ok(folder)
+    }
+
+    /// Opens a folder whose results must be there, and as claimc wrote them.
+    pub fn open_results(path: &Path) -> Result<(Self, Registration), Diagnostic> {
+        if Manifest::read(path)?.is_none() && !swap::was_interrupted(path) {
+            return Err(missing_stage(path, "run"));
+        }
+        let folder = Self::open(path, &[])?;
+        let manifest = folder.earlier.as_ref().ok_or_else(|| missing_stage(path, "run"))?;
+        let results = manifest.stages.iter().filter(|stage| !stage.is_drawn());
+        let fault = match folder.is_intact {
+            true => results.flat_map(|stage| verify::altered_outputs(path, stage)).next(),
+            false => Some(verify::altered_manifest(path)),
+        };
+        let registration = manifest.registration.clone();
+        match fault {
+            Some(fault) => Err(fault.help("restore it, or write the results again")),
+            None => Ok((folder, registration)),
+        }
     }
 
     fn earlier_digest(&self, name: &str) -> Option<&String> {
@@ -102,6 +125,28 @@ impl Folder {
         written.or_else(|| self.earlier_digest(name))
     }
 
+    /// The stages that a commit would leave in the manifest, in their order.
+    pub fn standing(&self, registration: &Registration) -> Vec<&Stage> {
+        let earlier = self.earlier.iter().flat_map(|manifest| &manifest.stages);
+        let kept = earlier.zip(self.fates(registration)).filter(|(_, fate)| *fate == Fate::Kept);
+        let all = self.stages.iter().chain(kept.map(|(stage, _)| stage));
+        all.sorted_by_cached_key(|stage| stage.place()).collect()
+    }
+
+    /// Where a file of a standing stage is now, unless it has been altered.
+    pub fn unaltered(&self, stage: &Stage, name: &str) -> Option<PathBuf> {
+        if self.stages.iter().any(|own| own.outputs.contains_key(name)) {
+            return Some(self.aside.path().join(name));
+        }
+        let path = self.path_of(name);
+        (digest::of_file(&path).ok().as_ref() == stage.outputs.get(name)).then_some(path)
+    }
+
+    /// Records these with every stage that has been begun, since each may outlast the others.
+    pub fn warn(&mut self, warnings: &[Warning]) {
+        self.stages.iter_mut().for_each(|stage| stage.warnings = warnings.to_vec());
+    }
+
     /// Starts a stage that was made from these files of the folder.
     pub fn begin(&mut self, mut stage: Stage, rests_on: &[&str]) {
         for &name in rests_on {
@@ -117,6 +162,10 @@ impl Folder {
         content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Diagnostic> {
         self.check_free(&[name])?;
+        if figure_name(name).is_some() {
+            let made = [&self.path, self.aside.path()].into_iter().try_for_each(swap::make_figures);
+            made.map_err(|cause| Diagnostic::cannot_write(&self.path.join(FIGURES), cause))?;
+        }
         let digest = self.write_aside(name, content)?;
         let stage = self.stages.last_mut().expect("a stage is begun before its files");
         stage.outputs.insert(name.to_owned(), digest);
@@ -140,20 +189,52 @@ impl Folder {
     /// Puts the new files in place. Earlier ones that were made from something that has now
     /// changed would pass for part of these results, so they go, and the remark tells which.
     pub fn commit(mut self, registration: &Registration) -> Result<Option<Diagnostic>, Diagnostic> {
-        let mut manifest = Manifest::new(registration.clone(), std::mem::take(&mut self.stages));
-        let mut outdated = vec![];
-        if let Some(earlier) = self.earlier.take() {
-            let is_sound = self.is_intact && earlier.registration == *registration;
-            outdated = carry_over(earlier.stages, is_sound, &mut manifest);
+        let fates = self.fates(registration);
+        let (mut stages, mut outdated) = (std::mem::take(&mut self.stages), vec![]);
+        let earlier = self.earlier.take().into_iter().flat_map(|manifest| manifest.stages);
+        for (stage, fate) in earlier.zip(fates) {
+            match fate {
+                Fate::Kept => stages.push(stage),
+                Fate::Outdated => outdated.extend(stage.outputs.into_keys()),
+                Fate::Replaced => {}
+            }
         }
+        stages.sort_by_cached_key(Stage::place);
+        let manifest = Manifest::new(registration.clone(), stages);
         self.write_aside(manifest::NAME, |out| write_json(out, &manifest.to_json()))?;
         swap::swap(&self.aside, &self.path)
             .map_err(|cause| Diagnostic::cannot_write(&self.path, cause))?;
         Ok((!outdated.is_empty()).then(|| {
-            let title = format!("removed {} from {}", listing(outdated), self.path.display());
+            let names =
+                outdated.iter().map(|own| figure_name(own).map_or(&own[..], |_| "the figures"));
+            let title = format!("removed {} from {}", listing(names.dedup()), self.path.display());
             Diagnostic::remark("outdated", title)
                 .note("The study, its lock or its data have changed since that was written.")
         }))
+    }
+
+    /// That of each earlier stage, given those that have been begun.
+    fn fates(&self, registration: &Registration) -> Vec<Fate> {
+        let Some(earlier) = &self.earlier else { return vec![] };
+        let is_sound = self.is_intact && earlier.registration == *registration;
+        let new = self.stages.iter().flat_map(|stage| stage.rests_on.iter().chain(&stage.outputs));
+        let new: Digests = new.map(|(name, digest)| (name.clone(), digest.clone())).collect();
+        let mut outdated: Vec<&String> = vec![];
+        let mut fates = vec![];
+        for stage in &earlier.stages {
+            let holds = |(name, digest): (&String, &String)| {
+                !outdated.contains(&name) && new.get(name).is_none_or(|own| own == digest)
+            };
+            fates.push(if self.stages.iter().any(|own| own.overlaps(stage)) {
+                Fate::Replaced
+            } else if is_sound && stage.rests_on.iter().all(holds) {
+                Fate::Kept
+            } else {
+                outdated.extend(stage.outputs.keys());
+                Fate::Outdated
+            });
+        }
+        fates
     }
 }
 
@@ -163,23 +244,16 @@ pub(crate) fn missing_stage(folder: &Path, stage: &str) -> Diagnostic {
         .help(format!("run `claimc {stage}` first, with the same `--out`"))
 }
 
-/// Adds the earlier stages that still hold to a manifest, and names the files of those that do not.
-fn carry_over(earlier: Vec<Stage>, is_sound: bool, manifest: &mut Manifest) -> Vec<String> {
-    let new = manifest.stages.iter().flat_map(|stage| stage.rests_on.iter().chain(&stage.outputs));
-    let new: Digests = new.map(|(name, digest)| (name.clone(), digest.clone())).collect();
-    let mut outdated: Vec<String> = vec![];
-    for stage in earlier {
-        let holds = |(name, digest): (&String, &String)| {
-            !outdated.contains(name) && new.get(name).is_none_or(|own| own == digest)
-        };
-        if manifest.stages.iter().any(|own| own.overlaps(&stage)) {
-            continue;
-        } else if is_sound && stage.rests_on.iter().all(holds) {
-            manifest.stages.push(stage);
-        } else {
-            outdated.extend(stage.outputs.into_keys());
-        }
-    }
-    manifest.stages.sort_by_cached_key(Stage::place);
-    outdated
+/// The name of a file within [`FIGURES`], if that is where it lies.
+fn figure_name(name: &str) -> Option<&str> {
+    name.strip_prefix(FIGURES)?.strip_prefix('/')
+}
+
+/// What becomes of an earlier stage.
+#[derive(PartialEq)]
+enum Fate {
+    Kept,
+    Replaced,
+    /// It was made from something that has changed.
+    Outdated,
 }

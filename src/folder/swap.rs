@@ -10,6 +10,7 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use super::manifest::{self, Manifest};
+use super::{FIGURES, figure_name};
 use crate::digest;
 
 const GUARD: &str = ".claimc-in-use";
@@ -54,6 +55,16 @@ pub(super) fn swap(aside: &TempDir, folder: &Path) -> io::Result<()> {
     finish(folder)
 }
 
+/// Makes sure of a folder for the figures. A link will not do, since it could lead anywhere.
+pub(super) fn make_figures(folder: &Path) -> io::Result<()> {
+    let figures = folder.join(FIGURES);
+    match figures.symlink_metadata() {
+        Ok(found) if found.is_dir() => Ok(()),
+        Ok(_) => Err(io::Error::other("a file or a link has that name, and a folder is needed")),
+        Err(_) => fs::create_dir(figures),
+    }
+}
+
 pub(super) fn was_interrupted(folder: &Path) -> bool {
     folder.join(COMPLETE).exists()
 }
@@ -66,13 +77,17 @@ fn finish(folder: &Path) -> io::Result<()> {
     let complete = folder.join(COMPLETE);
     let read = |folder: &Path| Manifest::read(folder).ok().flatten().map(|(manifest, _)| manifest);
     if let Some(new) = read(&complete) {
-        for (name, _) in new.outputs() {
+        let is_linked = |name: &str| {
+            figure_name(name).is_some()
+                && [folder, &complete].iter().any(|own| own.join(FIGURES).is_symlink())
+        };
+        for (name, _) in new.outputs().filter(|(name, _)| !is_linked(name)) {
             unless_gone(fs::rename(complete.join(name), folder.join(name)))?;
         }
         for (name, recorded) in read(folder).iter().flat_map(Manifest::outputs) {
             // One that has been edited is the user's by now.
             let is_ours = || digest::of_file(&folder.join(name)).is_ok_and(|own| own == *recorded);
-            if new.digest_of(name).is_none() && is_ours() {
+            if new.digest_of(name).is_none() && !is_linked(name) && is_ours() {
                 unless_gone(fs::remove_file(folder.join(name)))?;
             }
         }

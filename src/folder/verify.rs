@@ -7,7 +7,7 @@ use glob::Pattern;
 use itertools::Itertools;
 
 use super::manifest::{self, Manifest, Stage, Way};
-use super::{PROTOCOL, swap};
+use super::{FIGURES, PROTOCOL, figure_name, swap};
 use crate::contract::Layout;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count, listing};
 use crate::digest;
@@ -174,7 +174,12 @@ fn stages(manifest: &Manifest) -> String {
             &stage.version,
             way,
             roles,
-            &stage.outputs.keys().join(", "),
+            &stage
+                .outputs
+                .keys()
+                .map(|name| figure_name(name).map_or(&name[..], |_| FIGURES))
+                .dedup()
+                .join(", "),
         ]));
     }
     table(&rows, 5)
@@ -182,11 +187,14 @@ fn stages(manifest: &Manifest) -> String {
 
 /// A reader could take such a file for a verified result.
 fn unlisted(folder: &Path, manifest: &Manifest) -> Option<Diagnostic> {
-    let files = folder.read_dir().ok()?.flatten().filter(|entry| entry.path().is_file());
-    let names = files.map(|entry| entry.file_name().to_string_lossy().into_owned());
-    let is_unlisted = |name: &String| {
-        !name.starts_with('.') && name != manifest::NAME && manifest.digest_of(name).is_none()
+    let names_in = |within: String| {
+        let entries = folder.join(&within).read_dir().into_iter().flatten().flatten();
+        let files = entries.filter(|entry| entry.path().is_file());
+        let names = files.map(|entry| entry.file_name().to_string_lossy().into_owned());
+        names.filter(|name| !name.starts_with('.')).map(move |name| format!("{within}{name}"))
     };
+    let names = [String::new(), format!("{FIGURES}/")].into_iter().flat_map(names_in);
+    let is_unlisted = |name: &String| name != manifest::NAME && manifest.digest_of(name).is_none();
     let names = listing(names.filter(is_unlisted).sorted());
     let title = format!("no stage wrote {names}, so that is not checked");
     (!names.is_empty()).then(|| Diagnostic::remark("unlisted", title))

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::FORMAT;
+use super::claim_text::ClaimTexts;
 use crate::contract::{Contract, Interval, Level, Object, Pilot, Standard, Unit};
 use crate::plan::Plan;
 
@@ -16,8 +17,13 @@ pub(super) fn each_contract<'a>(
 
 /// What each contract meant in a run, with its pilots as they were resolved.
 pub(crate) fn contracts_json(objects: &[&Object]) -> Value {
-    let contracts: Value =
-        each_contract(objects).map(|(object, own)| contract(object, own)).collect();
+    let mut texts = ClaimTexts::default();
+    let with_source = |(object, own)| {
+        let mut value = contract(object, own);
+        value["source"] = json!(texts.of(own));
+        value
+    };
+    let contracts: Value = each_contract(objects).map(with_source).collect();
     json!({ "format": FORMAT, "contracts": contracts })
 }
 

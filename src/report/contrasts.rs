@@ -1,10 +1,9 @@
 //! Contrasts and the tally of records, as JSON and as text.
 
-use itertools::Itertools;
 use serde_json::{Value, json};
 
+use super::finding::tally_sentence;
 use super::text::{BOLD, line, row, section};
-use crate::diagnostic::count;
 use crate::leaderboard::{Comparison, Contrasted, Lead, Leaderboard, Reading};
 
 /// How many records came out each way. A headline sums others up, and is not counted.
@@ -23,11 +22,8 @@ pub(super) fn records(leaderboards: &[Leaderboard]) -> Option<String> {
         let [q, s] = [board.q_winners(), board.s_winners()].map(|winners| winners.join(", "));
         rows.push(row(&[&board.name, &q, &s, board.comparison.name()]));
     }
-    let tally = tally(leaderboards).into_iter();
-    let shown = tally.filter(|&(kind, records)| records > 0 || kind != Comparison::Unavailable);
-    let shown = shown.map(|(kind, records)| format!("{records} {}", kind.name())).join(", ");
     let table = section("Records", &rows).filter(|_| rows.len() > 2)?;
-    Some(format!("{table}\n{BOLD}Of {}: {shown}.{BOLD:#}\n", count(rows.len() - 1, "record")))
+    Some(format!("{table}\n{BOLD}{}{BOLD:#}\n", tally_sentence(tally(leaderboards))))
 }
 
 fn q_reading(lead: Lead, band: f64) -> &'static str {

@@ -1,10 +1,13 @@
 //! Results as files and as text. These formats are a promise: columns and keys are only ever added.
 
 mod caveats;
+mod claim_text;
 mod contracts;
 mod contrasts;
 pub(crate) mod endpoint;
 mod evidence;
+pub(crate) mod excerpts;
+pub(crate) mod finding;
 mod leaderboards;
 pub(crate) mod rows;
 mod stages;

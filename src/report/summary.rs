@@ -3,11 +3,12 @@
 use itertools::Itertools;
 
 use super::evidence::evidence;
+use super::finding::{Picks, q_decimals};
 use super::text::{BOLD, Row, line, row, section, table};
 use super::{caveats, contrasts};
 use crate::contract::Object;
 use crate::diagnostic::{count, listing};
-use crate::leaderboard::{Comparison, Entry, Leaderboard, Standing};
+use crate::leaderboard::{Entry, Leaderboard, Standing};
 use crate::study::{Budget, Cost};
 use crate::verdict::Verdict;
 
@@ -63,7 +64,7 @@ fn leaderboard(board: &Leaderboard) -> String {
     let rankings = rankings(&board.entries);
     let remarks = remarks(board);
     let verdicts = verdicts(&board.entries) + &budgets(&board.entries);
-    let finding = [finding(board)].into_iter().chain(caveats::luck(board)).join("\n");
+    let finding = Picks::of(board).sentences().join("\n");
     let evidence = evidence(board) + &board.contrasts.iter().map(contrasts::contrast).join("");
     format!("{heading}\n\n{rankings}{remarks}\n{verdicts}{evidence}\n{BOLD}{finding}{BOLD:#}\n")
 }
@@ -72,7 +73,7 @@ fn rankings(entries: &[Entry]) -> String {
     // A value is followed by its star, so the headers of Q and S end in a space.
     let header =
         ["method", "accuracy Q ", "95% interval", "rank", "support S ", "95% interval", "rank"];
-    let q_decimals = q_decimals(entries);
+    let q_decimals = q_decimals(entries.iter().flat_map(|entry| &entry.q).map(|q| q.value));
     let mut rows = vec![row(&header)];
     for entry in entries {
         let q = match &entry.q {
@@ -82,13 +83,6 @@ fn rankings(entries: &[Entry]) -> String {
         rows.push([row(&[&entry.method]), q, standing(&entry.s, 3)].concat());
     }
     table(&rows, 1)
-}
-
-/// Enough decimals for three digits of the smallest error.
-fn q_decimals(entries: &[Entry]) -> usize {
-    let errors = entries.iter().flat_map(|entry| &entry.q).map(|q| -q.value);
-    let smallest = errors.filter(|&error| error > 0.0).fold(1.0, f64::min);
-    (2.0 - smallest.log10().floor()).clamp(4.0, 10.0) as usize
 }
 
 fn standing(standing: &Standing, decimals: usize) -> Row {
@@ -149,33 +143,4 @@ fn budgets(entries: &[Entry]) -> String {
         rows.push([&[entry.method.clone()][..], &costs].concat());
     }
     format!("\n{}", table(&rows, 1))
-}
-
-fn finding(board: &Leaderboard) -> String {
-    let (q, s) = (listing(board.q_winners()), listing(board.s_winners()));
-    match board.comparison {
-        Comparison::Unavailable => format!(
-            "Support picks {s}; it cannot be compared with accuracy, since a method has no Q."
-        ),
-        _ if board.entries.len() == 1 => {
-            format!("{s} is the only method, so there is nothing to compare.")
-        }
-        _ if board.entries.iter().all(|entry| entry.s.value == 0.0) => format!(
-            "Accuracy picks {q}; support picks none over another, \
-             since no method supports any claim."
-        ),
-        Comparison::Disjoint => {
-            format!("Accuracy and support disagree: accuracy picks {q}, but support picks {s}.")
-        }
-        Comparison::Match if board.q_winners().len() == 1 => {
-            format!("Accuracy and support agree: both pick {q}.")
-        }
-        Comparison::Match => {
-            format!("Accuracy and support agree: both pick {q}, and neither tells these apart.")
-        }
-        Comparison::Unresolved => format!(
-            "Whether accuracy and support agree is unresolved: \
-             accuracy picks {q}, and support picks {s}."
-        ),
-    }
 }

@@ -10,8 +10,10 @@ mod explain;
 pub(crate) mod headers;
 mod locking;
 mod measuring;
+mod minutes;
 mod opening;
 mod pilots;
+mod publishing;
 mod reads;
 mod record;
 mod results;
@@ -35,7 +37,9 @@ use crate::study::Role;
 use crate::verdict::Trial;
 pub(crate) use explain::{Question, explain};
 pub(crate) use locking::{check_lock, check_results, freeze};
+use minutes::Minutes;
 use opening::Prepared;
+pub(crate) use publishing::report;
 use record::Record;
 use results::Results;
 pub(crate) use stages::{audit, calibrate, verdict};
@@ -56,6 +60,8 @@ pub(crate) struct Request<'a> {
 
 /// All three stages in one pass over the data. Returns the summary.
 pub(crate) fn run(request: &Request, diagnostics: &mut Diagnostics) -> Result<String, Reported> {
+    let minutes = Minutes::new(request);
+    let request = &minutes.request();
     let Prepared { study, lock, workshop } =
         opening::prepare(request.study, Some(request.out), None, request.watcher, diagnostics)?;
     opening::check_headers(&study, diagnostics)?;
@@ -72,6 +78,7 @@ pub(crate) fn run(request: &Request, diagnostics: &mut Diagnostics) -> Result<St
     diagnostics.keep(record.calibration(&measured, &trials))?;
     diagnostics.keep(record.verdicts(&trials))?;
     diagnostics.keep(record.audit(&results))?;
+    record.warnings(&minutes, diagnostics);
     record.commit(diagnostics)?;
     Ok(results.summary(&lock))
 }

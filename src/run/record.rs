@@ -4,6 +4,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::Request;
+use super::minutes::Minutes;
+use super::publishing::{self, PAGE};
 use super::reads::Reads;
 pub(super) use super::reads::Roles;
 use super::results::Results;
@@ -12,7 +14,7 @@ use crate::digest;
 use crate::folder::{Folder, PROTOCOL, Stage, Way};
 use crate::measure::Measured;
 use crate::protocol::Lock;
-use crate::report;
+use crate::report::{self, excerpts};
 use crate::seal::Seal;
 
 use crate::study::{Role, Study, Subject};
@@ -22,11 +24,14 @@ pub(super) const SEAL: &str = "seal.json";
 pub(super) const VERDICTS: &str = "verdicts.csv";
 const AUDIT: &str = "audit.csv";
 const DIAGNOSTICS: &str = "diagnostics.csv";
+const SCORES: &str = "scores.json";
+const REGIONS: &str = "regions.json";
 
-pub(super) const OF_CALIBRATE: [&str; 4] = [PROTOCOL, SEAL, "contracts.json", "calibration.csv"];
+pub(super) const OF_CALIBRATE: [&str; 5] =
+    [PROTOCOL, SEAL, "contracts.json", "calibration.csv", SCORES];
 
 pub(super) fn of_audit(request: &Request) -> Vec<&'static str> {
-    [AUDIT, "leaderboard.json"]
+    [AUDIT, "leaderboard.json", REGIONS, PAGE]
         .into_iter()
         .chain(request.with_native.then_some(DIAGNOSTICS))
         .collect()
@@ -39,6 +44,7 @@ pub(super) struct Record<'a> {
     request: &'a Request<'a>,
     way: Way,
     reads: Reads<'a>,
+    is_audited: bool,
 }
 
 impl<'a> Record<'a> {
@@ -49,7 +55,7 @@ impl<'a> Record<'a> {
         request: &'a Request,
         way: Way,
     ) -> Self {
-        Self { folder, study, lock, request, way, reads: Reads::new(request) }
+        Self { folder, study, lock, request, way, reads: Reads::new(request), is_audited: false }
     }
 
     pub fn calibration(
@@ -65,7 +71,8 @@ impl<'a> Record<'a> {
         self.folder.write(PROTOCOL, |out| out.write_all(self.lock.text.as_bytes()))?;
         self.folder.write(SEAL, |out| Ok(serde_json::to_writer(out, &seal)?))?;
         self.folder.write("contracts.json", |out| report::write_json(out, &contracts))?;
-        self.folder.write("calibration.csv", |out| report::calibration_csv(out, trials))
+        self.folder.write("calibration.csv", |out| report::calibration_csv(out, trials))?;
+        self.folder.write(SCORES, |out| Ok(serde_json::to_writer(out, &excerpts::scores(trials))?))
     }
 
     pub fn verdicts(&mut self, trials: &[&Trial]) -> Result<(), Diagnostic> {
@@ -100,6 +107,7 @@ impl<'a> Record<'a> {
     pub fn audit(&mut self, results: &Results) -> Result<(), Diagnostic> {
         let roles = Roles { references: &Role::ALL, artifacts: &[Role::Evaluation] };
         self.begin("audit", roles, &[PROTOCOL, SEAL, VERDICTS]);
+        self.is_audited = true;
         let boards = report::leaderboard_json(
             &results.leaderboards,
             &self.study.objects(),
@@ -108,6 +116,8 @@ impl<'a> Record<'a> {
         );
         self.folder.write(AUDIT, |out| report::audit_csv(out, &results.audited))?;
         self.folder.write("leaderboard.json", |out| report::write_json(out, &boards))?;
+        let regions = excerpts::regions(&results.audited);
+        self.folder.write(REGIONS, |out| Ok(serde_json::to_writer(out, &regions)?))?;
         match &results.native {
             Some(native) => self
                 .folder
@@ -143,7 +153,18 @@ impl<'a> Record<'a> {
         self.folder.write(&name, |out| report::write_json(out, document))
     }
 
-    pub fn commit(self, diagnostics: &mut Diagnostics) -> Result<(), Reported> {
+    /// Keeps the command's warnings with the stages that it has written.
+    pub fn warnings(&mut self, minutes: &Minutes, diagnostics: &Diagnostics) {
+        self.folder.warn(&minutes.warnings(diagnostics));
+    }
+
+    /// An audit gets a page, and a page that still stands is drawn again with what has been added.
+    pub fn commit(mut self, diagnostics: &mut Diagnostics) -> Result<(), Reported> {
+        let registration = &self.lock.registration;
+        let standing = self.folder.standing(registration);
+        if self.is_audited || standing.iter().any(|stage| stage.outputs.contains_key(PAGE)) {
+            diagnostics.keep(publishing::write_page(&mut self.folder, registration, self.way))?;
+        }
         if self.lock.registration.digest.is_none() && self.folder.was_frozen() {
             let title = format!(
                 "exploratory results replace frozen ones in {}",
@@ -153,7 +174,7 @@ impl<'a> Record<'a> {
             let help = "if the lock was lost, restore it and run again";
             diagnostics.push(Diagnostic::warning("lock-gone", title).note(note).help(help));
         }
-        let outdated = diagnostics.keep(self.folder.commit(&self.lock.registration))?;
+        let outdated = diagnostics.keep(self.folder.commit(registration))?;
         diagnostics.push_all(outdated);
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::minutes::Minutes;
 use super::opening::{self, Prepared};
 use super::record::{self, Record, VERDICTS};
 use super::results::{Results, trials};
@@ -17,6 +18,8 @@ pub(crate) fn calibrate(
     request: &Request,
     diagnostics: &mut Diagnostics,
 ) -> Result<String, Reported> {
+    let minutes = Minutes::new(request);
+    let request = &minutes.request();
     let Prepared { mut study, lock, workshop } =
         opening::prepare(request.study, Some(request.out), None, request.watcher, diagnostics)?;
     opening::check_headers(&study, diagnostics)?;
@@ -32,6 +35,7 @@ pub(crate) fn calibrate(
     let trials = trials.iter().collect_vec();
     let mut record = Record::new(folder, &study, &lock, request, Way::Staged);
     diagnostics.keep(record.calibration(&measured, &trials))?;
+    record.warnings(&minutes, diagnostics);
     record.commit(diagnostics)?;
     Ok(report::registration(&lock.registration) + "\n" + &report::radii(&trials))
 }
@@ -41,6 +45,8 @@ pub(crate) fn verdict(
     request: &Request,
     diagnostics: &mut Diagnostics,
 ) -> Result<String, Reported> {
+    let minutes = Minutes::new(request);
+    let request = &minutes.request();
     let folder = diagnostics.keep(sealed::folder(request, &[VERDICTS]))?;
     let sealed = Sealed::open(request, &folder, References::Closed { inputs: true }, diagnostics)?;
     let study = &sealed.study;
@@ -58,12 +64,15 @@ pub(crate) fn verdict(
     diagnostics.push_all(super::cautions(&trials));
     let mut record = Record::new(folder, study, &sealed.lock, request, Way::Staged);
     diagnostics.keep(record.verdicts(&trials))?;
+    record.warnings(&minutes, diagnostics);
     record.commit(diagnostics)?;
     Ok(report::registration(&sealed.lock.registration) + "\n" + &report::verdict_counts(&trials))
 }
 
 /// Joins the evaluation references to verdicts that stand already.
 pub(crate) fn audit(request: &Request, diagnostics: &mut Diagnostics) -> Result<String, Reported> {
+    let minutes = Minutes::new(request);
+    let request = &minutes.request();
     let folder = diagnostics.keep(sealed::folder(request, &record::of_audit(request)))?;
     diagnostics.keep(folder.require("verdict", VERDICTS))?;
     let sealed = Sealed::open(request, &folder, References::Open, diagnostics)?;
@@ -80,6 +89,7 @@ pub(crate) fn audit(request: &Request, diagnostics: &mut Diagnostics) -> Result<
     diagnostics.keep(standing::check(&folder, &results.trials()))?;
     let mut record = Record::new(folder, study, &sealed.lock, request, Way::Staged);
     diagnostics.keep(record.audit(&results))?;
+    record.warnings(&minutes, diagnostics);
     record.commit(diagnostics)?;
     Ok(results.summary(&sealed.lock))
 }

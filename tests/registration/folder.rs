@@ -39,14 +39,14 @@ fn later_stages_stay_only_while_what_they_rest_on_does() {
     lab.run();
     lab.ok("calibrate study.toml --out out");
     lab.ok("verdict study.toml --out out");
-    assert_says(&lab.ok("verify out").stdout, "ok: 7 files");
+    assert_says(&lab.ok("verify out").stdout, "ok: 10 files");
 
     lab.artifact("far1.h5", |at| at as f64 + if role(at) == "evaluation" { 3.0 } else { 1.0 });
     let said = lab.ok("verdict study.toml --out out").stderr;
-    assert_says(&said, "removed audit.csv and leaderboard.json");
+    assert_says(&said, "removed audit.csv, leaderboard.json, regions.json and report.html");
     lab.artifact("far1.h5", |at| at as f64 + 3.0).ok("calibrate study.toml --out out");
     assert!(!lab.path("out/verdicts.csv").exists());
-    assert_says(&lab.ok("verify out").stdout, "ok: 4 files");
+    assert_says(&lab.ok("verify out").stdout, "ok: 5 files");
 }
 
 /// Raises: folder-busy.

@@ -76,7 +76,7 @@ fn the_manifest_tells_which_stage_read_which_roles() {
             let reads = stages[stage]["reads"].as_array().unwrap();
             reads.iter().find(|read| read["file"] == file).map(|read| read["roles"].to_string())
         };
-        assert_eq!(stages.len(), 3);
+        assert_eq!(stages.len(), 4);
         assert!(stages.iter().all(|stage| stage["way"] == way));
         assert_eq!(stages[0]["version"], env!("CARGO_PKG_VERSION"));
         assert_eq!(roles(0, "reference.h5").unwrap(), r#"["validation","calibration"]"#);
@@ -110,7 +110,7 @@ fn a_later_stage_refuses_an_earlier_one_that_is_missing_or_altered() {
         lab.write(&path, sound);
     }
     lab.ok(AUDIT);
-    assert_says(&lab.ok("verify staged").stdout, "ok: 7 files");
+    assert_says(&lab.ok("verify staged").stdout, "ok: 10 files");
     assert_says(&lab.remove("staged/audit.csv").refusal("verify staged"), "audit.csv is missing");
 }
 

@@ -1,0 +1,168 @@
+//! What the SVG template draws. Points are `[x, y]` in pixels, from the top left.
+
+use std::fmt::Write;
+
+use serde::Serialize;
+
+use super::ink::{self, Ink};
+use super::text::{self, LINE};
+
+#[derive(Serialize)]
+pub(in crate::page) struct Drawing {
+    /// For those who cannot see it.
+    title: String,
+    pub(super) width: f64,
+    pub(super) height: f64,
+    /// Its own, and then those of the drawings placed in it.
+    layers: Vec<Layer>,
+}
+
+#[derive(Clone, Default, Serialize)]
+struct Layer {
+    shift: Option<String>,
+    shapes: Vec<Shape>,
+    labels: Vec<Label>,
+}
+
+#[derive(Clone, Serialize)]
+struct Shape {
+    path: String,
+    #[serde(flatten)]
+    ink: Ink,
+}
+
+#[derive(Clone, Serialize)]
+struct Label {
+    x: i32,
+    y: i32,
+    text: String,
+    #[serde(flatten)]
+    font: Font,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct Font {
+    pub colour: &'static str,
+    anchor: Option<&'static str>,
+    is_bold: bool,
+}
+
+impl Font {
+    pub const PLAIN: Self = Self { colour: ink::BLACK, anchor: None, is_bold: false };
+    pub const BOLD: Self = Self { is_bold: true, ..Self::PLAIN };
+    pub const QUIET: Self = Self { colour: ink::GREY, ..Self::PLAIN };
+
+    pub fn coloured(self, colour: &'static str) -> Self {
+        Self { colour, ..self }
+    }
+
+    pub fn centred(self) -> Self {
+        Self { anchor: Some("middle"), ..self }
+    }
+
+    pub fn flush_right(self) -> Self {
+        Self { anchor: Some("end"), ..self }
+    }
+}
+
+impl Drawing {
+    pub(super) fn new(title: &str, width: f64) -> Self {
+        Self { title: title.to_owned(), width, height: 0.0, layers: vec![Layer::default()] }
+    }
+
+    pub(super) fn down_to(self, height: f64) -> Self {
+        Self { height: height.ceil(), ..self }
+    }
+
+    pub(super) fn shape(&mut self, path: &Path, ink: Ink) {
+        if !path.0.is_empty() {
+            self.layers[0].shapes.push(Shape { path: path.0.clone(), ink });
+        }
+    }
+
+    /// `y` is its baseline.
+    pub(super) fn label(&mut self, [x, y]: [f64; 2], text: &str, font: Font) {
+        if !text.is_empty() {
+            let (x, y) = (x.round() as i32, y.round() as i32);
+            self.layers[0].labels.push(Label { x, y, text: text.to_owned(), font });
+        }
+    }
+
+    /// Wraps a text into `room`, from `top` down. Gives the height at which it ends.
+    pub(super) fn paragraph(
+        &mut self,
+        [x, top]: [f64; 2],
+        room: f64,
+        text: &str,
+        font: Font,
+    ) -> f64 {
+        let mut bottom = top;
+        for line in text::wrap(text, room).iter().filter(|line| !line.is_empty()) {
+            bottom += LINE;
+            self.label([x, bottom - 3.0], line, font);
+        }
+        bottom
+    }
+
+    pub(super) fn place(&mut self, [x, y]: [f64; 2], other: &Drawing) {
+        self.layers.push(Layer { shift: Some(format!("{x} {y}")), ..other.layers[0].clone() });
+    }
+}
+
+/// Many marks of one ink share a path, which keeps a page of many figures small.
+#[derive(Default)]
+pub(super) struct Path(String);
+
+impl Path {
+    /// To a tenth of a pixel.
+    fn step(&mut self, command: char, numbers: &[f64]) -> &mut Self {
+        self.0.push(command);
+        for (place, number) in numbers.iter().enumerate() {
+            let tenths = (10.0 * number).round() as i64;
+            let lead = if tenths < 0 {
+                "-"
+            } else if place > 0 {
+                " "
+            } else {
+                ""
+            };
+            let _ = match (tenths.abs() / 10, tenths.abs() % 10) {
+                (whole, 0) => write!(self.0, "{lead}{whole}"),
+                (whole, tenth) => write!(self.0, "{lead}{whole}.{tenth}"),
+            };
+        }
+        self
+    }
+
+    pub fn line(&mut self, from: [f64; 2], to: [f64; 2]) -> &mut Self {
+        match from[0] == to[0] {
+            true => self.step('M', &from).step('V', &to[1..]),
+            false => self.step('M', &from).step('L', &to),
+        }
+    }
+
+    pub fn rectangle(&mut self, [left, right]: [f64; 2], [top, bottom]: [f64; 2]) -> &mut Self {
+        self.step('M', &[left, top]).step('H', &[right]).step('V', &[bottom]);
+        self.step('H', &[left]).step('Z', &[])
+    }
+
+    /// It shows only in an ink with round ends.
+    pub fn dot(&mut self, at: [f64; 2]) -> &mut Self {
+        self.step('M', &at).step('h', &[0.1])
+    }
+
+    pub fn cross(&mut self, [x, y]: [f64; 2]) -> &mut Self {
+        self.line([x - 3.0, y - 3.0], [x + 3.0, y + 3.0])
+            .line([x - 3.0, y + 3.0], [x + 3.0, y - 3.0])
+    }
+
+    pub fn diamond(&mut self, [x, y]: [f64; 2]) -> &mut Self {
+        self.step('M', &[x - 5.0, y]).step('l', &[5.0, -5.0, 5.0, 5.0, -5.0, 5.0]).step('Z', &[])
+    }
+
+    /// A horizontal line with a bar at each end.
+    pub fn interval(&mut self, [left, right]: [f64; 2], y: f64) -> &mut Self {
+        self.line([left, y - 3.0], [left, y + 3.0]).line([right, y - 3.0], [right, y + 3.0]);
+        self.line([left, y], [right, y])
+    }
+}

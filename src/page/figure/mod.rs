@@ -1,0 +1,93 @@
+//! Figures as lists of shapes and labels. A figure is a set of panels that each fit a telephone.
+
+pub(super) mod bars;
+pub(super) mod dots;
+mod drawing;
+pub(super) mod ink;
+pub(super) mod paired;
+pub(super) mod regions;
+mod scale;
+mod text;
+
+use serde::Serialize;
+
+pub(super) use drawing::Drawing;
+use drawing::{Font, Path};
+use ink::Ink;
+
+/// The width of a panel, and that of two side by side, in pixels.
+const PANEL: f64 = 350.0;
+const WIDE: f64 = 720.0;
+
+#[derive(Serialize)]
+pub(super) struct Figure {
+    /// Given once the page is complete.
+    pub number: usize,
+    pub kind: &'static str,
+    caption: String,
+    panels: Vec<Drawing>,
+    /// What takes the panels' place where there is room.
+    wide: Option<Drawing>,
+    key: Vec<Drawing>,
+}
+
+/// A symbol in a key.
+#[derive(Clone, Copy)]
+pub(super) enum Symbol {
+    Patch,
+    Stroke,
+    Dot,
+    Cross,
+    Diamond,
+}
+
+impl Figure {
+    pub fn new(kind: &'static str, panels: Vec<Drawing>, caption: impl Into<String>) -> Self {
+        Self { number: 0, kind, caption: caption.into(), panels, wide: None, key: vec![] }
+    }
+
+    /// `draw` takes a width.
+    fn at_both_widths(kind: &'static str, draw: impl Fn(f64) -> Drawing, caption: &str) -> Self {
+        Self { wide: Some(draw(WIDE)), ..Self::new(kind, vec![draw(PANEL)], caption) }
+    }
+
+    pub fn key(mut self, symbol: Symbol, ink: Ink, meaning: &str) -> Self {
+        let mut entry = Drawing::new(meaning, 32.0 + text::width(meaning).ceil());
+        let mut path = Path::default();
+        match symbol {
+            Symbol::Patch => path.rectangle([1.0, 13.0], [3.0, 15.0]),
+            Symbol::Stroke => path.line([7.0, 2.0], [7.0, 16.0]),
+            Symbol::Dot => path.dot([7.0, 9.0]),
+            Symbol::Cross => path.cross([7.0, 9.0]),
+            Symbol::Diamond => path.diamond([7.0, 9.0]),
+        };
+        entry.shape(&path, ink);
+        entry.label([18.0, 13.0], meaning, Font::PLAIN);
+        self.key.push(entry.down_to(18.0));
+        self
+    }
+
+    /// The panels and the key in one drawing, on white.
+    pub fn sheet(&self) -> Drawing {
+        const MARGIN: f64 = 12.0;
+        let panels = self.wide.as_ref().map_or(&self.panels[..], std::slice::from_ref);
+        let width = if panels.len() == 1 { panels[0].width } else { WIDE };
+        let mut placed = vec![];
+        let mut top = MARGIN;
+        for (drawings, gap) in [(panels, WIDE - 2.0 * PANEL), (&self.key[..], 0.0)] {
+            let (mut left, mut height) = (0.0, 0.0_f64);
+            for drawing in drawings {
+                if left > 0.0 && left + drawing.width > width {
+                    (left, top, height) = (0.0, top + height + gap, 0.0);
+                }
+                placed.push(([MARGIN + left, top], drawing));
+                (left, height) = (left + drawing.width + gap, height.max(drawing.height));
+            }
+            top += height + MARGIN / 2.0;
+        }
+        let mut sheet = Drawing::new(&self.caption, width + 2.0 * MARGIN).down_to(top);
+        sheet.shape(Path::default().rectangle([0.0, sheet.width], [0.0, top]), ink::PAPER);
+        placed.into_iter().for_each(|(corner, drawing)| sheet.place(corner, drawing));
+        sheet
+    }
+}

@@ -1,0 +1,107 @@
+//! The rankings by Q and by S side by side, with each method's two places joined.
+
+use itertools::Itertools;
+
+use super::drawing::{Drawing, Font, Path};
+use super::scale::Scale;
+use super::text::{self, LINE};
+use super::{Figure, Symbol, ink};
+
+/// One ranking, with the methods in the same order as in the other.
+pub(in crate::page) struct Ranking<'a> {
+    pub title: &'a str,
+    pub axis: String,
+    pub places: Vec<Place<'a>>,
+}
+
+pub(in crate::page) struct Place<'a> {
+    pub method: &'a str,
+    /// Absent for a method that has no value.
+    pub rank: Option<u64>,
+    pub value: f64,
+    pub shown: String,
+    pub interval: [f64; 2],
+    pub wins: bool,
+}
+
+const PADDING: f64 = 6.0;
+const TOP: f64 = 22.0;
+
+pub(in crate::page) fn figure(rankings: &[Ranking; 2], caption: &str) -> Figure {
+    Figure::at_both_widths("rankings", |width| draw(rankings, width), caption)
+        .key(Symbol::Diamond, ink::SOLID, "in the winner set")
+        .key(Symbol::Diamond, ink::HOLLOW, "clearly behind another method")
+}
+
+fn draw(rankings: &[Ranking; 2], width: f64) -> Drawing {
+    let mut drawing = Drawing::new("The rankings by accuracy and by support", width);
+    let column = (0.44 * width).round();
+    let places = || rankings.iter().flat_map(|ranking| &ranking.places);
+    let lines = places().map(|place| text::wrap(&place.name(), place.room(column)).len()).max();
+    let row = LINE * lines.unwrap_or(1) as f64 + 25.0;
+
+    let mut bottom = 0.0_f64;
+    for (ranking, left) in rankings.iter().zip([0.0, width - column]) {
+        bottom = bottom.max(ranking.draw(&mut drawing, [left, left + column], row));
+    }
+    let [by_q, by_s] = [&rankings[0], &rankings[1]].map(|ranking| ranking.rows());
+    let middle = |place: usize| TOP + row * (place as f64 + 0.5) - 1.0;
+    let (mut plain, mut winners) = (Path::default(), Path::default());
+    for (method, (q, s)) in rankings[0].places.iter().zip(&rankings[1].places).enumerate() {
+        let links = if q.wins || s.wins { &mut winners } else { &mut plain };
+        links.line(
+            [column + 2.0, middle(by_q[method])],
+            [width - column - 2.0, middle(by_s[method])],
+        );
+    }
+    drawing.shape(&plain, ink::LINK);
+    drawing.shape(&winners, ink::WINNER_LINK);
+    drawing.down_to(bottom + 2.0)
+}
+
+impl Ranking<'_> {
+    /// The row of each method, from the top.
+    fn rows(&self) -> Vec<usize> {
+        let order =
+            (0..self.places.len()).sorted_by_key(|&at| self.places[at].rank.unwrap_or(u64::MAX));
+        order.enumerate().sorted_by_key(|&(_, method)| method).map(|(row, _)| row).collect()
+    }
+
+    fn draw(&self, drawing: &mut Drawing, [left, right]: [f64; 2], row: f64) -> f64 {
+        let ends = self.places.iter().flat_map(|place| place.interval);
+        let scale = Scale::around(ends, [left + PADDING, right - PADDING]);
+        drawing.label([left + PADDING, 13.0], self.title, Font::BOLD);
+        for (place, at) in self.places.iter().zip(self.rows()) {
+            let top = TOP + row * at as f64;
+            let (y, font) = (top + row - 13.0, if place.wins { Font::BOLD } else { Font::PLAIN });
+            let mut frame = Path::default();
+            frame.rectangle([left + 0.5, right - 0.5], [top + 0.5, top + row - 3.5]);
+            drawing.shape(&frame, if place.wins { ink::FOCAL } else { ink::GRID });
+            drawing.paragraph(
+                [left + PADDING, top + 3.0],
+                place.room(right - left),
+                &place.name(),
+                font,
+            );
+            drawing.label([right - PADDING, top + LINE], &place.shown, font.flush_right());
+            if place.value.is_finite() {
+                let interval = place.interval.map(|end| scale.at(end));
+                drawing.shape(Path::default().interval(interval, y), ink::INTERVAL);
+                let marker = if place.wins { ink::SOLID } else { ink::HOLLOW };
+                drawing.shape(Path::default().diamond([scale.at(place.value), y]), marker);
+            }
+        }
+        scale.draw_across(drawing, TOP + row * self.places.len() as f64 + 2.0, &self.axis)
+    }
+}
+
+impl Place<'_> {
+    fn name(&self) -> String {
+        self.rank.map_or(self.method.to_owned(), |rank| format!("{rank}. {}", self.method))
+    }
+
+    /// What its value leaves for its name.
+    fn room(&self, column: f64) -> f64 {
+        column - 2.0 * PADDING - text::width(&self.shown) - 4.0
+    }
+}

@@ -1,0 +1,150 @@
+//! One contract's regions, sorted by estimate, against its sets. Each method has a panel.
+
+use itertools::Itertools;
+
+use super::drawing::{Drawing, Font, Path};
+use super::scale::{Scale, extent};
+use super::text::{self, LINE};
+use super::{Figure, PANEL, Symbol, ink};
+use crate::report::excerpts::Case;
+use crate::verdict::Verdict;
+
+pub(in crate::page) struct Chart<'a> {
+    /// The coordinate and its unit.
+    pub axis: String,
+    pub focal: [f64; 2],
+    pub complements: Vec<(&'a str, [f64; 2])>,
+    /// Each with its title.
+    pub panels: Vec<(String, &'a [Case])>,
+}
+
+const HEIGHT: f64 = 150.0;
+/// Where the plot ends, and the names of the sets begin.
+const RIGHT: f64 = PANEL - 50.0;
+const DRAWN: [Verdict; 4] =
+    [Verdict::Unknown, Verdict::NoRegion, Verdict::Refuted, Verdict::Supported];
+
+impl Chart<'_> {
+    pub fn figure(&self, mut caption: String) -> Figure {
+        let scale = self.scale();
+        if self.cases().flat_map(ends).any(|end| !scale.holds(end)) {
+            caption += " Regions that reach far beyond the truths are cut off at the frame.";
+        }
+        let panels = self.panels.iter().map(|(title, cases)| self.panel(title, cases, scale));
+        let mut figure = Figure::new("regions", panels.collect(), caption);
+        for verdict in DRAWN.into_iter().rev() {
+            if self.cases().any(|case| case.verdict == verdict.name()) {
+                figure = figure.key(Symbol::Stroke, ink::region(verdict, 3.0), verdict.name());
+            }
+        }
+        if self.cases().any(|case| case.truth.is_some()) {
+            figure = figure.key(Symbol::Dot, ink::TRUTH, "truth");
+        }
+        if self.cases().any(is_missed) {
+            figure = figure.key(Symbol::Cross, ink::MISS, "truth outside its region");
+        }
+        figure = figure.key(Symbol::Patch, ink::FOCAL, "focal set");
+        match self.complements.is_empty() {
+            true => figure,
+            false => figure.key(Symbol::Patch, ink::COMPLEMENT, "complement"),
+        }
+    }
+
+    fn cases(&self) -> impl Iterator<Item = &Case> {
+        self.panels.iter().flat_map(|(_, cases)| *cases)
+    }
+
+    /// Shared by the panels. A method that has blown up must not flatten the others.
+    fn scale(&self) -> Scale {
+        let boundaries = self.complements.iter().flat_map(|(_, set)| *set).chain(self.focal);
+        let known = self.cases().filter_map(|case| case.truth.or(case.estimate));
+        let [low, high] = extent(known.chain(boundaries)).unwrap_or([0.0, 1.0]);
+        let reach = if high > low { high - low } else { f64::INFINITY };
+        let regions = self.cases().flat_map(ends).map(|end| end.clamp(low - reach, high + reach));
+        Scale::around(regions.chain([low, high]), [HEIGHT, 0.0])
+    }
+
+    fn panel(&self, title: &str, cases: &[Case], scale: Scale) -> Drawing {
+        let mut drawing = Drawing::new(&format!("The regions of {title}"), PANEL);
+        let top = drawing.paragraph([1.0, 1.0], PANEL - 2.0, title, Font::BOLD);
+        let top = drawing.paragraph([1.0, top], PANEL - 2.0, &self.axis, Font::QUIET) + 8.0;
+        let scale = Scale { pixels: [top + HEIGHT, top], ..scale };
+
+        let ticks = scale.ticks(6);
+        let left = 8.0 + ticks.iter().map(|(_, label)| text::width(label)).fold(0.0, f64::max);
+        self.draw_sets(&mut drawing, scale, left);
+        let mut frame = Path::default();
+        frame.rectangle([left, RIGHT], scale.pixels);
+        for (y, label) in ticks {
+            frame.line([left - 3.0, y], [left, y]);
+            drawing.label([left - 6.0, y + 4.0], &label, Font::QUIET.flush_right());
+        }
+        drawing.shape(&frame, ink::AXIS);
+        draw_cases(&mut drawing, cases, scale, left);
+
+        let has_estimates = cases.iter().any(|case| case.estimate.is_some());
+        let below = if has_estimates { "samples, by estimate" } else { "no valid sample" };
+        drawing.label([(left + RIGHT) / 2.0, top + HEIGHT + 19.0], below, Font::QUIET.centred());
+        drawing.down_to(top + HEIGHT + 24.0)
+    }
+
+    /// Bands, with the gap left white between them. A name is left out if it has no room.
+    fn draw_sets(&self, drawing: &mut Drawing, scale: Scale, left: f64) {
+        let complements = self.complements.iter().map(|&(name, set)| (name, set, ink::COMPLEMENT));
+        let mut named: Vec<f64> = vec![];
+        for (name, set, ink) in [("focal", self.focal, ink::FOCAL)].into_iter().chain(complements) {
+            let [bottom, top] = set.map(|end| scale.at(end));
+            // A set of one point is still seen.
+            drawing.shape(Path::default().rectangle([left, RIGHT], [top - 0.3, bottom + 0.3]), ink);
+            let y = (top + bottom) / 2.0 + 4.0;
+            let fits = text::width(name) <= PANEL - RIGHT - 4.0;
+            if fits && named.iter().all(|other| (other - y).abs() >= LINE) {
+                drawing.label([RIGHT + 4.0, y], name, Font::QUIET);
+                named.push(y);
+            }
+        }
+    }
+}
+
+fn draw_cases(drawing: &mut Drawing, cases: &[Case], scale: Scale, left: f64) {
+    let valid = cases.iter().filter_map(|case| Some((case.estimate?, case)));
+    let sorted = valid.sorted_by(|a, b| a.0.total_cmp(&b.0)).collect_vec();
+    let step = (RIGHT - left - 6.0) / sorted.len() as f64;
+    let placed = || {
+        sorted
+            .iter()
+            .zip(0..)
+            .map(|(&(_, case), at)| (left + 3.0 + step * (f64::from(at) + 0.5), case))
+    };
+    for verdict in DRAWN {
+        let mut regions = Path::default();
+        for (x, case) in placed().filter(|(_, case)| case.verdict == verdict.name()) {
+            let [low, high] = extent(ends(case)).unwrap_or_default().map(|end| scale.at(end));
+            // So that a bare estimate shows too.
+            let least = ((3.0 - (low - high)) / 2.0).max(0.0);
+            regions.line([x, low + least], [x, high - least]);
+        }
+        drawing
+            .shape(&regions, ink::region(verdict, (7.5 * step).clamp(10.0, 50.0).round() / 10.0));
+    }
+    let (mut truths, mut misses) = (Path::default(), Path::default());
+    for (x, case) in placed() {
+        let Some(at) = case.truth.map(|truth| [x, scale.at(truth)]) else { continue };
+        if is_missed(case) {
+            misses.cross(at)
+        } else {
+            truths.dot(at)
+        };
+    }
+    drawing.shape(&truths, ink::TRUTH);
+    drawing.shape(&misses, ink::MISS);
+}
+
+/// Those of its region, or else its estimate.
+fn ends(case: &Case) -> impl Iterator<Item = f64> {
+    [case.lower, case.upper].into_iter().filter_map(|end| end.or(case.estimate))
+}
+
+fn is_missed(case: &Case) -> bool {
+    case.lower.is_some() && case.covered == Some(false)
+}

@@ -1,0 +1,101 @@
+//! The top of the page: the finding, whether it was planned, and the reasons to doubt it.
+
+use super::leaderboards::{is_headline, is_record, picks};
+use crate::diagnostic::{count, listing};
+use crate::leaderboard::Comparison;
+use crate::page::Files;
+use crate::page::document::Block;
+use crate::page::json::Json;
+use crate::protocol::Registration;
+use crate::report::finding::tally_sentence;
+
+const MOST_WARNINGS: usize = 30;
+
+pub(in crate::page) fn opening(files: &Files) -> Vec<Block> {
+    [finding(files), registration(&files.registration), warnings(files)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+fn finding(files: &Files) -> Vec<Block> {
+    let boards = files.leaderboard["leaderboards"].items();
+    if boards.is_empty() {
+        let (stage, command) = match (files.radii.is_empty(), files.regions.is_empty()) {
+            (true, _) => ("no method has been judged", "run"),
+            (false, true) => ("the radii are sealed, and no verdict has been given", "verdict"),
+            (false, false) => ("the verdicts have not been held against the truth", "audit"),
+        };
+        return vec![
+            Block::Finding(format!("There is no finding yet: {stage}.")),
+            Block::text(format!("The next step is `claimc {command}`.")),
+        ];
+    }
+    let records = boards.iter().filter(|board| is_record(board)).count();
+    let leading =
+        boards.iter().filter(|board| is_headline(board) || records <= 3 && is_record(board));
+    let is_alone = records <= 1 && leading.clone().count() == 1;
+    let mut blocks = vec![];
+    for board in leading {
+        let finding = picks(board).sentences().join(" ");
+        let name = board["name"].text();
+        blocks.push(Block::Finding(if is_alone { finding } else { format!("{name}: {finding}") }));
+    }
+    if records > 1 {
+        let tally = &files.leaderboard["tally"];
+        let tally = tally_sentence(Comparison::ALL.map(|kind| (kind, tally[kind.name()].whole())));
+        blocks.push(Block::Finding(tally));
+        blocks.push(Block::text(
+            "A record is one declared comparison. It is disjoint if accuracy and support pick \
+             different methods, a match if they pick the same, and unresolved if their picks overlap.",
+        ));
+    }
+    blocks
+}
+
+fn registration(registration: &Registration) -> Vec<Block> {
+    let Some(digest) = &registration.digest else {
+        return vec![Block::text(
+            "The study is exploratory: it has no lock, so its claims may have been chosen after \
+             the results.",
+        )];
+    };
+    let status = match registration.amendments.len() {
+        0 => "The study is pre-registered".to_owned(),
+        n => {
+            format!("The study was pre-registered and then amended, with {}", count(n, "amendment"))
+        }
+    };
+    let mut blocks = vec![Block::text(format!(
+        "{status}. Its lock has the digest `{digest}`. Only a dated copy of that digest, kept \
+         elsewhere, shows that the lock came before the results."
+    ))];
+    for amendment in &registration.amendments {
+        let mut facts =
+            vec![("Amended", amendment.reason.clone()), ("From", amendment.replaces.clone())];
+        facts.extend(
+            (!amendment.changes.is_empty()).then(|| ("Changes", listing(&amendment.changes))),
+        );
+        blocks.push(Block::Facts(facts));
+    }
+    blocks
+}
+
+/// Each kind has its turn before any has a second, so that none is crowded out.
+fn warnings(files: &Files) -> Vec<Block> {
+    let mut turns = std::collections::HashMap::new();
+    let mut all: Vec<_> = files
+        .warnings
+        .iter()
+        .map(|warning| {
+            (*turns.entry(&warning.code).and_modify(|turn| *turn += 1).or_insert(0), warning)
+        })
+        .collect();
+    all.sort();
+    let shown = all.iter().take(MOST_WARNINGS).map(|&(_, own)| Block::Warning(own.clone()));
+    let more = (all.len() > MOST_WARNINGS).then(|| {
+        let more = count(all.len() - MOST_WARNINGS, "more warning");
+        Block::text(format!("`manifest.json` has {more}."))
+    });
+    shown.chain(more).collect()
+}

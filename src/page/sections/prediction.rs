@@ -1,0 +1,64 @@
+//! `prediction.json`: whether disagreement can be foretold in a family that was held out.
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use crate::page::document::{Block, Table};
+use crate::page::figure::dots::{Dots, Row};
+use crate::page::figure::{Figure, Symbol, ink};
+use crate::page::json::Json;
+use crate::page::numbers::{estimate, fixed};
+
+pub(super) fn blocks(prediction: &Value) -> Vec<Block> {
+    let mut blocks = vec![Block::text(
+        "Can you tell, before any verdict, whether accuracy and support will pick different methods, \
+         in a family that the predictor has not seen? The model `accuracy` knows the validation \
+         errors, `difficulty` also the task, and `mechanism` also the parts of the margin.",
+    )];
+    let Some(beats) = prediction["beats_baselines"].as_bool() else { return blocks };
+    let outcomes =
+        prediction["outcomes"].entries().map(|(name, cases)| format!("{cases} {name}")).join(", ");
+    let finding =
+        if beats { "predicts better than" } else { "is not shown to predict better than" };
+    blocks.push(Block::Finding(format!("The mechanism {finding} both baselines.")));
+    blocks.push(figure(prediction, &outcomes));
+    let gains = prediction["gains"].entries().map(|(baseline, gain)| {
+        vec![
+            baseline.clone(),
+            estimate(&gain["log_loss"], 3),
+            estimate(&gain["balanced_accuracy"], 3),
+        ]
+    });
+    let table =
+        Table::new(&["The mechanism against"], &["Less log loss", "More balanced accuracy"], gains);
+    blocks.extend(
+        table
+            .note("Paired 95% intervals. It beats a baseline if that of the log loss lies above 0.")
+            .block(),
+    );
+    blocks
+}
+
+fn figure(prediction: &Value, outcomes: &str) -> Block {
+    let panel = |key: &str, title: &str, even_guess: f64| {
+        let row = |own: &Value| {
+            Row::estimate(own["model"].text(), &own[key], fixed(own[key]["value"].number(), 3))
+        };
+        let rows = prediction["models"].items().iter().map(row).collect();
+        Dots { title: title.to_owned(), rows, reference: Some(even_guess), ..Dots::default() }
+            .draw()
+    };
+    let classes = prediction["outcomes"].entries().filter(|(_, cases)| cases.whole() > 0).count();
+    let panels = vec![
+        panel("log_loss", "Log loss: less is better", 3_f64.ln()),
+        panel("balanced_accuracy", "Balanced accuracy: more is better", 1.0 / classes as f64),
+    ];
+    let caption = format!(
+        "Scores on held-out families, with 95% intervals. The cases are pairs of methods on one contract: {outcomes}."
+    );
+    Block::Figure(Figure::new("prediction", panels, caption).key(
+        Symbol::Stroke,
+        ink::REFERENCE,
+        "an even guess",
+    ))
+}
