@@ -41,9 +41,9 @@ def look(page: Path, width: int) -> Seen:
         )
         command = [
             browser,
-            *"--headless --disable-gpu --disable-quic --no-first-run --disable-sync".split(),
-            *"--disable-background-networking --disable-component-update".split(),
-            *"--hide-scrollbars --allow-file-access-from-files --dump-dom".split(),
+            *["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"],
+            *["--disable-background-networking", "--disable-component-update"],
+            *["--hide-scrollbars", "--allow-file-access-from-files", "--dump-dom"],
             *(["--no-sandbox"] if os.geteuid() == 0 else []),
             f"--user-data-dir={scratch}/profile",
             frame.as_uri(),
