@@ -166,7 +166,8 @@ fn adverse_geometry_disagrees_by_cutoffs_that_evaluation_cannot_move() {
 
     let drifted = strata(|at| if at < FIRST_EVALUATED { NARROW(at) } else { -3.0 });
     assert_eq!(drifted["cutoffs"], sound["cutoffs"]);
-    assert_eq!(drifted["adverse"]["disjoint"], 4);
+    assert_eq!(drifted["adverse"], sound["adverse"]);
+    assert_eq!(drifted["favourable"]["disjoint"], 2);
 }
 
 #[test]

@@ -148,6 +148,11 @@ impl Catalogue {
         }
     }
 
+    /// Whether it has a dataset `sample` that differs from its ids, which are row numbers.
+    pub fn has_other_ids(&self) -> bool {
+        self.unused_ids.is_some()
+    }
+
     pub fn path_of(&self, sample: usize) -> &Path {
         self.absent.as_deref().unwrap_or_else(|| &self.files[self.addresses[sample].file].path)
     }

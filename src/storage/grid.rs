@@ -72,7 +72,7 @@ pub(crate) fn verify_grid(catalogue: &Catalogue, schema: &Schema) -> Result<(), 
             }
         }
         for axis in comparable_axes(schema).filter(|axis| axis.dataset.is_none()) {
-            if let Some(found) = mirror_image(file.as_ref(), axis) {
+            if let Some(found) = rearranged(file.as_ref(), axis) {
                 return Err(wrong_grid(catalogue, &contents.path, axis, &found));
             }
         }
@@ -130,7 +130,7 @@ fn verify_recorded<'a>(
     for axis in axes {
         let path = axis.dataset.as_ref().map(|path| contents.dataset_path(path, 0));
         let Some(dataset) = path.and_then(|path| file.dataset(&path).ok()) else {
-            match mirror_image(file, axis) {
+            match rearranged(file, axis) {
                 Some(found) => return Err(format!("its grid contradicts the schema: {found}")),
                 None => continue,
             }
@@ -148,20 +148,50 @@ fn verify_recorded<'a>(
 }
 
 /// A dataset that merely has an axis's name may hold anything, such as indices. But if it holds
-/// the axis's points backwards, as latitudes often are, the fields are backwards too.
-fn mirror_image(file: &dyn Container, axis: &Axis) -> Option<String> {
-    let has_its_length = |name: &&str| {
-        file.shape(name).is_some_and(|shape| shape == [axis.len()] || shape == [axis.stored_len])
+/// places on the axis in another arrangement, the fields are arranged so too.
+fn rearranged(file: &dyn Container, axis: &Axis) -> Option<String> {
+    let lengths = [axis.len(), axis.stored_len, axis.predicted().len()];
+    let is_its_own = |name: &String| {
+        file.shape(name).is_some_and(|shape| lengths.iter().any(|&len| shape == [len]))
     };
-    let name = names_of(axis).find(has_its_length).filter(|_| axis.len() > 1)?;
-    let dataset = file.dataset(name).ok()?;
+    let capitalised =
+        |name: &str| name.split_at_checked(1).map_or(String::new(), |(a, b)| a.to_uppercase() + b);
+    let mut spellings = names_of(axis)
+        .chain(axis.is_time.then_some("time"))
+        .flat_map(|own| [own.to_owned(), capitalised(own), own.to_uppercase()]);
+    let name = spellings.find(is_its_own)?;
+    let dataset = file.dataset(&name).ok()?;
     let values = read_box(&dataset, &dataset.shape).ok()?;
+    let how = arrangement(axis, &values, &dataset)?;
+    let (own, first, last) = (&axis.name, axis.show(0), axis.show(axis.len() - 1));
+    Some(format!("the axis `{own}` runs from {first} to {last}, and the file's `{name}` {how}"))
+}
+
+fn arrangement(axis: &Axis, values: &[f64], dataset: &Dataset) -> Option<&'static str> {
+    let is_index = values.iter().enumerate().all(|(i, &value)| value == i as f64);
     let stride = if values.len() == axis.len() { 1 } else { axis.stride };
     let mut backwards = values.iter().rev().step_by(stride).enumerate();
-    backwards.all(|(i, &value)| agrees(axis, i, value, &dataset)).then(|| {
-        let (own, first, last) = (&axis.name, axis.show(0), axis.show(axis.len() - 1));
-        format!("the axis `{own}` runs from {first} to {last}, and the file's `{name}` backwards")
-    })
+    let is_mirrored = backwards.all(|(i, &own)| i < axis.len() && agrees(axis, i, own, dataset));
+    if values.len() < 2 || is_index && !is_mirrored {
+        return None;
+    }
+    let (first, last, cell) = (axis.points[0], axis.points[axis.len() - 1], axis.cell_size(0));
+    let reach = first.min(last) - cell..=first.max(last) + cell;
+    let is_on_axis = values.iter().all(|value| reach.contains(value));
+    let against = values.array_windows().filter(|[a, b]| (b - a) * (last - first) < 0.0).count();
+    let span = values[values.len() - 1] - values[0];
+    if against > 0 && (is_on_axis || axis.periodic && against == 1) {
+        Some(if against == values.len() - 1 { "backwards" } else { "in another order" })
+    } else if axis.periodic && !is_on_axis && (span - (last - first)).abs() < cell {
+        Some("starts elsewhere on the period")
+    } else {
+        let starts_at_first = values
+            .iter()
+            .enumerate()
+            .all(|(i, &own)| i < axis.len() && agrees(axis, i, own, dataset));
+        (values.len() < axis.len() && starts_at_first)
+            .then_some("holds the first frames, not the predicted ones")
+    }
 }
 
 /// Coordinates are often stored in single precision, and sometimes packed into integers.

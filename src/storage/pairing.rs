@@ -10,10 +10,6 @@ use super::locate::{Contents, IDS, length_as_list, subset_without_ids};
 use super::{Catalogue, Container, Fault, sample_id};
 use crate::contract::{Layout, Slot};
 
-/// Where ids end up by mistake.
-const NEAR_MISSES: [&str; 8] =
-    ["samples", "id", "ids", "sample_id", "sample_ids", "index", "indices", "idx"];
-
 pub(super) struct Pairing {
     /// For each sample of the reference, where the artifact has it.
     pub addresses: Vec<Result<Address, &'static str>>,
@@ -73,6 +69,11 @@ pub(super) fn by_id(
             if seen[at] { Err("the file lists this sample twice") } else { Ok(address(row)) };
         seen[at] = true;
     }
+    let is_one_too_far = pairing.strangers == [all.to_string()]
+        && reference.position("0").is_some_and(|at| !seen[at]);
+    if is_one_too_far && ids.len() == all {
+        return Err(format!("its ids run from 1 to {all}, but the reference's are counted from 0"));
+    }
     if pairing.strangers.len() == ids.len() {
         let span = |ids: &[String]| format!("from {} to {}", ids[0], ids[ids.len() - 1]);
         return Err(format!(
@@ -113,7 +114,8 @@ fn check_order(
     let names = file.dataset(&layout.dataset).map(|dataset| dataset.dimensions).unwrap_or_default();
     let own = layout.slots.iter().zip(&names).find(|(slot, _)| **slot == Slot::Sample);
     let own = own.map(|(_, name)| name.as_str()).filter(|name| !name.is_empty());
-    for name in NEAR_MISSES.into_iter().chain(beside.as_deref()).chain(own) {
+    let others = file.members("").unwrap_or_default();
+    for name in others.iter().map(String::as_str).chain(beside.as_deref()).chain(own) {
         if name != layout.dataset && lists_shuffled_ids(file, name, reference) {
             return Err(format!(
                 "`{name}` looks like its samples' ids, out of order; if it is, save it as `{IDS}` \

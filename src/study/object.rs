@@ -227,6 +227,16 @@ fn samples(
 ) -> Result<Samples, Reported> {
     let split = entry.split.as_ref().map(|split| (*split.get_ref(), file.span(split)));
     let samples = Samples::assign(table, reference, split, diagnostics)?;
+    if let (Some(table), Some(reference)) = (table, reference.filter(|own| own.has_other_ids())) {
+        let title = format!("the ids in {} are taken as row numbers", table.source.name);
+        let note = format!(
+            "{} has a dataset `sample` that lists other ids.",
+            reference.path_of(0).display()
+        );
+        let help = "if the table means those, save the reference in their order; \
+                    if not, rename that dataset";
+        diagnostics.push(Diagnostic::warning("row-numbers", title).note(note).help(help));
+    }
     let origin =
         table.filter(|table| table.has_roles).map_or("The split", |table| &table.source.name);
     sufficiency::check(object, &samples, origin, &file.span(&entry.name), diagnostics);

@@ -46,4 +46,6 @@ fn an_artifact_whose_last_rows_are_zeros_is_doubted() {
     let said = lab.artifact("near.h5", |at| if at < 16 { near(at) } else { 0.0 }).run().stderr;
     assert_says(&said, "near.h5 looks blank for 2 evaluation samples");
     assert_says(&said, "in 16 and 17.");
+    let said = lab.artifact("near.h5", |at| if at < 11 { near(at) } else { 0.0 }).run().stderr;
+    assert_says(&said, "near.h5 looks blank for 7 evaluation samples");
 }

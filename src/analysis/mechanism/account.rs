@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use crate::analysis::recompute::{Docket, Gaps, View};
 use crate::audit::Audited;
+use crate::calibrate::Families;
 use crate::leaderboard::{Contest, Leaderboard, Nesting, Scope};
 use crate::study::{Bootstrap, Sample, Study, Subject};
 use crate::verdict::{Verdict, rule};
@@ -96,7 +97,9 @@ fn is_supported(estimates: &Audited, radii: &Audited, sample: &Sample) -> bool {
         // Selection has no radius to swap.
         Some(_) => trial.rule(sample),
         None => {
-            rule(trial.families.get(sample.position), radii.trial.calibration(sample), trial.sets)
+            // A radius means nothing without the scale that it was calibrated on.
+            let families = Families { scales: radii.trial.families.scales, ..trial.families };
+            rule(families.get(sample.position), radii.trial.calibration(sample), trial.sets)
         }
     };
     ruling.verdict == Verdict::Supported

@@ -36,6 +36,17 @@ pub(crate) fn analyse(judged: &Judged, extras: &[Extras]) -> Finding {
                 .to_owned(),
         );
     }
-    let sorted = cutoffs.map(|cutoffs| strata::sort(judged, cutoffs));
+    let sorted = cutoffs.map(|cutoffs| strata::sort(judged, extras, cutoffs));
+    for (scope, _) in judged.boards.iter().filter(|(_, board)| board.is_record) {
+        if sorted
+            .as_ref()
+            .is_some_and(|own| own.recomputations.iter().all(|own| own.record != scope.name))
+        {
+            missing.push(format!(
+                "`{}` is in no stratum: that needs two methods, and regions for the most accurate one.",
+                scope.name
+            ));
+        }
+    }
     report::finding(&margins, sorted.as_ref(), &accounts, &missing)
 }

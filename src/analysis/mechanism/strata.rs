@@ -8,7 +8,7 @@ use super::Extras;
 use super::account::most_accurate;
 use super::parts::{Parts, scale};
 use crate::analysis::Judged;
-use crate::analysis::recompute::{Amendment, Change, Docket, Gaps, Picks, View, affordable};
+use crate::analysis::recompute::{Amendment, Change, Docket, Gaps, Picks, View, affordable, place};
 use crate::contract::quantile;
 use crate::leaderboard::{Leaderboard, Scope};
 use crate::study::Role;
@@ -46,7 +46,7 @@ pub(super) fn cutoffs(docket: &Docket, extras: &[Extras]) -> Option<[f64; 2]> {
 }
 
 /// Every record under every budget, level and view.
-pub(super) fn sort(judged: &Judged, cutoffs: [f64; 2]) -> Sorted {
+pub(super) fn sort(judged: &Judged, extras: &[Extras], cutoffs: [f64; 2]) -> Sorted {
     // What a study lacks for a variant is for `robustness` to tell.
     let (study, mut gaps) = (judged.study, Gaps::default());
     let records =
@@ -74,7 +74,7 @@ pub(super) fn sort(judged: &Judged, cutoffs: [f64; 2]) -> Sorted {
         let docket = amendment.docket();
         recomputations.par_extend(jobs.into_par_iter().filter_map(
             |(board, budget, scope, view)| {
-                let geometry = geometry(&docket, &scope, board, view)?;
+                let geometry = geometry(&docket, extras, &scope, board, view)?;
                 Some(Recomputation {
                     record: scope.name.clone(),
                     variant: [budget, amendment.change.to_string(), view.to_string()],
@@ -89,17 +89,24 @@ pub(super) fn sort(judged: &Judged, cutoffs: [f64; 2]) -> Sorted {
     Sorted { cutoffs, recomputations }
 }
 
-/// That of the scope's most accurate method, since it is the one that can lose.
-fn geometry(docket: &Docket, scope: &Scope, board: &Leaderboard, view: View) -> Option<f64> {
+/// That of the scope's most accurate method, since it is the one that can lose. It is taken on
+/// the validation samples, or stratum and outcome would come from the same verdicts.
+fn geometry(
+    docket: &Docket,
+    extras: &[Extras],
+    scope: &Scope,
+    board: &Leaderboard,
+    view: View,
+) -> Option<f64> {
     let method = most_accurate(docket.study, scope, board)?;
     let (mut sum, mut weights) = (0.0, 0.0);
     for subject in &scope.subjects {
-        let trials = view
-            .runs(subject, method)
-            .into_iter()
-            .flat_map(|run| docket.claims(scope, subject, run));
-        let standardised =
-            trials.filter_map(|own| Some(Parts::on_evaluation(own)?.in_units_of(scale(own)?)));
+        let rows = &extras[place(docket.study, subject)].validation;
+        let standardised = view.runs(subject, method).into_iter().flat_map(|run| {
+            let parts =
+                move |own| Some(Parts::on_validation(own, run, rows)?.in_units_of(scale(own)?));
+            docket.claims(scope, subject, run).into_iter().filter_map(parts)
+        });
         if let Some(parts) = Parts::mean(standardised) {
             let weight = view.weight(scope, subject, Role::Evaluation);
             sum += weight * parts.geometry();

@@ -22,7 +22,12 @@ pub(super) fn warnings(subject: &Subject, measured: &Measured) -> Vec<Diagnostic
         let is_blank =
             |at: &&usize| table.accuracy(**at).is_some_and(|q| is_same_measurement(q, -1.0, 1e-2));
         let blank = samples.iter().filter(is_blank).collect_vec();
-        if blank.is_empty() || blank.len() == samples.len() {
+        // A baseline of zeros has one estimate for the calibration samples too.
+        let calibration =
+            subject.samples.of(Role::Calibration).iter().filter(|own| table.has(own.position));
+        let is_baseline = blank.len() == samples.len()
+            && calibration.map(|own| table.column(0).get(own.position).ok()).all_equal();
+        if blank.is_empty() || is_baseline {
             continue;
         }
         let title = format!(
