@@ -112,6 +112,6 @@ pub fn sound_lab() -> Lab {
         .dataset("nan.h5", "h", &diverged)
         .dataset("transposed.h5", "h", &predicted.clone().permuted_axes([0, 2, 1]))
         .dataset("shifted.h5", "h", &predicted)
-        .dataset("shifted.h5", "sample", &array![1, 2, 3, 4, 5, 6]);
+        .dataset("shifted.h5", "sample", &array![1, 2, 3, 4, 5, 9]);
     lab
 }
