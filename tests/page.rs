@@ -170,16 +170,32 @@ fn each_stage_has_a_page_with_what_is_known_by_then() {
     assert_has(&page, "In runs&#x2f;odd.h5:");
 }
 
-#[test]
-fn a_folder_of_format_1_gets_a_page() {
+fn stored(name: &str) -> Lab {
     let lab = Lab::new();
-    let sealed = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1/sealed");
-    for file in fs::read_dir(sealed).unwrap().map(Result::unwrap) {
+    let folder = format!("{}/tests/fixtures/format-1/{name}", env!("CARGO_MANIFEST_DIR"));
+    for file in fs::read_dir(folder).unwrap().map(Result::unwrap) {
         fs::copy(file.path(), lab.path("out/x").with_file_name(file.file_name())).unwrap();
     }
-    let page = report(&lab);
+    lab
+}
+
+#[test]
+fn a_sealed_folder_of_format_1_gets_a_page() {
+    let page = report(&stored("sealed"));
     assert_has(&page, "<h3>deep on pond</h3>");
     assert_has(&page, "The regions of far off, seed 2");
+}
+
+#[test]
+fn a_published_folder_of_format_1_verifies_and_keeps_every_section() {
+    let lab = stored("published");
+    assert_has(&claimc(&lab, "verify out", 0).stdout, "ok: 15 files as written");
+    let figures = |page: &str| page.matches("<figure").count();
+    let (earlier, page) = (lab.read("out/report.html"), report(&lab));
+    assert!(figures(&page) >= figures(&earlier) && figures(&earlier) > 5);
+    for words in ["f47115e30d5ac325", "0.426", "concentrate", "boundary", "clearance", "oracle"] {
+        assert_has(&page, words);
+    }
 }
 
 #[test]
