@@ -1,7 +1,7 @@
 //! SHA-256, in the hexadecimal that `sha256sum` prints.
 
 use std::fs::File;
-use std::io::{self, BufReader, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
@@ -11,8 +11,19 @@ pub(crate) fn of_bytes(bytes: impl AsRef<[u8]>) -> String {
 }
 
 pub(crate) fn of_file(path: &Path) -> io::Result<String> {
+    of_watched_file(path, || ())
+}
+
+/// The same, calling `between` before each mebibyte.
+pub(crate) fn of_watched_file(path: &Path, between: impl Fn()) -> io::Result<String> {
     let mut file = BufReader::with_capacity(1 << 20, File::open(path)?);
-    of_written(io::sink(), |out| io::copy(&mut file, out).map(drop))
+    of_written(io::sink(), |out| {
+        between();
+        while io::copy(&mut file.by_ref().take(1 << 20), out)? > 0 {
+            between();
+        }
+        Ok(())
+    })
 }
 
 /// The digest of what `content` writes, which also goes on to `out`.

@@ -33,6 +33,9 @@
 //! # Ok::<(), claimc::Diagnostics>(())
 //! ```
 
+// Some of the crate serves Python alone. `make lint` turns that on, and so finds what is unused.
+#![cfg_attr(not(feature = "python"), allow(dead_code, unused_imports))]
+
 // The phases, in order. Each imports only from those above it; docs/architecture.md has the map.
 
 // Text to syntax.
@@ -81,11 +84,14 @@ mod api;
 mod cli;
 mod demo;
 mod inspect;
+#[cfg(feature = "python")]
+mod python;
 mod run;
 
 // Used throughout.
 mod diagnostic;
 mod digest;
+mod interrupt;
 mod random;
 mod stack;
 

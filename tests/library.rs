@@ -150,7 +150,7 @@ fn inputs_never_come_from_a_predictions_fields() {
     assert_eq!(calibrated.radius(), Some(2.0));
 
     let with_k = arrays(&predicted).input("k", k.view());
-    assert_refused(calibrated.judge(&with_k), &["input(\"T\""]);
+    assert_refused(calibrated.judge(&with_k), &["`T`", "add it to the inputs"]);
     let given = rods(&[290.0; 3]);
     for frames in [given.view(), given.slice(s![.., ..1, ..])] {
         let judged = calibrated.judge(&with_k.clone().input("T", frames)).unwrap();

@@ -71,7 +71,7 @@ impl<'a> Arrays<'a> {
         self
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         let Some((_, first)) = self.all().next() else { return 0 };
         first.shape().first().copied().unwrap_or(0)
     }
@@ -85,7 +85,7 @@ impl<'a> Arrays<'a> {
         Self { fields: vec![], inputs: self.inputs.clone() }
     }
 
-    pub(super) fn answers<'s>(&'s self, schema: &'s Schema) -> Result<Memory<'s>, Diagnostic> {
+    pub(crate) fn answers<'s>(&'s self, schema: &'s Schema) -> Result<Memory<'s>, Diagnostic> {
         let known = || schema.fields.iter().map(|field| &field.name);
         if let Some((name, _)) = self.all().find(|(name, _)| !known().contains(name)) {
             let help = offer(name, known(), "fields");
@@ -118,9 +118,11 @@ impl<'a> Arrays<'a> {
         for &id in wanted {
             let field = &schema.fields[id];
             let Some((_, view)) = arrays.iter().rfind(|(name, _)| *name == field.name) else {
-                let method = if as_inputs { "input" } else { "field" };
-                return Err(misfit(format!("There is no array for `{}`.", field.name))
-                    .help(format!("add it with `.{method}(\"{}\", …)`", field.name)));
+                let help = match as_inputs {
+                    true => "the claim reads it as the model was given it; add it to the inputs",
+                    false => "give an array for every predicted field",
+                };
+                return Err(misfit(format!("There is no array for `{}`.", field.name)).help(help));
             };
             check_shape(schema, field, view.shape(), self.len(), as_inputs)?;
             memory.fields[id] = Some(view.reborrow());
@@ -156,6 +158,6 @@ fn check_shape(
     Err(misfit(format!("`{}` has the shape ({found}), but needs ({needed}).", field.name)))
 }
 
-pub(super) fn misfit(why: impl Display) -> Diagnostic {
+pub(crate) fn misfit(why: impl Display) -> Diagnostic {
     Diagnostic::error("arrays", "these arrays do not fit the schema").note(why)
 }

@@ -2,6 +2,7 @@
 
 mod arrays;
 
+use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Source, count, offer, sentence}
 use crate::measure::{BadSample, Budget, Meter, Shared, Table};
 use crate::plan::{Origin, Plan};
 use crate::verdict::{Verdict, rule};
+pub(crate) use arrays::misfit;
 pub use arrays::{Arrays, Float};
 
 /// Parses and checks the text of a `.claim` file.
@@ -22,10 +24,7 @@ pub fn compile(text: &str) -> Result<Contracts, Diagnostics> {
     let objects = Namespace::new(&[Source::new("<text>", text)], &mut diagnostics)
         .check_all(&mut diagnostics);
     match diagnostics.gate() {
-        Ok(()) => Ok(Contracts {
-            objects: objects.into_iter().map(Arc::new).collect(),
-            warnings: diagnostics,
-        }),
+        Ok(()) => Ok(Contracts::new(objects, diagnostics)),
         Err(_) => Err(diagnostics),
     }
 }
@@ -33,11 +32,15 @@ pub fn compile(text: &str) -> Result<Contracts, Diagnostics> {
 /// The checked contracts of a text.
 #[derive(Debug)]
 pub struct Contracts {
-    objects: Vec<Arc<Object>>,
+    pub(crate) objects: Vec<Arc<Object>>,
     warnings: Diagnostics,
 }
 
 impl Contracts {
+    pub(crate) fn new(objects: Vec<Object>, warnings: Diagnostics) -> Self {
+        Self { objects: objects.into_iter().map(Arc::new).collect(), warnings }
+    }
+
     /// What `claimc check` would warn of.
     pub fn warnings(&self) -> &Diagnostics {
         &self.warnings
@@ -61,7 +64,11 @@ impl Contracts {
         };
         let needs_study = |obstacle| {
             let title = format!("`{claim}` cannot be judged in memory");
-            Diagnostic::error("needs-study", title).note(obstacle).help("run it in a study")
+            let help = match obstacle {
+                GRID | PILOTS => "run it in a study, or in Python take it from `claimc.contracts`",
+                _ => "run it in a study",
+            };
+            Diagnostic::error("needs-study", title).note(obstacle).help(help)
         };
         let sets = sets_without_study(found, contract).map_err(needs_study)?;
         let conformal = standard_without_study(contract).map_err(needs_study)?;
@@ -77,6 +84,9 @@ impl Contracts {
     }
 }
 
+const GRID: &str = "Its grid is read from a reference file.";
+const PILOTS: &str = "Its pilots come from the validation role.";
+
 /// A contract's sets, or else why it cannot do without a study.
 fn sets_without_study<'a>(
     object: &Object,
@@ -86,14 +96,14 @@ fn sets_without_study<'a>(
         return Err("It is declared not applicable.");
     }
     if !object.waits_for.is_empty() {
-        return Err("Its grid is read from a reference file.");
+        return Err(GRID);
     }
     if contract.stratum.is_some() {
         return Err("Its strata come from a samples table, and must not be pooled.");
     }
     match &contract.sets {
-        Some(sets) if contract.pilots.is_empty() => Ok(sets),
-        _ => Err("Its pilots come from the validation role."),
+        Some(sets) if contract.pilots.iter().all(|pilot| pilot.value.is_some()) => Ok(sets),
+        _ => Err(PILOTS),
     }
 }
 
@@ -113,7 +123,7 @@ fn standard_without_study(contract: &contract::Contract) -> Result<&Conformal, &
 /// One claim on one object.
 #[derive(Clone, Debug)]
 pub struct Contract {
-    object: Arc<Object>,
+    pub(crate) object: Arc<Object>,
     conformal: Conformal,
     sets: Sets,
     plan: Arc<Plan>,
@@ -143,7 +153,7 @@ impl Contract {
                 count(references.len(), "reference"),
                 count(groups.len(), "group label")
             );
-            return Err(arrays::misfit(why).into());
+            return Err(misfit(why).into());
         }
         let estimates = self.measure(predictions, references)?;
         let truths = self.measure(references, references)?;
@@ -174,8 +184,7 @@ impl Contract {
         let shared = Shared { reference: None, inputs: Some(&inputs) };
         let meter = Meter::new(&self.plan, Budget::default(), shared, vec![Ok(&answers)]);
         let tables = meter.tables(&samples, false, samples.len());
-        let (_, mut tables) =
-            tables.map_err(|BadSample { fault, .. }| arrays::misfit(sentence(&fault)))?;
+        let (_, mut tables) = tables.map_err(|BadSample { fault, .. }| misfit(sentence(&fault)))?;
         Ok(tables.remove(0))
     }
 }
@@ -192,6 +201,27 @@ impl Calibrated {
     /// There is none with too few groups, or too many invalid ones.
     pub fn radius(&self) -> Option<f64> {
         self.calibration.radius
+    }
+
+    /// Why every verdict will be `no-region`, if it will.
+    pub(crate) fn warning(&self) -> Option<Diagnostic> {
+        let Calibration { rank, radius, .. } = self.calibration;
+        let (groups, conformal) = (self.calibration.groups(), &self.contract.conformal);
+        let why = match rank > groups {
+            true => format!("It needs at least {} independent groups.", conformal.groups_needed()),
+            false => "Too many of them have an invalid prediction.".to_owned(),
+        };
+        let title = format!(
+            "{} no {} region",
+            match groups {
+                1 => "1 calibration group gives".to_owned(),
+                _ => format!("{groups} calibration groups give"),
+            },
+            conformal.level
+        );
+        radius.is_none().then(|| {
+            Diagnostic::warning("no-region", title).note(why).note("No sample will be supported.")
+        })
     }
 
     /// One judgement for each sample.
@@ -229,4 +259,16 @@ pub struct Judgement {
     pub complement: Option<String>,
     /// Why the prediction is invalid, or why there is no region.
     pub reason: Option<String>,
+}
+
+/// S of one claim on one object: each group's share of supported samples, averaged over the groups.
+pub(crate) fn support<G: Hash + Eq>(judgements: &[Judgement], groups: &[G]) -> f64 {
+    let mut tallies = HashMap::new();
+    for (judgement, group) in judgements.iter().zip(groups) {
+        let (supported, all) = tallies.entry(group).or_insert((0.0, 0.0));
+        *supported += f64::from(judgement.verdict == Verdict::Supported);
+        *all += 1.0;
+    }
+    let shares = groups.iter().unique().map(|group| tallies[group]);
+    shares.map(|(supported, all)| supported / all).sum::<f64>() / tallies.len() as f64
 }

@@ -12,6 +12,7 @@ mod stages;
 mod terminal;
 mod work;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -21,7 +22,7 @@ use clap::{Args, FromArgMatches, Parser, Subcommand, ValueEnum};
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::registry;
 use crate::run::{self, Shard, Watcher};
-use terminal::Terminal;
+pub(crate) use terminal::Terminal;
 use work::{Work, on_threads};
 
 /// Judge model predictions as evidence for scientific claims.
@@ -161,14 +162,18 @@ enum Format {
 
 /// Runs the `claimc` command. The status is 1 for a fault in the input, and 2 for wrong usage.
 pub fn main() -> ExitCode {
-    let parsed = Cli::from_arg_matches(&help::command().get_matches());
+    status(std::env::args_os()).into()
+}
+
+/// The same for these arguments, the first of which is the command's own name.
+pub(crate) fn status(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let parsed = Cli::from_arg_matches(&help::command().get_matches_from(arguments));
     let command = parsed.unwrap_or_else(|fault| fault.exit()).command;
-    // Every run of an object is open at once, and macOS allows 256 files unless asked for more.
-    let _ = rlimit::increase_nofile_limit(1 << 16);
+    run::threads::allow_many_files();
     let (terminal, mut diagnostics) = (Terminal::new(), Diagnostics::default());
     let outcome = execute(command, &terminal, &mut diagnostics);
     terminal.tell(&mut diagnostics);
-    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    outcome.is_err().into()
 }
 
 fn execute(

@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Reported, printable, steers_ter
 use crate::report::text::BOLD;
 use crate::run::Watcher;
 
-pub(super) struct Terminal {
+pub(crate) struct Terminal {
     progress: ProgressBar,
 }
 

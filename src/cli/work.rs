@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
+use crate::diagnostic::{Diagnostics, Reported};
+use crate::interrupt::Interrupt;
+use crate::run::threads;
 
 #[derive(Args)]
 pub(super) struct Work {
@@ -19,19 +21,11 @@ pub(super) struct Work {
     pub threads: Option<NonZeroU16>,
 }
 
+/// Ctrl-C ends the whole process, so nothing raises the interrupt.
 pub(super) fn on_threads<T: Send>(
-    threads: Option<NonZeroU16>,
+    count: Option<NonZeroU16>,
     diagnostics: &mut Diagnostics,
     work: impl FnOnce(&mut Diagnostics) -> Result<T, Reported> + Send,
 ) -> Result<T, Reported> {
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(threads.map_or(0, |threads| threads.get().into()))
-        .stack_size(8 << 20)
-        .build();
-    let pool = pool.map_err(|cause| {
-        Diagnostic::error("threads", "cannot start the threads")
-            .note(cause)
-            .help("ask for fewer with `--threads`")
-    });
-    diagnostics.keep(pool)?.install(|| work(diagnostics))
+    diagnostics.keep(threads::pool(count, &Interrupt::default()))?.install(|| work(diagnostics))
 }

@@ -109,7 +109,7 @@ impl Conformal {
         }
     }
 
-    fn groups_needed(&self) -> usize {
+    pub fn groups_needed(&self) -> usize {
         match &self.confidence {
             Some(confidence) => confidence::groups_needed(&self.level, confidence),
             None => self.level.groups_needed(),

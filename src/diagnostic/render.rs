@@ -42,6 +42,16 @@ impl Diagnostics {
         text
     }
 
+    /// As JSON, each with its rendered `text` as well.
+    pub(crate) fn to_json_with_text(&self) -> Value {
+        let with_text = |diagnostic: &Diagnostic| {
+            let mut value = diagnostic.to_json();
+            value["text"] = json!(diagnostic.render(false).trim_end());
+            value
+        };
+        self.in_order().into_iter().map(with_text).collect()
+    }
+
     pub(crate) fn to_json(&self) -> Value {
         self.in_order().iter().map(|diagnostic| diagnostic.to_json()).collect()
     }

@@ -202,6 +202,8 @@ impl Folder {
         stages.sort_by_cached_key(Stage::place);
         let manifest = Manifest::new(registration.clone(), stages);
         self.write_aside(manifest::NAME, |out| write_json(out, &manifest.to_json()))?;
+        // The last chance to leave the earlier results as they are.
+        crate::interrupt::checkpoint();
         swap::swap(&self.aside, &self.path)
             .map_err(|cause| Diagnostic::cannot_write(&self.path, cause))?;
         Ok((!outdated.is_empty()).then(|| {

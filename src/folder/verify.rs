@@ -11,6 +11,7 @@ use super::{FIGURES, PROTOCOL, figure_name, swap};
 use crate::contract::Layout;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count, listing};
 use crate::digest;
+use crate::interrupt::checkpoint;
 use crate::protocol::{Lock, Registration};
 use crate::report::text::{line, row, table};
 
@@ -143,10 +144,11 @@ fn check_study(
 
 /// A file's digest. For a folder, or a path with `{sample}`, that of its files' names and digests.
 pub(crate) fn digest_of_data(path: &Path) -> io::Result<String> {
+    let of_file = |path: &Path| digest::of_watched_file(path, checkpoint);
     let has_id = |path: &Path| path.to_string_lossy().contains(Layout::SAMPLE);
     let root = path.ancestors().find(|own| !has_id(own)).unwrap_or(path);
     if root == path && !path.is_dir() {
-        return digest::of_file(path);
+        return of_file(path);
     }
     let rest = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
     let pattern = Pattern::new(&Pattern::escape(&rest).replace(Layout::SAMPLE, "*"));
@@ -156,7 +158,7 @@ pub(crate) fn digest_of_data(path: &Path) -> io::Result<String> {
         let file = entry?.into_path();
         let name = file.strip_prefix(&root).unwrap_or(&file);
         if file.is_file() && (rest.is_empty() || pattern.matches_path(name)) {
-            list += &format!("{}  {}\n", digest::of_file(&file)?, name.display());
+            list += &format!("{}  {}\n", of_file(&file)?, name.display());
         }
     }
     Ok(digest::of_bytes(list))

@@ -26,6 +26,7 @@ pub(super) fn draw(panel: &Panel, luck: &Luck, settings: Bootstrap) -> Vec<f64> 
     let mut means = vec![0.0; settings.draws * row];
     let fill = |bundle: &mut Bundle, (index, means): (usize, &mut [f64])| {
         for (number, draw) in (index * BUNDLE..).zip(&mut bundle.draws) {
+            crate::interrupt::checkpoint();
             let mut stream = Stream::new(settings.seed, number as u64);
             draw.resample(panel, luck, settings.resample, &mut stream);
         }

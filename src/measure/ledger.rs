@@ -4,12 +4,15 @@
 //! process appends to a part of its own, so shards never meet and a killed run loses one batch.
 //! Each record has a checksum; from a damaged one on, a part is ignored and measured again.
 //!
+//! A cluster's worker writes no part. It hands its rows back in a parcel.
+//!
 //! A memo keeps anything else that took reading to find out, under the same kind of name.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -17,27 +20,60 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use super::Rows;
+use super::record::{checksum, decode_all, encode};
 
 /// Raise this when a record's layout changes, or anything that can change a measured bit.
 const FORMAT: u32 = 1;
 const EXTENSION: &str = "rows";
 
+/// Records on their way from a worker, by the key of their ledger.
+#[derive(Default)]
+pub(crate) struct Parcel {
+    pub lasting: BTreeMap<String, Vec<u8>>,
+    /// Those that hold for this run alone, since their data could change unnoticed.
+    pub fleeting: BTreeMap<String, Vec<u8>>,
+}
+
 /// The folder that holds the ledgers.
 pub(crate) struct Ledgers {
     folder: PathBuf,
-    /// Its files when the run began, by name.
+    /// Its files when the run began and those that it has received, by name.
     present: Vec<String>,
+    fleeting: BTreeMap<String, Vec<u8>>,
+    /// On a worker, where new rows go instead of the folder.
+    outbox: Option<Arc<Mutex<Parcel>>>,
 }
 
 impl Ledgers {
     pub fn open(folder: &Path) -> io::Result<Self> {
         std::fs::create_dir_all(folder)?;
-        let names =
-            folder.read_dir()?.flatten().filter_map(|entry| entry.file_name().into_string().ok());
-        Ok(Self {
-            folder: folder.to_owned(),
-            present: names.filter(|name| name.ends_with(EXTENSION)).sorted().collect(),
-        })
+        let (present, fleeting) = (parts_in(folder)?, BTreeMap::new());
+        Ok(Self { folder: folder.to_owned(), present, fleeting, outbox: None })
+    }
+
+    /// A worker only reads the folder, and does without if it cannot see it.
+    pub fn of_worker(folder: &Path) -> Self {
+        let (present, fleeting) = (parts_in(folder).unwrap_or_default(), BTreeMap::new());
+        Self { folder: folder.to_owned(), present, fleeting, outbox: Some(Arc::default()) }
+    }
+
+    /// What a worker has measured.
+    pub fn into_parcel(self) -> Parcel {
+        let outbox = self.outbox.unwrap_or_default();
+        std::mem::take(&mut outbox.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub fn receive(&mut self, parcel: Parcel) -> io::Result<()> {
+        for (key, records) in parcel.lasting {
+            let (mut file, path) = new_part(&self.folder, &key)?;
+            file.write_all(&records)?;
+            self.present.extend(path.file_name().map(|name| name.to_string_lossy().into_owned()));
+        }
+        self.present.sort();
+        for (key, records) in parcel.fleeting {
+            self.fleeting.entry(key).or_default().extend(records);
+        }
+        Ok(())
     }
 
     /// The ledger for whatever these texts describe.
@@ -49,6 +85,8 @@ impl Ledgers {
         Ledger {
             folder: self.folder.clone(),
             parts: parts.map(|name| self.folder.join(name)).collect(),
+            fleeting: self.fleeting.get(&key).cloned().unwrap_or_default(),
+            outbox: self.outbox.clone(),
             key,
             own: Mutex::new(None),
         }
@@ -59,6 +97,21 @@ impl Ledgers {
         let key = key(describes);
         Memo { path: self.folder.join(format!("memo-{key}.json")), key }
     }
+}
+
+fn parts_in(folder: &Path) -> io::Result<Vec<String>> {
+    let names =
+        folder.read_dir()?.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+    Ok(names.filter(|name| name.ends_with(EXTENSION)).sorted().collect())
+}
+
+fn new_part(folder: &Path, key: &str) -> io::Result<(File, PathBuf)> {
+    let (prefix, suffix) = (format!("{key}-"), format!(".{EXTENSION}"));
+    let part = tempfile::Builder::new()
+        .prefix(&prefix)
+        .suffix(&suffix)
+        .make_in(folder, |path| File::create_new(path))?;
+    part.keep().map_err(|failure| failure.error)
 }
 
 fn key(describes: &[&str]) -> String {
@@ -97,38 +150,49 @@ pub(crate) struct Ledger {
     key: String,
     /// Written by earlier runs and other shards.
     parts: Vec<PathBuf>,
+    fleeting: Vec<u8>,
+    outbox: Option<Arc<Mutex<Parcel>>>,
     own: Mutex<Option<(File, PathBuf)>>,
 }
 
 impl Ledger {
     /// Every sound record, of `width` values a row.
     pub fn read(&self, width: usize) -> impl Iterator<Item = Rows> {
-        self.parts.iter().flat_map(move |part| {
-            let bytes = std::fs::read(part).unwrap_or_default();
-            let mut rest = bytes.as_slice();
-            std::iter::from_fn(|| decode(&mut rest, &self.key, width)).collect_vec()
-        })
+        let parts = self.parts.iter().map(|part| std::fs::read(part).unwrap_or_default());
+        let kept = parts.flat_map(move |bytes| decode_all(&bytes, &self.key, width));
+        kept.chain(decode_all(&self.fleeting, &self.key, width))
     }
 
-    pub fn append(&self, rows: &Rows) -> io::Result<()> {
+    /// Rows that are not `lasting` never reach the disk.
+    pub fn append(&self, rows: &Rows, lasting: bool) -> io::Result<()> {
         let record = encode(rows, &self.key);
+        if let Some(outbox) = &self.outbox {
+            let parcel = &mut *outbox.lock().unwrap_or_else(PoisonError::into_inner);
+            let records = if lasting { &mut parcel.lasting } else { &mut parcel.fleeting };
+            records.entry(self.key.clone()).or_default().extend(record);
+            return Ok(());
+        }
+        if !lasting {
+            return Ok(());
+        }
         let mut own = self.own.lock().unwrap_or_else(PoisonError::into_inner);
         let (file, _) = match &mut *own {
             Some(part) => part,
-            None => own.insert(self.new_part()?),
+            None => own.insert(new_part(&self.folder, &self.key)?),
         };
         file.write_all(&record)
     }
 
-    /// Whether it is just the one part that [`Self::replace`] leaves.
-    pub fn is_tidy(&self) -> bool {
-        self.own.lock().is_ok_and(|own| own.is_none())
-            && self.parts.iter().all(|part| *part == self.whole())
+    /// Whether [`Self::replace`] would tidy it, and keep nothing that is fleeting.
+    pub fn wants_tidying(&self) -> bool {
+        let is_tidy = self.own.lock().is_ok_and(|own| own.is_none())
+            && self.parts.iter().all(|part| *part == self.whole());
+        !is_tidy && self.fleeting.is_empty()
     }
 
     /// Replaces all the parts with one, whose bytes do not depend on how the work was divided.
     pub fn replace(self, records: impl Iterator<Item = Rows>) -> io::Result<()> {
-        let (mut file, path) = self.new_part()?;
+        let (mut file, path) = new_part(&self.folder, &self.key)?;
         records.into_iter().try_for_each(|rows| file.write_all(&encode(&rows, &self.key)))?;
         let whole = self.whole();
         std::fs::rename(path, &whole)?;
@@ -145,99 +209,5 @@ impl Ledger {
 
     fn whole(&self) -> PathBuf {
         self.folder.join(format!("{}.{EXTENSION}", self.key))
-    }
-
-    fn new_part(&self) -> io::Result<(File, PathBuf)> {
-        let (prefix, suffix) = (format!("{}-", self.key), format!(".{EXTENSION}"));
-        let part = tempfile::Builder::new()
-            .prefix(&prefix)
-            .suffix(&suffix)
-            .make_in(&self.folder, |path| File::create_new(path))?;
-        part.keep().map_err(|failure| failure.error)
-    }
-}
-
-/// It covers the key too, so a record cannot pass for one of another ledger.
-fn checksum(key: &str, content: &[u8]) -> u64 {
-    let mut crc = libdeflater::Crc::new();
-    crc.update(key.as_bytes());
-    crc.update(content);
-    crc.sum().into()
-}
-
-/// In little-endian 64-bit words: the content's length and checksum, the number of samples, their
-/// positions, their values, and for each fault its sample, its length and its text.
-fn encode(rows: &Rows, key: &str) -> Vec<u8> {
-    let words = [rows.samples.len()]
-        .into_iter()
-        .chain(rows.samples.iter().copied())
-        .map(|word| word as u64);
-    let mut content = words
-        .chain(rows.values.iter().map(|value| value.to_bits()))
-        .flat_map(u64::to_le_bytes)
-        .collect_vec();
-    for (sample, fault) in &rows.faults {
-        content.extend(
-            [*sample as u64, fault.len() as u64]
-                .into_iter()
-                .flat_map(u64::to_le_bytes)
-                .chain(fault.bytes()),
-        );
-    }
-    [&(content.len() as u64).to_le_bytes()[..], &checksum(key, &content).to_le_bytes(), &content]
-        .concat()
-}
-
-fn decode(bytes: &mut &[u8], key: &str, width: usize) -> Option<Rows> {
-    fn word(bytes: &mut &[u8]) -> Option<u64> {
-        Some(u64::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?))
-    }
-    let size = |bytes: &mut &[u8]| usize::try_from(word(bytes)?).ok();
-    let (len, sum) = (size(bytes)?, word(bytes)?);
-    let content = &mut bytes.split_off(..len).filter(|content| checksum(key, content) == sum)?;
-    let samples: Vec<_> = (0..size(content)?).map(|_| size(content)).collect::<Option<_>>()?;
-    let values = (0..samples.len() * width)
-        .map(|_| word(content).map(f64::from_bits))
-        .collect::<Option<_>>()?;
-    let mut faults = vec![];
-    while !content.is_empty() {
-        let (sample, len) = (size(content)?, size(content)?);
-        faults.push((sample, String::from_utf8(content.split_off(..len)?.to_vec()).ok()?));
-    }
-    Some(Rows { samples, values, faults, were_read: true })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn rows() -> Rows {
-        Rows {
-            samples: vec![3, 9],
-            values: vec![1.5, -0.25, 2.0, -8.0],
-            faults: vec![(9, "bad".into())],
-            were_read: true,
-        }
-    }
-
-    #[test]
-    fn the_committed_record_of_format_1_still_opens() {
-        let mut stored = &include_bytes!("../../tests/fixtures/format-1/record.rows")[..];
-        assert_eq!(decode(&mut stored, "key", 2), Some(rows()));
-    }
-
-    #[test]
-    fn no_cut_or_flipped_bit_passes() {
-        let record = encode(&rows(), "key");
-        assert_eq!(decode(&mut &record[..], "key", 2), Some(rows()));
-        assert_eq!(decode(&mut &record[..], "other", 2), None);
-        for at in 0..record.len() {
-            let mut flipped = record.clone();
-            flipped[at] ^= 1;
-            assert_eq!(
-                (decode(&mut &flipped[..], "key", 2), decode(&mut &record[..at], "key", 2)),
-                (None, None)
-            );
-        }
     }
 }

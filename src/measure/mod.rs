@@ -3,6 +3,7 @@
 mod interpreter;
 mod ledger;
 mod native;
+mod record;
 mod row;
 mod table;
 
@@ -15,7 +16,7 @@ use crate::plan::{Origin, Plan};
 use crate::storage::{Fault, Source};
 pub(crate) use interpreter::{Budget, Shared};
 use interpreter::{Interpreter, Job, Schedule};
-pub(crate) use ledger::{Ledger, Ledgers, Memo};
+pub(crate) use ledger::{Ledger, Ledgers, Memo, Parcel};
 pub(crate) use native::{NATIVE_METRICS, NativeMetrics, native_metrics};
 pub(crate) use table::{Column, Measured, Rows, Table, is_same_measurement};
 

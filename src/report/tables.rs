@@ -30,6 +30,7 @@ fn each_sample(
         rows.bytes()
     };
     for samples in samples.chunks(32 * PART) {
+        crate::interrupt::checkpoint();
         let parts: Vec<_> = samples.par_chunks(PART).map(format).collect();
         for part in parts {
             out.write_all(&part)?;

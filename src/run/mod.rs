@@ -2,12 +2,14 @@
 
 pub(crate) mod analyses;
 mod artifacts;
+pub(crate) mod checking;
 mod choice;
+mod cluster;
 pub(crate) mod doubts;
 pub(crate) mod endpoint;
 mod estimates;
 mod explain;
-pub(crate) mod headers;
+mod headers;
 mod locking;
 mod measuring;
 mod minutes;
@@ -17,12 +19,14 @@ mod publishing;
 mod reads;
 mod record;
 mod results;
+mod saving;
 mod sealed;
 mod sheets;
 mod shift;
 mod spreads;
 mod stages;
 mod standing;
+pub(crate) mod threads;
 mod ties;
 mod truth;
 mod unlisted;
@@ -31,17 +35,20 @@ mod workshop;
 
 use std::path::Path;
 
+use crate::contract::Object;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::folder::{Folder, Way};
 use crate::study::Role;
 use crate::verdict::Trial;
+pub(crate) use cluster::{Cluster, measure_share};
 pub(crate) use explain::{Question, explain};
-pub(crate) use locking::{check_lock, check_results, freeze};
+pub(crate) use locking::{check_results, freeze};
 use minutes::Minutes;
 use opening::Prepared;
 pub(crate) use publishing::report;
 use record::Record;
 use results::Results;
+pub(crate) use saving::{Destination, Whose};
 pub(crate) use stages::{audit, calibrate, verdict};
 pub(crate) use unlisted::{Unlisted, verdict as verdict_on_unlisted};
 use workshop::Workshop;
@@ -60,14 +67,27 @@ pub(crate) struct Request<'a> {
 
 /// All three stages in one pass over the data. Returns the summary.
 pub(crate) fn run(request: &Request, diagnostics: &mut Diagnostics) -> Result<String, Reported> {
+    run_with(request, None, diagnostics)
+}
+
+/// The same, where a `cluster` may do the reading.
+pub(crate) fn run_with(
+    request: &Request,
+    cluster: Option<&dyn Cluster>,
+    diagnostics: &mut Diagnostics,
+) -> Result<String, Reported> {
     let minutes = Minutes::new(request);
     let request = &minutes.request();
-    let Prepared { study, lock, workshop } =
+    let Prepared { study, lock, mut workshop } =
         opening::prepare(request.study, Some(request.out), None, request.watcher, diagnostics)?;
     opening::check_headers(&study, diagnostics)?;
     let names =
         [&record::OF_CALIBRATE[..], &[record::VERDICTS], &record::of_audit(request)].concat();
     let folder = diagnostics.keep(Folder::open(request.out, &names))?;
+    if let Some(cluster) = cluster {
+        request.watcher.tell(diagnostics);
+        diagnostics.keep(cluster::gather(cluster, &study, &mut workshop))?;
+    }
     let measured = measuring::measure_all(&study, &Role::JUDGED, &workshop, diagnostics)?;
     measuring::check_read(&study, &measured, diagnostics)?;
 
@@ -95,6 +115,16 @@ pub(crate) fn measure(
         opening::prepare(path, Some(out), shard, watcher, diagnostics)?;
     opening::check_headers(&study, diagnostics)?;
     measuring::measure_all(&study, &Role::JUDGED, &workshop, diagnostics).map(drop)
+}
+
+/// A study's objects, on its grids and with their pilots resolved.
+pub(crate) fn objects(
+    path: &Path,
+    watcher: &dyn Watcher,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Object>, Reported> {
+    let Prepared { study, .. } = opening::prepare(path, None, None, watcher, diagnostics)?;
+    Ok(study.objects().into_iter().cloned().collect())
 }
 
 /// Reasons to doubt some verdicts, as far as they show without the truth.

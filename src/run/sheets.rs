@@ -95,7 +95,7 @@ impl Sheet<'_> {
         let kept =
             match roles.find(|(_, (_, samples))| samples.binary_search(&rows.samples[0]).is_ok()) {
                 // A fault in reading may pass, so each run meets it afresh.
-                Some((ledger, _)) if rows.were_read && self.can_keep() => ledger.append(&rows),
+                Some((ledger, _)) if rows.were_read => ledger.append(&rows, self.can_keep()),
                 _ => Ok(()),
             };
         self.table().insert(rows);
@@ -106,7 +106,7 @@ impl Sheet<'_> {
         let tidy_up = tidy_up && self.can_keep();
         let table = self.table.into_inner().unwrap_or_else(PoisonError::into_inner);
         for (ledger, (_, samples)) in self.ledgers.into_iter().zip(self.wanted) {
-            if tidy_up && !ledger.is_tidy() {
+            if tidy_up && ledger.wants_tidying() {
                 ledger.replace(table.records(samples))?;
             }
         }

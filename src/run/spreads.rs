@@ -64,7 +64,7 @@ impl<'a> Members<'a> {
     /// A table with the lower and the upper quantile of each native criterion in turn.
     pub fn measure(&self, samples: &[usize]) -> Result<Table, BadSample> {
         let mut table = self.empty();
-        self.measure_into(&mut table, samples, |_| ()).map(|()| table)
+        self.measure_into(&mut table, samples, |_, _| ()).map(|()| table)
     }
 
     /// The same, by way of the ledgers.
@@ -88,15 +88,16 @@ impl<'a> Members<'a> {
         }
         let lacking = samples.iter().copied().filter(|&sample| !table.has(sample)).collect_vec();
         // A record that cannot be written is only measured again.
-        self.measure_into(&mut table, &lacking, |rows| drop(ledger.append(rows))).map(|()| table)
+        let keep = |rows: &Rows, lasting| drop(ledger.append(rows, lasting));
+        self.measure_into(&mut table, &lacking, keep).map(|()| table)
     }
 
-    /// `keep` gets the rows that would come out the same another time.
+    /// `keep` gets the rows that could be read, and whether they are lasting.
     fn measure_into(
         &self,
         table: &mut Table,
         samples: &[usize],
-        keep: impl Fn(&Rows),
+        keep: impl Fn(&Rows, bool),
     ) -> Result<(), BadSample> {
         if let Some(fault) = self.header_fault() {
             table.insert(Rows::unread(samples, table.columns(), &fault));
@@ -104,26 +105,22 @@ impl<'a> Members<'a> {
         }
         let per_sample = self.spread.members() * self.quantiles.len().max(1);
         for samples in samples.chunks((MOST_VALUES / per_sample).max(1)) {
-            let (rows, is_lasting) = self.rows(samples)?;
-            if is_lasting {
-                keep(&rows);
-            }
-            table.insert(rows);
+            table.insert(self.rows(samples, &keep)?);
         }
         Ok(())
     }
 
-    fn rows(&self, samples: &[usize]) -> Result<(Rows, bool), BadSample> {
+    fn rows(&self, samples: &[usize], keep: impl Fn(&Rows, bool)) -> Result<Rows, BadSample> {
         let claims = self.quantiles.len();
         // By sample and claim, each member's coordinate.
         let mut coordinates = vec![vec![]; samples.len() * claims];
         let mut faults = vec![None; samples.len()];
-        let mut is_lasting = true;
+        let (mut were_read, mut lasting) = (true, true);
         for member in 0..self.spread.members() {
             let files = self.open(member);
             let table = self.measure_member(&files, samples)?;
-            is_lasting &= samples.iter().all(|&sample| table.was_read(sample))
-                && !files.iter().chain(self.inputs).any(Files::reaches_out);
+            were_read &= samples.iter().all(|&sample| table.was_read(sample));
+            lasting &= !files.iter().chain(self.inputs).any(Files::reaches_out);
             for (at, &sample) in samples.iter().enumerate() {
                 if let Some(fault) = table.fault(sample) {
                     faults[at].get_or_insert_with(|| format!("{}: {fault}", self.name(member)));
@@ -143,7 +140,11 @@ impl<'a> Members<'a> {
             values.push(f64::NAN);
         }
         let faults = samples.iter().zip(faults).filter_map(|(&at, own)| Some((at, own?))).collect();
-        Ok((Rows { samples: samples.to_vec(), values, faults, were_read: true }, is_lasting))
+        let rows = Rows { samples: samples.to_vec(), values, faults, were_read: true };
+        if were_read {
+            keep(&rows, lasting);
+        }
+        Ok(rows)
     }
 
     fn measure_member(

@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::measure::{Batch, Ledgers};
 
+const MEASUREMENTS: &str = "measurements";
+
 /// How a long run keeps its user informed.
 pub(crate) trait Watcher: Sync {
     /// Shows what has been found so far, and empties the list.
@@ -64,10 +66,17 @@ impl<'a> Workshop<'a> {
         shard: Option<Shard>,
         watcher: &'a dyn Watcher,
     ) -> Result<Self, Diagnostic> {
-        let folder = out.unwrap_or(Path::new("")).join("measurements");
+        let folder = out.unwrap_or(Path::new("")).join(MEASUREMENTS);
         let ledgers = out.map(|_| Ledgers::open(&folder)).transpose();
         let ledgers = ledgers.map_err(|cause| Diagnostic::cannot_write(&folder, cause))?;
         Ok(Self { ledgers, shard, watcher, folder, wanted: 0.into(), measured: 0.into() })
+    }
+
+    /// That of a cluster's worker, which writes nothing to `out`.
+    pub fn of_worker(out: &Path, shard: Shard, watcher: &'a dyn Watcher) -> Self {
+        let folder = out.join(MEASUREMENTS);
+        let (ledgers, shard) = (Some(Ledgers::of_worker(&folder)), Some(shard));
+        Self { ledgers, shard, watcher, folder, wanted: 0.into(), measured: 0.into() }
     }
 
     pub fn cannot_keep(&self, cause: std::io::Error) -> Diagnostic {

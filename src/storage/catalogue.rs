@@ -153,6 +153,10 @@ impl Catalogue {
         self.unused_ids.is_some()
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|contents| contents.path.as_path())
+    }
+
     pub fn path_of(&self, sample: usize) -> &Path {
         self.absent.as_deref().unwrap_or_else(|| &self.files[self.addresses[sample].file].path)
     }
@@ -196,6 +200,7 @@ impl Listing<'_> {
         path: &Path,
         name: Option<&str>,
     ) -> Result<(), Fault> {
+        crate::interrupt::checkpoint();
         let file = Contents::single(path, &self.layouts).open()?;
         let file = file.as_ref();
         let contents = Contents::of(file, path, &self.layouts, self.schema, self.kind)?;

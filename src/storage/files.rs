@@ -333,6 +333,7 @@ impl Source for Files<'_> {
         region: &Region,
         into: &mut Values,
     ) -> Result<Vec<Placement>, Fault> {
+        crate::interrupt::checkpoint();
         self.read_samples(field, samples, region, into).inspect_err(|fault| {
             if let Some(mishap) = [OUT_OF_FILES, OUT_OF_ROOM].iter().find(|m| fault.contains(*m)) {
                 let _ = self.mishap.set(mishap);

@@ -162,16 +162,17 @@ fn rearranged(file: &dyn Container, axis: &Axis) -> Option<String> {
     let name = spellings.find(is_its_own)?;
     let dataset = file.dataset(&name).ok()?;
     let values = read_box(&dataset, &dataset.shape).ok()?;
-    let how = arrangement(axis, &values, &dataset)?;
+    let how = arrangement(axis, &values, dataset.rounding)?;
     let (own, first, last) = (&axis.name, axis.show(0), axis.show(axis.len() - 1));
     Some(format!("the axis `{own}` runs from {first} to {last}, and the file's `{name}` {how}"))
 }
 
-fn arrangement(axis: &Axis, values: &[f64], dataset: &Dataset) -> Option<&'static str> {
+/// How `values` run, if not as the axis does. Packing them may have cost up to `rounding`.
+pub(crate) fn arrangement(axis: &Axis, values: &[f64], rounding: f64) -> Option<&'static str> {
     let is_index = values.iter().enumerate().all(|(i, &value)| value == i as f64);
     let stride = if values.len() == axis.len() { 1 } else { axis.stride };
     let mut backwards = values.iter().rev().step_by(stride).enumerate();
-    let is_mirrored = backwards.all(|(i, &own)| i < axis.len() && agrees(axis, i, own, dataset));
+    let is_mirrored = backwards.all(|(i, &own)| i < axis.len() && agrees(axis, i, own, rounding));
     if values.len() < 2 || is_index && !is_mirrored {
         return None;
     }
@@ -188,15 +189,15 @@ fn arrangement(axis: &Axis, values: &[f64], dataset: &Dataset) -> Option<&'stati
         let starts_at_first = values
             .iter()
             .enumerate()
-            .all(|(i, &own)| i < axis.len() && agrees(axis, i, own, dataset));
+            .all(|(i, &own)| i < axis.len() && agrees(axis, i, own, rounding));
         (values.len() < axis.len() && starts_at_first)
             .then_some("holds the first frames, not the predicted ones")
     }
 }
 
 /// Coordinates are often stored in single precision, and sometimes packed into integers.
-fn agrees(axis: &Axis, i: usize, value: f64, dataset: &Dataset) -> bool {
-    let packing = dataset.rounding.min(axis.cell_size(i) / 4.0);
+fn agrees(axis: &Axis, i: usize, value: f64, rounding: f64) -> bool {
+    let packing = rounding.min(axis.cell_size(i) / 4.0);
     let single = 4.0 * f64::from(f32::EPSILON) * value.abs();
     (value - axis.points[i]).abs() <= axis.tolerance(i) + single + packing
 }
@@ -220,7 +221,7 @@ fn contradiction(
         *last = len;
     }
     let values: Vec<f64> = read_box(dataset, &first_row)?.into_iter().step_by(stride).collect();
-    let Some(i) = (0..axis.len()).find(|&i| !agrees(axis, i, values[i], dataset)) else {
+    let Some(i) = (0..axis.len()).find(|&i| !agrees(axis, i, values[i], dataset.rounding)) else {
         return Ok(None);
     };
     let [first, last, there] = [0, axis.len() - 1, i].map(|i| axis.unit.show(values[i]));

@@ -44,13 +44,14 @@ pub(crate) use container::{Container, Dataset, Format};
 pub(crate) use file_set::FileSet;
 pub(crate) use files::Files;
 pub(crate) use format::{OUT_OF_FILES, open};
-pub(crate) use grid::{read_dataset, verify_grid, verify_inputs_grid};
+pub(crate) use grid::{arrangement, read_dataset, verify_grid, verify_inputs_grid};
 pub(crate) use maps::verify_maps;
 pub(crate) use memory::{Memory, View};
+pub(crate) use naming::axis_named;
 pub(crate) use roster::Roster;
 pub(crate) use run::Run;
 pub(crate) use text::{Header, cell_content, cell_id, has_open_quote};
-pub(crate) use units::parse_unit;
+pub(crate) use units::{check_unit_of, parse_unit};
 pub(crate) use values::{Array, Element, Values};
 
 /// A range of indices along each axis. A field ignores the axes that it lacks.

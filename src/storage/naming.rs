@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::locate::IDS;
 use super::shape::Fit;
 use super::{Dataset, Fault};
-use crate::contract::{Axis, Slot};
+use crate::contract::{Axis, AxisId, Slot};
 
 const SYNONYMS: [[&str; 2]; 2] = [["lat", "latitude"], ["lon", "longitude"]];
 
@@ -17,19 +17,24 @@ pub(super) fn names_of(axis: &Axis) -> impl Iterator<Item = &str> {
     [name].into_iter().chain(synonyms).unique()
 }
 
+/// The axis that a dimension with this name must be.
+pub(crate) fn axis_named(axes: &[Axis], name: &str) -> Option<AxisId> {
+    let only = |is_it: &dyn Fn(&Axis) -> bool| axes.iter().positions(is_it).exactly_one().ok();
+    // The schema's word on where an axis is recorded outweighs the axis's own name.
+    let recorded = |axis: &Axis| {
+        axis.dataset.as_ref().is_some_and(|path| path.rsplit('/').next() == Some(name))
+    };
+    only(&recorded)
+        .or_else(|| only(&|axis| axis.name == name))
+        .or_else(|| only(&|axis| names_of(axis).any(|own| own.eq_ignore_ascii_case(name))))
+}
+
 impl Fit<'_> {
     /// What a dimension's name says that it holds. Most names say nothing.
     fn meaning(&self, name: &str) -> Option<Slot> {
-        let axes = &self.schema.axes;
-        let only = |is_it: &dyn Fn(&Axis) -> bool| axes.iter().positions(is_it).exactly_one().ok();
-        // The schema's word on where an axis is recorded outweighs the axis's own name.
-        let recorded = |axis: &Axis| {
-            axis.dataset.as_ref().is_some_and(|path| path.rsplit('/').next() == Some(name))
-        };
-        let axis = only(&recorded)
-            .or_else(|| only(&|axis| axis.name == name))
-            .or_else(|| only(&|axis| names_of(axis).any(|own| own.eq_ignore_ascii_case(name))));
-        axis.map(Slot::Axis).or((name == IDS).then_some(Slot::Sample))
+        axis_named(&self.schema.axes, name)
+            .map(Slot::Axis)
+            .or((name == IDS).then_some(Slot::Sample))
     }
 
     /// Whether a dimension with this name cannot be this slot.

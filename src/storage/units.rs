@@ -26,16 +26,22 @@ const PREFIXES: &[(&str, &str)] = &[
 /// for Pa and s.
 const DOUBTFUL: [&str; 5] = ["C", "F", "au", "PA", "S"];
 
-/// A schema that declares no unit says nothing about it.
 pub(super) fn check_unit(dataset: &Dataset, name: &str, declared: &Unit) -> Result<(), Fault> {
-    let Some(text) = dataset.unit.as_deref().filter(|_| !declared.is_plain()) else {
-        return Ok(());
-    };
+    check_unit_of(&dataset.path, dataset.unit.as_deref(), name, declared)
+}
+
+/// `text` is the attribute of `owner`. A schema that declares no unit says nothing about it.
+pub(crate) fn check_unit_of(
+    owner: &str,
+    text: Option<&str>,
+    name: &str,
+    declared: &Unit,
+) -> Result<(), Fault> {
+    let Some(text) = text.filter(|_| !declared.is_plain()) else { return Ok(()) };
     match parse_unit(text) {
         Some(found) if !agree(&found, declared) => Err(format!(
-            "`{}` has the units \"{text}\", but the schema has `{name}` in {declared}; \
-             convert the values, or correct the attribute",
-            dataset.path
+            "`{owner}` has the units \"{text}\", but the schema has `{name}` in {declared}; \
+             convert the values, or correct the attribute"
         )),
         _ => Ok(()),
     }

@@ -43,8 +43,10 @@ fn codes_in_other_tests() -> BTreeSet<String> {
 fn matches_under(folder: &str, pattern: &str) -> BTreeSet<String> {
     let raised = Regex::new(pattern).unwrap();
     let files = walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder));
-    // The library's own diagnostics are tested with the library.
-    let files = files.into_iter().filter_entry(|entry| !entry.path().ends_with("src/api"));
+    // The library's own diagnostics are tested with the library, and Python's in `python/tests`.
+    let elsewhere = ["src/api", "src/run/cluster.rs", "src/run/saving.rs"];
+    let is_elsewhere = |path: &Path| elsewhere.iter().any(|own| path.ends_with(own));
+    let files = files.into_iter().filter_entry(|entry| !is_elsewhere(entry.path()));
     let mut codes = BTreeSet::new();
     for path in files.map(|entry| entry.unwrap().into_path()) {
         if path.extension().is_some_and(|extension| extension == "rs") {

@@ -120,6 +120,7 @@ fn radii_of<'a>(
     lineage: &Lineage,
     coverages: &Coverages,
 ) -> Vec<Radius<'a>> {
+    crate::interrupt::checkpoint();
     let ladder = |calibration| Ladder::new(calibration, coverages);
     let ladders = trial.calibrations.iter().map(ladder).collect_vec();
     // By stratum, the share of S that is supported on exactly the lowest so many rungs.

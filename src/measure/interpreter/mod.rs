@@ -26,6 +26,7 @@ mod walk;
 
 use itertools::Itertools;
 
+use crate::interrupt::checkpoint;
 use crate::plan::{NodeId, Origin, Plan};
 use crate::storage::{Fault, Region, Source};
 pub(crate) use blocks::Budget;
@@ -114,6 +115,7 @@ impl Interpreter {
             for (pass, block) in
                 (0..passes).cartesian_product(blocks.iter().map(Some).chain([None]))
             {
+                checkpoint();
                 self.reference.move_on();
                 self.inputs.move_on();
                 for &index in &team {
