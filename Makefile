@@ -6,13 +6,16 @@ CARGO  := sh scripts/setup.sh cargo
 VENV   := sh scripts/setup.sh venv
 LINT   := $(TARGET)/venv/lint
 BENCH  := $(TARGET)/venv/bench
+TEST   := $(TARGET)/venv/test
+WHEEL  := $(TARGET)/venv/wheel
 
 # Pinned, so that a new release of a linter cannot fail code that has not changed.
 LINTERS        := ruff==0.17.8 mypy==2.5.0
 BENCH_PACKAGES := numpy h5py deflate
-TYPED_PYTHON    = $(shell find $(wildcard .ci benches examples scripts) -name '*.py')
+TEST_PACKAGES  := maturin 'patchelf;sys_platform=="linux"' pytest numpy pandas h5py xarray dask distributed
+TYPED_PYTHON    = python/claimc $(shell find $(wildcard .ci benches examples scripts) -name '*.py')
 
-.PHONY: build demo test install lint bench
+.PHONY: build demo test test-rust test-python install wheel lint bench
 .NOTPARALLEL:
 
 build:
@@ -21,19 +24,31 @@ build:
 demo: build
 	"$(CLAIMC)" demo
 
+test: test-rust test-python
+
 # --all-targets leaves out the doctests.
-test:
-	@$(CARGO) test --locked --all-targets
+test-rust:
+	@$(CARGO) test --locked --all-targets --no-fail-fast
 	@$(CARGO) test --locked --doc
+
+test-python:
+	@$(VENV) "$(TEST)" $(TEST_PACKAGES)
+	@sh scripts/setup.sh develop "$(TEST)"
+	"$(TEST)/bin/python" -m pytest
 
 install:
 	@$(CARGO) install --locked --path .
 
-# mypy needs the benchmark's packages for their types. h5py ships none, hence the last flag.
+# HDF5_DIR would take precedence over the bundled HDF5.
+wheel:
+	@$(VENV) "$(WHEEL)" maturin 'cmake>=3.26,<5'
+	unset HDF5_DIR; CMAKE="$(abspath $(WHEEL))/bin/cmake" "$(WHEEL)/bin/maturin" build --release
+
+# mypy needs the packages for their types. h5py ships none, hence the last flag.
 lint:
 	cargo fmt --check
-	@$(CARGO) clippy --locked --all-targets -- -D warnings
-	@$(VENV) "$(LINT)" $(LINTERS) $(BENCH_PACKAGES)
+	@$(CARGO) clippy --locked --all-targets --features python -- -D warnings
+	@$(VENV) "$(LINT)" $(LINTERS) $(BENCH_PACKAGES) pandas-stubs distributed
 	"$(LINT)/bin/ruff" check
 	"$(LINT)/bin/ruff" format --check
 	"$(LINT)/bin/mypy" --strict --cache-dir "$(TARGET)/mypy" $(TYPED_PYTHON) \

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import workload
 from large import Grid
-from timing import Run, process
-
 from report import Report
+from timing import Run, process
 
 FIELDS = ("density", "pressure", "vx", "vy")
 

@@ -11,10 +11,9 @@ import tempfile
 from pathlib import Path
 
 from bench import FULL, QUICK, Bench
+from report import Q_RELATIVE, S_ABSOLUTE, Report, hardware
 from sections import SECTIONS
 from timing import HERE, CommandFailed, process
-
-from report import Q_RELATIVE, S_ABSOLUTE, Report, hardware
 
 
 def main() -> int:

@@ -12,9 +12,8 @@ import scalars
 import workload
 from bench import Bench, arrays
 from claims import CLAIMS
-from timing import HERE, Run, interleave, process, script
-
 from report import Scores, heading, standings, table
+from timing import HERE, Run, interleave, process, script
 
 MOST_MIB = 256
 DRAWS = 10_000

@@ -2,6 +2,7 @@
 # The Makefile's set-up steps. Run from the repository's root; see docs/install.md.
 #
 #   setup.sh cargo COMMAND [ARG...]   run a cargo command, once there is an HDF5 to link
+#   setup.sh develop DIR              build the Python package into the environment DIR, likewise
 #   setup.sh venv DIR PACKAGE...      make DIR a Python environment that holds these packages
 set -eu
 
@@ -90,10 +91,9 @@ provide_cmake() {
     esac
 }
 
-run_cargo() {
+# Fails if it comes to the bundled HDF5.
+provide_hdf5() {
     have cargo || die "cargo was not found; install Rust first"
-    command=$1
-    shift
     if [ "${HDF5:-}" != bundled ]; then
         if [ -n "${HDF5_DIR:-}" ]; then
             has_headers "$HDF5_DIR/include" ||
@@ -101,15 +101,22 @@ run_cargo() {
             # Without this the program would link, then not find the library when it starts.
             rpath="-C link-arg=-Wl,-rpath,$HDF5_DIR/lib"
             export RUSTFLAGS="${RUSTFLAGS:-} $rpath" RUSTDOCFLAGS="${RUSTDOCFLAGS:-} $rpath"
-            exec cargo "$command" "$@"
+            return
         fi
         if hdf5_installed || { install_hdf5 && hdf5_installed; }; then
-            exec cargo "$command" "$@"
+            return
         fi
         say "HDF5 was not found, and the system's package cannot be installed"
     fi
     say "using the bundled HDF5 (its first build takes several minutes)"
     unset HDF5_DIR # It would take precedence over the feature.
+    return 1
+}
+
+run_cargo() {
+    command=$1
+    shift
+    provide_hdf5 && exec cargo "$command" "$@"
     provide_cmake
     # Each profile would compile its own HDF5, so every command shares the release one.
     case "$command $* " in
@@ -119,9 +126,19 @@ run_cargo() {
     exec cargo "$command" --features bundled "$@"
 }
 
+develop() {
+    VIRTUAL_ENV=$(cd "$1" && pwd)
+    export VIRTUAL_ENV PATH="$VIRTUAL_ENV/bin:$PATH"
+    unset CONDA_PREFIX # maturin refuses to choose between the two.
+    provide_hdf5 && exec maturin develop --profile dev --features python
+    provide_cmake
+    exec maturin develop --release
+}
+
 case $#:${1:-} in
 0:* | 1:*) ;;
 *:cargo) shift; run_cargo "$@" ;;
+*:develop) develop "$2" ;;
 *:venv) shift; make_venv "$@"; exit ;;
 esac
-die "usage: setup.sh cargo COMMAND [ARG...] | setup.sh venv DIR PACKAGE..."
+die "usage: setup.sh cargo COMMAND [ARG...] | setup.sh develop DIR | setup.sh venv DIR PACKAGE..."

@@ -1,0 +1,132 @@
+"""Contracts that calibrate on arrays in memory, and judge them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from os import PathLike
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import Data, Samples
+from ._messages import fault
+
+__all__ = ["Calibrated", "Contract", "Contracts", "Judgements", "compile", "contracts"]
+
+
+def compile(text: str) -> Contracts:
+    """Checks the text of a `.claim` file, and gives its contracts."""
+    if isinstance(text, PathLike) or (text.endswith(".claim") and "\n" not in text):
+        help = f"pass `Path({str(text)!r}).read_text()`"
+        raise fault("not-text", "`compile` takes the text of a file, not its path", help)
+    return Contracts(_core.compile(text))
+
+
+def contracts(study: str | PathLike[str]) -> Contracts:
+    """A study's contracts, on its grids and with their pilots resolved."""
+    return Contracts(_core.contracts(study))
+
+
+class _Immutable:
+    """Lets a model that holds one be copied."""
+
+    def __deepcopy__(self, memo: object) -> _Immutable:
+        return self
+
+
+class Contracts(_Immutable):
+    """Iterate over them, or pick one: `contracts["warm"]`, or `contracts["rod", "warm"]`."""
+
+    def __init__(self, core: _core.Contracts) -> None:
+        self._core = core
+
+    def __getitem__(self, name: str | tuple[str, str]) -> Contract:
+        if not isinstance(name, str):
+            return Contract(*name, self._core.get(*name))
+        found = [names for names in self._core.names() if names[1] == name]
+        if len(found) == 1:
+            return self[found[0]]
+        if found:
+            message = f"`{name}` is a claim on {len(found)} objects"
+            raise fault("no-contract", message, f"name one too, as in `contracts{list(found[0])}`")
+        claims = ", ".join(dict.fromkeys(f"`{claim}`" for _, claim in self._core.names()))
+        raise fault("no-contract", f"there is no claim `{name}`", f"there are: {claims or 'none'}")
+
+    def __iter__(self) -> Iterator[Contract]:
+        return (self[names] for names in self._core.names())
+
+    def __len__(self) -> int:
+        return len(self._core.names())
+
+    def __repr__(self) -> str:
+        return f"Contracts({self._core.names()})"
+
+
+@dataclass(frozen=True, eq=False)
+class Contract(_Immutable):
+    """One claim on one object, under its primary standard."""
+
+    object: str
+    claim: str
+    _core: _core.Contract = field(repr=False)
+
+    def calibrate(
+        self,
+        predictions: Data,
+        references: Data,
+        *,
+        groups: ArrayLike | None = None,
+        inputs: Data | None = None,
+    ) -> Calibrated:
+        """Finds the radius, from samples that the model was not trained on.
+
+        Samples with equal entries in `groups` are not independent. `inputs` holds what the model
+        was given, if the claim reads that and `references` lacks it.
+        """
+        samples = Samples(self._core.schema)
+        calibrated = self._core.calibrate(
+            samples.fields(predictions, "predictions"),
+            samples.fields(references, "references"),
+            samples.fields(inputs, "inputs"),
+            samples.groups(groups),
+        )
+        return Calibrated(self, calibrated.radius, calibrated)
+
+
+@dataclass(frozen=True, eq=False)
+class Calibrated(_Immutable):
+    """A contract with its radius, which is None with too few groups or too many invalid ones."""
+
+    contract: Contract
+    radius: float | None
+    _core: _core.Calibrated = field(repr=False)
+
+    def judge(
+        self, predictions: Data, *, groups: ArrayLike | None = None, inputs: Data | None = None
+    ) -> Judgements:
+        """Gives each prediction its verdict. In S, each of the `groups` weighs the same."""
+        samples = Samples(self.contract._core.schema)
+        support, rows = self._core.judge(
+            samples.fields(predictions, "predictions"),
+            samples.fields(inputs, "inputs"),
+            samples.groups(groups),
+        )
+        columns = ["estimate", "lower", "upper", "verdict", "complement", "margin", "reason"]
+        return Judgements(support, pd.DataFrame(rows, columns=columns))
+
+
+@dataclass(frozen=True, eq=False)
+class Judgements:
+    """`support` is S. `verdicts` has a row for each sample in turn, as in `verdicts.csv`."""
+
+    support: float
+    verdicts: pd.DataFrame
+
+    def __repr__(self) -> str:
+        counts = self.verdicts["verdict"].value_counts().items()
+        return ", ".join([f"S = {self.support:.3f}", *(f"{n} {verdict}" for verdict, n in counts)])
+
+    def _repr_html_(self) -> str:
+        return f"<p>{self!r}</p>{self.verdicts.to_html(max_rows=10, na_rep='')}"

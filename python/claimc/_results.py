@@ -1,0 +1,115 @@
+"""A folder of results, as tables."""
+
+import hashlib
+import io
+import json
+from functools import cached_property
+from html import escape
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from . import _core
+from ._messages import fault
+
+__all__ = ["Results", "read_results"]
+
+# Left to guess, pandas would take the id `007` for a number and the group `NA` for nothing.
+_NAMES = ["object", "claim", "method", "sample", "group", "stratum", "complement"]
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys([*_NAMES, "verdict", "reason", "evidence"], str),
+    **dict.fromkeys(["covered", "wrong_direction", "jointly_covered"], "boolean"),
+    "seed": "UInt64",
+}
+_READING: dict[str, Any] = {"dtype": _TYPES, "keep_default_na": False, "na_values": [""]}
+# Older versions lose a last digit unless they are asked not to.
+if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
+    _READING["float_precision"] = "round_trip"
+
+# A larger page would swell the notebook.
+_LARGEST_EMBEDDED = 1 << 20
+
+
+def read_results(out: str | PathLike[str]) -> "Results":
+    """Opens results that were written earlier, once `claimc verify` has passed them."""
+    return Results(out, _core.verify(out))
+
+
+class Results:
+    """What `run` wrote to the folder `path`. Each table is read when it is first used."""
+
+    def __init__(self, path: str | PathLike[str], text: str) -> None:
+        self.path = Path(path).absolute()
+        self._text = text.rstrip()
+        manifest = json.loads((self.path / "manifest.json").read_bytes())
+        #: The lock's digest, or None if the study is exploratory.
+        self.digest: str | None = manifest["registration"]["digest"]
+        self._digests: dict[str, str] = {
+            name: own for stage in manifest["stages"] for name, own in stage["outputs"].items()
+        }
+
+    @cached_property
+    def leaderboard(self) -> pd.DataFrame:
+        """A row for each method of each leaderboard."""
+        boards = json.loads(self._read("leaderboard.json"))["leaderboards"]
+        return pd.DataFrame([_row(board, own) for board in boards for own in board["methods"]])
+
+    @cached_property
+    def calibration(self) -> pd.DataFrame:
+        """The radius of each stratum."""
+        return self._table("calibration.csv")
+
+    @cached_property
+    def verdicts(self) -> pd.DataFrame:
+        """The verdict on each evaluation sample."""
+        return self._table("verdicts.csv")
+
+    @cached_property
+    def audit(self) -> pd.DataFrame:
+        """The rows of `verdicts`, held against the truth."""
+        return self._table("audit.csv")
+
+    def _table(self, name: str) -> pd.DataFrame:
+        content = io.BytesIO(self._read(name))
+        table: pd.DataFrame = pd.read_csv(content, **_READING)
+        return table
+
+    def _read(self, name: str) -> bytes:
+        if name not in self._digests:
+            raise fault("missing-stage", f"{self.path} has no {name}", "run the whole study")
+        content = self._unchanged(name)
+        if content is None:
+            message = f"{self.path / name} has changed since these results were made"
+            raise fault("altered", message, "open the folder anew with `claimc.read_results`")
+        return content
+
+    def _unchanged(self, name: str) -> bytes | None:
+        """A later run into the same folder must not pass for this one."""
+        path = self.path / name
+        content = path.read_bytes() if path.is_file() else b""
+        return content if hashlib.sha256(content).hexdigest() == self._digests.get(name) else None
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def _repr_html_(self) -> str:
+        html = f"<pre>{escape(self._text)}</pre>"
+        page = self._unchanged("report.html")
+        if page is not None and len(page) <= _LARGEST_EMBEDDED:
+            frame = f'sandbox width="100%" height="700" srcdoc="{escape(page.decode())}"'
+            html += f"<details><summary>The report</summary><iframe {frame}></iframe></details>"
+        return html
+
+
+def _row(board: dict[str, Any], entry: dict[str, Any]) -> dict[str, Any]:
+    row = {"leaderboard": board["name"], "method": entry["method"]}
+    for score in ("q", "s"):
+        standing = entry[score] or {}
+        row[score] = standing.get("value")
+        row |= {f"{score}_{part}": standing.get(part) for part in ("lower", "upper", "rank")}
+        row[f"{score}_winner"] = entry["method"] in board[f"{score}_winners"]
+    row["s_winner_recalibrated"] = entry["method"] in board["s_winners_recalibrated"]
+    row |= {key: entry[key] for key in ("coverage", "wrong_direction_rate", "invalid_rate")}
+    return row | {"comparison": board["comparison"]}
