@@ -117,8 +117,10 @@ def test_results_of_format_1_open(request):
     (board,) = json.loads((folder / "leaderboard.json").read_text())["leaderboards"]
     assert list(results.leaderboard.s) == [own["s"]["value"] for own in board["methods"]]
     assert len(results.verdicts) == len((folder / "verdicts.csv").read_text().splitlines()) - 1
+    with pytest.warns(claimc.ClaimWarning, match=r"no stage wrote claims\.claim"):
+        sealed = claimc.read_results(folder.with_name("sealed"))
     with pytest.raises(claimc.ClaimError, match=r"has no audit\.csv"):
-        _ = claimc.read_results(folder.with_name("sealed")).audit
+        _ = sealed.audit
 
 
 def test_a_notebook_gets_html_in_which_a_name_stays_text(plate):

@@ -1,0 +1,24 @@
+"""The manual's Python runs as it is printed."""
+
+import re
+import subprocess
+import sys
+
+
+def test_the_examples_run_on_the_demo(request, tmp_path, command):
+    assert command("demo", tmp_path / "claimc-demo").returncode == 0
+
+    def run(page, fences=slice(None)):
+        text = (request.config.rootpath / page).read_text()
+        found = re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)[fences]
+        assert found
+        (tmp_path / "script.py").write_text("\n".join(found))
+        done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True)
+        assert (done.returncode, done.stderr.decode()) == (0, "")
+        return done.stdout.decode()
+
+    run("README.md")
+    assert "flood_extent" in run("docs/results.md")
+    # The second one needs Slurm.
+    assert "Accuracy and support disagree" in run("docs/cluster.md", slice(1))
+    assert re.search(r"^  blur +-0\.0", run("docs/python.md"), re.MULTILINE)
