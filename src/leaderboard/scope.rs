@@ -1,5 +1,7 @@
 //! Who is ranked on what: the study's leaderboards, and those that follow from each.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 
 use crate::contract::Criterion;
@@ -32,7 +34,15 @@ pub(crate) fn scopes(study: &Study) -> Vec<Scope<'_>> {
     let with_guests = own.iter().flat_map(|scope| scope.with_guests(study)).collect();
     let scopes =
         [own, with_guests].into_iter().flat_map(|own| with_secondary_standards(study, own));
-    scopes.filter(|scope| !scope.methods.is_empty()).collect()
+    let mut scopes = scopes.filter(|scope| !scope.methods.is_empty()).collect_vec();
+    // The study's own come first, and keep their names.
+    let mut taken = HashSet::new();
+    for scope in &mut scopes {
+        while !taken.insert(scope.name.clone()) {
+            scope.name += " (derived)";
+        }
+    }
+    scopes
 }
 
 fn with_secondary_standards<'a>(study: &Study, mut scopes: Vec<Scope<'a>>) -> Vec<Scope<'a>> {

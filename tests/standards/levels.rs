@@ -92,3 +92,13 @@ fn fmt_lays_out_the_list() {
     let line = "  evidence    conformal(95%, scale = spread), selection(fdr = 10%)\n";
     assert!(lab.read("s.claim").contains(line), "{}", lab.read("s.claim"));
 }
+
+#[test]
+fn a_derived_leaderboard_never_takes_the_name_of_a_declared_one() {
+    let lab = study_of("conformal(95%), conformal(90%)", &samples());
+    let declared = "[[leaderboard]]\nname = 'all'\n[[leaderboard]]\nname = 'conformal(90%)'\n";
+    lab.write("study.toml", lab.read("study.toml") + declared).run();
+    let boards = lab.json("out/leaderboard.json")["leaderboards"].clone();
+    let names = boards.as_array().unwrap().iter().map(|own| &own["name"]).take(3).collect_vec();
+    assert_eq!(names, ["all", "conformal(90%)", "conformal(90%) (derived)"]);
+}
