@@ -150,6 +150,52 @@ fn a_large_study_is_summarised_and_says_so() {
     assert_eq!([&close["cases"][0]["truth"], &close["cases"][99]["truth"]], [8.0, 5007.0]);
 }
 
+/// As many contracts and leaderboards as the registry has, with texts as long as its longest.
+#[test]
+fn the_page_of_a_whole_registry_with_six_methods_stays_under_5_mb() {
+    let lab = Lab::new();
+    let (mut claims, mut study) = (String::new(), "contracts = ['all.claim']\n".to_owned());
+    let words = "word ".repeat(50);
+    for object in 0..52 {
+        let name = format!("family_number_{object}");
+        claims += &format!(
+            "schema {name} {{\n field h stored \"h{object}[sample]\"\n accuracy relative_l2\n}}\n"
+        );
+        for claim in ["regional_mean", "peak_value"] {
+            claims += &format!(
+                "claim {claim} {{\n \"{words}\"\n object {name}\n assume \"{words}\"\n \
+                 coordinate h\n focal [2.5, 3.5]\n evidence conformal(95%)\n}}\n"
+            );
+        }
+        study += &format!(
+            "[[object]]\nname = '{name}'\nreference = '0.h5'\n\
+             split = {{ calibration = 100, evaluation = 100 }}\n"
+        );
+        if object < 19 {
+            study += &format!("[[leaderboard]]\nname = '{name}'\nobjects = ['{name}']\n");
+        }
+        for method in 0..=6 {
+            let value = |at: usize| {
+                let error = 0.05 * (method as f64) * ((at * (method + 7)) as f64).sin();
+                3.0 + (at as f64).sin() + error
+            };
+            lab.dataset(
+                &format!("{method}.h5"),
+                &format!("h{object}"),
+                &Array1::from_shape_fn(200, value),
+            );
+        }
+    }
+    for method in 1..=6 {
+        study += &format!("[[method]]\nname = 'method-name-{method}'\nartifacts = '{method}.h5'\n");
+    }
+    lab.write("all.claim", claims).write("study.toml", study + "[bootstrap]\ndraws = 20\n").run();
+    let page = lab.read("out/report.html");
+    assert_eq!(page.matches("samples, by estimate").count(), 104 * 6);
+    // The controls and the analyses add less than the half megabyte that is left.
+    assert!(page.len() < 4_500_000, "{}", page.len());
+}
+
 #[test]
 fn each_stage_has_a_page_with_what_is_known_by_then() {
     let lab = study(8);
@@ -193,7 +239,8 @@ fn a_published_folder_of_format_1_verifies_and_keeps_every_section() {
     let figures = |page: &str| page.matches("<figure").count();
     let (earlier, page) = (lab.read("out/report.html"), report(&lab));
     assert!(figures(&page) >= figures(&earlier) && figures(&earlier) > 5);
-    for words in ["f47115e30d5ac325", "0.426", "concentrate", "boundary", "clearance", "oracle"] {
+    for words in ["f47115e30d5ac325", "0.426", "Move the error", "boundary", "clearance", "oracle"]
+    {
         assert_has(&page, words);
     }
 }

@@ -8,7 +8,7 @@ use crate::page::document::{Block, Table};
 use crate::page::figure::dots::{Dots, Row};
 use crate::page::figure::{Figure, Symbol, ink};
 use crate::page::json::Json;
-use crate::page::numbers::{estimate, fixed, percent};
+use crate::page::numbers::{fixed, percent};
 
 const FILE: &str = "controls.json";
 const MOST_ROWS: usize = 200;
@@ -100,11 +100,11 @@ fn gates(controls: &Value) -> Table {
             [("coverage", "≥"), ("wrong_direction", "≤"), ("invalid", "≤")].map(|(key, side)| {
                 let gate = &method[key];
                 let threshold = percent(gate["threshold"].number());
-                let text = format!(
-                    "{}: {}, needs {side} {threshold}",
-                    words(gate["outcome"].text()),
-                    estimate(&gate["rate"], 3)
-                );
+                let [rate, lower, upper] =
+                    ["value", "lower", "upper"].map(|part| percent(gate["rate"][part].number()));
+                let outcome = words(gate["outcome"].text());
+                let text =
+                    format!("{outcome}: {rate} [{lower}, {upper}], needs {side} {threshold}");
                 if gate.is_null() { String::new() } else { text }
             });
         rows.push([names, gates.to_vec()].concat());
