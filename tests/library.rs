@@ -218,3 +218,16 @@ fn the_types_can_cross_threads() {
     let judge = move || calibrated.judge(&arrays(&rods(&[310.0]))).map(|judged| judged[0].verdict);
     assert_eq!(std::thread::spawn(judge).join().unwrap().unwrap(), Verdict::Supported);
 }
+
+#[test]
+fn a_references_predicted_frame_does_not_pass_for_the_given_one() {
+    let text = "schema s {\n time t = nodes(0, 1, 2) given 1\n field T(t) stored \"T[sample, t]\"\n \
+                accuracy nrmse\n}\nclaim rises {\n object s\n coordinate T[t = last] / initial(T)\n \
+                focal [1, inf)\n evidence conformal(50%)\n}";
+    let contract = claimc::compile(text).unwrap().get("s", "rises").unwrap();
+    let (predicted, last, whole) = (array![[6.0]], array![[4.0]], array![[1.0, 4.0]]);
+    let [predicted, last, whole] =
+        [&predicted, &last, &whole].map(|own| Arrays::new().field("T", own.view()));
+    assert_eq!(contract.calibrate(&predicted, &whole).unwrap().radius(), Some(2.0));
+    assert_refused(contract.calibrate(&predicted, &last), &["`T`", "add it to the inputs"]);
+}

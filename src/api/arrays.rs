@@ -103,7 +103,15 @@ impl<'a> Arrays<'a> {
         schema: &'s Schema,
         wanted: &[FieldId],
     ) -> Result<Memory<'s>, Diagnostic> {
-        self.memory(schema, wanted, self.all().collect(), true)
+        // The predicted frames alone may be as many as the given ones, but are not those.
+        let has_every_frame = |(name, view): &&(String, View)| {
+            let field = schema.fields.iter().find(|field| field.name == *name);
+            let lengths = field.iter().flat_map(|own| &own.axes).map(|&own| schema.axes[own].len());
+            field.is_some_and(|own| own.is_input)
+                || lengths.eq(view.shape().iter().skip(1).copied())
+        };
+        let arrays = self.fields.iter().filter(has_every_frame).chain(&self.inputs);
+        self.memory(schema, wanted, arrays.collect(), true)
     }
 
     fn memory<'s>(
