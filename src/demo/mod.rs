@@ -29,6 +29,7 @@ const FEATURE_SEEDS: [u64; 3] = [0, 1, 2];
 const FIT: usize = 400;
 const CALIBRATION: usize = 200;
 const EVALUATION: usize = 200;
+const VALIDATION: usize = 60;
 
 /// Simulates the study, writes it into `dir` and returns the path of its `study.toml`.
 pub(crate) fn write(dir: &Path) -> Result<PathBuf, Diagnostic> {
@@ -37,9 +38,13 @@ pub(crate) fn write(dir: &Path) -> Result<PathBuf, Diagnostic> {
     files::write_text(&study, STUDY)?;
     files::write_text(&dir.join("dam_break.claim"), CONTRACTS)?;
 
-    let roles =
-        [["fit"; FIT].as_slice(), &["calibration"; CALIBRATION], &["evaluation"; EVALUATION]]
-            .concat();
+    let roles = [
+        ["fit"; FIT].as_slice(),
+        &["calibration"; CALIBRATION],
+        &["evaluation"; EVALUATION],
+        &["validation"; VALIDATION],
+    ]
+    .concat();
     let mut rng = ChaCha8Rng::seed_from_u64(DAM_SEED);
     let dams: Vec<Dam> = roles.iter().map(|_| Dam::draw(&mut rng)).collect();
     files::write_samples(&dir.join("samples.csv"), &roles, &dams)?;
