@@ -129,6 +129,14 @@ impl Diagnostics {
         Reported
     }
 
+    /// Like [`Self::report`], for a fault that is the same wherever it is met.
+    pub(crate) fn report_once(&mut self, diagnostic: Diagnostic) -> Reported {
+        match self.list.iter().any(|own| own.0.title == diagnostic.0.title) {
+            true => Reported,
+            false => self.report(diagnostic),
+        }
+    }
+
     pub(crate) fn count(&self, severity: Severity) -> usize {
         self.list.iter().filter(|diagnostic| diagnostic.0.severity == severity).count()
     }

@@ -91,6 +91,8 @@ fn finish(folder: &Path) -> io::Result<()> {
                 unless_gone(fs::remove_file(folder.join(name)))?;
             }
         }
+        // This fails unless it is empty.
+        let _ = fs::remove_dir(folder.join(FIGURES));
         fs::rename(complete.join(manifest::NAME), folder.join(manifest::NAME))?;
     }
     fs::remove_dir_all(complete)

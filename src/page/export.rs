@@ -24,7 +24,8 @@ pub(super) fn latex(tables: &[(String, Table)]) -> String {
     };
     let table = |(name, table): &(String, Table)| {
         [
-            "\\begin{table}\n  \\centering\\small\n".to_owned(),
+            "\\begin{table}\n  \\centering\\footnotesize\\setlength{\\tabcolsep}{2.5pt}\n"
+                .to_owned(),
             format!("  \\caption{{{}. {}}}\n", for_latex(name), for_latex(&table.note)),
             format!(
                 "  \\begin{{tabular}}{{{}{}}}\n",

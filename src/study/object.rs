@@ -184,8 +184,10 @@ fn table(
             let path = file.path(written);
             let found = path.metadata().map_err(|cause| unreadable(&path, &cause));
             let source = found.and_then(|_| Source::read(&path));
-            let source = source.map_err(|fault| fault.at(&file.span(written), "named here"));
-            Some(Table::read(diagnostics.keep(source)?, &strata, diagnostics)?)
+            let source = source.map_err(|fault| {
+                diagnostics.report_once(fault.at(&file.span(written), "named here"))
+            })?;
+            Some(Table::read(source, &strata, diagnostics)?)
         }
         (None, Some((column, span))) => {
             let fault = missing(

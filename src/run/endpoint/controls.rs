@@ -51,7 +51,7 @@ pub(crate) fn controls(
 
     let roles = Roles { references: &Role::ALL, artifacts: &Role::JUDGED };
     let document = controls_json(&controls, &lock.registration);
-    let mut record = Record::new(folder, &study, &lock, request, Way::OnePass);
+    let mut record = Record::new(folder, &study, &lock, request, Way::Staged);
     diagnostics.keep(record.annex("controls", roles, &results, &document))?;
     record.commit(diagnostics)?;
     Ok(report::registration(&lock.registration) + "\n" + &controls_text(&controls))
