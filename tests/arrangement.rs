@@ -46,6 +46,20 @@ fn coordinates_or_ids_in_another_order_are_refused() {
 }
 
 #[test]
+fn a_rollout_that_is_one_frame_early_is_refused() {
+    let lab = study();
+    lab.write(
+        "ring.claim",
+        lab.read("ring.claim").replace("(0, 1, 3) given 1", "(0, 1.5, 4) given 2"),
+    );
+    std::fs::remove_file(lab.path("truth.h5")).unwrap();
+    lab.dataset("truth.h5", "u", &Array3::<f64>::ones((6, 4, 4)));
+    let output =
+        lab.dataset("model.h5", "t", &array![0.5, 1.0]).claimc(&["check", "study.toml", "--data"]);
+    assert!(output.stderr.contains("holds earlier frames"), "{}", output.stderr);
+}
+
+#[test]
 fn the_right_coordinates_plain_indices_and_other_data_pass() {
     for (name, values) in [
         ("x", array![1.0, 3.0, 5.0, 7.0]),

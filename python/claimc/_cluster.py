@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from . import _core
+from ._messages import logger
 
 #: Measurements, which only the extension module can read.
 Parcel: TypeAlias = tuple[dict[str, bytes], dict[str, bytes]]
@@ -28,7 +29,10 @@ def spread(
     """The shares' measurements as they come in. However it ends, it leaves no task behind."""
     from distributed import as_completed
 
-    shares = shares or max(_FEWEST_SHARES, _SHARES_PER_THREAD * sum(client.nthreads().values()))
+    threads = sum(client.nthreads().values())
+    if threads == 0:
+        logger.warning("The cluster has no workers yet. claimc is waiting for them.")
+    shares = shares or max(_FEWEST_SHARES, _SHARES_PER_THREAD * threads)
     futures = client.map(
         measure_share,
         [f"{index}/{shares}" for index in range(shares)],
@@ -44,6 +48,7 @@ def spread(
             yield future.result()
             # Or its worker's death would have it measured again.
             future.release()
+        logger.info("The workers have measured all %d shares. The rest is done here.", shares)
     finally:
         for future in futures:
             future.release()

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from os import PathLike
+from os.path import expanduser
+from typing import NoReturn
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -18,7 +20,7 @@ __all__ = ["Calibrated", "Contract", "Contracts", "Judgements", "compile", "cont
 
 def compile(text: str) -> Contracts:
     """Checks the text of a `.claim` file, and gives its contracts."""
-    if isinstance(text, PathLike) or (text.endswith(".claim") and "\n" not in text):
+    if isinstance(text, PathLike) or (str(text).endswith(".claim") and "\n" not in text):
         help = f"pass `Path({str(text)!r}).read_text()`"
         raise fault("not-text", "`compile` takes the text of a file, not its path", help)
     return Contracts(_core.compile(text))
@@ -26,7 +28,7 @@ def compile(text: str) -> Contracts:
 
 def contracts(study: str | PathLike[str]) -> Contracts:
     """A study's contracts, on its grids and with their pilots resolved."""
-    return Contracts(_core.contracts(study))
+    return Contracts(_core.contracts(expanduser(study)))
 
 
 class _Immutable:
@@ -34,6 +36,12 @@ class _Immutable:
 
     def __deepcopy__(self, memo: object) -> _Immutable:
         return self
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            f"a {type(self).__name__} cannot be pickled; keep the claim's text or the study's path "
+            "instead, and make it again where it is needed"
+        )
 
 
 class Contracts(_Immutable):
@@ -43,7 +51,7 @@ class Contracts(_Immutable):
         self._core = core
 
     def __getitem__(self, name: str | tuple[str, str]) -> Contract:
-        if not isinstance(name, str):
+        if isinstance(name, tuple):
             return Contract(*name, self._core.get(*name))
         found = [names for names in self._core.names() if names[1] == name]
         if len(found) == 1:
@@ -53,6 +61,9 @@ class Contracts(_Immutable):
             raise fault("no-contract", message, f"name one too, as in `contracts{list(found[0])}`")
         claims = ", ".join(dict.fromkeys(f"`{claim}`" for _, claim in self._core.names()))
         raise fault("no-contract", f"there is no claim `{name}`", f"there are: {claims or 'none'}")
+
+    def __contains__(self, name: object) -> bool:
+        return any(name in (names, names[1]) for names in self._core.names())
 
     def __iter__(self) -> Iterator[Contract]:
         return (self[names] for names in self._core.names())
@@ -114,12 +125,12 @@ class Calibrated(_Immutable):
             samples.groups(groups),
         )
         columns = ["estimate", "lower", "upper", "verdict", "complement", "margin", "reason"]
-        return Judgements(support, pd.DataFrame(rows, columns=columns))
+        return Judgements(support, pd.DataFrame(rows, samples.index(), columns))
 
 
 @dataclass(frozen=True, eq=False)
 class Judgements:
-    """`support` is S. `verdicts` has a row for each sample in turn, as in `verdicts.csv`."""
+    """`support` is S. `verdicts` has a row for each sample, under the predictions' own index."""
 
     support: float
     verdicts: pd.DataFrame

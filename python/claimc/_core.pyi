@@ -1,9 +1,11 @@
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias, final
 
 from numpy.typing import NDArray
+
+from ._arrays import Dimension
 
 __all__ = [
     "VERSION",
@@ -37,7 +39,7 @@ def freeze(study: _Path, amend: str | None) -> tuple[str, Path, str]: ...
 def run(
     study: _Path,
     out: _Path,
-    options: dict[str, object],
+    options: Mapping[str, object],
     spread: Callable[[str], Iterator[_Parcel]] | None,
 ) -> str: ...
 def measure_share(study: _Path, out: _Path, shard: str, briefing: str) -> _Parcel: ...
@@ -56,7 +58,7 @@ class Schema:
     def arrange(
         self,
         field: str,
-        dimensions: Sequence[tuple[str, list[float] | None, str | None]],
+        dimensions: Sequence[Dimension],
         unit: str | None,
         is_input: bool,
     ) -> list[int]: ...

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+logger = logging.getLogger("claimc")
+
 
 @dataclass(frozen=True)
 class Diagnostic:
@@ -78,4 +80,4 @@ def _depth_of_caller() -> int:
 
 
 def log(text: str) -> None:
-    logging.getLogger("claimc").info(text)
+    logger.info(text)

@@ -6,6 +6,7 @@ import json
 from functools import cached_property
 from html import escape
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,7 @@ _LARGEST_EMBEDDED = 1 << 20
 
 def read_results(out: str | PathLike[str]) -> "Results":
     """Opens results that were written earlier, once `claimc verify` has passed them."""
+    out = expanduser(out)
     return Results(out, _core.verify(out))
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,10 +10,12 @@ from typing import Any
 
 import h5py
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arrays import Data, Fields, Samples, texts
+from ._arrays import Data, Fields, Samples, labels_of, texts
+from ._labels import Labels, check_ids
 from ._messages import ClaimError, fault
 
 __all__ = ["save_predictions"]
@@ -33,25 +36,40 @@ def save_predictions(
     `ids` names each sample in turn. Predictions too large for memory may come in batches, from a
     generator. `method`, `object` and `seed` may be left out where the study has only one.
     """
+    if seed is not None and not (isinstance(seed, Integral) and seed >= 0):
+        raise ValueError(f"`seed` must be one of the method's `seeds`, not {seed!r}")
     names = _core.sample_ids(texts(ids, "ids"))
-    destination = _core.Destination(study, names, object, method, seed)
+    labels = Labels("`ids`", pd.Index(names), labels_of(ids, "`ids`").index)
+    destination = _core.Destination(os.path.expanduser(study), names, object, method, seed)
     path = destination.path
     if path.exists() and not overwrite:
         raise fault("cannot-save", f"{path} exists already", "replace it with `overwrite=True`")
     batches = predictions if isinstance(predictions, Iterator) else iter([predictions])
-    path.parent.mkdir(parents=True, exist_ok=True)
     # The file appears whole or not at all.
-    with TemporaryDirectory(prefix=".claimc-", dir=path.parent) as aside:
+    with _folder_beside(path) as aside:
         draft = Path(aside, path.name)
         with h5py.File(draft, "w") as file:
-            _write(file, destination, names, batches)
+            _write(file, destination, names, labels, batches)
         destination.check_draft(draft)
         os.replace(draft, path)
     return path
 
 
+def _folder_beside(path: Path) -> "TemporaryDirectory[str]":
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return TemporaryDirectory(prefix=".claimc-", dir=path.parent)
+    except OSError as cause:
+        message = f"cannot write {path}: {cause.strerror}"
+        raise fault("cannot-write", message, "change the method's `artifacts`") from cause
+
+
 def _write(
-    file: Any, destination: _core.Destination, ids: list[str], batches: Iterator[Data]
+    file: Any,
+    destination: _core.Destination,
+    ids: list[str],
+    labels: Labels,
+    batches: Iterator[Data],
 ) -> None:
     schema, done = destination.schema, 0
     for batch in batches:
@@ -61,7 +79,8 @@ def _write(
         rows = slice(done, done + len(next(iter(fields.values()))))
         if rows.stop > len(ids):
             raise _miscounted(f"at least {rows.stop}", ids)
-        samples.label("`ids`", ids[rows])
+        for own in samples.labels:
+            check_ids(labels.of_rows(rows), own)
         for dataset, (block, along) in _blocks(destination, fields).items():
             if "{sample}" in dataset:
                 for name, values in zip(ids[rows], block, strict=True):

@@ -4,7 +4,9 @@ import json
 from dataclasses import dataclass, field
 from functools import partial
 from html import escape
+from numbers import Integral
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,7 +41,7 @@ class Checked:
 
 def check(path: str | PathLike[str], *more: str | PathLike[str], data: bool = False) -> Checked:
     """Checks `.claim` files, folders of them, or a study. `data` adds its files' headers."""
-    line, found, contracts = _core.check([path, *more], data)
+    line, found, contracts = _core.check([expanduser(own) for own in (path, *more)], bool(data))
     diagnostics = _messages.parse(found)
     _messages.warn_of(own for own in diagnostics if own.severity == "warning")
     notes = [own.text for own in diagnostics if own.severity == "note"]
@@ -61,10 +63,10 @@ class Lock:
 
 def freeze(study: str | PathLike[str], *, amend: str | None = None) -> Lock:
     """Fixes a study in a lock. `amend` is the reason for changing one that is frozen already."""
+    if amend is not None and not (isinstance(amend, str) and amend.strip()):
+        raise ValueError("`amend` must be a text that says why the study changed")
     reason = None if amend is None else " ".join(amend.split())
-    if reason == "":
-        raise ValueError("`amend` must say why the study changed")
-    text, path, registration = _core.freeze(study, reason)
+    text, path, registration = _core.freeze(expanduser(study), reason)
     return Lock(path, json.loads(registration)["digest"], text.rstrip())
 
 
@@ -83,11 +85,14 @@ def run(
     With a Dask `client`, its workers do the reading, in so many `shares`. The other options are
     the command's flags.
     """
-    if threads is not None and not 0 < threads < 1 << 16:
-        raise ValueError(f"`threads` must be from 1 to 65535, not {threads}")
-    if shares is not None and (client is None or shares < 1):
-        raise ValueError("`shares` needs a `client`, and must be at least 1")
-    options: dict[str, object] = dict(threads=threads, hash_data=hash_data, diagnostics=diagnostics)
+    if threads is not None and not (isinstance(threads, Integral) and 0 < threads < 1 << 16):
+        raise ValueError(f"`threads` must be a whole number from 1 to 65535, not {threads!r}")
+    if shares is not None and not (client and isinstance(shares, Integral) and shares > 0):
+        raise ValueError("`shares` needs a `client`, and must be a whole number from 1 up")
+    if client is not None and getattr(client, "status", None) != "running":
+        raise ValueError("`client` must be a running client, as from `distributed.Client(cluster)`")
+    study, out = expanduser(study), expanduser(out)
+    options = {"threads": threads, "hash_data": bool(hash_data), "diagnostics": bool(diagnostics)}
     spread = None if client is None else partial(_cluster.spread, client, study, out, shares)
     return Results(out, _core.run(study, out, options, spread))
 
@@ -95,4 +100,4 @@ def run(
 def samples(study: str | PathLike[str]) -> pd.DataFrame:
     """Each sample's object, id, position in the reference's order, role and group."""
     columns = ["object", "sample", "position", "role", "group"]
-    return pd.DataFrame(_core.samples(study), columns=columns)
+    return pd.DataFrame(_core.samples(expanduser(study)), columns=columns)

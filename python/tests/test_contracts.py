@@ -1,4 +1,5 @@
 import copy
+import pickle
 import runpy
 
 import h5py
@@ -22,6 +23,8 @@ from plate import (
 import claimc
 
 CENTRES = [0.125, 0.375, 0.625, 0.875]
+SECONDS = pd.to_timedelta([0, 1, 2], "s")
+DATE = pd.Timestamp("2000-01-01")
 
 
 @pytest.fixture
@@ -87,6 +90,8 @@ def test_groups_count_once_and_too_few_are_warned_of(plate, warm):
         lambda values: values[:, 1:],
         lambda values: values.tolist(),
         lambda values: {"T": values},
+        lambda values: labelled(values[:, 1:], time=SECONDS[1:], x=range(4)),
+        lambda values: labelled(values, time=DATE + SECONDS),
         lambda values: labelled(values).transpose("y", "x", "case", "time"),
         lambda values: xr.Dataset({"T": labelled(values, x=CENTRES), "other": 1.0}),
     ],
@@ -130,9 +135,15 @@ def test_a_masked_value_makes_its_sample_invalid(plate, calibrated):
             lambda values: labelled(values).rename(x="column"),
             "`t`, `x`, `y` and one for the samples",
         ),
-        (lambda values: labelled(values, x=CENTRES[::-1]), "`x` backwards"),
+        (lambda values: labelled(values, x=CENTRES[::-1]), "is 0.875 m, but .* x = 0.125 m"),
+        (lambda values: labelled(values, y=np.linspace(3, 10, 4)), "`y` is 3 m"),
         (lambda values: labelled(values).assign_attrs(units="degC"), "degC"),
-        (lambda values: labelled(values[:, :2], time=[0.0, 1.001]), "first frames"),
+        (lambda values: labelled(values[:, :2], time=[0, 1]), "is 0 s, but .* t = 1 s"),
+        (lambda values: labelled(values[:, :2], time=SECONDS[:2]), "is 0 s, but .* t = 1 s"),
+        (lambda values: labelled(values, time=DATE + SECONDS[::-1]), "out of order"),
+        (lambda values: 0.7, "is a float, not an array"),
+        (lambda values: [{"T": values}], "a list of dicts"),
+        (lambda values: xr.Dataset({"pred": labelled(values)}), "has no `T`"),
     ],
 )
 def test_arrays_that_could_be_misread_are_refused(plate, calibrated, spoil, words):
@@ -140,44 +151,22 @@ def test_arrays_that_could_be_misread_are_refused(plate, calibrated, spoil, word
         calibrated.judge(spoil(plate.sharp))
 
 
-def test_labelled_samples_in_two_orders_are_refused(plate, warm):
-    predicted, truth = (labelled(own, case=np.arange(100)) for own in (plate.sharp, plate.truth))
-    assert warm.calibrate(predicted, truth).radius > 0
-    with pytest.raises(claimc.ClaimError, match=r"row 0 is the sample `0`.*but `99`"):
-        warm.calibrate(predicted[::-1], truth)
-
-
-INVERSE = """
-schema pipe {
-  input length: m stored "length[sample]"
-  field drop: m stored "drop[sample]"
-  accuracy relative_l2
-}
-claim gentle {
-  object     pipe
-  assume     "Pipes are drawn alike."
-  coordinate drop / length
-  focal      (-inf, 0.5]
-  evidence   conformal(95%)
-}
-"""
-
-
-def test_scalars_come_in_tables_and_inputs_never_from_the_predictions():
-    truth = pd.DataFrame({"length": 4.0, "drop": np.arange(19.0)}, index=range(100, 119))
-    contract = claimc.compile(INVERSE)["pipe", "gentle"]
-    calibrated = contract.calibrate(pd.Series(np.arange(19.0) + 1), truth)
-    assert calibrated.radius == 0.25
-    new = {"drop": [1.0, 1.0], "length": [8.0, 1.0]}
-    with pytest.raises(claimc.ClaimError, match="add it to the inputs"):
-        calibrated.judge(new)
-    judged = calibrated.judge(new, inputs={"length": [1.0, 8.0]})
-    assert list(judged.verdicts.verdict) == ["refuted", "supported"]
+def test_an_input_must_hold_the_given_frames(plate):
+    text = SCHEMA + WARM.replace("x < 50 cm])", "x < 50 cm]) - mean(initial(T))")
+    calibrated = claimc.compile(text)["warm"].calibrate(plate.sharp, plate.truth)
+    truth = labelled(plate.truth, time=[0.0, 1.0, 2.0])
+    expected = coordinate(plate.sharp) - plate.truth[:, 0].mean(axis=(1, 2))
+    found = calibrated.judge(plate.sharp, inputs=truth[:, :1]).verdicts.estimate
+    np.testing.assert_allclose(found, expected, atol=1e-12)
+    with pytest.raises(claimc.ClaimError, match=r"is 2 s, but .* t = 0 s"):
+        calibrated.judge(plate.sharp, inputs=truth[:, 2:])
 
 
 def test_slips_in_naming_a_contract_are_answered():
+    contracts = claimc.compile(SCHEMA + WARM)
+    assert "warm" in contracts and ("plate", "warm") in contracts and "wram" not in contracts
     with pytest.raises(claimc.ClaimError, match="there are: `warm`"):
-        claimc.compile(SCHEMA + WARM)["wram"]
+        contracts["wram"]
     with pytest.raises(claimc.ClaimError, match="read_text"):
         claimc.compile("plate.claim")
     with pytest.raises(claimc.ClaimError, match="50 cm"):
@@ -186,6 +175,8 @@ def test_slips_in_naming_a_contract_are_answered():
 
 def test_a_model_that_holds_a_contract_can_be_copied(calibrated):
     assert copy.deepcopy({"metric": calibrated})["metric"].radius == calibrated.radius
+    with pytest.raises(TypeError, match="keep the claim's text"):
+        pickle.dumps(calibrated)
 
 
 def test_the_example_runs(request, capsys):

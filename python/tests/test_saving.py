@@ -61,7 +61,7 @@ def test_fields_that_share_a_dataset_become_its_channels(plate):
             lambda values: {
                 "predictions": xr.DataArray(values, {"n": JUDGED[::-1]}, ["n", "t", "x", "y"])
             },
-            "row 0 is the sample `10`",
+            "row 0 is labelled `10`",
         ),
     ],
 )
@@ -90,3 +90,13 @@ def test_judged_samples_that_are_left_out_are_warned_of(plate):
         pytest.raises(claimc.ClaimError, match="not been written"),
     ):
         save_sharp(plate, plate.sharp[:10], range(10))
+
+
+def test_only_the_objects_own_reference_is_needed(plate):
+    plate.edit("plate.claim", "  accuracy", "  lineage here\n  lineage elsewhere\n  accuracy")
+    other = 'name = "plate.elsewhere"\nreference = "absent.h5"\nsamples = "samples.csv"'
+    plate.edit("study.toml", 'name = "plate"', f'{other}\n[[object]]\nname = "plate.here"')
+    plate.edit("study.toml", 'artifacts = "', 'artifacts = "{object}/')
+    assert save_sharp(plate, plate.sharp[10:], object="plate.here").exists()
+    with pytest.raises(claimc.ClaimError, match=r"absent\.h5"):
+        save_sharp(plate, plate.sharp[10:], object="plate.elsewhere")

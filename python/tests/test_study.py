@@ -142,3 +142,11 @@ def test_h5py_works_beside_it_on_the_same_file(plate):
         truth = file["T"][EVALUATION, -1, :2].mean(axis=(1, 2))
     audited = results.audit.query("method == 'sharp' and claim == 'warm'")
     np.testing.assert_allclose(audited.truth, truth, rtol=1e-14)
+
+
+@pytest.mark.parametrize(
+    "option", [{"threads": 0}, {"threads": 2.0}, {"shares": 4}, {"client": "a"}]
+)
+def test_a_wrong_option_is_named(plate, option):
+    with pytest.raises(ValueError, match=f"`{next(iter(option))}`"):
+        claimc.run(plate.study, plate.out, **option)

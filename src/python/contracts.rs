@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use pyo3::prelude::*;
 
-use super::arrays::{Fields, Schema, borrow};
+use super::arrays::{Fields, borrow};
 use super::caller::{attend, exception};
+use super::schema::Schema;
 use crate::api::{self, Judgement, misfit};
 use crate::diagnostic::{Diagnostics, Reported, count};
 

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 
-use super::arrays::{Fields, Schema, borrow};
+use super::arrays::{Fields, borrow};
 use super::caller::{attend, exception};
+use super::schema::Schema;
 use crate::contract::{FieldId, Slot};
 use crate::run::{self, Whose};
 

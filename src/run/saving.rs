@@ -44,7 +44,13 @@ impl Destination {
     ) -> Result<Self, Reported> {
         // The study's warnings are for other commands to tell.
         let mut quiet = Diagnostics::default();
-        let mut study = Study::open(path, &mut quiet).inspect_err(|_| diagnostics.absorb(quiet))?;
+        // A machine that trains on one object may have no other's reference.
+        let opened = Study::open(path, &mut quiet).or_else(|reported| {
+            let object = whose.object.ok_or(reported)?;
+            quiet = Diagnostics::default();
+            Study::open_one(path, object, &mut quiet)
+        });
+        let mut study = opened.inspect_err(|_| diagnostics.absorb(quiet))?;
         let (subject, run) = diagnostics.keep(choose(&study, whose))?;
         let ids = ids.iter().map(|id| sample_id(id)).collect_vec();
         let destination = Self { subject: study.subjects.swap_remove(subject), run, ids };
@@ -115,6 +121,8 @@ fn obstacle(study: &Study, subject: &Subject, run: &Run) -> Option<(&'static str
         && !run.path.to_string_lossy().contains("{sample}");
     let sharers =
         study.subjects.iter().flat_map(|own| &own.runs).filter(|own| own.path == run.path);
+    let method = &study.methods[run.method];
+    let serves_several = method.objects.len() > 1 && !method.span.text().contains("{object}");
     let is_data = run.path.canonicalize().is_ok_and(|path| {
         let all = study.subjects.iter().flat_map(|own| own.inputs.iter().chain([&own.reference]));
         all.flat_map(|own| own.paths()).any(|own| own.canonicalize().is_ok_and(|own| own == path))
@@ -124,7 +132,7 @@ fn obstacle(study: &Study, subject: &Subject, run: &Run) -> Option<(&'static str
         Some(("Predictions are saved as one HDF5 file, whose name ends in `.h5`.", OWN_FILE))
     } else if is_data {
         Some(("It holds the study's references or inputs.", OWN_FILE))
-    } else if sharers.count() > 1 {
+    } else if serves_several || sharers.count() > 1 {
         Some(("Other predictions of the study lie in the same file.", OWN_FILE))
     } else if run.spread.is_some() {
         Some(("The method declares an ensemble or an interval as well.", BY_HAND))

@@ -168,7 +168,7 @@ fn rearranged(file: &dyn Container, axis: &Axis) -> Option<String> {
 }
 
 /// How `values` run, if not as the axis does. Packing them may have cost up to `rounding`.
-pub(crate) fn arrangement(axis: &Axis, values: &[f64], rounding: f64) -> Option<&'static str> {
+fn arrangement(axis: &Axis, values: &[f64], rounding: f64) -> Option<&'static str> {
     let is_index = values.iter().enumerate().all(|(i, &value)| value == i as f64);
     let stride = if values.len() == axis.len() { 1 } else { axis.stride };
     let mut backwards = values.iter().rev().step_by(stride).enumerate();
@@ -182,17 +182,22 @@ pub(crate) fn arrangement(axis: &Axis, values: &[f64], rounding: f64) -> Option<
     let against = values.array_windows().filter(|[a, b]| (b - a) * (last - first) < 0.0).count();
     let span = values[values.len() - 1] - values[0];
     if against > 0 && (is_on_axis || axis.periodic && against == 1) {
-        Some(if against == values.len() - 1 { "backwards" } else { "in another order" })
+        Some(if against == values.len() - 1 { "runs backwards" } else { "is in another order" })
     } else if axis.periodic && !is_on_axis && (span - (last - first)).abs() < cell {
         Some("starts elsewhere on the period")
     } else {
-        let starts_at_first = values
-            .iter()
-            .enumerate()
-            .all(|(i, &own)| i < axis.len() && agrees(axis, i, own, rounding));
-        (values.len() < axis.len() && starts_at_first)
-            .then_some("holds the first frames, not the predicted ones")
+        let starts_at = |&start: &usize| are_points(axis, start, values, rounding);
+        match (0..axis.given).find(starts_at).filter(|_| values.len() < axis.len())? {
+            0 => Some("holds the first frames, not the predicted ones"),
+            _ => Some("holds earlier frames than the predicted ones"),
+        }
     }
+}
+
+/// Whether `values` are the axis's points from `start` on.
+pub(crate) fn are_points(axis: &Axis, start: usize, values: &[f64], rounding: f64) -> bool {
+    start + values.len() <= axis.len()
+        && (start..).zip(values).all(|(i, &own)| agrees(axis, i, own, rounding))
 }
 
 /// Coordinates are often stored in single precision, and sometimes packed into integers.

@@ -44,7 +44,7 @@ pub(crate) use container::{Container, Dataset, Format};
 pub(crate) use file_set::FileSet;
 pub(crate) use files::Files;
 pub(crate) use format::{OUT_OF_FILES, open};
-pub(crate) use grid::{arrangement, read_dataset, verify_grid, verify_inputs_grid};
+pub(crate) use grid::{are_points, read_dataset, verify_grid, verify_inputs_grid};
 pub(crate) use maps::verify_maps;
 pub(crate) use memory::{Memory, View};
 pub(crate) use naming::axis_named;

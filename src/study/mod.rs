@@ -127,7 +127,16 @@ impl Study {
     }
 
     pub fn open(path: &Path, diagnostics: &mut Diagnostics) -> Result<Study, Reported> {
-        Self::open_from(path, Data::Files, diagnostics)
+        Self::open_from(path, Data::Files, None, diagnostics)
+    }
+
+    /// The other objects are checked, and set aside with their files unopened.
+    pub fn open_one(
+        path: &Path,
+        object: &str,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Study, Reported> {
+        Self::open_from(path, Data::Files, Some(object), diagnostics)
     }
 
     /// Its references cannot be read. `with_inputs` opens the inputs that claims need.
@@ -137,7 +146,7 @@ impl Study {
         with_inputs: bool,
         diagnostics: &mut Diagnostics,
     ) -> Result<Study, Reported> {
-        Self::open_from(path, Data::StandIns { stand_ins, with_inputs }, diagnostics)
+        Self::open_from(path, Data::StandIns { stand_ins, with_inputs }, None, diagnostics)
     }
 
     /// Those that are judged, and then those that are set aside.
@@ -148,11 +157,18 @@ impl Study {
     fn open_from(
         path: &Path,
         data: Data,
+        only: Option<&str>,
         diagnostics: &mut Diagnostics,
     ) -> Result<Study, Reported> {
         let (file, namespace) = load(path, diagnostics)?;
         let (mut subjects, mut idle) = (vec![], vec![]);
+        let only = only.filter(|name| file.objects.iter().any(|own| own.name.get_ref() == name));
         for entry in &file.objects {
+            if only.is_some_and(|name| entry.name.get_ref() != name) {
+                let checked = object::check(entry, &file, &namespace, diagnostics);
+                idle.extend(checked.map(|(object, _)| object));
+                continue;
+            }
             match object::open(entry, &file, &namespace, data, diagnostics) {
                 Ok(object::Opened::Subject(subject)) => subjects.push(*subject),
                 Ok(object::Opened::Idle(object)) => idle.push(*object),

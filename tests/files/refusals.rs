@@ -15,7 +15,7 @@ fn each_refused_file_is_named_with_its_cause() {
         ("complex.npy", "is complex"),
         ("matlab.mat", "-v7.3"),
         ("members.nc", "`member` looks like its samples' ids"),
-        ("mirrored.nc", "the file's `y` backwards"),
+        ("mirrored.nc", "the file's `y` runs backwards"),
         ("netcdf3.nc", "netCDF-3"),
         ("object_ids.npz", "`sample` holds pickled Python objects"),
         ("objects.npy", "never unpickles"),
@@ -55,7 +55,7 @@ fn a_reference_is_held_against_the_schema_too() {
     for (name, words) in [
         ("swapped.nc", "`stored \"h[sample, t, y, x]\"` would fit"),
         ("centimetres.nc", "has the units \"cm\""),
-        ("mirrored.nc", "the file's `y` backwards"),
+        ("mirrored.nc", "the file's `y` runs backwards"),
         ("petabyte.h5", "a petabyte or more"),
         ("petabyte.npy", "a petabyte or more"),
     ] {
