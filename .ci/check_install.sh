@@ -42,8 +42,8 @@ for route; do
         try_package "$home"
         ;;
     pip-git)
-        # An older pip takes no URL without a host.
         python3 -m venv "$home"
+        # An older pip takes no URL without a host.
         "$home/bin/pip" install --quiet --disable-pip-version-check "claimc[dask] @ git+file://localhost$checkout"
         try_package "$home"
         ;;
