@@ -77,21 +77,35 @@ impl Bundle {
 #[multiversion::multiversion(targets("x86_64+avx2"))]
 fn sum_families(panel: &Panel, draws: &[Draw], sums: &mut [Vec<f64>; 3]) {
     let [of_lineage, of_family, overall] = sums;
+    let width = panel.width();
     overall.fill(0.0);
     for family in &panel.families {
         for lineage in family {
-            sum_groups(lineage, panel.width(), draws, of_lineage);
-            move_mean(of_lineage, lineage.groups, of_family);
+            sum_groups(lineage, width, draws, of_lineage);
+            let is_drawn = draws.iter().map(|draw| draw.has_lineage[lineage.index]);
+            move_means(of_lineage, lineage.groups, of_family, width, is_drawn);
         }
-        move_mean(of_family, family.len(), overall);
+        let is_drawn = |draw: &Draw| family.iter().any(|own| draw.has_lineage[own.index]);
+        move_means(of_family, family.len(), overall, width, draws.iter().map(is_drawn));
     }
 }
 
-/// Adds `sums / n` to `into`, and clears `sums`.
+/// Adds `sums / n` to `into` and clears `sums`, in the rows that were drawn. The others are 0.
 #[inline(always)]
-fn move_mean(sums: &mut [f64], n: usize, into: &mut [f64]) {
-    for (into, sum) in into.iter_mut().zip(sums) {
-        *into += std::mem::take(sum) / n as f64;
+fn move_means(
+    sums: &mut [f64],
+    n: usize,
+    into: &mut [f64],
+    width: usize,
+    is_drawn: impl Iterator<Item = bool>,
+) {
+    for (draw, is_drawn) in is_drawn.enumerate() {
+        if is_drawn {
+            let row = draw * width..(draw + 1) * width;
+            for (into, sum) in into[row.clone()].iter_mut().zip(&mut sums[row]) {
+                *into += std::mem::take(sum) / n as f64;
+            }
+        }
     }
 }
 
@@ -100,10 +114,12 @@ fn move_mean(sums: &mut [f64], n: usize, into: &mut [f64]) {
 fn sum_groups(lineage: &Lineage, width: usize, draws: &[Draw], sums: &mut [f64]) {
     const ROWS: usize = 128;
     for (block, rows) in lineage.values.chunks(ROWS * width).enumerate() {
-        for (draw, sums) in draws.iter().zip(sums.chunks_mut(width)) {
-            let counts = &draw.groups[lineage.first + block * ROWS..][..rows.len() / width];
-            // Nearly half the lineages are not drawn at all.
-            if counts.iter().any(|&count| count > 0) {
+        let groups = lineage.first + block * ROWS..;
+        let len = rows.len() / width;
+        for (index, draw) in draws.iter().enumerate() {
+            if draw.has_lineage[lineage.index] {
+                let (sums, counts) =
+                    (&mut sums[index * width..][..width], &draw.groups[groups.clone()][..len]);
                 let done = add_columns::<36>(sums, rows, 0, counts);
                 let done = add_columns::<12>(sums, rows, done, counts);
                 let done = add_columns::<4>(sums, rows, done, counts);

@@ -12,6 +12,8 @@ use crate::study::Resample;
 pub(super) struct Draw {
     /// How often each group was drawn, for all lineages in turn.
     pub groups: Vec<u32>,
+    /// Whether each lineage was drawn. Nearly half are not, and need no sums.
+    pub has_lineage: Vec<bool>,
     /// The drawn positions, for each method in turn.
     pub seeds: Vec<usize>,
     /// What other calibration groups add to each run's S, summed over the families.
@@ -27,6 +29,7 @@ impl Draw {
     pub fn of_everything(panel: &Panel) -> Self {
         Self {
             groups: vec![1; panel.lineages().map(|lineage| lineage.groups).sum()],
+            has_lineage: panel.lineages().map(|_| true).collect(),
             seeds: panel.seeds.iter().flat_map(|&n| 0..n).collect(),
             luck: vec![0.0; panel.seeds.iter().sum()],
             lineages: vec![],
@@ -42,6 +45,7 @@ impl Draw {
 
     fn resample_groups(&mut self, panel: &Panel, top: Resample, stream: &mut Stream) {
         self.groups.fill(0);
+        self.has_lineage.fill(false);
         self.lineages.clear();
         for turn in 0..panel.families.len() {
             let family = match top {
@@ -56,6 +60,7 @@ impl Draw {
                 };
                 let lineage = &lineages[place];
                 stream.resample(&mut self.groups[lineage.first..][..lineage.groups]);
+                self.has_lineage[lineage.index] = true;
                 self.lineages.push((family, place));
             }
         }

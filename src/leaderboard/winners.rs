@@ -1,6 +1,7 @@
 //! Simultaneous intervals, ranks and winner sets.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::panel::Endpoint;
@@ -136,9 +137,11 @@ pub(super) fn standings(
     let all = methods.iter().map(|&own| Series::of(endpoint, own, estimates, draws)).collect_vec();
     // A method's own interval is that of its difference from zero.
     let zero = Series { estimate: 0.0, errors: vec![0.0; draws.len() / estimates.len()] };
-    let widths = half_widths(&all.iter().map(|series| [series, &zero]).collect_vec());
     let pairs = (0..all.len()).array_combinations().collect_vec();
-    let lead_widths = half_widths(&pairs.iter().map(|&[a, b]| [&all[a], &all[b]]).collect_vec());
+    let (widths, lead_widths) = rayon::join(
+        || half_widths(&all.iter().map(|series| [series, &zero]).collect_vec()),
+        || half_widths(&pairs.iter().map(|&[a, b]| [&all[a], &all[b]]).collect_vec()),
+    );
 
     let [least, most] = match endpoint {
         Endpoint::Q => [f64::NEG_INFINITY, 0.0],
@@ -169,26 +172,33 @@ fn noise([a, b]: [&Series; 2]) -> f64 {
 
 /// c·sd for each difference, with c the 95% quantile of the largest standardised deviation.
 fn half_widths(differences: &[[&Series; 2]]) -> Vec<f64> {
-    let draws = differences.first().map_or(0, |[a, _]| a.errors.len());
-    let mut largest = vec![0.0_f64; draws];
-    let deviation = |&[a, b]: &[&Series; 2]| {
-        let errors = || a.errors.iter().zip(&b.errors).map(|(a, b)| a - b);
-        let mean = errors().sum::<f64>() / draws as f64;
-        // The squares of a diverged model's errors could overflow.
-        let scale = errors().fold(1.0, |scale, error| error.abs().max(scale));
-        let squares = errors().map(|error| ((error - mean) / scale).powi(2));
-        let sd = scale * (squares.sum::<f64>() / draws as f64).sqrt();
-        if sd <= noise([a, b]) {
-            return 0.0;
-        }
-        for (largest, error) in largest.iter_mut().zip(errors()) {
+    let deviations: Vec<_> = differences.par_iter().map(|&pair| deviation(pair)).collect();
+    let mut largest = vec![0.0_f64; differences.first().map_or(0, |[a, _]| a.errors.len())];
+    for (&pair, &sd) in differences.iter().zip(&deviations).filter(|&(_, &sd)| sd != 0.0) {
+        for (largest, error) in largest.iter_mut().zip(errors(pair)) {
             *largest = largest.max(error.abs() / sd);
         }
-        sd
-    };
-    let deviations = differences.iter().map(deviation).collect_vec();
+    }
     let c = quantile(largest.into_iter().map(|largest| (largest, 1.0)), CONFIDENCE);
     deviations.into_iter().map(|sd| c * sd).collect()
+}
+
+/// How far each draw's difference fell from the estimated one.
+fn errors([a, b]: [&Series; 2]) -> impl Iterator<Item = f64> {
+    a.errors.iter().zip(&b.errors).map(|(a, b)| a - b)
+}
+
+/// The sd of a difference over the draws, or 0 if it is only rounding.
+fn deviation(pair: [&Series; 2]) -> f64 {
+    let draws = pair[0].errors.len() as f64;
+    // The squares of a diverged model's errors could overflow, hence the scale.
+    let (sum, scale) = errors(pair).fold((0.0, 1.0), |(sum, scale), error| {
+        (sum + error, if error.abs() > scale { error.abs() } else { scale })
+    });
+    let mean = sum / draws;
+    let squares = errors(pair).map(|error| ((error - mean) / scale).powi(2));
+    let sd = scale * (squares.sum::<f64>() / draws).sqrt();
+    if sd <= noise(pair) { 0.0 } else { sd }
 }
 
 #[cfg(test)]
