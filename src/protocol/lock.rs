@@ -22,6 +22,12 @@ pub(crate) struct Lock {
     pub text: String,
 }
 
+/// What results carry of a lock. The protocol is left behind, as it has an entry for every sample.
+pub(crate) struct Certificate {
+    pub registration: Registration,
+    pub text: String,
+}
+
 /// Whether a study was fixed in advance. Every result says so.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Registration {
@@ -79,6 +85,10 @@ impl Lock {
         let digest = digest::of_bytes(&body);
         let text = format!("{HEADING}digest = \"{digest}\"\n{body}");
         Self { protocol, registration: Registration::new(is_frozen, &digest, amendments), text }
+    }
+
+    pub fn into_certificate(self) -> Certificate {
+        Certificate { registration: self.registration, text: self.text }
     }
 
     pub fn of_study(study: &Path) -> Result<Option<Self>, Diagnostic> {

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use crate::contract::{Contract, Object};
 pub(crate) use drift::Change;
 use formula::Formulas;
-pub(crate) use lock::{Amendment, Lock, Registration};
+pub(crate) use lock::{Amendment, Certificate, Lock, Registration};
 
 #[derive(Default)]
 pub(crate) struct Protocol(BTreeMap<Section, Entries>);

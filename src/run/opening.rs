@@ -4,14 +4,14 @@ use std::path::Path;
 
 use super::{Shard, Watcher, Workshop, artifacts, locking, pilots};
 use crate::diagnostic::{Diagnostics, Reported};
-use crate::protocol::{Lock, Protocol};
+use crate::protocol::{Certificate, Lock, Protocol};
 use crate::study::Study;
 
 /// A study whose pilots are resolved, and which is still the one that was frozen, if it was.
 pub(super) struct Prepared<'w> {
     pub study: Study,
     /// The study's own, or an exploratory one.
-    pub lock: Lock,
+    pub lock: Certificate,
     pub workshop: Workshop<'w>,
 }
 
@@ -32,7 +32,8 @@ pub(super) fn prepare<'w>(
     if let Some(lock) = &lock {
         locking::refuse_drift(path, &protocol, lock, diagnostics)?;
     }
-    Ok(Prepared { study, lock: lock.unwrap_or_else(|| Lock::exploratory(protocol)), workshop })
+    let lock = lock.unwrap_or_else(|| Lock::exploratory(protocol)).into_certificate();
+    Ok(Prepared { study, lock, workshop })
 }
 
 /// Stops at a method none of whose files has the right headers.

@@ -10,7 +10,7 @@ use super::Request;
 use crate::contract::Layout;
 use crate::folder::{Read, digest_of_data};
 use crate::storage::Catalogue;
-use crate::study::{Role, Study, Subject};
+use crate::study::{Role, Sample, Study, Subject};
 
 /// The roles whose values a stage reads from each kind of file.
 #[derive(Clone, Copy)]
@@ -129,9 +129,9 @@ fn holders<'a>(
 ) -> Vec<(&'a Path, Vec<Role>)> {
     let mut holders: BTreeMap<&Path, Vec<Role>> = BTreeMap::new();
     for role in Role::ALL.into_iter().filter(|role| roles.contains(role)) {
-        let ids =
-            subject.samples.of(role).iter().map(|sample| &subject.reference.ids[sample.position]);
-        let paths = ids.filter_map(|id| Some(catalogue.path_of(catalogue.position(id)?)));
+        let place = |sample: &Sample| catalogue.position_of(&subject.reference, sample.position);
+        let paths =
+            subject.samples.of(role).iter().filter_map(place).map(|at| catalogue.path_of(at));
         for path in paths.dedup_by(|a, b| a.as_os_str() == b.as_os_str()).unique() {
             holders.entry(path).or_default().push(role);
         }

@@ -13,10 +13,9 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::digest;
 use crate::folder::{Folder, PROTOCOL, Stage, Way};
 use crate::measure::Measured;
-use crate::protocol::Lock;
+use crate::protocol::{Certificate, Lock};
 use crate::report::{self, excerpts};
 use crate::seal::Seal;
-
 use crate::study::{Role, Study, Subject};
 use crate::verdict::Trial;
 
@@ -40,7 +39,7 @@ pub(super) fn of_audit(request: &Request) -> Vec<&'static str> {
 pub(super) struct Record<'a> {
     folder: Folder,
     study: &'a Study,
-    lock: &'a Lock,
+    lock: &'a Certificate,
     request: &'a Request<'a>,
     way: Way,
     reads: Reads<'a>,
@@ -51,7 +50,7 @@ impl<'a> Record<'a> {
     pub fn new(
         folder: Folder,
         study: &'a Study,
-        lock: &'a Lock,
+        lock: &'a Certificate,
         request: &'a Request,
         way: Way,
     ) -> Self {

@@ -6,7 +6,7 @@ use crate::calibrate::Calibrator;
 use crate::diagnostic::Diagnostic;
 use crate::leaderboard::{self, Leaderboard};
 use crate::measure::{Measured, NativeMetrics};
-use crate::protocol::Lock;
+use crate::protocol::Certificate;
 use crate::report;
 use crate::study::{Study, Subject};
 use crate::verdict::{self, Trial};
@@ -47,7 +47,7 @@ impl<'a> Results<'a> {
         self.audited.iter().map(|audited| &audited.trial).collect()
     }
 
-    pub fn summary(&self, lock: &Lock) -> String {
+    pub fn summary(&self, lock: &Certificate) -> String {
         let findings = report::summary(&self.leaderboards, &self.study.objects());
         format!("{}\n{findings}", report::registration(&lock.registration))
     }

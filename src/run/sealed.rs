@@ -5,14 +5,14 @@ use super::{Request, locking, pilots};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::folder::{Folder, PROTOCOL, missing_stage};
 use crate::measure::Measured;
-use crate::protocol::{Lock, Protocol};
+use crate::protocol::{Certificate, Lock, Protocol};
 use crate::seal::{self, Seal};
 use crate::study::{Study, Subject};
 
 pub(super) struct Sealed {
     /// It has not changed since it was calibrated.
     pub study: Study,
-    pub lock: Lock,
+    pub lock: Certificate,
     seal: Seal,
     path: std::path::PathBuf,
 }
@@ -60,7 +60,7 @@ impl Sealed {
         let since = format!("it was calibrated in {}", request.out.display());
         let remedy = "run `claimc calibrate` again";
         locking::refuse_changes(&Protocol::of(&study), &lock, &since, remedy, diagnostics)?;
-        Ok(Self { study, lock, seal, path })
+        Ok(Self { study, lock: lock.into_certificate(), seal, path })
     }
 
     /// Adds the calibration samples to a subject's tables.

@@ -29,7 +29,7 @@ impl<'a> Truth<'a> {
 
     fn inputs_path(&self, sample: usize) -> Option<&Path> {
         let inputs = self.subject.inputs.as_ref()?;
-        Some(inputs.path_of(inputs.position(&self.subject.reference.ids[sample]).unwrap_or(0)))
+        Some(inputs.path_of(inputs.position_of(&self.subject.reference, sample).unwrap_or(0)))
     }
 
     pub fn explain(&self, BadSample { origin, sample, fault }: BadSample) -> Diagnostic {

@@ -132,6 +132,12 @@ impl Catalogue {
         self.positions.get(id).copied()
     }
 
+    /// Where it has a sample of the reference. Mostly that is the same place, and needs no search.
+    pub fn position_of(&self, reference: &Catalogue, sample: usize) -> Option<usize> {
+        let id = &reference.ids[sample];
+        if self.ids.get(sample) == Some(id) { Some(sample) } else { self.position(id) }
+    }
+
     /// The sample with this id, or else the windows of the trajectory with it.
     pub fn positions(&self, id: &str) -> std::ops::Range<usize> {
         if let Some(position) = self.position(id) {

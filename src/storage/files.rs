@@ -57,15 +57,16 @@ impl<'a> Files<'a> {
 
     /// The inputs of the reference's samples. `own` lists them, and may be the reference itself.
     pub fn inputs(own: &Catalogue, reference: &Catalogue, schema: &'a Schema) -> Self {
-        let address = |id: &String| {
-            own.position(id).map(|at| own.addresses[at]).ok_or("the sample is not among the inputs")
+        let address = |sample| {
+            let place = own.position_of(reference, sample);
+            place.map(|at| own.addresses[at]).ok_or("the sample is not among the inputs")
         };
         Self::new(
             schema,
             Kind::Inputs,
             None,
             own.files.clone(),
-            reference.ids.iter().map(address).collect(),
+            (0..reference.ids.len()).map(address).collect(),
         )
     }
 
