@@ -41,11 +41,26 @@ fn a_secondary_method_is_judged_but_leaves_the_nominal_ranking_as_it_was() {
 /// Raises: blank-samples.
 #[test]
 fn an_artifact_whose_last_rows_are_zeros_is_doubted() {
-    let lab = Lab::pond();
-    assert!(!lab.artifact("near.h5", |_| 0.0).run().stderr.contains("looks blank"));
-    let said = lab.artifact("near.h5", |at| if at < 16 { near(at) } else { 0.0 }).run().stderr;
-    assert_says(&said, "near.h5 looks blank for 2 evaluation samples");
-    assert_says(&said, "in 16 and 17.");
-    let said = lab.artifact("near.h5", |at| if at < 11 { near(at) } else { 0.0 }).run().stderr;
-    assert_says(&said, "near.h5 looks blank for 7 evaluation samples");
+    for metric in ["relative_l2", "nrmse", "vrmse"] {
+        let lab = Lab::pond();
+        lab.edit("schema.claim", "relative_l2", metric);
+        assert!(!lab.artifact("near.h5", |_| 0.0).run().stderr.contains("looks blank"), "{metric}");
+        let said = lab.artifact("near.h5", |at| if at < 16 { near(at) } else { 0.0 }).run().stderr;
+        assert_says(&said, "near.h5 looks blank for 2 evaluation samples");
+        assert_says(&said, "in 16 and 17.");
+        assert_says(&lab.run().stderr, "in 16 and 17.");
+        let said = lab.artifact("near.h5", |at| if at < 11 { near(at) } else { 0.0 }).run().stderr;
+        assert_says(&said, "near.h5 looks blank for 7 evaluation samples");
+    }
+}
+
+/// Twice the reference is as far from it as zeros are.
+#[test]
+fn an_artifact_that_is_only_as_poor_as_zeros_is_not_called_blank() {
+    for metric in ["relative_l2", "vrmse"] {
+        let lab = Lab::pond();
+        lab.edit("schema.claim", "relative_l2", metric);
+        lab.artifact("near.h5", |at| if at < 16 { near(at) } else { 2.0 * at as f64 });
+        assert!(!lab.run().stderr.contains("looks blank"), "{metric}");
+    }
 }

@@ -2,48 +2,100 @@
 //! of a dataset read if the script that fills it stops early.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
-use super::Measured;
+use super::probe::{Cutter, Piece};
+use super::{Measured, Workshop, memo};
+use crate::contract::{Metric, Schema};
 use crate::diagnostic::{Diagnostic, count, listing};
-use crate::measure::is_same_measurement;
-use crate::study::{Role, Subject};
+use crate::measure::{Memo, Table, is_same_measurement};
+use crate::storage::{Fault, Files};
+use crate::study::{Role, Run, Subject};
 
 const MOST_SHOWN: usize = 8;
 
-pub(super) fn warnings(subject: &Subject, measured: &Measured) -> Vec<Diagnostic> {
+/// Zeros have a VRMSE of about 1 or more. A field whose reference is 0 too pulls the mean down.
+const LEAST_VRMSE: f64 = 0.5;
+
+pub(super) fn warnings(
+    subject: &Subject,
+    artifacts: &[Result<Files, Fault>],
+    measured: &Measured,
+    workshop: &Workshop,
+) -> Vec<Diagnostic> {
+    let (schema, metric) = (&subject.object.schema, subject.object.accuracy.metric);
     // For a single number, 0 is a fair prediction.
-    if subject.object.schema.answers().all(|(_, field)| field.axes.is_empty()) {
+    if schema.answers().all(|(_, field)| field.axes.is_empty()) {
         return vec![];
     }
     let samples = subject.samples.positions(Role::Evaluation);
     let mut warnings = vec![];
-    for (run, table) in subject.runs.iter().zip(&measured.artifacts) {
-        // The error of zeros is the reference itself, so their relative error is 1.
-        let is_blank =
-            |at: &&usize| table.accuracy(**at).is_some_and(|q| is_same_measurement(q, -1.0, 1e-2));
-        let blank = samples.iter().filter(is_blank).collect_vec();
-        // A baseline of zeros has one estimate for the calibration samples too.
-        let calibration =
-            subject.samples.of(Role::Calibration).iter().filter(|own| table.has(own.position));
-        let is_baseline = blank.len() == samples.len()
-            && calibration.map(|own| table.column(0).get(own.position).ok()).all_equal();
-        if blank.is_empty() || is_baseline {
+    for ((run, table), files) in subject.runs.iter().zip(&measured.artifacts).zip(artifacts) {
+        let Ok(files) = files else { continue };
+        let is_suspect = |at: &usize| table.accuracy(*at).is_some_and(|q| fits_zeros(metric, q));
+        let suspects = samples.iter().copied().filter(is_suspect).collect_vec();
+        let is_baseline = suspects.len() == samples.len() && calibrates_alike(subject, table);
+        if suspects.is_empty() || is_baseline {
             continue;
         }
-        let title = format!(
-            "{} looks blank for {}",
-            run.path.display(),
-            count(blank.len(), "evaluation sample")
-        );
-        let ids = listing(blank.iter().take(MOST_SHOWN).map(|&&at| &subject.reference.ids[at]));
-        warnings.push(
-            Diagnostic::warning("blank-samples", title)
-                .note(format!(
-                    "The relative error is exactly 1, as for a field of zeros, in {ids}."
-                ))
-                .note("Rows that were never written read as zeros, and are judged as predictions.")
-                .help("if the file is unfinished, write it again, with `fillvalue=np.nan`"),
-        );
+        let blank = confirm(schema, files, &suspects, workshop);
+        if !blank.is_empty() {
+            warnings.push(explain(subject, run, &blank));
+        }
     }
     warnings
+}
+
+/// Whether a prediction of zeros could have this accuracy. The other samples need not be read again.
+fn fits_zeros(metric: Metric, q: f64) -> bool {
+    match metric {
+        // The error of zeros is the reference itself.
+        Metric::Nrmse | Metric::RelativeL2 => is_same_measurement(q, -1.0, 1e-2),
+        Metric::Vrmse => -q >= LEAST_VRMSE,
+    }
+}
+
+/// A baseline of zeros has one estimate for all the calibration samples.
+fn calibrates_alike(subject: &Subject, table: &Table) -> bool {
+    let samples = subject.samples.of(Role::Calibration).iter().map(|sample| sample.position);
+    samples.filter(|&at| table.has(at)).map(|at| table.column(0).get(at).ok()).all_equal()
+}
+
+/// Those of the suspects that hold nothing but zeros. A probe clears most of the others.
+fn confirm(schema: &Schema, files: &Files, suspects: &[usize], workshop: &Workshop) -> Vec<usize> {
+    let memo = memo(workshop, &["blank samples", &files.identity(), &format!("{suspects:?}")]);
+    if let Some(blank) = memo.as_ref().and_then(Memo::recall) {
+        return blank;
+    }
+    let cut = |(field, _)| Cutter::new(schema, field, files).predicted(schema);
+    let cutters = schema.answers().map(cut).collect_vec();
+    let probes = cutters.iter().map(|cutter| cutter.probe(0.5));
+    let pieces = probes.chain(cutters.iter().flat_map(Cutter::blocks)).collect_vec();
+    let found: Vec<_> = suspects.par_iter().map(|&at| is_blank(files, &pieces, at)).collect();
+    let blank = found.iter().positions(|own| matches!(own, Ok(true))).map(|at| suspects[at]);
+    let blank = blank.collect_vec();
+    if let Some(memo) = memo.filter(|_| found.iter().all(Result::is_ok) && !files.reaches_out()) {
+        memo.keep(&blank);
+    }
+    blank
+}
+
+fn is_blank(files: &Files, pieces: &[Piece], sample: usize) -> Result<bool, Fault> {
+    for piece in pieces {
+        // The sample has an accuracy, so any NaN is in a masked cell.
+        if piece.read(files, &[sample])?.iter().any(|&value| value != 0.0 && !value.is_nan()) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+fn explain(subject: &Subject, run: &Run, blank: &[usize]) -> Diagnostic {
+    let how_many = count(blank.len(), "evaluation sample");
+    let ids = listing(blank.iter().take(MOST_SHOWN).map(|&at| &subject.reference.ids[at]));
+    let title = format!("{} looks blank for {how_many}", run.path.display());
+    Diagnostic::warning("blank-samples", title)
+        .note(format!("Every predicted value is 0 in {ids}."))
+        .note("Rows that were never written read as zeros, and are judged as predictions.")
+        .help("if the file is unfinished, write it again, with `fillvalue=np.nan`")
 }

@@ -38,7 +38,7 @@ pub(super) fn find(
     }
     if roles.contains(&Role::Evaluation) {
         warnings.extend(copies::warnings(study, truth.subject, measured));
-        warnings.extend(blanks::warnings(truth.subject, measured));
+        warnings.extend(blanks::warnings(truth.subject, artifacts, measured, workshop));
     }
     warnings
 }
