@@ -4,6 +4,16 @@ import re
 import subprocess
 import sys
 
+# Dask logs either of these when a cluster closes during a worker's heartbeat, with or without
+# claimc. Anything else on stderr fails the test.
+LAST_HEARTBEAT = re.compile(
+    r"^[-\d]+ [:,\d]+ - distributed\.worker - (?:"
+    r"WARNING - Scheduler was unaware of this worker; shutting down\.\n"
+    r"|ERROR - Failed to communicate with scheduler during heartbeat\.\n"
+    r"(?:.*\n)*?distributed\.comm\.core\.CommClosedError: .*\n)",
+    re.MULTILINE,
+)
+
 
 def test_the_examples_run_on_the_demo(request, tmp_path, command):
     assert command("demo", tmp_path / "claimc-demo").returncode == 0
@@ -14,7 +24,7 @@ def test_the_examples_run_on_the_demo(request, tmp_path, command):
         assert found
         (tmp_path / "script.py").write_text("\n".join(found))
         done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True)
-        assert (done.returncode, done.stderr.decode()) == (0, "")
+        assert (done.returncode, LAST_HEARTBEAT.sub("", done.stderr.decode())) == (0, "")
         return done.stdout.decode()
 
     run("README.md")
