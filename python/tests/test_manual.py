@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 # Dask logs either of these when a cluster closes during a worker's heartbeat, with or without
-# claimc. Anything else on stderr fails the test.
+# claimc.
 LAST_HEARTBEAT = re.compile(
     r"^[-\d]+ [:,\d]+ - distributed\.worker - (?:"
     r"WARNING - Scheduler was unaware of this worker; shutting down\.\n"
@@ -13,6 +13,8 @@ LAST_HEARTBEAT = re.compile(
     r"(?:.*\n)*?distributed\.comm\.core\.CommClosedError: .*\n)",
     re.MULTILINE,
 )
+# Another cluster on this machine may have the port of Dask's dashboard.
+PYTHON = [sys.executable, "-W", "ignore:Port 8787 is already in use"]
 
 
 def test_the_examples_run_on_the_demo(request, tmp_path, command):
@@ -23,7 +25,7 @@ def test_the_examples_run_on_the_demo(request, tmp_path, command):
         found = re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)[fences]
         assert found
         (tmp_path / "script.py").write_text("\n".join(found))
-        done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True)
+        done = subprocess.run([*PYTHON, "script.py"], cwd=tmp_path, capture_output=True)
         assert (done.returncode, LAST_HEARTBEAT.sub("", done.stderr.decode())) == (0, "")
         return done.stdout.decode()
 
