@@ -33,36 +33,32 @@
 //! # Ok::<(), claimc::Diagnostics>(())
 //! ```
 
+#![warn(missing_docs)]
 // Some of the crate serves Python alone. `make lint` turns that on, and so finds what is unused.
 #![cfg_attr(not(feature = "python"), allow(dead_code, unused_imports))]
 
 // The phases, in order. Each imports only from those above it; docs/architecture.md has the map.
 
 // Text to syntax.
-mod syntax;
 
 // Syntax and schemas to checked contracts.
-mod check;
-mod contract;
-mod registry;
 
 // Contracts to a plan.
-mod plan;
 
 // A study file to its samples and methods, and data files to arrays.
-mod storage;
+mod data;
 mod study;
 
 // Plan and arrays to one small row per sample.
-mod measure;
+mod cache;
 
 // Rows to radii, and radii to verdicts.
-mod calibrate;
-mod verdict;
+mod evidence;
+mod trial;
 
 // Verdicts and references to rankings.
-mod audit;
-mod leaderboard;
+
+mod ranking;
 
 // Tests of the claims, forecasts for them, and why the rankings differ.
 mod analysis;
@@ -72,7 +68,7 @@ mod design;
 // Results to files and text.
 mod explain;
 mod page;
-mod report;
+mod results;
 
 // What is fixed before the answers are seen, and the folder that keeps it with the results.
 mod folder;
@@ -89,16 +85,12 @@ mod python;
 mod run;
 
 // Used throughout.
-mod diagnostic;
 mod digest;
-mod interrupt;
-mod random;
-mod stack;
 
 pub use api::{Arrays, Calibrated, Contract, Contracts, Float, Judgement, compile};
 #[doc(hidden)]
 pub use cli::main;
-pub use diagnostic::Diagnostics;
+pub use common::diagnostic::Diagnostics;
+pub use evidence::Verdict;
 /// The version of ndarray whose views [`Arrays`] takes.
 pub use ndarray;
-pub use verdict::Verdict;

@@ -7,14 +7,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use common::diagnostic::Diagnostic;
+use engine::{Measured, Rows, Table};
 use itertools::Itertools;
 use libdeflater::{CompressionLvl, Compressor, Decompressor};
 use ndarray::ArrayD;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::Diagnostic;
-use crate::measure::{Measured, Rows, Table};
-use crate::storage::Roster;
+use crate::data::Roster;
 use crate::study::{Role, StandIn, StandIns, Study, Subject};
 
 const FORMAT: u32 = 1;

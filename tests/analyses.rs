@@ -1,13 +1,12 @@
 //! `robustness` and `mechanism`, on seeded studies whose cause of disagreement is known.
 
-mod support;
-
 use itertools::Itertools;
 use ndarray::Array2;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use serde_json::{Value, json};
-use support::Lab;
+
+use crate::support::Lab;
 
 const SAMPLES: usize = 260;
 const FIRST_EVALUATED: usize = 60;

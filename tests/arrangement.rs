@@ -1,9 +1,8 @@
 //! Files whose points or samples lie in another order than they would be read in.
 
-mod support;
-
 use ndarray::{Array1, Array3, array};
-use support::Lab;
+
+use crate::support::Lab;
 
 /// Six samples of three frames, of which one is given, on four periodic cells.
 fn study() -> Lab {

@@ -2,15 +2,14 @@
 //!
 //! Raises: cannot-write, folder-in-use, unformatted.
 
-mod support;
-
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::{PoisonError, RwLock};
 
 use ndarray::Array2;
 use serde_json::{Value, json};
-use support::Lab;
+
+use crate::support::Lab;
 
 const ROD: &str = include_str!("plan/rod.claim");
 

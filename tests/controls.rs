@@ -1,11 +1,10 @@
 //! `claimc controls`, on studies whose answers are known.
 
-mod support;
-
 use itertools::Itertools;
 use ndarray::{Array2, Array3, s};
 use serde_json::{Value, json};
-use support::{Lab, Output};
+
+use crate::support::{Lab, Output};
 
 /// A study of rods of four cells, each with one temperature throughout.
 struct Rods {

@@ -1,10 +1,9 @@
 //! `claimc design`, on a study of numbers whose forecasts can be worked out by hand.
 
-mod support;
-
 use ndarray::{Array1, s};
 use serde_json::{Value, json};
-use support::Lab;
+
+use crate::support::Lab;
 
 /// The validation samples come first, and their truths are 0 to 19.
 const VALIDATION: usize = 20;

@@ -1,13 +1,12 @@
 //! The manual is under test: its contracts check, and its links lead somewhere.
 
-mod support;
-
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use support::Lab;
 use walkdir::WalkDir;
+
+use crate::support::Lab;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 

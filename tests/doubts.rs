@@ -1,11 +1,10 @@
 //! Warnings about data that are not what a study takes them for.
 
-mod support;
-
 use ndarray::{Array1, Array3, Axis, s};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use support::Lab;
+
+use crate::support::Lab;
 
 const SAMPLES: usize = 40;
 const FIELD: &str = "field u(t, x): K stored \"u[sample, t, x]\"";

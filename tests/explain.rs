@@ -2,14 +2,13 @@
 //!
 //! Raises: which-verdict, cannot-draw.
 
-mod support;
-
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use ndarray::{Array1, ArrayD, IxDyn};
 use regex_lite::Regex;
-use support::{Lab, Output};
+
+use crate::support::{Lab, Output};
 
 const SCALARS: &str = r#"schema s {
   field g: m stored "g[sample]"

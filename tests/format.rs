@@ -1,8 +1,6 @@
 //! `claimc fmt`.
 
-mod support;
-
-use support::Lab;
+use crate::support::Lab;
 
 const UNTIDY: &str = r#"
 

@@ -1,10 +1,9 @@
 //! Result files only ever gain columns and keys: all that format 1 held is still written.
 
-mod support;
-
 use ndarray::{Array2, array};
 use serde_json::Value;
-use support::Lab;
+
+use crate::support::Lab;
 
 fn fixture(name: &str) -> String {
     std::fs::read_to_string(format!(

@@ -1,9 +1,8 @@
 //! `claimc check --data` reports every missing file and wrong shape at once.
 
-mod support;
-
 use ndarray::{Array2, ArrayD};
-use support::{Lab, Output};
+
+use crate::support::{Lab, Output};
 
 const CONTRACT: &str = r#"
 schema rod {

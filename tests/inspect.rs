@@ -1,11 +1,10 @@
 //! `claimc inspect` lists what a file holds, and drafts a schema that checks and runs.
 
-mod support;
-
 use std::path::PathBuf;
 
 use ndarray::{Array1, Array2, Array3, ArrayD, s};
-use support::Lab;
+
+use crate::support::Lab;
 
 fn fixture(name: &str) -> String {
     format!("{}/tests/fixtures/files/{name}", env!("CARGO_MANIFEST_DIR"))

@@ -3,13 +3,12 @@
 //! Every claim is that some mean is at least 10. A method's error is one number throughout, so the
 //! radius is the size of that error in the coordinate, and support begins at a known truth.
 
-mod support;
-
 use ndarray::{Array1, Array3, Axis, s};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use serde_json::{Value, json};
-use support::Lab;
+
+use crate::support::Lab;
 
 const CALIBRATION: usize = 40;
 const SAMPLES: usize = 240;

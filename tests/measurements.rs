@@ -1,11 +1,10 @@
 //! Measurements are kept in the output folder, and shared out among shards.
 
-mod support;
-
 use std::path::PathBuf;
 
 use ndarray::Array2;
-use support::Lab;
+
+use crate::support::Lab;
 
 const SAMPLES: usize = 12;
 const RESULTS: [&str; 5] =

@@ -1,13 +1,12 @@
 //! The native track: a method's own ensemble or interval, calibrated and judged.
 
-mod support;
-
 use ndarray::{Array1, Array2};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use serde_json::Value;
 use statrs::distribution::{ContinuousCDF, Normal};
-use support::{Lab, Row};
+
+use crate::support::{Lab, Row};
 
 const ENSEMBLE: &str = r#"ensemble = { members = 5, stored = { y = "draws[sample, member]" } }"#;
 const INTERVAL: &str =

@@ -1,11 +1,10 @@
 //! `claimc run --diagnostics`, on errors whose metrics have a closed form.
 
-mod support;
-
 use std::f64::consts::TAU;
 
 use ndarray::{ArrayD, Dimension};
-use support::{Lab, Row};
+
+use crate::support::{Lab, Row};
 
 const N: usize = 32;
 

@@ -1,11 +1,10 @@
 //! The page, its figures and its tables. `.ci/check_page.py` looks at the page in a browser.
 
-mod support;
-
 use std::fs;
 
 use ndarray::Array1;
-use support::{Lab, Output};
+
+use crate::support::{Lab, Output};
 
 const CLAIMS: &str = r#"
 schema tank {

@@ -1,9 +1,8 @@
 //! Rows of artifacts and inputs files meet the right samples of the reference, or are refused.
 
-mod support;
-
 use ndarray::{Array1, Array2, array};
-use support::Lab;
+
+use crate::support::Lab;
 
 /// The coordinate is 0 exactly when a prediction meets its own input and reference.
 const CONTRACT: &str = r#"

@@ -1,7 +1,5 @@
 //! `claimc analyze --only prediction`, on studies whose cause of disagreement is known.
 
-mod support;
-
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -9,7 +7,8 @@ use ndarray::{Array1, Array2, s};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use serde_json::{Value, json};
-use support::Lab;
+
+use crate::support::Lab;
 
 const VALIDATION: Range<usize> = 0..20;
 const EVALUATION: Range<usize> = 40..100;

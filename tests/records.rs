@@ -1,10 +1,9 @@
 //! Declared leaderboards, their tally, and contrasts.
 
-mod support;
-
 use ndarray::Array1;
 use serde_json::{Value, json};
-use support::Lab;
+
+use crate::support::Lab;
 
 const CLAIMS: &str = r#"
 schema level {

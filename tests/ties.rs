@@ -2,11 +2,10 @@
 //!
 //! Raises: rounding.
 
-mod support;
-
 use claimc::Arrays;
 use ndarray::{Array1, Array2, array};
-use support::Lab;
+
+use crate::support::Lab;
 
 fn contract(schema: &str, coordinate: &str, focal: &str) -> String {
     format!(

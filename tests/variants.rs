@@ -1,13 +1,12 @@
 //! Each variant of `robustness` has the winners that `run` gives a study which is edited likewise.
 
-mod support;
-
 use itertools::Itertools;
 use ndarray::Array2;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use serde_json::Value;
-use support::Lab;
+
+use crate::support::Lab;
 
 const SAMPLES: usize = 320;
 const PRIMARY: &str = "conformal(95%)";

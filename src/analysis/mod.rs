@@ -7,14 +7,14 @@ pub(crate) mod prediction;
 mod recompute;
 pub(crate) mod robustness;
 
+use engine::Measured;
+pub(crate) use locality::Locality;
 use serde_json::{Value, json};
 
-use crate::audit::Audited;
-use crate::leaderboard::{Leaderboard, Scope};
-use crate::measure::Measured;
-use crate::report::text::line;
+use crate::ranking::{Leaderboard, Scope};
+use crate::results::text::line;
 use crate::study::Study;
-pub(crate) use locality::Locality;
+use crate::trial::Audited;
 
 /// What an analysis works from.
 pub(crate) struct Judged<'a> {

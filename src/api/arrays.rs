@@ -2,12 +2,11 @@
 
 use std::fmt::Display;
 
+use common::diagnostic::{Diagnostic, offer};
+use engine::{Memory, View};
 use itertools::Itertools;
+use lang::contract::{Field, FieldId, Schema};
 use ndarray::{ArrayView, ArrayViewD, Dimension};
-
-use crate::contract::{Field, FieldId, Schema};
-use crate::diagnostic::{Diagnostic, offer};
-use crate::storage::{Memory, View};
 
 /// `f32` or `f64`.
 pub trait Float: sealed::Float {}

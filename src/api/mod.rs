@@ -6,17 +6,16 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use itertools::Itertools;
-
-use crate::calibrate::{Calibration, Families};
-use crate::check::Namespace;
-use crate::contract::{self, Conformal, Object, Sets};
-use crate::diagnostic::{Diagnostic, Diagnostics, Source, count, offer, sentence};
-use crate::measure::{BadSample, Budget, Meter, Shared, Table};
-use crate::plan::{Origin, Plan};
-use crate::verdict::{Verdict, rule};
 pub(crate) use arrays::misfit;
 pub use arrays::{Arrays, Float};
+use common::diagnostic::{Diagnostic, Diagnostics, Source, count, offer, sentence};
+use engine::{BadSample, Budget, Evaluator, Shared, Table};
+use itertools::Itertools;
+use lang::check::Namespace;
+use lang::contract::{self, Conformal, Object, Sets};
+use lang::plan::{Origin, Plan};
+
+use crate::evidence::{Calibration, Predictions, Verdict, rule};
 
 /// Parses and checks the text of a `.claim` file.
 pub fn compile(text: &str) -> Result<Contracts, Diagnostics> {
@@ -171,9 +170,9 @@ impl Contract {
         })
     }
 
-    fn families<'t>(&self, table: &'t Table) -> Families<'t> {
+    fn families<'t>(&self, table: &'t Table) -> Predictions<'t> {
         let scales = self.conformal.scale.as_ref().map(|_| table.column(1));
-        Families { estimates: table.column(0), scales, spreads: None }
+        Predictions { estimates: table.column(0), scales, spreads: None }
     }
 
     fn measure(&self, answers: &Arrays, inputs: &Arrays) -> Result<Table, Diagnostic> {
@@ -182,8 +181,8 @@ impl Contract {
         let answers = answers.answers(schema)?;
         let inputs = inputs.inputs(schema, &self.plan.reads(Origin::Input))?;
         let shared = Shared { reference: None, inputs: Some(&inputs) };
-        let meter = Meter::new(&self.plan, Budget::default(), shared, vec![Ok(&answers)]);
-        let tables = meter.tables(&samples, false, samples.len());
+        let evaluator = Evaluator::new(&self.plan, Budget::default(), shared, vec![Ok(&answers)]);
+        let tables = evaluator.tables(&samples, false, samples.len());
         let (_, mut tables) = tables.map_err(|BadSample { fault, .. }| misfit(sentence(&fault)))?;
         Ok(tables.remove(0))
     }

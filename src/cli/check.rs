@@ -1,13 +1,13 @@
 //! `claimc check` and `claimc plan`.
 
+use common::diagnostic::{Diagnostics, Reported, Severity, count};
 use itertools::Itertools;
+use lang::plan::describe;
 use serde_json::json;
 
 use super::{Format, Inputs, Terminal};
-use crate::diagnostic::{Diagnostics, Reported, Severity, count};
-use crate::plan::describe;
-use crate::report::plan_json;
-use crate::run::Watcher;
+use crate::results::plan_json;
+use crate::run::Progress;
 use crate::run::checking::{self, Checked};
 
 #[derive(clap::Args)]

@@ -3,11 +3,12 @@
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 
+use common::diagnostic::{Diagnostics, Reported};
+
 use super::stages::Stage;
 use super::work::on_threads;
 use super::{Format, Terminal};
-use crate::diagnostic::{Diagnostics, Reported};
-use crate::report::endpoint::{design_json, design_text, forecasts_json};
+use crate::results::endpoint::{design_json, design_text, forecasts_json};
 use crate::run::endpoint;
 
 #[derive(clap::Args)]

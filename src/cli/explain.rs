@@ -5,10 +5,11 @@ use std::io::Write;
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported};
+
 use super::Terminal;
 use super::work::on_threads;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
-use crate::run::{self, Question, Watcher};
+use crate::run::{self, Progress, Question};
 
 #[derive(clap::Args)]
 pub(super) struct Explain {

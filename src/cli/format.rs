@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, Source, count, printable};
 use itertools::Itertools;
+use lang::syntax::format;
 
 use super::Terminal;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, count, printable};
 use crate::study::claim_files;
-use crate::syntax::format;
 
 /// Lists the files that were changed, or with `check` those that would be.
 pub(super) fn fmt(

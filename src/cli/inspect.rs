@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported};
+
 use super::Terminal;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::inspect::{Inspection, inspect};
 
 const NO_DRAFT: &str = "No dataset in it could be a field, so there is no schema to draft.";

@@ -18,12 +18,12 @@ use std::process::ExitCode;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, FromArgMatches, Parser, Subcommand, ValueEnum};
-
-use crate::diagnostic::{Diagnostics, Reported};
-use crate::registry;
-use crate::run::{self, Shard, Watcher};
+use common::diagnostic::{Diagnostics, Reported};
+use lang::registry;
 pub(crate) use terminal::Terminal;
 use work::{Work, on_threads};
+
+use crate::run::{self, Progress, Shard};
 
 /// Judge model predictions as evidence for scientific claims.
 #[derive(Parser)]

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use common::diagnostic::{Diagnostics, Reported};
 
 use super::Terminal;
-use crate::diagnostic::{Diagnostics, Reported};
 use crate::run;
 
 #[derive(Args)]

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use common::diagnostic::{Diagnostics, Reported};
 
 use super::Terminal;
 use super::work::{Work, on_threads};
-use crate::diagnostic::{Diagnostics, Reported};
 use crate::folder;
-use crate::run::{self, Request, Unlisted, Watcher};
+use crate::run::{self, Progress, Request, Unlisted};
 
 #[derive(Args)]
 pub(super) struct Freeze {
@@ -53,13 +53,13 @@ impl Stage {
     /// Carries a stage out, and prints what it returns.
     pub fn execute(
         &self,
-        with_native: bool,
+        with_metrics: bool,
         terminal: &Terminal,
         diagnostics: &mut Diagnostics,
         stage: impl FnOnce(&Request, &mut Diagnostics) -> Result<String, Reported> + Send,
     ) -> Result<(), Reported> {
         let (Work { study, out, threads }, hash_data) = (&self.work, self.hash_data);
-        let request = Request { study, out, hash_data, with_native, watcher: terminal };
+        let request = Request { study, out, hash_data, with_metrics, progress: terminal };
         let summary = on_threads(*threads, diagnostics, |own| stage(&request, own))?;
         terminal.print(&summary, diagnostics)?;
         terminal.say(&format!("\nThe results are in {}.", out.display()));

@@ -4,12 +4,12 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use anstream::{AutoStream, ColorChoice};
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, printable, steers_terminal};
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, printable, steers_terminal};
-use crate::report::text::BOLD;
-use crate::run::Watcher;
+use crate::results::text::BOLD;
+use crate::run::Progress;
 
 pub(crate) struct Terminal {
     progress: ProgressBar,
@@ -53,7 +53,7 @@ fn inert(text: &str) -> String {
     text.split(&on).map(|part| part.split(&off).map(spell_out).join(&off)).join(&on)
 }
 
-impl Watcher for Terminal {
+impl Progress for Terminal {
     fn tell(&self, diagnostics: &mut Diagnostics) {
         self.progress.finish_and_clear();
         if !diagnostics.is_empty() {

@@ -4,9 +4,9 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 
 use clap::Args;
+use common::diagnostic::{Diagnostics, Reported};
+use common::interrupt::Interrupt;
 
-use crate::diagnostic::{Diagnostics, Reported};
-use crate::interrupt::Interrupt;
 use crate::run::threads;
 
 #[derive(Args)]

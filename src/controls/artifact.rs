@@ -1,12 +1,12 @@
 //! The artifacts that stand in for a method's: the oracle's, and the controls'.
 
+use common::random::Stream;
+use engine::BadSample;
 use itertools::Itertools;
 
 use super::bench::{Bench, Case};
 use super::forge::{Noise, Recipe, Transplant};
 use super::stock::Stock;
-use crate::measure::BadSample;
-use crate::random::Stream;
 
 /// An artifact that holds nothing of the case that it answers.
 #[derive(Clone, Copy, PartialEq)]
@@ -93,7 +93,7 @@ fn swapped(
     let pick = |_| donor.sources[stream.below(donor.sources.len())];
     let transplant = Transplant {
         schema: &bench.stock.subject.object.schema,
-        grain: bench.stock.reference.grain(),
+        chunk_layout: bench.stock.reference.chunk_layout(),
         donor: &donor.reference,
         donor_moments: &donor.moments,
         samples: &cases.iter().map(pick).collect_vec(),

@@ -1,9 +1,10 @@
 //! Whether a near-exact artifact can decide a contract both ways, and abstains at its boundaries.
 
+use lang::contract::{Contract, Object};
+
 use super::binomial::RISK;
 use super::evidence::Demand;
 use super::probe::{Probe, Regime};
-use crate::contract::{Contract, Object};
 
 /// The least share of each side's separated cases that the oracle must resolve, in percent.
 pub(crate) const RESOLVED: usize = 95;

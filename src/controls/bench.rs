@@ -1,16 +1,15 @@
 //! Finds cases for one contract, and measures artifacts for them.
 
+use common::random::Stream;
+use engine::{BadSample, Budget, Evaluator, Shared, Source};
 use itertools::Itertools;
+use lang::contract::Contract;
+use lang::plan::Plan;
 
 use super::forge::{Forgery, Recipe, Shelf, Warp};
 use super::hunt::{GUESSES, Guess, Hunt};
 use super::stock::Stock;
 use super::zone::Zone;
-use crate::contract::Contract;
-use crate::measure::{BadSample, Budget, Meter, Shared};
-use crate::plan::Plan;
-use crate::random::Stream;
-use crate::storage::Source;
 
 /// A zone is out of reach once this many searches have failed, and none has succeeded.
 const SCOUTS: usize = 12;
@@ -64,9 +63,9 @@ impl<'a> Bench<'a> {
         let recipe_of = |sample: usize| Recipe::copy_of(sources[sample]);
         let inputs = Forgery { shelf: &self.inputs, moments: &self.stock.moments, recipe_of };
         let shared = Shared { reference: None, inputs: Some(&inputs) };
-        let meter = Meter::new(&self.plan, Budget::default(), shared, vec![Ok(artifact)]);
+        let evaluator = Evaluator::new(&self.plan, Budget::default(), shared, vec![Ok(artifact)]);
         let samples = (0..sources.len()).collect_vec();
-        let (_, tables) = meter
+        let (_, tables) = evaluator
             .tables(&samples, false, samples.len())
             .map_err(|bad| BadSample { sample: sources[bad.sample], ..bad })?;
         Ok(samples.iter().map(|&sample| tables[0].column(0).get(sample).ok()).collect())

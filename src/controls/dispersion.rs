@@ -1,10 +1,10 @@
 //! Perturbs the spread of the native track, and leaves its estimates as they are.
 
+use common::random::Stream;
+use engine::{Rows, Table};
 use itertools::Itertools;
 
-use crate::leaderboard::Entry;
-use crate::measure::{Rows, Table};
-use crate::random::Stream;
+use crate::ranking::Entry;
 use crate::study::{Role, Subject};
 
 #[derive(Clone, Copy, PartialEq)]

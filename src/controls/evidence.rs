@@ -1,10 +1,9 @@
 //! The one way from the controls and forecasts to a level, a radius and an audited verdict.
 
+use lang::contract::{Conformal, Contract, Guarantee, Sets, Standard};
+
 use super::binomial::lower_bound;
-use crate::audit::audit;
-use crate::calibrate::{Calibration, Family};
-use crate::contract::{Conformal, Contract, Guarantee, Sets, Standard};
-use crate::verdict::{Verdict, rule};
+use crate::evidence::{Calibration, Prediction, Verdict, audit, rule};
 
 /// What a standard asks of a region. Selection has none, so it stands for the region that misses
 /// as often as it may discover falsely.
@@ -71,7 +70,7 @@ impl<'a> Judge<'a> {
 
     /// The verdict, and whether it names the set that holds the truth. An invalid sample has no
     /// family.
-    pub fn judge(&self, family: Option<Family>, truth: f64) -> (Verdict, bool) {
+    pub fn judge(&self, family: Option<Prediction>, truth: f64) -> (Verdict, bool) {
         let ruling = rule(family.ok_or("it is invalid"), &self.calibration, self.sets);
         (ruling.verdict, audit(&ruling, truth, self.sets).correct == Some(true))
     }

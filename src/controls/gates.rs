@@ -7,10 +7,9 @@ use itertools::Itertools;
 
 use super::binomial::{Counts, Group, RISK, Rate, Standing};
 use super::evidence::Demand;
-use crate::audit::Audited;
-use crate::calibrate::Calibration;
-use crate::leaderboard::Scope;
-use crate::verdict::Verdict;
+use crate::evidence::{Calibration, Verdict};
+use crate::ranking::Scope;
+use crate::trial::Audited;
 
 pub(crate) struct Gates {
     /// Absent under selection, which gives no regions.

@@ -4,9 +4,10 @@
 //! it narrows down on what lies between. It assumes nothing of the coordinate: each guess is
 //! measured.
 
+use common::random::Stream;
+
 use super::forge::Warp;
 use super::zone::Zone;
-use crate::random::Stream;
 
 /// The most guesses for one case.
 pub(super) const GUESSES: usize = 48;

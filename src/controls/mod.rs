@@ -1,7 +1,7 @@
 //! Tests of the endpoint itself: can a near-exact artifact decide each claim, do meaningless ones
 //! fail to, and do the real methods' regions behave as they should?
 //!
-//! Every artifact here is made of arrays, and goes through the same meter, calibration and rule
+//! Every artifact here is made of arrays, and goes through the same evaluator, calibration and rule
 //! as a method's. The oracle's cases come from the fit and validation roles alone.
 
 mod artifact;
@@ -19,15 +19,15 @@ mod specificity;
 mod stock;
 mod zone;
 
-use crate::contract::Object;
-use crate::measure::BadSample;
 pub(crate) use artifact::Control;
 pub(crate) use attainability::{Attainability, Outcome, RESOLVED};
 use bench::Bench;
 pub(crate) use binomial::{Counts, RISK, Rate, Standing};
 pub(crate) use dispersion::{Dispersed, Perturbation};
+use engine::BadSample;
 pub(crate) use evidence::{Demand, Judge};
 pub(crate) use gates::{Gate, Gates, gates};
+use lang::contract::Object;
 pub(crate) use probe::{CASES, Regime};
 pub(crate) use ranked::Corruption;
 pub(crate) use specificity::{LEAST_SEPARATION, Specificity};

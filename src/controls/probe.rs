@@ -1,6 +1,9 @@
 //! Puts one contract to the oracle and to the controls.
 
+use common::random::Stream;
+use engine::BadSample;
 use itertools::Itertools;
+use lang::contract::Interval;
 
 use super::artifact::{Control, oracle};
 use super::bench::{Bench, Case};
@@ -8,11 +11,7 @@ use super::binomial::Counts;
 use super::evidence::{Demand, Judge};
 use super::stock::Stock;
 use super::zone::Zone;
-use crate::calibrate::Family;
-use crate::contract::Interval;
-use crate::measure::BadSample;
-use crate::random::Stream;
-use crate::verdict::Verdict;
+use crate::evidence::{Prediction, Verdict};
 
 /// How many cases are sought on each side, and near the boundaries.
 const SEPARATED: usize = 96;
@@ -174,6 +173,6 @@ impl<'a> Prober<'a> {
 }
 
 /// A forged artifact has no uncertainty of its own to scale its region by.
-fn plain(estimate: Option<f64>) -> Option<Family> {
-    estimate.map(|estimate| Family::Plain { estimate })
+fn plain(estimate: Option<f64>) -> Option<Prediction> {
+    estimate.map(|estimate| Prediction::Plain { estimate })
 }

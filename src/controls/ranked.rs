@@ -1,12 +1,12 @@
 //! Stand-ins on the ranked samples: constant guesses, and the methods' own, corrupted.
 
+use common::ReadError;
+use engine::{BadSample, Budget, Evaluator, Shared, Source, Table};
 use itertools::Itertools;
+use lang::plan::Plan;
 
 use super::forge::{Forgery, Noise, Recipe, Shelf, Warp};
 use super::stock::Stock;
-use crate::measure::{BadSample, Budget, Meter, Shared, Table};
-use crate::plan::Plan;
-use crate::storage::{Fault, Source};
 use crate::study::Role;
 
 #[derive(Clone, Copy)]
@@ -74,7 +74,7 @@ impl Stock<'_> {
     /// The same for each corruption of one run's artifact.
     pub fn corrupted_tables(
         &self,
-        artifact: Result<&dyn Source, Fault>,
+        artifact: Result<&dyn Source, ReadError>,
     ) -> Result<Vec<Table>, BadSample> {
         let shelf = match artifact {
             Ok(source) => Shelf::new(&self.subject.object.schema, source),
@@ -90,14 +90,14 @@ impl Stock<'_> {
 
     fn measure_ranked(
         &self,
-        artifacts: Vec<Result<&dyn Source, Fault>>,
+        artifacts: Vec<Result<&dyn Source, ReadError>>,
     ) -> Result<Vec<Table>, BadSample> {
         let subject = self.subject;
         let samples =
             Role::JUDGED.iter().flat_map(|&role| subject.samples.positions(role)).sorted();
         let plan = Plan::of_object(&subject.object);
         let shared = Shared { reference: None, inputs: Some(self.inputs) };
-        let meter = Meter::new(&plan, Budget::default(), shared, artifacts);
-        Ok(meter.tables(samples.as_slice(), false, subject.reference.ids.len())?.1)
+        let evaluator = Evaluator::new(&plan, Budget::default(), shared, artifacts);
+        Ok(evaluator.tables(samples.as_slice(), false, subject.reference.ids.len())?.1)
     }
 }

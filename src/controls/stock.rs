@@ -1,13 +1,12 @@
 //! The references from which one object's controls are made.
 
+use common::random::Stream;
+use engine::{BadSample, Budget, Evaluator, Shared, Source, Table};
 use itertools::Itertools;
+use lang::plan::{Origin, Plan};
 use rayon::prelude::*;
 
 use super::forge::{Forgery, Moments, Recipe, Shelf, Survey};
-use crate::measure::{BadSample, Budget, Meter, Shared, Table};
-use crate::plan::{Origin, Plan};
-use crate::random::Stream;
-use crate::storage::Source;
 use crate::study::{Role, Subject};
 
 /// The most references that are read for one object.
@@ -108,12 +107,16 @@ fn truths(
     let plan = Plan::of_object(&subject.object);
     let shared = Shared { reference: Some(reference), inputs: Some(inputs) };
     let samples = samples.iter().copied().sorted().collect_vec();
-    let meter = Meter::new(&plan, Budget::default(), shared, vec![]);
-    let (truths, _) = meter.tables(&samples, false, subject.reference.ids.len())?;
+    let evaluator = Evaluator::new(&plan, Budget::default(), shared, vec![]);
+    let (truths, _) = evaluator.tables(&samples, false, subject.reference.ids.len())?;
     for (claim, contract) in subject.object.applicable().enumerate() {
         if let Some(&sample) = samples.iter().find(|&&at| truths.column(claim).get(at).is_err()) {
             let fault = format!("the coordinate of `{}` is NaN or infinite", contract.claim);
-            return Err(BadSample { origin: Origin::Reference, sample, fault });
+            return Err(BadSample {
+                origin: Origin::Reference,
+                sample,
+                fault: common::ReadError::of_sample(fault),
+            });
         }
     }
     Ok(truths)

@@ -1,6 +1,6 @@
 //! Where a case's truth must lie to count as separated from the boundaries, or as near one.
 
-use crate::contract::{End, Interval, Sets};
+use lang::contract::{End, Interval, Sets};
 
 pub(super) struct Zone {
     /// A truth in here makes a case.

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::Path;
 
+use common::diagnostic::Diagnostic;
 use ndarray::ArrayView4;
 
 use super::dam::Dam;
-use crate::diagnostic::Diagnostic;
 
 pub(super) fn write_text(path: &Path, text: &str) -> Result<(), Diagnostic> {
     create_parent(path)?;

@@ -12,11 +12,10 @@ mod surrogates;
 
 use std::path::{Path, PathBuf};
 
+use common::diagnostic::Diagnostic;
+use dam::Dam;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-
-use crate::diagnostic::Diagnostic;
-use dam::Dam;
 use solver::Order;
 
 const STUDY: &str = include_str!("study.toml");
@@ -69,8 +68,9 @@ pub(crate) fn write(dir: &Path) -> Result<PathBuf, Diagnostic> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use dam::{CELLS, FRAMES, HALF_WIDTH, HORIZON};
+
+    use super::*;
 
     #[test]
     fn the_texts_describe_what_is_simulated() {

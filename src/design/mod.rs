@@ -4,24 +4,24 @@
 mod outlook;
 mod truths;
 
+use engine::Table;
 use itertools::Itertools;
-
-use crate::calibrate::divide;
-use crate::contract::{Contract, Criterion, Object};
-use crate::controls::{Demand, RISK};
-use crate::measure::Table;
-use crate::study::{Method, Role, Sample, Study, Subject};
+use lang::contract::{Contract, Criterion, Object};
 pub(crate) use outlook::Outlook;
 use truths::Truths;
+
+use crate::controls::{Demand, RISK};
+use crate::evidence::divide;
+use crate::study::{Method, Role, Sample, Study, Subject};
 
 /// An object's measurements of its validation samples.
 pub(crate) struct Validation {
     pub reference: Table,
     /// By run.
-    pub artifacts: Vec<Predictions>,
+    pub artifacts: Vec<HeldRows>,
 }
 
-pub(crate) struct Predictions {
+pub(crate) struct HeldRows {
     pub table: Table,
     /// The positions of the validation samples that the file holds, ascending.
     pub held: Vec<usize>,

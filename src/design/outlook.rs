@@ -1,14 +1,13 @@
 //! A method's support, with the validation samples standing in for both calibration and evaluation.
 
+use engine::Table;
 use itertools::Itertools;
+use lang::contract::quantile;
 
-use super::{Predictions, Stratum, Validation};
-use crate::calibrate::{Families, Scores};
-use crate::contract::quantile;
+use super::{HeldRows, Stratum, Validation};
 use crate::controls::{Counts, Judge};
-use crate::measure::Table;
+use crate::evidence::{Predictions, Scores, Verdict};
 use crate::study::Method;
-use crate::verdict::Verdict;
 
 pub(crate) struct Outlook<'a> {
     pub method: &'a Method,
@@ -40,7 +39,7 @@ pub(super) fn expected(
     })
 }
 
-fn of_run(stratum: &Stratum, predictions: &Predictions, reference: &Table) -> Option<Expected> {
+fn of_run(stratum: &Stratum, predictions: &HeldRows, reference: &Table) -> Option<Expected> {
     let (criterion, artifact) = (stratum.criterion, &predictions.table);
     let samples = stratum.samples.iter();
     let samples = samples.filter(|own| predictions.held.binary_search(&own.position).is_ok());
@@ -52,7 +51,7 @@ fn of_run(stratum: &Stratum, predictions: &Predictions, reference: &Table) -> Op
     let scores = samples.clone().map(|sample| (sample.group, scores.get(sample.position)));
     let judge = Judge::new(criterion.contract, scores).or_largest_score();
 
-    let families = Families::of(criterion, artifact);
+    let families = Predictions::of(criterion, artifact);
     let truths = reference.column(criterion.coordinate_column);
     let (mut supported, mut widths) = (Counts::default(), vec![]);
     for sample in samples {

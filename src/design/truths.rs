@@ -1,11 +1,11 @@
 //! Where the validation references put a claim's coordinate.
 
+use engine::Column;
 use itertools::Itertools;
+use lang::contract::{Interval, Sets};
 
-use crate::calibrate::Family;
-use crate::contract::{Interval, Sets};
 use crate::controls::{Counts, RISK, Rate};
-use crate::measure::Column;
+use crate::evidence::Prediction;
 use crate::study::Sample;
 
 /// In each share, as in S, every group weighs the same.
@@ -52,7 +52,7 @@ fn half_radius(samples: &[Sample], truths: Column, focal: &Interval) -> Option<f
         let estimate = truths.truth(sample.position);
         if focal.contains(&estimate) {
             let weight = 1.0 / sizes[&sample.group] as f64;
-            radii.push((Family::Plain { estimate }.critical_radius(focal), weight));
+            radii.push((Prediction::Plain { estimate }.critical_radius(focal), weight));
         }
     }
     radii.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -1,15 +1,15 @@
 //! What is explained: one sample of one run, under one standard.
 
+use engine::Table;
 use itertools::Itertools;
+use lang::contract::{Contract, Standard};
 
 use super::numbers::Numbers;
 use super::prose::unbroken;
-use crate::audit::{Audit, Audited, audit};
-use crate::calibrate::{Calibration, Calibrator, divide};
-use crate::contract::{Contract, Standard};
-use crate::measure::Table;
+use crate::evidence::{Audit, Calibration, Calibrator, Ruling, Verdict, audit, divide};
 use crate::study::{Role, Run, Sample, Study, Subject};
-use crate::verdict::{self, Ruling, Trial, Verdict};
+use crate::trial;
+use crate::trial::{Audited, Trial};
 
 /// One run's measurements for one claim. They hold the calibration samples and the sample to be
 /// explained; under selection, the artifact has a row for every evaluation sample.
@@ -28,7 +28,7 @@ impl<'a> Evidence<'a> {
     fn trials(&self) -> Vec<Trial<'a>> {
         let calibrator = Calibrator::new(self.subject, self.reference);
         let mut trials =
-            verdict::trials(self.study, self.subject, self.run, self.artifact, &calibrator);
+            trial::trials(self.study, self.subject, self.run, self.artifact, &calibrator);
         trials.retain(|trial| trial.contract.claim == self.contract.claim);
         trials
     }

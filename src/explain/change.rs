@@ -1,14 +1,13 @@
 //! What would change a verdict under a conformal standard, with all else as it is.
 
+use common::diagnostic::count;
 use itertools::Itertools;
+use lang::contract::{Conformal, End, Interval, Level};
 use num_rational::BigRational;
 
 use super::{Case, region};
-use crate::calibrate::{Calibration, Family};
-use crate::contract::{Conformal, End, Interval, Level};
-use crate::diagnostic::count;
+use crate::evidence::{Calibration, Prediction, Verdict, rule};
 use crate::study::Spread;
-use crate::verdict::{Verdict, rule};
 
 pub(super) const REPAIR: &str =
     "Only a valid prediction can change it. Until then it counts as not supported.";
@@ -19,7 +18,7 @@ pub(super) const AFTERWARDS: &str = "A standard chosen after the verdict carries
 const MOST_GROUPS: usize = 1 << 30;
 
 pub(super) fn changes(case: &Case) -> Vec<(&'static str, String)> {
-    let family = case.trial().families.get(case.sample.position);
+    let family = case.trial().predictions.get(case.sample.position);
     let (Ok(family), Some(conformal)) = (family, case.standard().conformal()) else {
         return vec![("Prediction", REPAIR.to_owned())];
     };
@@ -43,7 +42,7 @@ fn verdict_in(complement: Option<usize>) -> Verdict {
 }
 
 /// For each set, the estimates that would put the region inside it.
-fn by_estimate(case: &Case, family: Family) -> Option<String> {
+fn by_estimate(case: &Case, family: Prediction) -> Option<String> {
     let (region, estimate) = (case.ruling.region?, family.estimate());
     let sentence = |(complement, set): (Option<usize>, &Interval)| {
         let [below, above] = set.room(region.ends);
@@ -75,24 +74,24 @@ fn by_estimate(case: &Case, family: Family) -> Option<String> {
         format!("It would be {verdict} in {range}, after a {way} of {bound} {distance}.")
     };
     let proviso = match family {
-        Family::Plain { .. } => "",
-        Family::Scaled { .. } => "This holds the scale fixed.",
-        Family::Native { .. } => "The spread must move along with it.",
+        Prediction::Plain { .. } => "",
+        Prediction::Scaled { .. } => "This holds the scale fixed.",
+        Prediction::Native { .. } => "The spread must move along with it.",
     };
     Some(format!("{} {proviso}", region::sets(case).map(sentence).join(" ")))
 }
 
 /// The point to which the region shrinks.
-fn centre(family: Family) -> f64 {
+fn centre(family: Prediction) -> f64 {
     family.ends(f64::NEG_INFINITY)[0]
 }
 
 /// The only set that a small enough region would lie in.
-fn home<'a>(case: &Case<'a>, family: Family) -> Option<(Option<usize>, &'a Interval)> {
+fn home<'a>(case: &Case<'a>, family: Prediction) -> Option<(Option<usize>, &'a Interval)> {
     region::sets(case).find(|(_, set)| set.contains(&centre(family)))
 }
 
-fn by_radius(case: &Case, family: Family) -> String {
+fn by_radius(case: &Case, family: Prediction) -> String {
     let Some((complement, set)) = home(case, family) else {
         let centre = case.numbers.value(centre(family));
         return format!("No radius decides it: every region holds {centre}, which is in no set.");
@@ -116,7 +115,7 @@ fn by_radius(case: &Case, family: Family) -> String {
 }
 
 /// Regions grow with the level, so each verdict holds over one stretch of levels.
-fn by_level(case: &Case, family: Family, conformal: &Conformal) -> String {
+fn by_level(case: &Case, family: Prediction, conformal: &Conformal) -> String {
     let is_ensemble = matches!(case.evidence.run.spread(), Some(Spread::Ensemble { .. }));
     if case.trial().is_native() && is_ensemble {
         return "Another level takes other quantiles of the ensemble, so only a run can tell."
@@ -139,7 +138,7 @@ fn by_level(case: &Case, family: Family, conformal: &Conformal) -> String {
     format!("In steps of 0.1%, it is {}. {caution}", stretches.join("; "))
 }
 
-fn by_groups(case: &Case, family: Family, conformal: &Conformal) -> Option<String> {
+fn by_groups(case: &Case, family: Prediction, conformal: &Conformal) -> Option<String> {
     let (scores, stratum) = (&case.calibration().scores, case.in_stratum());
     let more = |good: usize| match more_groups(conformal, scores.len(), good) {
         Some(more) => count(more, "more calibration group"),

@@ -12,17 +12,17 @@ mod region;
 mod selection;
 mod truth;
 
-use itertools::Itertools;
-
-use crate::contract::Contract;
-use crate::diagnostic::{count, printable, sentence};
-use crate::report::text::BOLD;
-use crate::study::{Role, Sample};
-use crate::verdict::Verdict;
 use case::Case;
 pub(crate) use case::Evidence;
+use common::diagnostic::{count, printable, sentence};
 pub(crate) use drawing::{Drawing, draw};
+use itertools::Itertools;
+use lang::contract::Contract;
 use prose::{entry, paragraph};
+
+use crate::evidence::Verdict;
+use crate::results::text::BOLD;
+use crate::study::{Role, Sample};
 
 /// The claim, under a title that says whose sample is meant.
 pub(crate) fn introduction(title: &str, contract: &Contract) -> String {
@@ -134,7 +134,7 @@ fn why(case: &Case) -> String {
 
 fn estimate(case: &Case) -> String {
     let path = case.evidence.run.path.display();
-    match case.trial().families.estimates.get(case.sample.position) {
+    match case.trial().predictions.estimates.get(case.sample.position) {
         Ok(estimate) => format!("{}, from {path}.", case.numbers.value(estimate)),
         Err(fault) => sentence(&format!("none from {path}: {fault}")),
     }

@@ -1,10 +1,10 @@
 //! Numbers with few digits, but never so few that they contradict the verdict.
 
 use itertools::Itertools;
+use lang::contract::{Contract, End, Interval, Unit};
 
 use super::prose::unbroken;
-use crate::contract::{Contract, End, Interval, Unit};
-use crate::verdict::Ruling;
+use crate::evidence::Ruling;
 
 const USUAL_DIGITS: usize = 6;
 /// These tell any two floats apart.

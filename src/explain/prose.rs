@@ -1,6 +1,6 @@
 //! Sentences laid out in lines.
 
-use crate::diagnostic::printable;
+use common::diagnostic::printable;
 
 const WIDTH: usize = 100;
 const LABEL: usize = 12;

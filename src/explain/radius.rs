@@ -1,11 +1,11 @@
 //! Where a conformal radius came from.
 
+use common::diagnostic::{count, listing};
 use itertools::Itertools;
+use lang::contract::Criterion;
 
 use super::Case;
-use crate::calibrate::Families;
-use crate::contract::Criterion;
-use crate::diagnostic::{count, listing};
+use crate::evidence::Predictions;
 use crate::study::{Role, Sample};
 
 pub(super) fn origin(case: &Case) -> String {
@@ -82,8 +82,8 @@ fn members<'a>(case: &Case<'a>) -> Vec<Criterion<'a>> {
 fn worst_claim<'a>(case: &Case<'a>, sample: &Sample) -> (&'a str, f64) {
     let scored = |member: Criterion<'a>| {
         let families = match member.standard.is_native {
-            true => case.trial().families,
-            false => Families::of(member, case.evidence.artifact),
+            true => case.trial().predictions,
+            false => Predictions::of(member, case.evidence.artifact),
         };
         let truth = case.evidence.reference.column(member.coordinate_column).truth(sample.position);
         (member.contract.claim.as_str(), families.score(sample.position, truth))

@@ -1,12 +1,11 @@
 //! A region, against the focal set, the gap and the complements.
 
+use common::diagnostic::{listing, sentence};
 use itertools::Itertools;
+use lang::contract::Interval;
 
 use super::Case;
-use crate::calibrate::Family;
-use crate::contract::Interval;
-use crate::diagnostic::{listing, sentence};
-use crate::verdict::Verdict;
+use crate::evidence::{Prediction, Verdict};
 
 pub(super) fn why(case: &Case) -> String {
     let Some(ends) = case.ruling.region.map(|region| region.ends) else { return String::new() };
@@ -55,14 +54,14 @@ fn meets(set: &Interval, [lower, upper]: [f64; 2]) -> bool {
 
 fn construction(case: &Case) -> Option<String> {
     let region = case.numbers.region(case.ruling.region?.ends);
-    let how = match case.trial().families.get(case.sample.position).ok()? {
-        Family::Plain { .. } => "the estimate ± the radius".to_owned(),
-        Family::Scaled { scale: value, .. } => {
+    let how = match case.trial().predictions.get(case.sample.position).ok()? {
+        Prediction::Plain { .. } => "the estimate ± the radius".to_owned(),
+        Prediction::Scaled { scale: value, .. } => {
             let scale = case.standard().scale()?;
             let value = case.numbers.with_unit(value, &scale.unit);
             format!("the estimate ± the radius × this sample's scale of {value}")
         }
-        Family::Native { lower, upper, .. } => {
+        Prediction::Native { lower, upper, .. } => {
             let spread = case.numbers.region([lower, upper]);
             let change = match case.calibration().radius? < 0.0 {
                 true => "narrowed by the negative radius on each side, at most to its midpoint",

@@ -1,14 +1,14 @@
 //! A verdict under selection, which has a p-value and a batch in place of a region.
 
+use common::diagnostic::count;
 use itertools::Itertools;
+use lang::contract::{Guarantee, Level, Standard};
 
 use super::Case;
 use super::change::{AFTERWARDS, REPAIR, levels};
 use super::numbers::significant;
-use crate::contract::{Guarantee, Level, Standard};
-use crate::diagnostic::count;
+use crate::evidence::Verdict;
 use crate::study::{Role, Sample};
-use crate::verdict::Verdict;
 
 pub(super) fn why(case: &Case) -> String {
     let p_value = significant(case.ruling.p_value.unwrap_or(1.0), 6);
@@ -108,7 +108,7 @@ fn batch(case: &Case, fdr: &Level) -> String {
 fn by_depth(case: &Case) -> String {
     let trial = case.trial();
     let with_depth = |own: &Sample| {
-        Some((trial.families.estimates.get(own.position).ok()?, trial.critical_radius(own)))
+        Some((trial.predictions.estimates.get(own.position).ok()?, trial.critical_radius(own)))
     };
     let mut tried = case.peers(Role::Calibration).iter().filter_map(with_depth).collect_vec();
     tried.sort_by(|a, b| a.1.total_cmp(&b.1));

@@ -8,17 +8,17 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use common::diagnostic::{Diagnostic, listing};
 use itertools::Itertools;
-use tempfile::TempDir;
-
-use crate::diagnostic::{Diagnostic, listing};
-use crate::digest;
-use crate::protocol::Registration;
-use crate::report::write_json;
 use manifest::{Digests, Manifest};
 pub(crate) use manifest::{Read, Stage, Warning, Way};
 use swap::Guard;
+use tempfile::TempDir;
 pub(crate) use verify::{digest_of_data, verify};
+
+use crate::digest;
+use crate::protocol::Registration;
+use crate::results::write_json;
 
 pub(crate) const PROTOCOL: &str = "protocol.toml";
 
@@ -203,7 +203,7 @@ impl Folder {
         let manifest = Manifest::new(registration.clone(), stages);
         self.write_aside(manifest::NAME, |out| write_json(out, &manifest.to_json()))?;
         // The last chance to leave the earlier results as they are.
-        crate::interrupt::checkpoint();
+        common::interrupt::checkpoint();
         swap::swap(&self.aside, &self.path)
             .map_err(|cause| Diagnostic::cannot_write(&self.path, cause))?;
         Ok((!outdated.is_empty()).then(|| {

@@ -3,17 +3,17 @@
 use std::io;
 use std::path::Path;
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, count, listing};
+use common::interrupt::checkpoint;
 use glob::Pattern;
 use itertools::Itertools;
+use lang::contract::Layout;
 
 use super::manifest::{self, Manifest, Stage, Way};
 use super::{FIGURES, PROTOCOL, figure_name, swap};
-use crate::contract::Layout;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count, listing};
 use crate::digest;
-use crate::interrupt::checkpoint;
 use crate::protocol::{Lock, Registration};
-use crate::report::text::{line, row, table};
+use crate::results::text::{line, row, table};
 
 /// Tells what was found sound. With a `study`, its lock and its data are checked too.
 pub(crate) fn verify(
@@ -35,7 +35,8 @@ pub(crate) fn verify(
         let protocol = diagnostics.keep(Lock::read(&path))?;
         diagnostics.keep(same_registration(&manifest, Some(&protocol.registration), &path))?;
     }
-    let mut findings = vec![crate::report::registration(&manifest.registration), stages(&manifest)];
+    let mut findings =
+        vec![crate::results::registration(&manifest.registration), stages(&manifest)];
     if let Some(study) = study {
         findings.push(line(&check_study(&manifest, study, diagnostics)?));
     }

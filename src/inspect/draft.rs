@@ -1,11 +1,12 @@
 //! Collects the clauses of a schema. Whatever a file calls its datasets, the text passes `check`.
 
 use itertools::Itertools;
+use lang::contract::Metric;
+use store::Dataset;
 
 use super::one_line;
 use super::survey::Entry;
-use crate::contract::Metric;
-use crate::storage::{Dataset, parse_unit};
+use crate::data::parse_unit;
 
 /// Words that mean something else in a layout or an expression.
 const RESERVED: [&str; 10] =

@@ -1,11 +1,11 @@
 //! Writes an axis's grid from the coordinates that a file records.
 
+use common::diagnostic::decimal;
 use itertools::Itertools;
+use store::Run;
 
 use super::draft::{can_be_written, unit};
 use super::survey::Entry;
-use crate::diagnostic::decimal;
-use crate::storage::Run;
 
 /// The most points that an axis may have.
 pub(super) const MOST_POINTS: usize = 1 << 24;

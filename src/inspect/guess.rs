@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
+use lang::contract::{MOST_AXES, Metric};
+use store::{Format, Run};
 
 use super::draft::{Draft, Place, Role};
 use super::grid::{self, Coordinates, MOST_POINTS};
 use super::survey::{Entry, Survey};
-use crate::contract::{MOST_AXES, Metric};
-use crate::storage::{Format, Run};
 
 const TIMES: [&str; 5] = ["t", "time", "times", "lead_time", "step"];
 

@@ -1,11 +1,11 @@
 //! The table of a file's datasets.
 
+use common::diagnostic::{count, decimal};
 use itertools::Itertools;
+use store::{Dataset, Format};
 
 use super::survey::{Entry, Survey};
 use super::{one_line, range};
-use crate::diagnostic::{count, decimal};
-use crate::storage::{Dataset, Format};
 
 /// A list of texts, such as ids, is read only if it is no longer than this.
 const MOST_TEXTS: usize = 1 << 20;

@@ -10,7 +10,7 @@ mod well;
 
 use std::path::Path;
 
-use crate::diagnostic::{Diagnostic, printable, sentence};
+use common::diagnostic::{Diagnostic, printable, sentence};
 use survey::Survey;
 
 pub(crate) struct Inspection {

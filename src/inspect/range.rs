@@ -1,8 +1,7 @@
 //! The range of a dataset's values, from a bounded part of it.
 
 use itertools::Itertools;
-
-use crate::storage::{Dataset, Fault, Run};
+use store::{Dataset, Fault, Run};
 
 /// A larger dataset is looked at in [`PLACES`] boxes, which together have this many values.
 const MOST_VALUES: usize = 1 << 20;

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use common::diagnostic::Diagnostic;
 use itertools::Itertools;
+use lang::contract::Layout;
+use store::{Container, Dataset, Fault};
 
 use super::unreadable;
-use crate::contract::Layout;
-use crate::diagnostic::Diagnostic;
-use crate::storage::{self, Container, Dataset, Fault, FileSet};
+use crate::data::FileSet;
 
 /// What an .npy file's array is called here. Any name would do in a layout.
 const LONE: &str = "u";
@@ -53,7 +54,7 @@ impl Survey {
         };
         let files = set[0].1.is_some().then_some(set.len());
         let (path, _) = set.swap_remove(0);
-        let file = storage::open(&path, LONE).map_err(|fault| unreadable(&path, &fault))?;
+        let file = store::open(&path, LONE).map_err(|fault| unreadable(&path, &fault))?;
         let members = file.members("").map_err(|fault| unreadable(&path, &fault))?;
         let mut survey = Self { path, file, files, entries: vec![], series: vec![], visits: 0 };
         survey.walk("", "", members);

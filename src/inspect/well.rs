@@ -1,11 +1,11 @@
 //! Drafts the schema of a file of The Well, whose groups and attributes say what everything is.
 
 use itertools::Itertools;
+use lang::contract::{MOST_AXES, Metric};
 
 use super::draft::{Draft, Place, Role, is_plain_text};
 use super::grid::{self, Coordinates, MOST_POINTS};
 use super::survey::{Entry, Survey};
-use crate::contract::{MOST_AXES, Metric};
 
 /// Each with how many directions its fields have: scalars, vectors and tensors.
 const GROUPS: [(&str, usize); 3] = [("t0_fields", 0), ("t1_fields", 1), ("t2_fields", 2)];

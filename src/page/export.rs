@@ -1,9 +1,9 @@
 //! The rankings as Markdown and as LaTeX.
 
+use common::diagnostic::printable;
 use itertools::Itertools;
 
 use super::document::Table;
-use crate::diagnostic::printable;
 
 pub(super) fn markdown(tables: &[(String, Table)]) -> String {
     let line = |cells: &[String]| {

@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use common::diagnostic::Diagnostic;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::diagnostic::Diagnostic;
+use crate::evidence::Verdict;
 use crate::folder::Warning;
 use crate::protocol::Registration;
-use crate::report::excerpts::{Case, Excerpt, Excerpts, Regions, Scores, evenly, share_of_points};
-use crate::verdict::Verdict;
+use crate::results::excerpts::{Case, Excerpt, Excerpts, Regions, Scores, evenly, share_of_points};
 
 /// A document that is missing is null.
 pub(crate) struct Files {

@@ -1,9 +1,9 @@
 //! Numbers for readers. One that is missing, and so NaN, gives no text.
 
+use common::diagnostic::decimal;
 use serde_json::Value;
 
 use super::json::Json;
-use crate::diagnostic::decimal;
 
 /// With a true minus sign.
 pub(super) fn typeset(number: &str) -> String {

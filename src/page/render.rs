@@ -2,13 +2,13 @@
 
 use std::sync::LazyLock;
 
+use common::diagnostic::printable;
 use minijinja::value::{Serde, Value};
 use minijinja::{AutoEscape, Environment, context};
 use rayon::prelude::*;
 
 use super::document::{Block, Section};
 use super::figure::Drawing;
-use crate::diagnostic::printable;
 
 const TEMPLATES: [(&str, &str); 4] = [
     ("page.html", include_str!("templates/page.html")),

@@ -1,12 +1,11 @@
 //! Puts a study into the protocol's words. Paths, layouts and the order of things are left out.
 
 use itertools::Itertools;
+use lang::contract::{Axis, Contract, End, Guarantee, Interval, Object, Slot, Spacing, Standard};
 use serde_json::Value;
 
 use super::formula::{Formulas, fingerprint, number, rounded};
 use super::{Entries, Protocol, Section};
-use crate::contract::{Axis, Contract, End, Guarantee, Interval, Object, Slot, Spacing, Standard};
-
 use crate::study::{
     Analysis, Bootstrap, Comparisons, Frontier, Method, Outline, Role, Samples, Spread, Study,
 };

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
+use common::diagnostic::count;
 use itertools::Itertools;
 
 use super::{Entries, Protocol, Section};
-use crate::diagnostic::count;
 
 /// Of a change to thousands of samples, the first few tell the story.
 const MOST_DETAILS: usize = 10;

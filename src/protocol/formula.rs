@@ -3,13 +3,13 @@
 //! It works on the term and never on the plan, so a better planner cannot change a digest.
 
 use itertools::Itertools;
-use ndarray::ArrayD;
-
-use crate::contract::{
+use lang::contract::{
     AxisId, Extent, Kind, MOST_AXES, Pilot, Reduction, Schema, Table, Term, Unary,
 };
+use lang::stack::with_deep_stack;
+use ndarray::ArrayD;
+
 use crate::digest;
-use crate::stack::with_deep_stack;
 
 /// A longer part is written as its digest. Pilots of pilots could otherwise double at each step.
 const LONGEST: usize = 2000;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use common::diagnostic::{Diagnostic, Source};
 use serde::{Deserialize, Serialize};
 
 use super::{Protocol, Section};
-use crate::diagnostic::{Diagnostic, Source};
 use crate::digest;
 
 const FORMAT: u32 = 1;

@@ -11,9 +11,9 @@ mod lock;
 
 use std::collections::BTreeMap;
 
-use crate::contract::{Contract, Object};
 pub(crate) use drift::Change;
 use formula::Formulas;
+use lang::contract::{Contract, Object};
 pub(crate) use lock::{Amendment, Certificate, Lock, Registration};
 
 #[derive(Default)]

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use numpy::PyReadonlyArrayDyn;
 use pyo3::prelude::*;
+use store::sample_id;
 
 use crate::api::Arrays;
-use crate::storage::sample_id;
 
 #[derive(FromPyObject)]
 pub(super) enum Array<'py> {

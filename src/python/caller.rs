@@ -5,12 +5,12 @@ use std::num::NonZeroU16;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
+use common::diagnostic::{Diagnostics, Reported};
+use common::interrupt::Interrupt;
 use pyo3::prelude::*;
 
 use crate::cli::Terminal;
-use crate::diagnostic::{Diagnostics, Reported};
-use crate::interrupt::Interrupt;
-use crate::run::{Watcher, threads};
+use crate::run::{Progress, threads};
 
 /// How long Ctrl-C may go unnoticed.
 const PATIENCE: Duration = Duration::from_millis(50);
@@ -32,7 +32,7 @@ impl Caller {
     }
 }
 
-impl Watcher for Caller {
+impl Progress for Caller {
     fn tell(&self, diagnostics: &mut Diagnostics) {
         self.terminal.tell(&mut Diagnostics::default());
         if !diagnostics.is_empty() {

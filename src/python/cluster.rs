@@ -5,14 +5,14 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 
+use common::diagnostic::Diagnostics;
+use common::interrupt::checkpoint;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use super::caller::{Caller, attend};
-use crate::diagnostic::Diagnostics;
-use crate::interrupt::checkpoint;
-use crate::measure::Parcel;
-use crate::run::{self, Cluster, Watcher};
+use crate::cache::ShardRows;
+use crate::run::{self, Cluster, Progress};
 
 type Records = BTreeMap<String, Vec<u8>>;
 
@@ -23,13 +23,13 @@ pub(super) struct Remote<'a> {
 }
 
 impl Cluster for Remote<'_> {
-    fn measure(&self, briefing: String) -> Box<dyn Iterator<Item = Parcel>> {
+    fn measure(&self, briefing: String) -> Box<dyn Iterator<Item = ShardRows>> {
         let (spread, (post, parcels)) = (self.spread.clone(), mpsc::channel());
         self.caller.ask(move |python, interrupt| {
             let forward = || -> PyResult<()> {
                 for parcel in spread.bind(python).call1((briefing,))?.try_iter()? {
                     let (lasting, fleeting) = parcel?.extract()?;
-                    if post.send(Parcel { lasting, fleeting }).is_err() {
+                    if post.send(ShardRows { lasting, fleeting }).is_err() {
                         break;
                     }
                 }
@@ -57,7 +57,7 @@ pub(super) fn measure_share(
 ) -> PyResult<(Records, Records)> {
     let shard = shard.parse().map_err(PyValueError::new_err)?;
     attend(python, Some(NonZeroU16::MIN), |_, diagnostics| {
-        let Parcel { lasting, fleeting } =
+        let ShardRows { lasting, fleeting } =
             run::measure_share(&study, &out, shard, briefing, &Silent, diagnostics)?;
         Ok((lasting, fleeting))
     })
@@ -66,7 +66,7 @@ pub(super) fn measure_share(
 /// The run that gathers the shares gives every warning, and gives it once.
 struct Silent;
 
-impl Watcher for Silent {
+impl Progress for Silent {
     fn tell(&self, diagnostics: &mut Diagnostics) {
         *diagnostics = Diagnostics::default();
     }

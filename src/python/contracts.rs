@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use common::diagnostic::{Diagnostics, Reported, count};
 use itertools::Itertools;
 use pyo3::prelude::*;
 
@@ -9,7 +10,6 @@ use super::arrays::{Fields, borrow};
 use super::caller::{attend, exception};
 use super::schema::Schema;
 use crate::api::{self, Judgement, misfit};
-use crate::diagnostic::{Diagnostics, Reported, count};
 
 /// Keeps the library's errors.
 fn keep<T>(result: Result<T, Diagnostics>, diagnostics: &mut Diagnostics) -> Result<T, Reported> {

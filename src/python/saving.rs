@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use lang::contract::{FieldId, Slot};
 use pyo3::prelude::*;
 
 use super::arrays::{Fields, borrow};
 use super::caller::{attend, exception};
 use super::schema::Schema;
-use crate::contract::{FieldId, Slot};
 use crate::run::{self, Whose};
 
 /// A field, its dataset, and for each dimension of that: `(true, n)` if it is dimension n of the

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
+use common::diagnostic::{Diagnostic, listing, offer, sentence};
 use itertools::Itertools;
+use lang::contract::{Axis, Field, Object, Unit};
 use pyo3::prelude::*;
 
 use super::caller::exception;
 use crate::api::misfit;
-use crate::contract::{Axis, Field, Object, Unit};
-use crate::diagnostic::{Diagnostic, listing, offer, sentence};
-use crate::storage::{are_points, axis_named, check_unit_of};
+use crate::data::{are_points, axis_named, check_unit_of};
 
 #[derive(FromPyObject)]
 pub(super) struct Dimension {

@@ -4,15 +4,16 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use common::diagnostic::{Diagnostics, Severity};
 use itertools::Itertools;
 use pyo3::prelude::*;
 use serde_json::json;
 
 use super::caller::attend;
 use super::cluster::Remote;
-use crate::diagnostic::{Diagnostics, Severity};
 use crate::protocol::Lock;
-use crate::report::{self, text::plain};
+use crate::results::text::plain;
+use crate::results::{self};
 use crate::run::{Cluster, Request, checking};
 use crate::study::{Role, Study};
 
@@ -25,7 +26,7 @@ pub(super) fn check(
 ) -> PyResult<(String, String, String)> {
     attend(python, None, |_, diagnostics| {
         let checked = checking::check(&paths, data, diagnostics)?;
-        let contracts = report::contracts_json(&checked.objects.iter().collect_vec());
+        let contracts = results::contracts_json(&checked.objects.iter().collect_vec());
         let line = checked.line(diagnostics.count(Severity::Warning));
         let found = std::mem::take(diagnostics).to_json_with_text();
         Ok((line, found.to_string(), contracts.to_string()))
@@ -64,10 +65,11 @@ pub(super) fn run(
     options: Options,
     spread: Option<Py<PyAny>>,
 ) -> PyResult<String> {
-    let Options { threads, hash_data, diagnostics: with_native } = options;
+    let Options { threads, hash_data, diagnostics: with_metrics } = options;
     let spread = spread.map(Arc::new);
     attend(python, threads, |caller, diagnostics| {
-        let request = Request { study: &study, out: &out, hash_data, with_native, watcher: caller };
+        let request =
+            Request { study: &study, out: &out, hash_data, with_metrics, progress: caller };
         let remote = spread.clone().map(|spread| Remote { caller, spread });
         let cluster = remote.as_ref().map(|remote| remote as &dyn Cluster);
         crate::run::run_with(&request, cluster, diagnostics).map(|summary| plain(&summary))

@@ -2,21 +2,24 @@
 
 use std::path::Path;
 
+use common::ReadError;
+use common::diagnostic::{Diagnostic, Diagnostics, count, listing, sentence};
+use engine::{Source, Table};
 use itertools::Itertools;
+use lang::contract::Criterion;
 
-use crate::calibrate::Families;
-use crate::contract::Criterion;
-use crate::diagnostic::{Diagnostic, Diagnostics, count, listing, sentence};
-use crate::measure::Table;
-use crate::storage::{Fault, Files, OUT_OF_FILES, Source};
+use crate::data::Files;
+use crate::evidence::Predictions;
 use crate::study::{Role, Run, Sample, Study, Subject};
 
-pub(super) fn open<'a>(subject: &'a Subject, run: &Run) -> Result<Files<'a>, Fault> {
+pub(super) fn open<'a>(subject: &'a Subject, run: &Run) -> Result<Files<'a>, ReadError> {
     Files::artifact(&run.path, &run.layouts, &subject.reference, &subject.object.schema)
 }
 
-pub(super) fn sources<'a>(files: &'a [Result<Files, Fault>]) -> Vec<Result<&'a dyn Source, Fault>> {
-    let source = |files: &'a Result<Files, Fault>| match files {
+pub(super) fn sources<'a>(
+    files: &'a [Result<Files, ReadError>],
+) -> Vec<Result<&'a dyn Source, ReadError>> {
+    let source = |files: &'a Result<Files, ReadError>| match files {
         Ok(files) => Ok(files as &dyn Source),
         Err(fault) => Err(fault.clone()),
     };
@@ -27,13 +30,11 @@ pub(super) fn sources<'a>(files: &'a [Result<Files, Fault>]) -> Vec<Result<&'a d
 /// artifact invalid. It can happen when a file is opened, and again when it is read.
 pub(super) fn check_enough_handles(
     subject: &Subject,
-    files: &[Result<Files, Fault>],
+    files: &[Result<Files, ReadError>],
 ) -> Result<(), Diagnostic> {
-    let mishap = |files: &Result<Files, Fault>| match files {
-        Ok(files) => files.mishap(),
-        Err(fault) => (fault == OUT_OF_FILES).then_some(OUT_OF_FILES),
-    };
-    if let Some(mishap) = files.iter().find_map(mishap) {
+    if let Some(mishap) =
+        files.iter().filter_map(|files| files.as_ref().err()).find(|fault| fault.is_of_machine())
+    {
         let artifacts = format!("the artifacts of `{}`", subject.object.name);
         return Err(Diagnostic::cannot_read(Path::new(&artifacts), sentence(mishap)));
     }
@@ -44,7 +45,7 @@ pub(super) fn check_enough_handles(
 /// one run on the subject with this index cannot be read.
 pub(super) fn check_readable(
     study: &Study,
-    fault: impl Fn(usize, usize) -> Option<Fault>,
+    fault: impl Fn(usize, usize) -> Option<ReadError>,
     diagnostics: &mut Diagnostics,
 ) {
     for (index, method) in study.methods.iter().enumerate() {
@@ -65,8 +66,8 @@ pub(super) fn check_readable(
 fn faults_of_every_run(
     study: &Study,
     method: usize,
-    fault: impl Fn(usize, usize) -> Option<Fault>,
-) -> Option<Vec<(&Run, Fault)>> {
+    fault: impl Fn(usize, usize) -> Option<ReadError>,
+) -> Option<Vec<(&Run, ReadError)>> {
     let mut faults = vec![];
     for (index, subject) in study.subjects.iter().enumerate() {
         for (place, run) in subject.runs.iter().enumerate() {
@@ -78,15 +79,10 @@ fn faults_of_every_run(
     if faults.is_empty() { None } else { Some(faults) }
 }
 
-/// Whether a fault is that a file does not fit its layout.
-pub(super) fn is_misfit(fault: &str) -> bool {
-    ["no dataset", "has the shape", "no group"].iter().any(|words| fault.contains(words))
-}
-
-fn advice(faults: &[(&Run, Fault)]) -> Option<&'static str> {
-    if faults.iter().any(|(_, fault)| fault.contains("would fit")) {
+fn advice(faults: &[(&Run, ReadError)]) -> Option<&'static str> {
+    if faults.iter().any(|(_, fault)| fault.remedy == Some(common::Remedy::OfferedLayout)) {
         None
-    } else if faults.iter().any(|(_, fault)| is_misfit(fault)) {
+    } else if faults.iter().any(|(_, fault)| fault.is_misfit()) {
         Some(
             "say how the method stores each field, \
              as in `stored = { u = \"pred[sample, x, t, 0]\" }`",
@@ -101,14 +97,15 @@ fn advice(faults: &[(&Run, Fault)]) -> Option<&'static str> {
 }
 
 /// What the headers alone say against a run, if none of its judged samples is there.
-pub(super) fn header_fault(subject: &Subject, run: &Run) -> Option<Fault> {
+pub(super) fn header_fault(subject: &Subject, run: &Run) -> Option<ReadError> {
     let judged = Role::JUDGED.into_iter().flat_map(|role| subject.samples.of(role));
     let files = match open(subject, run) {
         Ok(files) => files,
         Err(fault) => return Some(fault),
     };
     let check = |sample: &Sample| match files.lacks(sample.position) {
-        Some(fault) => Err(format!("sample {}: {fault}", subject.reference.ids[sample.position])),
+        Some(fault) => Err(fault
+            .reworded(|why| format!("sample {}: {why}", subject.reference.ids[sample.position]))),
         None => files.check_headers(sample.position),
     };
     judged.map(check).find_or_first(Result::is_ok)?.err()
@@ -118,7 +115,7 @@ pub(super) fn header_fault(subject: &Subject, run: &Run) -> Option<Fault> {
 pub(super) fn tell_faults(
     study: &Study,
     subject: &Subject,
-    files: &[Result<Files, Fault>],
+    files: &[Result<Files, ReadError>],
     tables: &[Table],
     samples: &[usize],
     diagnostics: &mut Diagnostics,
@@ -184,12 +181,12 @@ pub(super) fn invalid_samples(
     Some(warning.note(effect))
 }
 
-fn why_invalid(table: &Table, criteria: &[Criterion], sample: usize) -> Option<Fault> {
+fn why_invalid(table: &Table, criteria: &[Criterion], sample: usize) -> Option<String> {
     if let Some(fault) = table.fault(sample) {
-        return Some(fault.to_owned());
+        return Some(fault.to_string());
     }
     criteria.iter().find_map(|&criterion| {
-        let (families, claim) = (Families::of(criterion, table), &criterion.contract.claim);
+        let (families, claim) = (Predictions::of(criterion, table), &criterion.contract.claim);
         let fault = families.get(sample).err()?;
         Some(match families.estimates.get(sample) {
             Ok(_) => format!("{fault}, for `{claim}` under `{}`", criterion.standard),

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, count, listing};
 use itertools::Itertools;
+use lang::check::Namespace;
+use lang::contract::Object;
 
 use super::headers;
 use super::locking::check_lock;
-use crate::check::Namespace;
-use crate::contract::Object;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count, listing};
 use crate::study::{Study, claim_files, read_all};
 
 pub(crate) struct Checked {

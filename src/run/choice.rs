@@ -1,8 +1,8 @@
 //! Flags that name one of a study's parts, and may be left out where it has only one.
 
+use common::diagnostic::{Diagnostic, listing, offer};
 use itertools::Itertools;
 
-use crate::diagnostic::{Diagnostic, listing, offer};
 use crate::study::{Run, Study, Subject};
 
 /// Makes a command's own error from a flag, and from the name that was given for it, if any.

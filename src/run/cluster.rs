@@ -2,23 +2,23 @@
 
 use std::path::Path;
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported};
 use itertools::Itertools;
+use lang::contract::Pilot;
+use lang::plan::Plan;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::truth::Truth;
-use super::{Shard, Watcher, Workshop, artifacts, measuring};
-use crate::contract::Pilot;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
+use super::{Progress, Shard, Workshop, artifacts, measuring};
+use crate::cache::ShardRows;
 use crate::digest;
-use crate::measure::Parcel;
-use crate::plan::Plan;
 use crate::study::{Role, Study, Subject};
 
 /// Whatever has [`measure_share`] called for each share of a study.
 pub(crate) trait Cluster: Sync {
     /// The shares' parcels as they come in. The run itself measures whatever they lack.
-    fn measure(&self, briefing: String) -> Box<dyn Iterator<Item = Parcel>>;
+    fn measure(&self, briefing: String) -> Box<dyn Iterator<Item = ShardRows>>;
 }
 
 /// The study as the run sees it. A worker that saw another would measure in vain.
@@ -56,9 +56,9 @@ pub(crate) fn measure_share(
     out: &Path,
     shard: Shard,
     briefing: &str,
-    watcher: &dyn Watcher,
+    progress: &dyn Progress,
     diagnostics: &mut Diagnostics,
-) -> Result<Parcel, Reported> {
+) -> Result<ShardRows, Reported> {
     let briefing = serde_json::from_str::<Briefing>(briefing).ok();
     let Some(briefing) = briefing.filter(|own| own.version == VERSION) else {
         let fault = mismatch("version of claimc").note(format!("It has {VERSION}."));
@@ -69,7 +69,7 @@ pub(crate) fn measure_share(
         diagnostics.report(fault.help(SHARED))
     })?;
     diagnostics.keep(briefing.instruct(&mut study))?;
-    let workshop = Workshop::of_worker(out, shard, watcher);
+    let workshop = Workshop::of_worker(out, shard, progress);
     measuring::measure_all(&study, &Role::JUDGED, &workshop, diagnostics)?;
     Ok(workshop.ledgers.map(|ledgers| ledgers.into_parcel()).unwrap_or_default())
 }

@@ -2,20 +2,20 @@
 
 use std::path::Path;
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, listing, sentence};
+use engine::{Measured, Rows};
 use itertools::Itertools;
+use lang::contract::Contract;
+use lang::plan::Plan;
+use store::sample_id;
 
 use super::choice::Chooser;
 use super::opening::{self, Prepared};
 use super::spreads::Members;
 use super::truth::Truth;
-use super::{Watcher, Workshop, artifacts, sheets};
-use crate::contract::Contract;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, listing, sentence};
+use super::{Progress, Workshop, artifacts, sheets};
 use crate::explain::{self, Drawing, Evidence};
-use crate::measure::{Measured, Rows};
-use crate::plan::Plan;
-use crate::report;
-use crate::storage::sample_id;
+use crate::results;
 use crate::study::{Role, Run, Sample, Study, Subject};
 
 /// Which verdict is asked about. A part may be absent where there is one choice.
@@ -45,11 +45,11 @@ const CHOOSER: Chooser = Chooser(|flag, wanted| {
 pub(crate) fn explain(
     path: &Path,
     question: &Question,
-    watcher: &dyn Watcher,
+    progress: &dyn Progress,
     diagnostics: &mut Diagnostics,
 ) -> Result<Answer, Reported> {
     let Prepared { study, lock, workshop } =
-        opening::prepare(path, None, None, watcher, diagnostics)?;
+        opening::prepare(path, None, None, progress, diagnostics)?;
     let topic = diagnostics.keep(Topic::choose(&study, question))?;
     let measured = match topic.judged() {
         Some((role, sample)) => Some(topic.measure(role, sample, &workshop, diagnostics)?),
@@ -57,7 +57,7 @@ pub(crate) fn explain(
     };
     let evidence = measured.as_ref().map_or(vec![], |measured| topic.evidence(measured));
     let svg = diagnostics.keep(question.with_drawing.then(|| topic.draw(&evidence)).transpose())?;
-    let text = report::registration(&lock.registration) + "\n" + &topic.words(&evidence);
+    let text = results::registration(&lock.registration) + "\n" + &topic.words(&evidence);
     Ok(Answer { text, svg })
 }
 
@@ -147,7 +147,11 @@ impl<'a> Topic<'a> {
             // Selection goes through every stratum, though the others have no say in this one.
             let mut others = subject.samples.positions(Role::Evaluation);
             others.retain(|&own| !table.has(own));
-            table.insert(Rows::unread(&others, table.columns(), "it is not in this batch"));
+            table.insert(Rows::unread(
+                &others,
+                table.columns(),
+                &common::ReadError::of_sample("it is not in this batch"),
+            ));
         }
         Ok(measured)
     }

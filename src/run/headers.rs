@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
+use common::ReadError;
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, count, sentence};
 use itertools::Itertools;
+use lang::contract::{FieldId, Layout, Object, Schema};
+use lang::plan::{Origin, Plan};
 
 use super::artifacts;
 use super::spreads::Members;
-use crate::contract::{FieldId, Layout, Object, Schema};
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count, sentence};
-use crate::plan::{Origin, Plan};
-use crate::storage::{Catalogue, Fault, Files, bad_inputs, bad_reference};
+use crate::data::{Catalogue, Files, bad_inputs, bad_reference};
 use crate::study::{Method, Role, Run, Subject, Survey};
 
 /// How many faults of one field in one file are spelt out.
@@ -78,7 +79,7 @@ fn reference_faults(subject: &Subject) -> Vec<Diagnostic> {
         let alone = only(schema, field);
         gather(subject, reference, &Files::reference(reference, &alone), &mut notes);
     }
-    explain(subject, notes, bad_reference)
+    explain(subject, notes, |path, why| bad_reference(path, why))
 }
 
 /// The input fields, and the given frames of any predicted field that a claim reads them of.
@@ -94,7 +95,7 @@ fn input_faults(subject: &Subject) -> Vec<Diagnostic> {
             gather(subject, own, &Files::inputs(own, reference, &alone), &mut notes);
         }
     }
-    explain(subject, notes, bad_inputs)
+    explain(subject, notes, |path, why| bad_inputs(path, why))
 }
 
 /// What is wrong with each file.
@@ -131,13 +132,13 @@ fn explain(
 /// A fault that all the samples share is told as the file's own.
 fn sample_faults(subject: &Subject, files: &Files, samples: &[usize]) -> Vec<String> {
     let faulty = |&sample: &usize| Some((sample, files.check_headers(sample).err()?));
-    let faults: Vec<(usize, Fault)> = samples.iter().filter_map(faulty).collect();
+    let faults: Vec<(usize, ReadError)> = samples.iter().filter_map(faulty).collect();
     let counts = faults.iter().counts_by(|(_, fault)| fault);
     let (mut notes, mut untold) = (vec![], faults.len());
     for (sample, fault) in faults.iter().unique_by(|(_, fault)| fault).take(MOST_SHOWN) {
         let id = &subject.reference.ids[*sample];
         notes.push(match counts[fault] {
-            all if all == samples.len() => fault.clone(),
+            all if all == samples.len() => fault.to_string(),
             1 => format!("sample {id}: {fault}"),
             some => format!("sample {id} and {} more: {fault}", some - 1),
         });
@@ -156,8 +157,10 @@ fn artifact_fault(method: &Method, subject: &Subject, run: &Run) -> Option<Diagn
     }
     let samples = samples_of(subject, &Role::JUDGED);
     let faults_under = |schema: &Schema| {
-        Files::artifact(&run.path, &run.layouts, &subject.reference, schema)
-            .map_or_else(|fault| vec![fault], |files| sample_faults(subject, &files, &samples))
+        Files::artifact(&run.path, &run.layouts, &subject.reference, schema).map_or_else(
+            |fault| vec![fault.to_string()],
+            |files| sample_faults(subject, &files, &samples),
+        )
     };
     let mut notes = faults_under(&object.schema);
     if notes.is_empty() {
@@ -175,7 +178,7 @@ fn artifact_fault(method: &Method, subject: &Subject, run: &Run) -> Option<Diagn
 
 /// Whether a file does not fit its layout, and no note offers a `stored` line that would.
 fn lack_advice(notes: &[String]) -> bool {
-    notes.iter().any(|note| artifacts::is_misfit(note))
+    notes.iter().any(|note| ReadError::from(note.clone()).is_misfit())
         && !notes.iter().any(|note| note.contains("`stored "))
 }
 

@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::path::Path;
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, count, sentence};
 use itertools::Itertools;
 
-use super::{Watcher, Workshop, pilots};
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count, sentence};
+use super::{Progress, Workshop, pilots};
 use crate::folder::PROTOCOL;
 use crate::protocol::{Amendment, Change, Lock, Protocol};
-use crate::report;
+use crate::results;
 use crate::study::Study;
 
 /// Writes the study's lock, and returns what to print. Of all the arrays it reads only the grid,
@@ -17,12 +17,12 @@ use crate::study::Study;
 pub(crate) fn freeze(
     path: &Path,
     reason: Option<&str>,
-    watcher: &dyn Watcher,
+    progress: &dyn Progress,
     diagnostics: &mut Diagnostics,
 ) -> Result<String, Reported> {
     let earlier = diagnostics.keep(Lock::of_study(path))?;
     let mut study = Study::open(path, diagnostics)?;
-    let workshop = diagnostics.keep(Workshop::new(None, None, watcher))?;
+    let workshop = diagnostics.keep(Workshop::new(None, None, progress))?;
     let frozen = earlier.as_ref().map(|lock| &lock.protocol);
     pilots::resolve_all(&mut study, frozen, &workshop, diagnostics)?;
     let protocol = Protocol::of(&study);
@@ -36,17 +36,17 @@ pub(crate) fn freeze(
         }
         (Some(earlier), None) => {
             refuse_drift(path, &protocol, &earlier, diagnostics)?;
-            watcher.say(&format!("The study is as {} froze it.", target.display()));
-            return Ok(report::registration(&earlier.registration));
+            progress.say(&format!("The study is as {} froze it.", target.display()));
+            return Ok(results::registration(&earlier.registration));
         }
         (Some(earlier), Some(reason)) => {
             diagnostics.keep(amend(earlier, protocol, reason, &target))?
         }
     };
     diagnostics.keep(write(&target, &lock.text))?;
-    watcher.tell(diagnostics);
-    watcher.say(&account(&study, &target));
-    Ok(report::registration(&lock.registration))
+    progress.tell(diagnostics);
+    progress.say(&account(&study, &target));
+    Ok(results::registration(&lock.registration))
 }
 
 fn amend(earlier: Lock, protocol: Protocol, reason: &str, path: &Path) -> Result<Lock, Diagnostic> {

@@ -1,15 +1,14 @@
 //! Measures the objects of a study, and tells the user what was wrong with its files.
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported};
+use engine::{BenchmarkMetrics, Measured, Source, benchmark_metrics};
 use itertools::Itertools;
+use lang::plan::Plan;
 
 use super::sheets::tables;
 use super::spreads::Members;
 use super::truth::Truth;
 use super::{Workshop, artifacts, doubts};
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
-use crate::measure::{Measured, NativeMetrics, native_metrics};
-use crate::plan::Plan;
-use crate::storage::Source;
 use crate::study::{Role, Study, Subject};
 
 /// Every file on the samples of these roles, or on a shard's share of them. It goes by subject.
@@ -19,11 +18,11 @@ pub(super) fn measure_all(
     workshop: &Workshop,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Measured>, Reported> {
-    workshop.watcher.tell(diagnostics);
+    workshop.progress.tell(diagnostics);
     let measured = (0..study.subjects.len())
         .map(|subject| measure(study, subject, roles, workshop, diagnostics))
         .try_collect()?;
-    workshop.watcher.say(&workshop.account());
+    workshop.progress.say(&workshop.account());
     Ok(measured)
 }
 
@@ -33,9 +32,8 @@ pub(super) fn check_read(
     measured: &[Measured],
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Reported> {
-    let unread = |subject: usize, run: usize| {
-        measured[subject].artifacts[run].wholly_unread().map(str::to_owned)
-    };
+    let unread =
+        |subject: usize, run: usize| measured[subject].artifacts[run].wholly_unread().cloned();
     artifacts::check_readable(study, unread, diagnostics);
     diagnostics.gate()
 }
@@ -74,7 +72,7 @@ fn measure(
     }
     artifacts::tell_faults(study, subject, &files, &measured.artifacts, &samples, diagnostics);
     diagnostics.push_all(doubts::find(study, &truth, &files, &measured, roles, workshop));
-    workshop.watcher.tell(diagnostics);
+    workshop.progress.tell(diagnostics);
     Ok(measured)
 }
 
@@ -83,11 +81,11 @@ fn measure(
 pub(super) fn diagnose_all(
     study: &Study,
     measured: &[Measured],
-) -> Result<Vec<Vec<NativeMetrics>>, Diagnostic> {
+) -> Result<Vec<Vec<BenchmarkMetrics>>, Diagnostic> {
     study.subjects.iter().zip(measured).map(|(subject, own)| diagnose(subject, own)).collect()
 }
 
-fn diagnose(subject: &Subject, measured: &Measured) -> Result<Vec<NativeMetrics>, Diagnostic> {
+fn diagnose(subject: &Subject, measured: &Measured) -> Result<Vec<BenchmarkMetrics>, Diagnostic> {
     let samples = subject.samples.positions(Role::Evaluation);
     let mut files = vec![];
     for (run, table) in subject.runs.iter().zip(&measured.artifacts) {
@@ -97,7 +95,7 @@ fn diagnose(subject: &Subject, measured: &Measured) -> Result<Vec<NativeMetrics>
     let sources =
         files.iter().map(|files| files.as_ref().map(|files| files as &dyn Source)).collect_vec();
     let reference = Truth::of(subject).reference;
-    native_metrics(&subject.object.schema, &reference, &sources, &samples).map_err(|fault| {
+    benchmark_metrics(&subject.object.schema, &reference, &sources, &samples).map_err(|fault| {
         let why = format!("It, or an artifact for it, changed during the run: {fault}.");
         Diagnostic::cannot_read(subject.reference.path_of(0), why)
     })

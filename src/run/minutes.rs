@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::sync::Mutex;
 
+use common::diagnostic::Diagnostics;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::{Request, Watcher};
-use crate::diagnostic::Diagnostics;
+use super::{Progress, Request};
 use crate::folder::Warning;
 
-/// A watcher that remembers what it passes on.
+/// A progress that remembers what it passes on.
 pub(super) struct Minutes<'a> {
     request: &'a Request<'a>,
     told: Mutex<Diagnostics>,
@@ -21,9 +21,9 @@ impl<'a> Minutes<'a> {
         Self { request, told: Mutex::default() }
     }
 
-    /// The same request, with these minutes as its watcher.
+    /// The same request, with these minutes as its progress.
     pub fn request(&self) -> Request<'_> {
-        Request { watcher: self, ..*self.request }
+        Request { progress: self, ..*self.request }
     }
 
     /// Those that were told and those that wait, with paths relative to the study.
@@ -64,21 +64,21 @@ fn without_folder(text: &str, folder: &Path) -> String {
     kept + &text[from..]
 }
 
-impl Watcher for Minutes<'_> {
+impl Progress for Minutes<'_> {
     fn tell(&self, diagnostics: &mut Diagnostics) {
         self.told.lock().expect("nothing panics with the lock").absorb(diagnostics.clone());
-        self.request.watcher.tell(diagnostics);
+        self.request.progress.tell(diagnostics);
     }
 
     fn say(&self, text: &str) {
-        self.request.watcher.say(text);
+        self.request.progress.say(text);
     }
 
     fn start(&self, what: &str, samples: usize) {
-        self.request.watcher.start(what, samples);
+        self.request.progress.start(what, samples);
     }
 
     fn advance(&self, samples: usize) {
-        self.request.watcher.advance(samples);
+        self.request.progress.advance(samples);
     }
 }

@@ -35,13 +35,10 @@ mod workshop;
 
 use std::path::Path;
 
-use crate::contract::Object;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
-use crate::folder::{Folder, Way};
-use crate::study::Role;
-use crate::verdict::Trial;
 pub(crate) use cluster::{Cluster, measure_share};
+use common::diagnostic::{Diagnostic, Diagnostics, Reported};
 pub(crate) use explain::{Question, explain};
+use lang::contract::Object;
 pub(crate) use locking::{check_results, freeze};
 use minutes::Minutes;
 use opening::Prepared;
@@ -52,7 +49,11 @@ pub(crate) use saving::{Destination, Whose};
 pub(crate) use stages::{audit, calibrate, verdict};
 pub(crate) use unlisted::{Unlisted, verdict as verdict_on_unlisted};
 use workshop::Workshop;
-pub(crate) use workshop::{Shard, Watcher};
+pub(crate) use workshop::{Progress, Shard};
+
+use crate::folder::{Folder, Way};
+use crate::study::Role;
+use crate::trial::Trial;
 
 /// What a command that writes results is asked to do.
 pub(crate) struct Request<'a> {
@@ -61,8 +62,8 @@ pub(crate) struct Request<'a> {
     /// Whether the manifest gets each data file's digest.
     pub hash_data: bool,
     /// Whether the benchmark's own metrics are written too.
-    pub with_native: bool,
-    pub watcher: &'a dyn Watcher,
+    pub with_metrics: bool,
+    pub progress: &'a dyn Progress,
 }
 
 /// All three stages in one pass over the data. Returns the summary.
@@ -79,19 +80,19 @@ pub(crate) fn run_with(
     let minutes = Minutes::new(request);
     let request = &minutes.request();
     let Prepared { study, lock, mut workshop } =
-        opening::prepare(request.study, Some(request.out), None, request.watcher, diagnostics)?;
+        opening::prepare(request.study, Some(request.out), None, request.progress, diagnostics)?;
     opening::check_headers(&study, diagnostics)?;
     let names =
         [&record::OF_CALIBRATE[..], &[record::VERDICTS], &record::of_audit(request)].concat();
     let folder = diagnostics.keep(Folder::open(request.out, &names))?;
     if let Some(cluster) = cluster {
-        request.watcher.tell(diagnostics);
+        request.progress.tell(diagnostics);
         diagnostics.keep(cluster::gather(cluster, &study, &mut workshop))?;
     }
     let measured = measuring::measure_all(&study, &Role::JUDGED, &workshop, diagnostics)?;
     measuring::check_read(&study, &measured, diagnostics)?;
 
-    let results = diagnostics.keep(Results::new(&study, &measured, request.with_native))?;
+    let results = diagnostics.keep(Results::new(&study, &measured, request.with_metrics))?;
     let trials = results.trials();
     diagnostics.push_all(cautions(&trials));
     let mut record = Record::new(folder, &study, &lock, request, Way::OnePass);
@@ -108,11 +109,11 @@ pub(crate) fn measure(
     path: &Path,
     out: &Path,
     shard: Option<Shard>,
-    watcher: &dyn Watcher,
+    progress: &dyn Progress,
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Reported> {
     let Prepared { study, workshop, .. } =
-        opening::prepare(path, Some(out), shard, watcher, diagnostics)?;
+        opening::prepare(path, Some(out), shard, progress, diagnostics)?;
     opening::check_headers(&study, diagnostics)?;
     measuring::measure_all(&study, &Role::JUDGED, &workshop, diagnostics).map(drop)
 }
@@ -120,10 +121,10 @@ pub(crate) fn measure(
 /// A study's objects, on its grids and with their pilots resolved.
 pub(crate) fn objects(
     path: &Path,
-    watcher: &dyn Watcher,
+    progress: &dyn Progress,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Object>, Reported> {
-    let Prepared { study, .. } = opening::prepare(path, None, None, watcher, diagnostics)?;
+    let Prepared { study, .. } = opening::prepare(path, None, None, progress, diagnostics)?;
     Ok(study.objects().into_iter().cloned().collect())
 }
 

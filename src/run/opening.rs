@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use super::{Shard, Watcher, Workshop, artifacts, locking, pilots};
-use crate::diagnostic::{Diagnostics, Reported};
+use common::diagnostic::{Diagnostics, Reported};
+
+use super::{Progress, Shard, Workshop, artifacts, locking, pilots};
 use crate::protocol::{Certificate, Lock, Protocol};
 use crate::study::Study;
 
@@ -20,12 +21,12 @@ pub(super) fn prepare<'w>(
     path: &Path,
     out: Option<&Path>,
     shard: Option<Shard>,
-    watcher: &'w dyn Watcher,
+    progress: &'w dyn Progress,
     diagnostics: &mut Diagnostics,
 ) -> Result<Prepared<'w>, Reported> {
     let lock = diagnostics.keep(Lock::of_study(path))?;
     let mut study = Study::open(path, diagnostics)?;
-    let workshop = diagnostics.keep(Workshop::new(out, shard, watcher))?;
+    let workshop = diagnostics.keep(Workshop::new(out, shard, progress))?;
     let frozen = lock.as_ref().map(|lock| &lock.protocol);
     pilots::resolve_all(&mut study, frozen, &workshop, diagnostics)?;
     let protocol = Protocol::of(&study);

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, count};
+use engine::is_same_measurement;
 use itertools::Itertools;
+use lang::check::resolve_sets;
+use lang::contract::{Contract, Object, Pilot, quantile};
+use lang::plan::Plan;
 
 use super::truth::Truth;
 use super::{Workshop, sheets};
-use crate::check::resolve_sets;
-use crate::contract::{Contract, Object, Pilot, quantile};
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count};
-use crate::measure::is_same_measurement;
-use crate::plan::Plan;
 use crate::protocol::Protocol;
 use crate::study::{Role, Study, Subject};
 

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, count};
 use itertools::Itertools;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count};
 use crate::folder::{FIGURES, Folder, Stage, Way};
 use crate::page::{self, Files, Page};
 use crate::protocol::Registration;

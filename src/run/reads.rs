@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use lang::contract::Layout;
 use rayon::prelude::*;
 
 use super::Request;
-use crate::contract::Layout;
+use crate::data::Catalogue;
 use crate::folder::{Read, digest_of_data};
-use crate::storage::Catalogue;
 use crate::study::{Role, Sample, Study, Subject};
 
 /// The roles whose values a stage reads from each kind of file.

@@ -3,21 +3,22 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported};
+use engine::Measured;
+
 use super::Request;
 use super::minutes::Minutes;
 use super::publishing::{self, PAGE};
 use super::reads::Reads;
 pub(super) use super::reads::Roles;
 use super::results::Results;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::digest;
 use crate::folder::{Folder, PROTOCOL, Stage, Way};
-use crate::measure::Measured;
 use crate::protocol::{Certificate, Lock};
-use crate::report::{self, excerpts};
+use crate::results::{self, excerpts};
 use crate::seal::Seal;
 use crate::study::{Role, Study, Subject};
-use crate::verdict::Trial;
+use crate::trial::Trial;
 
 pub(super) const SEAL: &str = "seal.json";
 pub(super) const VERDICTS: &str = "verdicts.csv";
@@ -32,7 +33,7 @@ pub(super) const OF_CALIBRATE: [&str; 5] =
 pub(super) fn of_audit(request: &Request) -> Vec<&'static str> {
     [AUDIT, "leaderboard.json", REGIONS, PAGE]
         .into_iter()
-        .chain(request.with_native.then_some(DIAGNOSTICS))
+        .chain(request.with_metrics.then_some(DIAGNOSTICS))
         .collect()
 }
 
@@ -66,18 +67,18 @@ impl<'a> Record<'a> {
         let references = &[Role::Fit, Role::Validation, Role::Calibration];
         self.begin("calibrate", Roles { references, artifacts: &[Role::Calibration] }, &[]);
         let (seal, contracts) =
-            (Seal::new(self.study, measured), report::contracts_json(&self.study.objects()));
+            (Seal::new(self.study, measured), results::contracts_json(&self.study.objects()));
         self.folder.write(PROTOCOL, |out| out.write_all(self.lock.text.as_bytes()))?;
         self.folder.write(SEAL, |out| Ok(serde_json::to_writer(out, &seal)?))?;
-        self.folder.write("contracts.json", |out| report::write_json(out, &contracts))?;
-        self.folder.write("calibration.csv", |out| report::calibration_csv(out, trials))?;
+        self.folder.write("contracts.json", |out| results::write_json(out, &contracts))?;
+        self.folder.write("calibration.csv", |out| results::calibration_csv(out, trials))?;
         self.folder.write(SCORES, |out| Ok(serde_json::to_writer(out, &excerpts::scores(trials))?))
     }
 
     pub fn verdicts(&mut self, trials: &[&Trial]) -> Result<(), Diagnostic> {
         let artifacts = &[Role::Evaluation];
         self.begin("verdict", Roles { references: &[], artifacts }, &[PROTOCOL, SEAL]);
-        self.folder.write(VERDICTS, |out| report::verdicts_csv(out, trials))
+        self.folder.write(VERDICTS, |out| results::verdicts_csv(out, trials))
     }
 
     /// The verdicts on a file that the study does not list, which is the subject's one run. They
@@ -88,7 +89,7 @@ impl<'a> Record<'a> {
         inputs: Option<&Path>,
         trials: &[&Trial],
     ) -> Result<PathBuf, Diagnostic> {
-        let content = |out: &mut dyn Write| report::verdicts_csv(out, trials);
+        let content = |out: &mut dyn Write| results::verdicts_csv(out, trials);
         let digest = digest::of_written(io::sink(), content).ok();
         let stem = subject.runs[0].path.file_stem().unwrap_or_default().to_string_lossy();
         let numbered = (2..).map(|number| format!("verdicts.{stem}.{number}.csv"));
@@ -107,20 +108,20 @@ impl<'a> Record<'a> {
         let roles = Roles { references: &Role::ALL, artifacts: &[Role::Evaluation] };
         self.begin("audit", roles, &[PROTOCOL, SEAL, VERDICTS]);
         self.is_audited = true;
-        let boards = report::leaderboard_json(
+        let boards = results::leaderboard_json(
             &results.leaderboards,
             &self.study.objects(),
             self.study.bootstrap,
             &self.lock.registration,
         );
-        self.folder.write(AUDIT, |out| report::audit_csv(out, &results.audited))?;
-        self.folder.write("leaderboard.json", |out| report::write_json(out, &boards))?;
+        self.folder.write(AUDIT, |out| results::audit_csv(out, &results.audited))?;
+        self.folder.write("leaderboard.json", |out| results::write_json(out, &boards))?;
         let regions = excerpts::regions(&results.audited);
         self.folder.write(REGIONS, |out| Ok(serde_json::to_writer(out, &regions)?))?;
         match &results.native {
             Some(native) => self
                 .folder
-                .write(DIAGNOSTICS, |out| report::diagnostics_csv(out, self.study, native)),
+                .write(DIAGNOSTICS, |out| results::diagnostics_csv(out, self.study, native)),
             None => Ok(()),
         }
     }
@@ -134,7 +135,7 @@ impl<'a> Record<'a> {
         results: &Results,
         document: &serde_json::Value,
     ) -> Result<(), Diagnostic> {
-        let audit = digest::of_written(io::sink(), |out| report::audit_csv(out, &results.audited));
+        let audit = digest::of_written(io::sink(), |out| results::audit_csv(out, &results.audited));
         let basis =
             [(PROTOCOL, digest::of_bytes(&self.lock.text)), (AUDIT, audit.unwrap_or_default())];
         let mut stage = Stage::new(stage, self.way, self.reads.of_study(self.study, roles));
@@ -149,7 +150,7 @@ impl<'a> Record<'a> {
         }
         let name = format!("{}.json", stage.name);
         self.folder.begin(stage, &[]);
-        self.folder.write(&name, |out| report::write_json(out, document))
+        self.folder.write(&name, |out| results::write_json(out, document))
     }
 
     /// Keeps the command's warnings with the stages that it has written.

@@ -1,22 +1,22 @@
 //! From a study's measurements to its verdicts and leaderboards.
 
+use common::diagnostic::Diagnostic;
+use engine::{BenchmarkMetrics, Measured};
+
 use super::measuring;
-use crate::audit::Audited;
-use crate::calibrate::Calibrator;
-use crate::diagnostic::Diagnostic;
-use crate::leaderboard::{self, Leaderboard};
-use crate::measure::{Measured, NativeMetrics};
+use crate::evidence::Calibrator;
 use crate::protocol::Certificate;
-use crate::report;
+use crate::ranking::{self, Leaderboard};
 use crate::study::{Study, Subject};
-use crate::verdict::{self, Trial};
+use crate::trial::{Audited, Trial};
+use crate::{results, trial};
 
 pub(super) struct Results<'a> {
     study: &'a Study,
     pub audited: Vec<Audited<'a>>,
     pub leaderboards: Vec<Leaderboard>,
     /// By subject and then by run, if they were asked for.
-    pub native: Option<Vec<Vec<NativeMetrics>>>,
+    pub native: Option<Vec<Vec<BenchmarkMetrics>>>,
 }
 
 impl<'a> Results<'a> {
@@ -24,22 +24,22 @@ impl<'a> Results<'a> {
     pub fn new(
         study: &'a Study,
         measured: &'a [Measured],
-        with_native: bool,
+        with_metrics: bool,
     ) -> Result<Self, Diagnostic> {
         let mut audited = vec![];
         for (subject, measured) in study.subjects.iter().zip(measured) {
             let calibrator = Calibrator::new(subject, &measured.reference);
             for (run, table) in subject.runs.iter().zip(&measured.artifacts) {
                 // The evaluation truths go beside each trial, not in it.
-                for trial in verdict::trials(study, subject, run, table, &calibrator) {
+                for trial in trial::trials(study, subject, run, table, &calibrator) {
                     audited.push(Audited::new(trial, table, &measured.reference));
                 }
             }
         }
-        let scopes = leaderboard::scopes(study);
+        let scopes = ranking::scopes(study);
         let leaderboards =
-            scopes.iter().map(|scope| leaderboard::rank(study, scope, &audited)).collect();
-        let native = with_native.then(|| measuring::diagnose_all(study, measured)).transpose()?;
+            scopes.iter().map(|scope| ranking::rank(study, scope, &audited)).collect();
+        let native = with_metrics.then(|| measuring::diagnose_all(study, measured)).transpose()?;
         Ok(Self { study, audited, leaderboards, native })
     }
 
@@ -48,8 +48,8 @@ impl<'a> Results<'a> {
     }
 
     pub fn summary(&self, lock: &Certificate) -> String {
-        let findings = report::summary(&self.leaderboards, &self.study.objects());
-        format!("{}\n{findings}", report::registration(&lock.registration))
+        let findings = results::summary(&self.leaderboards, &self.study.objects());
+        format!("{}\n{findings}", results::registration(&lock.registration))
     }
 }
 
@@ -66,5 +66,5 @@ pub(super) fn trials_of<'a>(
 ) -> Vec<Trial<'a>> {
     let calibrator = Calibrator::new(subject, &measured.reference);
     let runs = subject.runs.iter().zip(&measured.artifacts);
-    runs.flat_map(|(run, table)| verdict::trials(study, subject, run, table, &calibrator)).collect()
+    runs.flat_map(|(run, table)| trial::trials(study, subject, run, table, &calibrator)).collect()
 }

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, count, listing, sentence};
 use itertools::Itertools;
+use store::sample_id;
 
 use super::artifacts;
 use super::choice::Chooser;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, count, listing, sentence};
-use crate::storage::sample_id;
 use crate::study::{Role, Run, Study, Subject};
 
 /// Each may be left out where the study has only one.

@@ -1,10 +1,11 @@
 //! Takes up a study where `calibrate` left it.
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported};
+use engine::Measured;
+
 use super::record::SEAL;
 use super::{Request, locking, pilots};
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::folder::{Folder, PROTOCOL, missing_stage};
-use crate::measure::Measured;
 use crate::protocol::{Certificate, Lock, Protocol};
 use crate::seal::{self, Seal};
 use crate::study::{Study, Subject};

@@ -3,17 +3,18 @@
 
 use std::collections::BTreeMap;
 use std::io;
-
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use common::ReadError;
+use common::diagnostic::Diagnostic;
+use engine::{Batch, Budget, Evaluator, Measured, Rows, Table};
 use itertools::Itertools;
+use lang::plan::{Origin, Plan};
 
 use super::Workshop;
 use super::truth::Truth;
-use crate::diagnostic::Diagnostic;
-use crate::measure::{Batch, Budget, Ledger, Measured, Meter, Rows, Table};
-use crate::plan::{Origin, Plan};
-use crate::storage::{Fault, Files};
+use crate::cache::Ledger;
+use crate::data::Files;
 use crate::study::Role;
 
 /// The samples of one role that are wanted. Only evaluation samples need their accuracy.
@@ -22,7 +23,7 @@ pub(super) type Wanted = (Role, Vec<usize>);
 pub(super) fn tables(
     plan: &Plan,
     truth: &Truth,
-    artifacts: &[Result<Files, Fault>],
+    artifacts: &[Result<Files, ReadError>],
     wanted: &[Wanted],
     workshop: &Workshop,
 ) -> Result<Measured, Diagnostic> {
@@ -48,8 +49,8 @@ pub(super) fn tables(
     sheets.extend(artifacts.iter().map(|files| sheet(files.as_ref(), "artifact")));
 
     let sources = super::artifacts::sources(artifacts);
-    let meter = Meter::new(plan, Budget::default(), truth.shared(), sources);
-    let batches = missing(&meter, &sheets, wanted);
+    let evaluator = Evaluator::new(plan, Budget::default(), truth.shared(), sources);
+    let batches = missing(&evaluator, &sheets, wanted);
     let samples: usize = wanted.iter().map(|(_, samples)| samples.len()).sum();
     workshop.begin(object, samples * sheets.len(), &batches);
     let failure = OnceLock::new();
@@ -58,8 +59,8 @@ pub(super) fn tables(
             let _ = failure.set(cause);
         }
     };
-    let advance = |samples| workshop.watcher.advance(samples);
-    meter.measure(&batches, &receive, &advance).map_err(|bad| truth.explain(bad))?;
+    let advance = |samples| workshop.progress.advance(samples);
+    evaluator.measure(&batches, &receive, &advance).map_err(|bad| truth.explain(bad))?;
     super::artifacts::check_enough_handles(truth.subject, artifacts)?;
 
     // Other shards may still be writing their parts, so only a whole run tidies them up.
@@ -118,7 +119,7 @@ impl Sheet<'_> {
 fn recall(
     plan: &Plan,
     truth: &Truth,
-    files: Result<&Files, &Fault>,
+    files: Result<&Files, &ReadError>,
     ledgers: &[Ledger],
     wanted: &[Wanted],
 ) -> Table {
@@ -129,21 +130,20 @@ fn recall(
             table.insert_where(rows, |sample| samples.binary_search(&sample).is_ok())
         });
     }
-    let lacks = |sample: usize| {
-        files.map_or_else(|fault| Some(fault.as_str()), |files| files.lacks(sample))
-    };
+    let lacks =
+        |sample: usize| files.map_or_else(|fault| Some(fault.clone()), |files| files.lacks(sample));
     for (fault, samples) in
         &wanted.iter().flat_map(|(_, samples)| samples).copied().chunk_by(|&sample| lacks(sample))
     {
         if let Some(fault) = fault {
-            table.insert(Rows::unread(&samples.collect_vec(), claims, fault));
+            table.insert(Rows::unread(&samples.collect_vec(), claims, &fault));
         }
     }
     table
 }
 
 /// Batches for the rows that the tables lack. Samples that lack the same files go together.
-fn missing(meter: &Meter, sheets: &[Sheet], wanted: &[Wanted]) -> Vec<Batch> {
+fn missing(evaluator: &Evaluator, sheets: &[Sheet], wanted: &[Wanted]) -> Vec<Batch> {
     let tables = sheets.iter().map(Sheet::table).collect_vec();
     let mut batches = vec![];
     for (role, samples) in wanted {
@@ -157,7 +157,7 @@ fn missing(meter: &Meter, sheets: &[Sheet], wanted: &[Wanted]) -> Vec<Batch> {
                 .extend(stretch);
         }
         for (lacking, samples) in by_lack.iter().filter(|(lacking, _)| !lacking.is_empty()) {
-            batches.extend(meter.group(samples).into_iter().map(|samples| Batch {
+            batches.extend(evaluator.group(samples).into_iter().map(|samples| Batch {
                 samples: samples.to_vec(),
                 reference: lacking[0] == 0,
                 artifacts: lacking.iter().filter_map(|sheet| sheet.checked_sub(1)).collect(),

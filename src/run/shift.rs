@@ -3,12 +3,12 @@
 //! It takes trials, so it sees no evaluation reference. The test is that of Kolmogorov and Smirnov,
 //! on each group's mean estimate. Ties can only shrink its statistic, so they raise no false alarm.
 
+use common::diagnostic::{Diagnostic, count};
+use engine::Column;
 use itertools::Itertools;
 
-use crate::diagnostic::{Diagnostic, count};
-use crate::measure::Column;
 use crate::study::{Role, Sample, Strata};
-use crate::verdict::Trial;
+use crate::trial::Trial;
 
 /// The chance that a sound study is warned at all. It is shared out among the comparisons.
 const FALSE_ALARMS: f64 = 0.01;
@@ -45,7 +45,7 @@ fn compare_all<'a>(trials: &[&'a Trial<'a>]) -> Vec<Comparison<'a>> {
             .map(|role| thinned(trials[0].subject.samples.of(role), strata));
         for &trial in trials.iter().filter(|trial| std::ptr::eq(trial.strata, strata)) {
             for stratum in 0..strata.names.len() {
-                let estimates = trial.families.estimates;
+                let estimates = trial.predictions.estimates;
                 let means = samples.each_ref().map(|role| means(&role[stratum], estimates));
                 comparisons.extend(Comparison::new(trial, stratum, &means));
             }

@@ -1,13 +1,14 @@
 //! Measures each member of a run's ensemble, and keeps two quantiles of each claim's coordinate.
 
+use common::ReadError;
+use common::diagnostic::{Diagnostic, count, sentence};
+use engine::{BadSample, Budget, Evaluator, Rows, Shared, Source, Table};
 use itertools::Itertools;
+use lang::contract::quantile;
+use lang::plan::Plan;
 
 use super::Workshop;
-use crate::contract::quantile;
-use crate::diagnostic::{Diagnostic, count, sentence};
-use crate::measure::{BadSample, Budget, Meter, Rows, Shared, Table};
-use crate::plan::Plan;
-use crate::storage::{Fault, Files, Source};
+use crate::data::Files;
 use crate::study::{Run, Spread, Study, Subject};
 
 /// How many coordinates of members are held at once: 128 MiB.
@@ -36,13 +37,13 @@ impl<'a> Members<'a> {
         Some(Self { subject, run, spread, inputs, plan, quantiles })
     }
 
-    fn open(&self, member: usize) -> Result<Files<'a>, Fault> {
+    fn open(&self, member: usize) -> Result<Files<'a>, ReadError> {
         let Subject { reference, object, .. } = self.subject;
         Files::artifact(&self.run.path, &self.run.member(member), reference, &object.schema)
     }
 
     /// Why the file does not hold these members, as far as its headers tell.
-    pub fn header_fault(&self) -> Option<Fault> {
+    pub fn header_fault(&self) -> Option<ReadError> {
         let holds = |member: usize| {
             let files = self.open(member)?;
             let first = (0..self.subject.reference.ids.len()).find(|&at| files.lacks(at).is_none());
@@ -50,9 +51,9 @@ impl<'a> Members<'a> {
         };
         let members = self.spread.members();
         if self.spread != Spread::Interval && holds(members).is_ok() {
-            return Some(format!(
+            return Some(ReadError::of_file(format!(
                 "its ensemble has more than the {members} `members` of the study"
-            ));
+            )));
         }
         holds(0).and_then(|()| holds(members - 1)).err()
     }
@@ -123,7 +124,9 @@ impl<'a> Members<'a> {
             lasting &= !files.iter().chain(self.inputs).any(Files::reaches_out);
             for (at, &sample) in samples.iter().enumerate() {
                 if let Some(fault) = table.fault(sample) {
-                    faults[at].get_or_insert_with(|| format!("{}: {fault}", self.name(member)));
+                    faults[at].get_or_insert_with(|| {
+                        fault.reworded(|why| format!("{}: {why}", self.name(member)))
+                    });
                 }
                 for claim in 0..claims {
                     let coordinate = table.column(claim).get(sample).unwrap_or(f64::NAN);
@@ -149,13 +152,13 @@ impl<'a> Members<'a> {
 
     fn measure_member(
         &self,
-        files: &Result<Files, Fault>,
+        files: &Result<Files, ReadError>,
         samples: &[usize],
     ) -> Result<Table, BadSample> {
         let shared = Shared { reference: None, inputs: self.inputs.map(|own| own as &dyn Source) };
         let sources = super::artifacts::sources(std::slice::from_ref(files));
-        let meter = Meter::new(&self.plan, Budget::default(), shared, sources);
-        Ok(meter.tables(samples, false, self.subject.reference.ids.len())?.1.remove(0))
+        let evaluator = Evaluator::new(&self.plan, Budget::default(), shared, sources);
+        Ok(evaluator.tables(samples, false, self.subject.reference.ids.len())?.1.remove(0))
     }
 
     fn name(&self, member: usize) -> String {

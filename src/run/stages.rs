@@ -1,5 +1,6 @@
 //! A run in three commands: `calibrate`, `verdict` and `audit`.
 
+use common::diagnostic::{Diagnostics, Reported};
 use itertools::Itertools;
 
 use super::minutes::Minutes;
@@ -8,9 +9,8 @@ use super::record::{self, Record, VERDICTS};
 use super::results::{Results, trials};
 use super::sealed::{self, References, Sealed};
 use super::{Request, Workshop, estimates, measuring, standing, witnesses};
-use crate::diagnostic::{Diagnostics, Reported};
 use crate::folder::{Folder, Way};
-use crate::report;
+use crate::results;
 use crate::study::Role;
 
 /// Seals the radii. No evaluation value is read.
@@ -21,7 +21,7 @@ pub(crate) fn calibrate(
     let minutes = Minutes::new(request);
     let request = &minutes.request();
     let Prepared { mut study, lock, workshop } =
-        opening::prepare(request.study, Some(request.out), None, request.watcher, diagnostics)?;
+        opening::prepare(request.study, Some(request.out), None, request.progress, diagnostics)?;
     opening::check_headers(&study, diagnostics)?;
     // What follows cannot read a sample that it does not know of.
     for subject in &mut study.subjects {
@@ -37,7 +37,7 @@ pub(crate) fn calibrate(
     diagnostics.keep(record.calibration(&measured, &trials))?;
     record.warnings(&minutes, diagnostics);
     record.commit(diagnostics)?;
-    Ok(report::registration(&lock.registration) + "\n" + &report::radii(&trials))
+    Ok(results::registration(&lock.registration) + "\n" + &results::radii(&trials))
 }
 
 /// Judges the evaluation samples from the seal. No reference is opened.
@@ -53,7 +53,7 @@ pub(crate) fn verdict(
     opening::check_headers(study, diagnostics)?;
     let mut measured = vec![];
     for subject in &study.subjects {
-        let mut own = estimates::of_evaluation(study, subject, request.watcher, diagnostics)?;
+        let mut own = estimates::of_evaluation(study, subject, request.progress, diagnostics)?;
         diagnostics.keep(sealed.restore(subject, &mut own))?;
         diagnostics.push_all(witnesses::changed_artifacts(study, subject, &own));
         measured.push(own);
@@ -66,7 +66,7 @@ pub(crate) fn verdict(
     diagnostics.keep(record.verdicts(&trials))?;
     record.warnings(&minutes, diagnostics);
     record.commit(diagnostics)?;
-    Ok(report::registration(&sealed.lock.registration) + "\n" + &report::verdict_counts(&trials))
+    Ok(results::registration(&sealed.lock.registration) + "\n" + &results::verdict_counts(&trials))
 }
 
 /// Joins the evaluation references to verdicts that stand already.
@@ -78,14 +78,14 @@ pub(crate) fn audit(request: &Request, diagnostics: &mut Diagnostics) -> Result<
     let sealed = Sealed::open(request, &folder, References::Open, diagnostics)?;
     let study = &sealed.study;
 
-    let workshop = diagnostics.keep(Workshop::new(Some(request.out), None, request.watcher))?;
+    let workshop = diagnostics.keep(Workshop::new(Some(request.out), None, request.progress))?;
     let mut measured = measuring::measure_all(study, &[Role::Evaluation], &workshop, diagnostics)?;
     for (subject, own) in study.subjects.iter().zip(&mut measured) {
         diagnostics.keep(sealed.restore(subject, own))?;
         diagnostics.keep(witnesses::check_reference(subject, own))?;
     }
 
-    let results = diagnostics.keep(Results::new(study, &measured, request.with_native))?;
+    let results = diagnostics.keep(Results::new(study, &measured, request.with_metrics))?;
     diagnostics.keep(standing::check(&folder, &results.trials()))?;
     let mut record = Record::new(folder, study, &sealed.lock, request, Way::Staged);
     diagnostics.keep(record.audit(&results))?;

@@ -5,18 +5,19 @@
 use std::collections::HashMap;
 use std::io::Read;
 
+use common::diagnostic::Diagnostic;
+use engine::is_same_measurement;
+
 use super::record::VERDICTS;
-use crate::diagnostic::Diagnostic;
 use crate::folder::Folder;
-use crate::measure::is_same_measurement;
-use crate::verdict::Trial;
-use crate::{digest, report};
+use crate::trial::Trial;
+use crate::{digest, results};
 
 /// The columns that tell one row from another.
 const KEY: [&str; 6] = ["object", "claim", "method", "seed", "sample", "evidence"];
 
 pub(super) fn check(folder: &Folder, trials: &[&Trial]) -> Result<(), Diagnostic> {
-    let now = digest::of_written(std::io::sink(), |out| report::verdicts_csv(out, trials));
+    let now = digest::of_written(std::io::sink(), |out| results::verdicts_csv(out, trials));
     if now.ok().as_ref() == folder.digest_of(VERDICTS) {
         return Ok(());
     }
@@ -24,7 +25,7 @@ pub(super) fn check(folder: &Folder, trials: &[&Trial]) -> Result<(), Diagnostic
     let path = folder.path_of(VERDICTS);
     let compare = || -> csv::Result<Option<String>> {
         let mut now = vec![];
-        report::verdicts_csv(&mut now, trials)?;
+        results::verdicts_csv(&mut now, trials)?;
         Ok(first_difference(rows(std::fs::File::open(&path)?)?, rows(&now[..])?))
     };
     match compare().map_err(|cause| Diagnostic::cannot_read(&path, cause))? {

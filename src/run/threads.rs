@@ -2,10 +2,9 @@
 
 use std::num::NonZeroU16;
 
+use common::diagnostic::Diagnostic;
+use common::interrupt::Interrupt;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-
-use crate::diagnostic::Diagnostic;
-use crate::interrupt::Interrupt;
 
 /// One thread for each core, unless there is a `count`.
 pub(crate) fn pool(

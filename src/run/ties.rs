@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::diagnostic::{Diagnostic, count};
+use common::diagnostic::{Diagnostic, count};
+
 use crate::study::Sample;
-use crate::verdict::Trial;
+use crate::trial::Trial;
 
 /// A few roundings, relative to the numbers involved.
 const ROUNDING: f64 = 1e-14;

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::artifacts;
-use crate::contract::Coordinate;
-use crate::diagnostic::Diagnostic;
-use crate::measure::{BadSample, Column, Shared};
-use crate::plan::Origin;
-use crate::storage::{Files, bad_inputs, bad_reference};
+use common::diagnostic::Diagnostic;
+use engine::{BadSample, Column, Shared};
+use lang::contract::Coordinate;
+use lang::plan::Origin;
+
+use crate::data::{Files, bad_inputs, bad_reference};
 use crate::study::Subject;
 
 pub(super) struct Truth<'a> {
@@ -35,9 +35,9 @@ impl<'a> Truth<'a> {
     pub fn explain(&self, BadSample { origin, sample, fault }: BadSample) -> Diagnostic {
         let reference = &self.subject.reference;
         // A dataset that is missing or misshapen is the whole file's fault, not one sample's.
-        let is_misfit = artifacts::is_misfit(&fault);
+        let is_misfit = fault.is_misfit();
         let why = if is_misfit {
-            fault.clone()
+            fault.to_string()
         } else {
             format!("sample {}: {fault}", reference.ids[sample])
         };
@@ -47,7 +47,7 @@ impl<'a> Truth<'a> {
         };
         if is_misfit {
             error.help("check the schema's `stored` line, or restate an axis in the study's `axes`")
-        } else if fault.contains("non-finite") {
+        } else if fault.remedy == Some(common::Remedy::Mask) {
             error
                 .help("mask such cells in the schema, or leave the sample out of the samples table")
         } else {

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, sentence};
+use engine::{Measured, Table};
 use itertools::Itertools;
 
 use super::choice::Chooser;
@@ -9,13 +11,11 @@ use super::record::Record;
 use super::results::trials_of;
 use super::sealed::{self, References, Sealed};
 use super::{Request, artifacts, estimates};
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, sentence};
+use crate::data::{Catalogue, FileSet, Roster, verify_inputs_grid};
 use crate::folder::Way;
-use crate::measure::{Measured, Table};
-use crate::report;
-use crate::storage::{Catalogue, FileSet, Roster, verify_inputs_grid};
+use crate::results;
 use crate::study::{Role, Run, Samples, Study, Subject};
-use crate::verdict::Trial;
+use crate::trial::Trial;
 
 /// A file that the study does not list, and whose radii it is to be judged by.
 pub(crate) struct Unlisted {
@@ -51,7 +51,7 @@ pub(crate) fn verdict(
     let files =
         artifacts::open(&alone, &alone.runs[0]).map_err(|fault| unlisted.unreadable(&fault));
     let estimates =
-        diagnostics.keep(files.and_then(|own| estimates::of_all(&alone, own, request.watcher)))?;
+        diagnostics.keep(files.and_then(|own| estimates::of_all(&alone, own, request.progress)))?;
     if let Some(fault) = estimates.wholly_unread() {
         return Err(diagnostics.report(unlisted.unreadable(fault)));
     }
@@ -76,8 +76,8 @@ pub(crate) fn verdict(
     let path =
         diagnostics.keep(record.new_verdicts(&subject, unlisted.inputs.as_deref(), &trials))?;
     record.commit(diagnostics)?;
-    let registration = report::registration(&sealed.lock.registration);
-    Ok(format!("{registration}\n{}", report::each_verdict(&trials, &path)))
+    let registration = results::registration(&sealed.lock.registration);
+    Ok(format!("{registration}\n{}", results::each_verdict(&trials, &path)))
 }
 
 /// A region that covers a whole group covers one sample too. But selection compares a group's
@@ -120,9 +120,9 @@ fn after_calibration(
 }
 
 impl Unlisted {
-    fn unreadable(&self, fault: &str) -> Diagnostic {
+    fn unreadable(&self, fault: &common::ReadError) -> Diagnostic {
         let error = Diagnostic::cannot_read(&self.artifact, sentence(fault));
-        if artifacts::is_misfit(fault) {
+        if fault.is_misfit() {
             return error.help("save it as the method's other artifacts are");
         }
         error

@@ -1,13 +1,13 @@
 //! Holds a few calibration samples of a file against the seal, to notice that it has been replaced.
 //! A file that no longer has them passes.
 
+use common::diagnostic::Diagnostic;
+use engine::{Budget, Evaluator, Measured, Table, is_same_measurement};
 use itertools::Itertools;
+use lang::plan::Plan;
 
 use super::truth::Truth;
 use super::{artifacts, estimates};
-use crate::diagnostic::Diagnostic;
-use crate::measure::{Budget, Measured, Meter, Table, is_same_measurement};
-use crate::plan::Plan;
 use crate::study::{Role, Study, Subject};
 
 const WITNESSES: usize = 3;
@@ -44,8 +44,8 @@ pub(super) fn changed_artifacts(
 /// An audit against other truths than those of the calibration would mean nothing.
 pub(super) fn check_reference(subject: &Subject, sealed: &Measured) -> Result<(), Diagnostic> {
     let (plan, truth) = (Plan::of_object(&subject.object), Truth::of(subject));
-    let meter = Meter::new(&plan, Budget::default(), truth.shared(), vec![]);
-    let now = meter.tables(&witnesses(subject), false, subject.reference.ids.len());
+    let evaluator = Evaluator::new(&plan, Budget::default(), truth.shared(), vec![]);
+    let now = evaluator.tables(&witnesses(subject), false, subject.reference.ids.len());
     let Some(id) = now.ok().and_then(|(now, _)| first_change(subject, &sealed.reference, &now))
     else {
         return Ok(());

@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::measure::{Batch, Ledgers};
+use common::diagnostic::{Diagnostic, Diagnostics};
+use engine::Batch;
+
+use crate::cache::Ledgers;
 
 const MEASUREMENTS: &str = "measurements";
 
 /// How a long run keeps its user informed.
-pub(crate) trait Watcher: Sync {
+pub(crate) trait Progress: Sync {
     /// Shows what has been found so far, and empties the list.
     fn tell(&self, diagnostics: &mut Diagnostics);
     fn say(&self, text: &str);
@@ -53,7 +55,7 @@ pub(super) struct Workshop<'a> {
     /// Absent for a command that writes no results.
     pub ledgers: Option<Ledgers>,
     pub shard: Option<Shard>,
-    pub watcher: &'a dyn Watcher,
+    pub progress: &'a dyn Progress,
     folder: PathBuf,
     /// Rows, each one sample of one file.
     wanted: AtomicUsize,
@@ -64,19 +66,19 @@ impl<'a> Workshop<'a> {
     pub fn new(
         out: Option<&Path>,
         shard: Option<Shard>,
-        watcher: &'a dyn Watcher,
+        progress: &'a dyn Progress,
     ) -> Result<Self, Diagnostic> {
         let folder = out.unwrap_or(Path::new("")).join(MEASUREMENTS);
         let ledgers = out.map(|_| Ledgers::open(&folder)).transpose();
         let ledgers = ledgers.map_err(|cause| Diagnostic::cannot_write(&folder, cause))?;
-        Ok(Self { ledgers, shard, watcher, folder, wanted: 0.into(), measured: 0.into() })
+        Ok(Self { ledgers, shard, progress, folder, wanted: 0.into(), measured: 0.into() })
     }
 
     /// That of a cluster's worker, which writes nothing to `out`.
-    pub fn of_worker(out: &Path, shard: Shard, watcher: &'a dyn Watcher) -> Self {
+    pub fn of_worker(out: &Path, shard: Shard, progress: &'a dyn Progress) -> Self {
         let folder = out.join(MEASUREMENTS);
         let (ledgers, shard) = (Some(Ledgers::of_worker(&folder)), Some(shard));
-        Self { ledgers, shard, watcher, folder, wanted: 0.into(), measured: 0.into() }
+        Self { ledgers, shard, progress, folder, wanted: 0.into(), measured: 0.into() }
     }
 
     pub fn cannot_keep(&self, cause: std::io::Error) -> Diagnostic {
@@ -85,7 +87,7 @@ impl<'a> Workshop<'a> {
 
     /// Starts on the batches that an object lacks of its `wanted` rows.
     pub fn begin(&self, object: &str, wanted: usize, batches: &[Batch]) {
-        self.watcher.start(object, batches.iter().map(|batch| batch.samples.len()).sum());
+        self.progress.start(object, batches.iter().map(|batch| batch.samples.len()).sum());
         let rows = |batch: &Batch| {
             batch.samples.len() * (batch.artifacts.len() + usize::from(batch.reference))
         };

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use common::diagnostic::Diagnostic;
 use itertools::Itertools;
+use lang::contract::{Level, Number};
 use serde::Deserialize;
 
 use super::board::{Board, unknown_name};
 use super::file::{StudyFile, Text};
 use super::{Budget, Method};
-use crate::contract::{Level, Number};
-use crate::diagnostic::Diagnostic;
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields, default)]

@@ -1,13 +1,13 @@
 //! The study's leaderboards: who is ranked on which objects and claims.
 
+use common::diagnostic::{Diagnostic, Diagnostics, listing, offer};
 use itertools::Itertools;
+use lang::check::Namespace;
+use lang::contract::{Contract, Metric, Object};
 use serde::Deserialize;
 
 use super::file::{StudyFile, Text};
 use super::method::{Method, names_object};
-use crate::check::Namespace;
-use crate::contract::{Contract, Metric, Object};
-use crate::diagnostic::{Diagnostic, Diagnostics, listing, offer};
 
 const COMMON_SUPPORT: &str =
     "A leaderboard uses only the objects that all its methods are entered for.";

@@ -1,8 +1,7 @@
 //! The study's `[bootstrap]` table.
 
+use common::diagnostic::{Diagnostic, Span};
 use serde::{Deserialize, Serialize};
-
-use crate::diagnostic::{Diagnostic, Span};
 
 const MOST_DRAWS: usize = 10_000_000;
 const FEWEST_DRAWS: usize = 2;

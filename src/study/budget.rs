@@ -2,9 +2,8 @@
 
 use std::fmt;
 
+use common::diagnostic::decimal;
 use serde::{Deserialize, Serialize};
-
-use crate::diagnostic::decimal;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]

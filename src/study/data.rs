@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use common::diagnostic::Diagnostic;
+use lang::contract::{Label, Object};
 use ndarray::ArrayD;
 
 use super::file::{GroupRule, ObjectEntry, StudyFile, Text};
-use crate::contract::{Label, Object};
-use crate::diagnostic::Diagnostic;
-use crate::storage::{
+use crate::data::{
     Catalogue, FileSet, Grouping, Roster, read_dataset, verify_grid, verify_inputs_grid,
     verify_maps,
 };

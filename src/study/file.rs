@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -11,7 +12,6 @@ use super::analysis::ContrastEntry;
 use super::board::BoardEntry;
 use super::spread::{EnsembleEntry, IntervalEntry, Stored};
 use super::{Analysis, Bootstrap, Budget};
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span};
 
 pub(super) type Text = Spanned<String>;
 

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
+use common::diagnostic::{Diagnostic, Diagnostics, offer};
 use itertools::Itertools;
+use lang::check::{self, Namespace};
+use lang::contract::{Field, Layout, Object};
 
 use super::file::{StudyFile, Text};
 use super::spread::{Spread, Stored};
-use crate::check::{self, Namespace};
-use crate::contract::{Field, Layout, Object};
-use crate::diagnostic::{Diagnostic, Diagnostics, offer};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Part {

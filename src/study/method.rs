@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use common::diagnostic::{Diagnostic, Diagnostics, Span, offer};
 use itertools::Itertools;
+use lang::check::Namespace;
+use lang::contract::{Layout, Object};
 
 use super::file::{MethodEntry, StudyFile};
 use super::layouts::{Layouts, Part};
 use super::{Budget, Spread};
-use crate::check::Namespace;
-use crate::contract::{Layout, Object};
-use crate::diagnostic::{Diagnostic, Diagnostics, Span, offer};
 
 pub(crate) struct Method {
     pub name: String,

@@ -20,26 +20,26 @@ mod table;
 
 use std::path::Path;
 
-use itertools::Itertools;
-
-use crate::check::Namespace;
-use crate::contract::Object;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
-use crate::storage::Catalogue;
 use analysis::ContrastEntry;
 pub(crate) use analysis::{Analysis, Contrast, Frontier};
 pub(crate) use board::Board;
 use board::Boards;
 pub(crate) use bootstrap::{Bootstrap, Resample};
 pub(crate) use budget::{Budget, Cost};
+use common::diagnostic::{Diagnostic, Diagnostics, Reported};
 use data::Data;
 pub(crate) use data::{Grid, StandIn, StandIns};
 use file::StudyFile;
+use itertools::Itertools;
+use lang::check::Namespace;
+use lang::contract::Object;
 pub(crate) use method::{Method, Run};
 pub(crate) use samples::{Role, Sample, Samples, Strata};
 pub(crate) use sources::{claim_files, read_all};
 pub(crate) use spread::Spread;
 pub(crate) use survey::Survey;
+
+use crate::data::Catalogue;
 
 /// A study that is ready to be measured.
 pub(crate) struct Study {

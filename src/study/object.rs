@@ -1,17 +1,17 @@
 //! One `[[object]]`: its grid, its files and its samples.
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, Source, offer};
 use itertools::Itertools;
+use lang::check::{Datasets, Namespace, Regrid, Setting};
+use lang::contract::{Object, Windows};
+use lang::syntax::parse_grid;
 
 use super::data::{Data, Supply};
 use super::file::{NotApplicable, ObjectEntry, StudyFile, Text};
 use super::sources::unreadable;
 use super::table::Table;
 use super::{Listed, Samples, Subject, sufficiency};
-use crate::check::{Datasets, Namespace, Regrid, Setting};
-use crate::contract::{Object, Windows};
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, offer};
-use crate::storage::Catalogue;
-use crate::syntax::parse_grid;
+use crate::data::Catalogue;
 
 pub(super) enum Opened {
     Subject(Box<Subject>),

@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span, nearest, offer};
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue, Deserializer, Error};
-
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span, nearest, offer};
 
 /// Each fault costs another reading of the whole file.
 const MOST_FAULTS: usize = 20;

@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span, count};
+use common::random::Stream;
 use itertools::Itertools;
+use lang::contract::Contract;
 
 use super::file::Split;
 use super::stratum_names;
 use super::table::{Row, Table};
-use crate::contract::Contract;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Span, count};
-use crate::random::Stream;
-use crate::storage::Catalogue;
+use crate::data::Catalogue;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {

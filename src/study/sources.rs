@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, Source, nearest};
 use itertools::Itertools;
-
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, nearest};
 
 /// A file, or the `.claim` files anywhere under a folder, by name.
 pub(crate) fn claim_files(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {

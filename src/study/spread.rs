@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use lang::contract::{Layout, Level, Slot};
 use serde::Deserialize;
 
 use super::file::Text;
-use crate::contract::{Layout, Level, Slot};
 
 const MOST_MEMBERS: usize = 10_000;
 

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
+use common::diagnostic::Diagnostic;
 use itertools::Itertools;
 
 use super::table::{Row, Table};
-use crate::diagnostic::Diagnostic;
 
 /// What pandas, R and spreadsheets write where there is no value. `NA` is also North America.
 const NO_VALUE: [&str; 9] =

@@ -1,11 +1,11 @@
 //! Whether an object has enough samples in each role, which is known before any is read.
 
+use common::diagnostic::{Diagnostic, Diagnostics, Span, count};
 use itertools::Itertools;
+use lang::contract::{Criterion, Guarantee, Object, Standard};
 
 use super::file::Split;
 use super::{Role, Samples};
-use crate::contract::{Criterion, Guarantee, Object, Standard};
-use crate::diagnostic::{Diagnostic, Diagnostics, Span, count};
 
 /// `origin` says what gave the samples their roles.
 pub(super) fn check(

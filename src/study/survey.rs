@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported};
 use itertools::Itertools;
+use lang::check::Namespace;
+use lang::contract::Object;
 
 use super::file::{StudyFile, Text};
 use super::object::{self, Opened};
 use super::{Data, Method, Run, Subject, load, method};
-use crate::check::Namespace;
-use crate::contract::Object;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
-use crate::storage::FileSet;
+use crate::data::FileSet;
 
 pub(crate) struct Survey {
     pub methods: Vec<Method>,

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span, count, offer};
 use csv::StringRecord;
 use itertools::Itertools;
+use store::{Header, cell_content, cell_id, has_open_quote, sample_id};
 
 use super::Role;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span, count, offer};
-use crate::storage::{Header, cell_content, cell_id, has_open_quote, sample_id};
 
 const MOST_FAULTS: usize = 10;
 

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use regex_lite::Regex;
 
-use crate::case::Case;
-use crate::limits;
+use super::case::Case;
+use super::limits;
 
 /// Only `check` prints codes. What needs data is known by its case and by words of its title.
 const AT_RUN_TIME: &[(&str, &str, &str)] = &[

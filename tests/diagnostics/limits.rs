@@ -1,6 +1,6 @@
 //! Contracts and studies far beyond any real one get one short message that states the limit.
 
-use crate::case::texts_only;
+use super::case::texts_only;
 use crate::support::Lab;
 
 pub const CODES: [&str; 4] = ["too-deep", "too-long", "too-large", "file-too-large"];

@@ -1,8 +1,7 @@
 //! However a contract, study or table is damaged, claimc answers: it neither panics nor hangs.
 
 use std::cell::Cell;
-use std::sync::mpsc;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, mpsc};
 use std::time::Duration;
 
 use proptest::prelude::*;
@@ -10,8 +9,8 @@ use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestRunner};
 use regex_lite::Regex;
 
-use crate::case::sound_lab;
-use crate::text::is_inert;
+use super::case::sound_lab;
+use super::text::is_inert;
 
 const TOUR: &str = include_str!("../plan/tour.claim");
 

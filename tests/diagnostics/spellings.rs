@@ -1,6 +1,6 @@
 //! The same study, as other programs save it, gives the same verdicts.
 
-use crate::case::sound_lab;
+use super::case::sound_lab;
 
 #[test]
 fn a_table_may_come_from_any_tool() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::case::sound_lab;
+use super::case::sound_lab;
 use crate::support::Lab;
 
 /// ESC and its one-byte form start a command, DEL erases, and the last turns the line around.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use crate::plate::*;
+use super::plate::*;
 use crate::support::Lab;
 
 fn bytes(name: &str) -> Vec<u8> {

@@ -1,6 +1,6 @@
 //! One file for each sample.
 
-use crate::plate::*;
+use super::plate::*;
 use crate::support::Lab;
 
 fn sample(id: usize) -> Vec<u8> {

@@ -2,7 +2,7 @@
 
 use ndarray::{Array3, Array5};
 
-use crate::plate::*;
+use super::plate::*;
 
 const SWAPPED: &str = r#"`stored = { h = "h[sample, t, y, x]" }` would fit"#;
 

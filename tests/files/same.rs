@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use ndarray::{Array4, s};
 
-use crate::plate::*;
+use super::plate::*;
 use crate::support::Lab;
 
 fn with_artifacts(names: &[String]) -> Lab {

@@ -2,7 +2,7 @@
 
 use ndarray::array;
 
-use crate::plate::*;
+use super::plate::*;
 
 #[test]
 fn every_file_of_a_reference_needs_the_same_mask() {

@@ -5,7 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 use ndarray::Array2;
 
-use crate::plate::{ERRORS, assert_close, assert_refused, fixture, fixtures, roles, rows_of};
+use super::plate::{ERRORS, assert_close, assert_refused, fixture, fixtures, roles, rows_of};
 use crate::support::Lab;
 
 const CONTRACT: &str = r#"

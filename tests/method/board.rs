@@ -6,7 +6,7 @@
 use itertools::Itertools;
 use ndarray::Array1;
 
-use crate::claim;
+use super::claim;
 use crate::support::Lab;
 
 pub struct Object {

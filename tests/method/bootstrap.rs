@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::board::{At, Board, Method, Object};
-use crate::dice::Dice;
-use crate::{leaderboard, mean};
+use super::board::{At, Board, Method, Object};
+use super::{leaderboard, mean};
+use crate::support::dice::Dice;
 
 /// The 95% quantile of |Z|, and of the larger of two independent ones.
 const ONE: f64 = 1.95996;

@@ -4,8 +4,8 @@ use std::f64::consts::{PI, TAU};
 
 use ndarray::{Array1, Array2, Array3, array};
 
-use crate::fields::{Known, twice};
-use crate::{refusal, write_study};
+use super::fields::{Known, twice};
+use super::{refusal, write_study};
 
 /// h = 1 + x t + 2 y, on a 4 m × 2 m basin of half-metre cells, at 0, 1, …, 4 s.
 fn basin() -> Known {

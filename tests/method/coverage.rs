@@ -4,8 +4,8 @@ use claimc::Arrays;
 use itertools::Itertools;
 use ndarray::Array1;
 
-use crate::dice::Dice;
-use crate::{claim, mean, scalars};
+use super::{claim, mean, scalars};
+use crate::support::dice::Dice;
 
 const TRIALS: usize = 3000;
 const NEW_GROUPS: usize = 40;

@@ -3,10 +3,10 @@
 use ndarray::array;
 use serde_json::json;
 
-use crate::board::{Board, Method, Object};
-use crate::fields::{Known, twice};
-use crate::scalars::{self, Sample, calibrations, exact, sample, scores};
-use crate::{column, leaderboard, number, refusal};
+use super::board::{Board, Method, Object};
+use super::fields::{Known, twice};
+use super::scalars::{self, Sample, calibrations, exact, sample, scores};
+use super::{column, leaderboard, number, refusal};
 
 fn calibrate(level: &str, samples: Vec<Sample>) -> ((usize, usize, Option<f64>), String) {
     let lab = scalars::run(

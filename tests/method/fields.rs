@@ -5,8 +5,8 @@ use hdf5::H5Type;
 use itertools::Itertools;
 use ndarray::{Array, ArrayD, Axis, Dimension, stack};
 
+use super::{assert_close, claim, number, write_study};
 use crate::support::{Lab, Row};
-use crate::{assert_close, claim, number, write_study};
 
 pub struct Known {
     pub lab: Lab,

@@ -3,9 +3,9 @@
 use ndarray::{Array3, array, s};
 use serde_json::json;
 
-use crate::board::{Board, Method, Object};
+use super::board::{Board, Method, Object};
+use super::{claim, column, leaderboard, refusal, write_study};
 use crate::support::Lab;
-use crate::{claim, column, leaderboard, refusal, write_study};
 
 /// Sample 0 calibrates, and three are evaluated. The claims read one point of the last frame.
 fn study() -> Lab {

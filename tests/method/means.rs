@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::board::{At, Board, Method, Object};
-use crate::dice::Dice;
-use crate::{assert_close, leaderboard, mean, refusal};
+use super::board::{At, Board, Method, Object};
+use super::{assert_close, leaderboard, mean, refusal};
+use crate::support::dice::Dice;
 
 fn scattered(salt: usize) -> impl Fn(At) -> f64 {
     move |At { seed, object, group, sample }| {

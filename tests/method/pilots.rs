@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use ndarray::{Array2, ArrayView1};
 
-use crate::dice::Dice;
+use super::{assert_close, claim, mean, number, refusal, write_study};
 use crate::support::Lab;
-use crate::{assert_close, claim, mean, number, refusal, write_study};
+use crate::support::dice::Dice;
 
 const ROLES: [&str; 4] = ["evaluation", "validation", "fit", "calibration"];
 

@@ -5,10 +5,10 @@ use ndarray::Array3;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use crate::dice::Dice;
-use crate::scalars::{self, Sample, calibrations, exact};
+use super::scalars::{self, Sample, calibrations, exact};
+use super::{claim, column, means, write_study};
 use crate::support::Lab;
-use crate::{claim, column, means, write_study};
+use crate::support::dice::Dice;
 
 fn assert_same_on_any_threads(lab: &Lab) {
     let results = ["1", "2", "3"].map(|threads| {

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use ndarray::Array1;
 
+use super::{claim, write_study};
 use crate::support::Lab;
-use crate::{claim, write_study};
 
 pub const SCHEMA: &str = "schema s {\n  field g stored \"g[sample]\"\n  accuracy relative_l2\n}\n";
 

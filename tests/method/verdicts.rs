@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::dice::Dice;
-use crate::scalars::{self, Sample, calibrations, exact, sample, scores};
-use crate::{assert_close, column, leaderboard, number, refusal};
+use super::scalars::{self, Sample, calibrations, exact, sample, scores};
+use super::{assert_close, column, leaderboard, number, refusal};
+use crate::support::dice::Dice;
 
 /// With a radius of 1. A refuted verdict is given as its complement.
 #[track_caller]

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use crate::dice::Dice;
-use crate::evaluate::Evaluator;
-use crate::generate::Generator;
-use crate::number::Number;
-use crate::schema::{Options, Sample, Schema, Values};
+use super::evaluate::Evaluator;
+use super::generate::Generator;
+use super::number::Number;
+use super::schema::{Options, Sample, Schema, Values};
+use crate::support::dice::Dice;
 
 pub struct Batch {
     pub seeds: Range<u64>,

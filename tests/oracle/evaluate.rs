@@ -4,11 +4,11 @@
 use itertools::Itertools;
 use ndarray::{Array4, indices};
 
-use crate::expression::Node;
-use crate::number::{MOOT, Number};
-use crate::reduce;
-use crate::region::satisfies;
-use crate::schema::{Axes, Kind, Point, Sample, Schema, at};
+use super::expression::Node;
+use super::number::{MOOT, Number};
+use super::reduce;
+use super::region::satisfies;
+use super::schema::{Axes, Kind, Point, Sample, Schema, at};
 
 pub struct Grid {
     pub axes: Axes,

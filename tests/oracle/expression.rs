@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use crate::region::Region;
-use crate::schema::{Axes, Schema};
+use super::region::Region;
+use super::schema::{Axes, Schema};
 
 pub type Expr = Rc<Node>;
 

@@ -3,13 +3,13 @@
 use itertools::Itertools;
 use ndarray::{Array1, ArrayD};
 
-use crate::case::{Case, Tally};
-use crate::dice::Dice;
-use crate::evaluate::Evaluator;
-use crate::number::Number;
-use crate::reduce::accuracy;
-use crate::schema::{Field, Kind, Sample, Schema, Values, at};
+use super::case::{Case, Tally};
+use super::evaluate::Evaluator;
+use super::number::Number;
+use super::reduce::accuracy;
+use super::schema::{Field, Kind, Sample, Schema, Values, at};
 use crate::support::Lab;
+use crate::support::dice::Dice;
 
 /// Fills what must not be read: other channels, and the points that a stride skips.
 const JUNK: f64 = 777.0;

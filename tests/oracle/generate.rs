@@ -6,10 +6,10 @@
 
 use itertools::Itertools;
 
-use crate::dice::Dice;
-use crate::expression::{Expr, Node};
-use crate::region::Region;
-use crate::schema::{Axes, Schema};
+use super::expression::{Expr, Node};
+use super::region::Region;
+use super::schema::{Axes, Schema};
+use crate::support::dice::Dice;
 
 pub struct Generator<'a> {
     dice: &'a mut Dice,

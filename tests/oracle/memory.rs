@@ -4,8 +4,8 @@ use claimc::{Arrays, Diagnostics, Float, Judgement};
 use itertools::Itertools;
 use ndarray::{ArrayD, Axis, Slice};
 
-use crate::case::{Case, Tally};
-use crate::schema::{Sample, Schema, at};
+use super::case::{Case, Tally};
+use super::schema::{Sample, Schema, at};
 
 pub fn check(mut case: Case, tally: &mut Tally) {
     let schema = &case.schema;

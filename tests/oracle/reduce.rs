@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::evaluate::Evaluator;
-use crate::expression::Node;
-use crate::number::{MOOT, Number};
-use crate::schema::at;
+use super::evaluate::Evaluator;
+use super::expression::Node;
+use super::number::{MOOT, Number};
+use super::schema::at;
 
 /// Reduces (weight, value) pairs. One NaN among them makes the result NaN.
 pub fn apply(function: &str, terms: Vec<(f64, Number)>, level: f64) -> Option<Number> {

@@ -2,8 +2,8 @@
 
 use ndarray::Array4;
 
-use crate::dice::Dice;
-use crate::schema::{Axes, Axis, Point, Schema, at};
+use super::schema::{Axes, Axis, Point, Schema, at};
+use crate::support::dice::Dice;
 
 #[derive(Clone)]
 pub enum Region {

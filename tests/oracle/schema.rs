@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use ndarray::Array4;
 
-use crate::dice::Dice;
-use crate::region::Region;
+use super::region::Region;
+use crate::support::dice::Dice;
 
 pub type Axes = BTreeSet<usize>;
 /// An index for each axis of a schema, and then zeros.

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::process::{Command, Stdio};
 
-use crate::pond::*;
+use super::pond::*;
 use crate::support::Lab;
 
 const RUN: &str = "run study.toml --out out";

@@ -1,7 +1,7 @@
 use ndarray::{Array1, array};
 use sha2::{Digest, Sha256};
 
-use crate::pond::*;
+use super::pond::*;
 use crate::support::Lab;
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::pond::*;
+use super::pond::*;
 use crate::support::Lab;
 
 #[test]

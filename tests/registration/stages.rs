@@ -1,6 +1,6 @@
 use ndarray::Array2;
 
-use crate::pond::*;
+use super::pond::*;
 use crate::support::Lab;
 
 const CALIBRATE: &str = "calibrate study.toml --out staged";

@@ -1,6 +1,6 @@
 //! The lock, the seal and the manifest of format 1 open in every later release.
 
-use crate::pond::*;
+use super::pond::*;
 use crate::support::Lab;
 
 const RESULTS: [&str; 6] = [

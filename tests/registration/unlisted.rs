@@ -1,6 +1,6 @@
 use ndarray::{Array2, array};
 
-use crate::pond::*;
+use super::pond::*;
 use crate::support::Lab;
 
 const NEW: &str = "verdict study.toml --out out --artifact new.h5";

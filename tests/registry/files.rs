@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::study::{array, assert_near};
+use super::study::{array, assert_near};
 use crate::support::Lab;
 
 const CLAIM: &str = r#"

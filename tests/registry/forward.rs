@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::released::{GAIN, Release, SAMPLES, place, release, releases};
-use crate::study::{Study, assert_near, mean, number, recorded};
+use super::released::{GAIN, Release, SAMPLES, place, release, releases};
+use super::study::{Study, assert_near, mean, number, recorded};
 use crate::support::Lab;
 
 /// One sample's reference, on the grid that the baselines' strides leave.

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::study::{Study, array, in_repository};
+use super::study::{Study, array, in_repository};
 use crate::support::Lab;
 
 fn checked_after_init(arguments: &[&str]) -> (Lab, String) {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use ndarray::Array1;
 
-use crate::study::{Study, array, artifact, assert_near, ids, mean, recorded};
+use super::study::{Study, array, artifact, assert_near, ids, mean, recorded};
 use crate::support::{Lab, Row};
 
 const RUNS: usize = 21;

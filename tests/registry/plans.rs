@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::study::in_repository;
+use super::study::in_repository;
 use crate::support::Lab;
 
 #[test]

@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use itertools::Itertools;
 use ndarray::{Array1, ArrayD};
 
-use crate::study::{Study, array, artifact, ids};
+use super::study::{Study, array, artifact, ids};
 use crate::support::Lab;
 
 pub const SAMPLES: usize = 32;

@@ -3,7 +3,7 @@
 use itertools::iproduct;
 use ndarray::Array1;
 
-use crate::study::{array, assert_near, ids, in_repository};
+use super::study::{array, assert_near, ids, in_repository};
 use crate::support::Lab;
 
 const DATASET: &str = "acoustic_scattering_discontinuous";

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use ndarray::Array1;
 use num_bigint::BigInt;
 
-use crate::*;
+use super::*;
 
 /// The scores are 1 to n, so the radius is the rank.
 fn rank(level: &str, confidence: &str, groups: usize) -> Option<usize> {

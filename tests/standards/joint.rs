@@ -1,6 +1,6 @@
 //! Claims that share one score and one radius.
 
-use crate::*;
+use super::*;
 
 /// A negative `h` makes the second claim invalid, and no other.
 fn claims(level: &str, more: &str) -> [String; 2] {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::*;
+use super::*;
 
 /// The scores are 1/8 to 19/8.
 fn samples() -> Vec<Sample> {

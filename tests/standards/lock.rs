@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::*;
+use super::*;
 
 const EVIDENCE: &str = "conformal(75%, confidence = 60%, scale = typical, joint = both), \
                         conformal(80%), selection(fdr = 25%)";

@@ -1,6 +1,6 @@
 //! Scores that are divided by a scale of the artifact.
 
-use crate::*;
+use super::*;
 
 fn with_spread(spread: f64, sample: Sample) -> Sample {
     Sample { spread, ..sample }

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::dice::Dice;
-use crate::*;
+use super::*;
+use crate::support::dice::Dice;
 
 /// Nine groups. Two have a truth outside the focal set, and estimates 1 and 2 inside it.
 fn calibrations() -> Vec<Sample> {

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::dice::Dice;
-use crate::simulation::normal;
-use crate::*;
+use super::simulation::normal;
+use super::*;
+use crate::support::dice::Dice;
 
 const TITLE: &str = "do not look like its calibration's";
 

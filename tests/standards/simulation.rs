@@ -6,8 +6,8 @@ use std::f64::consts::TAU;
 
 use itertools::Itertools;
 
-use crate::dice::Dice;
-use crate::*;
+use super::*;
+use crate::support::dice::Dice;
 
 const REPLICATES: usize = 1000;
 

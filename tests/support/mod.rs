@@ -1,6 +1,6 @@
 //! A scratch folder in which a test writes a study and runs the real binary.
 
-#![allow(dead_code, reason = "each test binary uses its own part of this")]
+pub mod dice;
 
 use std::collections::HashMap;
 use std::path::PathBuf;

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::simulation::{Design, SIX_EQUAL};
-use crate::study::{CLAIM, Object, Study};
+use super::simulation::{Design, SIX_EQUAL};
+use super::study::{CLAIM, Object, Study};
 
 const LUCK: &str = "may be luck in calibration";
 const HINT: &str = "set `resample = \"groups\"`";

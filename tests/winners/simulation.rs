@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 use statrs::distribution::{ContinuousCDF, Laplace, Normal, StudentsT};
 
-use crate::dice::Dice;
-use crate::study::{Object, Study};
+use super::study::{Object, Study};
+use crate::support::dice::Dice;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Law {

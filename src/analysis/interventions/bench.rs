@@ -3,18 +3,17 @@
 //! Calibration and evaluation samples are changed by one rule, which looks at no other sample. So
 //! they stay exchangeable, and the radius that is calibrated afresh keeps its guarantee.
 
+use common::ReadError;
+use engine::{BadSample, Budget, Evaluator, Rows, Shared, Source, Table};
 use itertools::Itertools;
+use lang::plan::Plan;
 
 use super::manipulation::{Manipulation, Target};
 use super::rescaled::{Rescaled, Rescaling};
-use crate::audit::Audited;
-use crate::calibrate::{Calibrator, Families, Scores};
-use crate::leaderboard;
-use crate::measure::{BadSample, Budget, Meter, Rows, Shared, Table};
-use crate::plan::Plan;
-use crate::storage::{Fault, Source};
+use crate::evidence::{Calibrator, Predictions, Scores};
 use crate::study::{Role, Sample, Study, Subject};
-use crate::verdict::{self, Trial};
+use crate::trial::{Audited, Trial};
+use crate::{ranking, trial};
 
 /// One manipulation of one run, for one claim.
 pub(crate) struct Case<'a> {
@@ -68,13 +67,13 @@ impl<'a> Bench<'a> {
         &self,
         original: &'o Audited<'o>,
         target: &Target,
-        artifact: &Result<&dyn Source, Fault>,
+        artifact: &Result<&dyn Source, ReadError>,
     ) -> Result<Vec<Case<'o>>, BadSample> {
         let mirrored = self.measure_rescaled(artifact, target, Rescaling::Mirror)?;
         let has_less_room = |sample: usize| {
-            let Trial { criterion, sets, families, .. } = &original.trial;
-            let room = |families: Families| families.critical_radius(sample, &sets.focal);
-            room(Families::of(*criterion, &mirrored)) < room(*families)
+            let Trial { criterion, sets, predictions: families, .. } = &original.trial;
+            let room = |families: Predictions| families.critical_radius(sample, &sets.focal);
+            room(Predictions::of(*criterion, &mirrored)) < room(*families)
         };
         let mut cases = vec![];
         for manipulation in Manipulation::ALL {
@@ -94,7 +93,7 @@ impl<'a> Bench<'a> {
 
     fn concentrated(
         &self,
-        artifact: &Result<&dyn Source, Fault>,
+        artifact: &Result<&dyn Source, ReadError>,
         target: &Target,
     ) -> Result<Table, BadSample> {
         let frames = &target.split_frames;
@@ -105,7 +104,7 @@ impl<'a> Bench<'a> {
 
     fn measure_rescaled(
         &self,
-        artifact: &Result<&dyn Source, Fault>,
+        artifact: &Result<&dyn Source, ReadError>,
         target: &Target,
         rescaling: Rescaling,
     ) -> Result<Table, BadSample> {
@@ -120,12 +119,12 @@ impl<'a> Bench<'a> {
     fn measure(
         &self,
         plan: &Plan,
-        artifact: Result<&dyn Source, Fault>,
+        artifact: Result<&dyn Source, ReadError>,
     ) -> Result<Table, BadSample> {
         let shared = Shared { reference: Some(self.reference), inputs: Some(self.inputs) };
-        let meter = Meter::new(plan, Budget::default(), shared, vec![artifact]);
+        let evaluator = Evaluator::new(plan, Budget::default(), shared, vec![artifact]);
         let len = self.subject.reference.ids.len();
-        Ok(meter.tables(&self.samples, plan.accuracy.is_some(), len)?.1.remove(0))
+        Ok(evaluator.tables(&self.samples, plan.accuracy.is_some(), len)?.1.remove(0))
     }
 
     /// Judges the run with the rows of `altered` in the place of its own, where they are `wanted`.
@@ -178,7 +177,7 @@ impl<'a> Bench<'a> {
     fn retrial<'t>(&'t self, original: &'t Audited, table: &'t Table) -> Trial<'t> {
         let Trial { run, criterion, .. } = original.trial;
         let calibrator = Calibrator::new(self.subject, self.truths);
-        let mut trials = verdict::trials(self.study, self.subject, run, table, &calibrator);
+        let mut trials = trial::trials(self.study, self.subject, run, table, &calibrator);
         trials.retain(|own| std::ptr::eq(own.criterion.standard, criterion.standard));
         trials.remove(0)
     }
@@ -187,8 +186,8 @@ impl<'a> Bench<'a> {
 /// A sample that was not altered adds nothing to ΔQ, whether or not it has a q.
 fn changes(before: &Audited, after: &Audited, is_altered: impl Fn(usize) -> bool) -> Vec<Change> {
     let change = |sample: &Sample| {
-        let [q_before, w_before] = leaderboard::outcome(&[before], sample);
-        let [q_after, w_after] = leaderboard::outcome(&[after], sample);
+        let [q_before, w_before] = ranking::outcome(&[before], sample);
+        let [q_after, w_after] = ranking::outcome(&[after], sample);
         Change {
             delta_q: if is_altered(sample.position) { q_after - q_before } else { 0.0 },
             supported: [w_before, w_after].map(|w| w == 1.0),

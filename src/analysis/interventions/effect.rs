@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::bench::{Case, Change, Changes};
 use super::manipulation::Manipulation;
-use crate::leaderboard::{Contest, Lead, Nesting, Reading, Scope};
+use crate::ranking::{Contest, Lead, Nesting, Reading, Scope};
 use crate::study::{Role, Sample, Study, Subject};
 
 /// One manipulation on one leaderboard.

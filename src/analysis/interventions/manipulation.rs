@@ -1,7 +1,7 @@
 //! The four manipulations, and the claims to which each applies.
 
-use crate::contract::{Contract, Schema};
-use crate::plan::{Footprint, Frame};
+use lang::contract::{Contract, Schema};
+use lang::plan::{Footprint, Frame};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Manipulation {

@@ -7,14 +7,14 @@ mod manipulation;
 mod report;
 mod rescaled;
 
-use itertools::Itertools;
-
-use super::{Finding, Judged};
-use crate::leaderboard::Scope;
 pub(crate) use bench::{Bench, Case};
 use effect::Experiment;
+use itertools::Itertools;
 use manipulation::Manipulation;
 pub(crate) use manipulation::Target;
+
+use super::{Finding, Judged};
+use crate::ranking::Scope;
 
 /// `cases` go by subject, and cover every trial on the leaderboards.
 pub(crate) fn conclude(judged: &Judged, cases: &[Case]) -> Finding {

@@ -1,13 +1,13 @@
 //! The experiments as JSON and as text.
 
+use common::diagnostic::{count, listing};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::effect::{Effect, Experiment};
 use crate::analysis::Finding;
-use crate::diagnostic::{count, listing};
-use crate::leaderboard::{Lead, Reading};
-use crate::report::text::{Row, line, row, table};
+use crate::ranking::{Lead, Reading};
+use crate::results::text::{Row, line, row, table};
 use crate::study::Study;
 
 /// With more leaderboards than this, single methods are printed only where they are invalid.

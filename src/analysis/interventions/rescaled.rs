@@ -1,11 +1,10 @@
 //! An artifact whose error is rescaled as it is read, so that it is never held whole.
 
+use common::ReadError;
+use engine::{Array, ChunkLayout, Placement, Source, Table, Values};
+use lang::contract::{FieldId, MOST_AXES, Region};
+use lang::plan::{Footprint, Frame};
 use ndarray::{Array6, ArrayView6, ArrayViewMut6, ShapeBuilder, Zip};
-
-use crate::contract::{FieldId, MOST_AXES};
-use crate::measure::Table;
-use crate::plan::{Footprint, Frame};
-use crate::storage::{Array, Fault, Grain, Placement, Region, Source, Values};
 
 type Shape = [usize; MOST_AXES];
 
@@ -43,8 +42,8 @@ pub(super) struct Rescaled<'a> {
 }
 
 impl Source for Rescaled<'_> {
-    fn grain(&self) -> Grain {
-        self.artifact.grain()
+    fn chunk_layout(&self) -> ChunkLayout {
+        self.artifact.chunk_layout()
     }
 
     fn read(
@@ -53,7 +52,7 @@ impl Source for Rescaled<'_> {
         samples: &[usize],
         region: &Region,
         into: &mut Values,
-    ) -> Result<Vec<Placement>, Fault> {
+    ) -> Result<Vec<Placement>, ReadError> {
         if !self.footprint.fields().contains(&field) {
             // A field that is stored beside this one may need rescaling, so it is not offered.
             let mut placements = self.artifact.read(field, samples, region, into)?;
@@ -68,7 +67,7 @@ impl Source for Rescaled<'_> {
         let inside = self.inside(field, region);
 
         // The values keep the artifact's order of axes, which is the one that they are swept in.
-        let order = self.grain().order;
+        let order = self.chunk_layout().order;
         let (mut strides, mut size) = (Shape::default(), 1);
         for &axis in order.iter().rev() {
             strides[axis] = size;
@@ -129,7 +128,7 @@ impl Slab {
         field: FieldId,
         samples: &[usize],
         region: &Region,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, ReadError> {
         let mut stored = Values::default();
         let placements = source.read(field, samples, region, &mut stored)?;
         let placement = placements.into_iter().find(|placement| placement.field == field);

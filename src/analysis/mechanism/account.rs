@@ -4,11 +4,10 @@
 use itertools::Itertools;
 
 use crate::analysis::recompute::{Docket, Gaps, View};
-use crate::audit::Audited;
-use crate::calibrate::Families;
-use crate::leaderboard::{Contest, Leaderboard, Nesting, Scope};
+use crate::evidence::{Predictions, Verdict, rule};
+use crate::ranking::{Contest, Leaderboard, Nesting, Scope};
 use crate::study::{Bootstrap, Sample, Study, Subject};
-use crate::verdict::{Verdict, rule};
+use crate::trial::Audited;
 
 pub(super) struct Account {
     pub leaderboard: String,
@@ -98,7 +97,8 @@ fn is_supported(estimates: &Audited, radii: &Audited, sample: &Sample) -> bool {
         Some(_) => trial.rule(sample),
         None => {
             // A radius means nothing without the scale that it was calibrated on.
-            let families = Families { scales: radii.trial.families.scales, ..trial.families };
+            let families =
+                Predictions { scales: radii.trial.predictions.scales, ..trial.predictions };
             rule(families.get(sample.position), radii.trial.calibration(sample), trial.sets)
         }
     };

@@ -5,9 +5,10 @@ mod parts;
 mod report;
 mod strata;
 
+use engine::Measured;
+
 use super::recompute::{Amendment, Change, Gaps};
 use super::{Finding, Judged, Locality};
-use crate::measure::Measured;
 
 /// What the analysis needs of one subject, beyond its judged samples' rows.
 pub(crate) struct Extras {

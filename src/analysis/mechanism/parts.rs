@@ -1,17 +1,16 @@
 //! The three parts of a margin, as means over samples.
 
+use engine::Measured;
 use itertools::Itertools;
+use lang::contract::Contract;
 use statrs::statistics::Statistics;
 
 use super::Extras;
 use crate::analysis::Locality;
 use crate::analysis::recompute::Docket;
-use crate::audit::{Audit, Audited, audit};
-use crate::calibrate::Families;
-use crate::contract::Contract;
-use crate::measure::Measured;
+use crate::evidence::{Audit, Predictions, Ruling, audit, rule};
 use crate::study::{Role, Subject};
-use crate::verdict::{Ruling, rule};
+use crate::trial::Audited;
 
 /// In the coordinate's unit. The margin is `clearance + directed_error - half_width`.
 #[derive(Clone, Copy)]
@@ -60,7 +59,7 @@ impl Parts {
     /// The validation samples of the run in this place, under the trial's radii.
     pub fn on_validation(audited: &Audited, run: usize, rows: &Measured) -> Option<Self> {
         let trial = &audited.trial;
-        let families = Families::of(trial.criterion, &rows.artifacts[run]);
+        let families = Predictions::of(trial.criterion, &rows.artifacts[run]);
         let truths = rows.reference.column(trial.criterion.coordinate_column);
         Self::mean(trial.subject.samples.of(Role::Validation).iter().filter_map(|sample| {
             let ruling = rule(families.get(sample.position), trial.calibration(sample), trial.sets);

@@ -9,8 +9,8 @@ use super::parts::{Margin, Parts};
 use super::strata::{Recomputation, STRATA, Sorted};
 use crate::analysis::Finding;
 use crate::analysis::recompute::{outcome_columns, paragraph};
-use crate::leaderboard::Comparison;
-use crate::report::text::{line, row, table};
+use crate::ranking::Comparison;
+use crate::results::text::{line, row, table};
 
 pub(super) fn finding(
     margins: &[Margin],

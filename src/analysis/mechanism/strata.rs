@@ -2,6 +2,7 @@
 //! has a part in.
 
 use itertools::Itertools;
+use lang::contract::quantile;
 use rayon::prelude::*;
 
 use super::Extras;
@@ -9,8 +10,7 @@ use super::account::most_accurate;
 use super::parts::{Parts, scale};
 use crate::analysis::Judged;
 use crate::analysis::recompute::{Amendment, Change, Docket, Gaps, Picks, View, affordable, place};
-use crate::contract::quantile;
-use crate::leaderboard::{Leaderboard, Scope};
+use crate::ranking::{Leaderboard, Scope};
 use crate::study::Role;
 
 pub(super) const STRATA: [&str; 3] = ["adverse", "intermediate", "favourable"];

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use common::diagnostic::{count, listing};
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::CLASSES;
 use super::features::{self, Features, Preview};
 use crate::analysis::Judged;
-use crate::audit::Audited;
-use crate::diagnostic::{count, listing};
-use crate::leaderboard::{Comparison, Contest, Nesting, outcome};
+use crate::ranking::{Comparison, Contest, Nesting, outcome};
+use crate::trial::Audited;
 
 pub(super) struct Case<'a> {
     pub family: &'a str,

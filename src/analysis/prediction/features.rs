@@ -1,12 +1,12 @@
 //! What the predictors know of a case. It all comes from a [`Preview`], which holds no evaluation
 //! measurement and nothing that leads to one: no study, trial or file.
 
+use engine::Table;
 use itertools::Itertools;
+use lang::contract::{Criterion, Interval, quantile};
 
 use crate::analysis::Locality;
-use crate::calibrate::{Calibration, Families};
-use crate::contract::{Criterion, Interval, quantile};
-use crate::measure::Table;
+use crate::evidence::{Calibration, Predictions};
 use crate::study::{Sample, Strata};
 
 /// Each model takes the first so many. A gap is the leader's value against its rival's.
@@ -205,7 +205,7 @@ impl<'a> Claim<'a> {
     /// Of the calibrated region. With no region it is at 1.
     fn half_width(&self, run: &RunPreview, sample: &Sample) -> f64 {
         let radius = run.calibrations[self.index][self.strata.of_group[sample.group]].radius;
-        let family = Families::of(self.criterion, &run.table).get(sample.position).ok();
+        let family = Predictions::of(self.criterion, &run.table).get(sample.position).ok();
         let width = family.zip(radius).map(|(family, radius)| family.width(radius));
         width.map_or(1.0, |width| against(width / 2.0, self.clearance))
     }

@@ -140,8 +140,9 @@ fn standardise(scales: &[Scale], example: &Example) -> Vec<f64> {
 
 #[cfg(test)]
 mod tests {
+    use common::random::Stream;
+
     use super::{Example, forecast};
-    use crate::random::Stream;
 
     /// Four families of ten, whose class follows their first feature, with noise.
     fn examples() -> Vec<Example> {

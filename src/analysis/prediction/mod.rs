@@ -8,14 +8,14 @@ mod regression;
 mod report;
 mod scores;
 
+use cases::Case;
+use common::diagnostic::{count, listing};
+use features::Model;
+pub(crate) use features::{Preview, RunPreview};
 use itertools::Itertools;
 
 use super::{Finding, Judged};
-use crate::diagnostic::{count, listing};
-use crate::leaderboard::Comparison;
-use cases::Case;
-use features::Model;
-pub(crate) use features::{Preview, RunPreview};
+use crate::ranking::Comparison;
 
 /// One to hold out, one to fit on, and one to tune the penalty on.
 const FEWEST_FAMILIES: usize = 3;

@@ -1,5 +1,6 @@
 //! The analysis as JSON and as text.
 
+use common::diagnostic::count;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -9,8 +10,7 @@ use super::features::{Model, NAMES};
 use super::holdout::Forecast;
 use super::scores::{Estimate, Scores};
 use crate::analysis::Finding;
-use crate::diagnostic::count;
-use crate::report::text::{line, row, table};
+use crate::results::text::{line, row, table};
 
 const BASELINES: [Model; 2] = [Model::Accuracy, Model::Difficulty];
 

@@ -2,19 +2,19 @@
 
 use std::fmt;
 
+use common::diagnostic::decimal;
+use engine::Table;
 use itertools::Itertools;
+use lang::contract::{Contract, Criterion, Guarantee, Level, Standard};
 use rayon::prelude::*;
 
 use super::{Docket, Gaps, place};
 use crate::analysis::Judged;
-use crate::audit::Audited;
-use crate::calibrate::{Calibrator, divide};
-use crate::contract::{Contract, Criterion, Guarantee, Level, Standard};
-use crate::diagnostic::decimal;
-use crate::leaderboard::Scope;
-use crate::measure::Table;
+use crate::evidence::{Calibrator, divide};
+use crate::ranking::Scope;
 use crate::study::{Role, Run, Study, Subject};
-use crate::verdict;
+use crate::trial;
+use crate::trial::Audited;
 
 /// Each applies to a claim's primary standard. A claim that it does not fit stays as it is.
 #[derive(Clone)]
@@ -133,7 +133,7 @@ impl<'a> Amendment<'a> {
         let (subject, reference) = (&study.subjects[index], &self.judged.measured[index].reference);
         let calibrator = Calibrator::new(subject, reference);
         let mut trials = vec![];
-        for mut trial in verdict::trials(study, subject, run, artifact, &calibrator) {
+        for mut trial in trial::trials(study, subject, run, artifact, &calibrator) {
             let amended = self.contracts[index][trial.criterion.coordinate_column].as_ref();
             let counted = &trial.contract.standards[amended.map_or(0, |own| own.standard)];
             if !std::ptr::eq(counted, trial.criterion.standard) {

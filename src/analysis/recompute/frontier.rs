@@ -1,10 +1,10 @@
 //! The methods that a budget can afford. A cost that is not a number is unknown, and fits no cap.
 
+use common::diagnostic::{decimal, listing};
 use itertools::Itertools;
 
 use super::Gaps;
-use crate::diagnostic::{decimal, listing};
-use crate::leaderboard::Scope;
+use crate::ranking::Scope;
 use crate::study::{Budget, Cost, Frontier, Study};
 
 /// Each frontier's name, with the scope cut down to it. Those that keep every method, or the same

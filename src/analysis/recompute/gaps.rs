@@ -1,8 +1,7 @@
 //! What a study lacks for parts of an analysis, with the records that it concerns.
 
+use common::diagnostic::{listing, sentence};
 use itertools::Itertools;
-
-use crate::diagnostic::{listing, sentence};
 
 #[derive(Default)]
 pub(crate) struct Gaps(Vec<(String, Vec<String>)>);

@@ -6,17 +6,17 @@ mod frontier;
 mod gaps;
 mod view;
 
-use itertools::Itertools;
-use serde_json::{Value, json};
-
-use crate::audit::Audited;
-use crate::leaderboard::{Comparison, Contest, Scope, outcome};
-use crate::report::text::line;
-use crate::study::{Study, Subject};
 pub(crate) use amendment::{Amendment, Change};
 pub(crate) use frontier::affordable;
 pub(crate) use gaps::Gaps;
+use itertools::Itertools;
+use serde_json::{Value, json};
 pub(crate) use view::{View, families};
+
+use crate::ranking::{Comparison, Contest, Scope, outcome};
+use crate::results::text::line;
+use crate::study::{Study, Subject};
+use crate::trial::Audited;
 
 /// One trial for each run on each contract.
 pub(crate) struct Docket<'a> {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use crate::leaderboard::{Nesting, Scope};
+use crate::ranking::{Nesting, Scope};
 use crate::study::{Role, Study, Subject};
 
 #[derive(Clone, Copy, PartialEq)]

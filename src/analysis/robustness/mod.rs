@@ -4,16 +4,16 @@ mod report;
 mod shares;
 mod variants;
 
+use engine::Table;
 use itertools::Itertools;
 use rayon::prelude::*;
 use statrs::statistics::Statistics;
+use variants::Factor;
 
 use super::recompute::{Amendment, Change, Gaps, Picks, View};
 use super::{Finding, Judged};
-use crate::leaderboard::{Comparison, Scope};
-use crate::measure::Table;
+use crate::ranking::{Comparison, Scope};
 use crate::study::{Role, Subject};
-use variants::Factor;
 
 /// A leaderboard with its variants.
 struct Tested {

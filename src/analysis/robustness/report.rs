@@ -1,5 +1,6 @@
 //! `robustness.json`, and its summary. Each key is spelt out, since none may ever change.
 
+use common::diagnostic::{count, listing};
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
@@ -8,9 +9,8 @@ use super::{Effect, Factor, Tested, Variant};
 use crate::analysis::Finding;
 use crate::analysis::recompute::{outcome_columns, paragraph};
 use crate::controls::Rate;
-use crate::diagnostic::{count, listing};
-use crate::leaderboard::Comparison;
-use crate::report::text::{Row, row, table};
+use crate::ranking::Comparison;
+use crate::results::text::{Row, row, table};
 
 pub(super) fn finding(all: &[Tested], missing: &[String]) -> Finding {
     let records = all.iter().filter(|own| own.is_record).collect_vec();

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Effect, Factor, Tested, Variant};
 use crate::controls::{Counts, RISK, Rate};
-use crate::leaderboard::Comparison;
+use crate::ranking::Comparison;
 
 /// Some variants, each with its record and that record's place. There is at least one.
 pub(super) struct Shares<'a>(Vec<(usize, &'a Tested, &'a Variant)>);

@@ -1,10 +1,10 @@
 //! The variants that are tried. They follow from the frozen study, and from no result.
 
 use itertools::Itertools;
+use lang::contract::Level;
 
 use crate::analysis::recompute::{Change, Gaps, View, affordable, families};
-use crate::contract::Level;
-use crate::leaderboard::Scope;
+use crate::ranking::Scope;
 use crate::study::{Study, Subject};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,10 +4,11 @@ mod template;
 
 use std::path::{Path, PathBuf};
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported};
+use lang::registry::Benchmark;
+
 use super::Terminal;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
-use crate::registry::Benchmark;
-use crate::run::Watcher;
+use crate::run::Progress;
 
 fn make_empty_folder(dir: &Path) -> Result<(), Diagnostic> {
     std::fs::create_dir_all(dir).map_err(|cause| Diagnostic::cannot_write(dir, cause))?;

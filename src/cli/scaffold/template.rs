@@ -1,11 +1,10 @@
 //! The text of the studies that `init` writes.
 
+use common::diagnostic::{Diagnostics, Reported};
 use itertools::Itertools;
-
-use crate::check::Namespace;
-use crate::contract::Object;
-use crate::diagnostic::{Diagnostics, Reported};
-use crate::registry::Benchmark;
+use lang::check::Namespace;
+use lang::contract::Object;
+use lang::registry::Benchmark;
 
 pub(super) const EXAMPLE_STUDY: &str = include_str!("example.toml");
 pub(super) const EXAMPLE_CLAIMS: &[(&str, &str)] = &[("rod.claim", include_str!("example.claim"))];

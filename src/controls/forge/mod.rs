@@ -7,9 +7,10 @@ mod tests;
 mod transplant;
 mod warp;
 
-use crate::contract::{AxisId, FieldId, MOST_AXES, Schema};
-use crate::random::scramble;
-use crate::storage::{Fault, Grain, Placement, Region, Source, Values};
+use common::ReadError;
+use common::random::scramble;
+use engine::{ChunkLayout, Placement, Source, Values};
+use lang::contract::{AxisId, FieldId, MOST_AXES, Region, Schema};
 pub(super) use moments::{Moments, Survey};
 pub(super) use shelf::Shelf;
 pub(super) use transplant::Transplant;
@@ -78,8 +79,8 @@ pub(super) struct Forgery<'a, R> {
 }
 
 impl<R: Fn(usize) -> Recipe + Sync> Source for Forgery<'_, R> {
-    fn grain(&self) -> Grain {
-        self.shelf.grain()
+    fn chunk_layout(&self) -> ChunkLayout {
+        self.shelf.chunk_layout()
     }
 
     fn read(
@@ -88,7 +89,7 @@ impl<R: Fn(usize) -> Recipe + Sync> Source for Forgery<'_, R> {
         samples: &[usize],
         region: &Region,
         into: &mut Values,
-    ) -> Result<Vec<Placement>, Fault> {
+    ) -> Result<Vec<Placement>, ReadError> {
         let (schema, moments) = (self.shelf.schema, self.moments[field]);
         // The work goes line by line, along the field's last axis.
         let (along, across) = match schema.fields[field].axes.split_last() {
@@ -118,8 +119,8 @@ fn fill(
     samples: &[usize],
     region: &Region,
     into: &mut Values,
-    make: impl Fn(usize, &mut [f64]) -> Result<(), Fault>,
-) -> Result<Vec<Placement>, Fault> {
+    make: impl Fn(usize, &mut [f64]) -> Result<(), ReadError>,
+) -> Result<Vec<Placement>, ReadError> {
     let mut placement = Placement { field, offset: 0, strides: Default::default() };
     let mut size = 1;
     for &axis in schema.fields[field].axes.iter().rev() {

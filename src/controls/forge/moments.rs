@@ -2,9 +2,10 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
+use common::ReadError;
+use lang::contract::{AxisId, Region};
+
 use super::{Shelf, points, predicted};
-use crate::contract::AxisId;
-use crate::storage::{Fault, Region};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Moments {
@@ -30,7 +31,7 @@ struct Sums {
 }
 
 impl Survey {
-    pub fn of(shelf: &Shelf, sample: usize) -> Result<Self, Fault> {
+    pub fn of(shelf: &Shelf, sample: usize) -> Result<Self, ReadError> {
         let schema = shelf.schema;
         let mut sums = vec![Sums::default(); schema.fields.len()];
         let mut hasher = DefaultHasher::new();

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use common::ReadError;
+use engine::{ChunkLayout, Source, read_array};
+use lang::contract::{FieldId, Region, Schema, Table};
 use ndarray::Array6;
 
 use super::Point;
-use crate::contract::{FieldId, Schema, Table};
-use crate::storage::{Fault, Grain, Region, Source, read_array};
 
 /// In values. A shelf that would hold more is emptied.
 const CAPACITY: usize = 1 << 23;
@@ -53,8 +54,8 @@ impl<'a> Shelf<'a> {
     }
 
     /// The source's, but for its samples being read one at a time.
-    pub fn grain(&self) -> Grain {
-        Grain { samples: 1, ..self.source.grain() }
+    pub fn chunk_layout(&self) -> ChunkLayout {
+        ChunkLayout { samples: 1, ..self.source.chunk_layout() }
     }
 
     /// Frees the memory.
@@ -68,7 +69,7 @@ impl<'a> Shelf<'a> {
         field: FieldId,
         sample: usize,
         region: &Region,
-    ) -> Result<Arc<Vec<f64>>, Fault> {
+    ) -> Result<Arc<Vec<f64>>, ReadError> {
         let lock = || self.held.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (field, sample, region.clone());
         if let Some(values) = lock().pieces.get(&key) {

@@ -1,12 +1,12 @@
 //! The forged sources against closed forms, whole and in pieces.
 
+use common::diagnostic::{self, Diagnostics};
+use common::random::Stream;
+use engine::{Memory, View, read_array};
+use lang::check::Namespace;
 use ndarray::{Array3, ArrayD, s};
 
 use super::*;
-use crate::check::Namespace;
-use crate::diagnostic::{self, Diagnostics};
-use crate::random::Stream;
-use crate::storage::{Memory, View, read_array};
 
 /// One field `u(t, x)`, whose first frame is given.
 fn schema(frames: usize, cells: usize) -> Schema {
@@ -81,7 +81,7 @@ fn a_transplant_crops_a_longer_axis_and_stretches_a_shorter_one() {
     let memory = memory(&theirs, &values);
     let transplant = Transplant {
         schema: &ours,
-        grain: memory.grain(),
+        chunk_layout: memory.chunk_layout(),
         donor: &Shelf::new(&theirs, &memory),
         donor_moments: &[Moments { mean: 0.0, spread: 1.0 }],
         samples: &[0],

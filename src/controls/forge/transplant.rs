@@ -1,14 +1,15 @@
 //! Another object's references, laid on this object's grid.
 
+use common::ReadError;
+use engine::{ChunkLayout, Placement, Source, Values};
 use itertools::Itertools;
+use lang::contract::{AxisId, FieldId, Region, Schema};
 
 use super::{Moments, Point, Shelf, fill, points, predicted};
-use crate::contract::{AxisId, FieldId, Schema};
-use crate::storage::{Fault, Grain, Placement, Region, Source, Values};
 
 pub(crate) struct Transplant<'a> {
     pub schema: &'a Schema,
-    pub grain: Grain,
+    pub chunk_layout: ChunkLayout,
     pub donor: &'a Shelf<'a>,
     pub donor_moments: &'a [Moments],
     /// The donor's sample that stands for each of ours.
@@ -58,8 +59,8 @@ impl Transplant<'_> {
 }
 
 impl Source for Transplant<'_> {
-    fn grain(&self) -> Grain {
-        self.grain.clone()
+    fn chunk_layout(&self) -> ChunkLayout {
+        self.chunk_layout.clone()
     }
 
     fn read(
@@ -68,7 +69,7 @@ impl Source for Transplant<'_> {
         samples: &[usize],
         region: &Region,
         into: &mut Values,
-    ) -> Result<Vec<Placement>, Fault> {
+    ) -> Result<Vec<Placement>, ReadError> {
         let theirs = self.donor_field(field);
         let locate = self.locator(self.paired_axes(field, theirs));
         let first = locate(&region.clone().map(|range| range.start));

@@ -1,8 +1,9 @@
 //! The transformation that turns a reference into a constructed case.
 
+use common::random::Stream;
+use lang::contract::{FieldId, MOST_AXES, Schema};
+
 use super::{Moments, Point};
-use crate::contract::{FieldId, MOST_AXES, Schema};
-use crate::random::Stream;
 
 /// Adds to each field `stretch × (value - mean) + spread × (offset + Σ tilt × position)`, where
 /// the position along each axis runs from -1 to 1. The default changes nothing.

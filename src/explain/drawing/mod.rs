@@ -8,11 +8,12 @@ mod plots;
 mod scale;
 mod slice;
 
-use crate::contract::{Contract, Schema};
-use crate::diagnostic::{count, listing};
-use crate::plan::Footprint;
-use crate::storage::{Fault, Source};
 use canvas::Canvas;
+use common::ReadError;
+use common::diagnostic::{count, listing};
+use engine::Source;
+use lang::contract::{Contract, Schema};
+use lang::plan::Footprint;
 use picture::Picture;
 use slice::Slice;
 
@@ -32,12 +33,14 @@ pub(crate) struct Drawing<'a> {
 }
 
 /// The SVG, or why there is none.
-pub(crate) fn draw(drawing: &Drawing) -> Result<String, Fault> {
+pub(crate) fn draw(drawing: &Drawing) -> Result<String, ReadError> {
     let footprint = Footprint::of(drawing.schema, drawing.contract);
     let mut fields = footprint.fields();
     fields.retain(|&field| !drawing.schema.fields[field].axes.is_empty());
     if fields.is_empty() {
-        return Err("the claim reads no predicted field that varies along an axis".to_owned());
+        return Err(ReadError::of_file(
+            "the claim reads no predicted field that varies along an axis",
+        ));
     }
     let left_out = fields.split_off(fields.len().min(MOST_FIELDS));
 

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use common::ReadError;
+use engine::{Source, read_array};
 use itertools::{Itertools, iproduct};
+use lang::contract::{Axis, Table};
+use lang::plan::Footprint;
 use ndarray::{Array2, ArrayD};
 
 use super::{Drawing, Slice};
-use crate::contract::{Axis, Table};
-use crate::plan::Footprint;
-use crate::storage::{Fault, Source, read_array};
 
 /// Along each axis of a map, and along a curve.
 const MOST_BLOCKS: usize = 128;
@@ -50,7 +51,7 @@ impl Cell {
 }
 
 impl Picture {
-    pub fn read(drawing: &Drawing, footprint: &Footprint, slice: Slice) -> Result<Self, Fault> {
+    pub fn read(drawing: &Drawing, footprint: &Footprint, slice: Slice) -> Result<Self, ReadError> {
         let whole = cells(drawing, footprint, &slice)?;
         let most = if slice.shown.len() == 1 { MOST_POINTS } else { MOST_BLOCKS };
         let strides = whole.shape().iter().map(|len| len.div_ceil(most)).collect_vec();
@@ -75,7 +76,11 @@ impl Picture {
     }
 }
 
-fn cells(drawing: &Drawing, footprint: &Footprint, slice: &Slice) -> Result<Array2<Cell>, Fault> {
+fn cells(
+    drawing: &Drawing,
+    footprint: &Footprint,
+    slice: &Slice,
+) -> Result<Array2<Cell>, ReadError> {
     let (schema, Slice { field, shown, region, .. }) = (drawing.schema, slice);
     let read = |source: &dyn Source| read_array(source, *field, drawing.sample, region, shown);
     let prediction = read(drawing.prediction)

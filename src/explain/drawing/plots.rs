@@ -1,13 +1,13 @@
 //! One field's row of the drawing: three maps, or two panels of curves.
 
 use itertools::Itertools;
+use lang::contract::{Schema, Unit};
 
 use super::canvas::{Anchor, Canvas, Ink, MARGIN, WIDTH, line, rectangle, width_of};
 use super::colour::{ERRORS, Palette, SHADES, VALUES, shade};
 use super::panel::Panel;
 use super::picture::{Cell, Picture};
 use super::scale::Scale;
-use crate::contract::{Schema, Unit};
 
 type Value = fn(&Cell) -> f64;
 

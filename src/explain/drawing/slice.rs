@@ -1,11 +1,9 @@
 //! Which part of a field is drawn: one or two axes, with the others fixed where the claim looks.
 
+use common::diagnostic::listing;
 use itertools::Itertools;
-
-use crate::contract::{AxisId, FieldId, Schema};
-use crate::diagnostic::listing;
-use crate::plan::Footprint;
-use crate::storage::Region;
+use lang::contract::{AxisId, FieldId, Region, Schema};
+use lang::plan::Footprint;
 
 pub(super) struct Slice {
     pub field: FieldId,

@@ -3,7 +3,7 @@
 
 use serde::Serialize;
 
-use crate::verdict::Verdict;
+use crate::evidence::Verdict;
 
 pub(super) const BLUE: &str = "#0072b2";
 const ORANGE: &str = "#e69f00";

@@ -9,11 +9,10 @@ pub(super) mod regions;
 mod scale;
 mod text;
 
-use serde::Serialize;
-
 pub(super) use drawing::Drawing;
 use drawing::{Font, Path};
 use ink::Ink;
+use serde::Serialize;
 
 /// The width of a panel, and that of two side by side, in pixels.
 const PANEL: f64 = 350.0;

@@ -6,8 +6,8 @@ use super::drawing::{Drawing, Font, Path};
 use super::scale::{Scale, extent};
 use super::text::{self, LINE};
 use super::{Figure, PANEL, Symbol, ink};
-use crate::report::excerpts::Case;
-use crate::verdict::Verdict;
+use crate::evidence::Verdict;
+use crate::results::excerpts::Case;
 
 pub(in crate::page) struct Chart<'a> {
     /// The coordinate and its unit.

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
+use common::diagnostic::{count, decimal};
 use itertools::Itertools;
+use lang::contract::{End, Interval};
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::contract::{End, Interval};
-use crate::diagnostic::{count, decimal};
 use crate::page::Files;
 use crate::page::document::{Block, Section, Table};
 use crate::page::figure::dots::{Dots, Row};
@@ -16,7 +16,7 @@ use crate::page::figure::{Figure, Symbol, ink};
 use crate::page::files::Radius;
 use crate::page::json::Json;
 use crate::page::numbers::{percent, rough, typeset};
-use crate::report::excerpts::{Excerpt, Regions, Scores};
+use crate::results::excerpts::{Excerpt, Regions, Scores};
 
 /// Limits that keep the page of any study small.
 const MOST_PANELS: usize = 720;

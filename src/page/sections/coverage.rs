@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
+use common::diagnostic::decimal;
 use itertools::Itertools;
 
-use crate::diagnostic::decimal;
 use crate::page::Files;
 use crate::page::document::{Block, Section};
 use crate::page::figure::dots::{Dots, Row};
 use crate::page::figure::{Drawing, Figure, Symbol, ink};
 use crate::page::json::Json;
 use crate::page::numbers::percent;
-use crate::report::excerpts::{Excerpt, Regions};
+use crate::results::excerpts::{Excerpt, Regions};
 
 pub(super) fn section(files: &Files) -> Option<Section> {
     let contracts = files.contracts["contracts"].items().iter();

@@ -1,10 +1,10 @@
 //! `interventions.json`: how support moves when one factor of the predictions is changed.
 
+use common::diagnostic::decimal;
 use itertools::Itertools;
 use serde_json::Value;
 
 use super::{MOST_BOARDS, beyond_the_figures, words};
-use crate::diagnostic::decimal;
 use crate::page::document::Block;
 use crate::page::figure::dots::{Dots, Row};
 use crate::page::figure::{Figure, Symbol, ink};

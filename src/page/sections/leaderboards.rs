@@ -1,19 +1,19 @@
 //! Each leaderboard: its two rankings, its verdicts and its contrasts.
 
+use common::diagnostic::{count, decimal, listing};
 use itertools::Itertools;
 use serde_json::Value;
 
 use super::{MOST_BOARDS, beyond_the_figures};
-use crate::diagnostic::{count, decimal, listing};
-use crate::leaderboard::Comparison;
+use crate::evidence::Verdict;
 use crate::page::Files;
 use crate::page::document::{Block, Section, Table};
 use crate::page::figure::bars;
 use crate::page::figure::paired::{self, Place, Ranking};
 use crate::page::json::Json;
 use crate::page::numbers::{estimate, fixed, interval, percent};
-use crate::report::finding::{Picks, q_decimals};
-use crate::verdict::Verdict;
+use crate::ranking::Comparison;
+use crate::results::finding::{Picks, q_decimals};
 
 pub(super) fn sections(files: &Files) -> Vec<Section> {
     let boards = boards(files);

@@ -3,12 +3,12 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::leaderboard::Comparison;
 use crate::page::document::{Block, Table};
 use crate::page::figure::dots::{Dots, Row};
 use crate::page::figure::{Figure, Symbol, ink};
 use crate::page::json::Json;
 use crate::page::numbers::{fixed, percent, rough};
+use crate::ranking::Comparison;
 
 /// Each with its title, and its sign in the margin.
 const PARTS: [(&str, &str, f64); 3] = [

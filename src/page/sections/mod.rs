@@ -10,13 +10,13 @@ mod opening;
 mod prediction;
 mod robustness;
 
+pub(super) use leaderboards::rankings;
+pub(super) use opening::opening;
 use serde_json::Value;
 
 use super::Files;
 use super::document::{Block, Section};
 use super::json::Json;
-pub(super) use leaderboards::rankings;
-pub(super) use opening::opening;
 
 /// The leaderboards that get figures in any one section. The rest get tables.
 const MOST_BOARDS: usize = 24;

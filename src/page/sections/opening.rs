@@ -1,13 +1,14 @@
 //! The top of the page: the finding, whether it was planned, and the reasons to doubt it.
 
+use common::diagnostic::{count, listing};
+
 use super::leaderboards::{is_headline, is_record, picks};
-use crate::diagnostic::{count, listing};
-use crate::leaderboard::Comparison;
 use crate::page::Files;
 use crate::page::document::Block;
 use crate::page::json::Json;
 use crate::protocol::Registration;
-use crate::report::finding::tally_sentence;
+use crate::ranking::Comparison;
+use crate::results::finding::tally_sentence;
 
 const MOST_WARNINGS: usize = 30;
 

@@ -1,15 +1,15 @@
 //! `robustness.json`: whether the finding survives a change in one factor.
 
+use common::diagnostic::listing;
 use itertools::Itertools;
 use serde_json::Value;
 
 use super::words;
-use crate::diagnostic::listing;
-use crate::leaderboard::Comparison;
 use crate::page::document::{Block, Table};
 use crate::page::figure::bars;
 use crate::page::json::Json;
 use crate::page::numbers::{fixed, interval};
+use crate::ranking::Comparison;
 
 pub(super) fn blocks(robustness: &Value) -> Vec<Block> {
     let mut blocks = vec![Block::text(

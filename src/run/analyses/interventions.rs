@@ -1,16 +1,16 @@
 //! Opens the files that `interventions` manipulates.
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported};
+use engine::Table;
 use itertools::Itertools;
 
 use super::Roles;
 use crate::analysis::interventions::{Bench, Case, Target, conclude};
 use crate::analysis::{Finding, Judged};
-use crate::audit::Audited;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
-use crate::measure::Table;
 use crate::run::truth::Truth;
 use crate::run::{Workshop, artifacts};
 use crate::study::{Role, Subject};
+use crate::trial::Audited;
 
 pub(super) const READS: Roles = Roles { references: &Role::JUDGED, artifacts: &Role::JUDGED };
 
@@ -42,7 +42,7 @@ fn cases_of<'a>(
     let targets = object.applicable().map(|own| Target::new(&object.schema, own)).collect_vec();
     let bench = Bench::new(judged.study, subject, truths, [&truth.reference, &truth.inputs]);
 
-    workshop.watcher.start(&object.name, originals.len() * bench.samples.len());
+    workshop.progress.start(&object.name, originals.len() * bench.samples.len());
     let mut cases = vec![];
     for of_run in originals.chunk_by(|a, b| std::ptr::eq(a.trial.run, b.trial.run)) {
         let files = [artifacts::open(subject, of_run[0].trial.run)];
@@ -53,7 +53,7 @@ fn cases_of<'a>(
             cases.extend(
                 bench.cases(original, target, &artifact).map_err(|bad| truth.explain(bad))?,
             );
-            workshop.watcher.advance(bench.samples.len());
+            workshop.progress.advance(bench.samples.len());
         }
     }
     Ok(cases)

@@ -1,11 +1,11 @@
 //! Measures how much of each run's error lies in each claim's footprint.
 
+use common::diagnostic::Diagnostic;
+use engine::{Budget, Evaluator, Table};
 use itertools::Itertools;
+use lang::plan::{Footprint, Plan};
 
 use crate::analysis::Locality;
-use crate::diagnostic::Diagnostic;
-use crate::measure::{Budget, Meter, Table};
-use crate::plan::{Footprint, Plan};
 use crate::run::truth::Truth;
 use crate::run::{Workshop, artifacts};
 use crate::study::{Role, Subject};
@@ -25,10 +25,10 @@ pub(super) fn error_shares(
     artifacts::check_enough_handles(subject, &files)?;
 
     let samples = subject.samples.positions(role);
-    workshop.watcher.start(&object.name, samples.len());
-    let advance = |samples| workshop.watcher.advance(samples);
+    workshop.progress.start(&object.name, samples.len());
+    let advance = |samples| workshop.progress.advance(samples);
     let (_, tables) =
-        Meter::new(&plan, Budget::default(), truth.shared(), artifacts::sources(&files))
+        Evaluator::new(&plan, Budget::default(), truth.shared(), artifacts::sources(&files))
             .watched_tables(&samples, false, subject.reference.ids.len(), &advance)
             .map_err(|bad| truth.explain(bad))?;
 

@@ -1,10 +1,11 @@
 //! Gathers what `mechanism` needs of the data.
 
+use common::diagnostic::{Diagnostics, Reported};
+
 use super::locality::error_shares;
 use super::{Roles, validation};
 use crate::analysis::mechanism::{self, Extras};
 use crate::analysis::{Finding, Judged};
-use crate::diagnostic::{Diagnostics, Reported};
 use crate::run::Workshop;
 use crate::study::Role;
 

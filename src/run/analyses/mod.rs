@@ -7,6 +7,7 @@ mod prediction;
 mod robustness;
 mod validation;
 
+use common::diagnostic::{Diagnostics, Reported};
 use itertools::Itertools;
 use serde_json::json;
 
@@ -15,10 +16,10 @@ use super::record::{Record, Roles};
 use super::results::Results;
 use super::{Request, Workshop, measuring};
 use crate::analysis::{Finding, Judged};
-use crate::diagnostic::{Diagnostics, Reported};
 use crate::folder::{Folder, Way};
-use crate::leaderboard::scopes;
-use crate::report::{self, text::BOLD};
+use crate::ranking::scopes;
+use crate::results::text::BOLD;
+use crate::results::{self};
 use crate::study::Role;
 
 type Analyse = fn(&Judged, &Workshop, &mut Diagnostics) -> Result<Finding, Reported>;
@@ -45,7 +46,7 @@ pub(crate) fn analyze(
     let wanted = ANALYSES.into_iter().filter(|(name, ..)| is_wanted(name)).collect_vec();
     let files = wanted.iter().map(|(name, ..)| format!("{name}.json")).collect_vec();
     let Prepared { study, lock, workshop } =
-        opening::prepare(request.study, Some(request.out), None, request.watcher, diagnostics)?;
+        opening::prepare(request.study, Some(request.out), None, request.progress, diagnostics)?;
     opening::check_headers(&study, diagnostics)?;
     let folder = Folder::open(request.out, &files.iter().map(String::as_str).collect_vec());
     let folder = diagnostics.keep(folder)?;
@@ -57,10 +58,10 @@ pub(crate) fn analyze(
     let boards = boards.filter(|(scope, _)| scope.is_primary()).collect();
     let judged = Judged { study: &study, measured: &measured, audited: &results.audited, boards };
     let mut record = Record::new(folder, &study, &lock, request, Way::Staged);
-    let mut summary = report::registration(&lock.registration);
+    let mut summary = results::registration(&lock.registration);
     for (name, analyse, roles) in wanted {
         let Finding { mut document, text } = analyse(&judged, &workshop, diagnostics)?;
-        let mut whole = json!({ "format": report::FORMAT, "registration": lock.registration });
+        let mut whole = json!({ "format": results::FORMAT, "registration": lock.registration });
         if let (Some(whole), Some(own)) = (whole.as_object_mut(), document.as_object_mut()) {
             whole.append(own);
         }

@@ -1,13 +1,13 @@
 //! Gathers what `prediction` needs of the data: a preview of each object.
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported};
+use engine::Measured;
 use itertools::Itertools;
 
 use super::locality::error_shares;
 use super::{Roles, validation};
 use crate::analysis::prediction::{self, Preview, RunPreview};
 use crate::analysis::{Finding, Judged};
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
-use crate::measure::Measured;
 use crate::run::Workshop;
 use crate::study::{Role, Run, Subject};
 

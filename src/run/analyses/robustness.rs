@@ -1,11 +1,11 @@
 //! Gathers what `robustness` needs of the data: the validation truths, by whose spread a boundary
 //! is moved.
 
+use common::diagnostic::{Diagnostics, Reported};
 use itertools::Itertools;
 
 use super::{Roles, validation};
 use crate::analysis::{Finding, Judged, robustness};
-use crate::diagnostic::{Diagnostics, Reported};
 use crate::run::Workshop;
 use crate::study::Role;
 

@@ -1,11 +1,11 @@
 //! Measures the validation role, which a run leaves alone.
 
+use common::diagnostic::Diagnostic;
+use engine::{Budget, Evaluator, Measured};
 use itertools::Itertools;
+use lang::plan::Plan;
 
 use super::Roles;
-use crate::diagnostic::Diagnostic;
-use crate::measure::{Budget, Measured, Meter};
-use crate::plan::Plan;
 use crate::run::truth::Truth;
 use crate::run::{Workshop, artifacts};
 use crate::study::{Role, Run, Subject};
@@ -23,10 +23,10 @@ pub(super) fn measure(
     let files = runs.iter().map(|run| artifacts::open(subject, run)).collect_vec();
     artifacts::check_enough_handles(subject, &files)?;
     let samples = subject.samples.positions(Role::Validation);
-    workshop.watcher.start(&subject.object.name, samples.len());
-    let advance = |samples| workshop.watcher.advance(samples);
+    workshop.progress.start(&subject.object.name, samples.len());
+    let advance = |samples| workshop.progress.advance(samples);
     let (reference, artifacts) =
-        Meter::new(&plan, Budget::default(), truth.shared(), artifacts::sources(&files))
+        Evaluator::new(&plan, Budget::default(), truth.shared(), artifacts::sources(&files))
             .watched_tables(&samples, true, subject.reference.ids.len(), &advance)
             .map_err(|bad| truth.explain(bad))?;
     for (claim, contract) in subject.object.applicable().enumerate() {

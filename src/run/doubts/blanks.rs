@@ -1,15 +1,17 @@
 //! Warns of predictions that are zero throughout, among others that are not. That is how the rows
 //! of a dataset read if the script that fills it stops early.
 
+use common::ReadError;
+use common::diagnostic::{Diagnostic, count, listing};
+use engine::{Table, is_same_measurement};
 use itertools::Itertools;
+use lang::contract::{Metric, Schema};
 use rayon::prelude::*;
 
 use super::probe::{Cutter, Piece};
 use super::{Measured, Workshop, memo};
-use crate::contract::{Metric, Schema};
-use crate::diagnostic::{Diagnostic, count, listing};
-use crate::measure::{Memo, Table, is_same_measurement};
-use crate::storage::{Fault, Files};
+use crate::cache::Memo;
+use crate::data::Files;
 use crate::study::{Role, Run, Subject};
 
 const MOST_SHOWN: usize = 8;
@@ -19,7 +21,7 @@ const LEAST_VRMSE: f64 = 0.5;
 
 pub(super) fn warnings(
     subject: &Subject,
-    artifacts: &[Result<Files, Fault>],
+    artifacts: &[Result<Files, ReadError>],
     measured: &Measured,
     workshop: &Workshop,
 ) -> Vec<Diagnostic> {
@@ -80,7 +82,7 @@ fn confirm(schema: &Schema, files: &Files, suspects: &[usize], workshop: &Worksh
     blank
 }
 
-fn is_blank(files: &Files, pieces: &[Piece], sample: usize) -> Result<bool, Fault> {
+fn is_blank(files: &Files, pieces: &[Piece], sample: usize) -> Result<bool, ReadError> {
     for piece in pieces {
         // The sample has an accuracy, so any NaN is in a masked cell.
         if piece.read(files, &[sample])?.iter().any(|&value| value != 0.0 && !value.is_nan()) {

@@ -1,11 +1,11 @@
 //! Warns of an artifact that is a copy of its reference, or of another seed's. The measured rows
 //! tell both, so nothing is read.
 
+use common::diagnostic::{Diagnostic, count, listing};
+use engine::Table;
 use itertools::Itertools;
 
 use super::{Measured, paths};
-use crate::diagnostic::{Diagnostic, count, listing};
-use crate::measure::Table;
 use crate::study::{Method, Role, Run, Sample, Study, Subject};
 
 /// The largest relative error of saving a number in single precision.

@@ -2,14 +2,14 @@
 
 use std::cmp::Reverse;
 
+use common::diagnostic::{Diagnostic, count, listing};
 use itertools::Itertools;
+use lang::contract::{FieldId, Schema};
 
 use super::identical::{Alike, Search};
 use super::probe::Cutter;
 use super::{Truth, Workshop, memo};
-use crate::contract::{FieldId, Schema};
-use crate::diagnostic::{Diagnostic, count, listing};
-use crate::measure::Memo;
+use crate::cache::Memo;
 use crate::study::{Role, Subject};
 
 /// How many sets of identical samples a warning spells out.
@@ -86,8 +86,8 @@ fn identical_sets(
     }
     let cutters = fields.iter().map(|&field| Cutter::new(&object.schema, field, files));
     let search = Search::new(files, &cutters.collect_vec());
-    workshop.watcher.start(&format!("{}: looking for copies", object.name), samples.len());
-    let sets = search.among(samples, &|samples| workshop.watcher.advance(samples));
+    workshop.progress.start(&format!("{}: looking for copies", object.name), samples.len());
+    let sets = search.among(samples, &|samples| workshop.progress.advance(samples));
     if let Some(memo) = memo.filter(|_| search.was_complete() && !files.reaches_out()) {
         memo.keep(&sets);
     }

@@ -6,11 +6,12 @@
 use std::hash::{DefaultHasher, Hasher};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use common::ReadError;
+use engine::Source;
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::probe::{Cutter, Piece};
-use crate::storage::{Fault, Source};
 
 /// Samples whose probes are read in one call.
 const BATCH: usize = 256;
@@ -113,7 +114,7 @@ impl<'a> Search<'a> {
     }
 
     /// Values as words that are equal when they are: all NaNs are one, and so are 0 and -0.
-    fn bits(&self, piece: &Piece, samples: &[usize]) -> Result<Vec<u64>, Fault> {
+    fn bits(&self, piece: &Piece, samples: &[usize]) -> Result<Vec<u64>, ReadError> {
         let word = |value: f64| if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
         Ok(piece.read(self.source, samples)?.into_iter().map(word).collect())
     }

@@ -10,11 +10,14 @@ mod probe;
 mod relation;
 mod scale;
 
+use common::ReadError;
+use common::diagnostic::{Diagnostic, listing};
+use engine::Measured;
+
 use super::Workshop;
 use super::truth::Truth;
-use crate::diagnostic::{Diagnostic, listing};
-use crate::measure::{Measured, Memo};
-use crate::storage::{Fault, Files};
+use crate::cache::Memo;
+use crate::data::Files;
 use crate::study::{Role, Run, Study};
 
 /// The warnings about one object, whose samples of `roles` have just been `measured`. Those of
@@ -22,7 +25,7 @@ use crate::study::{Role, Run, Study};
 pub(super) fn find(
     study: &Study,
     truth: &Truth,
-    artifacts: &[Result<Files, Fault>],
+    artifacts: &[Result<Files, ReadError>],
     measured: &Measured,
     roles: &[Role],
     workshop: &Workshop,

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use common::ReadError;
+use engine::{Array, Element, Source, Values};
 use itertools::Itertools;
+use lang::contract::{AxisId, FieldId, MOST_AXES, Region, Schema, Slot};
 use ndarray::{ArrayView, ShapeBuilder};
-
-use crate::contract::{AxisId, FieldId, MOST_AXES, Schema, Slot};
-use crate::storage::{Array, Element, Fault, Region, Source, Values};
 
 /// The most values in a probe.
 const PROBE: usize = 256;
@@ -27,7 +27,7 @@ impl Piece {
     }
 
     /// The values of each sample in turn.
-    pub fn read(&self, source: &dyn Source, samples: &[usize]) -> Result<Vec<f64>, Fault> {
+    pub fn read(&self, source: &dyn Source, samples: &[usize]) -> Result<Vec<f64>, ReadError> {
         let mut buffer = Values::default();
         let placements = source.read(self.field, samples, &self.region, &mut buffer)?;
         let placed = placements.iter().find(|placement| placement.field == self.field);
@@ -65,17 +65,17 @@ pub(super) struct Cutter {
 impl Cutter {
     /// Covers every frame, the given ones too.
     pub fn new(schema: &Schema, field: FieldId, source: &dyn Source) -> Self {
-        let (declared, grain) = (&schema.fields[field], source.grain());
+        let (declared, chunk_layout) = (&schema.fields[field], source.chunk_layout());
         let mut axes = declared.axes.clone();
         if declared.is_input {
-            // A grain describes the predicted fields.
+            // A chunk_layout describes the predicted fields.
             let slots = &declared.layout.slots;
             axes.sort_by_key(|&axis| slots.iter().position(|&slot| slot == Slot::Axis(axis)));
         } else {
-            axes.sort_by_key(|axis| grain.order.iter().position(|other| other == axis));
+            axes.sort_by_key(|axis| chunk_layout.order.iter().position(|other| other == axis));
         }
         let whole = std::array::from_fn(|axis| 0..schema.axes.get(axis).map_or(1, |own| own.len()));
-        Self { field, axes, whole, chunk: grain.chunk }
+        Self { field, axes, whole, chunk: chunk_layout.chunk }
     }
 
     /// Leaves out the given frames, which an artifact need not have.

@@ -4,16 +4,17 @@
 use std::hash::{DefaultHasher, Hasher};
 use std::sync::OnceLock;
 
+use common::ReadError;
+use common::diagnostic::{Diagnostic, count, decimal};
 use itertools::Itertools;
+use lang::contract::{Field, FieldId, Schema, Table};
 use rayon::prelude::*;
 
 use super::probe::{Cutter, Piece};
 use super::relation::Relation;
 use super::{Truth, Workshop, memo, paths};
-use crate::contract::{Field, FieldId, Schema, Table};
-use crate::diagnostic::{Diagnostic, count, decimal};
-use crate::measure::Memo;
-use crate::storage::{Fault, Files};
+use crate::cache::Memo;
+use crate::data::Files;
 use crate::study::{Role, Run, Study};
 
 /// How many samples are probed. Lone numbers take more, to show a relation at all.
@@ -36,7 +37,7 @@ type Findings = Vec<Option<Relation>>;
 pub(super) fn warnings(
     study: &Study,
     truth: &Truth,
-    artifacts: &[Result<Files, Fault>],
+    artifacts: &[Result<Files, ReadError>],
     workshop: &Workshop,
 ) -> Vec<Diagnostic> {
     let (subject, schema) = (truth.subject, &truth.subject.object.schema);
@@ -81,14 +82,14 @@ fn chosen_samples(schema: &Schema, calibration: &[usize]) -> Vec<usize> {
 /// By run, with nothing for those that cannot be read.
 fn examine_all(
     truth: &Truth,
-    artifacts: &[Result<Files, Fault>],
+    artifacts: &[Result<Files, ReadError>],
     samples: &[usize],
     workshop: &Workshop,
 ) -> Vec<Option<Findings>> {
     let schema = &truth.subject.object.schema;
     let common = format!("{} {samples:?} {}", truth.reference.identity(), mask_digest(schema));
     let probes = OnceLock::new();
-    let examine = |files: &Result<Files, Fault>| {
+    let examine = |files: &Result<Files, ReadError>| {
         let files = files.as_ref().ok()?;
         let memo = memo(workshop, &["other scale", &common, &files.identity()]);
         memo.as_ref().and_then(Memo::recall).or_else(|| {
@@ -113,7 +114,7 @@ fn mask_digest(schema: &Schema) -> u64 {
 }
 
 /// By predicted field. Each sample is probed at another place, so that together they see the range.
-fn probe_reference(truth: &Truth, samples: &[usize]) -> Result<Vec<Vec<Probe>>, Fault> {
+fn probe_reference(truth: &Truth, samples: &[usize]) -> Result<Vec<Vec<Probe>>, ReadError> {
     let schema = &truth.subject.object.schema;
     let probe_field = |field: FieldId| {
         let cutter = Cutter::new(schema, field, &truth.reference).predicted(schema);

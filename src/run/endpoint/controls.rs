@@ -1,26 +1,24 @@
 //! `claimc controls`: opens the files that the controls are made from, and records what they find.
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported};
+use engine::{BadSample, Measured, Source, Table};
 use itertools::Itertools;
 
-use crate::audit::Audited;
-use crate::calibrate::Calibrator;
 use crate::controls::{
     self, Board, Controls, Corruption, Dispersed, Entry, Perturbation, Stock, Tested,
 };
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
+use crate::evidence::Calibrator;
 use crate::folder::{Folder, Way};
-use crate::leaderboard::{self, Scope};
-use crate::measure::{BadSample, Measured, Table};
-use crate::report;
-use crate::report::endpoint::{controls_json, controls_text};
+use crate::ranking::{self, Scope};
+use crate::results;
+use crate::results::endpoint::{controls_json, controls_text};
 use crate::run::opening::{self, Prepared};
 use crate::run::record::{Record, Roles};
 use crate::run::results::Results;
 use crate::run::truth::Truth;
-use crate::run::{Request, Watcher, artifacts, measuring};
-use crate::storage::Source;
+use crate::run::{Progress, Request, artifacts, measuring};
 use crate::study::{Role, Study, Subject};
-use crate::verdict::trials;
+use crate::trial::{Audited, trials};
 
 /// Writes `controls.json`, and returns the summary.
 pub(crate) fn controls(
@@ -28,7 +26,7 @@ pub(crate) fn controls(
     diagnostics: &mut Diagnostics,
 ) -> Result<String, Reported> {
     let Prepared { study, lock, workshop } =
-        opening::prepare(request.study, Some(request.out), None, request.watcher, diagnostics)?;
+        opening::prepare(request.study, Some(request.out), None, request.progress, diagnostics)?;
     opening::check_headers(&study, diagnostics)?;
     let folder = diagnostics.keep(Folder::open(request.out, &["controls.json"]))?;
     let measured = measuring::measure_all(&study, &Role::JUDGED, &workshop, diagnostics)?;
@@ -37,9 +35,9 @@ pub(crate) fn controls(
 
     let truths = study.subjects.iter().map(Truth::of).collect_vec();
     let stocks: Vec<_> = diagnostics.keep(truths.iter().map(gather).collect())?;
-    let objects = diagnostics.keep(test_all(&truths, &stocks, request.watcher))?;
+    let objects = diagnostics.keep(test_all(&truths, &stocks, request.progress))?;
     let stand_ins = truths.iter().zip(&stocks).map(|(truth, stock)| {
-        StandIns::measure(truth, stock, request.watcher).map_err(|bad| truth.explain(bad))
+        StandIns::measure(truth, stock, request.progress).map_err(|bad| truth.explain(bad))
     });
     let stand_ins: Vec<_> = diagnostics.keep(stand_ins.collect())?;
     let ranked = Ranked { study: &study, measured: &measured, stand_ins: &stand_ins };
@@ -54,7 +52,7 @@ pub(crate) fn controls(
     let mut record = Record::new(folder, &study, &lock, request, Way::Staged);
     diagnostics.keep(record.annex("controls", roles, &results, &document))?;
     record.commit(diagnostics)?;
-    Ok(report::registration(&lock.registration) + "\n" + &controls_text(&controls))
+    Ok(results::registration(&lock.registration) + "\n" + &controls_text(&controls))
 }
 
 fn gather<'a>(truth: &'a Truth) -> Result<Stock<'a>, Diagnostic> {
@@ -64,15 +62,15 @@ fn gather<'a>(truth: &'a Truth) -> Result<Stock<'a>, Diagnostic> {
 fn test_all<'a>(
     truths: &[Truth],
     stocks: &'a [Stock<'a>],
-    watcher: &dyn Watcher,
+    progress: &dyn Progress,
 ) -> Result<Vec<Tested<'a>>, Diagnostic> {
     let test = |(index, truth): (usize, &Truth)| {
         let object = &truth.subject.object;
-        watcher.start(
+        progress.start(
             &format!("{}, oracle", object.name),
             controls::CASES * object.applicable().count(),
         );
-        let advance = || watcher.advance(controls::CASES);
+        let advance = || progress.advance(controls::CASES);
         controls::test(stocks, index, advance).map_err(|bad| truth.explain(bad))
     };
     truths.iter().enumerate().map(test).collect()
@@ -87,17 +85,17 @@ struct StandIns {
 }
 
 impl StandIns {
-    fn measure(truth: &Truth, stock: &Stock, watcher: &dyn Watcher) -> Result<Self, BadSample> {
+    fn measure(truth: &Truth, stock: &Stock, progress: &dyn Progress) -> Result<Self, BadSample> {
         let subject = truth.subject;
         let samples: usize = Role::JUDGED.iter().map(|&role| subject.samples.of(role).len()).sum();
-        watcher
+        progress
             .start(&format!("{}, corruptions", subject.object.name), samples * subject.runs.len());
         let mut corrupted = vec![];
         for run in &subject.runs {
             let files = artifacts::open(subject, run);
             let source = files.as_ref().map(|files| files as &dyn Source).map_err(Clone::clone);
             corrupted.push(stock.corrupted_tables(source)?);
-            watcher.advance(samples);
+            progress.advance(samples);
         }
         Ok(Self { null: stock.null_table()?, typical: stock.typical_table()?, corrupted })
     }
@@ -120,7 +118,7 @@ impl<'a> Ranked<'a> {
             })
             .collect_vec();
         let mut boards = vec![];
-        let scopes = leaderboard::scopes(self.study);
+        let scopes = ranking::scopes(self.study);
         // A stand-in has no spread.
         for (scope, board) in
             scopes.iter().zip(&results.leaderboards).filter(|(own, _)| !own.is_native())
@@ -151,11 +149,11 @@ impl<'a> Ranked<'a> {
 
     /// The native leaderboards as they are, and then under each perturbation.
     fn dispersions(&self, results: &Results) -> Vec<Dispersed> {
-        let scopes = leaderboard::scopes(self.study);
+        let scopes = ranking::scopes(self.study);
         let mut dispersions = vec![];
         let mut add = |perturbation, audited: &[Audited]| {
             for scope in scopes.iter().filter(|scope| scope.is_native()) {
-                let entries = leaderboard::rank(self.study, scope, audited).entries;
+                let entries = ranking::rank(self.study, scope, audited).entries;
                 dispersions.extend(
                     entries.iter().map(|own| Dispersed::new(&scope.name, perturbation, own)),
                 );
@@ -194,7 +192,7 @@ impl<'a> Ranked<'a> {
 
     /// The S of each of a leaderboard's methods.
     fn support(&self, scope: &Scope, audited: &[Audited]) -> Vec<f64> {
-        let board = leaderboard::rank(self.study, scope, audited);
+        let board = ranking::rank(self.study, scope, audited);
         board.entries.iter().map(|entry| entry.s.value).collect()
     }
 }

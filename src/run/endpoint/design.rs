@@ -2,26 +2,26 @@
 
 use std::path::Path;
 
+use common::diagnostic::{Diagnostic, Diagnostics, Reported};
+use engine::Measured;
 use itertools::Itertools;
+use lang::plan::Plan;
 
-use crate::design::{Forecast, Predictions, Validation, forecasts};
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
-use crate::measure::Measured;
-use crate::plan::Plan;
+use crate::design::{Forecast, HeldRows, Validation, forecasts};
 use crate::run::truth::Truth;
-use crate::run::{Watcher, Workshop, artifacts, pilots, sheets};
+use crate::run::{Progress, Workshop, artifacts, pilots, sheets};
 use crate::study::{Role, Study, Subject};
 
 /// Returns what `show` makes of the forecasts. A lock plays no part, so that an amendment can be
 /// tried out before it is made.
 pub(crate) fn design<T>(
     path: &Path,
-    watcher: &dyn Watcher,
+    progress: &dyn Progress,
     diagnostics: &mut Diagnostics,
     show: impl FnOnce(&[Forecast]) -> T,
 ) -> Result<T, Reported> {
     let mut study = Study::open(path, diagnostics)?;
-    let workshop = diagnostics.keep(Workshop::new(None, None, watcher))?;
+    let workshop = diagnostics.keep(Workshop::new(None, None, progress))?;
     pilots::resolve_all(&mut study, None, &workshop, diagnostics)?;
     let mut all = vec![];
     for subject in &study.subjects {
@@ -44,7 +44,7 @@ fn measure(subject: &Subject, workshop: &Workshop) -> Result<Validation, Diagnos
     }
     let predictions = artifacts.into_iter().zip(&files).map(|(table, files)| {
         let holds = |&sample: &usize| files.as_ref().is_ok_and(|own| own.lacks(sample).is_none());
-        Predictions { table, held: samples.iter().copied().filter(holds).collect() }
+        HeldRows { table, held: samples.iter().copied().filter(holds).collect() }
     });
     Ok(Validation { reference, artifacts: predictions.collect() })
 }

@@ -1,0 +1,115 @@
+//! Texts that users wrote, and places in them.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Diagnostic;
+
+/// Room for a table of the most samples that a reference may have.
+const MOST_BYTES: u64 = 2 << 30;
+
+pub struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+impl Source {
+    pub fn new(name: impl fmt::Display, text: &str) -> Arc<Self> {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        Arc::new(Self { name: name.to_string(), text })
+    }
+
+    pub fn read(path: &Path) -> Result<Arc<Self>, Diagnostic> {
+        let bytes = read_bounded(path).map_err(|cause| Diagnostic::cannot_read(path, cause))?;
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if malformed || text.contains('\0') {
+            let line = text.lines().position(|line| line.contains(['\u{fffd}', '\0'])).unwrap_or(0);
+            let title = format!("{} is not UTF-8 text", path.display());
+            return Err(Diagnostic::error("not-text", title)
+                .note(format!("Line {} holds the first byte that cannot be read.", line + 1))
+                .help("if this is the right file, save it with the encoding UTF-8"));
+        }
+        Ok(Self::new(path.display(), &text))
+    }
+
+    pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
+        let start = self.text.floor_char_boundary(range.start);
+        let end = self.text.ceil_char_boundary(range.end).max(start);
+        Span { source: self.clone(), start, end }
+    }
+
+    /// The line that holds a byte, without its line break.
+    pub fn line_at(self: &Arc<Self>, offset: usize) -> Span {
+        let offset = self.text.floor_char_boundary(offset);
+        let start = self.text[..offset].rfind('\n').map_or(0, |at| at + 1);
+        let end = self.text[offset..].find('\n').map_or(self.text.len(), |at| offset + at);
+        self.span(start..end)
+    }
+}
+
+/// A data file that is named by mistake is refused unread. A pipe has no length, so it is cut off.
+fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
+    let (file, mut bytes) = (File::open(path)?, vec![]);
+    if file.metadata()?.len() > MOST_BYTES
+        || file.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES
+    {
+        let limit = MOST_BYTES >> 30;
+        return Err(io::Error::other(format!("a text file may have at most {limit} GiB")));
+    }
+    Ok(bytes)
+}
+
+#[derive(Clone)]
+pub struct Span {
+    pub source: Arc<Source>,
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    pub fn text(&self) -> &str {
+        &self.source.text[self.start..self.end]
+    }
+
+    /// A part of this span, counted in bytes from its start.
+    pub fn part(&self, range: Range<usize>) -> Span {
+        self.source.span(self.start + range.start..self.start + range.end)
+    }
+
+    pub fn to(&self, last: &Span) -> Span {
+        self.source.span(self.start..last.end)
+    }
+
+    /// The text on one line, cut short if it would swamp a message.
+    pub fn quote(&self) -> String {
+        let text = self.text().split_whitespace().collect::<Vec<_>>().join(" ");
+        match text.char_indices().nth(70) {
+            Some((cut, _)) => format!("{}…", &text[..cut]),
+            None => text,
+        }
+    }
+
+    /// Line and column of the start, both counted from 1.
+    pub fn position(&self) -> (usize, usize) {
+        let before = &self.source.text[..self.start];
+        let column = before.rsplit('\n').next().map_or(0, |line| line.chars().count());
+        (before.matches('\n').count() + 1, column + 1)
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (line, column) = self.position();
+        write!(f, "{}:{line}:{column}", self.source.name)
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

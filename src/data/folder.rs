@@ -1,0 +1,157 @@
+//! A folder with one file for each sample, whose name gives the sample's id.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use lang::contract::Layout;
+use regex_lite::Regex;
+use store::format::{self, ZARR, io_fault, is_zarr};
+use store::{Fault, sample_id};
+use walkdir::WalkDir;
+
+use super::Catalogue;
+
+/// These tell a folder's data from its logs and plots. How a file is read goes by its content.
+const EXTENSIONS: [&str; 9] = ["npy", "npz", "h5", "hdf5", "hdf", "he5", "nc", "nc4", "mat"];
+
+/// A number after one of these counts something other than samples.
+const OTHER_COUNTS: [&str; 15] = [
+    "batch",
+    "chunk",
+    "ckpt",
+    "checkpoint",
+    "epoch",
+    "fold",
+    "frame",
+    "iter",
+    "member",
+    "part",
+    "rank",
+    "seed",
+    "shard",
+    "step",
+    "time",
+];
+
+/// Whether an artifact's path is a folder's, or has `{sample}` in it.
+pub(super) fn is_one(path: &Path) -> bool {
+    path.is_dir() || path.to_string_lossy().contains(Layout::SAMPLE)
+}
+
+/// An artifact's files, each with its sample's id.
+pub(super) fn samples(path: &Path, reference: &Catalogue) -> Result<Vec<(PathBuf, String)>, Fault> {
+    // An id such as `shard_2/7` lies in a folder of its own.
+    let depth = reference.ids.iter().map(|id| id.split('/').count()).max().unwrap_or(1);
+    if !path.is_dir() {
+        return matching(path, depth);
+    }
+    let mut files = files(path, depth)?;
+    if files.iter().all(|(_, name)| reference.position(name).is_none()) {
+        strip_prefix(&mut files)?;
+    }
+    Ok(files)
+}
+
+/// The data files down to some depth, each with its path below the folder, less the extension.
+pub(super) fn files(root: &Path, depth: usize) -> Result<Vec<(PathBuf, String)>, Fault> {
+    if is_zarr(root) {
+        return Err(ZARR.to_owned());
+    }
+    let is_data = |path: &PathBuf| {
+        let extension = path.extension().unwrap_or_default();
+        EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    };
+    let (data, others): (Vec<_>, Vec<_>) = walk(root, depth)?.into_iter().partition(is_data);
+    if data.is_empty() {
+        let none = "the folder has no .npy, .npz, .h5 or .nc file";
+        let name = |path: &Path| below(root, path);
+        let example =
+            others.first().and_then(|path| Some((name(path), format::open(path, "").err()?)));
+        return Err(match example {
+            Some((name, fault)) => format!("{none}; as for {name}, {fault}"),
+            None => none.to_owned(),
+        });
+    }
+    let name = |path: &Path| sample_id(&below(root, &path.with_extension("")));
+    Ok(data.into_iter().map(|path| (path.clone(), name(&path))).collect())
+}
+
+/// The files that a path with `{sample}` stands for. An id has at most `depth` parts.
+fn matching(template: &Path, depth: usize) -> Result<Vec<(PathBuf, String)>, Fault> {
+    let is_fixed = |part: &&OsStr| !part.to_string_lossy().contains(Layout::SAMPLE);
+    let root: PathBuf = template.iter().take_while(is_fixed).collect();
+    let rest = below(&root, template);
+    let root = if root.as_os_str().is_empty() { PathBuf::from(".") } else { root };
+    let pattern = rest.split(Layout::SAMPLE).map(regex_lite::escape).join("(.+)");
+    let pattern = Regex::new(&format!("^{pattern}$")).map_err(|error| error.to_string())?;
+    let mut files = vec![];
+    for path in walk(&root, rest.matches('/').count() + depth)? {
+        let name = below(&root, &path);
+        let Some(found) = pattern.captures(&name) else { continue };
+        let ids = found.iter().skip(1).flatten().map(|id| sample_id(id.as_str()));
+        files.extend(ids.dedup().exactly_one().ok().map(|id| (path, id)));
+    }
+    if files.is_empty() { Err("no file matches this path".to_owned()) } else { Ok(files) }
+}
+
+/// Takes `pred_7` for the sample 7, if every numbered file starts alike, and if that start
+/// has no number of its own that the last one could belong to.
+fn strip_prefix(files: &mut [(PathBuf, String)]) -> Result<(), Fault> {
+    fn start(name: &str) -> Option<&str> {
+        let start = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        (start.len() < name.len()).then_some(start)
+    }
+    let starts = files.iter().filter_map(|(_, name)| start(name)).unique().take(2).collect_vec();
+    let is_safe = |start: &str| {
+        let word = start.trim_end_matches(['_', '-', ' ']).to_lowercase();
+        !start.contains(|c: char| c.is_ascii_digit() || c == '=')
+            && !OTHER_COUNTS.iter().any(|other| word.ends_with(other))
+    };
+    let prefix = match starts[..] {
+        // The names are no ids, or are numbers that the reference lacks; pairing says which.
+        [] | [""] => return Ok(()),
+        [only] if is_safe(only) => only.to_owned(),
+        _ => {
+            let (path, name) =
+                files.iter().find(|(_, name)| start(name).is_some()).unwrap_or(&files[0]);
+            let extension = path.extension().unwrap_or_default().display();
+            return Err(format!(
+                "the names of its files, such as {name}.{extension}, are not the reference's ids; \
+                 if that number is the sample's, end the path with `{}{}.{extension}`",
+                starts[0],
+                Layout::SAMPLE
+            ));
+        }
+    };
+    for (_, name) in files.iter_mut().filter(|(_, name)| start(name).is_some()) {
+        *name = sample_id(&name[prefix.len()..]);
+    }
+    Ok(())
+}
+
+/// Every file that is not hidden, in natural order. A broken link counts, and fails when read.
+fn walk(root: &Path, depth: usize) -> Result<Vec<PathBuf>, Fault> {
+    if !root.is_dir() {
+        return Err("the folder does not exist".to_owned());
+    }
+    let is_visible =
+        |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let entries = WalkDir::new(root).min_depth(1).max_depth(depth).follow_links(true);
+    let mut files = vec![];
+    for entry in entries.into_iter().filter_entry(is_visible) {
+        match entry {
+            Ok(entry) if entry.file_type().is_dir() => {}
+            Ok(entry) => files.push(entry.into_path()),
+            Err(error) if error.depth() > 0 => files.extend(error.path().map(Path::to_owned)),
+            Err(error) => return Err(io_fault(error.into())),
+        }
+    }
+    files
+        .sort_by(|a, b| natord::compare(&a.to_string_lossy(), &b.to_string_lossy()).then(a.cmp(b)));
+    Ok(files)
+}
+
+fn below(root: &Path, path: &Path) -> String {
+    path.strip_prefix(root).unwrap_or(path).iter().map(OsStr::to_string_lossy).join("/")
+}

@@ -1,0 +1,224 @@
+//! Plan and arrays to one small row per sample. The phases after it work on those rows alone.
+
+use std::sync::{Mutex, PoisonError};
+
+use common::ReadError;
+use itertools::Itertools;
+use lang::plan::{Origin, Plan};
+use rayon::prelude::*;
+
+use crate::interpreter::{Budget, Interpreter, Job, Schedule, Shared};
+use crate::table::{Rows, Table};
+use crate::{Source, row};
+/// Samples to measure together.
+pub struct Batch {
+    pub samples: Vec<usize>,
+    /// Whether the truths are wanted.
+    pub reference: bool,
+    /// The artifacts that are wanted, by their place in the list.
+    pub artifacts: Vec<usize>,
+    pub with_accuracy: bool,
+}
+
+/// A fault that stops the run: any of the reference's or an input's, or the machine's on an artifact.
+#[derive(Debug)]
+pub struct BadSample {
+    pub origin: Origin,
+    pub sample: usize,
+    pub fault: ReadError,
+}
+
+/// Takes the rows of the reference (`None`) or of an artifact, as they are finished.
+pub type Receiver<'a> = dyn Fn(Option<usize>, Rows) + Sync + 'a;
+
+type Artifact<'a> = (&'a dyn Source, [Schedule; 2]);
+
+/// A plan, set up for an object's files.
+pub struct Evaluator<'a> {
+    plan: &'a Plan,
+    budget: Budget,
+    shared: Shared<'a>,
+    /// Each file's schedules: without accuracy, and with.
+    reference: Option<[Schedule; 2]>,
+    artifacts: Vec<Result<Artifact<'a>, ReadError>>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(
+        plan: &'a Plan,
+        budget: Budget,
+        shared: Shared<'a>,
+        artifacts: Vec<Result<&'a dyn Source, ReadError>>,
+    ) -> Self {
+        let schedules = |source: &dyn Source, for_accuracy: Option<&Vec<usize>>| {
+            [None, for_accuracy].map(|more| {
+                let validity = plan.validity.iter().map(|(_, node)| node);
+                let outputs = validity.chain(&plan.coordinates).chain(more.into_iter().flatten());
+                Schedule::new(plan, outputs.copied(), &source.chunk_layout(), budget)
+            })
+        };
+        let (errors, scales) =
+            plan.accuracy.as_ref().map(|accuracy| (&accuracy.errors, &accuracy.scales)).unzip();
+        let artifacts = artifacts
+            .into_iter()
+            .map(|artifact| artifact.map(|source| (source, schedules(source, errors))));
+        Self {
+            plan,
+            budget,
+            shared,
+            reference: shared.reference.map(|source| schedules(source, scales)),
+            artifacts: artifacts.collect(),
+        }
+    }
+
+    /// Groups ascending samples into those that are best measured together.
+    pub fn group<'s>(&self, samples: &'s [usize]) -> Vec<&'s [usize]> {
+        let sources =
+            self.artifacts.iter().flatten().map(|(source, _)| *source).chain(self.shared.reference);
+        self.budget.batches(self.plan, &sources.map(Source::chunk_layout).collect_vec(), samples)
+    }
+
+    /// Measures on all threads. Of several bad samples, the first is the one reported.
+    pub fn measure(
+        &self,
+        batches: &[Batch],
+        receive: &Receiver,
+        advance: &(dyn Fn(usize) + Sync),
+    ) -> Result<(), BadSample> {
+        let queue = Mutex::new((batches.iter().enumerate(), Vec::new()));
+        let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
+        // Batches are handed out in order, so files are read from front to back.
+        let next =
+            || Some(lock()).filter(|queue| queue.1.is_empty()).and_then(|mut queue| queue.0.next());
+        (0..rayon::current_num_threads()).into_par_iter().with_max_len(1).for_each(|_| {
+            let mut interpreter = Interpreter::default();
+            while let Some((index, batch)) = next() {
+                if let Err(bad) = self.batch(&mut interpreter, batch, receive) {
+                    lock().1.push((index, bad));
+                }
+                advance(batch.samples.len());
+            }
+        });
+        let faults = std::mem::take(&mut lock().1);
+        faults.into_iter().min_by_key(|(index, _)| *index).map_or(Ok(()), |(_, bad)| Err(bad))
+    }
+
+    /// Measures these of `len` samples into tables for the reference and each artifact.
+    pub fn tables(
+        &self,
+        samples: &[usize],
+        with_accuracy: bool,
+        len: usize,
+    ) -> Result<(Table, Vec<Table>), BadSample> {
+        self.watched_tables(samples, with_accuracy, len, &|_| ())
+    }
+
+    /// The same, telling `advance` of each batch of samples that is done.
+    pub fn watched_tables(
+        &self,
+        samples: &[usize],
+        with_accuracy: bool,
+        len: usize,
+        advance: &(dyn Fn(usize) + Sync),
+    ) -> Result<(Table, Vec<Table>), BadSample> {
+        let batch = |samples: &[usize]| Batch {
+            samples: samples.to_vec(),
+            reference: self.reference.is_some(),
+            artifacts: (0..self.artifacts.len()).collect(),
+            with_accuracy,
+        };
+        let batches = self.group(samples).into_iter().map(batch).collect_vec();
+        let empty = || Table::new(len, self.plan.coordinates.len());
+        let tables = Mutex::new((empty(), self.artifacts.iter().map(|_| empty()).collect_vec()));
+        let receive = |artifact: Option<usize>, rows| {
+            let (reference, artifacts) =
+                &mut *tables.lock().unwrap_or_else(PoisonError::into_inner);
+            artifact.map_or(reference, |index| &mut artifacts[index]).insert(rows);
+        };
+        self.measure(&batches, &receive, advance)?;
+        Ok(tables.into_inner().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn batch(
+        &self,
+        interpreter: &mut Interpreter,
+        batch: &Batch,
+        receive: &Receiver,
+    ) -> Result<(), BadSample> {
+        let (plan, samples, variant) =
+            (self.plan, batch.samples.as_slice(), usize::from(batch.with_accuracy));
+        // Accuracy needs the reference's scale, even where its truths are known.
+        let reference = self.reference.as_ref().filter(|_| batch.reference || batch.with_accuracy);
+        let mut jobs = reference
+            .map(|schedules| Job { schedule: &schedules[variant], artifact: None })
+            .into_iter()
+            .collect_vec();
+        let mut readable = vec![];
+        for &index in &batch.artifacts {
+            match &self.artifacts[index] {
+                Ok((source, schedules)) => {
+                    jobs.push(Job { schedule: &schedules[variant], artifact: Some(*source) });
+                    readable.push(index);
+                }
+                Err(fault) if fault.is_of_machine() => {
+                    let (origin, sample) = (Origin::Answer, samples[0]);
+                    return Err(BadSample { origin, sample, fault: fault.clone() });
+                }
+                Err(fault) => {
+                    receive(Some(index), Rows::unread(samples, plan.coordinates.len(), fault))
+                }
+            }
+        }
+        let mut outcomes =
+            interpreter.run(plan, self.budget, self.shared, &jobs, samples).into_iter();
+
+        // A fault in a batch is tracked down by measuring each half alone.
+        let mut halves = |reference: bool, artifacts: Vec<usize>| {
+            samples.chunks(samples.len().div_ceil(2)).try_for_each(|half| {
+                let half = Batch {
+                    samples: half.to_vec(),
+                    reference,
+                    artifacts: artifacts.clone(),
+                    with_accuracy: batch.with_accuracy,
+                };
+                self.batch(interpreter, &half, receive)
+            })
+        };
+        let truths = match reference.and_then(|_| outcomes.next()).transpose() {
+            Ok(truths) => truths,
+            Err(_) if samples.len() > 1 => return halves(batch.reference, readable),
+            Err((origin, fault)) => return Err(BadSample { origin, sample: samples[0], fault }),
+        };
+        if let Some(truths) = &truths {
+            let rows = row::rows(plan, samples, truths, None);
+            if let Some((sample, fault)) = rows.faults.first().cloned() {
+                return Err(BadSample { origin: Origin::Reference, sample, fault });
+            }
+            if batch.reference {
+                receive(None, rows);
+            }
+        }
+        let mut failed = vec![];
+        for (index, outcome) in readable.into_iter().zip(outcomes) {
+            match outcome {
+                Ok(outputs) => receive(
+                    Some(index),
+                    row::rows(
+                        plan,
+                        samples,
+                        &outputs,
+                        truths.as_ref().filter(|_| batch.with_accuracy),
+                    ),
+                ),
+                Err(_) if samples.len() > 1 => failed.push(index),
+                Err((Origin::Answer, fault)) if !fault.is_of_machine() => {
+                    receive(Some(index), Rows::unread(samples, plan.coordinates.len(), &fault))
+                }
+                Err((origin, fault)) => {
+                    return Err(BadSample { origin, sample: samples[0], fault });
+                }
+            }
+        }
+        if failed.is_empty() { Ok(()) } else { halves(false, failed) }
+    }
+}

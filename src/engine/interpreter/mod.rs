@@ -1,0 +1,205 @@
+//! Runs a plan over a batch of samples.
+//!
+//! A [`Schedule`] sorts the plan's reductions into *sweeps*, each one loop over the points that
+//! they share. A sample is read in *blocks*, and a sweep goes through a block in *tiles* small
+//! enough to stay in the processor's nearest cache.
+//!
+//! The order of every sum depends on the claim and on the layout of the file being measured, and
+//! on which inputs take up room in a block. It does not depend on the batch, the threads, the
+//! processor or the other methods.
+
+mod blocks;
+mod count;
+mod course;
+mod finisher;
+mod fold;
+mod kernel;
+mod program;
+mod reader;
+mod reorder;
+mod schedule;
+mod sweep;
+#[cfg(test)]
+mod tests;
+mod tiles;
+mod walk;
+
+pub use blocks::Budget;
+use common::ReadError;
+use common::interrupt::checkpoint;
+use itertools::Itertools;
+use lang::contract::Region;
+use lang::plan::{NodeId, Origin, Plan};
+use reader::{Keep, Reader};
+pub use schedule::Schedule;
+use sweep::Held;
+use tiles::Registers;
+
+use crate::Source;
+
+/// One file to be measured.
+pub struct Job<'a> {
+    pub schedule: &'a Schedule,
+    /// Absent for the reference itself.
+    pub artifact: Option<&'a dyn Source>,
+}
+
+/// What all of an object's jobs read.
+#[derive(Clone, Copy)]
+pub struct Shared<'a> {
+    pub reference: Option<&'a dyn Source>,
+    pub inputs: Option<&'a dyn Source>,
+}
+
+/// The values of a job's outputs, sample after sample.
+pub struct Outputs {
+    held: Held,
+    samples: usize,
+}
+
+impl Outputs {
+    pub fn of(&self, node: NodeId, sample: usize) -> &[f64] {
+        let values = &self.held[node];
+        let size = values.len() / self.samples;
+        &values[sample * size..][..size]
+    }
+}
+
+pub type Outcome = Result<Outputs, (Origin, ReadError)>;
+
+/// One thread's buffers.
+#[derive(Default)]
+pub struct Interpreter {
+    artifact: Reader,
+    reference: Reader,
+    inputs: Reader,
+    registers: Registers,
+}
+
+impl Interpreter {
+    pub fn run(
+        &mut self,
+        plan: &Plan,
+        budget: Budget,
+        shared: Shared,
+        jobs: &[Job],
+        samples: &[usize],
+    ) -> Vec<Outcome> {
+        // Jobs that cut a sample alike go through it together, and share each block of the
+        // reference while it is in cache. But a second look at the data should not read it again:
+        // then a sample that fits is kept whole, and the jobs go one at a time.
+        let fits = budget.holds(plan, samples.len());
+        let one_at_a_time = fits && jobs.iter().any(|job| job.schedule.passes.len() > 2);
+        let mut teams: Vec<Vec<usize>> = vec![];
+        for (index, job) in jobs.iter().enumerate() {
+            match teams
+                .iter_mut()
+                .find(|team| !one_at_a_time && jobs[team[0]].schedule.block == job.schedule.block)
+            {
+                Some(team) => team.push(index),
+                None => teams.push(vec![index]),
+            }
+        }
+        let needed_again =
+            teams.iter().skip(1).flatten().any(|&job| jobs[job].schedule.reads_reference);
+        let keep = |otherwise| if one_at_a_time { Keep::SampleAndCopies } else { otherwise };
+        self.reference.start(keep(if fits && needed_again { Keep::Sample } else { Keep::Block }));
+        self.inputs.start(if fits { Keep::Parts } else { Keep::Block });
+
+        let start = |job: &Job| {
+            Ok(Outputs { held: job.schedule.empty(plan, samples.len()), samples: samples.len() })
+        };
+        let mut outcomes: Vec<Outcome> = jobs.iter().map(start).collect();
+        for team in teams {
+            self.artifact.start(keep(Keep::Block));
+            let passes = team.iter().map(|&job| jobs[job].schedule.passes.len()).max().unwrap_or(0);
+            let blocks = blocks::all(plan, &jobs[team[0]].schedule.block);
+            for (pass, block) in
+                (0..passes).cartesian_product(blocks.iter().map(Some).chain([None]))
+            {
+                checkpoint();
+                self.reference.move_on();
+                self.inputs.move_on();
+                for &index in &team {
+                    self.artifact.move_on();
+                    let step = Step { plan, shared, job: &jobs[index], samples, pass };
+                    if let Ok(outputs) = &mut outcomes[index]
+                        && let Err(fault) = self.step(&step, block, &mut outputs.held)
+                    {
+                        outcomes[index] = Err(fault);
+                    }
+                }
+            }
+        }
+        outcomes
+    }
+
+    /// Sweeps one block; or with none, finishes the pass.
+    fn step(
+        &mut self,
+        step: &Step,
+        block: Option<&Region>,
+        held: &mut Held,
+    ) -> Result<(), (Origin, ReadError)> {
+        let &Step { plan, shared, job, samples, .. } = step;
+        let Some(pass) = job.schedule.passes.get(step.pass) else { return Ok(()) };
+        let Some(block) = block else {
+            pass.finishers
+                .iter()
+                .for_each(|finisher| finisher.run(plan, samples.len(), held, &mut self.registers));
+            return Ok(());
+        };
+        let pieces = pass
+            .sweeps
+            .iter()
+            .flat_map(|sweep| {
+                sweep.course.pieces(plan, Some(block)).into_iter().map(move |piece| (sweep, piece))
+            })
+            .collect_vec();
+        // The reference is its own answer.
+        let origin_of = |origin| {
+            if origin == Origin::Answer && job.artifact.is_none() {
+                Origin::Reference
+            } else {
+                origin
+            }
+        };
+        let needs = pieces.iter().flat_map(|(sweep, piece)| sweep.needs(plan, piece)).collect_vec();
+        for (origin, reader, source) in [
+            (Origin::Reference, &mut self.reference, shared.reference),
+            (Origin::Input, &mut self.inputs, shared.inputs),
+            (Origin::Answer, &mut self.artifact, job.artifact),
+        ] {
+            let own = needs.iter().filter(|(from, ..)| origin_of(*from) == origin);
+            let needs = own.map(|(_, field, region)| (*field, region.clone())).collect_vec();
+            if !needs.is_empty() {
+                let source = source.ok_or_else(|| {
+                    (origin, ReadError::of_file("there is nothing to read this from"))
+                })?;
+                reader
+                    .load(plan, source, samples, needs, &job.schedule.order)
+                    .map_err(|fault| (origin, fault))?;
+            }
+        }
+        let find = |origin, field, region: &_| {
+            let reader = match origin_of(origin) {
+                Origin::Answer => &self.artifact,
+                Origin::Reference => &self.reference,
+                Origin::Input => &self.inputs,
+            };
+            reader.find(plan, field, region, &job.schedule.order)
+        };
+        for (sweep, piece) in &pieces {
+            sweep.run(plan, piece, samples.len(), &find, held, &mut self.registers);
+        }
+        Ok(())
+    }
+}
+
+struct Step<'a> {
+    plan: &'a Plan,
+    shared: Shared<'a>,
+    job: &'a Job<'a>,
+    samples: &'a [usize],
+    pass: usize,
+}

@@ -1,0 +1,179 @@
+//! Compiles the nodes behind some reductions to steps on registers, each of which holds a tile.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use lang::contract::{Binary, Unary};
+use lang::plan::{Fold, NodeId, Op, Plan};
+
+use super::fold::{FUSED_BINARY, FUSED_UNARY, Term};
+use super::schedule::is_held;
+
+pub(super) type Register = usize;
+
+#[derive(Clone, Copy)]
+pub(super) enum Operand {
+    Register(Register),
+    Number(f64),
+}
+
+pub(super) enum Step {
+    Set(Register, Value),
+    /// Into a reduction, by its place in the sweep's list.
+    Fold(usize, Term, [Argument; 2]),
+}
+
+pub(super) enum Value {
+    /// By its place among the leaves.
+    Leaf(usize),
+    Unary(Unary, Operand),
+    Binary(Binary, Operand, Operand),
+    Where(Operand, Operand, Operand),
+}
+
+/// What a reduction takes in. It reads a field where it lies, unless a step has loaded it anyway.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Argument {
+    Register(Register),
+    Leaf(usize),
+}
+
+#[derive(Default)]
+pub(super) struct Program {
+    /// The arrays that it loads: fields, tables, and the results of earlier reductions.
+    pub leaves: Vec<NodeId>,
+    pub steps: Vec<Step>,
+    pub registers: usize,
+}
+
+impl Program {
+    pub fn new(plan: &Plan, reductions: &[NodeId]) -> Self {
+        let terms = reductions.iter().map(|&reduction| term(plan, reduction)).collect_vec();
+        let mut compiler = Compiler {
+            plan,
+            program: Self::default(),
+            uses: HashMap::new(),
+            registers: HashMap::new(),
+            free: vec![],
+        };
+        let mut waiting = terms.iter().flat_map(|(_, inputs)| *inputs).collect_vec();
+        while let Some(node) = waiting.pop() {
+            let uses = compiler.uses.entry(node).or_default();
+            *uses += 1;
+            if *uses == 1 {
+                waiting.extend(operands(plan, node));
+            }
+        }
+        // Validity goes last, since another fold may have settled it.
+        let is_validity =
+            |(_, (term, _)): &(usize, (Term, _))| matches!(term, Term::Unary(Unary::NotFinite));
+        for (index, (term, inputs)) in terms.into_iter().enumerate().sorted_by_key(is_validity) {
+            let arguments = inputs.map(|input| compiler.argument(input));
+            compiler.program.steps.push(Step::Fold(index, term, arguments));
+            inputs.into_iter().for_each(|input| compiler.release(input));
+        }
+        compiler.program
+    }
+}
+
+/// Whether a reduction folds fields as they lie, with no step before.
+pub(super) fn folds_in_place(plan: &Plan, reduction: NodeId) -> bool {
+    term(plan, reduction).1.iter().all(|&input| matches!(plan.nodes[input].op, Op::Read { .. }))
+}
+
+fn operands(plan: &Plan, node: NodeId) -> Vec<NodeId> {
+    let op = &plan.nodes[node].op;
+    if is_held(plan, node) || matches!(op, Op::Take { .. }) { vec![] } else { op.operands() }
+}
+
+/// What a reduction folds, and of which two nodes. A term of one node names it twice.
+fn term(plan: &Plan, reduction: NodeId) -> (Term, [NodeId; 2]) {
+    let Op::Reduce { fold, of, .. } = plan.nodes[reduction].op else {
+        unreachable!("only reductions are swept")
+    };
+    let op = |node: NodeId| &plan.nodes[node].op;
+    match *op(of) {
+        _ if fold != Fold::Sum => (Term::Plain(fold), [of; 2]),
+        Op::Unary { operator: Unary::Square, of }
+            if let Op::Binary { operator: Binary::Subtract, left, right } = *op(of) =>
+        {
+            (Term::SquaredDifference, [left, right])
+        }
+        Op::Unary { operator, of } if FUSED_UNARY.contains(&operator) => {
+            (Term::Unary(operator), [of; 2])
+        }
+        Op::Binary { operator, left, right } if FUSED_BINARY.contains(&operator) => {
+            match (op(left), op(right)) {
+                (Op::Number { value }, _) => (Term::NumberFirst(operator, value.0), [right; 2]),
+                (_, Op::Number { value }) => (Term::NumberLast(operator, value.0), [left; 2]),
+                _ => (Term::Binary(operator), [left, right]),
+            }
+        }
+        _ => (Term::Plain(fold), [of; 2]),
+    }
+}
+
+struct Compiler<'a> {
+    plan: &'a Plan,
+    program: Program,
+    /// How many steps have yet to read each node.
+    uses: HashMap<NodeId, usize>,
+    registers: HashMap<NodeId, Register>,
+    free: Vec<Register>,
+}
+
+impl Compiler<'_> {
+    fn argument(&mut self, node: NodeId) -> Argument {
+        match self.plan.nodes[node].op {
+            Op::Read { .. } if !self.registers.contains_key(&node) => {
+                Argument::Leaf(self.leaf(node))
+            }
+            _ => Argument::Register(self.register(node)),
+        }
+    }
+
+    fn leaf(&mut self, node: NodeId) -> usize {
+        let leaves = &mut self.program.leaves;
+        leaves.iter().position(|&leaf| leaf == node).unwrap_or_else(|| {
+            leaves.push(node);
+            leaves.len() - 1
+        })
+    }
+
+    fn operand(&mut self, node: NodeId) -> Operand {
+        match self.plan.nodes[node].op {
+            Op::Number { value } => Operand::Number(value.0),
+            _ => Operand::Register(stacker::maybe_grow(1 << 16, 1 << 20, || self.register(node))),
+        }
+    }
+
+    /// The register that holds a node, after any steps that it takes to compute it.
+    fn register(&mut self, node: NodeId) -> Register {
+        if let Some(&register) = self.registers.get(&node) {
+            return register;
+        }
+        let value = match self.plan.nodes[node].op {
+            Op::Unary { operator, of } => Value::Unary(operator, self.operand(of)),
+            Op::Binary { operator, left, right } => {
+                Value::Binary(operator, self.operand(left), self.operand(right))
+            }
+            Op::Where { condition, yes, no } => {
+                Value::Where(self.operand(condition), self.operand(yes), self.operand(no))
+            }
+            _ => Value::Leaf(self.leaf(node)),
+        };
+        let register = self.free.pop().unwrap_or(self.program.registers);
+        self.program.registers = self.program.registers.max(register + 1);
+        self.program.steps.push(Step::Set(register, value));
+        self.registers.insert(node, register);
+        operands(self.plan, node).into_iter().for_each(|operand| self.release(operand));
+        register
+    }
+
+    /// A register is free again after its last use, which keeps the few in use in cache.
+    fn release(&mut self, node: NodeId) {
+        if *self.uses.entry(node).and_modify(|uses| *uses -= 1).or_default() == 0 {
+            self.free.extend(self.registers.remove(&node));
+        }
+    }
+}

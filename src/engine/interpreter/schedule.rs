@@ -1,0 +1,113 @@
+//! Sorts the reductions behind some outputs into passes and sweeps.
+
+use std::collections::{BTreeSet, HashMap};
+
+use itertools::Itertools;
+use lang::plan::{NodeId, Op, Origin, Plan};
+
+use super::blocks::{Budget, Shape};
+use super::course::Course;
+use super::finisher::Finisher;
+use super::sweep::{Held, Sweep};
+use crate::{ChunkLayout, Order};
+
+/// How to compute some outputs of a plan from files of one chunk_layout.
+pub struct Schedule {
+    pub(super) order: Order,
+    pub(super) block: Shape,
+    /// The first reads nothing. A second look at the data, as for `std`, takes a third.
+    pub(super) passes: Vec<Pass>,
+    pub(super) reads_reference: bool,
+    /// The nodes whose values are kept.
+    held: Vec<NodeId>,
+}
+
+#[derive(Default)]
+pub(super) struct Pass {
+    /// Run on each block.
+    pub sweeps: Vec<Sweep>,
+    /// Run in order once all blocks are done. They read no field.
+    pub finishers: Vec<Finisher>,
+}
+
+impl Schedule {
+    pub fn new(
+        plan: &Plan,
+        outputs: impl IntoIterator<Item = NodeId>,
+        chunk_layout: &ChunkLayout,
+        budget: Budget,
+    ) -> Self {
+        let nodes = reachable(plan, outputs, |_| true);
+        let reads_reference = nodes
+            .iter()
+            .any(|&node| matches!(plan.nodes[node].op, Op::Read { origin: Origin::Reference, .. }));
+        let held = nodes.into_iter().filter(|&node| is_held(plan, node)).collect_vec();
+        let mut pass_of: HashMap<NodeId, usize> = HashMap::new();
+        let mut passes: Vec<Pass> = vec![];
+        let mut together: Vec<(usize, Course, Vec<NodeId>)> = vec![];
+        for &node in &held {
+            let inputs =
+                reachable(plan, plan.nodes[node].op.operands(), |inner| !is_held(plan, inner));
+            let reads = inputs.iter().any(|&inner| matches!(plan.nodes[inner].op, Op::Read { .. }));
+            let pass = inputs.iter().filter_map(|inner| pass_of.get(inner)).max().unwrap_or(&0)
+                + usize::from(reads);
+            pass_of.insert(node, pass);
+            passes.resize_with(passes.len().max(pass + 1), Pass::default);
+            if matches!(plan.nodes[node].op, Op::Quantile { .. }) {
+                passes[pass].finishers.push(Finisher::Quantile(node, chunk_layout.order));
+                continue;
+            }
+            let course = Course::of(plan, node, &inputs, &chunk_layout.order);
+            match together
+                .iter_mut()
+                .find(|(other_pass, other, _)| (*other_pass, other) == (pass, &course))
+            {
+                _ if !reads => {
+                    passes[pass].finishers.push(Finisher::Sweep(Sweep::new(plan, course, &[node])))
+                }
+                Some((_, _, nodes)) => nodes.push(node),
+                None => together.push((pass, course, vec![node])),
+            }
+        }
+        for (pass, course, nodes) in together {
+            passes[pass].sweeps.push(Sweep::new(plan, course, &nodes));
+        }
+        Self {
+            order: chunk_layout.order,
+            block: budget.block_shape(plan, chunk_layout).0,
+            passes,
+            reads_reference,
+            held,
+        }
+    }
+
+    pub(super) fn empty(&self, plan: &Plan, samples: usize) -> Held {
+        let mut held = vec![vec![]; plan.nodes.len()];
+        for &id in &self.held {
+            let node = &plan.nodes[id];
+            let neutral = if let Op::Reduce { fold, .. } = node.op { fold.neutral() } else { 0.0 };
+            held[id] = vec![neutral; node.shape.iter().fold(samples, |size, (_, len)| size * len)];
+        }
+        held
+    }
+}
+
+pub(super) fn is_held(plan: &Plan, node: NodeId) -> bool {
+    matches!(plan.nodes[node].op, Op::Reduce { .. } | Op::Quantile { .. })
+}
+
+/// The roots and what they depend on, looking inside only the nodes that `enter` allows.
+pub(super) fn reachable(
+    plan: &Plan,
+    roots: impl IntoIterator<Item = NodeId>,
+    enter: impl Fn(NodeId) -> bool,
+) -> BTreeSet<NodeId> {
+    let mut waiting = roots.into_iter().collect_vec();
+    let mut found = BTreeSet::new();
+    while let Some(node) = waiting.pop() {
+        if found.insert(node) && enter(node) {
+            waiting.extend(plan.nodes[node].op.operands());
+        }
+    }
+    found
+}

@@ -1,0 +1,128 @@
+//! One loop over a set of points, feeding all the reductions that visit them.
+
+use itertools::Itertools;
+use lang::contract::{AxisId, FieldId, MOST_AXES, Region};
+use lang::plan::{NodeId, Op, Origin, Plan};
+
+use super::course::{Course, Piece, region};
+use super::program::Program;
+use super::tiles::{self, Registers, Strided, Total};
+use super::walk::Dims;
+use crate::{Array, Order, Strides};
+
+/// The values of reductions, by node: for each sample, row-major in the schedule's order of axes.
+pub(super) type Held = Vec<Vec<f64>>;
+
+pub(super) type Find<'a> = dyn Fn(Origin, FieldId, &Region) -> Strided<'a> + 'a;
+
+pub(super) struct Sweep {
+    pub course: Course,
+    reductions: Vec<NodeId>,
+    program: Program,
+}
+
+impl Sweep {
+    pub fn new(plan: &Plan, course: Course, reductions: &[NodeId]) -> Self {
+        Self { course, reductions: reductions.to_vec(), program: Program::new(plan, reductions) }
+    }
+
+    /// The regions of fields that a piece reads.
+    pub fn needs(
+        &self,
+        plan: &Plan,
+        piece: &Piece,
+    ) -> impl Iterator<Item = (Origin, FieldId, Region)> {
+        self.program.leaves.iter().filter_map(|&leaf| match &plan.nodes[leaf].op {
+            Op::Read { origin, field, at } => Some((*origin, *field, region(at, piece))),
+            _ => None,
+        })
+    }
+
+    pub fn run(
+        &self,
+        plan: &Plan,
+        piece: &Piece,
+        samples: usize,
+        find: &Find,
+        held: &mut Held,
+        registers: &mut Registers,
+    ) {
+        let order = &self.course.order;
+        // A loop's dimensions are the samples and then the axes in order; strides go by axis.
+        let in_loop = |by_axis: &Strides| -> Dims {
+            std::array::from_fn(|dim| by_axis[dim.checked_sub(1).map_or(0, |at| 1 + order[at])])
+        };
+        let lens = in_loop(&std::array::from_fn(|slot| {
+            slot.checked_sub(1).map_or(samples, |axis| piece[axis].len())
+        }));
+        let start = |strides: &Strides, region: &Region| {
+            (0..MOST_AXES).map(|axis| region[axis].start * strides[1 + axis]).sum::<usize>()
+        };
+
+        let mut totals = self
+            .reductions
+            .iter()
+            .map(|node| {
+                let strides = dense(&plan.nodes[*node].shape, order);
+                Total {
+                    values: std::mem::take(&mut held[*node]),
+                    offset: start(&strides, piece),
+                    strides: in_loop(&strides),
+                }
+            })
+            .collect_vec();
+        let leaf = |&id: &NodeId| {
+            let node = &plan.nodes[id];
+            let kept = |of: NodeId, region: &Region| {
+                let strides = dense(&plan.nodes[of].shape, order);
+                Strided {
+                    array: Array::Double(&held[of]),
+                    offset: start(&strides, region),
+                    strides,
+                }
+            };
+            let mut found = match &node.op {
+                Op::Read { origin, field, at } => find(*origin, *field, &region(at, piece)),
+                Op::Take { of, at } => kept(*of, &region(at, piece)),
+                Op::Number { value } => Strided {
+                    array: Array::Double(std::slice::from_ref(&value.0)),
+                    offset: 0,
+                    strides: Strides::default(),
+                },
+                Op::Table { values } => {
+                    let mut strides = dense(&node.shape, &std::array::from_fn(|axis| axis));
+                    strides[0] = 0;
+                    Strided {
+                        array: Array::Double(bytemuck::cast_slice(values)),
+                        offset: start(&strides, piece),
+                        strides,
+                    }
+                }
+                Op::Pilot { .. } => unreachable!("pilots are resolved before anything is measured"),
+                _ => kept(id, piece),
+            };
+            // Along an axis that it lacks or is fixed on, a leaf is the same at every position.
+            (0..MOST_AXES)
+                .filter(|axis| node.shape.iter().all(|(own, _)| own != axis))
+                .for_each(|axis| found.strides[1 + axis] = 0);
+            Strided { strides: in_loop(&found.strides), ..found }
+        };
+        let leaves = self.program.leaves.iter().map(leaf).collect_vec();
+
+        tiles::run(&self.program, &lens, &leaves, &mut totals, registers);
+        for (&node, total) in self.reductions.iter().zip(totals) {
+            held[node] = total.values;
+        }
+    }
+}
+
+/// The strides of a row-major array with its axes in `order`, after the samples.
+fn dense(shape: &[(AxisId, usize)], order: &Order) -> Strides {
+    let mut strides = Strides::default();
+    let own = order.iter().rev().filter_map(|axis| shape.iter().find(|(other, _)| other == axis));
+    strides[0] = own.fold(1, |stride, &(axis, len)| {
+        strides[1 + axis] = stride;
+        stride * len
+    });
+    strides
+}

@@ -1,0 +1,192 @@
+//! Blocks, batches and orders of axes must not change what is measured, and nothing may be read
+//! more often than the plan needs.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use common::ReadError;
+use common::diagnostic::{self, Diagnostics};
+use common::random::Stream;
+use itertools::Itertools;
+use lang::check::Namespace;
+use lang::contract::{FieldId, Object, Region};
+use lang::plan::Plan;
+use ndarray::ArrayD;
+
+use super::{Budget, Shared};
+use crate::{ChunkLayout, Evaluator, Memory, Placement, Source, Values, View};
+
+const SAMPLES: usize = 5;
+const PREDICTED: usize = 7 * 12 * 10;
+
+fn object(accuracy: &str, coordinates: &[&str]) -> Object {
+    let claim = |(index, coordinate)| {
+        format!(
+            "claim c{index} {{\nobject box\ncoordinate {coordinate}
+             focal [0, 1]\nevidence conformal(90%)\n}}"
+        )
+    };
+    let text = format!(
+        "schema box {{
+           time t = nodes(0, 8, 9) given 2
+           axis x = cells(0, 12, 12) periodic
+           axis y = nodes(0, 9, 10)
+           field u(t, x, y) stored \"u[sample, t, x, y]\"
+           accuracy {accuracy}
+         }}\n{}",
+        coordinates.iter().enumerate().map(claim).join("\n")
+    );
+    let mut diagnostics = Diagnostics::default();
+    let mut objects = Namespace::new(&[diagnostic::Source::new("test", &text)], &mut diagnostics)
+        .check_all(&mut diagnostics);
+    assert!(diagnostics.gate().is_ok(), "{diagnostics}");
+    objects.remove(0)
+}
+
+/// A source that claims any chunk_layout, and counts the values that are read from it.
+struct Counted<'a> {
+    memory: Memory<'a>,
+    chunk_layout: ChunkLayout,
+    read: AtomicUsize,
+}
+
+impl Source for Counted<'_> {
+    fn chunk_layout(&self) -> ChunkLayout {
+        self.chunk_layout.clone()
+    }
+
+    fn read(
+        &self,
+        field: FieldId,
+        samples: &[usize],
+        region: &Region,
+        into: &mut Values,
+    ) -> Result<Vec<Placement>, ReadError> {
+        self.read.fetch_add(
+            samples.len() * region.iter().map(ExactSizeIterator::len).product::<usize>(),
+            Ordering::Relaxed,
+        );
+        self.memory.read(field, samples, region, into)
+    }
+}
+
+/// Every coordinate and accuracy, and how many values were read from each of the three files.
+fn measure(object: &Object, budget: Budget, chunk_layout: &ChunkLayout) -> (Vec<f64>, [usize; 3]) {
+    let arrays = [0, 1, 2, 0].map(|seed| {
+        let mut stream = Stream::new(seed, 0);
+        ArrayD::from_shape_simple_fn(vec![SAMPLES, 9, 12, 10], || {
+            stream.below(1 << 20) as f64 / 1e6
+        })
+    });
+    let [reference, first, second, inputs] = arrays.each_ref().map(|array| {
+        let memory = Memory {
+            schema: &object.schema,
+            fields: vec![Some(View::Double(array.view()))],
+            starts_at_zero: true,
+        };
+        Counted { memory, chunk_layout: chunk_layout.clone(), read: AtomicUsize::new(0) }
+    });
+    let plan = Plan::of_object(object);
+    let evaluator = Evaluator::new(
+        &plan,
+        budget,
+        Shared { reference: Some(&reference), inputs: Some(&inputs) },
+        vec![Ok(&first), Ok(&second)],
+    );
+    let (truths, estimates) = evaluator.tables(&(0..SAMPLES).collect_vec(), true, SAMPLES).unwrap();
+    let cells = [&truths].into_iter().chain(&estimates).cartesian_product(0..SAMPLES).flat_map(
+        |(table, sample)| {
+            (0..plan.coordinates.len())
+                .map(move |claim| table.column(claim).truth(sample))
+                .chain(table.accuracy(sample))
+        },
+    );
+    (cells.collect(), [reference, first, second].map(|source| source.read.into_inner()))
+}
+
+fn grains() -> Vec<ChunkLayout> {
+    let chunk_layout = |(order, (chunk, samples)): (Vec<usize>, ([usize; 3], usize))| ChunkLayout {
+        order: [3, 4, 5, order[0], order[1], order[2]],
+        chunk: [chunk[0], chunk[1], chunk[2], 1, 1, 1],
+        samples,
+    };
+    (0..3)
+        .permutations(3)
+        .cartesian_product([([1, 1, 1], 1), ([2, 5, 3], 3)])
+        .map(chunk_layout)
+        .collect()
+}
+
+/// Many samples at once; one kept whole but swept in blocks; one streamed; and tiny blocks.
+const BUDGETS: [Budget; 4] = [
+    Budget { block: 3000, sample: 10_000, large_block: 1 },
+    Budget { block: 200, sample: 1000, large_block: 1 },
+    Budget { block: 1, sample: 500, large_block: 250 },
+    Budget { block: 1, sample: 1, large_block: 4 },
+];
+
+#[test]
+fn blocks_and_orders_give_the_same_values() {
+    let coordinates = [
+        "mean(u[t = 5, x in [9, 3]])",
+        "max(fraction(u > 0.5), over = t)",
+        "integral(d(d(u, x), x) * d(u, t) + d(u, y)^2, over = (t, x, y))",
+        "mean(std(u - u[t = 4]), over = t)",
+        "max(d(mean(u, over = y), x), over = (t, x))",
+        "first(max(u[(x - 6)^2 + (y - 4)^2 < 9]) > 1.02, else = 9)",
+        "mean(quantile(u, 30%, over = (t, y)))",
+        "rms(u[t = last] - initial(u)) + min(u[x = 3.5, y = 2], over = t)",
+    ];
+    for accuracy in ["nrmse", "relative_l2", "vrmse"] {
+        let object = object(accuracy, &coordinates);
+        let (whole, _) = measure(&object, Budget::default(), &grains()[0]);
+        assert_eq!(whole.len(), SAMPLES * (3 * coordinates.len() + 2));
+        for (budget, chunk_layout) in BUDGETS.into_iter().cartesian_product(grains()) {
+            for (found, expected) in
+                measure(&object, budget, &chunk_layout).0.into_iter().zip_eq(&whole)
+            {
+                assert!(
+                    (found - expected).abs() < 1e-12 * expected.abs().max(1.0),
+                    "{found} is not {expected} with {budget:?} and {chunk_layout:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_batch_and_the_other_claims_change_no_bit() {
+    let [alone, among] = [
+        &["mean(u * u, over = (t, x, y))"][..],
+        &["mean(u * u, over = (t, x, y))", "max(d(u, y), over = (t, x, y))"],
+    ];
+    for chunk_layout in grains() {
+        let first_claim = |claims: &[&str], block| {
+            let (cells, _) = measure(
+                &object("nrmse", claims),
+                Budget { block, ..Budget::default() },
+                &chunk_layout,
+            );
+            cells[..SAMPLES * claims.len()].iter().step_by(claims.len()).copied().collect_vec()
+        };
+        assert_eq!(first_claim(alone, PREDICTED), first_claim(among, 4 * PREDICTED));
+    }
+}
+
+#[test]
+fn each_file_is_read_once_for_all_claims_and_methods() {
+    let object =
+        object("nrmse", &["mean(u[t = 5, x in [9, 3]])", "max(fraction(u > 0.5), over = t)"]);
+    for (budget, chunk_layout) in BUDGETS.into_iter().cartesian_product(grains()) {
+        assert_eq!(
+            measure(&object, budget, &chunk_layout).1,
+            [SAMPLES * PREDICTED; 3],
+            "{budget:?} and {chunk_layout:?}"
+        );
+    }
+}
+
+#[test]
+fn a_second_pass_reads_nothing_again_if_the_sample_fits() {
+    let object = object("vrmse", &["mean(std(u), over = t)"]);
+    assert_eq!(measure(&object, BUDGETS[1], &grains()[0]).1, [SAMPLES * PREDICTED; 3]);
+}

@@ -1,0 +1,228 @@
+//! Runs a program over a box, one tile at a time.
+
+use lang::contract::Unary;
+
+use super::count;
+use super::fold::{self, Lines, Target, Term};
+use super::kernel::{self, Input};
+use super::program::{Argument, Operand, Program, Register, Step, Value};
+use super::walk::{Dims, RANK, Walk, dot};
+use crate::Array;
+
+/// Values in a tile. A few registers of this size fit the first-level cache together.
+const TILE: usize = 1024;
+/// The same for a program that only folds fields, and so has no registers to fit in.
+const LARGE_TILE: usize = 4096;
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Tile<const N: usize>([f64; N]);
+
+/// One thread's room for tiles.
+#[derive(Default)]
+pub(super) struct Registers {
+    tiles: Vec<Tile<TILE>>,
+    /// For the two arguments of a fold, if they cannot be read where they lie.
+    spare: Vec<Tile<LARGE_TILE>>,
+    counts: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Strided<'a> {
+    pub array: Array<'a>,
+    pub offset: usize,
+    pub strides: Dims,
+}
+
+pub(super) struct Total {
+    pub values: Vec<f64>,
+    pub offset: usize,
+    pub strides: Dims,
+}
+
+/// The fastest dimensions go in whole, and the next as far as there is room.
+fn tile_shape(lens: &Dims, mut room: usize) -> Dims {
+    let mut tile = [1; RANK];
+    for dim in (0..RANK).rev() {
+        tile[dim] = lens[dim].min(room).max(1);
+        room /= lens[dim];
+    }
+    tile
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+pub(super) fn run(
+    program: &Program,
+    lens: &Dims,
+    leaves: &[Strided],
+    totals: &mut [Total],
+    registers: &mut Registers,
+) {
+    registers.tiles.resize_with(registers.tiles.len().max(program.registers), || Tile([0.0; TILE]));
+    registers.spare.resize_with(2, || Tile([0.0; LARGE_TILE]));
+    registers.counts.resize(LARGE_TILE, 0);
+    let tile = tile_shape(lens, if program.registers == 0 { LARGE_TILE } else { TILE });
+    // How each leaf and total is walked, for the shapes of tile met so far: there are at most two.
+    let mut known: Vec<(Dims, Vec<Walk>)> = vec![];
+    let mut at = [0; RANK];
+    loop {
+        let mut shape = tile;
+        for dim in 0..RANK {
+            shape[dim] = tile[dim].min(lens[dim] - at[dim]);
+        }
+        let index = known.iter().position(|(other, _)| *other == shape).unwrap_or_else(|| {
+            let strides = leaves
+                .iter()
+                .map(|leaf| &leaf.strides)
+                .chain(totals.iter().map(|total| &total.strides));
+            known.push((shape, strides.map(|strides| Walk::new(&shape, strides)).collect()));
+            known.len() - 1
+        });
+        let (walks, total_walks) = known[index].1.split_at(leaves.len());
+        let mut visit = Visit {
+            leaves,
+            walks,
+            at,
+            len: shape.iter().product(),
+            in_spare: [None; 2],
+            finite: None,
+        };
+        for step in &program.steps {
+            match step {
+                Step::Set(register, value) => visit.set(*register, value, &mut registers.tiles),
+                Step::Fold(total, term, arguments) => {
+                    let Total { values, offset, strides } = &mut totals[*total];
+                    let mut target = Target {
+                        totals: values,
+                        offset: *offset + dot(&at, strides),
+                        walk: &total_walks[*total],
+                    };
+                    visit.fold(*term, *arguments, &mut target, registers);
+                }
+            }
+        }
+        let Some(dim) = (0..RANK).rev().find(|&dim| at[dim] + tile[dim] < lens[dim]) else {
+            return;
+        };
+        at[dim] += tile[dim];
+        at[dim + 1..].fill(0);
+    }
+}
+
+/// The work on one tile.
+struct Visit<'a> {
+    leaves: &'a [Strided<'a>],
+    walks: &'a [Walk],
+    at: Dims,
+    len: usize,
+    /// The leaf that each spare tile holds.
+    in_spare: [Option<usize>; 2],
+    /// A leaf that an earlier fold has shown to be finite here, which spares the validity check.
+    finite: Option<Argument>,
+}
+
+impl<'a> Visit<'a> {
+    #[inline(always)]
+    fn set(&self, register: Register, value: &Value, tiles: &mut [Tile<TILE>]) {
+        let (before, rest) = tiles.split_at_mut(register);
+        let (out, after) = rest.split_first_mut().expect("the program's registers were made");
+        let out = &mut out.0[..self.len];
+        let input = |operand: Operand| match operand {
+            Operand::Register(other) if other < register => Input::Tile(&before[other].0),
+            Operand::Register(other) => Input::Tile(&after[other - register - 1].0),
+            Operand::Number(number) => Input::Number(number),
+        };
+        match *value {
+            Value::Leaf(leaf) => self.load(leaf, out),
+            Value::Unary(operator, a) => kernel::unary(operator, input(a), out),
+            Value::Binary(operator, a, b) => kernel::binary(operator, input(a), input(b), out),
+            Value::Where(condition, yes, no) => {
+                kernel::select(input(condition), input(yes), input(no), out)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn offset(&self, leaf: usize) -> usize {
+        self.leaves[leaf].offset + dot(&self.at, &self.leaves[leaf].strides)
+    }
+
+    #[inline(always)]
+    fn load(&self, leaf: usize, out: &mut [f64]) {
+        match self.leaves[leaf].array {
+            Array::Single(values) => {
+                kernel::gather(out, values, self.offset(leaf), &self.walks[leaf])
+            }
+            Array::Double(values) => {
+                kernel::gather(out, values, self.offset(leaf), &self.walks[leaf])
+            }
+        }
+    }
+
+    /// An argument where it lies, if that is in rows of `row` adjacent singles.
+    #[inline(always)]
+    fn singles(&self, argument: Argument, row: usize) -> Option<Lines<'a, f32>> {
+        let Argument::Leaf(leaf) = argument else { return None };
+        let Array::Single(values) = self.leaves[leaf].array else { return None };
+        Some(Lines {
+            values: &values[self.offset(leaf)..],
+            step: self.walks[leaf].step_of_rows(row)?,
+        })
+    }
+
+    #[inline(always)]
+    fn is_finite(&self, argument: Argument) -> bool {
+        let Argument::Leaf(leaf) = argument else { return false };
+        let row = self.walks[leaf].row().0;
+        match self.singles(argument, row) {
+            _ if self.finite == Some(argument) => true,
+            Some(lines) => count::all_finite(lines, self.len / row, row),
+            None => false,
+        }
+    }
+
+    #[inline(always)]
+    fn fold(
+        &mut self,
+        term: Term,
+        [a, b]: [Argument; 2],
+        target: &mut Target,
+        registers: &mut Registers,
+    ) {
+        if matches!(term, Term::Unary(Unary::NotFinite)) && self.is_finite(a) {
+            return;
+        }
+        let row = target.walk.row().0;
+        match (self.singles(a, row), self.singles(b, row)) {
+            (Some(lines), _) if count::count(term, lines, &mut registers.counts, target) => {
+                self.finite = Some(a);
+                return;
+            }
+            (Some(a), Some(b)) => fold::fold(term, a, b, target),
+            _ => {
+                let slots = [(0, a), (usize::from(b != a), b)];
+                for (slot, argument) in slots {
+                    if let Argument::Leaf(leaf) = argument
+                        && self.in_spare[slot].replace(leaf) != Some(leaf)
+                    {
+                        self.load(leaf, &mut registers.spare[slot].0[..self.len]);
+                    }
+                }
+                let doubles = |(slot, argument): (usize, Argument)| match argument {
+                    Argument::Leaf(_) => Lines { values: &registers.spare[slot].0[..], step: row },
+                    Argument::Register(register) => {
+                        Lines { values: &registers.tiles[register].0[..], step: row }
+                    }
+                };
+                fold::fold(term, doubles(slots[0]), doubles(slots[1]), target);
+            }
+        }
+        if matches!(a, Argument::Leaf(_))
+            && self.finite != Some(a)
+            && term.passes_on_non_finite()
+            && target.is_finite()
+        {
+            self.finite = Some(a);
+        }
+    }
+}

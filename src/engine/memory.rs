@@ -1,0 +1,106 @@
+//! Arrays that a program already holds.
+
+use common::ReadError;
+use lang::contract::{AxisId, FieldId, Region, Schema};
+use ndarray::{ArrayViewD, ArrayViewMut, Axis, Slice};
+
+use crate::{ChunkLayout, Element, Placement, Source, Values};
+
+#[derive(Clone, Debug)]
+pub enum View<'a> {
+    Single(ArrayViewD<'a, f32>),
+    Double(ArrayViewD<'a, f64>),
+}
+
+impl View<'_> {
+    pub fn reborrow(&self) -> View<'_> {
+        match self {
+            View::Single(view) => View::Single(view.view()),
+            View::Double(view) => View::Double(view.view()),
+        }
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        match self {
+            View::Single(view) => view.shape(),
+            View::Double(view) => view.shape(),
+        }
+    }
+}
+
+/// One array per field, with the samples first and then the field's axes as declared.
+pub struct Memory<'a> {
+    pub schema: &'a Schema,
+    pub fields: Vec<Option<View<'a>>>,
+    /// Whether a short time axis lacks the predicted frames, rather than the given ones.
+    pub starts_at_zero: bool,
+}
+
+impl Memory<'_> {
+    fn copy<T: Element>(
+        &self,
+        view: &ArrayViewD<T>,
+        axes: &[AxisId],
+        samples: &[usize],
+        region: &Region,
+        into: &mut Values,
+    ) -> Result<(), ReadError> {
+        let mut view = view.view();
+        for (dimension, &axis) in (1..).map(Axis).zip(axes) {
+            let absent = if self.starts_at_zero {
+                0
+            } else {
+                self.schema.axes[axis].len() - view.len_of(dimension)
+            };
+            let start = region[axis]
+                .start
+                .checked_sub(absent)
+                .ok_or_else(|| ReadError::of_file("the given frames are missing"))?;
+            view.slice_axis_inplace(dimension, Slice::from(start..start + region[axis].len()));
+        }
+        let size = view.shape()[1..].iter().product::<usize>();
+        let room = into.room::<T>(samples.len() * size);
+        for (&sample, out) in samples.iter().zip(room.chunks_mut(size)) {
+            let sample = view.index_axis(Axis(0), sample);
+            ArrayViewMut::from_shape(sample.raw_dim(), out)
+                .expect("the room has this shape")
+                .assign(&sample);
+        }
+        Ok(())
+    }
+}
+
+impl Source for Memory<'_> {
+    fn chunk_layout(&self) -> ChunkLayout {
+        let axes = self.schema.answers().map(|(_, field)| field.axes.as_slice());
+        ChunkLayout::ordered(axes.max_by_key(|axes| axes.len()).unwrap_or_default())
+    }
+
+    fn read(
+        &self,
+        field: FieldId,
+        samples: &[usize],
+        region: &Region,
+        into: &mut Values,
+    ) -> Result<Vec<Placement>, ReadError> {
+        let axes = &self.schema.fields[field].axes;
+        match &self.fields[field] {
+            Some(View::Single(view)) => self.copy(view, axes, samples, region, into)?,
+            Some(View::Double(view)) => self.copy(view, axes, samples, region, into)?,
+            None => {
+                return Err(ReadError::of_file(format!(
+                    "there is no array for `{}`",
+                    self.schema.fields[field].name
+                )));
+            }
+        }
+        let mut placement = Placement { field, offset: 0, strides: Default::default() };
+        let mut stride = 1;
+        for &axis in axes.iter().rev() {
+            placement.strides[1 + axis] = stride;
+            stride *= region[axis].len();
+        }
+        placement.strides[0] = stride;
+        Ok(vec![placement])
+    }
+}

@@ -1,0 +1,63 @@
+//! The interpreter's outputs as rows: validity, coordinates and accuracy.
+
+use common::diagnostic::count;
+use common::{ReadError, Remedy};
+use lang::contract::Metric;
+use lang::plan::{Plan, PlannedAccuracy};
+
+use super::Rows;
+use super::interpreter::Outputs;
+
+/// With the `reference`'s outputs, the rows have their accuracy.
+pub(super) fn rows(
+    plan: &Plan,
+    samples: &[usize],
+    outputs: &Outputs,
+    reference: Option<&Outputs>,
+) -> Rows {
+    let mut rows =
+        Rows { samples: samples.to_vec(), values: vec![], faults: vec![], were_read: true };
+    for (at, &sample) in samples.iter().enumerate() {
+        rows.values.extend(plan.coordinates.iter().map(|&node| outputs.of(node, at)[0]));
+        let error = plan
+            .accuracy
+            .as_ref()
+            .zip(reference)
+            .map(|(accuracy, reference)| error(accuracy, outputs, reference, at));
+        rows.values.push(error.map_or(f64::NAN, |error| 0.0 - error));
+        let mut bad =
+            plan.validity.iter().map(|&(field, node)| (field, outputs.of(node, at)[0] as usize));
+        if let Some((field, bad)) = bad.find(|&(_, bad)| bad > 0) {
+            rows.faults.push((
+                sample,
+                ReadError::of_sample(format!(
+                    "`{}` has {}",
+                    plan.fields[field].name,
+                    count(bad, "non-finite value")
+                ))
+                .with(Remedy::Mask),
+            ));
+        }
+    }
+    rows
+}
+
+fn error(accuracy: &PlannedAccuracy, artifact: &Outputs, reference: &Outputs, at: usize) -> f64 {
+    let fields = accuracy.errors.iter().zip(&accuracy.scales);
+    let fields = fields.map(|(&error, &scale)| (artifact.of(error, at), reference.of(scale, at)));
+    let ratio = |error: f64, scale: f64| error.sqrt() / scale.sqrt();
+    match accuracy.metric {
+        Metric::RelativeL2 => {
+            let (error, scale) =
+                fields.fold((0.0, 0.0), |sum, (error, scale)| (sum.0 + error[0], sum.1 + scale[0]));
+            ratio(error, scale)
+        }
+        Metric::Nrmse | Metric::Vrmse => {
+            let over_frames = |(errors, scales): (&[f64], &[f64])| {
+                errors.iter().zip(scales).map(|(&error, &scale)| ratio(error, scale)).sum::<f64>()
+                    / errors.len() as f64
+            };
+            fields.map(over_frames).sum::<f64>() / accuracy.errors.len() as f64
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Where the arrays come from: files, arrays in memory, or values computed as they are read.
+
+use common::ReadError;
+use lang::contract::{AxisId, FieldId, MOST_AXES, Region};
+use ndarray::{ArrayD, ArrayView, ShapeBuilder};
+
+use crate::{Array, Element, Values};
+
+/// Steps through a buffer: one for the samples of a batch, then one for each axis.
+pub type Strides = [usize; 1 + MOST_AXES];
+
+/// Every axis, from the one that changes slowest.
+pub type Order = [AxisId; MOST_AXES];
+
+pub trait Source: Sync {
+    /// How the values lie, so that they can be visited in that order.
+    fn chunk_layout(&self) -> ChunkLayout;
+
+    /// Fills `into` with a region of a field for some samples, and tells where each field that it
+    /// now holds lies: channels that are stored together arrive together.
+    fn read(
+        &self,
+        field: FieldId,
+        samples: &[usize],
+        region: &Region,
+        into: &mut Values,
+    ) -> Result<Vec<Placement>, ReadError>;
+}
+
+/// One sample's region as an array of its own, with the field's `axes` in that order.
+pub fn read_array(
+    source: &dyn Source,
+    field: FieldId,
+    sample: usize,
+    region: &Region,
+    axes: &[AxisId],
+) -> Result<ArrayD<f64>, ReadError> {
+    fn widen<T: Element>(
+        values: &[T],
+        lens: Vec<usize>,
+        strides: Vec<usize>,
+    ) -> Option<ArrayD<f64>> {
+        let view = ArrayView::from_shape(lens.clone().strides(strides), values).ok()?;
+        ArrayD::from_shape_vec(lens, view.iter().map(|&value| value.into()).collect()).ok()
+    }
+    let mut values = Values::default();
+    let placements = source.read(field, &[sample], region, &mut values)?;
+    let array = placements.iter().find(|placement| placement.field == field).and_then(|found| {
+        let (lens, strides) =
+            axes.iter().map(|&axis| (region[axis].len(), found.strides[1 + axis])).unzip();
+        match values.array() {
+            Array::Single(values) => widen(&values[found.offset..], lens, strides),
+            Array::Double(values) => widen(&values[found.offset..], lens, strides),
+        }
+    });
+    Ok(array.expect("a source places the field that it was asked for"))
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ChunkLayout {
+    pub order: Order,
+    /// The shape of what can only be read whole.
+    pub chunk: [usize; MOST_AXES],
+    /// How many samples one chunk holds.
+    pub samples: usize,
+}
+
+impl ChunkLayout {
+    /// These axes innermost, and the others before them.
+    pub fn ordered(inner: &[AxisId]) -> Self {
+        let mut order = std::array::from_fn(|axis| axis);
+        order.sort_by_key(|axis| inner.iter().position(|other| other == axis));
+        Self { order, chunk: [1; MOST_AXES], samples: 1 }
+    }
+}
+
+/// Where a field's region lies in a buffer.
+#[derive(Clone, Copy, Debug)]
+pub struct Placement {
+    pub field: FieldId,
+    /// Of the first sample's value at the region's start.
+    pub offset: usize,
+    pub strides: Strides,
+}

@@ -1,0 +1,192 @@
+//! Measurements: all that the later phases know of the arrays.
+
+use std::collections::HashMap;
+
+use common::ReadError;
+
+/// One object's tables.
+pub struct Measured {
+    pub reference: Table,
+    /// By run.
+    pub artifacts: Vec<Table>,
+}
+
+/// Whether two values differ by no more than another order of summation could explain, among
+/// measurements whose magnitude reaches `scale`.
+pub fn is_same_measurement(a: f64, b: f64, scale: f64) -> bool {
+    (a - b).abs() <= 1e-10 * scale
+}
+
+/// Some samples of one file.
+#[derive(Debug, PartialEq)]
+pub struct Rows {
+    pub samples: Vec<usize>,
+    /// For each sample: its coordinates, then its accuracy q.
+    pub values: Vec<f64>,
+    /// The samples that are invalid for every claim.
+    pub faults: Vec<(usize, ReadError)>,
+    /// False if the file could not give these samples at all.
+    pub were_read: bool,
+}
+
+impl Rows {
+    pub fn unread(samples: &[usize], claims: usize, fault: &ReadError) -> Self {
+        Self {
+            samples: samples.to_vec(),
+            values: vec![f64::NAN; samples.len() * (claims + 1)],
+            faults: samples.iter().map(|&sample| (sample, fault.clone())).collect(),
+            were_read: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Unmeasured,
+    Read,
+    Unread,
+}
+
+/// A row for each sample of one file, by the sample's place in the reference.
+#[derive(Clone)]
+pub struct Table {
+    width: usize,
+    values: Vec<f64>,
+    states: Vec<State>,
+    faults: HashMap<usize, ReadError>,
+    /// For an artifact with an ensemble or an interval: the ends of what it holds likely.
+    spread: Option<Box<Table>>,
+}
+
+impl Table {
+    pub fn new(samples: usize, claims: usize) -> Self {
+        let width = claims + 1;
+        Self {
+            width,
+            values: vec![0.0; samples * width],
+            states: vec![State::Unmeasured; samples],
+            faults: HashMap::new(),
+            spread: None,
+        }
+    }
+
+    pub fn columns(&self) -> usize {
+        self.width - 1
+    }
+
+    /// The same rows, after `places` that are unmeasured.
+    pub fn moved_on(&self, places: usize) -> Self {
+        let mut moved = Self::new(places, self.columns());
+        moved.values.extend(&self.values);
+        moved.states.extend(&self.states);
+        moved.faults.extend(self.faults.iter().map(|(at, fault)| (places + at, fault.clone())));
+        moved.spread = self.spread().map(|spread| Box::new(spread.moved_on(places)));
+        moved
+    }
+
+    pub fn spread(&self) -> Option<&Table> {
+        self.spread.as_deref()
+    }
+
+    pub fn spread_mut(&mut self) -> Option<&mut Table> {
+        self.spread.as_deref_mut()
+    }
+
+    pub fn set_spread(&mut self, spread: Table) {
+        self.spread = Some(Box::new(spread));
+    }
+
+    pub fn insert(&mut self, rows: Rows) {
+        self.insert_where(rows, |_| true);
+    }
+
+    pub fn insert_where(&mut self, mut rows: Rows, wanted: impl Fn(usize) -> bool) {
+        for (&sample, row) in rows
+            .samples
+            .iter()
+            .zip(rows.values.chunks(self.width))
+            .filter(|(sample, _)| wanted(**sample))
+        {
+            self.values[sample * self.width..][..self.width].copy_from_slice(row);
+            self.states[sample] = if rows.were_read { State::Read } else { State::Unread };
+        }
+        rows.faults.retain(|(sample, _)| wanted(*sample));
+        self.faults.extend(rows.faults);
+    }
+
+    /// The rows of those of `samples` that were read, in batches.
+    pub fn records(&self, samples: &[usize]) -> impl Iterator<Item = Rows> {
+        samples.chunks(4096).map(|samples| {
+            let samples: Vec<_> = samples
+                .iter()
+                .copied()
+                .filter(|&sample| self.states[sample] == State::Read)
+                .collect();
+            Rows {
+                values: samples.iter().flat_map(|&sample| self.row(sample)).copied().collect(),
+                faults: samples
+                    .iter()
+                    .filter_map(|&sample| Some((sample, self.fault(sample)?.to_owned())))
+                    .collect(),
+                samples,
+                were_read: true,
+            }
+        })
+    }
+
+    /// Why the first sample could not be read, if none could.
+    pub fn wholly_unread(&self) -> Option<&ReadError> {
+        let first = self.states.iter().position(|&state| state == State::Unread)?;
+        self.fault(first).filter(|_| !self.states.contains(&State::Read))
+    }
+
+    pub fn was_read(&self, sample: usize) -> bool {
+        self.states[sample] == State::Read
+    }
+
+    pub fn has(&self, sample: usize) -> bool {
+        self.states[sample] != State::Unmeasured
+    }
+
+    /// Why a sample is invalid for every claim.
+    pub fn fault(&self, sample: usize) -> Option<&ReadError> {
+        self.faults.get(&sample)
+    }
+
+    pub fn column(&self, claim: usize) -> Column<'_> {
+        Column { table: self, claim }
+    }
+
+    /// The accuracy q, if it is finite.
+    pub fn accuracy(&self, sample: usize) -> Option<f64> {
+        Some(self.row(sample)[self.width - 1])
+            .filter(|q| q.is_finite() && self.fault(sample).is_none())
+    }
+
+    fn row(&self, sample: usize) -> &[f64] {
+        assert!(self.has(sample), "a sample is measured before it is judged");
+        &self.values[sample * self.width..][..self.width]
+    }
+}
+
+/// One claim's coordinate in one file, and no way to anything else.
+#[derive(Clone, Copy)]
+pub struct Column<'a> {
+    table: &'a Table,
+    claim: usize,
+}
+
+impl<'a> Column<'a> {
+    /// The coordinate, or why the sample is invalid for this claim.
+    pub fn get(&self, sample: usize) -> Result<f64, &'a str> {
+        match (self.table.fault(sample), self.table.row(sample)[self.claim]) {
+            (Some(fault), _) => Err(fault.message()),
+            (None, value) if value.is_finite() => Ok(value),
+            _ => Err("the coordinate is not finite"),
+        }
+    }
+
+    pub fn truth(&self, sample: usize) -> f64 {
+        self.get(sample).expect("a bad reference stops the run before this")
+    }
+}

@@ -1,0 +1,141 @@
+//! What a prediction offers under a standard: a region for each radius, growing with it.
+//!
+//! A truth's score is the least radius whose region holds it. Calibration, verdicts and the audit
+//! know regions through this alone, so a new kind of region is one more case here.
+
+use engine::{Column, Table};
+use lang::contract::{Criterion, Interval};
+
+/// The nested regions of one sample.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Prediction {
+    /// estimate ± radius
+    Plain { estimate: f64 },
+    /// estimate ± radius × scale
+    Scaled { estimate: f64, scale: f64 },
+    /// [lower - radius, upper + radius]. A negative radius narrows it, down to its midpoint.
+    Native { estimate: f64, lower: f64, upper: f64 },
+}
+
+impl Prediction {
+    pub fn estimate(self) -> f64 {
+        match self {
+            Self::Plain { estimate }
+            | Self::Scaled { estimate, .. }
+            | Self::Native { estimate, .. } => estimate,
+        }
+    }
+
+    pub fn score(self, truth: f64) -> f64 {
+        let [lower, upper] = self.core();
+        self.radius_reaching((lower - truth).max(truth - upper))
+    }
+
+    pub fn ends(self, radius: f64) -> [f64; 2] {
+        let ([lower, upper], reach) = (self.core(), self.reach(radius));
+        [(lower - reach).min(self.middle()), (upper + reach).max(self.middle())]
+    }
+
+    pub fn width(self, radius: f64) -> f64 {
+        let [lower, upper] = self.core();
+        (upper - lower + 2.0 * self.reach(radius)).max(0.0)
+    }
+
+    /// The radius at which the region leaves a set. It is negative if the estimate is outside.
+    pub fn critical_radius(self, set: &Interval) -> f64 {
+        if matches!(self, Self::Native { .. }) && !set.contains(&self.middle()) {
+            return f64::NEG_INFINITY;
+        }
+        let [below, above] = set.room(self.core());
+        self.radius_reaching(below.min(above))
+    }
+
+    /// The region at radius 0.
+    fn core(self) -> [f64; 2] {
+        match self {
+            Self::Native { lower, upper, .. } => [lower, upper],
+            _ => [self.estimate(); 2],
+        }
+    }
+
+    fn middle(self) -> f64 {
+        let [lower, upper] = self.core();
+        lower.midpoint(upper)
+    }
+
+    /// How far the region extends on each side of the core.
+    fn reach(self, radius: f64) -> f64 {
+        match self {
+            Self::Plain { .. } | Self::Native { .. } => radius,
+            Self::Scaled { scale, .. } => radius * scale,
+        }
+    }
+
+    fn radius_reaching(self, distance: f64) -> f64 {
+        match self {
+            Self::Plain { .. } | Self::Native { .. } => distance,
+            Self::Scaled { scale, .. } => distance / scale,
+        }
+    }
+}
+
+/// The families of one artifact's samples under one standard.
+#[derive(Clone, Copy)]
+pub(crate) struct Predictions<'a> {
+    pub estimates: Column<'a>,
+    pub scales: Option<Column<'a>>,
+    /// The lower and upper ends, on the native track.
+    pub spreads: Option<[Column<'a>; 2]>,
+}
+
+impl<'a> Predictions<'a> {
+    pub fn of(criterion: Criterion, artifact: &'a Table) -> Self {
+        Self {
+            estimates: artifact.column(criterion.coordinate_column),
+            scales: criterion.scale_column.map(|column| artifact.column(column)),
+            spreads: None,
+        }
+    }
+
+    /// For the native criterion in this place. Nothing for an artifact without a spread.
+    pub fn native(criterion: Criterion, place: usize, artifact: &'a Table) -> Option<Self> {
+        let spread = artifact.spread()?;
+        Some(Self {
+            spreads: Some([2 * place, 2 * place + 1].map(|own| spread.column(own))),
+            ..Self::of(criterion, artifact)
+        })
+    }
+
+    /// Or why the sample is invalid under this standard.
+    pub fn get(&self, sample: usize) -> Result<Prediction, &'a str> {
+        let estimate = self.estimates.get(sample)?;
+        if let Some([lower, upper]) = self.spreads {
+            return Ok(Prediction::Native {
+                estimate,
+                lower: lower.get(sample)?,
+                upper: upper.get(sample)?,
+            });
+        }
+        match self.scales.map(|scales| scales.get(sample)) {
+            None => Ok(Prediction::Plain { estimate }),
+            Some(Ok(scale)) if scale > 0.0 => Ok(Prediction::Scaled { estimate, scale }),
+            Some(Ok(_)) => Err("the scale is not positive"),
+            Some(Err(_)) => Err("the scale is not finite"),
+        }
+    }
+
+    /// An invalid sample's is infinite.
+    pub fn score(&self, sample: usize, truth: f64) -> f64 {
+        self.get(sample).map_or(f64::INFINITY, |family| family.score(truth))
+    }
+
+    /// No radius keeps an invalid sample inside.
+    pub fn critical_radius(&self, sample: usize, set: &Interval) -> f64 {
+        self.get(sample).map_or(f64::NEG_INFINITY, |family| family.critical_radius(set))
+    }
+
+    /// What selection orders samples by: the deeper an estimate lies in the focal set, the less.
+    pub fn doubt(&self, sample: usize, focal: &Interval) -> f64 {
+        -self.critical_radius(sample, focal)
+    }
+}

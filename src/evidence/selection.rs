@@ -1,0 +1,84 @@
+//! Conformal selection: a p-value for each group, and Benjamini-Hochberg over a stratum's groups.
+//!
+//! The hypothesis is that some truth of the group lies outside the focal set. With the clipped
+//! score of Jin and Candès (arXiv:2210.01408), only calibration groups of which that is true can
+//! count against a new one.
+
+use itertools::Itertools;
+use lang::contract::Level;
+
+use super::{Ruling, Verdict};
+use crate::evidence::{Calibration, divide, worst_by_group};
+use crate::trial::Trial;
+
+/// What selection found for one group.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Finding {
+    p_value: f64,
+    is_selected: bool,
+    /// Why it could not have been.
+    obstacle: Option<&'static str>,
+}
+
+impl Finding {
+    pub fn rule<'a>(self, estimate: Result<f64, &'a str>) -> Ruling<'a> {
+        let verdict = match estimate {
+            Err(_) => Verdict::Invalid,
+            Ok(_) if self.is_selected => Verdict::Supported,
+            Ok(_) => Verdict::Unknown,
+        };
+        Ruling {
+            verdict,
+            estimate: estimate.ok(),
+            region: None,
+            complement: None,
+            p_value: Some(self.p_value),
+            reason: estimate.err().or(self.obstacle),
+        }
+    }
+}
+
+/// By group. Each stratum's evaluation groups are one batch, and invalid ones stay in it.
+pub(crate) fn select(trial: &Trial, fdr: &Level) -> Vec<Finding> {
+    let mut findings = vec![Finding::default(); trial.strata.of_group.len()];
+    for (batch, calibration) in
+        divide(trial.samples(), trial.strata).iter().zip(&trial.calibrations)
+    {
+        let doubt = |position| trial.predictions.doubt(position, &trial.sets.focal);
+        let doubts = worst_by_group(batch.iter().map(|own| (own.group, doubt(own.position))));
+        let counts = doubts.iter().map(|&(_, doubt)| count(doubt, calibration)).collect_vec();
+        let whole = calibration.groups() + 1;
+        let cutoff = benjamini_hochberg(&counts, whole, fdr);
+        let shortage = fdr.is_below(1, whole as u128).then_some("too few calibration groups");
+        for ((group, doubt), count) in doubts.into_iter().zip(counts) {
+            let spoilt = (doubt == f64::INFINITY).then_some("a sample of its group is invalid");
+            findings[group] = Finding {
+                p_value: count as f64 / whole as f64,
+                is_selected: count <= cutoff,
+                obstacle: spoilt.or(shortage),
+            };
+        }
+    }
+    findings
+}
+
+/// The p-value times n + 1. A tie counts against the group, and an invalid group's p-value is 1.
+fn count(doubt: f64, calibration: &Calibration) -> usize {
+    if doubt == f64::INFINITY {
+        return calibration.groups() + 1;
+    }
+    calibration.outsiders_within(doubt) + 1
+}
+
+/// Of p-values `count / whole`, the largest count that is selected, or 0. That is the k-th least of
+/// the m, for the largest k at which it is at most fdr × k / m.
+fn benjamini_hochberg(counts: &[usize], whole: usize, fdr: &Level) -> usize {
+    let (batch, mut place) = (counts.len() as u128, counts.len() as u128);
+    for (equal, &count) in counts.iter().sorted_unstable().rev().dedup_with_count() {
+        if !fdr.is_below(count as u128 * batch, whole as u128 * place) {
+            return count;
+        }
+        place -= equal as u128;
+    }
+    0
+}

@@ -1,0 +1,193 @@
+//! Checks an axis clause, and applies what a study changes about it.
+
+use common::diagnostic::{Diagnostic, Reported, Span, count, offer};
+use num_traits::ToPrimitive;
+
+use super::Regrid;
+use super::expression::Scope;
+use super::schema::GridData;
+use crate::contract::{Axis, Number, Spacing, Unit};
+use crate::syntax::ast::{Expr, ExprKind, Grid, Infix};
+
+const MOST_POINTS: usize = 1 << 24;
+
+pub(super) fn check(
+    name: &Span,
+    declared: &Grid,
+    is_time: bool,
+    regrid: &Regrid,
+    data: &mut GridData,
+    scope: &mut Scope,
+) -> Result<Axis, Reported> {
+    let restated = regrid.restated.iter().find(|(axis, _)| axis.text() == name.text());
+    let grid = restated.map_or(declared, |(_, grid)| grid);
+    let mut axis = Axis {
+        name: name.text().to_owned(),
+        unit: Unit::default(),
+        spacing: Spacing::Uneven,
+        points: vec![],
+        periodic: grid.periodic.is_some(),
+        is_time,
+        given: 0,
+        stride: 1,
+        stored_len: 0,
+        dataset: grid.stored.as_ref().or(declared.stored.as_ref()).map(|text| text.value.clone()),
+    };
+    match grid.kind.text() {
+        "cells" | "nodes" => even(&mut axis, grid, scope)?,
+        "points" => uneven(&mut axis, grid, data, scope)?,
+        other => {
+            return scope.fail(
+                Diagnostic::error(
+                    "axis-kind",
+                    format!("there is no kind of axis called `{other}`"),
+                )
+                .at(&grid.kind, "not known")
+                .help(match other {
+                    "linspace" => "`nodes(a, b, n)` is n points with both ends included".to_owned(),
+                    _ => offer(other, ["cells", "nodes", "points"], "kinds of axis"),
+                }),
+            );
+        }
+    }
+    axis.stored_len = axis.len();
+    if is_time && (axis.periodic || axis.points.first() > axis.points.last()) {
+        return scope.fail(malformed(&grid.span, "time must run forwards, and cannot be periodic"));
+    }
+    if let Some((span, stride)) = regrid.strides.iter().find(|(axis, _)| axis.text() == name.text())
+    {
+        scope.diagnostics.keep(apply_stride(&mut axis, *stride, span))?;
+    }
+    let given = match (&regrid.given, grid.given.as_ref().or(declared.given.as_ref())) {
+        (Some(given), _) if is_time => Some(given.clone()),
+        (_, Some(given)) => Some((given.span.clone(), scope.whole_number(given, 0)?)),
+        _ => None,
+    };
+    if let Some((span, given)) = given {
+        scope.diagnostics.keep(apply_given(&mut axis, given, &span))?;
+    }
+    Ok(axis)
+}
+
+fn malformed(span: &Span, why: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error("axis", "this axis is not well formed").at(span, why)
+}
+
+fn even(axis: &mut Axis, grid: &Grid, scope: &mut Scope) -> Result<(), Reported> {
+    let kind = grid.kind.text();
+    let unlike = |span: &Span, why: &str| {
+        malformed(span, why).help(format!("it should look like `{kind}(0 m, 1 m, 64)`"))
+    };
+    let [start, end, n] = grid.arguments.as_slice() else {
+        return scope.fail(unlike(&grid.span, "expected a start, an end and a number of points"));
+    };
+    if let Some(unit) = &grid.unit {
+        return scope.fail(unlike(&unit.span, "the unit goes with each end"));
+    }
+    let is_named = |argument: &&Expr| matches!(argument.kind, ExprKind::Infix(Infix::Is, ..));
+    if let Some(named) = grid.arguments.iter().find(is_named) {
+        return scope.fail(unlike(&named.span, "these arguments take no names"));
+    }
+    let is_cells = kind == "cells";
+    let (ends, n) =
+        (scope.constant_pair(start, end), scope.whole_number(n, if is_cells { 1 } else { 2 }));
+    let ((start, end, unit), n) = (ends?, n?);
+    if n > MOST_POINTS {
+        return scope
+            .fail(malformed(&grid.span, format!("an axis has at most {MOST_POINTS} points")));
+    }
+    let intervals = if is_cells { n } else { n - 1 } as f64;
+    let step = (&(&end - &start) / &intervals.into()).value();
+    if !step.is_normal() {
+        return scope.fail(unlike(&grid.span, "its ends must be finite and differ"));
+    }
+    // Over a common denominator the ends are whole numbers, so one rounding gives each point
+    // and the fourth of nodes(0, 1, 11) is the same 0.3 that a claim would write.
+    let denominator = |end: &Number| end.exact().and_then(|exact| exact.denom().to_f64());
+    let common = denominator(&start).zip(denominator(&end)).map(|(a, b)| a * b);
+    let common = common.filter(|&common| common < 1e15).unwrap_or(1.0);
+    let [start, end] = [start, end].map(|end| (&end * &common.into()).value());
+    let offset = if is_cells { 0.5 } else { 0.0 };
+    let point = |at: f64| (start * (intervals - at) + end * at) / (intervals * common);
+    axis.points = (0..n).map(|i| point(i as f64 + offset)).collect();
+    axis.spacing = if is_cells { Spacing::Cells(step) } else { Spacing::Nodes(step) };
+    axis.unit = unit;
+    Ok(())
+}
+
+fn uneven(
+    axis: &mut Axis,
+    grid: &Grid,
+    data: &mut GridData,
+    scope: &mut Scope,
+) -> Result<(), Reported> {
+    let dataset = match grid.arguments.as_slice() {
+        [only]
+            if !axis.periodic
+                && let ExprKind::Text(dataset) = &only.kind =>
+        {
+            dataset
+        }
+        _ => {
+            let fault = malformed(&grid.span, "expected one dataset, and no `periodic`");
+            return scope.fail(fault.help("it should look like `points(\"grid/y\"): m`"));
+        }
+    };
+    axis.unit = scope.unit(grid.unit.as_ref())?;
+    axis.dataset = Some(dataset.value.clone());
+    let Some(values) = scope.diagnostics.keep(data.read(&dataset.value, &dataset.span))? else {
+        return Ok(());
+    };
+    // Where each sample has its own copy the first stands for all, and the rest are held to it.
+    axis.points =
+        values.iter().copied().take(values.shape().last().copied().unwrap_or(1)).collect();
+    let steps = || axis.points.windows(2).map(|pair| pair[1] - pair[0]);
+    let ordered = steps().all(|step| step > 0.0) || steps().all(|step| step < 0.0);
+    if axis.points.is_empty() || !ordered || !axis.points.iter().all(|point| point.is_finite()) {
+        return scope.fail(
+            Diagnostic::error(
+                "axis-points",
+                format!("the dataset `{}` cannot be an axis", dataset.value),
+            )
+            .at(&dataset.span, "its values must be finite, and ascend or descend throughout")
+            .help("name the dataset that holds this axis's coordinates"),
+        );
+    }
+    Ok(())
+}
+
+fn apply_stride(axis: &mut Axis, stride: usize, span: &Span) -> Result<(), Diagnostic> {
+    if stride == 0 || axis.periodic && !axis.len().is_multiple_of(stride) {
+        let rule = if stride == 0 {
+            "a stride is at least 1"
+        } else {
+            "on a periodic axis it must divide the number of points"
+        };
+        return Err(Diagnostic::error(
+            "stride",
+            format!("`{}` cannot take a stride of {stride}", axis.name),
+        )
+        .at(span, format!("has {}", count(axis.len(), "point")))
+        .help(rule));
+    }
+    axis.stride = stride;
+    axis.points = axis.points.iter().copied().step_by(stride).collect();
+    if let Spacing::Cells(step) | Spacing::Nodes(step) = &mut axis.spacing {
+        *step *= stride as f64;
+    }
+    Ok(())
+}
+
+fn apply_given(axis: &mut Axis, given: usize, span: &Span) -> Result<(), Diagnostic> {
+    if !axis.is_time {
+        let fault = malformed(span, "only time has given frames");
+        return Err(fault.help(format!("declare it as `time {} = …`", axis.name)));
+    }
+    if given >= axis.len() && !axis.points.is_empty() {
+        return Err(Diagnostic::error("all-given", "no frame is left to predict")
+            .at(span, format!("{given} given, of {}", count(axis.len(), "frame")))
+            .help("`given` counts the frames that were the model's input, after any stride"));
+    }
+    axis.given = given;
+    Ok(())
+}

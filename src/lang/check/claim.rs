@@ -1,0 +1,120 @@
+//! Checks one claim against one object.
+
+use std::collections::HashSet;
+
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span};
+
+use super::evidence::standards;
+use super::expression::Scope;
+use super::names::{Meaning, Names, at_most_once, missing_clause};
+use super::sets::{resolve_sets, written_sets};
+use crate::contract::{Contract, Object};
+use crate::syntax::ast::{Clause, Expr, Form, Keyword};
+
+/// The checks that need no object: which clauses the claim has.
+pub(super) fn check_clauses(claim: &Clause, diagnostics: &mut Diagnostics) {
+    use Keyword::*;
+    let single =
+        [Sentence, Object, Coordinate, Focal, Gap, Complements, Stratum, Evidence, NotApplicable];
+    at_most_once(claim, &single, diagnostics);
+    let missing = [Object, Coordinate, Focal, Evidence]
+        .into_iter()
+        .filter(|&keyword| claim.first(keyword).is_none());
+    missing.for_each(|keyword| diagnostics.push(missing_clause(claim, keyword)));
+    if claim.first(Assume).is_none() {
+        let example = "assume \"Runs are exchangeable.\"";
+        diagnostics.push(
+            Diagnostic::warning("no-assumptions", "this claim states no assumptions")
+                .at(&claim.span, "has no `assume` clause")
+                .help(format!("say what links the data to the claim, as in `{example}`")),
+        );
+    }
+}
+
+/// The `let`s and regions of a claim that its coordinate, sets and standards do not depend on.
+fn unused_names<'a>(claim: &'a Clause, names: &Names<'a>) -> Vec<&'a Span> {
+    let mut waiting: Vec<&Expr> = vec![];
+    for clause in &claim.body {
+        match &clause.form {
+            Form::Expr(expr) => waiting.push(expr),
+            Form::Arguments(standards) => waiting.extend(standards),
+            Form::Complements(sets) => waiting.extend(sets.iter().flat_map(|(_, set)| set)),
+            // What it would have used is not known.
+            Form::Faulty(_) => return vec![],
+            _ => {}
+        }
+    }
+    let mut used = HashSet::new();
+    while let Some(expr) = waiting.pop() {
+        if let Some(name) = expr.name().filter(|name| used.insert(*name))
+            && let [(_, Meaning::Let(value) | Meaning::Region(value))] = names.meanings(name)
+        {
+            waiting.push(value);
+        }
+        waiting.extend(expr.parts());
+    }
+    claim.body.iter().filter_map(Clause::name).filter(|name| !used.contains(name.text())).collect()
+}
+
+pub(super) fn check<'a>(
+    claim: &'a Clause,
+    object: &Object,
+    names: &Names<'a>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Contract, Reported> {
+    let mut names = names.clone();
+    names.define_all(&claim.body, diagnostics);
+    let mut scope = Scope::new(&object.schema, &names, diagnostics);
+    scope.pilots = Some(vec![]);
+
+    // Each part is checked before any is given up on, so that one run tells of every fault.
+    let coordinate = expression(claim, Keyword::Coordinate).and_then(|expr| scope.coordinate(expr));
+    scope.own_coordinate = Some(coordinate.clone());
+    let written = written_sets(claim, &mut scope);
+    let standards = standards(claim, &mut scope);
+    let pilots = scope.pilots.take().unwrap_or_default();
+    let (coordinate, written) = (coordinate?, written?);
+    for name in unused_names(claim, &names) {
+        let help = "use it or remove it; a region applies only where it is selected, \
+                    as in `h[basin]`";
+        diagnostics.push(
+            Diagnostic::warning("unused", format!("this claim never uses `{}`", name.quote()))
+                .at(name, "has no effect")
+                .help(help),
+        );
+    }
+    if !coordinate.term.reads_answer {
+        diagnostics.push(
+            Diagnostic::warning("no-prediction", "this coordinate reads no prediction")
+                .at(&coordinate.span, "is the same for every method")
+                .note("Its radius will be 0, and its verdicts will say nothing about any model."),
+        );
+    }
+    let sets = resolve_sets(&object.name, &written, &coordinate, &pilots, diagnostics);
+    let (sets, standards) = (sets?, standards?);
+    let stratum = claim.first(Keyword::Stratum).and_then(|clause| match &clause.form {
+        Form::Stratum(Some(column)) => Some((column.value.clone(), column.span.clone())),
+        _ => None,
+    });
+    Ok(Contract {
+        claim: claim.name().ok_or(Reported)?.text().to_owned(),
+        sentence: claim.texts(Keyword::Sentence).next(),
+        assumptions: claim.texts(Keyword::Assume).collect(),
+        not_applicable: claim.texts(Keyword::NotApplicable).next(),
+        coordinate,
+        pilots,
+        written,
+        sets,
+        stratum,
+        native: standards[0].native(),
+        standards,
+    })
+}
+
+/// The expression of a clause. If that is missing or faulty, it is already reported.
+pub(super) fn expression(claim: &Clause, keyword: Keyword) -> Result<&Expr, Reported> {
+    match claim.first(keyword).map(|clause| &clause.form) {
+        Some(Form::Expr(expr)) => Ok(expr),
+        _ => Err(Reported),
+    }
+}

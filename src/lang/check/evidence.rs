@@ -1,0 +1,175 @@
+//! Checks the standards of a claim's `evidence` clause.
+
+use common::diagnostic::{Diagnostic, Reported, Span, decimal, listing, offer};
+
+use super::expression::Scope;
+use crate::contract::{
+    Binary, Conformal, Extent, Guarantee, Kind, Level, Scale, Standard, Term, Unit,
+};
+use crate::syntax::ast::{Clause, Expr, ExprKind, Form, Keyword};
+use crate::syntax::on_one_line;
+
+const CONFORMAL: &str = "conformal(95%)";
+const WITH_OPTIONS: &str = "conformal(95%, confidence = 95%, scale = 1 cm, joint = state)";
+const SELECTION: &str = "selection(fdr = 10%)";
+
+/// At least one, with the primary one first.
+pub(super) fn standards(claim: &Clause, scope: &mut Scope) -> Result<Vec<Standard>, Reported> {
+    let Some(Form::Arguments(items)) = claim.first(Keyword::Evidence).map(|clause| &clause.form)
+    else {
+        return Err(Reported);
+    };
+    let checked: Vec<_> = items.iter().map(|item| standard(item, scope)).collect();
+    let standards: Vec<_> = checked.into_iter().collect::<Result<_, _>>()?;
+    let names: Vec<_> = standards.iter().map(Standard::to_string).collect();
+    for (place, name) in names.iter().enumerate() {
+        if let Some(first) = names[..place].iter().position(|earlier| earlier == name) {
+            return scope.fail(
+                Diagnostic::error("repeated-standard", format!("`{name}` is listed twice"))
+                    .at(&standards[place].span, "again")
+                    .at(&standards[first].span, "first here")
+                    .help("remove one of them"),
+            );
+        }
+    }
+    Ok(standards)
+}
+
+fn standard(expr: &Expr, scope: &mut Scope) -> Result<Standard, Reported> {
+    let help = match &expr.kind {
+        ExprKind::Call(name, arguments) => match name.text() {
+            "conformal" => return conformal(&expr.span, arguments, scope),
+            "selection" => return selection(&expr.span, arguments, scope),
+            other => offer(other, ["conformal", "selection"], "standards"),
+        },
+        _ if expr.name() == Some("selection") => format!("write `{SELECTION}`"),
+        _ => format!("write `{CONFORMAL}`"),
+    };
+    let fault = Diagnostic::error("evidence", "this is not an evidence standard");
+    scope.fail(fault.at(&expr.span, "not known").help(help))
+}
+
+fn conformal(span: &Span, arguments: &[Expr], scope: &mut Scope) -> Result<Standard, Reported> {
+    let options = ["confidence", "scale", "joint"];
+    let usage = if arguments.len() > 1 { WITH_OPTIONS } else { CONFORMAL };
+    let ([written], [confidence, scale, joint]) =
+        scope.arguments(span, arguments, options, usage)?;
+    let level = level(written, scope);
+    let confidence = confidence.map(|expr| self::confidence(expr, scope)).transpose();
+    let scale = scale.map(|expr| self::scale(expr, scope)).transpose();
+    let joint = joint.map(|expr| joint_name(expr, scope)).transpose();
+    let conformal =
+        Conformal { level: level?, confidence: confidence?, scale: scale?, joint: joint? };
+    Ok(Standard {
+        is_native: false,
+        guarantee: Guarantee::Conformal(Box::new(conformal)),
+        span: span.clone(),
+        level_span: written.span.clone(),
+    })
+}
+
+fn selection(span: &Span, arguments: &[Expr], scope: &mut Scope) -> Result<Standard, Reported> {
+    let ([], [Some(written)]) = scope.arguments(span, arguments, ["fdr"], SELECTION)? else {
+        return scope.wrong_arguments(span, "has no `fdr`", SELECTION);
+    };
+    let fdr = proper_share(written, "rate", "10%", scope)?;
+    if fdr.value() > 0.5 {
+        let help = format!("`fdr` is the share that may be wrong: try `{}`", fdr.complement());
+        scope.diagnostics.push(
+            Diagnostic::warning("high-fdr", "at this rate most supported groups may be wrong")
+                .at(&written.span, format!("allows {fdr} of them to be"))
+                .help(help),
+        );
+    }
+    Ok(Standard {
+        is_native: false,
+        guarantee: Guarantee::Selection { fdr },
+        span: span.clone(),
+        level_span: written.span.clone(),
+    })
+}
+
+fn level(expr: &Expr, scope: &mut Scope) -> Result<Level, Reported> {
+    let level = proper_share(expr, "level", "95%", scope)?;
+    if level.value() < 0.5 {
+        let help = "the level is the coverage, not the error rate: for alpha = 0.05, write `95%`";
+        scope.diagnostics.push(
+            Diagnostic::warning("low-level", "at this level most regions will miss the truth")
+                .at(&expr.span, format!("promises a coverage of {level}"))
+                .help(help),
+        );
+    }
+    Ok(level)
+}
+
+fn confidence(expr: &Expr, scope: &mut Scope) -> Result<Level, Reported> {
+    let confidence = proper_share(expr, "confidence", "95%", scope)?;
+    if confidence.value() < 0.5 {
+        let title = "at this confidence most calibration sets may fall short of the level";
+        scope.diagnostics.push(
+            Diagnostic::warning("low-confidence", title)
+                .at(&expr.span, format!("promises the level for {confidence} of them"))
+                .help("the confidence is the chance of success: for delta = 0.05, write `95%`"),
+        );
+    }
+    Ok(confidence)
+}
+
+fn proper_share(
+    expr: &Expr,
+    what: &str,
+    usual: &str,
+    scope: &mut Scope,
+) -> Result<Level, Reported> {
+    if let Some(share) = scope.share(expr)?.exact().cloned().and_then(Level::new) {
+        return Ok(share);
+    }
+    scope.fail(
+        Diagnostic::error("level", format!("no finite calibration can reach this {what}"))
+            .at(&expr.span, "must lie strictly between 0% and 100%")
+            .help(format!("{usual} is usual")),
+    )
+}
+
+fn scale(expr: &Expr, scope: &mut Scope) -> Result<Scale, Reported> {
+    let value = scope.number(expr)?;
+    let axes = value.term.extent.axes().map(|axis| format!("`{}`", scope.schema.axes[axis].name));
+    let axes = listing(axes);
+    if !axes.is_empty() {
+        return scope.fail(
+            Diagnostic::error("not-scalar", "a scale must be one number per sample")
+                .at(&expr.span, format!("still varies over {axes}"))
+                .help("pick a point on each axis, or reduce with `mean`, `std`, `rms` or `max`"),
+        );
+    }
+    let scale = Scale { term: value.term, unit: value.unit, text: on_one_line(&expr.span) };
+    if let Some(constant) = scale.term.number().map(|number| number.value())
+        && !(constant > 0.0 && constant.is_finite())
+    {
+        return scope.fail(
+            Diagnostic::error("scale", "a scale must be finite and positive")
+                .at(&expr.span, format!("is {}", decimal(constant)))
+                .help("give the size of a typical error, or something that grows with it"),
+        );
+    }
+    let coordinate = scope.own_coordinate.clone().expect("the coordinate is checked first")?;
+    Ok(converted(scale, &coordinate.unit))
+}
+
+/// In the coordinate's unit where it can be, so that the score is a plain number.
+fn converted(scale: Scale, unit: &Unit) -> Scale {
+    let Some(factor) = scale.unit.factor_to(unit) else { return scale };
+    let term = |kind| Term::new(kind, Extent::default());
+    let term = match scale.term.number() {
+        Some(constant) => term(Kind::Number(constant * &factor)),
+        None => term(Kind::Binary(Binary::Multiply, scale.term, term(Kind::Number(factor)))),
+    };
+    Scale { term, unit: unit.clone(), text: scale.text }
+}
+
+fn joint_name(expr: &Expr, scope: &mut Scope) -> Result<Span, Reported> {
+    if expr.name().is_some() {
+        return Ok(expr.bare().span.clone());
+    }
+    scope.wrong_arguments(&expr.span, "is not a name", "conformal(95%, joint = state)")
+}

@@ -1,0 +1,280 @@
+//! Function calls: their arguments, and the functions that are not reductions.
+
+use std::sync::Arc;
+
+use common::diagnostic::{Diagnostic, Span, count, offer};
+
+use super::{Checked, Scope, Value, range};
+use crate::contract::{Binary, Extent, Kind, Pilot, Reduction, Unary, Unit};
+use crate::syntax::ast::{Expr, ExprKind, Infix};
+
+/// Every function, by an example of its use.
+const FUNCTIONS: [&str; 21] = [
+    "mean(h, over = t)",
+    "integral(h, over = (x, y))",
+    "min(h, over = t)",
+    "max(h, over = t)",
+    "fraction(h > 1 m, over = t)",
+    "rms(h, over = t)",
+    "std(h, over = t)",
+    "quantile(h, 90%, over = t)",
+    "first(max(h) > 1 m, else = 2 s)",
+    "occurs(h > 1 m)",
+    "d(h, x)",
+    "where(h > 1 m, h, 0)",
+    "initial(h)",
+    "pilot(25%, max(h[t = last]))",
+    "abs(h)",
+    "sqrt(h)",
+    "log(u)",
+    "log10(u)",
+    "exp(u)",
+    "sin(u)",
+    "cos(u)",
+];
+
+/// What NumPy calls things.
+const SYNONYMS: &[(&str, &str)] = &[
+    ("sum", "`integral(…)` adds up over space, weighing each cell by its size"),
+    ("trapz", "write `integral(…)`"),
+    ("average", "write `mean(…)`"),
+    ("avg", "write `mean(…)`"),
+    ("median", "write `quantile(…, 50%)`"),
+    ("percentile", "write `quantile(…, 90%)`"),
+    ("gradient", "write `d(h, x)`"),
+    ("diff", "write `d(h, x)`"),
+    (
+        "any",
+        "`occurs(…)` is 1 if a condition holds anywhere; `max(h) > 1` is a condition over time",
+    ),
+    ("maximum", "write `where(a > b, a, b)`"),
+    ("minimum", "write `where(a < b, a, b)`"),
+    ("float", "write the number itself; no limit is `inf`"),
+    ("var", "write `std(…)^2`"),
+    ("pow", "write a power as `^`"),
+    ("ln", "write `log(…)`"),
+    ("nearest", "`nearest` stands in a selection, as in `h[x = nearest(0.5)]`"),
+];
+
+/// An example of a function's use, if there is such a function.
+pub(super) fn usage(name: &str) -> Option<&'static str> {
+    FUNCTIONS.into_iter().find(|usage| function_name(usage) == name)
+}
+
+fn function_name(usage: &str) -> &str {
+    usage.split('(').next().unwrap_or(usage)
+}
+
+/// What to say of a named argument that is not among those that a function takes.
+fn why_not_taken(name: &str, taken: &[&str]) -> String {
+    match name {
+        "axis" | "dim" if taken.contains(&"over") => "axes are named with `over`".to_owned(),
+        "alpha" => "give the level, which is 1 - alpha".to_owned(),
+        _ => format!("it takes no `{name}`"),
+    }
+}
+
+impl Scope<'_> {
+    pub(super) fn call(&mut self, name: &Span, items: &[Expr], span: &Span) -> Checked {
+        let Some(usage) = usage(name.text()) else {
+            let help = match SYNONYMS.iter().find(|(synonym, _)| *synonym == name.text()) {
+                Some((_, help)) => (*help).to_owned(),
+                None if !self.names.meanings(name.text()).is_empty() => {
+                    format!("select with square brackets: `{}[t = last]`", name.text())
+                }
+                None => offer(name.text(), FUNCTIONS.map(function_name), "functions"),
+            };
+            let fault = Diagnostic::error(
+                "unknown-function",
+                format!("there is no function `{}`", name.quote()),
+            );
+            return self.fail(fault.at(name, "not known").help(help));
+        };
+        let call = Call { items, span, usage };
+        match name.text() {
+            "mean" => self.reduce(Reduction::Mean, &call),
+            "integral" => self.reduce(Reduction::Integral, &call),
+            "min" => self.reduce(Reduction::Min, &call),
+            "max" => self.reduce(Reduction::Max, &call),
+            "rms" => self.reduce(Reduction::Rms, &call),
+            "std" => self.reduce(Reduction::Std, &call),
+            "fraction" => self.fraction(&call),
+            "quantile" => self.quantile(&call),
+            "first" => self.first(&call),
+            "occurs" => self.occurs(&call),
+            "d" => self.derivative(&call),
+            "where" => self.choice(&call),
+            "initial" => self.initial(&call),
+            "pilot" => self.pilot(&call),
+            "abs" => self.pointwise(Unary::Abs, &call),
+            "sqrt" => self.pointwise(Unary::Sqrt, &call),
+            "log" => self.pointwise(Unary::Log, &call),
+            "log10" => self.pointwise(Unary::Log10, &call),
+            "exp" => self.pointwise(Unary::Exp, &call),
+            "sin" => self.pointwise(Unary::Sin, &call),
+            _ => self.pointwise(Unary::Cos, &call),
+        }
+    }
+
+    pub fn wrong_arguments<T>(
+        &mut self,
+        span: &Span,
+        why: impl std::fmt::Display,
+        usage: &str,
+    ) -> Checked<T> {
+        let fault = Diagnostic::error(
+            "arguments",
+            format!("these arguments do not fit `{}`", function_name(usage)),
+        );
+        self.fail(fault.at(span, why).help(format!("it should look like `{usage}`")))
+    }
+
+    /// Exactly `P` plain arguments, and any of the named ones.
+    pub fn arguments<'e, const P: usize, const N: usize>(
+        &mut self,
+        span: &Span,
+        items: &'e [Expr],
+        names: [&str; N],
+        usage: &str,
+    ) -> Checked<([&'e Expr; P], [Option<&'e Expr>; N])> {
+        let (mut plain, mut named) = (vec![], [None; N]);
+        for item in items {
+            match &item.kind {
+                ExprKind::Infix(Infix::Is, key, value)
+                    if let Some(name) = key.name()
+                        && (self.names.meanings(name).is_empty() || names.contains(&name)) =>
+                {
+                    let Some(slot) = names.iter().position(|known| *known == name) else {
+                        return self.wrong_arguments(&key.span, why_not_taken(name, &names), usage);
+                    };
+                    if named[slot].replace(&**value).is_some() {
+                        return self.wrong_arguments(&key.span, "given twice", usage);
+                    }
+                }
+                _ => plain.push(item),
+            }
+        }
+        match plain.try_into() {
+            Ok(plain) => Ok((plain, named)),
+            Err(ref plain)
+                if let ([a, b], name @ ("min" | "max")) =
+                    (plain.as_slice(), function_name(usage))
+                    && self.axis_of(b).is_none() =>
+            {
+                let (a, b, sign) =
+                    (a.span.quote(), b.span.quote(), if name == "min" { '<' } else { '>' });
+                self.fail(
+                    Diagnostic::error(
+                        "arguments",
+                        format!("`{name}` reduces one expression over its axes"),
+                    )
+                    .at(span, "compares two values")
+                    .help(format!("write `where({a} {sign} {b}, {a}, {b})`")),
+                )
+            }
+            Err(plain) => self.wrong_arguments(
+                span,
+                format!("has {} where it takes {P}", count(plain.len(), "unnamed argument")),
+                usage,
+            ),
+        }
+    }
+
+    pub(super) fn unpack<'e, const P: usize, const N: usize>(
+        &mut self,
+        call: &Call<'e>,
+        names: [&str; N],
+    ) -> Checked<([&'e Expr; P], [Option<&'e Expr>; N])> {
+        self.arguments(call.span, call.items, names, call.usage)
+    }
+
+    fn pointwise(&mut self, operator: Unary, call: &Call) -> Checked {
+        let ([operand], []) = self.unpack(call, [])?;
+        let value = self.number(operand)?;
+        let radians = Unit::named("rad").and_then(|radian| value.in_unit(&radian));
+        let value = match (operator, radians) {
+            (Unary::Abs, _) => value,
+            (Unary::Sqrt, _) => Value { unit: value.unit.power(0.5), ..value },
+            (Unary::Sin | Unary::Cos, Some(angle)) => Value { unit: Unit::default(), ..angle },
+            _ => self.plain(value)?,
+        };
+        self.not_nan(value.unary(operator), call.span)
+    }
+
+    fn choice(&mut self, call: &Call) -> Checked {
+        let ([condition, yes, no], []) = self.unpack(call, [])?;
+        let (condition, yes, no) = (self.condition(condition), self.number(yes), self.number(no));
+        let (yes, no) = self.unify(yes?, no?)?;
+        self.choose(condition?, yes, no)
+    }
+
+    pub(super) fn choose(&mut self, condition: Value, yes: Value, no: Value) -> Checked {
+        let kind = Kind::Where(condition.term.clone(), yes.term.clone(), no.term.clone());
+        let branches = self.combine(Binary::Add, &yes, &no, Unit::default())?;
+        let extent = self.joint_extent(&condition, &branches)?;
+        let value = Value::new(kind, extent, yes.unit.clone(), &condition.span);
+        Ok(value.within(range::hull(yes.range.into_iter().chain(no.range))))
+    }
+
+    fn initial(&mut self, call: &Call) -> Checked {
+        let ([operand], []) = self.unpack(call, [])?;
+        if self.schema.time().is_none_or(|time| self.schema.axes[time].given == 0) {
+            let help = "say how many the model was given, \
+                        as in `time t = nodes(0, 1, 11) given 3`";
+            return self.fail(
+                Diagnostic::error("nothing-given", "this object has no given frames")
+                    .at(call.span, "needs the last of them")
+                    .help(help),
+            );
+        }
+        let outer = std::mem::replace(&mut self.initial, true);
+        let value = self.value(operand);
+        self.initial = outer;
+        value
+    }
+
+    fn pilot(&mut self, call: &Call) -> Checked {
+        let (level, of) = match self.own_coordinate.clone() {
+            _ if self.pilots.is_none() => {
+                let fault = Diagnostic::error("stray-pilot", "a pilot belongs in a claim");
+                return self.fail(
+                    fault.at(call.span, "cannot shape a schema").help("write a number here"),
+                );
+            }
+            Some(own) if call.items.len() == 1 => (self.share(&call.items[0]), own),
+            None if call.items.len() == 1 => {
+                return self.wrong_arguments(
+                    call.span,
+                    "inside a coordinate, a pilot must say what it is a quantile of",
+                    call.usage,
+                );
+            }
+            _ => {
+                let ([level, of], []) = self.unpack(call, [])?;
+                (self.share(level), self.coordinate(of))
+            }
+        };
+        let (level, of) = (level?.value(), of?);
+        let pilots = self.pilots.get_or_insert_default();
+        let twin = pilots
+            .iter()
+            .position(|pilot| pilot.level == level && Arc::ptr_eq(&pilot.of.term, &of.term));
+        let value = Value::new(
+            Kind::Pilot(twin.unwrap_or(pilots.len())),
+            Extent::default(),
+            of.unit.clone(),
+            call.span,
+        );
+        let value = value.within(of.range);
+        if twin.is_none() {
+            pilots.push(Pilot { level, of, span: call.span.clone(), value: None });
+        }
+        Ok(value)
+    }
+}
+
+pub(super) struct Call<'e> {
+    items: &'e [Expr],
+    pub span: &'e Span,
+    pub usage: &'static str,
+}

@@ -1,0 +1,215 @@
+//! The places where an expression must be of a certain type.
+
+use common::diagnostic::{Diagnostic, decimal, listing};
+
+use super::{Checked, Scope, Value};
+use crate::contract::{Bound, Coordinate, Number, Table, Unit};
+use crate::syntax::ast::{Expr, ExprKind, Infix};
+
+impl Scope<'_> {
+    pub fn number(&mut self, expr: &Expr) -> Checked {
+        let value = self.value(expr)?;
+        if !value.is_condition {
+            return Ok(value);
+        }
+        let help = "`fraction(…)` is the share where a condition holds, `occurs(…)` is 1 if it \
+                    ever does, and `where(…, 1, 0)` is 1 at each point where it does";
+        self.fail(
+            Diagnostic::error("expected-number", "a number is needed here, not a condition")
+                .at(&expr.span, "is true or false")
+                .help(help),
+        )
+    }
+
+    pub(super) fn condition(&mut self, expr: &Expr) -> Checked {
+        match self.value(expr)? {
+            value if value.is_condition => Ok(value),
+            value => self.fail(
+                Diagnostic::error("expected-condition", "a condition is needed here, not a number")
+                    .at(&expr.span, format!("is {}", value.unit.phrase()))
+                    .help(format!("compare it, as in `{} > 0`", expr.span.quote())),
+            ),
+        }
+    }
+
+    /// A condition that the grid alone decides.
+    pub fn grid_condition(&mut self, expr: &Expr) -> Checked {
+        let value = self.condition(expr).and_then(|value| self.on_grid(value))?;
+        if value.term.table().is_some_and(|table| table.values().any(f64::is_nan)) {
+            let fault =
+                Diagnostic::error("undecidable", "this condition cannot be decided at every point");
+            let help = "look for a NaN in a map, or the root or logarithm of a negative number";
+            return self.fail(fault.at(&expr.span, "compares a NaN").help(help));
+        }
+        Ok(value)
+    }
+
+    pub fn grid_number(&mut self, expr: &Expr) -> Checked {
+        self.number(expr).and_then(|value| self.on_grid(value))
+    }
+
+    fn on_grid(&mut self, value: Value) -> Checked {
+        let fault =
+            Diagnostic::error("not-on-grid", "regions, masks and weights depend on the grid alone");
+        if value.term.reads_samples() {
+            let help =
+                "to count or weigh points by a field's value, use `fraction(…)` or `where(…)`";
+            self.fail(fault.at(&value.span, "depends on a field").help(help))
+        } else if value.term.table().is_none() && !value.is_waiting() {
+            let help = format!(
+                "use arithmetic on axes, maps and constants, over at most {} points",
+                Table::MOST_POINTS
+            );
+            self.fail(fault.at(&value.span, "cannot be worked out from it").help(help))
+        } else {
+            Ok(value)
+        }
+    }
+
+    /// One number per sample.
+    pub fn coordinate(&mut self, expr: &Expr) -> Checked<Coordinate> {
+        let Value { term, unit, range, span, .. } = self.number(expr)?;
+        let axes: Vec<_> = term.extent.axes().map(|axis| &self.schema.axes[axis]).collect();
+        let help = match axes.as_slice() {
+            [] => return Ok(Coordinate { term, unit, range, span }),
+            [time] if time.is_time => {
+                format!(
+                    "pick one time, as in `[{0} = last]`, or reduce it, as in `max(…, over = {0})`",
+                    time.name
+                )
+            }
+            _ => "pick a point on each axis, or reduce with `mean`, `integral`, `min` or `max`"
+                .to_owned(),
+        };
+        let names = listing(axes.iter().map(|axis| format!("`{}`", axis.name)));
+        self.fail(
+            Diagnostic::error("not-scalar", "a coordinate must be one number per sample")
+                .at(&span, format!("still varies over {names}"))
+                .help(help),
+        )
+    }
+
+    /// A threshold or gap, in the unit of the claim's coordinate.
+    pub fn bound(&mut self, expr: &Expr) -> Checked<Bound> {
+        let value = self.number(expr)?;
+        if value.term.constant(&|_| Some(1.0)).is_none() {
+            return self.fail(
+                Diagnostic::error("bound-varies", "a threshold must be the same for every sample")
+                    .at(&expr.span, "is not a constant")
+                    .help(
+                        "move what varies into the coordinate, or take a quantile with `pilot(…)`",
+                    ),
+            );
+        }
+        let coordinate = self.own_coordinate.clone().expect("the coordinate is checked first")?;
+        let value = self.convert(value, &coordinate.unit, Some(&coordinate.span))?;
+        Ok(Bound { term: value.term, span: value.span })
+    }
+
+    pub fn interval_ends<'e>(&mut self, expr: &'e Expr) -> Checked<[(&'e Expr, bool); 2]> {
+        if let Some(ends) = expr.interval() {
+            return Ok(ends);
+        }
+        let (label, help) = match &expr.bare().kind {
+            ExprKind::Group { items, .. } if items.len() > 2 => (
+                format!("has {} items", items.len()),
+                "write two ends, with `.` as the decimal mark".to_owned(),
+            ),
+            _ if let Some(interval) = as_interval(expr) => {
+                ("is a comparison".to_owned(), format!("write `{interval}`"))
+            }
+            _ => (
+                "needs two ends".to_owned(),
+                "write `[a, b]`; a round bracket leaves its end out, as in `[1, inf)`".to_owned(),
+            ),
+        };
+        let fault = Diagnostic::error("expected-interval", "an interval is needed here");
+        self.fail(fault.at(&expr.span, label).help(help))
+    }
+
+    pub(super) fn constant(&mut self, value: &Value) -> Checked<Number> {
+        let fault = || {
+            Diagnostic::error("expected-constant", "a constant is needed here")
+                .at(&value.span, "depends on the data or the grid")
+                .help("write a number, or a `let` that stands for one")
+        };
+        self.diagnostics.keep(value.term.number().cloned().ok_or_else(fault))
+    }
+
+    /// Two constants in one unit.
+    pub fn constant_pair(&mut self, a: &Expr, b: &Expr) -> Checked<(Number, Number, Unit)> {
+        let (a, b) = (self.number(a), self.number(b));
+        let (a, b) = self.unify(a?, b?)?;
+        Ok((self.constant(&a)?, self.constant(&b)?, a.unit))
+    }
+
+    fn plain_constant(&mut self, expr: &Expr) -> Checked<Number> {
+        let value = self.number(expr).and_then(|value| self.plain(value))?;
+        self.constant(&value)
+    }
+
+    pub fn whole_number(&mut self, expr: &Expr, least: usize) -> Checked<usize> {
+        let fault = |label: String| {
+            Diagnostic::error(
+                "expected-count",
+                format!("a whole number of at least {least} is needed here"),
+            )
+            .at(&expr.span, label)
+            .help("this counts points or frames, and has no unit")
+        };
+        let value = self.number(expr)?;
+        let Some(value) = value.in_unit(&Unit::default()) else {
+            return self.fail(fault(format!("is {}", value.unit.phrase())));
+        };
+        let number = self.constant(&value)?;
+        let fault = || fault(format!("is {}", decimal(number.value())));
+        self.diagnostics.keep(
+            number
+                .whole()
+                .filter(|whole| (least..=u32::MAX as usize).contains(whole))
+                .ok_or_else(fault),
+        )
+    }
+
+    /// A level or quantile, from 0% to 100%.
+    pub fn share(&mut self, expr: &Expr) -> Checked<Number> {
+        let number = self.plain_constant(expr)?;
+        let fault = Diagnostic::error("expected-share", "this must lie between 0% and 100%")
+            .at(&expr.span, format!("is {}%", decimal(number.value() * 100.0)));
+        match number.value() {
+            0.0..=1.0 => Ok(number),
+            value @ 1.0..=100.0 if !expr.span.text().contains('%') => {
+                self.fail(fault.help(format!("write `{}%`", decimal(value))))
+            }
+            _ => self.fail(fault.help("write a share, as in `95%` or `0.95`")),
+        }
+    }
+}
+
+/// The interval that `h > 1`, `1 <= h` or `1 < h < 2` describes.
+fn as_interval(expr: &Expr) -> Option<String> {
+    /// The lesser side, the greater side, and whether they may be equal.
+    fn sides(expr: &Expr) -> Option<(&Expr, &Expr, bool)> {
+        let ExprKind::Infix(infix, a, b) = &expr.bare().kind else { return None };
+        let closed = matches!(infix, Infix::LessOrEqual | Infix::GreaterOrEqual);
+        match infix {
+            Infix::Less | Infix::LessOrEqual => Some((a, b, closed)),
+            Infix::Greater | Infix::GreaterOrEqual => Some((b, a, closed)),
+            _ => None,
+        }
+    }
+    let is_literal =
+        |end: &Expr| end.span.text().starts_with(|c: char| c.is_ascii_digit() || "-.".contains(c));
+    let from =
+        |end: &Expr, closed| format!("{}{}", if closed { '[' } else { '(' }, end.span.quote());
+    let to = |end: &Expr, closed| format!("{}{}", end.span.quote(), if closed { ']' } else { ')' });
+    let (low, high, closed) = sides(expr)?;
+    match (sides(low), sides(high)) {
+        (Some((low, _, first)), None) => {
+            Some(format!("{}, {}", from(low, first), to(high, closed)))
+        }
+        (None, None) if is_literal(low) => Some(format!("{}, inf)", from(low, closed))),
+        (None, None) if is_literal(high) => Some(format!("(-inf, {}", to(high, closed))),
+        _ => None,
+    }
+}

@@ -1,0 +1,214 @@
+//! Gives each expression a type: its axes, its unit, number or condition, and its range.
+
+mod call;
+mod expect;
+mod interval;
+mod name;
+mod operator;
+mod range;
+mod reduce;
+mod select;
+mod units;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span};
+
+use super::names::Names;
+use crate::contract::{
+    AxisId, Binary, Coordinate, Extent, Kind, Number, Pilot, Schema, Term, Unary, Unit, choose,
+};
+use crate::stack::with_deep_stack;
+use crate::syntax::ast::{Expr, ExprKind, Prefix};
+
+/// The most operations in one expression, with every `let` and derivative written out.
+const MOST_TERMS: usize = 5_000;
+
+type Checked<T = Value> = Result<T, Reported>;
+
+#[derive(Clone)]
+pub(super) struct Value {
+    pub term: Arc<Term>,
+    pub unit: Unit,
+    is_condition: bool,
+    range: range::Range,
+    /// Set if this is an axis's own coordinate, which matches constants within a tolerance.
+    axis: Option<AxisId>,
+    span: Span,
+}
+
+/// Checks the expressions of one claim, or of one clause of a schema.
+pub(super) struct Scope<'a> {
+    pub schema: &'a Schema,
+    names: &'a Names<'a>,
+    pub diagnostics: &'a mut Diagnostics,
+    /// The pilots met so far. Absent outside a claim, where there can be none.
+    pub pilots: Option<Vec<Pilot>>,
+    /// Set once the claim's coordinate has been checked.
+    pub own_coordinate: Option<Checked<Coordinate>>,
+    /// Each `let` and region, by name and by `initial`. An empty entry is being worked out.
+    defined: HashMap<(String, bool), Option<Checked>>,
+    /// Inside `initial(…)`, a field stands for its last given frame.
+    initial: bool,
+    /// How many operations have been met, which also bounds the depth of the recursion.
+    met: usize,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(schema: &'a Schema, names: &'a Names<'a>, diagnostics: &'a mut Diagnostics) -> Self {
+        let defined = HashMap::new();
+        Self {
+            schema,
+            names,
+            diagnostics,
+            pilots: None,
+            own_coordinate: None,
+            defined,
+            initial: false,
+            met: 0,
+        }
+    }
+
+    pub fn fail<T>(&mut self, diagnostic: Diagnostic) -> Checked<T> {
+        Err(self.diagnostics.report(diagnostic))
+    }
+
+    fn value(&mut self, expr: &Expr) -> Checked {
+        self.met += 1;
+        if self.met > MOST_TERMS {
+            return self.too_large(&expr.span, self.met == MOST_TERMS + 1);
+        }
+        match with_deep_stack(|| self.by_kind(expr))? {
+            value if value.term.size <= MOST_TERMS => {
+                Ok(Value { span: expr.span.clone(), ..value })
+            }
+            _ => self.too_large(&expr.span, true),
+        }
+    }
+
+    /// Only the first operation beyond the limit is reported.
+    fn too_large(&mut self, span: &Span, is_first: bool) -> Checked {
+        if !is_first {
+            return Err(Reported);
+        }
+        self.met = MOST_TERMS + 1;
+        let note = "Each use of a `let` or region counts in full, \
+                    and a derivative counts its operand twice.";
+        self.fail(
+            Diagnostic::error("too-large", "this expression is too large")
+                .at(span, format!("the limit is {MOST_TERMS} operations"))
+                .note(note)
+                .help("a reduction such as `mean` or `integral` can replace a long chain of terms"),
+        )
+    }
+
+    fn by_kind(&mut self, expr: &Expr) -> Checked {
+        let span = &expr.span;
+        match &expr.kind {
+            ExprKind::Quantity(number, unit) => self.quantity(number, unit.as_ref(), span),
+            ExprKind::Name => self.name(span),
+            ExprKind::Call(name, arguments) => self.call(name, arguments, span),
+            ExprKind::Select(operand, selectors) => self.select(operand, selectors),
+            ExprKind::Prefix(Prefix::Plus, operand) => self.number(operand),
+            ExprKind::Prefix(Prefix::Minus, operand) => {
+                Ok(self.number(operand)?.unary(Unary::Negate))
+            }
+            ExprKind::Prefix(Prefix::Not, operand) => {
+                Ok(self.condition(operand)?.unary(Unary::Not))
+            }
+            ExprKind::Infix(infix, left, right) => self.infix(*infix, left, right, span),
+            ExprKind::Group { items, square: (false, false) } if items.len() == 1 => {
+                self.value(&items[0])
+            }
+            ExprKind::Text(text) => self.fail(
+                Diagnostic::error("not-a-value", "a value is expected here")
+                    .at(span, "this is text")
+                    .help(format!("leave out the quotes: `{}`", text.span.quote())),
+            ),
+            ExprKind::Group { .. } => self.fail(
+                Diagnostic::error("not-a-value", "a value is expected here")
+                    .at(span, "this is a list or an interval")
+                    .help(
+                        "an interval follows `in`, as in `x in [0, 1]`; terms are grouped with ( )",
+                    ),
+            ),
+        }
+    }
+}
+
+impl Value {
+    /// A number with no known range. Whatever the grid alone decides is worked out now.
+    fn new(kind: Kind, extent: Extent, unit: Unit, span: &Span) -> Value {
+        let term = Term::new(folded(&kind).unwrap_or(kind), extent);
+        let range = range::of_constant(&term).unwrap_or(range::ANY);
+        Value { term, unit, is_condition: false, range, axis: None, span: span.clone() }
+    }
+
+    fn constant(number: Number, unit: Unit, span: &Span) -> Value {
+        Value::new(Kind::Number(number), Extent::default(), unit, span)
+    }
+
+    fn within(self, range: range::Range) -> Value {
+        Value { range: range::of_constant(&self.term).unwrap_or(range), ..self }
+    }
+
+    /// Applies an operator that leaves the unit as it is.
+    fn unary(self, operator: Unary) -> Value {
+        let value = Value::new(
+            Kind::Unary(operator, self.term.clone()),
+            self.term.extent.clone(),
+            self.unit,
+            &self.span,
+        );
+        Value { is_condition: self.is_condition, ..value }
+            .within(range::unary(operator, self.range))
+    }
+
+    fn is_waiting(&self) -> bool {
+        matches!(self.term.kind, Kind::Waiting)
+    }
+}
+
+fn folded(kind: &Kind) -> Option<Kind> {
+    let waits = |terms: &[&Arc<Term>]| {
+        let is_static = |term: &&Arc<Term>| {
+            matches!(term.kind, Kind::Number(_) | Kind::Table(_) | Kind::Waiting)
+        };
+        terms.iter().all(is_static) && terms.iter().any(|term| matches!(term.kind, Kind::Waiting))
+    };
+    Some(match kind {
+        Kind::Unary(_, a) | Kind::Select(a, _) if waits(&[a]) => Kind::Waiting,
+        Kind::Binary(_, a, b) if waits(&[a, b]) => Kind::Waiting,
+        Kind::Where(a, b, c) if waits(&[a, b, c]) => Kind::Waiting,
+        Kind::Unary(operator, a) => match a.number() {
+            Some(number) => Kind::Number(number.unary(*operator)),
+            None => Kind::Table(a.table()?.map(|a| operator.apply(a))),
+        },
+        Kind::Binary(operator, a, b) => match a.number().zip(b.number()) {
+            Some((a, b)) => Kind::Number(a.binary(*operator, b)),
+            None => {
+                let (a, b) = a.table().zip(b.table()).filter(|(a, b)| a.fits_with(b))?;
+                Kind::Table(a.zip(&b, |a, b| operator.apply(a, b)))
+            }
+        },
+        Kind::Where(condition, yes, no) => match (condition.number(), yes.number(), no.number()) {
+            (Some(condition), Some(yes), Some(no)) => {
+                Kind::Number(if condition.value() == 0.0 { no } else { yes }.clone())
+            }
+            _ => {
+                let (condition, yes, no) = (condition.table()?, yes.table()?, no.table()?);
+                let yes = condition
+                    .fits_with(&yes)
+                    .then(|| condition.zip(&yes, |c, yes| choose(c, yes, 0.0)))?;
+                let no =
+                    yes.fits_with(&no).then(|| condition.zip(&no, |c, no| choose(c, 0.0, no)))?;
+                Kind::Table(yes.zip(&no, |a, b| Binary::Add.apply(a, b)))
+            }
+        },
+        Kind::Select(a, pins) => Kind::Table(
+            pins.iter().fold(a.table()?, |table, &(axis, index)| table.pick(axis, &[index])),
+        ),
+        _ => return None,
+    })
+}

@@ -1,0 +1,184 @@
+//! Names in expressions.
+
+use common::diagnostic::{Diagnostic, Reported, Span, listing, nearest, offer};
+
+use super::super::names::Meaning;
+use super::{Checked, Scope, Value};
+use crate::contract::{AxisId, FieldId, Kind, Table, Unit};
+use crate::syntax::ast::Expr;
+
+impl<'a> Scope<'a> {
+    /// What a name stands for, if it is defined.
+    pub(super) fn meaning(&mut self, name: &Span) -> Checked<Option<&'a Meaning<'a>>> {
+        let whole = name.text().split('.').next().unwrap_or_default();
+        match (self.names.meanings(name.text()), self.names.meanings(whole)) {
+            ([(_, Meaning::Faulty)], _) | ([], [(_, Meaning::Faulty)]) => Err(Reported),
+            ([], _) => Ok(None),
+            ([(_, meaning)], _) => Ok(Some(meaning)),
+            ([(first, _), (second, _), ..], _) => self.fail(
+                Diagnostic::error(
+                    "ambiguous-name",
+                    format!("`{}` has two meanings here", name.quote()),
+                )
+                .at(name, "which is meant?")
+                .at(first, "one is defined here")
+                .at(second, "and one here")
+                .help("rename one of them"),
+            ),
+        }
+    }
+
+    pub fn axis_named(&mut self, name: &Span) -> Checked<AxisId> {
+        match self.meaning(name)? {
+            Some(Meaning::Axis(axis)) => Ok(*axis),
+            _ => self.fail(
+                Diagnostic::error("unknown-axis", format!("there is no axis `{}`", name.quote()))
+                    .at(name, "not an axis of this schema")
+                    .help(offer(
+                        name.text().trim_matches('"'),
+                        self.schema.axes.iter().map(|axis| &axis.name),
+                        "axes",
+                    )),
+            ),
+        }
+    }
+
+    pub(super) fn name(&mut self, span: &Span) -> Checked {
+        let constant = |value: f64| Ok(Value::constant(value.into(), Unit::default(), span));
+        match (self.meaning(span)?, span.text()) {
+            (Some(Meaning::Axis(axis)), _) => Ok(self.coordinates(*axis, span)),
+            (Some(Meaning::Field(field)), _) => self.field(*field, span),
+            (Some(Meaning::Map(term, unit)), _) => {
+                let kind = term.table().map_or(Kind::Waiting, Kind::Table);
+                Ok(Value::new(kind, term.extent.clone(), unit.clone(), span))
+            }
+            (Some(Meaning::Let(expr)), _) => self.definition(span, expr, Self::value),
+            (Some(Meaning::Region(expr)), _) => self.definition(span, expr, Self::grid_condition),
+            (Some(Meaning::Vector), name) => {
+                let parts = self.names.all().filter(|known| known.starts_with(&format!("{name}.")));
+                let parts = listing(parts.map(|part| format!("`{part}`")));
+                let fault = Diagnostic::error("vector", format!("`{name}` is a vector"));
+                self.fail(
+                    fault
+                        .at(span, "one component is needed")
+                        .help(format!("its components are {parts}")),
+                )
+            }
+            (Some(Meaning::Faulty), _) => Err(Reported),
+            (None, "inf") => constant(f64::INFINITY),
+            (None, "pi") => constant(std::f64::consts::PI),
+            (None, _) => self.fail(self.unknown_name(span)),
+        }
+    }
+
+    fn definition(
+        &mut self,
+        name: &Span,
+        expr: &Expr,
+        check: fn(&mut Self, &Expr) -> Checked,
+    ) -> Checked {
+        let key = (name.text().to_owned(), self.initial);
+        match self.defined.get(&key) {
+            Some(Some(known)) => known.clone(),
+            Some(None) => self.fail(
+                Diagnostic::error(
+                    "circular",
+                    format!("`{}` is defined in terms of itself", name.quote()),
+                )
+                .at(name, "needed here to work itself out")
+                .help(
+                    "a name has one value and is never updated, so give the new value a new name",
+                ),
+            ),
+            None => {
+                self.defined.insert(key.clone(), None);
+                let value = check(self, expr);
+                self.defined.insert(key, Some(value.clone()));
+                value
+            }
+        }
+    }
+
+    pub(super) fn coordinates(&self, id: AxisId, span: &Span) -> Value {
+        let axis = &self.schema.axes[id];
+        let mut extent = self.schema.extent([id]);
+        extent.mask = None;
+        let kind = match axis.points.get(axis.given.saturating_sub(1)) {
+            None => Kind::Waiting,
+            Some(&time) if self.initial && axis.is_time => {
+                return Value::constant(time.into(), axis.unit.clone(), span);
+            }
+            Some(_) => Kind::Table(Table::along(id, axis.points.clone())),
+        };
+        Value { axis: Some(id), ..Value::new(kind, extent, axis.unit.clone(), span) }
+    }
+
+    fn field(&mut self, id: FieldId, span: &Span) -> Checked {
+        let field = &self.schema.fields[id];
+        let time = self.schema.time().filter(|time| self.initial && field.axes.contains(time));
+        let kind = match time {
+            Some(_) => Kind::Initial(id),
+            None if field.is_input => Kind::Input(id),
+            None if !self.initial => Kind::Answer(id),
+            None => {
+                let fault = Diagnostic::error(
+                    "initial-answer",
+                    format!("`{}` has no given frame", field.name),
+                );
+                let fault = fault.at(span, "is predicted, and does not vary over time");
+                return self.fail(fault.help("move it out of `initial(…)`"));
+            }
+        };
+        let extent =
+            self.schema.extent(field.axes.iter().copied().filter(|&axis| Some(axis) != time));
+        Ok(Value::new(kind, extent, field.unit.clone(), span))
+    }
+
+    fn unknown_name(&self, span: &Span) -> Diagnostic {
+        let name = span.text();
+        let known = || self.names.all().chain(["inf", "pi"]);
+        let help = match name {
+            "last" => "`last` stands in a selection, as in `h[t = last]`".to_owned(),
+            "end" | "final" => "the final frame is `last`".to_owned(),
+            "np.inf" | "math.inf" | "infinity" => "write `inf`".to_owned(),
+            "None" => "for an end with no limit, write `inf` or `-inf`".to_owned(),
+            "True" | "False" => "a condition is a comparison, such as `h > 0`".to_owned(),
+            "np.pi" | "math.pi" => "write `pi`".to_owned(),
+            _ if let Some(usage) = super::call::usage(name) => {
+                format!("`{name}` is a function, as in `{usage}`")
+            }
+            _ if name
+                .strip_prefix('d')
+                .is_some_and(|rest| !self.names.meanings(rest).is_empty()) =>
+            {
+                "a derivative is written `d(h, x)`, and `integral(…)` brings its own cell sizes"
+                    .to_owned()
+            }
+            _ if let Some(power) = self.unit_with_power(span) => format!("write `{power}`"),
+            _ if nearest(name, known()).is_some() => offer(name, known(), "names"),
+            _ if Unit::named(name).is_some() && self.continues_unit(span) => {
+                "a unit follows its number as one word with no spaces, as in `9.81 m/s^2`"
+                    .to_owned()
+            }
+            _ => offer(name, self.names.all(), "names here"),
+        };
+        Diagnostic::error(
+            "unknown-name",
+            format!("there is no field, axis, region or `let` called `{}`", span.quote()),
+        )
+        .at(span, "not defined")
+        .help(help)
+    }
+
+    /// `s^2` for the `s2` of `m/s2`.
+    fn unit_with_power(&self, span: &Span) -> Option<String> {
+        let (symbol, power) = span.text().split_at(span.text().find(|c: char| c.is_ascii_digit())?);
+        (Unit::named(symbol).is_some() && self.continues_unit(span))
+            .then(|| format!("{symbol}^{power}"))
+    }
+
+    /// Whether a name comes after `*` or `/`, where it may have been meant as part of a unit.
+    fn continues_unit(&self, span: &Span) -> bool {
+        span.source.text[..span.start].trim_end().ends_with(['/', '*'])
+    }
+}

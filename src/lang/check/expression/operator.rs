@@ -1,0 +1,225 @@
+//! Arithmetic, comparisons and logic.
+
+use common::diagnostic::{Diagnostic, Span, count};
+
+use super::{Checked, Scope, Value, range};
+use crate::contract::{AxisId, Binary, Extent, Kind, Table, Unary, Unit};
+use crate::syntax::ast::{Expr, ExprKind, Infix};
+
+fn is_comparison(infix: Infix) -> bool {
+    use Infix::*;
+    matches!(infix, Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual)
+}
+
+impl Scope<'_> {
+    pub(super) fn infix(
+        &mut self,
+        infix: Infix,
+        left: &Expr,
+        right: &Expr,
+        span: &Span,
+    ) -> Checked {
+        match (infix, &left.kind) {
+            (Infix::And | Infix::Or, _) => {
+                let (a, b) = (self.condition(left), self.condition(right));
+                let operator = if infix == Infix::And { Binary::And } else { Binary::Or };
+                return self.logic(operator, &a?, &b?);
+            }
+            (Infix::In, _) => return self.membership(left, right),
+            (Infix::Is | Infix::Equal, _) if let Some(axis) = self.axis_of(left) => {
+                return self.at_point(axis, left, right);
+            }
+            (Infix::Is, _) => return self.stray_equals(left, span),
+            (_, ExprKind::Infix(first, low, middle))
+                if is_comparison(infix) && is_comparison(*first) =>
+            {
+                let [low, middle, high] = [low, middle, right].map(|part| part.span.quote());
+                let both =
+                    format!("{low} {} {middle} and {middle} {} {high}", first.sign(), infix.sign());
+                return self.fail(
+                    Diagnostic::error("chained-comparison", "comparisons cannot be chained")
+                        .at(span, "compares three things")
+                        .help(format!("write `{both}`, or use `in` with an interval")),
+                );
+            }
+            _ => {}
+        }
+        let (a, b) = (self.number(left), self.number(right));
+        let (a, b) = (a?, b?);
+        match infix {
+            Infix::Add => self.sum(Binary::Add, a, b),
+            Infix::Subtract => self.sum(Binary::Subtract, a, b),
+            Infix::Multiply => self.product(Binary::Multiply, a, b),
+            Infix::Divide => self.product(Binary::Divide, a, b),
+            Infix::Power => self.power(a, b),
+            Infix::Less => self.compare(Binary::Less, a, b),
+            Infix::LessOrEqual => self.compare(Binary::LessOrEqual, a, b),
+            Infix::Greater => self.compare(Binary::Less, b, a),
+            Infix::GreaterOrEqual => self.compare(Binary::LessOrEqual, b, a),
+            Infix::Equal => self.compare(Binary::Equal, a, b),
+            _ => self.compare(Binary::NotEqual, a, b),
+        }
+        .and_then(|value| self.not_nan(value, span))
+    }
+
+    fn stray_equals(&mut self, left: &Expr, span: &Span) -> Checked {
+        if left.name().is_some() && self.meaning(&left.bare().span)?.is_none() {
+            self.axis_named(&left.bare().span)?;
+        }
+        let fault = Diagnostic::error("stray-equals", "`=` picks a point on an axis");
+        self.fail(
+            fault
+                .at(span, format!("`{}` is not an axis", left.span.quote()))
+                .help("to compare values, write `==`"),
+        )
+    }
+
+    pub(super) fn not_nan(&mut self, value: Value, span: &Span) -> Checked {
+        match value.term.number() {
+            Some(number) if number.value().is_nan() => self.fail(
+                Diagnostic::error("not-a-number", "this is not a number").at(span, "gives NaN"),
+            ),
+            _ => Ok(value),
+        }
+    }
+
+    pub(super) fn combine(
+        &mut self,
+        operator: Binary,
+        a: &Value,
+        b: &Value,
+        unit: Unit,
+    ) -> Checked {
+        let extent = self.joint_extent(a, b)?;
+        let value = Value::new(
+            Kind::Binary(operator, a.term.clone(), b.term.clone()),
+            extent,
+            unit,
+            &a.span,
+        );
+        Ok(value.within(range::binary(operator, a.range, b.range)))
+    }
+
+    pub(super) fn logic(&mut self, operator: Binary, a: &Value, b: &Value) -> Checked {
+        Ok(Value { is_condition: true, ..self.combine(operator, a, b, Unit::default())? })
+    }
+
+    fn sum(&mut self, operator: Binary, a: Value, b: Value) -> Checked {
+        let (a, b) = self.unify(a, b)?;
+        self.combine(operator, &a, &b, a.unit.clone())
+    }
+
+    pub(super) fn compare(&mut self, operator: Binary, a: Value, b: Value) -> Checked {
+        let (a, b) = self.unify(a, b)?;
+        let (a, b) = (self.snapped(&a, b.axis), self.snapped(&b, a.axis));
+        self.logic(operator, &without_rounding(&a, &b), &without_rounding(&b, &a))
+    }
+
+    /// A constant that matches a point of an axis becomes that point exactly.
+    fn snapped(&self, value: &Value, axis: Option<AxisId>) -> Value {
+        let point = axis.zip(value.term.number()).and_then(|(axis, number)| {
+            let axis = &self.schema.axes[axis];
+            axis.matching(number.value()).map(|index| axis.points[index])
+        });
+        point.map_or(value.clone(), |point| {
+            Value::constant(point.into(), value.unit.clone(), &value.span)
+        })
+    }
+
+    fn product(&mut self, operator: Binary, a: Value, b: Value) -> Checked {
+        let divides = operator == Binary::Divide;
+        if divides && b.term.number().is_some_and(|number| number.value() == 0.0) {
+            return self.fail(
+                Diagnostic::error("division-by-zero", "this divides by zero").at(&b.span, "is 0"),
+            );
+        }
+        let a = self.in_declared_units(a, &b);
+        let b = self.in_declared_units(b, &a);
+        let unit = a.unit.times(&b.unit.power(if divides { -1.0 } else { 1.0 }));
+        let unit = self.reasonable(unit, &b.span)?;
+        // cm/m is a plain number, but twice a field that is declared in g/kg stays in g/kg.
+        let only_scales = (a.unit.is_plain() || b.unit.is_plain()) && self.is_declared(&unit);
+        let value = self.combine(operator, &a, &b, unit)?;
+        if value.unit.is_dimensionless() && !only_scales { self.plain(value) } else { Ok(value) }
+    }
+
+    fn power(&mut self, base: Value, exponent: Value) -> Checked {
+        let exponent = self.plain(exponent)?;
+        let Some(power) = exponent.term.number().map(|number| number.value()) else {
+            let base = self.plain(base)?;
+            return self.combine(Binary::Power, &base, &exponent, Unit::default());
+        };
+        let unit = self.reasonable(base.unit.power(power), &exponent.span)?;
+        if power == 2.0 && base.term.number().is_none() {
+            return Ok(Value { unit, ..base.unary(Unary::Square) });
+        }
+        self.combine(Binary::Power, &base, &exponent, unit)
+    }
+
+    /// The points on which two operands are both defined. A claim that pairs the west of one field
+    /// with the east of another is refused, where NumPy would line them up and xarray drop both.
+    pub(super) fn joint_extent(&mut self, a: &Value, b: &Value) -> Checked<Extent> {
+        let fault = |about_a: String, about_b: String| {
+            Diagnostic::error("different-points", "these two cover different points")
+                .at(&a.span, about_a)
+                .at(&b.span, about_b)
+                .help("select after combining, as in `(u * h)[basin]`, or reduce each side first")
+        };
+        let mut extent = a.term.extent.clone();
+        for (&id, theirs) in &b.term.extent.points {
+            let axis = &self.schema.axes[id];
+            let ours = extent.points.entry(id).or_insert_with(|| theirs.clone());
+            // A coordinate or a map goes along with whatever was selected beside it.
+            let follows = |value: &Value| {
+                !value.term.reads_samples()
+                    && value.term.extent.points[&id].len() == axis.predicted().len()
+            };
+            if ours == theirs || follows(b) {
+                continue;
+            }
+            if !follows(a) {
+                let about = |points: &[usize]| {
+                    let [first, last] =
+                        [points[0], points[points.len() - 1]].map(|index| axis.show(index));
+                    format!(
+                        "{} of `{}`, from {first} to {last}",
+                        count(points.len(), "point"),
+                        axis.name
+                    )
+                };
+                return self.fail(fault(about(ours), about(theirs)));
+            }
+            *ours = theirs.clone();
+        }
+        // Only regions must agree. Cells that have no value on one side, such as those of a channel
+        // too narrow for a derivative, are left out of both.
+        let (ours, theirs) = (&a.term.extent, &b.term.extent);
+        let both = |ours: &Option<Table>, theirs: &Option<Table>| match (ours, theirs) {
+            (Some(ours), Some(theirs)) if ours != theirs => Some(ours.times(theirs)),
+            _ => ours.clone().or(theirs.clone()),
+        };
+        extent.mask = both(&ours.mask, &theirs.mask);
+        extent.region = both(&ours.region, &theirs.region);
+        if let (Some(ours), Some(theirs), Some(both)) =
+            (&ours.region, &theirs.region, &extent.region)
+            && ours.axes().eq(theirs.axes())
+            && [ours, theirs].iter().all(|region| extent.crop(region) != extent.crop(both))
+        {
+            return self.fail(fault("one region".into(), "another region".into()));
+        }
+        Ok(extent)
+    }
+}
+
+/// Values on the grid that differ from a constant by rounding alone become that constant, so that
+/// `abs(x - 0.5) <= 0.3` keeps both of its ends.
+fn without_rounding(value: &Value, other: &Value) -> Value {
+    let (Kind::Table(table), Some(number)) = (&value.term.kind, other.term.number()) else {
+        return value.clone();
+    };
+    let number = number.value();
+
+    let close = |entry: f64| number.is_finite() && (entry - number).abs() <= 1e-12 * number.abs();
+    let table = table.map(|entry| if close(entry) { number } else { entry });
+    Value::new(Kind::Table(table), value.term.extent.clone(), value.unit.clone(), &value.span)
+}

@@ -1,0 +1,251 @@
+//! The functions that work along axes: reductions, events and derivatives.
+
+use std::sync::Arc;
+
+use common::diagnostic::{Diagnostic, Span};
+use itertools::Itertools;
+
+use super::call::Call;
+use super::{Checked, Scope, Value, range};
+use crate::contract::{AxisId, Kind, Reduction, Term, Unary};
+use crate::syntax::ast::{Expr, ExprKind};
+
+impl Scope<'_> {
+    pub(super) fn reduce(&mut self, how: Reduction, call: &Call) -> Checked {
+        let ([operand], [over]) = self.unpack(call, ["over"])?;
+        let value = self.number(operand)?;
+        self.reduce_over(how, value, over, call.span)
+    }
+
+    pub(super) fn fraction(&mut self, call: &Call) -> Checked {
+        let ([operand], [over]) = self.unpack(call, ["over"])?;
+        let value = self.condition(operand)?;
+        self.reduce_over(Reduction::Fraction, value, over, call.span)
+    }
+
+    pub(super) fn quantile(&mut self, call: &Call) -> Checked {
+        let ([operand, level], [over]) = self.unpack(call, ["over"])?;
+        let (value, level) = (self.number(operand), self.share(level));
+        self.reduce_over(Reduction::Quantile(level?.value()), value?, over, call.span)
+    }
+
+    /// 1 if a condition holds at any point and time, or else 0.
+    pub(super) fn occurs(&mut self, call: &Call) -> Checked {
+        let ([operand], []) = self.unpack(call, [])?;
+        let value = self.condition(operand)?;
+        let every_axis = value.term.extent.axes().collect();
+        self.reduction(Reduction::Max, value, every_axis, call.span)
+    }
+
+    fn reduce_over(
+        &mut self,
+        how: Reduction,
+        value: Value,
+        over: Option<&Expr>,
+        span: &Span,
+    ) -> Checked {
+        let time = self.schema.time().filter(|&time| value.term.extent.has(time));
+        let over: Vec<AxisId> = match over.map(Expr::bare) {
+            None => value.term.extent.axes().filter(|&axis| Some(axis) != time).collect(),
+            Some(Expr { kind: ExprKind::Group { items, .. }, .. }) => {
+                items.iter().map(|name| self.axis_along(&value, name)).collect::<Checked<_>>()?
+            }
+            Some(name) => vec![self.axis_along(&value, name)?],
+        };
+        if over.is_empty() {
+            let (label, help) = match time.map(|time| &self.schema.axes[time].name) {
+                Some(time) => {
+                    ("varies over time only", format!("to reduce over time, add `over = {time}`"))
+                }
+                None => ("is already one number per sample", "leave out the reduction".to_owned()),
+            };
+            let fault = Diagnostic::error("nothing-to-reduce", "there is no space axis to reduce");
+            return self.fail(fault.at(&value.span, label).help(help));
+        }
+        self.reduction(how, value, over.into_iter().sorted().dedup().collect(), span)
+    }
+
+    /// The axis that `name` names, which `value` must vary over.
+    fn axis_along(&mut self, value: &Value, name: &Expr) -> Checked<AxisId> {
+        match self.axis_named(&name.bare().span)? {
+            axis if value.term.extent.has(axis) => Ok(axis),
+            axis => self.fail(self.lost_axis(value, axis, &name.span)),
+        }
+    }
+
+    fn reduction(
+        &mut self,
+        how: Reduction,
+        value: Value,
+        over: Vec<AxisId>,
+        span: &Span,
+    ) -> Checked {
+        let value = self.masked(value)?;
+        let extent = &value.term.extent;
+        let weight = self
+            .schema
+            .weight_over(&over)
+            .filter(|_| !matches!(how, Reduction::Min | Reduction::Max));
+        if let Some(&lost) = weight.iter().flat_map(|w| &w.axes).find(|&&axis| !extent.has(axis)) {
+            return self.fail(
+                self.lost_axis(&value, lost, span)
+                    .note("The schema's weight varies over that axis.")
+                    .help("reduce all the weight's axes at once, or pick the point after reducing"),
+            );
+        }
+        let mut unit = value.unit.clone();
+        let range = match how {
+            Reduction::Integral => {
+                over.iter().for_each(|&axis| self.check_integrable(&value, axis));
+                if weight.is_none() {
+                    self.check_weight_left_out(&value, &over, span);
+                }
+                let measures = over
+                    .iter()
+                    .map(|&axis| &self.schema.axes[axis].unit)
+                    .chain(weight.map(|weight| &weight.unit));
+                unit = measures.fold(unit, |unit, measure| unit.times(measure));
+                range::of_sum(value.range)
+            }
+            Reduction::Rms => range::unary(Unary::Abs, value.range),
+            Reduction::Std => [0.0, (value.range[1] - value.range[0]) / 2.0],
+            _ => value.range,
+        };
+        let extent = extent.reduced(&over);
+        Ok(Value::new(Kind::Reduce(how, value.term, over), extent, unit, span).within(range))
+    }
+
+    /// An integral over none of the weight's axes has no weight, so that nested integrals apply it
+    /// once. Where such an axis is fixed at a point, no other integral will apply it either.
+    fn check_weight_left_out(&mut self, value: &Value, over: &[AxisId], span: &Span) {
+        let Some(weight) = &self.schema.weight else { return };
+        let is_fixed = |axis: AxisId| !value.term.extent.has(axis) && fixes(&value.term, axis);
+        let Some(&fixed) = weight.axes.iter().find(|&&axis| is_fixed(axis)) else { return };
+
+        let name = |axis: &AxisId| self.schema.axes[*axis].name.clone();
+        let over = match over {
+            [only] => name(only),
+            _ => format!("({})", over.iter().map(name).join(", ")),
+        };
+        let (fixed, factor) = (name(&fixed), weight.span.quote());
+        let factor = if factor.contains(['+', '-']) { format!("({factor})") } else { factor };
+        let help = format!(
+            "pick the point last, and write the factor if you want it: \
+             `integral({factor} * …, over = {over})[{fixed} = …]`"
+        );
+        self.diagnostics.push(
+            Diagnostic::warning("weight-left-out", "this integral leaves out the schema's weight")
+                .at(span, format!("has `{fixed}` fixed at a point"))
+                .at(&weight.span, format!("enters only an integral over `{fixed}`"))
+                .help(help),
+        );
+    }
+
+    fn check_integrable(&mut self, value: &Value, id: AxisId) {
+        let (axis, points) = (&self.schema.axes[id], &value.term.extent.points[&id]);
+        if axis.integrates_by_trapezoid()
+            && !points.is_empty()
+            && points.windows(2).all(|pair| pair[1] > pair[0] + 1)
+        {
+            self.diagnostics.push(
+                Diagnostic::warning(
+                    "flat-integral",
+                    format!("this integral over `{}` is always 0", axis.name),
+                )
+                .at(&value.span, "has no two neighbouring points on that axis")
+                .help("the trapezoid rule needs an interval between two selected points"),
+            );
+        }
+    }
+
+    pub(super) fn first(&mut self, call: &Call) -> Checked {
+        let ([condition], [Some(otherwise)]) = self.unpack(call, ["else"])? else {
+            return self.wrong_arguments(
+                call.span,
+                "needs `else`: the value to take if the event never comes",
+                call.usage,
+            );
+        };
+        let (condition, otherwise) = (self.condition(condition), self.number(otherwise));
+        let (condition, otherwise) = (self.masked(condition?)?, otherwise?);
+        let Some(time) = self.schema.time().filter(|&time| condition.term.extent.has(time)) else {
+            return self.wrong_arguments(&condition.span, "does not vary over time", call.usage);
+        };
+        let axis = &self.schema.axes[time];
+        let otherwise = self.convert(otherwise, &axis.unit, None)?;
+        if !otherwise.term.extent.points.is_empty() {
+            return self.wrong_arguments(&otherwise.span, "must be one number", call.usage);
+        }
+        if otherwise.range[0] == f64::INFINITY {
+            let title = "a sample in which the event never comes has no finite coordinate";
+            let label = "makes such an artifact invalid, and such a reference stops the run";
+            self.diagnostics.push(
+                Diagnostic::warning("infinite-else", title)
+                    .at(&otherwise.span, label)
+                    .help("give a time after the last frame"),
+            );
+        }
+        let times = condition.term.extent.points[&time].iter().map(|&index| axis.points[index]);
+        let range = if axis.points.is_empty() {
+            range::ANY
+        } else {
+            range::hull(times.chain(otherwise.range))
+        };
+        let extent = condition.term.extent.reduced(&[time]);
+        let kind = Kind::First(condition.term, otherwise.term);
+        Ok(Value::new(kind, extent, axis.unit.clone(), call.span).within(range))
+    }
+
+    pub(super) fn derivative(&mut self, call: &Call) -> Checked {
+        let ([operand, name], []) = self.unpack(call, [])?;
+        let value = self.number(operand).and_then(|value| self.masked(value))?;
+        let id = self.axis_along(&value, name)?;
+        let (axis, mut extent) = (&self.schema.axes[id], value.term.extent.clone());
+        if !axis.points.is_empty() {
+            // A point with no neighbour on either side has no derivative, and is left out.
+            let [before, after] = [0, 1].map(|side| extent.has_neighbour(id, axis, side));
+            let defined = before.zip(&after, f64::max);
+            let counted = extent.mask.as_ref().map_or(defined.clone(), |mask| mask.times(&defined));
+            match extent.crop(&counted).uniform() {
+                Some(1.0) => {}
+                Some(_) => {
+                    return self.wrong_arguments(
+                        &value.span,
+                        format!("has no two neighbouring points along `{}`", axis.name),
+                        call.usage,
+                    );
+                }
+                None => extent.mask = Some(counted),
+            }
+        }
+        if extent.points[&id].len() < axis.predicted().len() {
+            self.diagnostics.push(
+                Diagnostic::warning(
+                    "derivative-of-selection",
+                    "this derivative is one-sided at the edges of the selection",
+                )
+                .at(&value.span, format!("is selected along `{}` first", axis.name))
+                .help(format!(
+                    "to use the neighbours outside it, select afterwards: `d(…, {})[…]`",
+                    axis.name
+                )),
+            );
+        }
+        let unit = value.unit.times(&axis.unit.power(-1.0));
+        Ok(Value::new(Kind::Derivative(value.term, id), extent, unit, call.span))
+    }
+}
+
+/// Whether a term fixes an axis at a point, other than beneath an integral, which has its own
+/// check, or beneath a reduction over that axis.
+fn fixes(term: &Term, axis: AxisId) -> bool {
+    let mut waiting = vec![term];
+    while let Some(term) = waiting.pop() {
+        match &term.kind {
+            Kind::Select(_, pins) if pins.iter().any(|&(fixed, _)| fixed == axis) => return true,
+            Kind::Reduce(how, _, over) if *how == Reduction::Integral || over.contains(&axis) => {}
+            kind => waiting.extend(kind.operands().into_iter().map(Arc::as_ref)),
+        }
+    }
+    false
+}

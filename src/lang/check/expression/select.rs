@@ -1,0 +1,271 @@
+//! Selections: points and regions, resolved to indices.
+
+use std::collections::HashSet;
+
+use common::diagnostic::{Diagnostic, Span, count, listing};
+use itertools::Itertools;
+
+use super::super::names::Meaning;
+use super::{Checked, Scope, Value};
+use crate::contract::{Axis, AxisId, Binary, Extent, Kind, Table, truth};
+use crate::syntax::ast::{Expr, ExprKind, Infix};
+
+enum Selector {
+    /// The index is absent while the axis waits for its dataset.
+    Point(AxisId, Option<usize>),
+    Region(Value),
+}
+
+impl<'a> Scope<'a> {
+    pub(super) fn select(&mut self, operand: &Expr, items: &[Expr]) -> Checked {
+        let value = self.value(operand).and_then(|value| self.masked(value));
+        let selectors = self
+            .conjuncts(items)
+            .into_iter()
+            .map(|part| Ok((self.selector(part)?, &part.span)))
+            .collect_vec();
+        let (value, selectors) = (value?, selectors.into_iter().collect::<Checked<Vec<_>>>()?);
+
+        let mut extent = value.term.extent.clone();
+        let mut pins: Vec<(AxisId, usize)> = vec![];
+        let mut pinned = vec![];
+        for (selector, span) in selectors {
+            let (axes, table) = match selector {
+                Selector::Region(region) => {
+                    (region.term.extent.axes().collect_vec(), region.term.table())
+                }
+                Selector::Point(axis, index) => {
+                    pinned.push(axis);
+                    pins.extend(index.map(|index| (axis, index)));
+                    (
+                        vec![axis],
+                        index.map(|index| point_table(axis, &self.schema.axes[axis], index)),
+                    )
+                }
+            };
+            if let Some(&lost) = axes.iter().find(|&&axis| !extent.has(axis)) {
+                return self.fail(self.lost_axis(&value, lost, span));
+            }
+            if table.is_some_and(|table| !narrow(&mut extent, &table)) {
+                return self.fail(self.empty_selection(&axes, span));
+            }
+        }
+        let extent = extent.reduced(&pinned.into_iter().unique().collect_vec());
+        let selected = Value::new(Kind::Select(value.term, pins), extent, value.unit, &value.span);
+        Ok(Value { is_condition: value.is_condition, ..selected }.within(value.range))
+    }
+
+    /// Leaves out the schema's masked cells, before anything works along an axis. A field never
+    /// has them, but `x * y`, a map or a product of profiles covers the grid without being one.
+    pub(super) fn masked(&mut self, value: Value) -> Checked {
+        let mut extent = value.term.extent.clone();
+        let mask = match (&extent.mask, self.schema.mask_on(&extent)) {
+            (Some(own), Some(mask)) if own != mask => own.times(mask),
+            (Some(mask), _) | (None, Some(mask)) => mask.clone(),
+            (None, None) => return Ok(value),
+        };
+        if extent.crop(&mask).uniform() == Some(0.0) {
+            return self.fail(self.empty_selection(&mask.axes().collect_vec(), &value.span));
+        }
+        if extent.mask.replace(mask) == extent.mask {
+            return Ok(value);
+        }
+        let whole = Kind::Select(value.term, vec![]);
+        Ok(Value { term: Value::new(whole, extent, value.unit.clone(), &value.span).term, ..value })
+    }
+
+    /// Splits selectors at each `and`, also inside regions, so that a box needs no mask.
+    fn conjuncts<'e>(&self, items: &'e [Expr]) -> Vec<&'e Expr>
+    where
+        'a: 'e,
+    {
+        let mut waiting = items.iter().rev().collect_vec();
+        let (mut parts, mut opened) = (vec![], HashSet::new());
+        while let Some(item) = waiting.pop().map(Expr::bare) {
+            match (&item.kind, self.names.meanings(item.name().unwrap_or_default())) {
+                (ExprKind::Infix(Infix::And, left, right), _) => {
+                    waiting.extend([&**right, &**left])
+                }
+                (_, [(_, Meaning::Region(region))]) if opened.insert(item.span.text()) => {
+                    waiting.push(region)
+                }
+                _ => parts.push(item),
+            }
+        }
+        parts
+    }
+
+    fn selector(&mut self, part: &Expr) -> Checked<Selector> {
+        match &part.kind {
+            ExprKind::Infix(Infix::Is | Infix::Equal, left, right)
+                if let Some(axis) = self.axis_of(left) =>
+            {
+                Ok(Selector::Point(axis, self.point(axis, left, right)?))
+            }
+            _ if part.span.text().parse::<f64>().is_ok() => self.fail(
+                Diagnostic::error("index", "points are selected by value, not by index")
+                    .at(&part.span, "names no axis")
+                    .help("write `[t = 0.5]` or `[x in [0, 1]]`; the final frame is `[t = last]`"),
+            ),
+            _ => self.grid_condition(part).map(Selector::Region),
+        }
+    }
+
+    pub(super) fn axis_of(&self, expr: &Expr) -> Option<AxisId> {
+        match self.names.meanings(expr.name()?) {
+            [(_, Meaning::Axis(axis))] => Some(*axis),
+            _ => None,
+        }
+    }
+
+    /// A position on an axis: a value, `last` or `nearest(…)`.
+    pub(super) fn position(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Checked {
+        let axis = &self.schema.axes[id];
+        let index = match &expr.bare().kind {
+            _ if expr.name() == Some("last") => axis.len().checked_sub(1),
+            ExprKind::Call(function, arguments) if function.text() == "nearest" => {
+                let ([target], []) = self.arguments(&expr.span, arguments, [], "nearest(0.5)")?;
+                let value = self
+                    .position(id, name, target)
+                    .and_then(|value| self.constant(&value))?
+                    .value();
+                let index = axis.nearest(value);
+                let reach = |i: usize| axis.cell_size(i) + axis.tolerance(i);
+                if index.is_some_and(|i| (axis.points[i] - value).abs() > reach(i)) {
+                    return self.fail(off_grid(axis, value, &target.span));
+                }
+                index.map(|index| axis.or_across_seam(index, value))
+            }
+            _ => {
+                return self
+                    .number(expr)
+                    .and_then(|value| self.convert(value, &axis.unit, Some(&name.span)));
+            }
+        };
+        let point = index.map_or(0.0, |index| axis.points[index]);
+        Ok(Value::constant(point.into(), axis.unit.clone(), &expr.span))
+    }
+
+    fn point(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Checked<Option<usize>> {
+        let axis = &self.schema.axes[id];
+        if axis.is_time && expr.span.text() == "-1" && axis.matching(-1.0).is_none() {
+            let help = format!("the final frame is `{} = last`", axis.name);
+            return self.fail(off_grid(axis, -1.0, &expr.span).help(help));
+        }
+        let value = self.position(id, name, expr).and_then(|value| self.constant(&value))?.value();
+        match axis.matching(value) {
+            _ if axis.points.is_empty() => Ok(None),
+            Some(index) if index < axis.given => self.fail(given_frame(axis, index, &expr.span)),
+            Some(index) => Ok(Some(index)),
+            None => self.fail(off_grid(axis, value, &expr.span)),
+        }
+    }
+
+    /// `x = 0.5` as a condition, where it is part of a larger one.
+    pub(super) fn at_point(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Checked {
+        let axis = &self.schema.axes[id];
+        let point = self.point(id, name, expr)?.map_or(0.0, |index| axis.points[index]);
+        self.compare(
+            Binary::Equal,
+            self.coordinates(id, &name.span),
+            Value::constant(point.into(), axis.unit.clone(), &expr.span),
+        )
+    }
+
+    pub(super) fn lost_axis(&self, value: &Value, axis: AxisId, span: &Span) -> Diagnostic {
+        let name = |axis: AxisId| format!("`{}`", self.schema.axes[axis].name);
+        let has = match listing(value.term.extent.axes().map(name)) {
+            none if none.is_empty() => "is one number per sample".to_owned(),
+            axes => format!("varies over {axes} only"),
+        };
+        Diagnostic::error("lost-axis", format!("this expression does not vary over {}", name(axis)))
+            .at(span, format!("needs {}", name(axis)))
+            .at(&value.span, has)
+            .help("picking a point or reducing removes an axis, so do those last")
+    }
+
+    fn empty_selection(&self, axes: &[AxisId], span: &Span) -> Diagnostic {
+        let about = |&axis: &AxisId| {
+            let axis = &self.schema.axes[axis];
+            let [first, last] = [axis.given, axis.len() - 1].map(|index| axis.show(index));
+            format!(
+                "`{}` has {} from {first} to {last}.",
+                axis.name,
+                count(axis.predicted().len(), "point")
+            )
+        };
+        let fault = Diagnostic::error("empty-selection", "this selection is empty")
+            .at(span, "leaves no point")
+            .help("widen it, and check that the other selections leave room for it");
+        let masked = self
+            .schema
+            .mask
+            .as_ref()
+            .map(|_| "Cells that the schema masks do not count.".to_owned());
+        axes.iter().map(about).chain(masked).fold(fault, Diagnostic::note)
+    }
+}
+
+fn point_table(id: AxisId, axis: &Axis, index: usize) -> Table {
+    Table::along(id, (0..axis.len()).map(|i| truth(i == index)).collect())
+}
+
+/// Keeps the points where a condition holds, and tells whether any are left.
+fn narrow(extent: &mut Extent, condition: &Table) -> bool {
+    let mask = extent.mask.as_ref().map_or(condition.clone(), |mask| mask.times(condition));
+    let cropped = extent.crop(&mask);
+    if cropped.uniform() == Some(0.0) {
+        return false;
+    }
+    // Only the condition's own axes shrink, and by the condition alone: masked cells inside a
+    // selection stay in its extent, so that two fields selected alike always line up.
+    let own = extent.crop(condition);
+    for axis in own.axes() {
+        let others = own.axes().filter(|&other| other != axis);
+        let held = others.fold(own.clone(), |table, other| table.fold(other, 0.0, f64::max));
+        let kept = extent.points[&axis].iter().zip(held.values()).filter(|(_, held)| *held == 1.0);
+        extent.points.insert(axis, kept.map(|(&index, _)| index).collect());
+    }
+    if extent.crop(condition).uniform().is_none() {
+        extent.mask = Some(mask);
+        let region = extent.region.as_ref();
+        extent.region = Some(region.map_or(condition.clone(), |region| region.times(condition)));
+    }
+    true
+}
+
+fn off_grid(axis: &Axis, value: f64, span: &Span) -> Diagnostic {
+    let below = axis.points.iter().copied().filter(|&point| point < value).reduce(f64::max);
+    let above = axis.points.iter().copied().filter(|&point| point > value).reduce(f64::min);
+    let show = |point: f64| axis.show_point(point);
+    let fault = Diagnostic::error(
+        "off-grid",
+        format!("`{}` has no point at {}", axis.name, axis.unit.show(value)),
+    );
+    match (below.map(show), above.map(show)) {
+        (Some(below), Some(above)) => fault
+            .at(span, format!("lies between {below} and {above}"))
+            .help(format!("write one of those, or `{} = nearest({})`", axis.name, span.quote())),
+        _ => fault.at(span, where_points_run(axis)).help(format!(
+            "points are selected by value, not by index; the final one is `{} = last`",
+            axis.name
+        )),
+    }
+}
+
+pub(super) fn where_points_run(axis: &Axis) -> String {
+    format!("the points run from {} to {}", axis.show(0), axis.show(axis.len() - 1))
+}
+
+pub(super) fn given_frame(time: &Axis, index: usize, span: &Span) -> Diagnostic {
+    let [frame, start] = [index, time.given].map(|index| time.show(index));
+    let title = format!("the frame at {frame} is the model's input, not a prediction");
+    let frames = match time.given {
+        1 => "The first frame is".to_owned(),
+        given => format!("The first {given} frames are"),
+    };
+    Diagnostic::error("given-frame", title)
+        .at(span, "selects a given frame")
+        .note(format!("{frames} given, and dropped before anything is computed."))
+        .help(format!("predictions start at {start}; `initial(…)` is the last given frame"))
+}

@@ -1,0 +1,231 @@
+//! Checks `field`, `input` and `map` clauses, and where each says that its values lie.
+
+use common::diagnostic::{Diagnostic, Reported, Span, offer};
+use itertools::Itertools;
+use ndarray::{Axis as Dimension, Ix6, Slice};
+
+use super::expression::Scope;
+use super::names::defined_twice;
+use super::schema::GridData;
+use crate::contract::{Axis, AxisId, Field, Kind, Label, Layout, MOST_AXES, Slot, Table};
+use crate::syntax::ast::{self, Keyword, Storage};
+use crate::syntax::parse_layout;
+
+/// What a dataset's path starts with where each sample has a file of its own.
+const OWN_FILE: &str = "{file}/";
+
+/// The fields that a clause declares: one, or one for each component.
+pub(super) fn check(
+    syntax: &ast::Field,
+    keyword: Keyword,
+    scope: &mut Scope,
+) -> Result<Vec<Field>, Reported> {
+    let name = syntax.name.text();
+    let (axes, unit) = (axes(syntax, scope), scope.unit(syntax.unit.as_ref()));
+    let whole = Field {
+        name: name.to_owned(),
+        axes: axes?,
+        unit: unit?,
+        is_input: keyword != Keyword::Field,
+        component: None,
+        layout: Layout { dataset: name.to_owned(), slots: vec![Slot::Sample] },
+        label: None,
+    };
+    let (label, text) = match &syntax.storage {
+        Storage::Stored(text) => {
+            let stored = scope.diagnostics.keep(parse_layout(&text.span))?;
+            let component = |(index, part): (usize, &Span)| Field {
+                name: format!("{name}.{}", part.text()),
+                component: Some((name.to_owned(), index)),
+                ..whole.clone()
+            };
+            let mut fields = syntax.components.iter().enumerate().map(component).collect_vec();
+            if fields.is_empty() {
+                fields.push(whole);
+            }
+            for field in &mut fields {
+                let found = resolve(
+                    &stored,
+                    field,
+                    &scope.schema.axes,
+                    keyword != Keyword::Map,
+                    true,
+                    None,
+                );
+                field.layout = scope.diagnostics.keep(found)?;
+            }
+            return Ok(fields);
+        }
+        Storage::FromName(text) => (Label::Name(text.value.clone()), text),
+        Storage::FromAttribute(text) => (Label::Attribute(text.value.clone()), text),
+    };
+    let fault = |why: &str| {
+        Diagnostic::error("label", format!("`{name}` cannot be read this way")).at(&text.span, why)
+    };
+    if !whole.axes.is_empty() || !syntax.components.is_empty() || keyword == Keyword::Map {
+        return scope.fail(
+            fault("this gives one number per file")
+                .help("a field with axes is `stored` in a dataset"),
+        );
+    }
+    if matches!(&label, Label::Name(pattern) if pattern.matches("{}").count() != 1) {
+        return scope.fail(
+            fault("needs one `{}` where the number stands")
+                .help("for example \"flow_nu={}.h5\"; `*` matches anything"),
+        );
+    }
+    Ok(vec![Field { label: Some(label), ..whole }])
+}
+
+fn axes(syntax: &ast::Field, scope: &mut Scope) -> Result<Vec<AxisId>, Reported> {
+    for list in [&syntax.axes, &syntax.components] {
+        if let Some([first, second]) =
+            list.iter().array_combinations().find(|[a, b]| a.text() == b.text())
+        {
+            return scope.fail(defined_twice(first, second));
+        }
+    }
+    let axes = syntax.axes.iter().map(|name| scope.axis_named(name)).collect_vec();
+    axes.into_iter().collect()
+}
+
+/// Resolves a method's own layout for a field.
+/// An ensemble's has the axis `member`, which becomes the index given here.
+pub fn layout(
+    text: &Span,
+    field: &Field,
+    axes: &[Axis],
+    whole_vector: bool,
+    member: Option<usize>,
+) -> Result<Layout, Diagnostic> {
+    Ok(resolve(&parse_layout(text)?, field, axes, true, whole_vector, member)?.stacked())
+}
+
+fn resolve(
+    stored: &ast::Layout,
+    field: &Field,
+    axes: &[Axis],
+    per_sample: bool,
+    whole_vector: bool,
+    member: Option<usize>,
+) -> Result<Layout, Diagnostic> {
+    let own_file = stored.dataset.strip_prefix(OWN_FILE);
+    let mut layout =
+        Layout { dataset: own_file.unwrap_or(&stored.dataset).to_owned(), slots: vec![] };
+    let mut wanted: Vec<(&str, Slot)> = vec![];
+    if per_sample && !layout.is_grouped() && own_file.is_none() {
+        wanted.push(("sample", Slot::Sample));
+    }
+    wanted.extend(member.map(|index| ("member", Slot::Index(index))));
+    wanted.extend(field.axes.iter().map(|&axis| (axes[axis].name.as_str(), Slot::Axis(axis))));
+    if let (Some((_, index)), true) = (&field.component, whole_vector) {
+        wanted.push(("component", Slot::Index(*index)));
+    }
+    let name =
+        field.component.as_ref().filter(|_| whole_vector).map_or(&field.name, |(vector, _)| vector);
+    let fault = |span: &Span, why: String| {
+        let slots = wanted.iter().map(|(name, _)| name).join(", ");
+        let help = format!(
+            "list the dataset's axes in their stored order, as in \"{}[{slots}]\"; \
+             a number picks one index",
+            stored.dataset
+        );
+        let title = format!("this layout does not fit `{name}`");
+        Diagnostic::error("layout", title).at(span, why).help(help)
+    };
+    if layout.dataset.replacen(Layout::SAMPLE, "", 1).contains(['{', '}', '\0']) {
+        return Err(fault(
+            &stored.span,
+            "a path may hold `{sample}` once, or start with `{file}/`".into(),
+        ));
+    }
+    let mut missing = wanted.clone();
+    for slot in &stored.slots {
+        let text = slot.text();
+        layout.slots.push(
+            match (text.parse(), missing.iter().position(|(name, _)| *name == text)) {
+                (Ok(index), _) if index < u32::MAX as usize => Slot::Index(index),
+                (_, Some(position)) => missing.remove(position).1,
+                _ if wanted.iter().any(|(name, _)| *name == text) => {
+                    return Err(fault(slot, "listed twice".into()));
+                }
+                _ if text == "sample" && per_sample => {
+                    return Err(fault(slot, "the path already tells the samples apart".into()));
+                }
+                _ if axes.iter().any(|axis| axis.name == text) => {
+                    return Err(fault(slot, format!("`{name}` is not declared with this axis"))
+                        .help(format!(
+                            "list its axes after its name in the schema, as in `field {name}(t, x)`"
+                        )));
+                }
+                _ => {
+                    return Err(fault(
+                        slot,
+                        format!(
+                            "not expected; {}",
+                            offer(text, wanted.iter().map(|(name, _)| name), "axes")
+                        ),
+                    ));
+                }
+            },
+        );
+    }
+    match missing.first() {
+        Some((name, _)) => Err(fault(&stored.span, format!("does not say where `{name}` lies"))),
+        None => Ok(layout),
+    }
+}
+
+/// A map's values on the grid, or [`Kind::Waiting`] if there is no reference to read them from.
+pub(super) fn read_map(
+    map: &Field,
+    at: &Span,
+    axes: &[Axis],
+    data: &mut GridData,
+) -> Result<Kind, Diagnostic> {
+    let Some(mut values) = data.read(&map.layout.dataset, at)? else { return Ok(Kind::Waiting) };
+    let slots = &map.layout.slots;
+    let fits = |(slot, &len): (&Slot, &usize)| match *slot {
+        Slot::Axis(axis) => len == axes[axis].stored_len,
+        Slot::Index(index) => index < len,
+        Slot::Sample => false,
+    };
+    if slots.len() != values.ndim() || !slots.iter().zip(values.shape()).all(fits) {
+        let lengths =
+            map.axes.iter().map(|&axis| format!("{} = {}", axes[axis].name, axes[axis].stored_len));
+        return Err(Diagnostic::error(
+            "map-shape",
+            format!("the map `{}` does not fit the grid", map.name),
+        )
+        .at(at, format!("stored as {} with {}", map.layout.show(axes), lengths.format(", ")))
+        .note(format!(
+            "The reference's dataset has the shape ({}).",
+            values.shape().iter().join(", ")
+        ))
+        .help(
+            "list the dataset's axes in `stored` in their stored order, and check their lengths",
+        ));
+    }
+    let mut order = vec![];
+    for (dimension, slot) in slots.iter().enumerate().rev() {
+        match *slot {
+            Slot::Index(index) => values.index_axis_inplace(Dimension(dimension), index),
+            Slot::Axis(axis) => {
+                values.slice_axis_inplace(
+                    Dimension(dimension),
+                    Slice::new(0, None, axes[axis].stride as isize),
+                );
+                order.insert(0, axis);
+            }
+            Slot::Sample => {}
+        }
+    }
+    for absent in (0..MOST_AXES).filter(|axis| !map.axes.contains(axis)) {
+        values.insert_axis_inplace(Dimension(order.len()));
+        order.push(absent);
+    }
+    let sorted = (0..MOST_AXES).sorted_by_key(|&dimension| order[dimension]).collect_vec();
+    let values =
+        values.permuted_axes(sorted).into_dimensionality::<Ix6>().expect("it has every axis");
+    Ok(Kind::Table(Table::new(values.as_standard_layout().into_owned())))
+}

@@ -1,0 +1,109 @@
+//! Checks that the claims of a joint region can share one score and one radius.
+
+use common::diagnostic::{Diagnostic, Diagnostics, Span};
+use itertools::Itertools;
+
+use crate::contract::{Conformal, Contract, Object, Unit};
+
+struct Member<'a> {
+    contract: &'a Contract,
+    conformal: &'a Conformal,
+    name: &'a Span,
+    span: &'a Span,
+}
+
+/// All the object's claims must have passed their own checks.
+pub(super) fn check(object: &Object, diagnostics: &mut Diagnostics) {
+    let members = members(object);
+    for name in members.iter().map(|member| member.name.text()).unique() {
+        let mut own = members.iter().filter(|member| member.name.text() == name).collect_vec();
+        if let [only] = own.as_slice() {
+            diagnostics.push(alone(only));
+        }
+        own.retain(|member| member.contract.not_applicable.is_none());
+        for (first, second) in own.into_iter().tuple_windows() {
+            diagnostics.push_all(mismatch(first, second));
+        }
+    }
+}
+
+fn members(object: &Object) -> Vec<Member<'_>> {
+    let mut members = vec![];
+    for contract in &object.contracts {
+        for standard in &contract.standards {
+            if let Some(conformal @ Conformal { joint: Some(name), .. }) = standard.conformal() {
+                members.push(Member { contract, conformal, name, span: &standard.span });
+            }
+        }
+    }
+    members
+}
+
+fn alone(member: &Member) -> Diagnostic {
+    let title = format!("no other claim on this object names `{}`", member.name.quote());
+    Diagnostic::warning("lone-joint", title)
+        .at(member.name, "joins nothing")
+        .help("give the same name to each claim that is to be covered with this one")
+}
+
+fn mismatch(first: &Member, second: &Member) -> Option<Diagnostic> {
+    let name = first.name.quote();
+    if std::ptr::eq(first.contract, second.contract) {
+        let fault = Diagnostic::error("joint", format!("this claim names `{name}` twice"))
+            .at(second.name, "again")
+            .at(first.name, "first here");
+        return Some(fault.help("a name stands for one radius, so give each standard its own"));
+    }
+    let differ = |what: &str, describe: fn(&Member) -> String, help: &str| {
+        let title = format!("the claims of `{name}` differ in {what}");
+        Diagnostic::error("joint", title)
+            .at(second.span, describe(second))
+            .at(first.span, describe(first))
+            .note("They share one score for each group, and so one radius.")
+            .help(help)
+    };
+    let factor = first.score_unit().factor_to(&second.score_unit());
+    if first.conformal.level != second.conformal.level {
+        let describe = |member: &Member| format!("is at {}", member.conformal.level);
+        Some(differ("level", describe, "give them one level"))
+    } else if first.conformal.confidence != second.conformal.confidence {
+        Some(differ("confidence", describe_confidence, "give them one `confidence`, or none"))
+    } else if first.stratum() != second.stratum() {
+        Some(differ("stratum", describe_stratum, "give them the same `stratum` clause"))
+    } else if factor.is_none_or(|factor| factor != 1.0.into()) {
+        let describe = |member: &Member| format!("its score is {}", member.score_unit().phrase());
+        let help = "give each a `scale` in its coordinate's unit, such as a typical error; \
+                    a constant will do";
+        Some(differ("the unit of their scores", describe, help))
+    } else {
+        None
+    }
+}
+
+fn describe_confidence(member: &Member) -> String {
+    match &member.conformal.confidence {
+        Some(confidence) => format!("asks for {confidence}"),
+        None => "asks for none".to_owned(),
+    }
+}
+
+fn describe_stratum(member: &Member) -> String {
+    format!(
+        "is calibrated by {}",
+        member.stratum().map_or("lineage".into(), |by| format!("`{by}`"))
+    )
+}
+
+impl Member<'_> {
+    fn stratum(&self) -> Option<&str> {
+        self.contract.stratum.as_ref().map(|(column, _)| column.as_str())
+    }
+
+    fn score_unit(&self) -> Unit {
+        let unit = &self.contract.coordinate.unit;
+        match &self.conformal.scale {
+            Some(scale) => unit.times(&scale.unit.power(-1.0)),
+            None => unit.clone(),
+        }
+    }
+}

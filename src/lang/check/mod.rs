@@ -1,0 +1,43 @@
+//! Syntax and schemas to checked contracts.
+//!
+//! A claim is checked once for each object that it names, since lineages may differ in grid and
+//! constants. The checker opens no file: a study's changes and datasets arrive in a [`Setting`].
+
+mod axis;
+mod claim;
+mod evidence;
+mod expression;
+mod field;
+mod joint;
+mod names;
+mod namespace;
+mod schema;
+mod sets;
+
+use common::diagnostic::{Diagnostic, Span};
+pub use field::layout;
+pub use namespace::Namespace;
+use ndarray::ArrayD;
+pub use sets::resolve_sets;
+
+use crate::contract::Windows;
+use crate::syntax::ast::Grid;
+
+/// How a study changes an object's grid. Spans name the axes.
+#[derive(Clone, Default)]
+pub struct Regrid {
+    pub restated: Vec<(Span, Grid)>,
+    pub strides: Vec<(Span, usize)>,
+    pub given: Option<(Span, usize)>,
+    pub windows: Option<Windows>,
+}
+
+/// Reads a whole dataset of the reference.
+pub type Datasets<'a> = &'a dyn Fn(&str) -> Result<ArrayD<f64>, Diagnostic>;
+
+#[derive(Clone, Default)]
+pub struct Setting<'a> {
+    pub regrid: Regrid,
+    /// Without these, whatever depends on a dataset waits.
+    pub datasets: Option<Datasets<'a>>,
+}

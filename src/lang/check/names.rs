@@ -1,0 +1,106 @@
+//! What each name in an expression stands for.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use common::diagnostic::{Diagnostic, Diagnostics, Span};
+
+use crate::contract::{AxisId, FieldId, Term, Unit};
+use crate::syntax::ast::{Clause, Expr, Form, Keyword};
+
+#[derive(Clone)]
+pub(super) enum Meaning<'a> {
+    Axis(AxisId),
+    Field(FieldId),
+    /// A vector field, which is used through its components.
+    Vector,
+    Map(Arc<Term>, Unit),
+    Let(&'a Expr),
+    Region(&'a Expr),
+    /// Its definition has a fault that is already reported.
+    Faulty,
+}
+
+/// No name hides another. One with two meanings is an error where it is used, so a library's
+/// schema and a user's `let` may share a name that no claim needs.
+#[derive(Clone, Default)]
+pub(super) struct Names<'a>(BTreeMap<String, Vec<(Span, Meaning<'a>)>>);
+
+impl<'a> Names<'a> {
+    pub fn define(&mut self, name: &str, at: &Span, meaning: Meaning<'a>) {
+        self.0.entry(name.to_owned()).or_default().push((at.clone(), meaning));
+    }
+
+    /// Defines the `let`s and regions of one block, and reports any name that it has twice.
+    pub fn define_all(
+        &mut self,
+        block: impl IntoIterator<Item = &'a Clause>,
+        diagnostics: &mut Diagnostics,
+    ) {
+        let mut seen = HashMap::new();
+        for clause in block {
+            let meaning = match (clause.keyword, &clause.form) {
+                (Keyword::Schema | Keyword::Claim | Keyword::Lineage | Keyword::Use, _) => continue,
+                (Keyword::Let, Form::Definition(_, value)) => Some(Meaning::Let(value)),
+                (Keyword::Region, Form::Definition(_, value)) => Some(Meaning::Region(value)),
+                (Keyword::Let | Keyword::Region, _) => Some(Meaning::Faulty),
+                (
+                    Keyword::Time | Keyword::Axis | Keyword::Field | Keyword::Input | Keyword::Map,
+                    _,
+                ) => None,
+                _ => continue,
+            };
+            let Some(name) = clause.name() else { continue };
+            match (seen.insert(name.text(), name), meaning) {
+                (Some(first), _) => diagnostics.push(defined_twice(first, name)),
+                (None, Some(meaning)) => self.define(name.text(), name, meaning),
+                (None, None) => {}
+            }
+        }
+    }
+
+    pub fn meanings(&self, name: &str) -> &[(Span, Meaning<'a>)] {
+        self.0.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+}
+
+pub(super) fn defined_twice(first: &Span, second: &Span) -> Diagnostic {
+    Diagnostic::error("defined-twice", format!("`{}` is defined twice", second.quote()))
+        .at(second, "again here")
+        .at(first, "first here")
+        .help("rename or remove one of them")
+}
+
+/// Reports each of these clauses that a block has more than once.
+pub(super) fn at_most_once(block: &Clause, keywords: &[Keyword], diagnostics: &mut Diagnostics) {
+    for &keyword in keywords {
+        let mut clauses =
+            block.all(keyword).filter(|clause| !matches!(clause.form, Form::Faulty(_)));
+        if let (Some(first), Some(second)) = (clauses.next(), clauses.next()) {
+            let what = match keyword {
+                Keyword::Sentence => "sentence".to_owned(),
+                _ => format!("`{}` clause", keyword.word()),
+            };
+            diagnostics.push(
+                Diagnostic::error(
+                    "repeated-clause",
+                    format!("a {} has only one {what}", block.keyword.word()),
+                )
+                .at(&second.span, "a second one")
+                .at(&first.span, "the first")
+                .help("remove one of them"),
+            );
+        }
+    }
+}
+
+pub(super) fn missing_clause(block: &Clause, keyword: Keyword) -> Diagnostic {
+    let title = format!("this {} has no `{}` clause", block.keyword.word(), keyword.word());
+    Diagnostic::error("missing-clause", title)
+        .at(&block.span, format!("needs `{}`", keyword.word()))
+        .help(format!("add a line like `{}`", keyword.example()))
+}

@@ -1,0 +1,224 @@
+//! The one namespace that all files share: schemas, their objects, and the claims on each.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span, offer};
+
+use super::names::{Names, defined_twice};
+use super::{Setting, claim, joint, schema};
+use crate::contract::Object;
+use crate::registry;
+use crate::stack::with_deep_stack;
+use crate::syntax::ast::{Clause, Form, Keyword};
+use crate::syntax::parse;
+
+pub struct Namespace {
+    clauses: Vec<Clause>,
+    objects: Vec<Declared>,
+}
+
+/// An object, by the positions of its clauses.
+struct Declared {
+    name: String,
+    schema: usize,
+    lineage: Option<usize>,
+    claims: Vec<usize>,
+}
+
+impl Namespace {
+    pub fn new(sources: &[Arc<Source>], diagnostics: &mut Diagnostics) -> Self {
+        let mut clauses: Vec<_> =
+            sources.iter().flat_map(|source| parse(source, diagnostics)).collect();
+        clauses.extend(built_in_schemas(&clauses, diagnostics));
+        let mut namespace = Self { objects: declare_objects(&clauses, diagnostics), clauses };
+        for index in 0..namespace.clauses.len() {
+            if namespace.clauses[index].keyword == Keyword::Claim {
+                claim::check_clauses(&namespace.clauses[index], diagnostics);
+                namespace.assign(index, diagnostics);
+            }
+        }
+        namespace
+    }
+
+    pub fn object_names(&self) -> impl Iterator<Item = &str> {
+        self.objects.iter().map(|object| object.name.as_str())
+    }
+
+    pub fn claim_names(&self) -> impl Iterator<Item = &str> {
+        let claims = self.clauses.iter().filter(|clause| clause.keyword == Keyword::Claim);
+        claims.filter_map(Clause::name).map(Span::text)
+    }
+
+    /// Every object as its schema declares it, leaving out those with a fault in the schema.
+    pub fn check_all(&self, diagnostics: &mut Diagnostics) -> Vec<Object> {
+        let setting = Setting::default();
+        with_deep_stack(|| {
+            self.objects
+                .iter()
+                .flat_map(|object| self.check(object, &setting, diagnostics))
+                .collect()
+        })
+    }
+
+    /// The object that a study names at `span`.
+    pub fn check_object(
+        &self,
+        span: &Span,
+        setting: &Setting,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Object, Reported> {
+        let object = self.objects.iter().find(|object| object.name == span.text());
+        if object.is_none() && self.lacks_schemas() {
+            return Err(Reported);
+        }
+        let object = diagnostics.keep(object.ok_or_else(|| self.unknown_object(span)))?;
+        with_deep_stack(|| self.check(object, setting, diagnostics))
+    }
+
+    fn check(
+        &self,
+        declared: &Declared,
+        setting: &Setting,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Object, Reported> {
+        let family = &self.clauses[declared.schema];
+        let lineage = declared.lineage.map(|index| &family.body[index]);
+        let mut names = Names::default();
+        names.define_all(&self.clauses, diagnostics);
+        let mut object =
+            schema::check(&declared.name, family, lineage, setting, &mut names, diagnostics)?;
+        for &index in &declared.claims {
+            let contract = claim::check(&self.clauses[index], &object, &names, diagnostics);
+            object.contracts.extend(contract);
+        }
+        if object.contracts.len() == declared.claims.len() {
+            joint::check(&object, diagnostics);
+        }
+        Ok(object)
+    }
+
+    /// Gives a claim to each object that it names.
+    fn assign(&mut self, claim: usize, diagnostics: &mut Diagnostics) {
+        let clause = &self.clauses[claim];
+        let Some(Form::Objects(paths)) = clause.first(Keyword::Object).map(|object| &object.form)
+        else {
+            return;
+        };
+        for path in paths {
+            let named = |object: &&mut Declared| {
+                object.name == path.text() || object.name.split('.').next() == Some(path.text())
+            };
+            let mut found = false;
+            for object in self.objects.iter_mut().filter(named) {
+                found = true;
+                let earlier = object.claims.iter().filter_map(|&other| self.clauses[other].name());
+                let twin = clause.name().and_then(|name| {
+                    earlier
+                        .into_iter()
+                        .find(|other| other.text() == name.text())
+                        .map(|other| (other, name))
+                });
+                match twin {
+                    Some(_) if object.claims.contains(&claim) => {}
+                    Some((first, second)) => diagnostics.push(
+                        defined_twice(first, second)
+                            .note(format!("Both claims are on `{}`.", object.name)),
+                    ),
+                    None => object.claims.push(claim),
+                }
+            }
+            if !found && !self.lacks_schemas() {
+                diagnostics.push(self.unknown_object(path));
+            }
+        }
+    }
+
+    /// Whether a fault that is already reported may be what keeps an object from being known.
+    fn lacks_schemas(&self) -> bool {
+        let is_faulty = |clause: &Clause| matches!(clause.form, Form::Faulty(_));
+        self.clauses.iter().any(|clause| match clause.keyword {
+            Keyword::Use => clause.name().is_none_or(|name| registry::find(name.text()).is_none()),
+            Keyword::Schema => is_faulty(clause) || clause.all(Keyword::Lineage).any(is_faulty),
+            _ => false,
+        })
+    }
+
+    fn unknown_object(&self, span: &Span) -> Diagnostic {
+        let name = span.text();
+        let family = format!("{}.", name.split('.').next().unwrap_or(name));
+        let lineages: Vec<_> =
+            self.object_names().filter(|known| known.starts_with(&family)).collect();
+        let help = if self.objects.is_empty() {
+            "name the file that holds its schema too, or `use` a built-in benchmark".to_owned()
+        } else if lineages.is_empty() {
+            let families = self.object_names().filter_map(|known| known.split('.').next());
+            let mut families: Vec<_> = families.collect();
+            families.dedup();
+            offer(family.trim_end_matches('.'), families, "schemas")
+        } else {
+            offer(name, lineages, "objects of this schema")
+        };
+        Diagnostic::error("unknown-object", format!("there is no object `{}`", span.quote()))
+            .at(span, "not a schema's object")
+            .help(help)
+    }
+}
+
+/// The schemas that `use` clauses ask for. A user's own schema of the same name takes their place.
+fn built_in_schemas(clauses: &[Clause], diagnostics: &mut Diagnostics) -> Vec<Clause> {
+    let names = |keyword| {
+        clauses.iter().filter(move |clause| clause.keyword == keyword).filter_map(Clause::name)
+    };
+    let own: HashSet<&str> = names(Keyword::Schema).map(Span::text).collect();
+    let mut used = HashSet::new();
+    let mut schemas = vec![];
+    for clause in clauses.iter().filter(|clause| clause.keyword == Keyword::Use) {
+        let Some(name) = clause.name().filter(|name| used.insert(name.text())) else { continue };
+        match registry::find(name.text()) {
+            Some(benchmark) => schemas.extend(parse(&benchmark.schemas(), diagnostics)),
+            None if matches!(clause.form, Form::Faulty(_)) => {}
+            None => diagnostics.push(unknown_benchmark(name)),
+        }
+    }
+    schemas.retain(|schema| schema.name().is_some_and(|name| !own.contains(name.text())));
+    schemas
+}
+
+fn unknown_benchmark(name: &Span) -> Diagnostic {
+    Diagnostic::error("unknown-benchmark", format!("no benchmark `{}` is built in", name.quote()))
+        .at(name, "not known")
+        .note("Your own files need no `use`: those that are checked together share their names.")
+        .help(offer(name.text(), registry::names(), "built-in benchmarks"))
+}
+
+fn declare_objects(clauses: &[Clause], diagnostics: &mut Diagnostics) -> Vec<Declared> {
+    let mut seen: HashMap<String, &Span> = HashMap::new();
+    let mut objects = vec![];
+    for (schema, clause) in clauses.iter().enumerate() {
+        let (Keyword::Schema, Some(family)) = (clause.keyword, clause.name()) else { continue };
+        if let Some(first) = seen.insert(family.text().to_owned(), family) {
+            diagnostics.push(defined_twice(first, family));
+            continue;
+        }
+        if clause.first(Keyword::Lineage).is_none() {
+            objects.push(Declared {
+                name: family.text().to_owned(),
+                schema,
+                lineage: None,
+                claims: vec![],
+            });
+        }
+        for (index, lineage) in clause.body.iter().enumerate() {
+            let (Keyword::Lineage, Some(own)) = (lineage.keyword, lineage.name()) else { continue };
+            let name = format!("{}.{}", family.text(), own.text());
+            match seen.insert(name.clone(), own) {
+                Some(first) => diagnostics.push(defined_twice(first, own)),
+                None => {
+                    objects.push(Declared { name, schema, lineage: Some(index), claims: vec![] })
+                }
+            }
+        }
+    }
+    objects
+}

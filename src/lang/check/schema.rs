@@ -1,0 +1,299 @@
+//! Checks a schema for one of its lineages.
+
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span, offer};
+use itertools::Itertools;
+use ndarray::ArrayD;
+
+use super::expression::Scope;
+use super::names::{Meaning, Names, at_most_once, missing_clause};
+use super::{Datasets, Regrid, Setting, axis, field};
+use crate::contract::{
+    Accuracy, Kind, MOST_AXES, Metric, Object, Schema, Table, Term, Weight, Windows, choose,
+};
+use crate::syntax::ast::{Clause, Expr, Form, Keyword};
+
+/// The datasets that the grid depends on: read if there is a reference, or else noted.
+pub(super) struct GridData<'a> {
+    datasets: Option<Datasets<'a>>,
+    waiting: Vec<String>,
+}
+
+impl GridData<'_> {
+    pub fn read(&mut self, dataset: &str, at: &Span) -> Result<Option<ArrayD<f64>>, Diagnostic> {
+        if self.datasets.is_none() && !self.waiting.iter().any(|known| known == dataset) {
+            self.waiting.push(dataset.to_owned());
+        }
+        self.datasets
+            .map(|read| read(dataset).map_err(|fault| fault.at(at, "needed here")))
+            .transpose()
+    }
+}
+
+/// The object with no contracts yet. Its names are added to `names`.
+pub(super) fn check<'a>(
+    name: &str,
+    family: &'a Clause,
+    lineage: Option<&'a Clause>,
+    setting: &Setting,
+    names: &mut Names<'a>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Object, Reported> {
+    use Keyword::{Field, File, Mask, Time};
+    at_most_once(
+        family,
+        &[Time, Mask, Keyword::Weight, Keyword::Accuracy, Keyword::Windows, File],
+        diagnostics,
+    );
+    let clauses = merged(family, lineage);
+    names.define_all(clauses.iter().copied(), diagnostics);
+
+    let mut data = GridData { datasets: setting.datasets, waiting: vec![] };
+    let mut schema = Schema::default();
+    declare_axes(&clauses, &setting.regrid, &mut data, &mut schema, names, diagnostics)?;
+    declare_fields(&clauses, &mut data, &mut schema, names, diagnostics);
+    if family.first(Field).is_none() {
+        return Err(diagnostics.report(missing_clause(family, Field)));
+    }
+    let form = |keyword| family.first(keyword).map(|clause| (&clause.form, &clause.span));
+    if let Some((Form::Mask { keep, condition }, _)) = form(Mask) {
+        schema.mask = mask(*keep, condition, &mut Scope::new(&schema, names, diagnostics))
+            .unwrap_or_default();
+    }
+    if let Some((Form::Expr(value), _)) = form(Keyword::Weight) {
+        schema.weight = weight(value, &mut Scope::new(&schema, names, diagnostics)).ok();
+    }
+    if let Some((Form::Arguments(arguments), span)) = form(Keyword::Windows) {
+        schema.windows =
+            windows(arguments, span, &mut Scope::new(&schema, names, diagnostics)).ok();
+    }
+    schema.windows = setting.regrid.windows.or(schema.windows);
+    if schema.windows.is_some() && schema.time().is_none() {
+        diagnostics.push(missing_clause(family, Time).note("Windows are cut along the time axis."));
+    }
+    let accuracy = accuracy(family, &mut Scope::new(&schema, names, diagnostics));
+    Ok(Object {
+        name: name.to_owned(),
+        family: name.split('.').next().unwrap_or(name).to_owned(),
+        file: lineage.into_iter().chain([family]).find_map(|block| block.texts(File).next()),
+        // After a fault any metric will do: the claims are still checked, and nothing is run.
+        accuracy: accuracy.unwrap_or(Accuracy { metric: Metric::Nrmse, of: vec![] }),
+        schema,
+        contracts: vec![],
+        waits_for: data.waiting,
+    })
+}
+
+/// A schema's clauses, with a lineage's own in the place of those that they restate.
+fn merged<'a>(family: &'a Clause, lineage: Option<&'a Clause>) -> Vec<&'a Clause> {
+    let mut clauses = family.body.iter().collect_vec();
+    let shared = clauses.len();
+    let identity = |clause: &'a Clause| (clause.keyword, clause.name().map(Span::text));
+    for own in lineage.iter().flat_map(|lineage| &lineage.body) {
+        // A clause that is restated twice is left for the check on repeated names.
+        let is_shared = |at: usize| std::ptr::eq(clauses[at], &family.body[at]);
+        match (0..shared).find(|&at| identity(clauses[at]) == identity(own) && is_shared(at)) {
+            Some(at) => clauses[at] = own,
+            None => clauses.push(own),
+        }
+    }
+    clauses
+}
+
+fn declare_axes<'a>(
+    clauses: &[&'a Clause],
+    regrid: &Regrid,
+    data: &mut GridData,
+    schema: &mut Schema,
+    names: &mut Names<'a>,
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Reported> {
+    let axes =
+        clauses.iter().filter(|clause| matches!(clause.keyword, Keyword::Time | Keyword::Axis));
+    let axes = axes
+        .filter_map(|clause| Some((clause.name()?, *clause)))
+        .unique_by(|(name, _)| name.text())
+        .collect_vec();
+    if let Some((name, _)) = axes.get(MOST_AXES) {
+        let fault =
+            Diagnostic::error("too-many-axes", format!("a schema has at most {MOST_AXES} axes"));
+        return Err(diagnostics.report(
+            fault
+                .at(name, "one too many")
+                .help("a fixed index in `stored`, or `components`, can take the place of an axis"),
+        ));
+    }
+    for &(name, clause) in &axes {
+        let mut scope = Scope::new(schema, names, diagnostics);
+        let axis = match &clause.form {
+            _ if ["sample", "component"].contains(&name.text()) => scope.fail(
+                Diagnostic::error(
+                    "reserved-axis",
+                    format!("an axis cannot be called `{}`", name.text()),
+                )
+                .at(name, "this word has its own meaning in `stored`")
+                .help("remove this clause, or rename the axis"),
+            ),
+            Form::Axis(_, grid) => {
+                axis::check(name, grid, clause.keyword == Keyword::Time, regrid, data, &mut scope)
+            }
+            _ => Err(Reported),
+        };
+        names.define(
+            name.text(),
+            name,
+            if axis.is_ok() { Meaning::Axis(schema.axes.len()) } else { Meaning::Faulty },
+        );
+        schema.axes.extend(axis);
+    }
+    let changed = regrid
+        .restated
+        .iter()
+        .map(|(name, _)| name)
+        .chain(regrid.strides.iter().map(|(name, _)| name));
+    for name in changed {
+        let _ = Scope::new(schema, names, diagnostics).axis_named(name);
+    }
+    let has_time = axes.iter().any(|(_, clause)| clause.keyword == Keyword::Time);
+    if let Some((span, _)) = regrid.given.as_ref().filter(|_| !has_time) {
+        diagnostics.push(
+            Diagnostic::error("no-time", "this object has no time axis")
+                .at(span, "so no frames can be given")
+                .help("remove `given`"),
+        );
+    }
+    Ok(())
+}
+
+fn declare_fields<'a>(
+    clauses: &[&'a Clause],
+    data: &mut GridData,
+    schema: &mut Schema,
+    names: &mut Names<'a>,
+    diagnostics: &mut Diagnostics,
+) {
+    let declared = clauses
+        .iter()
+        .filter(|clause| matches!(clause.keyword, Keyword::Field | Keyword::Input | Keyword::Map));
+    let named = declared.filter_map(|clause| Some((clause.name()?, clause)));
+    for (name, clause) in named.unique_by(|(name, _)| name.text()) {
+        let fields = match &clause.form {
+            Form::Field(syntax) => {
+                field::check(syntax, clause.keyword, &mut Scope::new(schema, names, diagnostics))
+            }
+            _ => Err(Reported),
+        };
+        match fields.as_deref() {
+            Err(Reported) => names.define(name.text(), name, Meaning::Faulty),
+            Ok([first, ..]) if first.component.is_some() => {
+                names.define(name.text(), name, Meaning::Vector)
+            }
+            Ok(_) => {}
+        }
+        for field in fields.unwrap_or_default() {
+            if clause.keyword == Keyword::Map {
+                let values = diagnostics.keep(field::read_map(&field, name, &schema.axes, data));
+                let extent = schema.extent(field.axes.iter().copied());
+                let map =
+                    values.map(|kind| Meaning::Map(Term::new(kind, extent), field.unit.clone()));
+                names.define(&field.name, name, map.unwrap_or(Meaning::Faulty));
+            } else {
+                names.define(&field.name, name, Meaning::Field(schema.fields.len()));
+                schema.fields.push(field);
+            }
+        }
+    }
+}
+
+fn mask(keep: bool, condition: &Expr, scope: &mut Scope) -> Result<Option<Table>, Reported> {
+    let Some(table) = scope.grid_condition(condition)?.term.table() else { return Ok(None) };
+    let table = if keep { table } else { table.map(|dropped| 1.0 - dropped) };
+    match table.uniform() {
+        Some(0.0) => scope.fail(
+            Diagnostic::error("all-masked", "this mask leaves no cell")
+                .at(&condition.span, if keep { "holds nowhere" } else { "holds everywhere" })
+                .help("`mask keep` names the cells that count, and `mask drop` those that do not"),
+        ),
+        Some(_) => Ok(None),
+        None => Ok(Some(table)),
+    }
+}
+
+fn weight(expr: &Expr, scope: &mut Scope) -> Result<Weight, Reported> {
+    let value = scope.grid_number(expr)?;
+    let axes = value.term.extent.axes().collect_vec();
+    if axes.is_empty() {
+        return scope.fail(
+            Diagnostic::error("constant-weight", "this weight would have no effect")
+                .at(&expr.span, "varies over no axis")
+                .note("A weight enters only a reduction over one of its own axes.")
+                .help("remove it, and multiply in the coordinate, as in `2 * integral(…)`"),
+        );
+    }
+    let mut table = value.term.table().unwrap_or(Table::scalar(1.0));
+    // A weight may be missing or wild where the mask drops the cell.
+    if let Some(mask) = scope.schema.extent(value.term.extent.axes()).mask {
+        table = mask.zip(&table, |counts, weight| choose(counts, weight, 0.0));
+    }
+    let bad = table.values().find(|weight| !(weight.is_finite() && *weight >= 0.0));
+    match bad.or(table.uniform().filter(|&weight| weight == 0.0)) {
+        Some(bad) => scope.fail(
+            Diagnostic::error("weight", "weights must be finite, not negative and not all 0")
+                .at(&expr.span, format!("gives {}", value.unit.show(bad)))
+                .help("a weight is a cell's relative size; leave cells out with `mask`"),
+        ),
+        None => Ok(Weight { table, axes, unit: value.unit, span: expr.span.clone() }),
+    }
+}
+
+fn windows(arguments: &[Expr], span: &Span, scope: &mut Scope) -> Result<Windows, Reported> {
+    let usage = Keyword::Windows.example();
+    let ([], named) = scope.arguments(span, arguments, ["every", "first", "count"], usage)?;
+    let [Some(every), first, count] = named else {
+        return scope.wrong_arguments(span, "`every` is missing", usage);
+    };
+    Ok(Windows {
+        first: first.map_or(Ok(0), |first| scope.whole_number(first, 0))?,
+        every: scope.whole_number(every, 1)?,
+        count: count.map(|count| scope.whole_number(count, 1)).transpose()?,
+    })
+}
+
+fn accuracy(family: &Clause, scope: &mut Scope) -> Result<Accuracy, Reported> {
+    let Some(clause) = family.first(Keyword::Accuracy) else {
+        let metrics = Metric::ALL.map(Metric::name).join(", ");
+        return scope.fail(
+            missing_clause(family, Keyword::Accuracy)
+                .note(format!("It names the benchmark's error metric: one of {metrics}.")),
+        );
+    };
+    let Form::Accuracy { metric: name, of } = &clause.form else { return Err(Reported) };
+    let Some(metric) = Metric::ALL.into_iter().find(|metric| metric.name() == name.text()) else {
+        return scope.fail(
+            Diagnostic::error(
+                "unknown-metric",
+                format!("there is no accuracy metric `{}`", name.quote()),
+            )
+            .at(name, "not known")
+            .help(offer(name.text(), Metric::ALL.map(Metric::name), "metrics")),
+        );
+    };
+    let schema = scope.schema;
+    let of = match of {
+        None => schema
+            .answers()
+            .map(|(id, field)| {
+                Term::new(Kind::Answer(id), schema.extent(field.axes.iter().copied()))
+            })
+            .collect(),
+        Some(expr) => match scope.number(expr)?.term {
+            term if term.reads_answer => vec![term],
+            _ => {
+                let fault =
+                    Diagnostic::error("accuracy-of", "accuracy must be measured on a prediction");
+                let fault = fault.at(&expr.span, "reads no predicted field");
+                return scope.fail(fault.help("leave out `of …` to measure every field"));
+            }
+        },
+    };
+    Ok(Accuracy { metric, of })
+}

@@ -1,0 +1,69 @@
+//! Which column of an object's measurements holds what: the coordinates, and then the scales.
+
+use std::sync::Arc;
+
+use super::{Contract, Object, Standard, Term};
+
+/// One standard of one applicable contract.
+#[derive(Clone, Copy)]
+pub struct Criterion<'a> {
+    pub contract: &'a Contract,
+    pub standard: &'a Standard,
+    pub is_primary: bool,
+    pub coordinate_column: usize,
+    pub scale_column: Option<usize>,
+}
+
+impl Object {
+    /// By contract, with each one's primary standard first.
+    pub fn criteria(&self) -> Vec<Criterion<'_>> {
+        let mut free_columns = self.applicable().count()..;
+        let mut criteria = vec![];
+        for (coordinate_column, contract) in self.applicable().enumerate() {
+            for (place, standard) in contract.standards.iter().enumerate() {
+                criteria.push(Criterion {
+                    contract,
+                    standard,
+                    is_primary: place == 0,
+                    coordinate_column,
+                    scale_column: standard.scale().and_then(|_| free_columns.next()),
+                });
+            }
+        }
+        criteria
+    }
+
+    /// Those of the native track. A spread has two columns for each, in this order.
+    pub fn native_criteria(&self) -> Vec<Criterion<'_>> {
+        let primary = self.criteria().into_iter().filter(|own| own.is_primary);
+        let native = primary.filter_map(|own| Some((own, own.contract.native.as_ref()?)));
+        native
+            .map(|(own, standard)| Criterion {
+                standard,
+                is_primary: false,
+                scale_column: None,
+                ..own
+            })
+            .collect()
+    }
+
+    /// What is measured on each sample, each with the contract whose pilots it uses.
+    pub fn columns(&self) -> Vec<(&Contract, &Arc<Term>)> {
+        let coordinates = self.applicable().map(|contract| (contract, &contract.coordinate.term));
+        let scales = self
+            .criteria()
+            .into_iter()
+            .filter_map(|own| Some((own.contract, &own.standard.scale()?.term)));
+        coordinates.chain(scales).collect()
+    }
+
+    /// Whether any column needs what the model was given.
+    pub fn reads_input(&self) -> bool {
+        self.columns().iter().any(|(_, term)| term.reads_input)
+    }
+
+    /// The members of a joint region. A claim that is not applicable is not among them.
+    pub fn joined_as(&self, name: &str) -> Vec<Criterion<'_>> {
+        self.criteria().into_iter().filter(|own| own.standard.joint() == Some(name)).collect()
+    }
+}

@@ -1,0 +1,102 @@
+//! Checked contracts: the domain's types, with every name, unit and selection resolved.
+//! They are what the checker makes and the later phases read; they know no syntax and no file.
+
+mod axis;
+mod confidence;
+mod criterion;
+mod level;
+mod number;
+mod operator;
+mod schema;
+mod sets;
+mod standard;
+mod table;
+mod term;
+mod unit;
+
+use std::sync::Arc;
+
+pub use axis::{Axis, AxisId, MOST_AXES, Region, Spacing};
+use common::diagnostic::Span;
+pub use criterion::Criterion;
+pub use level::Level;
+pub use number::Number;
+pub use operator::{Binary, Unary, choose, quantile, truth};
+pub use schema::{Accuracy, Field, FieldId, Label, Layout, Metric, Schema, Slot, Weight, Windows};
+pub use sets::{Bound, End, Interval, Sets, WrittenInterval, WrittenSets};
+pub use standard::{Conformal, Guarantee, Scale, Standard};
+pub use table::Table;
+pub use term::{Extent, Kind, Points, Reduction, Term};
+pub use unit::Unit;
+
+/// A lineage, or a schema that has none, with the contracts on it.
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub name: String,
+    pub family: String,
+    /// The name under which the benchmark released this object's reference.
+    pub file: Option<String>,
+    pub schema: Schema,
+    pub accuracy: Accuracy,
+    pub contracts: Vec<Contract>,
+    /// Datasets that the grid depends on and that were not read. Until they are, selections
+    /// are unresolved and the object cannot be planned.
+    pub waits_for: Vec<String>,
+}
+
+impl Object {
+    /// The contracts that are judged, which leaves out those declared not applicable.
+    pub fn applicable(&self) -> impl Iterator<Item = &Contract> {
+        self.contracts.iter().filter(|contract| contract.not_applicable.is_none())
+    }
+}
+
+/// One claim on one object.
+#[derive(Clone, Debug)]
+pub struct Contract {
+    pub claim: String,
+    pub sentence: Option<String>,
+    pub assumptions: Vec<String>,
+    pub coordinate: Coordinate,
+    /// Each comes after the pilots that it depends on.
+    pub pilots: Vec<Pilot>,
+    pub written: WrittenSets,
+    /// Absent while a pilot that they need is unresolved.
+    pub sets: Option<Sets>,
+    /// The column of the samples table that splits the lineage into strata.
+    pub stratum: Option<(String, Span)>,
+    /// At least one. The first is the primary one.
+    pub standards: Vec<Standard>,
+    /// The one by which a method's own ensemble or interval is judged.
+    pub native: Option<Standard>,
+    pub not_applicable: Option<String>,
+}
+
+impl Contract {
+    pub fn primary(&self) -> &Standard {
+        &self.standards[0]
+    }
+
+    pub fn resolved_sets(&self) -> &Sets {
+        self.sets.as_ref().expect("pilots are resolved before measuring")
+    }
+}
+
+/// An expression that gives one number per sample.
+#[derive(Clone, Debug)]
+pub struct Coordinate {
+    pub term: Arc<Term>,
+    pub unit: Unit,
+    /// The least and greatest values that it can take.
+    pub range: [f64; 2],
+    pub span: Span,
+}
+
+/// A quantile of a coordinate over the references of the validation role.
+#[derive(Clone, Debug)]
+pub struct Pilot {
+    pub level: f64,
+    pub of: Coordinate,
+    pub span: Span,
+    pub value: Option<f64>,
+}

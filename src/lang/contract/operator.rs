@@ -1,0 +1,133 @@
+//! What each operator does to one number. Constants, tables and the interpreter all use these.
+//!
+//! A condition is 1, 0, or NaN where it is undecidable. NaN thus survives a comparison, and
+//! `sqrt(-1) > 0` makes a coordinate invalid instead of quietly counting as false.
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unary {
+    Negate,
+    Abs,
+    Square,
+    Sqrt,
+    Log,
+    Log10,
+    Exp,
+    Sin,
+    Cos,
+    Not,
+    NotFinite,
+}
+
+/// `a > b` is `b < a`, so there is no `Greater`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Binary {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Power,
+    Less,
+    LessOrEqual,
+    Equal,
+    NotEqual,
+    And,
+    Or,
+}
+
+#[inline(always)]
+pub fn truth(holds: bool) -> f64 {
+    if holds { 1.0 } else { 0.0 }
+}
+
+impl Unary {
+    #[inline(always)]
+    pub fn apply(self, a: f64) -> f64 {
+        match self {
+            Unary::Negate => -a,
+            Unary::Abs => a.abs(),
+            Unary::Square => a * a,
+            Unary::Sqrt => a.sqrt(),
+            Unary::Log => a.ln(),
+            Unary::Log10 => a.log10(),
+            Unary::Exp => a.exp(),
+            Unary::Sin => a.sin(),
+            Unary::Cos => a.cos(),
+            Unary::Not => 1.0 - a,
+            Unary::NotFinite => truth(!a.is_finite()),
+        }
+    }
+}
+
+impl Binary {
+    /// Locks hold these, so they never change.
+    pub fn sign(self) -> &'static str {
+        match self {
+            Binary::Add => "+",
+            Binary::Subtract => "-",
+            Binary::Multiply => "*",
+            Binary::Divide => "/",
+            Binary::Power => "^",
+            Binary::Less => "<",
+            Binary::LessOrEqual => "<=",
+            Binary::Equal => "==",
+            Binary::NotEqual => "!=",
+            Binary::And => "and",
+            Binary::Or => "or",
+        }
+    }
+
+    #[inline(always)]
+    pub fn apply(self, a: f64, b: f64) -> f64 {
+        let undecidable = a.is_nan() | b.is_nan();
+        let decided = |holds: bool| if undecidable { f64::NAN } else { truth(holds) };
+        match self {
+            Binary::Add => a + b,
+            Binary::Subtract => a - b,
+            Binary::Multiply => a * b,
+            Binary::Divide => a / b,
+            Binary::Power if undecidable => f64::NAN,
+            Binary::Power => a.powf(b),
+            Binary::Less => decided(a < b),
+            Binary::LessOrEqual => decided(a <= b),
+            Binary::Equal => decided(a == b),
+            Binary::NotEqual => decided(a != b),
+            // One side can settle these, which lets `h > 0 and log(h) > 1` work.
+            Binary::And if (a == 0.0) | (b == 0.0) => 0.0,
+            Binary::And => decided(true),
+            Binary::Or if (a == 1.0) | (b == 1.0) => 1.0,
+            Binary::Or => decided(false),
+        }
+    }
+}
+
+/// `where(condition, yes, no)`. The branch that is not taken may be NaN.
+#[inline(always)]
+pub fn choose(condition: f64, yes: f64, no: f64) -> f64 {
+    let chosen = if condition == 0.0 { no } else { yes };
+    if condition.is_nan() { f64::NAN } else { chosen }
+}
+
+/// The quantile of (value, weight) pairs, interpolated linearly between the weights' midpoints.
+/// With equal weights this is NumPy's default. A pair of weight 0 is left out.
+pub fn quantile(pairs: impl IntoIterator<Item = (f64, f64)>, level: f64) -> f64 {
+    let mut pairs: Vec<_> = pairs.into_iter().filter(|&(_, weight)| weight > 0.0).collect();
+    if pairs.is_empty() || pairs.iter().any(|(value, _)| value.is_nan()) {
+        return f64::NAN;
+    }
+    pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    let stride = |pair: &[(f64, f64)]| (pair[0].1 + pair[1].1) / 2.0;
+    let mut remaining = level * pairs.windows(2).map(stride).sum::<f64>();
+    for pair in pairs.windows(2) {
+        let (low, high) = (pair[0].0, pair[1].0);
+        if remaining < stride(pair) {
+            let between = low + (high - low) * (remaining / stride(pair));
+            return if remaining == 0.0 || low == high { low } else { between };
+        }
+        remaining -= stride(pair);
+    }
+    pairs[pairs.len() - 1].0
+}

@@ -1,0 +1,182 @@
+//! A checked expression: a function of the grid's indices, defined on its extent.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Axis, AxisId, Binary, FieldId, Number, Pilot, Table, Unary, choose, truth};
+
+/// Indices along one axis.
+pub type Points = Arc<[usize]>;
+
+#[derive(Debug)]
+pub struct Term {
+    pub kind: Kind,
+    pub extent: Extent,
+    /// How many operations it stands for once every `let` and derivative is written out.
+    pub size: usize,
+    pub reads_answer: bool,
+    pub reads_input: bool,
+    /// The last of its contract's pilots that it needs.
+    pub last_pilot: Option<usize>,
+}
+
+#[derive(Debug)]
+pub enum Kind {
+    Number(Number),
+    Table(Table),
+    /// A table whose dataset has not been read.
+    Waiting,
+    Pilot(usize),
+    Answer(FieldId),
+    Input(FieldId),
+    /// The last given frame of a field.
+    Initial(FieldId),
+    Unary(Unary, Arc<Term>),
+    Binary(Binary, Arc<Term>, Arc<Term>),
+    Where(Arc<Term>, Arc<Term>, Arc<Term>),
+    /// The operand with some axes fixed at a point. Other selections only narrow the extent.
+    Select(Arc<Term>, Vec<(AxisId, usize)>),
+    Reduce(Reduction, Arc<Term>, Vec<AxisId>),
+    Derivative(Arc<Term>, AxisId),
+    /// The earliest time at which a condition holds, or else the second term.
+    First(Arc<Term>, Arc<Term>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reduction {
+    Mean,
+    Fraction,
+    Integral,
+    Min,
+    Max,
+    Rms,
+    Std,
+    Quantile(f64),
+}
+
+impl Kind {
+    pub fn operands(&self) -> Vec<&Arc<Term>> {
+        match self {
+            Kind::Unary(_, a) | Kind::Select(a, _) | Kind::Reduce(_, a, _) => vec![a],
+            // A difference reads its operand on both sides.
+            Kind::Derivative(a, _) => vec![a, a],
+            Kind::Binary(_, a, b) | Kind::First(a, b) => vec![a, b],
+            Kind::Where(a, b, c) => vec![a, b, c],
+            _ => vec![],
+        }
+    }
+}
+
+impl Term {
+    pub fn new(kind: Kind, extent: Extent) -> Arc<Self> {
+        let operands = kind.operands();
+        let own_pilot = if let Kind::Pilot(index) = kind { Some(index) } else { None };
+        Arc::new(Self {
+            size: operands.iter().fold(1, |size, operand| size.saturating_add(operand.size)),
+            reads_answer: matches!(kind, Kind::Answer(_))
+                || operands.iter().any(|a| a.reads_answer),
+            reads_input: matches!(kind, Kind::Input(_) | Kind::Initial(_))
+                || operands.iter().any(|a| a.reads_input),
+            last_pilot: operands.iter().filter_map(|a| a.last_pilot).chain(own_pilot).max(),
+            kind,
+            extent,
+        })
+    }
+
+    pub fn number(&self) -> Option<&Number> {
+        if let Kind::Number(number) = &self.kind { Some(number) } else { None }
+    }
+
+    /// Its values, if the grid alone decides them.
+    pub fn table(&self) -> Option<Table> {
+        match &self.kind {
+            Kind::Number(number) => Some(Table::scalar(number.value())),
+            Kind::Table(table) => Some(table.clone()),
+            _ => None,
+        }
+    }
+
+    pub fn reads_samples(&self) -> bool {
+        self.reads_answer || self.reads_input
+    }
+
+    /// Its value, if it is arithmetic on numbers and on pilots that `pilot` knows.
+    pub fn constant(&self, pilot: &dyn Fn(usize) -> Option<f64>) -> Option<Number> {
+        Some(match &self.kind {
+            Kind::Number(number) => number.clone(),
+            Kind::Pilot(index) => pilot(*index)?.into(),
+            Kind::Unary(operator, a) => a.constant(pilot)?.unary(*operator),
+            Kind::Binary(operator, a, b) => {
+                a.constant(pilot)?.binary(*operator, &b.constant(pilot)?)
+            }
+            Kind::Where(condition, yes, no) => {
+                let [condition, yes, no] = [condition, yes, no].map(|term| term.constant(pilot));
+                choose(condition?.value(), yes?.value(), no?.value()).into()
+            }
+            _ => return None,
+        })
+    }
+
+    /// Whether every pilot that it needs is resolved.
+    pub fn is_ready(&self, pilots: &[Pilot]) -> bool {
+        self.last_pilot.is_none_or(|last| pilots[..=last].iter().all(|pilot| pilot.value.is_some()))
+    }
+}
+
+/// The points of the grid on which an expression is defined.
+#[derive(Clone, Debug, Default)]
+pub struct Extent {
+    /// Ascending indices along each axis over which it varies.
+    pub points: BTreeMap<AxisId, Points>,
+    /// 1 where a point counts, for a shape that is no product of the axes' points.
+    pub mask: Option<Table>,
+    /// The part of the mask that the claim selected, as opposed to cells that have no value.
+    pub region: Option<Table>,
+}
+
+impl Extent {
+    pub fn has(&self, axis: AxisId) -> bool {
+        self.points.contains_key(&axis)
+    }
+
+    pub fn axes(&self) -> impl Iterator<Item = AxisId> + '_ {
+        self.points.keys().copied()
+    }
+
+    /// A table cut down to this extent's points.
+    pub fn crop(&self, table: &Table) -> Table {
+        self.points.iter().fold(table.clone(), |table, (&axis, points)| table.pick(axis, points))
+    }
+
+    /// What remains once some axes are reduced: a point counts if any point behind it did.
+    pub fn reduced(&self, over: &[AxisId]) -> Extent {
+        let mut rest = self.clone();
+        for axis in over {
+            let points = rest.points.remove(axis).unwrap_or_default();
+            let any = |table: Table| table.pick(*axis, &points).fold(*axis, 0.0, f64::max);
+            (rest.mask, rest.region) = (rest.mask.map(any), rest.region.map(any));
+        }
+        let has_holes = |table: &Table| table.uniform() != Some(1.0);
+        (rest.mask, rest.region) = (rest.mask.filter(has_holes), rest.region.filter(has_holes));
+        rest
+    }
+
+    /// The point before (`side` 0) or after (`side` 1) point `i`, if it is among the points.
+    pub fn neighbour(&self, id: AxisId, axis: &Axis, i: usize, side: usize) -> Option<usize> {
+        axis.neighbours(i)[side].filter(|next| self.points[&id].binary_search(next).is_ok())
+    }
+
+    /// For each point, 1 if its neighbour on one side is among the points and not masked.
+    pub fn has_neighbour(&self, id: AxisId, axis: &Axis, side: usize) -> Table {
+        let neighbour = |i: usize| self.neighbour(id, axis, i, side);
+        let present = (0..axis.len()).map(|i| truth(neighbour(i).is_some()));
+        let present = Table::along(id, present.collect());
+        match &self.mask {
+            Some(mask) if mask.varies(id) => {
+                let shifted: Vec<_> = (0..axis.len()).map(|i| neighbour(i).unwrap_or(i)).collect();
+                mask.pick(id, &shifted).times(&present)
+            }
+            _ => present,
+        }
+    }
+}

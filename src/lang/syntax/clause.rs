@@ -1,0 +1,173 @@
+//! Parses one clause into its syntax.
+
+use common::diagnostic::{Diagnostic, Diagnostics, Span};
+use pest::iterators::{Pair, Pairs};
+
+use super::ast::{Clause, Field, Form, Grid, Keyword, Layout, Storage, Text};
+use super::expression::{expression, items, span_of, text, unit};
+use super::keyword::Block;
+use super::outline::{Entry, within_limits};
+use super::{Rule, clauses, mistake, parts, with_deep_stack};
+
+pub(super) fn parse(entry: &Entry, block: Block, diagnostics: &mut Diagnostics) -> Option<Clause> {
+    let span = entry.clause.clone()?;
+    let word = leading_word(&span);
+    let rest = span.part(word.text().len()..span.text().len());
+    let spelt = |text: &str| block.keywords().iter().copied().find(|known| known.word() == text);
+    let keyword = match spelt(word.text()) {
+        Some(Keyword::Sentence) if !mistake::starts_with_quote(span.text()) => None,
+        found => found,
+    };
+    let faulty =
+        |rest: &Span| Form::Faulty(Some(leading_word(rest)).filter(|name| !name.text().is_empty()));
+    let (keyword, form) = match keyword {
+        Some(keyword) if entry.faulty => (keyword, faulty(&rest)),
+        Some(keyword) if !keyword.fits_body(entry.body.is_some()) => {
+            diagnostics.push(mistake::misplaced_block(&span, keyword));
+            (keyword, faulty(&rest))
+        }
+        Some(keyword) => {
+            (keyword, diagnostics.keep(form(keyword, &rest)).unwrap_or_else(|_| faulty(&rest)))
+        }
+        None if entry.faulty => return None,
+        None if !word.text().is_empty() && rest.text().trim_start().starts_with('=') => {
+            diagnostics.push(mistake::bare_definition(&word));
+            (Keyword::Let, faulty(&span))
+        }
+        // Standing in for the clause that was meant avoids a second error about its absence.
+        None => {
+            diagnostics.push(mistake::unknown_clause(&span, &word, block));
+            (block.meant(word.text())?, faulty(&rest))
+        }
+    };
+    let body = match (keyword.opens(), &entry.body) {
+        (Some(inner), Some(entries)) => clauses(entries, inner, diagnostics),
+        (Some(Block::Schema | Block::Claim), None) => return None,
+        _ => vec![],
+    };
+    Some(Clause { keyword, form, body, span })
+}
+
+fn leading_word(span: &Span) -> Span {
+    let text = span.text();
+    let start = text.len() - text.trim_start().len();
+    let end = text[start..].find(|c: char| !c.is_alphanumeric() && c != '_');
+    span.part(start..end.map_or(text.len(), |length| start + length))
+}
+
+fn form(keyword: Keyword, base: &Span) -> Result<Form, Diagnostic> {
+    let all = parts(keyword.rule(), base, keyword.example())?;
+    let first = all.peek().expect("every clause has a part");
+    let name = span_of(&first, base);
+    let value = find(&all, Rule::expression).map(|pair| expression(pair, base));
+    Ok(match (keyword.rule(), value) {
+        (Rule::text_clause, _) => Form::Text(text(&first, base)),
+        (Rule::expression_clause, Some(value)) => Form::Expr(value),
+        (Rule::definition_clause, Some(value)) => Form::Definition(name, value),
+        (Rule::mask_clause, Some(condition)) => {
+            Form::Mask { keep: first.as_rule() == Rule::kw_keep, condition }
+        }
+        (Rule::accuracy_clause, of) => Form::Accuracy { metric: name, of },
+        (Rule::windows_clause, _) => Form::Arguments(items(first, base)),
+        (Rule::evidence_clause, _) => {
+            let standards = all.filter(|pair| pair.as_rule() == Rule::expression);
+            Form::Arguments(standards.map(|pair| expression(pair, base)).collect())
+        }
+        (Rule::axis_clause, _) => Form::Axis(name, grid(&all, base)?),
+        (Rule::field_clause, _) => Form::Field(field(name, &all, base)),
+        (Rule::object_clause, _) => Form::Objects(spans(all, Rule::path, base)),
+        (Rule::complements_clause, _) => {
+            let complement = |pair: Pair<Rule>| {
+                let inner = pair.into_inner();
+                let set = find(&inner, Rule::expression).map(|set| expression(set, base));
+                Some((span_of(&find(&inner, Rule::name)?, base), set))
+            };
+            Form::Complements(all.filter_map(complement).collect())
+        }
+        (Rule::stratum_clause, _) => {
+            let column = find(&all, Rule::name).or_else(|| find(&all, Rule::string));
+            Form::Stratum(column.map(|column| text(&column, base)))
+        }
+        _ => Form::Name(name),
+    })
+}
+
+fn find<'a>(pairs: &Pairs<'a, Rule>, rule: Rule) -> Option<Pair<'a, Rule>> {
+    pairs.clone().find(|pair| pair.as_rule() == rule)
+}
+
+/// The part `inner` of the part `outer`.
+fn find_in<'a>(pairs: &Pairs<'a, Rule>, outer: Rule, inner: Rule) -> Option<Pair<'a, Rule>> {
+    find(&find(pairs, outer)?.into_inner(), inner)
+}
+
+fn spans(pairs: Pairs<Rule>, rule: Rule, base: &Span) -> Vec<Span> {
+    pairs.filter(|pair| pair.as_rule() == rule).map(|pair| span_of(&pair, base)).collect()
+}
+
+fn grid(clause: &Pairs<Rule>, base: &Span) -> Result<Grid, Diagnostic> {
+    let whole = find(clause, Rule::grid).expect("an axis has a grid");
+    let span = span_of(&whole, base);
+    let all = whole.into_inner();
+    for rule in [Rule::given, Rule::stored] {
+        if let [first, second, ..] = spans(all.clone(), rule, base).as_slice() {
+            let title = format!("an axis has only one `{}`", leading_word(first).text());
+            return Err(Diagnostic::error("repeated-clause", title)
+                .at(second, "a second one")
+                .at(first, "the first")
+                .help("remove one of them"));
+        }
+    }
+    Ok(Grid {
+        kind: spans(all.clone(), Rule::name, base).remove(0),
+        arguments: find(&all, Rule::arguments).map_or(vec![], |pair| items(pair, base)),
+        unit: find(&all, Rule::unit).map(|pair| unit(pair, base)),
+        periodic: find(&all, Rule::kw_periodic).map(|pair| span_of(&pair, base)),
+        given: find_in(&all, Rule::given, Rule::expression).map(|pair| expression(pair, base)),
+        stored: find_in(&all, Rule::stored, Rule::string).map(|pair| text(&pair, base)),
+        span,
+    })
+}
+
+fn field(name: Span, all: &Pairs<Rule>, base: &Span) -> Field {
+    let names = |list: Option<Pair<Rule>>| {
+        list.map_or(vec![], |list| spans(list.into_inner(), Rule::name, base))
+    };
+    let string =
+        find_in(all, Rule::stored, Rule::string).or(find_in(all, Rule::label, Rule::string));
+    let string: Text = text(&string.expect("a field is stored or labelled"), base);
+    let storage = if find(all, Rule::stored).is_some() {
+        Storage::Stored(string)
+    } else if find_in(all, Rule::label, Rule::kw_name).is_some() {
+        Storage::FromName(string)
+    } else {
+        Storage::FromAttribute(string)
+    };
+    Field {
+        name,
+        axes: names(find(all, Rule::names)),
+        unit: find(all, Rule::unit).map(|pair| unit(pair, base)),
+        components: names(find_in(all, Rule::components, Rule::names)),
+        storage,
+    }
+}
+
+/// Parses `cells(0, 1, 64) periodic`, as a study writes it to restate an axis.
+pub fn parse_grid(text: &Span) -> Result<Grid, Diagnostic> {
+    within_limits(text)?;
+    with_deep_stack(|| grid(&parts(Rule::restated_axis, text, "cells(0, 1, 64) periodic")?, text))
+}
+
+/// Parses `pred[sample, x, t, 0]`.
+pub fn parse_layout(text: &Span) -> Result<Layout, Diagnostic> {
+    let help = "name each of the dataset's axes, or give an index from 0, \
+                as in \"pred[sample, x, t, 0]\"";
+    let all = parts(Rule::layout, text, "").map_err(|fault| fault.help(help))?;
+    let dataset = find(&all, Rule::dataset).map_or("", |pair| pair.as_str()).trim().to_owned();
+    let slots = all.filter(|pair| matches!(pair.as_rule(), Rule::name | Rule::index));
+    Ok(Layout {
+        dataset,
+        slots: slots.map(|pair| span_of(&pair, text)).collect(),
+        span: text.clone(),
+    })
+}

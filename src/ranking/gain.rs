@@ -1,0 +1,31 @@
+//! What a method gains by its own spread, over the common wrapper around its point estimate.
+
+use itertools::Itertools;
+
+use super::{Contest, Lead, Nesting, Scope};
+use crate::study::{Sample, Study, Subject};
+use crate::trial::Audited;
+
+/// The native track's lead in correct resolution: the share of verdicts that name the set that
+/// holds the truth, nested as S is. `scope` is a native one.
+pub(super) fn gain(study: &Study, scope: &Scope, method: usize, all: &[Audited]) -> Lead {
+    let seeds = &study.methods[method].seeds;
+    let own = all.iter().filter(|own| {
+        let trial = &own.trial;
+        trial.run.method == method
+            && scope.board.ranks(trial.contract)
+            && trial.contract.native.is_some()
+    });
+    let own = own.filter(|own| own.trial.is_native() || own.trial.criterion.is_primary);
+    let claims = own.into_group_map_by(|own| {
+        (own.trial.subject.object.name.as_str(), own.trial.is_native(), own.trial.run.seed)
+    });
+    // The first competitor is the native track, and the second the wrapper.
+    let outcome = |subject: &Subject, run: usize, sample: &Sample| {
+        let claims = &claims[&(&*subject.object.name, run < seeds.len(), seeds[run % seeds.len()])];
+        let correct = claims.iter().filter(|own| own.audit(sample).1.correct == Some(true));
+        [0.0, correct.count() as f64 / claims.len() as f64]
+    };
+    let runs = vec![seeds.len(); 2];
+    Contest::new(&scope.subjects, runs, Nesting::Families, study.bootstrap, outcome).leads([0, 1]).1
+}

@@ -1,0 +1,153 @@
+//! Who is ranked on what: the study's leaderboards, and those that follow from each.
+
+use std::collections::HashSet;
+
+use common::diagnostic::listing;
+use itertools::Itertools;
+use lang::contract::Criterion;
+
+use crate::study::{Board, Study, Subject};
+use crate::trial::Trial;
+
+/// Stands for the native standards, whatever their levels.
+const NATIVE: &str = "native";
+
+#[derive(Clone)]
+pub(crate) struct Scope<'a> {
+    pub name: String,
+    /// The leaderboard that it is, or follows from.
+    pub board: &'a Board,
+    /// In the study's order.
+    pub methods: Vec<usize>,
+    /// All the methods are entered for each.
+    pub subjects: Vec<&'a Subject>,
+    /// Whether it holds secondary methods.
+    pub is_secondary: bool,
+    /// The name of the secondary standard that it ranks by. Without one, each claim's primary.
+    pub standard: Option<String>,
+}
+
+/// The study's own, then those of the secondary standards and the native track, and then the same
+/// with secondary methods.
+pub(crate) fn scopes(study: &Study) -> Vec<Scope<'_>> {
+    let own = study.comparisons.boards.iter().map(|board| Scope::of(study, board)).collect_vec();
+    let with_guests = own.iter().flat_map(|scope| scope.with_guests(study)).collect();
+    let scopes =
+        [own, with_guests].into_iter().flat_map(|own| with_secondary_standards(study, own));
+    let mut scopes = scopes.filter(|scope| !scope.methods.is_empty()).collect_vec();
+    // The study's own come first, and keep their names.
+    let mut taken = HashSet::new();
+    for scope in &mut scopes {
+        while !taken.insert(scope.name.clone()) {
+            scope.name += " (derived)";
+        }
+    }
+    scopes
+}
+
+fn with_secondary_standards<'a>(study: &Study, mut scopes: Vec<Scope<'a>>) -> Vec<Scope<'a>> {
+    let more = scopes.iter().flat_map(Scope::by_secondary_standard).collect_vec();
+    let native = scopes.iter().filter_map(|scope| scope.native(study)).collect_vec();
+    scopes.extend(more.into_iter().chain(native));
+    scopes
+}
+
+impl<'a> Scope<'a> {
+    fn of(study: &'a Study, board: &'a Board) -> Self {
+        let subjects = study.subjects.iter().filter(|own| board.objects.contains(&own.object.name));
+        Self {
+            name: board.name.clone(),
+            board,
+            methods: board.methods.clone(),
+            subjects: subjects.collect(),
+            is_secondary: board.methods.iter().any(|&method| study.methods[method].is_secondary),
+            standard: None,
+        }
+    }
+
+    /// Whether it is one of the study's own, of nominal methods under the primary standards.
+    pub fn is_primary(&self) -> bool {
+        !self.is_secondary && self.standard.is_none()
+    }
+
+    /// A subject's criteria that count here, if the standard is that of the scope.
+    fn criteria(&self, subject: &'a Subject) -> impl Iterator<Item = Criterion<'a>> + use<'a> {
+        let board = self.board;
+        subject.object.criteria().into_iter().filter(|own| board.ranks(own.contract))
+    }
+
+    /// For each standard that is some claim's secondary one, the objects with a claim that lists it.
+    fn by_secondary_standard(&self) -> Vec<Self> {
+        let name = |criterion: Criterion| criterion.standard.to_string();
+        let scope = |standard: String| {
+            let lists_it = |own: &&'a Subject| self.criteria(own).map(name).contains(&standard);
+            Self {
+                name: self.name_under(&standard),
+                subjects: self.subjects.iter().copied().filter(lists_it).collect(),
+                standard: Some(standard),
+                ..self.clone()
+            }
+        };
+        let criteria = self.subjects.iter().flat_map(|subject| self.criteria(subject));
+        criteria.filter(|own| !own.is_primary).map(name).unique().map(scope).collect()
+    }
+
+    /// The methods that have a spread, on the claims that can judge one.
+    fn native(&self, study: &Study) -> Option<Self> {
+        let mut native = Self {
+            name: self.name_under(NATIVE),
+            standard: Some(NATIVE.to_owned()),
+            ..self.clone()
+        };
+        native.methods.retain(|&method| study.methods[method].spread.is_some());
+        native.subjects.retain(|own| self.criteria(own).any(|own| own.contract.native.is_some()));
+        let is_new =
+            native.methods.iter().any(|&own| study.methods[own].is_secondary == self.is_secondary);
+        (is_new && !native.subjects.is_empty()).then_some(native)
+    }
+
+    pub fn is_native(&self) -> bool {
+        self.standard.as_deref() == Some(NATIVE)
+    }
+
+    fn name_under(&self, standard: &str) -> String {
+        match self.name.as_str() {
+            "all" => standard.to_owned(),
+            own => format!("{own}, {standard}"),
+        }
+    }
+
+    /// These methods beside the secondary ones. Those that are entered for different objects get
+    /// different leaderboards, so that none narrows another's.
+    fn with_guests(&self, study: &'a Study) -> Vec<Self> {
+        let guests = self.board.guests.iter().copied();
+        let entered = |guest: usize| {
+            let objects = &study.methods[guest].objects;
+            self.subjects.iter().positions(|own| objects.contains(&own.object.name)).collect_vec()
+        };
+        let scope = |subjects: Vec<usize>| {
+            let alike = guests.clone().filter(|&guest| entered(guest) == subjects);
+            let names = listing(alike.clone().map(|guest| &study.methods[guest].name).sorted());
+            Self {
+                name: format!("{} with {names}", self.name),
+                methods: alike.chain(self.methods.iter().copied()).sorted().collect(),
+                subjects: subjects.iter().map(|&subject| self.subjects[subject]).collect(),
+                is_secondary: true,
+                ..self.clone()
+            }
+        };
+        guests.clone().map(entered).unique().filter(|own| !own.is_empty()).map(scope).collect()
+    }
+
+    /// Whether a trial is of these methods, subjects and claims, and under the right standard.
+    pub fn admits(&self, trial: &Trial) -> bool {
+        self.subjects.iter().any(|own| std::ptr::eq(*own, trial.subject))
+            && self.methods.contains(&trial.run.method)
+            && self.board.ranks(trial.contract)
+            && match &self.standard {
+                _ if self.is_native() => trial.is_native(),
+                Some(name) => trial.evidence() == *name,
+                None => trial.criterion.is_primary,
+            }
+    }
+}

@@ -1,0 +1,170 @@
+//! `scores.json` and `regions.json`: as much of each contract as a figure can show, under its
+//! primary standard. They stay small however many samples there are, and so does the page.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::FORMAT;
+use crate::evidence::{Calibration, Verdict};
+use crate::trial::{Audited, Trial};
+
+/// The points of one file, which its excerpts share.
+const POINTS: usize = 24_000;
+
+/// A method's excerpt of one contract.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Excerpt<T> {
+    pub object: String,
+    pub claim: String,
+    pub method: String,
+    /// The method's first, which stands for the others.
+    pub seed: Option<u64>,
+    #[serde(flatten)]
+    pub content: T,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Excerpts<T> {
+    format: u32,
+    pub excerpts: Vec<Excerpt<T>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Scores {
+    pub stratum: String,
+    pub groups: usize,
+    pub rank: usize,
+    pub radius: Option<f64>,
+    /// The groups whose score is infinite.
+    pub invalid: usize,
+    /// The finite ones, ascending, or some that are evenly spaced in rank.
+    pub scores: Vec<f64>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Regions {
+    /// Over all seeds, in the order of [`Verdict::ALL`].
+    pub verdicts: [usize; 5],
+    /// How many of those are covered. Absent under selection.
+    pub covered: Option<usize>,
+    /// The evaluation samples of one seed.
+    pub samples: usize,
+    /// All of them, or some that are evenly spaced in the study's order.
+    pub cases: Vec<Case>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Case {
+    pub verdict: String,
+    pub estimate: Option<f64>,
+    pub lower: Option<f64>,
+    pub upper: Option<f64>,
+    pub truth: Option<f64>,
+    pub covered: Option<bool>,
+}
+
+pub(crate) fn scores(trials: &[&Trial]) -> Excerpts<Scores> {
+    let mut strata = vec![];
+    for runs in by_method(trials, |trial| trial) {
+        let first = *runs[0];
+        if first.criterion.standard.conformal().is_some() {
+            strata
+                .extend(first.strata.names.iter().zip(&first.calibrations).map(|own| (first, own)));
+        }
+    }
+    let most = share_of_points(strata.len());
+    let excerpts = strata.par_iter().map(|&(trial, (stratum, calibration))| {
+        Excerpt::new(trial, Scores::new(stratum, calibration, most))
+    });
+    Excerpts { format: FORMAT, excerpts: excerpts.collect() }
+}
+
+pub(crate) fn regions(audited: &[Audited]) -> Excerpts<Regions> {
+    let methods = by_method(audited, |audited| &audited.trial);
+    let most = share_of_points(methods.len());
+    let excerpts =
+        methods.par_iter().map(|runs| Excerpt::new(&runs[0].trial, Regions::new(runs, most)));
+    Excerpts { format: FORMAT, excerpts: excerpts.collect() }
+}
+
+/// The runs of each method on each contract, in the study's order.
+fn by_method<'t, 'a: 't, T>(
+    all: &'t [T],
+    trial: impl Fn(&'t T) -> &'t Trial<'a>,
+) -> Vec<Vec<&'t T>> {
+    let primary = || all.iter().filter(|&own| trial(own).criterion.is_primary);
+    let key = |own: &'t T| (std::ptr::from_ref(trial(own).contract), trial(own).run.method);
+    let mut runs = primary().into_group_map_by(|&own| key(own));
+    primary().filter_map(|own| runs.remove(&key(own))).collect()
+}
+
+/// How many points each of so many excerpts gets.
+pub(crate) fn share_of_points(excerpts: usize) -> usize {
+    (POINTS / excerpts.max(1)).clamp(20, 100)
+}
+
+/// At most `most` of the items, evenly spaced, with the first and the last.
+pub(crate) fn evenly<T>(items: &[T], most: usize) -> impl Iterator<Item = &T> {
+    let taken = items.len().min(most);
+    (0..taken).map(move |step| &items[step * (items.len() - 1) / (taken - 1).max(1)])
+}
+
+impl<T> Excerpt<T> {
+    fn new(trial: &Trial, content: T) -> Self {
+        Self {
+            object: trial.subject.object.name.clone(),
+            claim: trial.contract.claim.clone(),
+            method: trial.method.name.clone(),
+            seed: trial.run.seed,
+            content,
+        }
+    }
+}
+
+impl Scores {
+    fn new(stratum: &str, calibration: &Calibration, most: usize) -> Self {
+        let mut finite = calibration.scores.clone();
+        finite.retain(|score| score.is_finite());
+        finite.sort_unstable_by(f64::total_cmp);
+        Self {
+            stratum: stratum.to_owned(),
+            groups: calibration.groups(),
+            rank: calibration.rank,
+            radius: calibration.radius,
+            invalid: calibration.groups() - finite.len(),
+            scores: evenly(&finite, most).copied().collect(),
+        }
+    }
+}
+
+impl Regions {
+    fn new(runs: &[&Audited], most: usize) -> Self {
+        let (mut verdicts, mut covered) = ([0; Verdict::ALL.len()], 0);
+        for run in runs {
+            for sample in run.trial.samples() {
+                let (ruling, audit) = run.audit(sample);
+                verdicts[ruling.verdict as usize] += 1;
+                covered += usize::from(audit.covered == Some(true));
+            }
+        }
+        let (first, samples) = (runs[0], runs[0].trial.samples());
+        let case = |sample| {
+            let (ruling, audit) = first.audit(sample);
+            Case {
+                verdict: ruling.verdict.name().to_owned(),
+                estimate: ruling.estimate,
+                lower: ruling.region.map(|region| region.ends[0]),
+                upper: ruling.region.map(|region| region.ends[1]),
+                truth: Some(audit.truth),
+                covered: audit.covered,
+            }
+        };
+        Self {
+            verdicts,
+            covered: first.trial.criterion.standard.conformal().map(|_| covered),
+            samples: samples.len(),
+            cases: evenly(samples, most).map(case).collect(),
+        }
+    }
+}

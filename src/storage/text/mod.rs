@@ -1,8 +1,0 @@
-//! Tables in text, as pandas, a spreadsheet or a person writes them.
-
-mod column;
-mod csv_file;
-mod delimited;
-
-pub(super) use csv_file::{Csv, could_start};
-pub(crate) use delimited::{Header, cell_content, cell_id, has_open_quote};

@@ -1,0 +1,35 @@
+//! Every test that runs the `claimc` command or the public library.
+
+mod analyses;
+mod arrangement;
+mod cli;
+mod controls;
+mod design;
+mod diagnostics;
+mod docs;
+mod doubts;
+mod explain;
+mod files;
+mod format;
+mod formats;
+mod headers;
+mod inspect;
+mod interventions;
+mod library;
+mod measurements;
+mod method;
+mod native;
+mod native_metrics;
+mod oracle;
+mod page;
+mod pairing;
+mod plan;
+mod prediction;
+mod records;
+mod registration;
+mod registry;
+mod standards;
+mod support;
+mod ties;
+mod variants;
+mod winners;
