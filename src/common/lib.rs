@@ -4,5 +4,6 @@ pub mod diagnostic;
 pub mod interrupt;
 pub mod random;
 mod read_error;
+pub mod text;
 
 pub use read_error::{Blame, ReadError, Remedy};

@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use common::diagnostic::Source;
+use common::text::{NotText, decode, decode_lossily};
 use csv::StringRecord;
 use itertools::Itertools;
 
@@ -24,7 +25,7 @@ pub struct Csv {
 
 /// Whether a file's first bytes could be those of a table.
 pub fn could_start(head: &[u8]) -> bool {
-    let (text, ..) = encoding_rs::UTF_8.decode(head);
+    let (text, _) = decode_lossily(head);
     let is_binary = text.contains(|c: char| c.is_ascii_control() && !c.is_ascii_whitespace());
     !is_binary || Header::find(&text).is_some()
 }
@@ -36,7 +37,10 @@ impl Csv {
         }
         let mut bytes = vec![];
         file.at(0).read_to_end(&mut bytes).map_err(io_fault)?;
-        let text = &Source::new("", &encoding_rs::UTF_8.decode(&bytes).0).text;
+        let text = decode(&bytes).map_err(|NotText { line }| {
+            format!("line {line} is not UTF-8 text; save the file as \"CSV UTF-8\"")
+        })?;
+        let text = &Source::new("", &text).text;
         let header = Header::find(text).ok_or(
             "it is text, but not a table with a column `sample` of ids; \
              if pandas has them as its index, write `to_csv(path, index_label=\"sample\")`",
