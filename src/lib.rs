@@ -86,6 +86,7 @@ mod run;
 
 // Used throughout.
 mod digest;
+mod document;
 
 pub use api::{Arrays, Calibrated, Contract, Contracts, Float, Judgement, compile};
 #[doc(hidden)]

@@ -2,6 +2,9 @@
 
 use serde_json::Value;
 
+use crate::document::figure::DotRow;
+use crate::document::numbers;
+
 pub(super) trait Json {
     fn text(&self) -> &str;
     /// NaN if there is none, which is shown as nothing.
@@ -36,4 +39,21 @@ impl Json for Value {
     fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {
         self.as_object().into_iter().flatten()
     }
+}
+
+/// Of an object with `lower` and `upper`.
+pub(super) fn interval(estimate: &Value, decimals: usize) -> String {
+    numbers::interval(estimate["lower"].number(), estimate["upper"].number(), decimals)
+}
+
+/// Of an object with `value`, `lower` and `upper`.
+pub(super) fn estimate(estimate: &Value, decimals: usize) -> String {
+    let [value, lower, upper] = ["value", "lower", "upper"].map(|key| estimate[key].number());
+    numbers::estimate(value, lower, upper, decimals)
+}
+
+/// Of an object with `value`, `lower` and `upper`.
+pub(super) fn dot_row(name: &str, estimate: &Value, remark: String) -> DotRow {
+    DotRow::new(name, estimate["value"].as_f64(), remark)
+        .within(estimate["lower"].number(), estimate["upper"].number())
 }

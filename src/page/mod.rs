@@ -2,58 +2,42 @@
 //!
 //! Nothing here sees a study or a measurement, so a page can be drawn again from its folder alone.
 
-mod document;
-mod export;
-mod figure;
+mod charts;
 mod files;
 mod json;
-mod numbers;
-mod render;
 mod sections;
 
-use document::{Block, Section, Table};
 pub(crate) use files::Files;
 
+use crate::document::Document;
+
 pub(crate) struct Page {
-    opening: Vec<Block>,
-    sections: Vec<Section>,
-    /// The rankings, each with its name.
-    leaderboards: Vec<(String, Table)>,
+    document: Document,
+    /// The table of each ranking, under its name.
+    leaderboards: Option<Document>,
 }
 
 pub(crate) fn compose(files: &Files) -> Page {
-    let mut sections = sections::all(files);
-    let figures = sections.iter_mut().flat_map(|section| &mut section.blocks);
-    for (figure, number) in figures.filter_map(Block::figure_mut).zip(1..) {
-        figure.number = number;
+    let rankings = sections::rankings(files);
+    Page {
+        document: sections::opening(files).into_iter().chain(sections::all(files)).collect(),
+        leaderboards: (!rankings.is_empty()).then(|| rankings.into_iter().collect()),
     }
-    Page { opening: sections::opening(files), sections, leaderboards: sections::rankings(files) }
 }
 
 impl Page {
     pub fn html(&self) -> String {
-        render::html(&self.opening, &self.sections)
+        self.document.to_html()
     }
 
-    /// Each figure as an SVG file. It is named for its number and kind, never for a user's name.
+    /// Each figure as an SVG file, with its name.
     pub fn figures(&self) -> Vec<(String, String)> {
-        let blocks = self.sections.iter().flat_map(|section| &section.blocks);
-        let files = blocks.filter_map(Block::figure).map(|figure| {
-            (format!("{:02}-{}.svg", figure.number, figure.kind), render::svg(&figure.sheet()))
-        });
-        files.collect()
+        self.document.figure_files()
     }
 
     /// The leaderboards as files, if there are any.
     pub fn tables(&self) -> Vec<(&'static str, String)> {
-        match &self.leaderboards[..] {
-            [] => vec![],
-            all => {
-                vec![
-                    ("leaderboards.md", export::markdown(all)),
-                    ("leaderboards.tex", export::latex(all)),
-                ]
-            }
-        }
+        let Some(tables) = &self.leaderboards else { return vec![] };
+        vec![("leaderboards.md", tables.to_markdown()), ("leaderboards.tex", tables.to_latex())]
     }
 }

@@ -8,14 +8,13 @@ use lang::contract::{End, Interval};
 use rayon::prelude::*;
 use serde_json::Value;
 
+use crate::document::figure::{DotRow, Dots, Figure, KeyMark, ink};
+use crate::document::numbers::{percent, rough, typeset};
+use crate::document::{Part, TextTable};
 use crate::page::Files;
-use crate::page::document::{Block, Section, Table};
-use crate::page::figure::dots::{Dots, Row};
-use crate::page::figure::regions::Chart;
-use crate::page::figure::{Figure, Symbol, ink};
+use crate::page::charts::regions::Chart;
 use crate::page::files::Radius;
 use crate::page::json::Json;
-use crate::page::numbers::{percent, rough, typeset};
 use crate::results::excerpts::{Excerpt, Regions, Scores};
 
 /// Limits that keep the page of any study small.
@@ -31,7 +30,7 @@ struct Dossier<'a> {
     radii: Vec<&'a Radius>,
 }
 
-pub(super) fn sections(files: &Files) -> Vec<Section> {
+pub(super) fn sections(files: &Files) -> Vec<Part> {
     let dossiers = dossiers(files);
     if dossiers.is_empty() {
         return vec![];
@@ -42,20 +41,24 @@ pub(super) fn sections(files: &Files) -> Vec<Section> {
         panels <= MOST_PANELS
     });
     let (drawn, all) = (fit.count().max(1), dossiers.len());
-    let mut blocks = vec![Block::text(
+    let mut blocks = vec![Part::text(
         "A contract is one claim on one object. Its coordinate turns a prediction into one number, \
          the estimate, and calibration widens that to a region Γ. The claim is supported if Γ lies \
          in the focal set, refuted if it lies in a complement, and unknown otherwise. Figures and \
          counts are for each claim's first standard of evidence.",
     )];
     blocks.extend((drawn < all).then(|| {
-        Block::text(format!(
+        Part::text(format!(
             "This large study is summarised: the first {drawn} of its {all} contracts are drawn."
         ))
     }));
     let radii = (RADIUS_ROWS / all).clamp(1, 120);
     let parts = dossiers.par_iter().enumerate().map(|(at, own)| own.section(at < drawn, radii));
-    [Section::new("Contracts", blocks)].into_iter().chain(parts.collect::<Vec<_>>()).collect()
+    [Part::heading("Contracts")]
+        .into_iter()
+        .chain(blocks)
+        .chain(parts.flatten().collect::<Vec<_>>())
+        .collect()
 }
 
 fn dossiers(files: &Files) -> Vec<Dossier<'_>> {
@@ -77,23 +80,28 @@ fn dossiers(files: &Files) -> Vec<Dossier<'_>> {
 }
 
 impl Dossier<'_> {
-    fn section(&self, with_figures: bool, most_radii: usize) -> Section {
+    fn section(&self, with_figures: bool, most_radii: usize) -> Vec<Part> {
         let contract = self.contract;
         let text = |key: &str| contract[key].as_str().map(str::to_owned);
-        let mut blocks = Vec::from_iter(text("sentence").map(Block::Sentence));
-        blocks.push(Block::Facts(facts(contract)));
-        blocks.extend(text("source").map(Block::Source));
+        let mut blocks = Vec::from_iter(text("sentence").map(Part::Quotation));
+        blocks.push(Part::Facts(facts(contract)));
+        blocks.extend(text("source").map(Part::Code));
         blocks.extend((with_figures && !self.regions.is_empty()).then(|| self.region_figure()));
-        blocks.extend(self.verdict_table().block());
+        blocks.extend(Part::filled(self.verdict_table()));
         blocks.extend((with_figures && !self.scores.is_empty()).then(|| self.score_figure()));
-        blocks.extend(self.radius_table().at_most(most_radii, "calibration.csv").block());
-        Section::part(
-            &format!("{} on {}", contract["claim"].text(), contract["object"].text()),
-            blocks,
-        )
+        blocks.extend(Part::filled(self.radius_table().at_most(most_radii, "calibration.csv")));
+        blocks.insert(
+            0,
+            Part::Subheading(format!(
+                "{} on {}",
+                contract["claim"].text(),
+                contract["object"].text()
+            )),
+        );
+        blocks
     }
 
-    fn region_figure(&self) -> Block {
+    fn region_figure(&self) -> Part {
         let contract = self.contract;
         let complements = contract["complements"].items().iter();
         let chart = Chart {
@@ -124,10 +132,10 @@ impl Dossier<'_> {
         if chart.panels.iter().flat_map(|(_, cases)| *cases).any(|case| case.estimate.is_none()) {
             caption += " Invalid samples have no estimate to draw.";
         }
-        Block::Figure(chart.figure(caption))
+        Part::Figure(chart.figure(caption))
     }
 
-    fn verdict_table(&self) -> Table {
+    fn verdict_table(&self) -> TextTable {
         let row = |own: &&Excerpt<Regions>| {
             let Regions { verdicts, covered, .. } = own.content;
             let all = verdicts.iter().sum::<usize>() as f64;
@@ -140,10 +148,10 @@ impl Dossier<'_> {
             .concat()
         };
         let header = ["Supported", "Refuted", "Unknown", "No region", "Invalid", "Covered"];
-        Table::new(&["Method, all samples and seeds"], &header, self.regions.iter().map(row))
+        TextTable::new(&["Method, all samples and seeds"], &header, self.regions.iter().map(row))
     }
 
-    fn score_figure(&self) -> Block {
+    fn score_figure(&self) -> Part {
         let shown = &self.scores[..self.scores.len().min(MOST_SCORE_ROWS)];
         let standard = &self.contract["standards"][0];
         let axis = match (standard["scale"].is_null(), standard["joint"].is_null()) {
@@ -171,21 +179,21 @@ impl Dossier<'_> {
                 &format!(" {} are left out.", count(self.scores.len() - shown.len(), "more row"));
         }
         let figure = Figure::new("scores", panels, caption);
-        Block::Figure(figure.key(Symbol::Stroke, ink::TICK, "score").key(
-            Symbol::Diamond,
+        Part::Figure(figure.key(KeyMark::Stroke, ink::TICK, "score").key(
+            KeyMark::Diamond,
             ink::SOLID,
             "radius",
         ))
     }
 
-    fn radius_table(&self) -> Table {
+    fn radius_table(&self) -> TextTable {
         let row = |own: &&Radius| {
             let radius = own.radius.map_or("none".to_owned(), rough);
             [&own.method, &own.stratum, &own.evidence, &own.seed, &own.groups, &own.rank, &radius]
                 .map(String::clone)
                 .to_vec()
         };
-        Table::new(
+        TextTable::new(
             &["Method", "Stratum", "Evidence"],
             &["Seed", "Groups", "Rank", "Radius"],
             self.radii.iter().map(row),
@@ -230,7 +238,7 @@ fn facts(contract: &Value) -> Vec<(&'static str, String)> {
     facts
 }
 
-fn score_row(excerpt: &Excerpt<Scores>) -> Row {
+fn score_row(excerpt: &Excerpt<Scores>) -> DotRow {
     let Scores { stratum, groups, rank, radius, invalid, scores } = &excerpt.content;
     let name = [&run_name(excerpt), stratum].into_iter().filter(|own| !own.is_empty()).join(", ");
     let remark = match radius {
@@ -238,7 +246,7 @@ fn score_row(excerpt: &Excerpt<Scores>) -> Row {
         None => format!("rank {rank} of {groups}: no radius"),
     };
     let name = if *invalid > 0 { format!("{name} ({invalid} invalid)") } else { name };
-    Row { ticks: scores.clone(), ..Row::new(&name, *radius, remark) }
+    DotRow { ticks: scores.clone(), ..DotRow::new(&name, *radius, remark) }
 }
 
 fn run_name<T>(excerpt: &Excerpt<T>) -> String {

@@ -3,36 +3,35 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::words;
-use crate::page::document::{Block, Table};
-use crate::page::figure::dots::{Dots, Row};
-use crate::page::figure::{Figure, Symbol, ink};
+use crate::document::figure::{DotRow, Dots, Figure, KeyMark, ink};
+use crate::document::numbers::{fixed, percent};
+use crate::document::{Part, TextTable, words};
 use crate::page::json::Json;
-use crate::page::numbers::{fixed, percent};
 
 const FILE: &str = "controls.json";
 const MOST_ROWS: usize = 200;
 
-pub(super) fn blocks(controls: &Value) -> Vec<Block> {
-    let mut blocks = vec![Block::text(
+pub(super) fn blocks(controls: &Value) -> Vec<Part> {
+    let mut blocks = vec![Part::text(
         "Can each claim be decided at all? An oracle, whose predictions are all but exact, should \
          resolve cases on both sides rightly, and leave those near a boundary unknown.",
     )];
-    blocks.extend(attainability(controls).at_most(MOST_ROWS, FILE).block());
-    blocks.push(Block::text(
+    blocks.extend(Part::filled(attainability(controls).at_most(MOST_ROWS, FILE)));
+    blocks.push(Part::text(
         "Do meaningless predictions fail to decide it? Each control is calibrated as a method would be.",
     ));
     blocks.push(specificity(controls));
-    blocks.push(Block::text(
+    blocks.push(Part::text(
         "Does support depend on the prediction? A method that does no better than a constant guess \
          owes its support to the width of the focal sets.",
     ));
     let tables = [stand_ins(controls), gates(controls), spreads(controls)];
-    blocks.extend(tables.into_iter().flat_map(|table| table.at_most(MOST_ROWS, FILE).block()));
+    blocks
+        .extend(tables.into_iter().flat_map(|table| Part::filled(table.at_most(MOST_ROWS, FILE))));
     blocks
 }
 
-fn attainability(controls: &Value) -> Table {
+fn attainability(controls: &Value) -> TextTable {
     let row = |own: &Value| {
         let share = |regime: &str, hits: &str| {
             format!("{} of {}", own[regime][hits].whole(), own[regime]["cases"].whole())
@@ -46,17 +45,25 @@ fn attainability(controls: &Value) -> Table {
         ]
     };
     let header = ["True, and supported", "False, and refuted", "Near, and unknown"];
-    Table::new(&["Contract", "Outcome"], &header, controls["attainability"].items().iter().map(row))
+    TextTable::new(
+        &["Contract", "Outcome"],
+        &header,
+        controls["attainability"].items().iter().map(row),
+    )
 }
 
-fn specificity(controls: &Value) -> Block {
+fn specificity(controls: &Value) -> Part {
     let row = |own: &Value| {
         let remark = format!(
             "{} {}",
             fixed(own["separation"]["value"].number(), 2),
             words(own["outcome"].text())
         );
-        Row::estimate(own["control"].text(), &own["separation"], remark.trim().to_owned())
+        crate::page::json::dot_row(
+            own["control"].text(),
+            &own["separation"],
+            remark.trim().to_owned(),
+        )
     };
     let dots = Dots {
         axis: "separation from the oracle".to_owned(),
@@ -68,7 +75,7 @@ fn specificity(controls: &Value) -> Block {
     let caption = "The oracle's rate of right verdicts less each control's, with 95% intervals that \
                    hold together. The test is met if the whole interval lies above the threshold.";
     let figure = Figure::new("specificity", dots.in_two_panels(), caption);
-    Block::Figure(figure.key(Symbol::Stroke, ink::REFERENCE, "threshold"))
+    Part::Figure(figure.key(KeyMark::Stroke, ink::REFERENCE, "threshold"))
 }
 
 /// Each method of each leaderboard, with the cells that name it. A lone leaderboard goes unnamed.
@@ -81,7 +88,7 @@ fn entries(controls: &Value) -> impl Iterator<Item = (Vec<String>, &Value, &Valu
     })
 }
 
-fn stand_ins(controls: &Value) -> Table {
+fn stand_ins(controls: &Value) -> TextTable {
     let rows = entries(controls).map(|(mut row, board, method)| {
         let corrupted = ["noisy", "shifted", "damped"].map(|key| &method["corrupted_s"][key]);
         let all =
@@ -89,11 +96,11 @@ fn stand_ins(controls: &Value) -> Table {
         row.extend(all.map(|support| fixed(support.number(), 3)));
         row
     });
-    Table::new(&["Leaderboard", "Method"], &["Its S", "Flat guess", "Typical guess", "Noisy", "Shifted", "Damped"], rows)
+    TextTable::new(&["Leaderboard", "Method"], &["Its S", "Flat guess", "Typical guess", "Noisy", "Shifted", "Damped"], rows)
         .note("The support of each method, of two constant guesses, and of its own predictions once corrupted.")
 }
 
-fn gates(controls: &Value) -> Table {
+fn gates(controls: &Value) -> TextTable {
     let mut rows = vec![];
     for (names, _, method) in entries(controls) {
         let gates =
@@ -109,18 +116,18 @@ fn gates(controls: &Value) -> Table {
             });
         rows.push([names, gates.to_vec()].concat());
     }
-    Table::new(&["Leaderboard", "Method", "Coverage", "Wrong way", "Invalid"], &[], rows).note(
+    TextTable::new(&["Leaderboard", "Method", "Coverage", "Wrong way", "Invalid"], &[], rows).note(
         "A gate is met or missed only if its whole interval lies on one side of its threshold.",
     )
 }
 
-fn spreads(controls: &Value) -> Table {
+fn spreads(controls: &Value) -> TextTable {
     let row = |own: &Value| {
         let names = ["leaderboard", "method", "spread"].map(|key| own[key].text().to_owned());
         let rates = ["correct_rate", "coverage"].map(|key| percent(own[key].number()));
         names.into_iter().chain([fixed(own["s"].number(), 3)]).chain(rates).collect_vec()
     };
-    Table::new(
+    TextTable::new(
         &["Leaderboard", "Method", "Spread"],
         &["S", "Correct", "Covered"],
         controls["native"].items().iter().map(row),

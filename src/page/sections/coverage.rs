@@ -5,15 +5,14 @@ use std::collections::HashMap;
 use common::diagnostic::decimal;
 use itertools::Itertools;
 
+use crate::document::Part;
+use crate::document::figure::{DotRow, Dots, Drawing, Figure, KeyMark, ink};
+use crate::document::numbers::percent;
 use crate::page::Files;
-use crate::page::document::{Block, Section};
-use crate::page::figure::dots::{Dots, Row};
-use crate::page::figure::{Drawing, Figure, Symbol, ink};
 use crate::page::json::Json;
-use crate::page::numbers::percent;
 use crate::results::excerpts::{Excerpt, Regions};
 
-pub(super) fn section(files: &Files) -> Option<Section> {
+pub(super) fn section(files: &Files) -> Vec<Part> {
     let contracts = files.contracts["contracts"].items().iter();
     let levels: HashMap<_, _> = contracts
         .map(|own| ((own["object"].text(), own["claim"].text()), own["level"].as_f64()))
@@ -24,18 +23,18 @@ pub(super) fn section(files: &Files) -> Option<Section> {
     let audited = audited.sorted_by(|a, b| b.0.total_cmp(&a.0)).collect_vec();
     let panels = audited.chunk_by(|a, b| a.0 == b.0).flat_map(panels).collect_vec();
     if panels.is_empty() {
-        return None;
+        return vec![];
     }
     let caption = "The share of regions that hold the truth. A sample that is invalid or has no \
                    region counts as not covered.";
     let figure = Figure::new("coverage", panels, caption)
-        .key(Symbol::Diamond, ink::SOLID, "all contracts")
-        .key(Symbol::Stroke, ink::TICK, "one contract")
-        .key(Symbol::Stroke, ink::REFERENCE, "nominal level");
+        .key(KeyMark::Diamond, ink::SOLID, "all contracts")
+        .key(KeyMark::Stroke, ink::TICK, "one contract")
+        .key(KeyMark::Stroke, ink::REFERENCE, "nominal level");
     let text = "The level is promised on average over calibration sets. One contract's coverage \
                 scatters around it, the more so the fewer groups it has. `claimc controls` tests \
                 whether a shortfall is more than chance.";
-    Some(Section::new("Coverage", vec![Block::text(text), Block::Figure(figure)]))
+    vec![Part::heading("Coverage"), Part::text(text), figure.into()]
 }
 
 /// For the contracts of one level.
@@ -49,9 +48,9 @@ fn panels(excerpts: &[(f64, &Excerpt<Regions>)]) -> Vec<Drawing> {
             .collect_vec();
         let share = |&(covered, all): &(usize, usize)| 100.0 * covered as f64 / all as f64;
         let pooled = share(&counts.iter().fold((0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1)));
-        Row {
+        DotRow {
             ticks: counts.iter().map(share).collect(),
-            ..Row::new(method, Some(pooled), percent(pooled / 100.0))
+            ..DotRow::new(method, Some(pooled), percent(pooled / 100.0))
         }
     };
     let rows = excerpts.iter().map(|(_, own)| &own.method).unique().map(row).collect();

@@ -4,27 +4,26 @@ use common::diagnostic::decimal;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::{MOST_BOARDS, beyond_the_figures, words};
-use crate::page::document::Block;
-use crate::page::figure::dots::{Dots, Row};
-use crate::page::figure::{Figure, Symbol, ink};
-use crate::page::json::Json;
-use crate::page::numbers::{estimate, fixed};
+use crate::document::figure::{DotRow, Dots, Figure, KeyMark, ink};
+use crate::document::numbers::fixed;
+use crate::document::{MOST_FIGURES, Part, words};
+use crate::page::json::{Json, estimate};
 
-pub(super) fn blocks(interventions: &Value) -> Vec<Block> {
+pub(super) fn blocks(interventions: &Value) -> Vec<Part> {
     let boards = interventions["leaderboards"].items();
-    let mut blocks = vec![Block::text(format!(
+    let mut blocks = vec![Part::text(format!(
         "Can support change while accuracy stays? Each method's real predictions are changed in one \
          way, and then calibrated and judged again. A change that may move Q by more than {} is \
          invalid, and gets no reading.",
         decimal(interventions["q_band"].number())
     ))];
-    blocks.extend(boards.iter().take(MOST_BOARDS).filter_map(|board| figure(board, interventions)));
-    blocks.extend(beyond_the_figures(boards, "interventions.json"));
+    blocks
+        .extend(boards.iter().take(MOST_FIGURES).filter_map(|board| figure(board, interventions)));
+    blocks.extend(Part::beyond_the_figures(boards.len(), "leaderboards", "interventions.json"));
     blocks
 }
 
-fn figure(board: &Value, settings: &Value) -> Option<Block> {
+fn figure(board: &Value, settings: &Value) -> Option<Part> {
     let (applied, idle): (Vec<_>, Vec<_>) =
         board["manipulations"].items().iter().partition(|own| !own["methods"].items().is_empty());
     let reach = applied
@@ -52,9 +51,9 @@ fn figure(board: &Value, settings: &Value) -> Option<Block> {
         caption += &format!(" “{}” applies to none of its claims.", title(own, settings));
     }
     let figure = Figure::new("interventions", applied.iter().map(panel).collect(), caption)
-        .key(Symbol::Patch, ink::BAND, "too small to matter")
-        .key(Symbol::Stroke, ink::REFERENCE, "no change");
-    (!applied.is_empty()).then_some(Block::Figure(figure))
+        .key(KeyMark::Patch, ink::BAND, "too small to matter")
+        .key(KeyMark::Stroke, ink::REFERENCE, "no change");
+    (!applied.is_empty()).then_some(Part::Figure(figure))
 }
 
 fn title(manipulation: &Value, settings: &Value) -> String {
@@ -67,7 +66,7 @@ fn title(manipulation: &Value, settings: &Value) -> String {
     }
 }
 
-fn rows(manipulation: &Value) -> Vec<Row> {
+fn rows(manipulation: &Value) -> Vec<DotRow> {
     let row = |own: &Value| {
         let remark = match (&own["delta_s"], &own["delta_q"]) {
             (Value::Null, Value::Null) => "invalid: no Q".to_owned(),
@@ -76,7 +75,7 @@ fn rows(manipulation: &Value) -> Vec<Row> {
                 format!("{} {}", fixed(delta_s["value"].number(), 3), own["reading"].text())
             }
         };
-        Row::estimate(
+        crate::page::json::dot_row(
             own["method"].as_str().unwrap_or("mean of the valid ones"),
             &own["delta_s"],
             remark,

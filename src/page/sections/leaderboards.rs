@@ -4,32 +4,34 @@ use common::diagnostic::{count, decimal, listing};
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::{MOST_BOARDS, beyond_the_figures};
+use crate::document::figure::bars;
+use crate::document::numbers::{fixed, percent};
+use crate::document::{MOST_FIGURES, Part, TextTable};
 use crate::evidence::Verdict;
 use crate::page::Files;
-use crate::page::document::{Block, Section, Table};
-use crate::page::figure::bars;
-use crate::page::figure::paired::{self, Place, Ranking};
-use crate::page::json::Json;
-use crate::page::numbers::{estimate, fixed, interval, percent};
+use crate::page::charts::paired::{self, Place, Ranking};
+use crate::page::json::{Json, estimate, interval};
 use crate::ranking::Comparison;
 use crate::results::finding::{Picks, q_decimals};
 
-pub(super) fn sections(files: &Files) -> Vec<Section> {
+pub(super) fn sections(files: &Files) -> Vec<Part> {
     let boards = boards(files);
     if boards.is_empty() {
         return vec![];
     }
-    let mut blocks = vec![Block::text(introduction(&files.leaderboard["bootstrap"]))];
+    let mut blocks = vec![Part::text(introduction(&files.leaderboard["bootstrap"]))];
     blocks.extend(records(&boards));
-    blocks.extend(beyond_the_figures(&boards, "leaderboard.json"));
-    let parts = boards.iter().enumerate().map(|(at, board)| part(board, at < MOST_BOARDS));
-    [Section::new("Leaderboards", blocks)].into_iter().chain(parts).collect()
+    blocks.extend(Part::beyond_the_figures(boards.len(), "leaderboards", "leaderboard.json"));
+    let parts = boards.iter().enumerate().map(|(at, board)| part(board, at < MOST_FIGURES));
+    [Part::heading("Leaderboards")].into_iter().chain(blocks).chain(parts.flatten()).collect()
 }
 
 /// The table of each leaderboard, with its title.
-pub(in crate::page) fn rankings(files: &Files) -> Vec<(String, Table)> {
-    boards(files).iter().map(|board| (title(board), ranking_table(board))).collect()
+pub(in crate::page) fn rankings(files: &Files) -> Vec<Part> {
+    boards(files)
+        .iter()
+        .flat_map(|board| [Part::heading(title(board)), ranking_table(board).into()])
+        .collect()
 }
 
 /// The headlines first, and the secondary ones last.
@@ -84,7 +86,7 @@ fn introduction(bootstrap: &Value) -> String {
     )
 }
 
-fn records(boards: &[Value]) -> Option<Block> {
+fn records(boards: &[Value]) -> Option<Part> {
     let row = |board: &Value| {
         let Picks { q, s, comparison, .. } = picks(board);
         vec![
@@ -95,8 +97,8 @@ fn records(boards: &[Value]) -> Option<Block> {
         ]
     };
     let header = ["Record", "Accuracy picks", "Support picks", "Comparison"];
-    let table = Table::new(&header, &[], boards.iter().filter(|own| is_record(own)).map(row));
-    Some(table).filter(|table| table.rows.len() > 1)?.block()
+    let table = TextTable::new(&header, &[], boards.iter().filter(|own| is_record(own)).map(row));
+    Part::filled(Some(table).filter(|table| table.rows.len() > 1)?)
 }
 
 fn title(board: &Value) -> String {
@@ -105,26 +107,27 @@ fn title(board: &Value) -> String {
     format!("{kind} “{}”", board["name"].text())
 }
 
-fn part(board: &Value, with_figures: bool) -> Section {
+fn part(board: &Value, with_figures: bool) -> Vec<Part> {
     let several = |key: &str, noun: &str| match board[key].texts() {
         names if names.len() > 8 => count(names.len(), noun),
         names => listing(names),
     };
     let mut blocks = vec![
-        Block::Finding(picks(board).sentences().join(" ")),
-        Block::Facts(vec![
+        Part::finding(picks(board).sentences().join(" ")),
+        Part::Facts(vec![
             ("Objects", several("objects", "object")),
             ("Claims", several("claims", "claim")),
             ("Evidence", several("evidence", "standard")),
         ]),
     ];
     blocks.extend(with_figures.then(|| ranking_figure(board)));
-    blocks.extend(ranking_table(board).block());
+    blocks.extend(Part::filled(ranking_table(board)));
     blocks.extend(with_figures.then(|| verdict_figure(board)));
     blocks.extend(
-        [verdict_table(board), contrasts(board), budgets(board)].into_iter().flat_map(Table::block),
+        [verdict_table(board), contrasts(board), budgets(board)].into_iter().flat_map(Part::filled),
     );
-    Section::part(&title(board), blocks)
+    blocks.insert(0, Part::Subheading(title(board)));
+    blocks
 }
 
 /// The keys of Q and S, each with its decimals.
@@ -136,7 +139,7 @@ fn wins(board: &Value, method: &Value, endpoint: &str) -> bool {
     board[format!("{endpoint}_winners")].items().contains(&method["method"])
 }
 
-fn ranking_figure(board: &Value) -> Block {
+fn ranking_figure(board: &Value) -> Part {
     let places = |(key, decimals): (&str, usize)| {
         let places = methods(board).map(|method| {
             let (own, value) = (&method[key], method[key]["value"].number());
@@ -162,10 +165,10 @@ fn ranking_figure(board: &Value) -> Block {
     ];
     let caption = "The two rankings, best first, with simultaneous 95% intervals. A line joins each \
                    method's two places, so lines cross where the rankings differ.";
-    Block::Figure(paired::figure(&rankings, caption))
+    Part::Figure(paired::figure(&rankings, caption))
 }
 
-fn ranking_table(board: &Value) -> Table {
+fn ranking_table(board: &Value) -> TextTable {
     let row = |method: &Value| {
         let mut row = vec![method["method"].text().to_owned()];
         for (key, decimals) in endpoints(board) {
@@ -191,21 +194,21 @@ fn ranking_table(board: &Value) -> Table {
         note += &format!(" {} has no Q: {}.", method["method"].text(), method["q_reason"].text());
     }
     let header = ["Accuracy Q", "95% interval", "Rank", "Support S", "95% interval", "Rank"];
-    Table::new(&["Method"], &header, methods(board).map(row)).note(note)
+    TextTable::new(&["Method"], &header, methods(board).map(row)).note(note)
 }
 
 fn verdict_counts(method: &Value) -> Vec<usize> {
     Verdict::ALL.iter().map(|verdict| method["verdicts"][verdict.name()].whole()).collect()
 }
 
-fn verdict_figure(board: &Value) -> Block {
+fn verdict_figure(board: &Value) -> Part {
     let bars = methods(board).map(|own| (own["method"].text(), verdict_counts(own))).collect_vec();
     let caption = "Each method's verdicts, over all its claims, samples and seeds. Every verdict \
                    counts once here, while S weighs families, lineages and groups equally.";
-    Block::Figure(bars::figure("verdicts", &Verdict::ALL.map(Verdict::name), &bars, caption))
+    Part::Figure(bars::figure("verdicts", &Verdict::ALL.map(Verdict::name), &bars, caption))
 }
 
-fn verdict_table(board: &Value) -> Table {
+fn verdict_table(board: &Value) -> TextTable {
     let row = |method: &Value| {
         let mut row = vec![method["method"].text().to_owned()];
         row.extend(verdict_counts(method).iter().map(usize::to_string));
@@ -231,13 +234,13 @@ fn verdict_table(board: &Value) -> Table {
         "Selected wrongly",
         "Gain over the wrapper",
     ];
-    Table::new(&["Method"], &header, methods(board).map(row)).note(
+    TextTable::new(&["Method"], &header, methods(board).map(row)).note(
         "Covered: the region holds the truth. Wrong way: supported or refuted, with the truth \
          outside the set named.",
     )
 }
 
-fn contrasts(board: &Value) -> Table {
+fn contrasts(board: &Value) -> TextTable {
     let mut rows = vec![];
     for contrast in board["contrasts"].items() {
         let pair = contrast["methods"].texts().join(" minus ");
@@ -257,11 +260,11 @@ fn contrasts(board: &Value) -> Table {
             ]);
         }
     }
-    Table::new(&["Contrast", "In", "Reading"], &["Paired 95% interval", "Band"], rows)
+    TextTable::new(&["Contrast", "In", "Reading"], &["Paired 95% interval", "Band"], rows)
 }
 
 /// It has no rows unless some method declares a budget.
-fn budgets(board: &Value) -> Table {
+fn budgets(board: &Value) -> TextTable {
     let row = |method: &Value| {
         let costs = method["budget"].entries().filter(|(_, cost)| !cost.is_null());
         let costs = costs.map(|(part, cost)| {
@@ -269,7 +272,7 @@ fn budgets(board: &Value) -> Table {
         });
         vec![method["method"].text().to_owned(), costs.format(", ").to_string()]
     };
-    Table::new(
+    TextTable::new(
         &["Method", "Declared budget"],
         &[],
         methods(board).map(row).filter(|row| !row[1].is_empty()),

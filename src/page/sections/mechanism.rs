@@ -3,11 +3,10 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::page::document::{Block, Table};
-use crate::page::figure::dots::{Dots, Row};
-use crate::page::figure::{Figure, Symbol, ink};
+use crate::document::figure::{DotRow, Dots, Figure, KeyMark, ink};
+use crate::document::numbers::{fixed, percent, rough};
+use crate::document::{Part, TextTable};
 use crate::page::json::Json;
-use crate::page::numbers::{fixed, percent, rough};
 use crate::ranking::Comparison;
 
 /// Each with its title, and its sign in the margin.
@@ -17,21 +16,21 @@ const PARTS: [(&str, &str, f64); 3] = [
     ("half_width", "Less the half-width", -1.0),
 ];
 
-pub(super) fn blocks(mechanism: &Value) -> Vec<Block> {
-    let mut blocks = vec![Block::text(
+pub(super) fn blocks(mechanism: &Value) -> Vec<Part> {
+    let mut blocks = vec![Part::text(
         "A claim is supported when its margin is positive. The margin is the truth's clearance \
          from the boundary, plus the error directed into the focal set, less the region's half-width.",
     )];
     let accounts = mechanism["accounts"].items().iter();
-    blocks.extend(accounts.map(|own| Block::text(own["sentence"].text())));
+    blocks.extend(accounts.map(|own| Part::text(own["sentence"].text())));
     let margins = mechanism["margins"].items();
     blocks.extend(figure(margins));
-    blocks.extend(table(margins).at_most(120, "mechanism.json").block());
-    blocks.extend(strata(&mechanism["strata"]).block());
+    blocks.extend(Part::filled(table(margins).at_most(120, "mechanism.json")));
+    blocks.extend(Part::filled(strata(&mechanism["strata"])));
     blocks
 }
 
-fn figure(margins: &[Value]) -> Option<Block> {
+fn figure(margins: &[Value]) -> Option<Part> {
     let methods = margins.iter().map(|own| own["method"].text()).unique().collect_vec();
     let rows = |parts: &[(&str, &str, f64)]| {
         let scaled = |own: &Value| {
@@ -42,7 +41,7 @@ fn figure(margins: &[Value]) -> Option<Block> {
             let own = margins.iter().filter(|own| own["method"] == *method);
             let ticks = own.filter_map(scaled).collect_vec();
             let mean = ticks.iter().sum::<f64>() / ticks.len() as f64;
-            Row { ticks, ..Row::new(method, Some(mean), fixed(mean, 2)) }
+            DotRow { ticks, ..DotRow::new(method, Some(mean), fixed(mean, 2)) }
         };
         methods.iter().map(row).collect()
     };
@@ -55,13 +54,13 @@ fn figure(margins: &[Value]) -> Option<Block> {
     let caption = "The mean margin and its parts, over the verdicts that have a region. Further \
                    right is more support. Each panel has its own scale.";
     let figure = Figure::new("margins", panels, caption)
-        .key(Symbol::Diamond, ink::SOLID, "mean over contracts")
-        .key(Symbol::Stroke, ink::TICK, "one contract")
-        .key(Symbol::Stroke, ink::REFERENCE, "zero");
-    (!margins.is_empty()).then_some(Block::Figure(figure))
+        .key(KeyMark::Diamond, ink::SOLID, "mean over contracts")
+        .key(KeyMark::Stroke, ink::TICK, "one contract")
+        .key(KeyMark::Stroke, ink::REFERENCE, "zero");
+    (!margins.is_empty()).then_some(Part::Figure(figure))
 }
 
-fn table(margins: &[Value]) -> Table {
+fn table(margins: &[Value]) -> TextTable {
     let row = |own: &Value| {
         let contract = format!("{} on {}", own["claim"].text(), own["object"].text());
         let mut row = vec![contract, own["method"].text().into(), own["unit"].text().into()];
@@ -70,12 +69,12 @@ fn table(margins: &[Value]) -> Table {
         row
     };
     let header = ["Clearance", "Directed error", "Half-width", "Error inside", "Cells inside"];
-    Table::new(&["Contract", "Method", "Unit"], &header, margins.iter().map(row))
+    TextTable::new(&["Contract", "Method", "Unit"], &header, margins.iter().map(row))
         .note("Inside: in the cells that the claim reads.")
         .folded("The parts for each contract")
 }
 
-fn strata(strata: &Value) -> Table {
+fn strata(strata: &Value) -> TextTable {
     let all = strata["recomputations"].items();
     let row = |stratum: &str| {
         let count = |outcome: Comparison| {
@@ -85,6 +84,6 @@ fn strata(strata: &Value) -> Table {
         [stratum.to_owned()].into_iter().chain(Comparison::ALL.map(count)).collect()
     };
     let rows = ["adverse", "intermediate", "favourable"].into_iter().filter(|_| !all.is_empty());
-    Table::new(&["Geometry"], &["Disjoint", "Match", "Unresolved", "Unavailable"], rows.map(row))
+    TextTable::new(&["Geometry"], &["Disjoint", "Match", "Unresolved", "Unavailable"], rows.map(row))
         .note("Recomputations of the records, by the margin of their most accurate method. They share their data, so the counts only describe.")
 }

@@ -15,13 +15,10 @@ pub(super) use opening::opening;
 use serde_json::Value;
 
 use super::Files;
-use super::document::{Block, Section};
 use super::json::Json;
+use crate::document::Part;
 
-/// The leaderboards that get figures in any one section. The rest get tables.
-const MOST_BOARDS: usize = 24;
-
-pub(super) fn all(files: &Files) -> Vec<Section> {
+pub(super) fn all(files: &Files) -> Vec<Part> {
     let mut sections = leaderboards::sections(files);
     sections.extend(contracts::sections(files));
     sections.extend(coverage::section(files));
@@ -34,24 +31,10 @@ pub(super) fn all(files: &Files) -> Vec<Section> {
 }
 
 /// The section of a document, if the folder has it. It ends with what the study lacked for it.
-fn annex(title: &str, document: &Value, blocks: fn(&Value) -> Vec<Block>) -> Option<Section> {
-    let missing = document["missing"].texts().into_iter().map(Block::text);
-    document
-        .is_object()
-        .then(|| Section::new(title, blocks(document).into_iter().chain(missing).collect()))
-}
-
-/// Says so if a file has more leaderboards than get figures.
-fn beyond_the_figures(boards: &[Value], file: &str) -> Option<Block> {
-    (boards.len() > MOST_BOARDS).then(|| {
-        let all = boards.len();
-        Block::text(format!(
-            "The first {MOST_BOARDS} of {all} leaderboards are drawn; `{file}` has them all."
-        ))
-    })
-}
-
-/// A key or an outcome in a result file, as words.
-fn words(name: &str) -> String {
-    name.replace(['_', '-'], " ")
+fn annex(title: &str, document: &Value, parts: fn(&Value) -> Vec<Part>) -> Vec<Part> {
+    if !document.is_object() {
+        return vec![];
+    }
+    let missing = document["missing"].texts().into_iter().map(Part::text);
+    [Part::heading(title)].into_iter().chain(parts(document)).chain(missing).collect()
 }

@@ -3,8 +3,8 @@
 use common::diagnostic::{count, listing};
 
 use super::leaderboards::{is_headline, is_record, picks};
+use crate::document::Part;
 use crate::page::Files;
-use crate::page::document::Block;
 use crate::page::json::Json;
 use crate::protocol::Registration;
 use crate::ranking::Comparison;
@@ -12,14 +12,14 @@ use crate::results::finding::tally_sentence;
 
 const MOST_WARNINGS: usize = 30;
 
-pub(in crate::page) fn opening(files: &Files) -> Vec<Block> {
+pub(in crate::page) fn opening(files: &Files) -> Vec<Part> {
     [finding(files), registration(&files.registration), warnings(files)]
         .into_iter()
         .flatten()
         .collect()
 }
 
-fn finding(files: &Files) -> Vec<Block> {
+fn finding(files: &Files) -> Vec<Part> {
     let boards = files.leaderboard["leaderboards"].items();
     if boards.is_empty() {
         let (stage, command) = match (files.radii.is_empty(), files.regions.is_empty()) {
@@ -28,8 +28,8 @@ fn finding(files: &Files) -> Vec<Block> {
             (false, false) => ("the verdicts have not been held against the truth", "audit"),
         };
         return vec![
-            Block::Finding(format!("There is no finding yet: {stage}.")),
-            Block::text(format!("The next step is `claimc {command}`.")),
+            Part::finding(format!("There is no finding yet: {stage}.")),
+            Part::text(format!("The next step is `claimc {command}`.")),
         ];
     }
     let records = boards.iter().filter(|board| is_record(board)).count();
@@ -40,13 +40,13 @@ fn finding(files: &Files) -> Vec<Block> {
     for board in leading {
         let finding = picks(board).sentences().join(" ");
         let name = board["name"].text();
-        blocks.push(Block::Finding(if is_alone { finding } else { format!("{name}: {finding}") }));
+        blocks.push(Part::finding(if is_alone { finding } else { format!("{name}: {finding}") }));
     }
     if records > 1 {
         let tally = &files.leaderboard["tally"];
         let tally = tally_sentence(Comparison::ALL.map(|kind| (kind, tally[kind.name()].whole())));
-        blocks.push(Block::Finding(tally));
-        blocks.push(Block::text(
+        blocks.push(Part::finding(tally));
+        blocks.push(Part::text(
             "A record is one declared comparison. It is disjoint if accuracy and support pick \
              different methods, a match if they pick the same, and unresolved if their picks overlap.",
         ));
@@ -54,9 +54,9 @@ fn finding(files: &Files) -> Vec<Block> {
     blocks
 }
 
-fn registration(registration: &Registration) -> Vec<Block> {
+fn registration(registration: &Registration) -> Vec<Part> {
     let Some(digest) = &registration.digest else {
-        return vec![Block::text(
+        return vec![Part::text(
             "The study is exploratory: it has no lock, so its claims may have been chosen after \
              the results.",
         )];
@@ -67,7 +67,7 @@ fn registration(registration: &Registration) -> Vec<Block> {
             format!("The study was pre-registered and then amended, with {}", count(n, "amendment"))
         }
     };
-    let mut blocks = vec![Block::text(format!(
+    let mut blocks = vec![Part::text(format!(
         "{status}. Its lock has the digest `{digest}`. Only a dated copy of that digest, kept \
          elsewhere, shows that the lock came before the results."
     ))];
@@ -77,13 +77,13 @@ fn registration(registration: &Registration) -> Vec<Block> {
         facts.extend(
             (!amendment.changes.is_empty()).then(|| ("Changes", listing(&amendment.changes))),
         );
-        blocks.push(Block::Facts(facts));
+        blocks.push(Part::Facts(facts));
     }
     blocks
 }
 
 /// Each kind has its turn before any has a second, so that none is crowded out.
-fn warnings(files: &Files) -> Vec<Block> {
+fn warnings(files: &Files) -> Vec<Part> {
     let mut turns = std::collections::HashMap::new();
     let mut all: Vec<_> = files
         .warnings
@@ -93,10 +93,13 @@ fn warnings(files: &Files) -> Vec<Block> {
         })
         .collect();
     all.sort();
-    let shown = all.iter().take(MOST_WARNINGS).map(|&(_, own)| Block::Warning(own.clone()));
+    let shown = all.iter().take(MOST_WARNINGS).map(|&(_, own)| {
+        let crate::folder::Warning { message, place, notes, help, .. } = own.clone();
+        Part::Warning { message, place, notes, help }
+    });
     let more = (all.len() > MOST_WARNINGS).then(|| {
         let more = count(all.len() - MOST_WARNINGS, "more warning");
-        Block::text(format!("`manifest.json` has {more}."))
+        Part::text(format!("`manifest.json` has {more}."))
     });
     shown.chain(more).collect()
 }

@@ -3,14 +3,13 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::page::document::{Block, Table};
-use crate::page::figure::dots::{Dots, Row};
-use crate::page::figure::{Figure, Symbol, ink};
-use crate::page::json::Json;
-use crate::page::numbers::{estimate, fixed};
+use crate::document::figure::{DotRow, Dots, Figure, KeyMark, ink};
+use crate::document::numbers::fixed;
+use crate::document::{Part, TextTable};
+use crate::page::json::{Json, estimate};
 
-pub(super) fn blocks(prediction: &Value) -> Vec<Block> {
-    let mut blocks = vec![Block::text(
+pub(super) fn blocks(prediction: &Value) -> Vec<Part> {
+    let mut blocks = vec![Part::text(
         "Can you tell, before any verdict, whether accuracy and support will pick different methods, \
          in a family that the predictor has not seen? The model `accuracy` knows the validation \
          errors, `difficulty` also the task, and `mechanism` also the parts of the margin.",
@@ -20,7 +19,7 @@ pub(super) fn blocks(prediction: &Value) -> Vec<Block> {
         prediction["outcomes"].entries().map(|(name, cases)| format!("{cases} {name}")).join(", ");
     let finding =
         if beats { "predicts better than" } else { "is not shown to predict better than" };
-    blocks.push(Block::Finding(format!("The mechanism {finding} both baselines.")));
+    blocks.push(Part::finding(format!("The mechanism {finding} both baselines.")));
     blocks.push(figure(prediction, &outcomes));
     let gains = prediction["gains"].entries().map(|(baseline, gain)| {
         vec![
@@ -29,20 +28,24 @@ pub(super) fn blocks(prediction: &Value) -> Vec<Block> {
             estimate(&gain["balanced_accuracy"], 3),
         ]
     });
-    let table =
-        Table::new(&["The mechanism against"], &["Less log loss", "More balanced accuracy"], gains);
-    blocks.extend(
-        table
-            .note("Paired 95% intervals. It beats a baseline if that of the log loss lies above 0.")
-            .block(),
+    let table = TextTable::new(
+        &["The mechanism against"],
+        &["Less log loss", "More balanced accuracy"],
+        gains,
     );
+    let note = "Paired 95% intervals. It beats a baseline if that of the log loss lies above 0.";
+    blocks.extend(Part::filled(table.note(note)));
     blocks
 }
 
-fn figure(prediction: &Value, outcomes: &str) -> Block {
+fn figure(prediction: &Value, outcomes: &str) -> Part {
     let panel = |key: &str, title: &str, even_guess: f64| {
         let row = |own: &Value| {
-            Row::estimate(own["model"].text(), &own[key], fixed(own[key]["value"].number(), 3))
+            crate::page::json::dot_row(
+                own["model"].text(),
+                &own[key],
+                fixed(own[key]["value"].number(), 3),
+            )
         };
         let rows = prediction["models"].items().iter().map(row).collect();
         Dots { title: title.to_owned(), rows, reference: Some(even_guess), ..Dots::default() }
@@ -56,8 +59,8 @@ fn figure(prediction: &Value, outcomes: &str) -> Block {
     let caption = format!(
         "Scores on held-out families, with 95% intervals. The cases are pairs of methods on one contract: {outcomes}."
     );
-    Block::Figure(Figure::new("prediction", panels, caption).key(
-        Symbol::Stroke,
+    Part::Figure(Figure::new("prediction", panels, caption).key(
+        KeyMark::Stroke,
         ink::REFERENCE,
         "an even guess",
     ))

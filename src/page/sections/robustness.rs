@@ -4,24 +4,23 @@ use common::diagnostic::listing;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::words;
-use crate::page::document::{Block, Table};
-use crate::page::figure::bars;
-use crate::page::json::Json;
-use crate::page::numbers::{fixed, interval};
+use crate::document::figure::bars;
+use crate::document::numbers::fixed;
+use crate::document::{Part, TextTable, words};
+use crate::page::json::{Json, interval};
 use crate::ranking::Comparison;
 
-pub(super) fn blocks(robustness: &Value) -> Vec<Block> {
-    let mut blocks = vec![Block::text(
+pub(super) fn blocks(robustness: &Value) -> Vec<Part> {
+    let mut blocks = vec![Part::text(
         "Each variant changes one factor of the study, and compares the two winner sets again: they \
          are disjoint, they match, or the comparison is unresolved.",
     )];
     blocks.extend(figure(&robustness["all_records"]));
-    blocks.extend(table(robustness).block());
+    blocks.extend(Part::filled(table(robustness)));
     blocks
 }
 
-fn figure(pooled: &Value) -> Option<Block> {
+fn figure(pooled: &Value) -> Option<Part> {
     let factors = pooled["factors"].entries().map(|(name, shares)| (words(name), shares));
     let rows = factors.chain([("all".to_owned(), pooled.get("overall")?)]);
     let rows = rows
@@ -33,10 +32,10 @@ fn figure(pooled: &Value) -> Option<Block> {
     let bars = rows.iter().map(|(name, shares)| (&name[..], counts(shares))).collect_vec();
     let caption = "The outcomes of all records' variants, by the factor that changes. The number of \
                    variants is in brackets.";
-    Some(Block::Figure(bars::figure("robustness", &outcomes, &bars, caption)))
+    Some(Part::Figure(bars::figure("robustness", &outcomes, &bars, caption)))
 }
 
-fn table(robustness: &Value) -> Table {
+fn table(robustness: &Value) -> TextTable {
     let row = |name: &str, board: &Value, shares: &Value| {
         let factors = |key: &str| listing(board[key].texts().into_iter().map(words));
         vec![
@@ -61,7 +60,7 @@ fn table(robustness: &Value) -> Table {
             (shares["records"].whole() > 1).then(|| row(&words(key), &Value::Null, shares)),
         );
     }
-    Table::new(&["Leaderboard", "As declared", "Overturned by", "Changed by"], &["Variants", "Share kept"], rows).note(
+    TextTable::new(&["Leaderboard", "As declared", "Overturned by", "Changed by"], &["Variants", "Share kept"], rows).note(
         "Overturned: disjoint becomes a match, or the reverse. Changed: a finding is unsettled, or an \
          open one settled. One leaderboard's 95% interval counts its variants as independent, so it is \
          too narrow.",

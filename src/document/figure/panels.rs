@@ -1,26 +1,18 @@
-//! Figures as lists of shapes and labels. A figure is a set of panels that each fit a telephone.
+//! A figure: a set of panels that each fit a telephone, with a key and a caption.
 
-pub(super) mod bars;
-pub(super) mod dots;
-mod drawing;
-pub(super) mod ink;
-pub(super) mod paired;
-pub(super) mod regions;
-mod scale;
-mod text;
-
-pub(super) use drawing::Drawing;
-use drawing::{Font, Path};
-use ink::Ink;
 use serde::Serialize;
 
+use super::drawing::{Drawing, Font, SvgPath};
+use super::ink::{self, Ink};
+use super::text;
+
 /// The width of a panel, and that of two side by side, in pixels.
-const PANEL: f64 = 350.0;
+pub(crate) const PANEL: f64 = 350.0;
 const WIDE: f64 = 720.0;
 
 #[derive(Serialize)]
-pub(super) struct Figure {
-    /// Given once the page is complete.
+pub(crate) struct Figure {
+    /// Given by the document that it is added to.
     pub number: usize,
     pub kind: &'static str,
     caption: String,
@@ -32,7 +24,7 @@ pub(super) struct Figure {
 
 /// A symbol in a key.
 #[derive(Clone, Copy)]
-pub(super) enum Symbol {
+pub(crate) enum KeyMark {
     Patch,
     Stroke,
     Dot,
@@ -46,19 +38,23 @@ impl Figure {
     }
 
     /// `draw` takes a width.
-    fn at_both_widths(kind: &'static str, draw: impl Fn(f64) -> Drawing, caption: &str) -> Self {
+    pub fn at_both_widths(
+        kind: &'static str,
+        draw: impl Fn(f64) -> Drawing,
+        caption: &str,
+    ) -> Self {
         Self { wide: Some(draw(WIDE)), ..Self::new(kind, vec![draw(PANEL)], caption) }
     }
 
-    pub fn key(mut self, symbol: Symbol, ink: Ink, meaning: &str) -> Self {
+    pub fn key(mut self, symbol: KeyMark, ink: Ink, meaning: &str) -> Self {
         let mut entry = Drawing::new(meaning, 32.0 + text::width(meaning).ceil());
-        let mut path = Path::default();
+        let mut path = SvgPath::default();
         match symbol {
-            Symbol::Patch => path.rectangle([1.0, 13.0], [3.0, 15.0]),
-            Symbol::Stroke => path.line([7.0, 2.0], [7.0, 16.0]),
-            Symbol::Dot => path.dot([7.0, 9.0]),
-            Symbol::Cross => path.cross([7.0, 9.0]),
-            Symbol::Diamond => path.diamond([7.0, 9.0]),
+            KeyMark::Patch => path.rectangle([1.0, 13.0], [3.0, 15.0]),
+            KeyMark::Stroke => path.line([7.0, 2.0], [7.0, 16.0]),
+            KeyMark::Dot => path.dot([7.0, 9.0]),
+            KeyMark::Cross => path.cross([7.0, 9.0]),
+            KeyMark::Diamond => path.diamond([7.0, 9.0]),
         };
         entry.shape(&path, ink);
         entry.label([18.0, 13.0], meaning, Font::PLAIN);
@@ -85,7 +81,7 @@ impl Figure {
             top += height + MARGIN / 2.0;
         }
         let mut sheet = Drawing::new(&self.caption, width + 2.0 * MARGIN).down_to(top);
-        sheet.shape(Path::default().rectangle([0.0, sheet.width], [0.0, top]), ink::PAPER);
+        sheet.shape(SvgPath::default().rectangle([0.0, sheet.width], [0.0, top]), ink::PAPER);
         placed.into_iter().for_each(|(corner, drawing)| sheet.place(corner, drawing));
         sheet
     }

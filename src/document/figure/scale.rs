@@ -2,27 +2,27 @@
 
 use itertools::Itertools;
 
-use super::drawing::{Drawing, Font, Path};
+use super::drawing::{Drawing, Font, SvgPath};
 use super::{ink, text};
-use crate::page::numbers::typeset;
+use crate::document::numbers::typeset;
 
 /// Values beyond this are drawn at it, so that no difference overflows.
 const LARGEST: f64 = 1e300;
 
 #[derive(Clone, Copy)]
-pub(super) struct Scale {
+pub(crate) struct PixelScale {
     pub values: [f64; 2],
     pub pixels: [f64; 2],
 }
 
 /// The least and the greatest of the finite values.
-pub(super) fn extent(values: impl IntoIterator<Item = f64>) -> Option<[f64; 2]> {
+pub(crate) fn extent(values: impl IntoIterator<Item = f64>) -> Option<[f64; 2]> {
     let finite = values.into_iter().filter(|value| value.is_finite());
     let ends = finite.minmax_by(f64::total_cmp).into_option()?;
     Some([ends.0, ends.1].map(|end| end.clamp(-LARGEST, LARGEST)))
 }
 
-impl Scale {
+impl PixelScale {
     /// Holds all the values, with a little room at both ends.
     pub fn around(values: impl IntoIterator<Item = f64>, pixels: [f64; 2]) -> Self {
         let [low, high] = extent(values).unwrap_or([0.0, 1.0]);
@@ -79,7 +79,7 @@ impl Scale {
         let mut roomy = tries.filter(|ticks| {
             ticks.iter().tuple_windows().all(|(a, b)| a.1 + a.2 + 6.0 <= b.1 - b.2)
         });
-        let mut axis = Path::default();
+        let mut axis = SvgPath::default();
         axis.line([left, y], [right, y]);
         for (x, middle, _, label) in roomy.next().unwrap_or_default() {
             axis.line([x, y], [x, y + 4.0]);

@@ -2,17 +2,21 @@
 
 use std::fmt::Write;
 
+use common::diagnostic::printable;
+use minijinja::context;
+use minijinja::value::Serde;
 use serde::Serialize;
 
 use super::ink::{self, Ink};
 use super::text::{self, LINE};
+use crate::document::template::fill;
 
 #[derive(Serialize)]
-pub(in crate::page) struct Drawing {
+pub(crate) struct Drawing {
     /// For those who cannot see it.
     title: String,
-    pub(super) width: f64,
-    pub(super) height: f64,
+    pub width: f64,
+    pub height: f64,
     /// Its own, and then those of the drawings placed in it.
     layers: Vec<Layer>,
 }
@@ -41,7 +45,7 @@ struct Label {
 }
 
 #[derive(Clone, Copy, Serialize)]
-pub(super) struct Font {
+pub(crate) struct Font {
     pub colour: &'static str,
     anchor: Option<&'static str>,
     is_bold: bool,
@@ -66,22 +70,22 @@ impl Font {
 }
 
 impl Drawing {
-    pub(super) fn new(title: &str, width: f64) -> Self {
+    pub fn new(title: &str, width: f64) -> Self {
         Self { title: title.to_owned(), width, height: 0.0, layers: vec![Layer::default()] }
     }
 
-    pub(super) fn down_to(self, height: f64) -> Self {
+    pub fn down_to(self, height: f64) -> Self {
         Self { height: height.ceil(), ..self }
     }
 
-    pub(super) fn shape(&mut self, path: &Path, ink: Ink) {
+    pub fn shape(&mut self, path: &SvgPath, ink: Ink) {
         if !path.0.is_empty() {
             self.layers[0].shapes.push(Shape { path: path.0.clone(), ink });
         }
     }
 
     /// `y` is its baseline.
-    pub(super) fn label(&mut self, [x, y]: [f64; 2], text: &str, font: Font) {
+    pub fn label(&mut self, [x, y]: [f64; 2], text: &str, font: Font) {
         if !text.is_empty() {
             let (x, y) = (x.round() as i32, y.round() as i32);
             self.layers[0].labels.push(Label { x, y, text: text.to_owned(), font });
@@ -89,13 +93,7 @@ impl Drawing {
     }
 
     /// Wraps a text into `room`, from `top` down. Gives the height at which it ends.
-    pub(super) fn paragraph(
-        &mut self,
-        [x, top]: [f64; 2],
-        room: f64,
-        text: &str,
-        font: Font,
-    ) -> f64 {
+    pub fn paragraph(&mut self, [x, top]: [f64; 2], room: f64, text: &str, font: Font) -> f64 {
         let mut bottom = top;
         for line in text::wrap(text, room).iter().filter(|line| !line.is_empty()) {
             bottom += LINE;
@@ -104,16 +102,20 @@ impl Drawing {
         bottom
     }
 
-    pub(super) fn place(&mut self, [x, y]: [f64; 2], other: &Drawing) {
+    pub fn to_svg(&self) -> String {
+        printable(&fill("drawing.svg", context! { drawing => Serde(self) })) + "\n"
+    }
+
+    pub fn place(&mut self, [x, y]: [f64; 2], other: &Drawing) {
         self.layers.push(Layer { shift: Some(format!("{x} {y}")), ..other.layers[0].clone() });
     }
 }
 
 /// Many marks of one ink share a path, which keeps a page of many figures small.
 #[derive(Default)]
-pub(super) struct Path(String);
+pub(crate) struct SvgPath(String);
 
-impl Path {
+impl SvgPath {
     /// To a tenth of a pixel.
     fn step(&mut self, command: char, numbers: &[f64]) -> &mut Self {
         self.0.push(command);

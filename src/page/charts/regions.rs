@@ -2,14 +2,13 @@
 
 use itertools::Itertools;
 
-use super::drawing::{Drawing, Font, Path};
-use super::scale::{Scale, extent};
-use super::text::{self, LINE};
-use super::{Figure, PANEL, Symbol, ink};
+use crate::document::figure::ink::{self, Ink};
+use crate::document::figure::text::{self, LINE};
+use crate::document::figure::{Drawing, Figure, Font, KeyMark, PANEL, PixelScale, SvgPath, extent};
 use crate::evidence::Verdict;
 use crate::results::excerpts::Case;
 
-pub(in crate::page) struct Chart<'a> {
+pub(crate) struct Chart<'a> {
     /// The coordinate and its unit.
     pub axis: String,
     pub focal: [f64; 2],
@@ -34,19 +33,19 @@ impl Chart<'_> {
         let mut figure = Figure::new("regions", panels.collect(), caption);
         for verdict in DRAWN.into_iter().rev() {
             if self.cases().any(|case| case.verdict == verdict.name()) {
-                figure = figure.key(Symbol::Stroke, ink::region(verdict, 3.0), verdict.name());
+                figure = figure.key(KeyMark::Stroke, region_ink(verdict, 3.0), verdict.name());
             }
         }
         if self.cases().any(|case| case.truth.is_some()) {
-            figure = figure.key(Symbol::Dot, ink::TRUTH, "truth");
+            figure = figure.key(KeyMark::Dot, ink::TRUTH, "truth");
         }
         if self.cases().any(is_missed) {
-            figure = figure.key(Symbol::Cross, ink::MISS, "truth outside its region");
+            figure = figure.key(KeyMark::Cross, ink::MISS, "truth outside its region");
         }
-        figure = figure.key(Symbol::Patch, ink::FOCAL, "focal set");
+        figure = figure.key(KeyMark::Patch, ink::FOCAL, "focal set");
         match self.complements.is_empty() {
             true => figure,
-            false => figure.key(Symbol::Patch, ink::COMPLEMENT, "complement"),
+            false => figure.key(KeyMark::Patch, ink::COMPLEMENT, "complement"),
         }
     }
 
@@ -55,25 +54,25 @@ impl Chart<'_> {
     }
 
     /// Shared by the panels. A method that has blown up must not flatten the others.
-    fn scale(&self) -> Scale {
+    fn scale(&self) -> PixelScale {
         let boundaries = self.complements.iter().flat_map(|(_, set)| *set).chain(self.focal);
         let known = self.cases().filter_map(|case| case.truth.or(case.estimate));
         let [low, high] = extent(known.chain(boundaries)).unwrap_or([0.0, 1.0]);
         let reach = if high > low { high - low } else { f64::INFINITY };
         let regions = self.cases().flat_map(ends).map(|end| end.clamp(low - reach, high + reach));
-        Scale::around(regions.chain([low, high]), [HEIGHT, 0.0])
+        PixelScale::around(regions.chain([low, high]), [HEIGHT, 0.0])
     }
 
-    fn panel(&self, title: &str, cases: &[Case], scale: Scale) -> Drawing {
+    fn panel(&self, title: &str, cases: &[Case], scale: PixelScale) -> Drawing {
         let mut drawing = Drawing::new(&format!("The regions of {title}"), PANEL);
         let top = drawing.paragraph([1.0, 1.0], PANEL - 2.0, title, Font::BOLD);
         let top = drawing.paragraph([1.0, top], PANEL - 2.0, &self.axis, Font::QUIET) + 8.0;
-        let scale = Scale { pixels: [top + HEIGHT, top], ..scale };
+        let scale = PixelScale { pixels: [top + HEIGHT, top], ..scale };
 
         let ticks = scale.ticks(6);
         let left = 8.0 + ticks.iter().map(|(_, label)| text::width(label)).fold(0.0, f64::max);
         self.draw_sets(&mut drawing, scale, left);
-        let mut frame = Path::default();
+        let mut frame = SvgPath::default();
         frame.rectangle([left, RIGHT], scale.pixels);
         for (y, label) in ticks {
             frame.line([left - 3.0, y], [left, y]);
@@ -89,13 +88,14 @@ impl Chart<'_> {
     }
 
     /// Bands, with the gap left white between them. A name is left out if it has no room.
-    fn draw_sets(&self, drawing: &mut Drawing, scale: Scale, left: f64) {
+    fn draw_sets(&self, drawing: &mut Drawing, scale: PixelScale, left: f64) {
         let complements = self.complements.iter().map(|&(name, set)| (name, set, ink::COMPLEMENT));
         let mut named: Vec<f64> = vec![];
         for (name, set, ink) in [("focal", self.focal, ink::FOCAL)].into_iter().chain(complements) {
             let [bottom, top] = set.map(|end| scale.at(end));
             // A set of one point is still seen.
-            drawing.shape(Path::default().rectangle([left, RIGHT], [top - 0.3, bottom + 0.3]), ink);
+            drawing
+                .shape(SvgPath::default().rectangle([left, RIGHT], [top - 0.3, bottom + 0.3]), ink);
             let y = (top + bottom) / 2.0 + 4.0;
             let fits = text::width(name) <= PANEL - RIGHT - 4.0;
             if fits && named.iter().all(|other| (other - y).abs() >= LINE) {
@@ -106,7 +106,7 @@ impl Chart<'_> {
     }
 }
 
-fn draw_cases(drawing: &mut Drawing, cases: &[Case], scale: Scale, left: f64) {
+fn draw_cases(drawing: &mut Drawing, cases: &[Case], scale: PixelScale, left: f64) {
     let valid = cases.iter().filter_map(|case| Some((case.estimate?, case)));
     let sorted = valid.sorted_by(|a, b| a.0.total_cmp(&b.0)).collect_vec();
     let step = (RIGHT - left - 6.0) / sorted.len() as f64;
@@ -117,17 +117,16 @@ fn draw_cases(drawing: &mut Drawing, cases: &[Case], scale: Scale, left: f64) {
             .map(|(&(_, case), at)| (left + 3.0 + step * (f64::from(at) + 0.5), case))
     };
     for verdict in DRAWN {
-        let mut regions = Path::default();
+        let mut regions = SvgPath::default();
         for (x, case) in placed().filter(|(_, case)| case.verdict == verdict.name()) {
             let [low, high] = extent(ends(case)).unwrap_or_default().map(|end| scale.at(end));
             // So that a bare estimate shows too.
             let least = ((3.0 - (low - high)) / 2.0).max(0.0);
             regions.line([x, low + least], [x, high - least]);
         }
-        drawing
-            .shape(&regions, ink::region(verdict, (7.5 * step).clamp(10.0, 50.0).round() / 10.0));
+        drawing.shape(&regions, region_ink(verdict, (7.5 * step).clamp(10.0, 50.0).round() / 10.0));
     }
-    let (mut truths, mut misses) = (Path::default(), Path::default());
+    let (mut truths, mut misses) = (SvgPath::default(), SvgPath::default());
     for (x, case) in placed() {
         let Some(at) = case.truth.map(|truth| [x, scale.at(truth)]) else { continue };
         if is_missed(case) {
@@ -147,4 +146,12 @@ fn ends(case: &Case) -> impl Iterator<Item = f64> {
 
 fn is_missed(case: &Case) -> bool {
     case.lower.is_some() && case.covered == Some(false)
+}
+
+fn region_ink(verdict: Verdict, weight: f64) -> Ink {
+    match verdict {
+        Verdict::Supported => ink::line("#2b8cc4", weight),
+        Verdict::Refuted => ink::line(ink::ORANGE, weight),
+        _ => ink::line("#b4b4b4", weight),
+    }
 }

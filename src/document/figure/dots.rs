@@ -1,18 +1,16 @@
 //! Rows along one axis, each with a point, and perhaps an interval or the values that it sums up.
 
-use serde_json::Value;
-
-use super::drawing::{Drawing, Font, Path};
-use super::scale::Scale;
+use super::drawing::{Drawing, Font, SvgPath};
+use super::ink;
+use super::panels::PANEL;
+use super::scale::PixelScale;
 use super::text::{self, LINE};
-use super::{PANEL, ink};
-use crate::page::json::Json;
 
 #[derive(Default)]
-pub(in crate::page) struct Dots {
+pub(crate) struct Dots {
     pub title: String,
     pub axis: String,
-    pub rows: Vec<Row>,
+    pub rows: Vec<DotRow>,
     /// A value to hold the points against.
     pub reference: Option<f64>,
     pub band: Option<[f64; 2]>,
@@ -21,7 +19,7 @@ pub(in crate::page) struct Dots {
 }
 
 #[derive(Default)]
-pub(in crate::page) struct Row {
+pub(crate) struct DotRow {
     pub name: String,
     /// A few words, which stand opposite the name.
     pub remark: String,
@@ -30,16 +28,17 @@ pub(in crate::page) struct Row {
     pub ticks: Vec<f64>,
 }
 
-impl Row {
+impl DotRow {
     pub fn new(name: &str, point: Option<f64>, remark: String) -> Self {
         Self { name: name.to_owned(), remark, point, ..Self::default() }
     }
 
-    /// From an object with `value`, `lower` and `upper`.
-    pub fn estimate(name: &str, estimate: &Value, remark: String) -> Self {
-        let interval = ["lower", "upper"].map(|end| estimate[end].number());
-        let interval = Some(interval).filter(|ends| ends.iter().all(|end| end.is_finite()));
-        Self { interval, ..Self::new(name, estimate["value"].as_f64(), remark) }
+    /// With an interval, if both its ends are finite.
+    pub fn within(self, lower: f64, upper: f64) -> Self {
+        Self {
+            interval: (lower.is_finite() && upper.is_finite()).then_some([lower, upper]),
+            ..self
+        }
     }
 
     pub fn values(&self) -> impl Iterator<Item = f64> {
@@ -50,7 +49,7 @@ impl Row {
 impl Dots {
     /// Side by side on one scale, to fill the width of the page.
     pub fn in_two_panels(mut self) -> Vec<Drawing> {
-        self.reach.extend(self.rows.iter().flat_map(Row::values));
+        self.reach.extend(self.rows.iter().flat_map(DotRow::values));
         let second = self.rows.split_off(self.rows.len().div_ceil(2));
         let first = self.draw();
         self.rows = second;
@@ -62,10 +61,12 @@ impl Dots {
             Drawing::new(if self.title.is_empty() { &self.axis } else { &self.title }, PANEL);
         let marks = self.reach.iter().copied().chain(self.reference);
         let marks = marks.chain(self.band.into_iter().flatten());
-        let scale =
-            Scale::around(self.rows.iter().flat_map(Row::values).chain(marks), [4.0, PANEL - 4.0]);
+        let scale = PixelScale::around(
+            self.rows.iter().flat_map(DotRow::values).chain(marks),
+            [4.0, PANEL - 4.0],
+        );
         let [mut band, mut rules, mut ticks, mut reference, mut intervals, mut points] =
-            std::array::from_fn(|_| Path::default());
+            std::array::from_fn(|_| SvgPath::default());
 
         let mut top = drawing.paragraph([4.0, 1.0], PANEL - 8.0, &self.title, Font::BOLD) + 4.0;
         for row in &self.rows {

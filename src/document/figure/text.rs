@@ -1,11 +1,11 @@
 //! Makes text fit without a font at hand, by widths that are a little more than Helvetica's.
 
-pub(super) const LINE: f64 = 15.0;
+pub(crate) const LINE: f64 = 15.0;
 const SIZE: f64 = 12.0;
 const MOST_LINES: usize = 3;
 
 /// In pixels. It holds for bold type too.
-pub(super) fn width(text: &str) -> f64 {
+pub(crate) fn width(text: &str) -> f64 {
     text.chars().map(advance).sum()
 }
 
@@ -31,7 +31,7 @@ fn fitting(text: &str, room: f64) -> usize {
 }
 
 /// A few lines. What is still too long loses its middle, since names tend to differ at their ends.
-pub(super) fn wrap(text: &str, room: f64) -> Vec<String> {
+pub(crate) fn wrap(text: &str, room: f64) -> Vec<String> {
     let (mut lines, mut rest) = (vec![], text.trim());
     while fitting(rest, room) < rest.len() {
         if lines.len() + 1 == MOST_LINES {

@@ -1,24 +1,20 @@
 //! Stacked shares: a bar for each row, divided among up to five kinds.
 
-use super::drawing::{Drawing, Font, Path};
+use super::drawing::{Drawing, Font, SvgPath};
+use super::ink;
+use super::panels::{Figure, KeyMark};
 use super::text::{self, LINE};
-use super::{Figure, Symbol, ink};
 
 /// A name, and how many it has of each kind.
-pub(in crate::page) type Bar<'a> = (&'a str, Vec<usize>);
+pub(crate) type Bar<'a> = (&'a str, Vec<usize>);
 
 const HEIGHT: f64 = 20.0;
 
-pub(in crate::page) fn figure(
-    kind: &'static str,
-    kinds: &[&str],
-    bars: &[Bar],
-    caption: &str,
-) -> Figure {
+pub(crate) fn figure(kind: &'static str, kinds: &[&str], bars: &[Bar], caption: &str) -> Figure {
     let mut figure = Figure::at_both_widths(kind, |width| draw(kinds, bars, width), caption);
     for (place, (name, (ink, _))) in kinds.iter().zip(ink::SHARES).enumerate() {
         if bars.iter().any(|(_, counts)| counts[place] > 0) {
-            figure = figure.key(Symbol::Patch, ink, name);
+            figure = figure.key(KeyMark::Patch, ink, name);
         }
     }
     figure
@@ -38,11 +34,13 @@ fn draw(kinds: &[&str], bars: &[Bar], width: f64) -> Drawing {
             }
             let share = count as f64 / total;
             let length = share * (width - room - 9.0);
-            drawing
-                .shape(Path::default().rectangle([left, left + length], [top, top + HEIGHT]), ink);
+            drawing.shape(
+                SvgPath::default().rectangle([left, left + length], [top, top + HEIGHT]),
+                ink,
+            );
             let percent = format!("{:.0}%", 100.0 * share);
             let labels = [format!("{percent} {kind}"), percent];
-            if let Some(label) = labels.iter().find(|own| text::width(own) + 4.0 <= length) {
+            if let Some(label) = labels.iter().find(|label| text::width(label) + 4.0 <= length) {
                 let font = Font::PLAIN.coloured(colour).centred();
                 drawing.label([left + length / 2.0, top + LINE - 1.0], label, font);
             }

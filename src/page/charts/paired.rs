@@ -2,19 +2,17 @@
 
 use itertools::Itertools;
 
-use super::drawing::{Drawing, Font, Path};
-use super::scale::Scale;
-use super::text::{self, LINE};
-use super::{Figure, Symbol, ink};
+use crate::document::figure::text::{self, LINE};
+use crate::document::figure::{Drawing, Figure, Font, KeyMark, PixelScale, SvgPath, ink};
 
 /// One ranking, with the methods in the same order as in the other.
-pub(in crate::page) struct Ranking<'a> {
+pub(crate) struct Ranking<'a> {
     pub title: &'a str,
     pub axis: String,
     pub places: Vec<Place<'a>>,
 }
 
-pub(in crate::page) struct Place<'a> {
+pub(crate) struct Place<'a> {
     pub method: &'a str,
     /// Absent for a method that has no value.
     pub rank: Option<u64>,
@@ -27,10 +25,10 @@ pub(in crate::page) struct Place<'a> {
 const PADDING: f64 = 6.0;
 const TOP: f64 = 22.0;
 
-pub(in crate::page) fn figure(rankings: &[Ranking; 2], caption: &str) -> Figure {
+pub(crate) fn figure(rankings: &[Ranking; 2], caption: &str) -> Figure {
     Figure::at_both_widths("rankings", |width| draw(rankings, width), caption)
-        .key(Symbol::Diamond, ink::SOLID, "in the winner set")
-        .key(Symbol::Diamond, ink::HOLLOW, "clearly behind another method")
+        .key(KeyMark::Diamond, ink::SOLID, "in the winner set")
+        .key(KeyMark::Diamond, ink::HOLLOW, "clearly behind another method")
 }
 
 fn draw(rankings: &[Ranking; 2], width: f64) -> Drawing {
@@ -46,7 +44,7 @@ fn draw(rankings: &[Ranking; 2], width: f64) -> Drawing {
     }
     let [by_q, by_s] = [&rankings[0], &rankings[1]].map(|ranking| ranking.rows());
     let middle = |place: usize| TOP + row * (place as f64 + 0.5) - 1.0;
-    let (mut plain, mut winners) = (Path::default(), Path::default());
+    let (mut plain, mut winners) = (SvgPath::default(), SvgPath::default());
     for (method, (q, s)) in rankings[0].places.iter().zip(&rankings[1].places).enumerate() {
         let links = if q.wins || s.wins { &mut winners } else { &mut plain };
         links.line(
@@ -69,12 +67,12 @@ impl Ranking<'_> {
 
     fn draw(&self, drawing: &mut Drawing, [left, right]: [f64; 2], row: f64) -> f64 {
         let ends = self.places.iter().flat_map(|place| place.interval);
-        let scale = Scale::around(ends, [left + PADDING, right - PADDING]);
+        let scale = PixelScale::around(ends, [left + PADDING, right - PADDING]);
         drawing.label([left + PADDING, 13.0], self.title, Font::BOLD);
         for (place, at) in self.places.iter().zip(self.rows()) {
             let top = TOP + row * at as f64;
             let (y, font) = (top + row - 13.0, if place.wins { Font::BOLD } else { Font::PLAIN });
-            let mut frame = Path::default();
+            let mut frame = SvgPath::default();
             frame.rectangle([left + 0.5, right - 0.5], [top + 0.5, top + row - 3.5]);
             drawing.shape(&frame, if place.wins { ink::FOCAL } else { ink::GRID });
             drawing.paragraph(
@@ -86,9 +84,9 @@ impl Ranking<'_> {
             drawing.label([right - PADDING, top + LINE], &place.shown, font.flush_right());
             if place.value.is_finite() {
                 let interval = place.interval.map(|end| scale.at(end));
-                drawing.shape(Path::default().interval(interval, y), ink::INTERVAL);
+                drawing.shape(SvgPath::default().interval(interval, y), ink::INTERVAL);
                 let marker = if place.wins { ink::SOLID } else { ink::HOLLOW };
-                drawing.shape(Path::default().diamond([scale.at(place.value), y]), marker);
+                drawing.shape(SvgPath::default().diamond([scale.at(place.value), y]), marker);
             }
         }
         scale.draw_across(drawing, TOP + row * self.places.len() as f64 + 2.0, &self.axis)

@@ -1,0 +1,4 @@
+//! The charts that only the page draws.
+
+pub(super) mod paired;
+pub(super) mod regions;
