@@ -1,6 +1,7 @@
 //! Whether a near-exact artifact can decide a contract both ways, and abstains at its boundaries.
 
 use lang::contract::{Contract, Object};
+use serde::{Deserialize, Serialize};
 
 use super::binomial::RISK;
 use super::evidence::Demand;
@@ -22,7 +23,8 @@ pub(crate) struct Attainability<'a> {
     pub among: usize,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Outcome {
     Attained,
     Missed,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::f64::consts::E;
 
+use serde::{Deserialize, Serialize};
 use statrs::function::beta::beta_reg;
 
 /// The chance that any bound of one table is wrong. The table's bounds share it equally.
@@ -41,7 +42,7 @@ struct Count {
 }
 
 /// A rate in which every group weighs the same.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Rate {
     pub value: f64,
     pub lower: f64,
@@ -120,7 +121,8 @@ impl Rate {
 }
 
 /// How a rate stands to its threshold.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Standing {
     Met,
     Missed,

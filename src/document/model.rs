@@ -28,10 +28,22 @@ impl Document {
         self.push(part.into(), true);
     }
 
-    pub fn append(&mut self, other: Document) {
+    /// A heading, a table and some notes, with blank lines between them.
+    pub fn section(
+        &mut self,
+        title: &str,
+        table: TextTable,
+        notes: impl IntoIterator<Item = impl Into<String>>,
+    ) {
+        self.extend([Part::heading(title), table.into(), Part::notes(notes)]);
+    }
+
+    /// This document, and then another.
+    pub fn then(mut self, other: Document) -> Self {
         for (place, part) in other.runs.into_iter().flat_map(|run| run.into_iter().enumerate()) {
             self.push(part, place > 0);
         }
+        self
     }
 
     fn push(&mut self, mut part: Part, is_attached: bool) {
@@ -57,7 +69,10 @@ impl Document {
     pub fn figure_files(&self) -> Vec<(String, String)> {
         let file = |part: &Part| {
             let Part::Figure(figure) = part else { return None };
-            Some((format!("{:02}-{}.svg", figure.number, figure.kind), figure.sheet().to_svg()))
+            Some((
+                format!("{:02}-{}.svg", figure.number, figure.kind),
+                figure.as_one_drawing().to_svg(),
+            ))
         };
         self.parts().filter_map(file).collect()
     }

@@ -3,7 +3,7 @@
 use anstyle::Style;
 use common::diagnostic::printable;
 use itertools::Itertools;
-use textwrap::{Options, WordSplitter};
+use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 use unicode_width::UnicodeWidthStr;
 
 use super::model::{Document, Part};
@@ -69,8 +69,12 @@ fn fact(term: &str, text: &str) -> String {
 /// A word that is too long gets a line to itself.
 fn wrap(text: &str, columns: usize) -> Vec<String> {
     let text = printable(text).split_ascii_whitespace().join(" ");
-    let options =
-        Options::new(columns).break_words(false).word_splitter(WordSplitter::NoHyphenation);
+    // The defaults depend on which features other crates turn on.
+    let options = Options::new(columns)
+        .break_words(false)
+        .word_separator(WordSeparator::AsciiSpace)
+        .word_splitter(WordSplitter::NoHyphenation)
+        .wrap_algorithm(WrapAlgorithm::FirstFit);
     let lines = textwrap::wrap(&text, options).into_iter().filter(|line| !line.is_empty());
     lines.map(|line| line.replace(TIE, " ")).collect()
 }

@@ -63,7 +63,7 @@ impl Figure {
     }
 
     /// The panels and the key in one drawing, on white.
-    pub fn sheet(&self) -> Drawing {
+    pub fn as_one_drawing(&self) -> Drawing {
         const MARGIN: f64 = 12.0;
         let panels = self.wide.as_ref().map_or(&self.panels[..], std::slice::from_ref);
         let width = if panels.len() == 1 { panels[0].width } else { WIDE };
@@ -80,9 +80,9 @@ impl Figure {
             }
             top += height + MARGIN / 2.0;
         }
-        let mut sheet = Drawing::new(&self.caption, width + 2.0 * MARGIN).down_to(top);
-        sheet.shape(SvgPath::default().rectangle([0.0, sheet.width], [0.0, top]), ink::PAPER);
-        placed.into_iter().for_each(|(corner, drawing)| sheet.place(corner, drawing));
-        sheet
+        let mut whole = Drawing::new(&self.caption, width + 2.0 * MARGIN).down_to(top);
+        whole.shape(SvgPath::default().rectangle([0.0, whole.width], [0.0, top]), ink::PAPER);
+        placed.into_iter().for_each(|(corner, drawing)| whole.place(corner, drawing));
+        whole
     }
 }

@@ -11,9 +11,8 @@ use serde_json::Value;
 use crate::document::figure::{DotRow, Dots, Figure, KeyMark, ink};
 use crate::document::numbers::{percent, rough, typeset};
 use crate::document::{Part, TextTable};
-use crate::page::Files;
 use crate::page::charts::regions::Chart;
-use crate::page::files::Radius;
+use crate::page::files::{Files, Radius};
 use crate::page::json::Json;
 use crate::results::excerpts::{Excerpt, Regions, Scores};
 

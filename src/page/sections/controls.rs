@@ -6,6 +6,7 @@ use serde_json::Value;
 use crate::document::figure::{DotRow, Dots, Figure, KeyMark, ink};
 use crate::document::numbers::{fixed, percent};
 use crate::document::{Part, TextTable, words};
+use crate::page::json;
 use crate::page::json::Json;
 
 const FILE: &str = "controls.json";
@@ -59,11 +60,7 @@ fn specificity(controls: &Value) -> Part {
             fixed(own["separation"]["value"].number(), 2),
             words(own["outcome"].text())
         );
-        crate::page::json::dot_row(
-            own["control"].text(),
-            &own["separation"],
-            remark.trim().to_owned(),
-        )
+        json::dot_row(own["control"].text(), &own["separation"], remark.trim().to_owned())
     };
     let dots = Dots {
         axis: "separation from the oracle".to_owned(),

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::document::Part;
 use crate::document::figure::{DotRow, Dots, Drawing, Figure, KeyMark, ink};
 use crate::document::numbers::percent;
-use crate::page::Files;
+use crate::page::files::Files;
 use crate::page::json::Json;
 use crate::results::excerpts::{Excerpt, Regions};
 

@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::document::figure::{DotRow, Dots, Figure, KeyMark, ink};
 use crate::document::numbers::fixed;
 use crate::document::{MOST_FIGURES, Part, words};
+use crate::page::json;
 use crate::page::json::{Json, estimate};
 
 pub(super) fn blocks(interventions: &Value) -> Vec<Part> {
@@ -75,7 +76,7 @@ fn rows(manipulation: &Value) -> Vec<DotRow> {
                 format!("{} {}", fixed(delta_s["value"].number(), 3), own["reading"].text())
             }
         };
-        crate::page::json::dot_row(
+        json::dot_row(
             own["method"].as_str().unwrap_or("mean of the valid ones"),
             &own["delta_s"],
             remark,

@@ -14,7 +14,7 @@ pub(super) use leaderboards::rankings;
 pub(super) use opening::opening;
 use serde_json::Value;
 
-use super::Files;
+use super::files::Files;
 use super::json::Json;
 use crate::document::Part;
 

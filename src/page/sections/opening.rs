@@ -4,7 +4,7 @@ use common::diagnostic::{count, listing};
 
 use super::leaderboards::{is_headline, is_record, picks};
 use crate::document::Part;
-use crate::page::Files;
+use crate::page::files::Files;
 use crate::page::json::Json;
 use crate::protocol::Registration;
 use crate::ranking::Comparison;

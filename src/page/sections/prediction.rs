@@ -6,6 +6,7 @@ use serde_json::Value;
 use crate::document::figure::{DotRow, Dots, Figure, KeyMark, ink};
 use crate::document::numbers::fixed;
 use crate::document::{Part, TextTable};
+use crate::page::json;
 use crate::page::json::{Json, estimate};
 
 pub(super) fn blocks(prediction: &Value) -> Vec<Part> {
@@ -41,11 +42,7 @@ pub(super) fn blocks(prediction: &Value) -> Vec<Part> {
 fn figure(prediction: &Value, outcomes: &str) -> Part {
     let panel = |key: &str, title: &str, even_guess: f64| {
         let row = |own: &Value| {
-            crate::page::json::dot_row(
-                own["model"].text(),
-                &own[key],
-                fixed(own[key]["value"].number(), 3),
-            )
+            json::dot_row(own["model"].text(), &own[key], fixed(own[key]["value"].number(), 3))
         };
         let rows = prediction["models"].items().iter().map(row).collect();
         Dots { title: title.to_owned(), rows, reference: Some(even_guess), ..Dots::default() }
