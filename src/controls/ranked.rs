@@ -4,12 +4,14 @@ use common::ReadError;
 use engine::{BadSample, Budget, Evaluator, Shared, Source, Table};
 use itertools::Itertools;
 use lang::plan::Plan;
+use serde::{Deserialize, Serialize};
 
 use super::forge::{Forgery, Noise, Recipe, Shelf, Warp};
 use super::stock::Stock;
 use crate::study::Role;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum Corruption {
     /// Noise as large as the field's spread is added to every cell.
     Noisy,
