@@ -15,7 +15,7 @@ use lang::check::Namespace;
 use lang::contract::{self, Conformal, Object, Sets};
 use lang::plan::{Origin, Plan};
 
-use crate::evidence::{Calibration, Predictions, Verdict, rule};
+use crate::evidence::{Calibration, Predictions, Ruling, Verdict};
 
 /// Parses and checks the text of a `.claim` file.
 pub fn compile(text: &str) -> Result<Contracts, Diagnostics> {
@@ -157,7 +157,7 @@ impl Contract {
         let estimates = self.measure(predictions, references)?;
         let truths = self.measure(references, references)?;
         let mut samples = Vec::with_capacity(groups.len());
-        for (index, group) in groups.iter().enumerate() {
+        for (index, group) in numbered(groups).into_iter().enumerate() {
             let truth = truths.column(0).get(index).map_err(|fault| {
                 let title = format!("reference {index} cannot be used");
                 Diagnostic::error("bad-reference", title).note(sentence(fault))
@@ -228,7 +228,7 @@ impl Calibrated {
         let table = self.contract.measure(predictions, &predictions.inputs_only())?;
         let (families, sets) = (self.contract.families(&table), &self.contract.sets);
         let judge = |sample: usize| {
-            let ruling = rule(families.get(sample), &self.calibration, sets);
+            let ruling = Ruling::of_region(families.get(sample), &self.calibration, sets);
             Judgement {
                 verdict: ruling.verdict,
                 estimate: ruling.estimate,
@@ -258,6 +258,12 @@ pub struct Judgement {
     pub complement: Option<String>,
     /// Why the prediction is invalid, or why there is no region.
     pub reason: Option<String>,
+}
+
+/// Numbers the labels in the order in which they first appear.
+fn numbered<G: Hash + Eq>(labels: &[G]) -> Vec<usize> {
+    let numbers: HashMap<_, _> = labels.iter().unique().zip(0..).collect();
+    labels.iter().map(|label| numbers[label]).collect()
 }
 
 /// S of one claim on one object: each group's share of supported samples, averaged over the groups.

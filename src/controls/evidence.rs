@@ -3,7 +3,7 @@
 use lang::contract::{Conformal, Contract, Guarantee, Sets, Standard};
 
 use super::binomial::lower_bound;
-use crate::evidence::{Calibration, Prediction, Verdict, audit, rule};
+use crate::evidence::{Calibration, Prediction, Ruling, Verdict, audit};
 
 /// What a standard asks of a region. Selection has none, so it stands for the region that misses
 /// as often as it may discover falsely.
@@ -71,7 +71,7 @@ impl<'a> Judge<'a> {
     /// The verdict, and whether it names the set that holds the truth. An invalid sample has no
     /// family.
     pub fn judge(&self, family: Option<Prediction>, truth: f64) -> (Verdict, bool) {
-        let ruling = rule(family.ok_or("it is invalid"), &self.calibration, self.sets);
+        let ruling = Ruling::of_region(family.ok_or("it is invalid"), &self.calibration, self.sets);
         (ruling.verdict, audit(&ruling, truth, self.sets).correct == Some(true))
     }
 }

@@ -1,8 +1,6 @@
 //! Coverage, wrong direction and invalid rate of each ranked method, against fixed thresholds.
 //! A gate is only ever reported: nothing here reaches a verdict or a ranking.
 
-use std::ptr;
-
 use itertools::Itertools;
 
 use super::binomial::{Counts, Group, RISK, Rate, Standing};
@@ -34,11 +32,11 @@ pub(crate) fn gates(scope: &Scope, trials: &[Audited]) -> Vec<Gates> {
         scope.admits(&audited.trial) && scope.methods.contains(&audited.trial.run.method)
     };
     let trials = trials.iter().filter(is_ranked).collect_vec();
-    let radii: usize = trials.iter().map(|audited| audited.trial.calibrations.len()).sum();
+    let radii: usize = trials.iter().map(|audited| audited.trial.verdicts.calibrations.len()).sum();
     let of_method = |&method: &usize| {
         let mut faults = Faults::default();
         for audited in trials.iter().filter(|audited| audited.trial.run.method == method) {
-            let object = scope.subjects.iter().position(|own| ptr::eq(*own, audited.trial.subject));
+            let object = scope.subjects.iter().position(|own| own.id == audited.trial.subject.id);
             faults.add(object.expect("the scope admits it"), audited, RISK / radii as f64);
         }
         // Each method has three gates, and each gate two ends.
@@ -71,7 +69,7 @@ impl Faults {
         // A sound method misses about as often as is allowed, so it needs room to be shown below.
         let tolerated = allowed + allowed.min(demand.level() / 2.0);
         let worst = |own: &Calibration| demand.coverage_at_worst(own.groups(), risk_of_a_radius);
-        let worst = trial.calibrations.iter().map(worst).collect_vec();
+        let worst = trial.verdicts.calibrations.iter().map(worst).collect_vec();
         for sample in trial.samples() {
             let ((ruling, audit), group) = (audited.audit(sample), (object, sample.group));
             let unlucky = 1.0 - worst[trial.strata.of_group[sample.group]];

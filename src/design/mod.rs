@@ -11,8 +11,8 @@ pub(crate) use outlook::Outlook;
 use truths::Truths;
 
 use crate::controls::{Demand, RISK};
-use crate::evidence::divide;
-use crate::study::{Method, Role, Sample, Study, Subject};
+use crate::evidence::Sample;
+use crate::study::{Method, Role, Study, Subject};
 
 /// An object's measurements of its validation samples.
 pub(crate) struct Validation {
@@ -75,7 +75,7 @@ pub(crate) fn forecasts<'a>(
         let strata = subject.samples.strata(criterion.contract);
         let [validating, calibrating, judged] =
             [Role::Validation, Role::Calibration, Role::Evaluation]
-                .map(|role| divide(subject.samples.of(role), strata));
+                .map(|role| strata.divide(subject.samples.of(role)));
         for index in judged.iter().positions(|samples| !samples.is_empty()) {
             let stratum = Stratum {
                 subject,

@@ -5,8 +5,7 @@ use itertools::Itertools;
 use lang::contract::{Interval, Sets};
 
 use crate::controls::{Counts, RISK, Rate};
-use crate::evidence::Prediction;
-use crate::study::Sample;
+use crate::evidence::{Prediction, Sample};
 
 /// In each share, as in S, every group weighs the same.
 pub(crate) struct Truths {

@@ -2,7 +2,7 @@
 
 use lang::contract::Sets;
 
-use super::{Ruling, Verdict};
+use super::ruling::{Ruling, Verdict};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Audit {

@@ -1,15 +1,22 @@
-//! Calibrate, judge and audit.
+//! From plain columns of measurements to verdicts, in three steps: [`calibrate`], [`judge`] and
+//! [`audit`]. Nothing here knows of studies, methods or files.
 
 mod audit;
-mod calibrate;
+mod calibration;
 mod prediction;
+mod rule;
+mod ruling;
+mod sample;
 mod scores;
-pub(crate) mod selection;
-mod verdict;
+mod selection;
+mod verdicts;
 
 pub(crate) use audit::{Audit, audit};
-pub(crate) use calibrate::{Calibration, Calibrator, divide};
+pub(crate) use calibration::{Calibration, calibrate};
 pub(crate) use prediction::{Prediction, Predictions};
-pub(crate) use scores::{Scores, worst_by_group};
-pub use verdict::Verdict;
-pub(crate) use verdict::{Ruling, rule};
+pub(crate) use rule::Rule;
+pub(crate) use ruling::Ruling;
+pub use ruling::Verdict;
+pub(crate) use sample::{Sample, Strata};
+pub(crate) use scores::Scores;
+pub(crate) use verdicts::{Verdicts, judge};

@@ -6,6 +6,8 @@
 use engine::{Column, Table};
 use lang::contract::{Criterion, Interval};
 
+use super::sample::{Sample, worst_by_group};
+
 /// The nested regions of one sample.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Prediction {
@@ -79,7 +81,7 @@ impl Prediction {
     }
 }
 
-/// The families of one artifact's samples under one standard.
+/// The predictions of one artifact's samples under one standard.
 #[derive(Clone, Copy)]
 pub(crate) struct Predictions<'a> {
     pub estimates: Column<'a>,
@@ -90,23 +92,15 @@ pub(crate) struct Predictions<'a> {
 
 impl<'a> Predictions<'a> {
     pub fn of(criterion: Criterion, artifact: &'a Table) -> Self {
+        let spread = criterion.spread_column.zip(artifact.spread());
         Self {
             estimates: artifact.column(criterion.coordinate_column),
             scales: criterion.scale_column.map(|column| artifact.column(column)),
-            spreads: None,
+            spreads: spread.map(|(lower, spread)| [lower, lower + 1].map(|end| spread.column(end))),
         }
     }
 
-    /// For the native criterion in this place. Nothing for an artifact without a spread.
-    pub fn native(criterion: Criterion, place: usize, artifact: &'a Table) -> Option<Self> {
-        let spread = artifact.spread()?;
-        Some(Self {
-            spreads: Some([2 * place, 2 * place + 1].map(|own| spread.column(own))),
-            ..Self::of(criterion, artifact)
-        })
-    }
-
-    /// Or why the sample is invalid under this standard.
+    /// The sample's prediction, or why it is invalid under this standard.
     pub fn get(&self, sample: usize) -> Result<Prediction, &'a str> {
         let estimate = self.estimates.get(sample)?;
         if let Some([lower, upper]) = self.spreads {
@@ -124,18 +118,20 @@ impl<'a> Predictions<'a> {
         }
     }
 
-    /// An invalid sample's is infinite.
+    /// The score of an invalid sample is infinite.
     pub fn score(&self, sample: usize, truth: f64) -> f64 {
-        self.get(sample).map_or(f64::INFINITY, |family| family.score(truth))
+        self.get(sample).map_or(f64::INFINITY, |prediction| prediction.score(truth))
     }
 
     /// No radius keeps an invalid sample inside.
     pub fn critical_radius(&self, sample: usize, set: &Interval) -> f64 {
-        self.get(sample).map_or(f64::NEG_INFINITY, |family| family.critical_radius(set))
+        self.get(sample).map_or(f64::NEG_INFINITY, |prediction| prediction.critical_radius(set))
     }
 
-    /// What selection orders samples by: the deeper an estimate lies in the focal set, the less.
-    pub fn doubt(&self, sample: usize, focal: &Interval) -> f64 {
-        -self.critical_radius(sample, focal)
+    /// What selection orders groups by: the deeper all of a group's estimates lie in the focal set,
+    /// the less its doubt.
+    pub(super) fn doubts(&self, samples: &[Sample], focal: &Interval) -> Vec<(usize, f64)> {
+        let doubt = |sample: &Sample| (sample.group, -self.critical_radius(sample.position, focal));
+        worst_by_group(samples.iter().map(doubt))
     }
 }

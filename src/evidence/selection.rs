@@ -7,21 +7,23 @@
 use itertools::Itertools;
 use lang::contract::Level;
 
-use super::{Ruling, Verdict};
-use crate::evidence::{Calibration, divide, worst_by_group};
-use crate::trial::Trial;
+use super::calibration::Calibration;
+use super::prediction::Predictions;
+use super::rule::Rule;
+use super::ruling::{Ruling, Verdict};
+use super::sample::Sample;
 
 /// What selection found for one group.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Finding {
+pub(super) struct Selected {
     p_value: f64,
     is_selected: bool,
-    /// Why it could not have been.
+    /// Why it could not have been selected.
     obstacle: Option<&'static str>,
 }
 
-impl Finding {
-    pub fn rule<'a>(self, estimate: Result<f64, &'a str>) -> Ruling<'a> {
+impl Selected {
+    pub fn ruling<'a>(self, estimate: Result<f64, &'a str>) -> Ruling<'a> {
         let verdict = match estimate {
             Err(_) => Verdict::Invalid,
             Ok(_) if self.is_selected => Verdict::Supported,
@@ -38,28 +40,31 @@ impl Finding {
     }
 }
 
-/// By group. Each stratum's evaluation groups are one batch, and invalid ones stay in it.
-pub(crate) fn select(trial: &Trial, fdr: &Level) -> Vec<Finding> {
-    let mut findings = vec![Finding::default(); trial.strata.of_group.len()];
-    for (batch, calibration) in
-        divide(trial.samples(), trial.strata).iter().zip(&trial.calibrations)
-    {
-        let doubt = |position| trial.predictions.doubt(position, &trial.sets.focal);
-        let doubts = worst_by_group(batch.iter().map(|own| (own.group, doubt(own.position))));
+/// What is found for each group. Each stratum's evaluation groups are one batch, and invalid ones stay in it.
+pub(super) fn select(
+    rule: Rule,
+    fdr: &Level,
+    predictions: Predictions,
+    calibrations: &[Calibration],
+    samples: &[Sample],
+) -> Vec<Selected> {
+    let mut by_group = vec![Selected::default(); rule.strata.of_group.len()];
+    for (batch, calibration) in rule.strata.divide(samples).iter().zip(calibrations) {
+        let doubts = predictions.doubts(batch, &rule.sets.focal);
         let counts = doubts.iter().map(|&(_, doubt)| count(doubt, calibration)).collect_vec();
         let whole = calibration.groups() + 1;
         let cutoff = benjamini_hochberg(&counts, whole, fdr);
         let shortage = fdr.is_below(1, whole as u128).then_some("too few calibration groups");
         for ((group, doubt), count) in doubts.into_iter().zip(counts) {
             let spoilt = (doubt == f64::INFINITY).then_some("a sample of its group is invalid");
-            findings[group] = Finding {
+            by_group[group] = Selected {
                 p_value: count as f64 / whole as f64,
                 is_selected: count <= cutoff,
                 obstacle: spoilt.or(shortage),
             };
         }
     }
-    findings
+    by_group
 }
 
 /// The p-value times n + 1. A tie counts against the group, and an invalid group's p-value is 1.

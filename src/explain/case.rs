@@ -6,8 +6,8 @@ use lang::contract::{Contract, Standard};
 
 use super::numbers::Numbers;
 use super::prose::unbroken;
-use crate::evidence::{Audit, Calibration, Calibrator, Ruling, Verdict, audit, divide};
-use crate::study::{Role, Run, Sample, Study, Subject};
+use crate::evidence::{Audit, Calibration, Ruling, Sample, Verdict, audit};
+use crate::study::{Role, Run, Study, Subject};
 use crate::trial;
 use crate::trial::{Audited, Trial};
 
@@ -26,30 +26,28 @@ pub(crate) struct Evidence<'a> {
 impl<'a> Evidence<'a> {
     /// With the primary standard first.
     fn trials(&self) -> Vec<Trial<'a>> {
-        let calibrator = Calibrator::new(self.subject, self.reference);
         let mut trials =
-            trial::trials(self.study, self.subject, self.run, self.artifact, &calibrator);
+            trial::trials(self.study, self.subject, self.run, self.artifact, self.reference);
         trials.retain(|trial| trial.contract.claim == self.contract.claim);
         trials
     }
 
     pub(super) fn cases(&self, sample: Sample) -> Vec<Case<'a>> {
-        let case = |(place, trial): (usize, Trial<'a>)| {
+        let case = |trial: Trial<'a>| {
             let audited = Audited::new(trial, self.artifact, self.reference);
             let (trial, truth) = (&audited.trial, audited.truths.truth(sample.position));
-            let ruling = trial.rule(&sample);
+            let ruling = trial.ruling(&sample);
             let numbers = Numbers::telling_apart(self.contract, &ruling, truth);
             let audit = audit(&ruling, truth, trial.sets);
-            Case { evidence: *self, place, audited, sample, ruling, audit, numbers }
+            Case { evidence: *self, audited, sample, ruling, audit, numbers }
         };
-        self.trials().into_iter().enumerate().map(case).collect()
+        self.trials().into_iter().map(case).collect()
     }
 }
 
 pub(super) struct Case<'a> {
     pub evidence: Evidence<'a>,
-    /// Among the claim's trials.
-    place: usize,
+
     pub audited: Audited<'a>,
     pub sample: Sample,
     /// It counts only if this is an evaluation sample.
@@ -83,7 +81,8 @@ impl<'a> Case<'a> {
     /// The samples of a role in this sample's stratum.
     pub fn peers(&self, role: Role) -> Vec<Sample> {
         let strata = self.trial().strata;
-        divide(self.evidence.subject.samples.of(role), strata)
+        strata
+            .divide(self.evidence.subject.samples.of(role))
             .swap_remove(strata.of_group[self.sample.group])
     }
 
@@ -135,8 +134,10 @@ impl<'a> Case<'a> {
 
     /// The verdict on other measurements, or at another rate of selection.
     pub fn judged_anew(&self, artifact: &Table, selection: &Standard) -> Verdict {
-        let mut trial = Evidence { artifact, ..self.evidence }.trials().swap_remove(self.place);
-        trial.criterion.standard = selection;
-        trial.rule(&self.sample).verdict
+        let criterion = lang::contract::Criterion { standard: selection, ..self.trial().criterion };
+        self.trial()
+            .again(criterion, artifact, self.evidence.reference)
+            .ruling(&self.sample)
+            .verdict
     }
 }

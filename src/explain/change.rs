@@ -6,7 +6,7 @@ use lang::contract::{Conformal, End, Interval, Level};
 use num_rational::BigRational;
 
 use super::{Case, region};
-use crate::evidence::{Calibration, Prediction, Verdict, rule};
+use crate::evidence::{Calibration, Prediction, Ruling, Verdict};
 use crate::study::Spread;
 
 pub(super) const REPAIR: &str =
@@ -18,7 +18,7 @@ pub(super) const AFTERWARDS: &str = "A standard chosen after the verdict carries
 const MOST_GROUPS: usize = 1 << 30;
 
 pub(super) fn changes(case: &Case) -> Vec<(&'static str, String)> {
-    let family = case.trial().predictions.get(case.sample.position);
+    let family = case.trial().verdicts.predictions.get(case.sample.position);
     let (Ok(family), Some(conformal)) = (family, case.standard().conformal()) else {
         return vec![("Prediction", REPAIR.to_owned())];
     };
@@ -124,7 +124,8 @@ fn by_level(case: &Case, family: Prediction, conformal: &Conformal) -> String {
     let verdict_at = |level: &Level| {
         let conformal = Conformal { level: level.clone(), ..conformal.clone() };
         let scores = case.calibration().scores.iter().copied().enumerate();
-        rule(Ok(family), &Calibration::new(&conformal, scores), case.trial().sets).verdict
+        Ruling::of_region(Ok(family), &Calibration::new(&conformal, scores), case.trial().sets)
+            .verdict
     };
     let levels = levels();
     let (mut rest, mut stretches) = (&levels[..], vec![]);

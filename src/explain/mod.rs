@@ -20,9 +20,9 @@ use itertools::Itertools;
 use lang::contract::Contract;
 use prose::{entry, paragraph};
 
-use crate::evidence::Verdict;
+use crate::evidence::{Sample, Verdict};
 use crate::results::text::BOLD;
-use crate::study::{Role, Sample};
+use crate::study::Role;
 
 /// The claim, under a title that says whose sample is meant.
 pub(crate) fn introduction(title: &str, contract: &Contract) -> String {
@@ -134,7 +134,7 @@ fn why(case: &Case) -> String {
 
 fn estimate(case: &Case) -> String {
     let path = case.evidence.run.path.display();
-    match case.trial().predictions.estimates.get(case.sample.position) {
+    match case.trial().verdicts.predictions.estimates.get(case.sample.position) {
         Ok(estimate) => format!("{}, from {path}.", case.numbers.value(estimate)),
         Err(fault) => sentence(&format!("none from {path}: {fault}")),
     }

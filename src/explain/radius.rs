@@ -5,8 +5,8 @@ use itertools::Itertools;
 use lang::contract::Criterion;
 
 use super::Case;
-use crate::evidence::Predictions;
-use crate::study::{Role, Sample};
+use crate::evidence::{Predictions, Sample};
+use crate::study::Role;
 
 pub(super) fn origin(case: &Case) -> String {
     let calibration = case.calibration();
@@ -82,7 +82,7 @@ fn members<'a>(case: &Case<'a>) -> Vec<Criterion<'a>> {
 fn worst_claim<'a>(case: &Case<'a>, sample: &Sample) -> (&'a str, f64) {
     let scored = |member: Criterion<'a>| {
         let families = match member.standard.is_native {
-            true => case.trial().predictions,
+            true => case.trial().verdicts.predictions,
             false => Predictions::of(member, case.evidence.artifact),
         };
         let truth = case.evidence.reference.column(member.coordinate_column).truth(sample.position);

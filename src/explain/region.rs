@@ -54,7 +54,7 @@ fn meets(set: &Interval, [lower, upper]: [f64; 2]) -> bool {
 
 fn construction(case: &Case) -> Option<String> {
     let region = case.numbers.region(case.ruling.region?.ends);
-    let how = match case.trial().predictions.get(case.sample.position).ok()? {
+    let how = match case.trial().verdicts.predictions.get(case.sample.position).ok()? {
         Prediction::Plain { .. } => "the estimate ± the radius".to_owned(),
         Prediction::Scaled { scale: value, .. } => {
             let scale = case.standard().scale()?;

@@ -7,8 +7,8 @@ use lang::contract::{Guarantee, Level, Standard};
 use super::Case;
 use super::change::{AFTERWARDS, REPAIR, levels};
 use super::numbers::significant;
-use crate::evidence::Verdict;
-use crate::study::{Role, Sample};
+use crate::evidence::{Sample, Verdict};
+use crate::study::Role;
 
 pub(super) fn why(case: &Case) -> String {
     let p_value = significant(case.ruling.p_value.unwrap_or(1.0), 6);
@@ -91,7 +91,7 @@ fn p_value(case: &Case) -> String {
 fn batch(case: &Case, fdr: &Level) -> String {
     let samples = case.peers(Role::Evaluation);
     let size = samples.iter().map(|own| own.group).unique().count();
-    let is_supported = |own: &&Sample| case.trial().rule(own).verdict == Verdict::Supported;
+    let is_supported = |own: &&Sample| case.trial().ruling(own).verdict == Verdict::Supported;
     let selected = samples.iter().filter(is_supported).map(|own| own.group).unique().count();
     let outcome = match selected {
         0 => format!("none: for no k are k p-values at most {fdr} × k / {size}"),
@@ -108,7 +108,10 @@ fn batch(case: &Case, fdr: &Level) -> String {
 fn by_depth(case: &Case) -> String {
     let trial = case.trial();
     let with_depth = |own: &Sample| {
-        Some((trial.predictions.estimates.get(own.position).ok()?, trial.critical_radius(own)))
+        Some((
+            trial.verdicts.predictions.estimates.get(own.position).ok()?,
+            trial.critical_radius(own),
+        ))
     };
     let mut tried = case.peers(Role::Calibration).iter().filter_map(with_depth).collect_vec();
     tried.sort_by(|a, b| a.1.total_cmp(&b.1));

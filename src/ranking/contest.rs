@@ -6,7 +6,8 @@ use super::bootstrap;
 use super::luck::Luck;
 use super::panel::{Endpoint, Panel};
 use super::winners::{self, Comparison, Lead, Standing};
-use crate::study::{Bootstrap, Sample, Subject};
+use crate::evidence::Sample;
+use crate::study::{Bootstrap, Subject};
 
 /// What counts equally in Q and S.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::{Contest, Lead, Nesting, Scope};
-use crate::study::{Sample, Study, Subject};
+use crate::evidence::Sample;
+use crate::study::{Study, Subject};
 use crate::trial::Audited;
 
 /// The native track's lead in correct resolution: the share of verdicts that name the set that

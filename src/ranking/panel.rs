@@ -1,8 +1,8 @@
 //! The mean q and W of each independent group, nested as Q and S average them.
 
 use super::{Nesting, Scope};
-use crate::evidence::Verdict;
-use crate::study::{Role, Sample, Study, Subject};
+use crate::evidence::{Sample, Verdict};
+use crate::study::{Role, Study, Subject};
 use crate::trial::{Audited, Trial};
 
 #[derive(Clone, Copy)]
@@ -112,7 +112,7 @@ impl<'a> Panel<'a> {
 /// A sample's q, and its W as a mean over these trials of one run.
 pub(crate) fn outcome(claims: &[&Audited], sample: &Sample) -> [f64; 2] {
     let supported =
-        claims.iter().filter(|own| own.trial.rule(sample).verdict == Verdict::Supported);
+        claims.iter().filter(|own| own.trial.ruling(sample).verdict == Verdict::Supported);
     let q = claims[0].artifact.accuracy(sample.position).unwrap_or(f64::NAN);
     [q, supported.count() as f64 / claims.len() as f64]
 }
@@ -124,7 +124,10 @@ fn runs<'a>(
     trials: &[&'a Audited<'a>],
 ) -> Vec<Vec<&'a Audited<'a>>> {
     let ranked = subject.runs.iter().filter(|run| scope.methods.contains(&run.method));
-    let of_run = |run| trials.iter().copied().filter(move |own| std::ptr::eq(own.trial.run, run));
+    let of_run = |run: &crate::study::Run| {
+        let id = (subject.id, run.id);
+        trials.iter().copied().filter(move |own| (own.trial.subject.id, own.trial.run.id) == id)
+    };
     ranked.map(|run| of_run(run).collect()).collect()
 }
 

@@ -141,7 +141,7 @@ impl<'a> Scope<'a> {
 
     /// Whether a trial is of these methods, subjects and claims, and under the right standard.
     pub fn admits(&self, trial: &Trial) -> bool {
-        self.subjects.iter().any(|own| std::ptr::eq(*own, trial.subject))
+        self.subjects.iter().any(|own| own.id == trial.subject.id)
             && self.methods.contains(&trial.run.method)
             && self.board.ranks(trial.contract)
             && match &self.standard {

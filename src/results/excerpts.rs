@@ -69,8 +69,9 @@ pub(crate) fn scores(trials: &[&Trial]) -> Excerpts<Scores> {
     for runs in by_method(trials, |trial| trial) {
         let first = *runs[0];
         if first.criterion.standard.conformal().is_some() {
-            strata
-                .extend(first.strata.names.iter().zip(&first.calibrations).map(|own| (first, own)));
+            strata.extend(
+                first.strata.names.iter().zip(&first.verdicts.calibrations).map(|own| (first, own)),
+            );
         }
     }
     let most = share_of_points(strata.len());
@@ -94,7 +95,9 @@ fn by_method<'t, 'a: 't, T>(
     trial: impl Fn(&'t T) -> &'t Trial<'a>,
 ) -> Vec<Vec<&'t T>> {
     let primary = || all.iter().filter(|&own| trial(own).criterion.is_primary);
-    let key = |own: &'t T| (std::ptr::from_ref(trial(own).contract), trial(own).run.method);
+    let key = |own: &'t T| {
+        (trial(own).subject.id, trial(own).criterion.coordinate_column, trial(own).run.method)
+    };
     let mut runs = primary().into_group_map_by(|&own| key(own));
     primary().filter_map(|own| runs.remove(&key(own))).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::study::Sample;
+use crate::evidence::Sample;
 use crate::trial::Trial;
 
 /// A spreadsheet computes a cell that starts with one of these.

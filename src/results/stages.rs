@@ -73,7 +73,7 @@ fn first_rows(rows: &[Vec<String>], left: usize, file: &str) -> String {
 pub(crate) fn radii(trials: &[&Trial]) -> String {
     let mut rows = vec![row(&["object", "claim", "method", "groups", "rank", "radius"])];
     for trial in trials {
-        for (stratum, calibration) in trial.strata.names.iter().zip(&trial.calibrations) {
+        for (stratum, calibration) in trial.strata.names.iter().zip(&trial.verdicts.calibrations) {
             let claim = match stratum.as_str() {
                 "" => trial.contract.claim.clone(),
                 stratum => format!("{} in {stratum}", trial.contract.claim),
@@ -113,7 +113,7 @@ pub(crate) fn verdict_counts(trials: &[&Trial]) -> String {
             trials.iter().filter(|own| own.method.name == *method && own.criterion.is_primary)
         {
             for sample in trial.samples() {
-                counts[trial.rule(sample).verdict as usize] += 1;
+                counts[trial.ruling(sample).verdict as usize] += 1;
             }
         }
         rows.push([row(&[method]), counts.map(|count| count.to_string()).to_vec()].concat());
@@ -130,7 +130,7 @@ pub(crate) fn each_verdict(trials: &[&Trial], file: &Path) -> String {
     let mut rows = vec![row(&["sample", "claim", "verdict", "estimate", "region", "focal set"])];
     for sample in first.samples() {
         for trial in trials {
-            let ruling = trial.rule(sample);
+            let ruling = trial.ruling(sample);
             let region = ruling.region.map(|region| region.ends.map(|end| brief(end, trial)));
             rows.push(vec![
                 trial.subject.reference.ids[sample.position].clone(),

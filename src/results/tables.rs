@@ -6,7 +6,8 @@ use engine::{BENCHMARK_METRICS, BenchmarkMetrics};
 use rayon::prelude::*;
 
 use super::rows::Rows;
-use crate::study::{Role, Sample, Study};
+use crate::evidence::Sample;
+use crate::study::{Role, Study};
 use crate::trial::{Audited, Trial};
 
 /// Starts with the columns that [`Rows::run`] fills.
@@ -44,7 +45,7 @@ pub(crate) fn calibration_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Res
     for trial in trials {
         let (evidence, has_rank) =
             (trial.evidence(), trial.criterion.standard.conformal().is_some());
-        for (stratum, calibration) in trial.strata.names.iter().zip(&trial.calibrations) {
+        for (stratum, calibration) in trial.strata.names.iter().zip(&trial.verdicts.calibrations) {
             rows.run(trial)
                 .text(stratum)
                 .text(&calibration.groups().to_string())
@@ -67,7 +68,7 @@ pub(crate) fn verdicts_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Result
     for trial in trials {
         let evidence = trial.evidence();
         each_sample(out, trial.samples(), |rows, sample| {
-            let ruling = trial.rule(sample);
+            let ruling = trial.ruling(sample);
             rows.sample(trial, sample)
                 .text(&trial.subject.samples.groups[sample.group])
                 .text(&trial.strata.names[trial.strata.of_group[sample.group]])

@@ -9,8 +9,8 @@ use itertools::Itertools;
 use lang::contract::Criterion;
 
 use crate::data::Files;
-use crate::evidence::Predictions;
-use crate::study::{Role, Run, Sample, Study, Subject};
+use crate::evidence::{Predictions, Sample};
+use crate::study::{Role, Run, Study, Subject};
 
 pub(super) fn open<'a>(subject: &'a Subject, run: &Run) -> Result<Files<'a>, ReadError> {
     Files::artifact(&run.path, &run.layouts, &subject.reference, &subject.object.schema)

@@ -14,9 +14,10 @@ use super::opening::{self, Prepared};
 use super::spreads::Members;
 use super::truth::Truth;
 use super::{Progress, Workshop, artifacts, sheets};
+use crate::evidence::Sample;
 use crate::explain::{self, Drawing, Evidence};
 use crate::results;
-use crate::study::{Role, Run, Sample, Study, Subject};
+use crate::study::{Role, Run, Study, Subject};
 
 /// Which verdict is asked about. A part may be absent where there is one choice.
 pub(crate) struct Question<'a> {

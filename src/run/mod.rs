@@ -22,12 +22,10 @@ mod results;
 mod saving;
 mod sealed;
 mod sheets;
-mod shift;
 mod spreads;
 mod stages;
 mod standing;
 pub(crate) mod threads;
-mod ties;
 mod truth;
 mod unlisted;
 mod witnesses;
@@ -130,5 +128,5 @@ pub(crate) fn objects(
 
 /// Reasons to doubt some verdicts, as far as they show without the truth.
 fn cautions(trials: &[&Trial]) -> Vec<Diagnostic> {
-    [shift::shifts(trials), ties::near_ties(trials)].concat()
+    crate::trial::warnings(trials)
 }

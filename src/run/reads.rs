@@ -9,8 +9,9 @@ use rayon::prelude::*;
 
 use super::Request;
 use crate::data::Catalogue;
+use crate::evidence::Sample;
 use crate::folder::{Read, digest_of_data};
-use crate::study::{Role, Sample, Study, Subject};
+use crate::study::{Role, Study, Subject};
 
 /// The roles whose values a stage reads from each kind of file.
 #[derive(Clone, Copy)]

@@ -4,7 +4,6 @@ use common::diagnostic::Diagnostic;
 use engine::{BenchmarkMetrics, Measured};
 
 use super::measuring;
-use crate::evidence::Calibrator;
 use crate::protocol::Certificate;
 use crate::ranking::{self, Leaderboard};
 use crate::study::{Study, Subject};
@@ -26,16 +25,9 @@ impl<'a> Results<'a> {
         measured: &'a [Measured],
         with_metrics: bool,
     ) -> Result<Self, Diagnostic> {
-        let mut audited = vec![];
-        for (subject, measured) in study.subjects.iter().zip(measured) {
-            let calibrator = Calibrator::new(subject, &measured.reference);
-            for (run, table) in subject.runs.iter().zip(&measured.artifacts) {
-                // The evaluation truths go beside each trial, not in it.
-                for trial in trial::trials(study, subject, run, table, &calibrator) {
-                    audited.push(Audited::new(trial, table, &measured.reference));
-                }
-            }
-        }
+        let audited = trial::audit_all(study, measured, |subject, run| {
+            Some(&measured[subject.id].artifacts[run.id])
+        });
         let scopes = ranking::scopes(study);
         let leaderboards =
             scopes.iter().map(|scope| ranking::rank(study, scope, &audited)).collect();
@@ -55,8 +47,7 @@ impl<'a> Results<'a> {
 
 /// Calibrates each run on each contract. `measured` goes by subject.
 pub(super) fn trials<'a>(study: &'a Study, measured: &'a [Measured]) -> Vec<Trial<'a>> {
-    let subjects = study.subjects.iter().zip(measured);
-    subjects.flat_map(|(subject, own)| trials_of(study, subject, own)).collect()
+    trial::judge_all(study, measured)
 }
 
 pub(super) fn trials_of<'a>(
@@ -64,7 +55,7 @@ pub(super) fn trials_of<'a>(
     subject: &'a Subject,
     measured: &'a Measured,
 ) -> Vec<Trial<'a>> {
-    let calibrator = Calibrator::new(subject, &measured.reference);
     let runs = subject.runs.iter().zip(&measured.artifacts);
-    runs.flat_map(|(run, table)| trial::trials(study, subject, run, table, &calibrator)).collect()
+    runs.flat_map(|(run, table)| trial::trials(study, subject, run, table, &measured.reference))
+        .collect()
 }

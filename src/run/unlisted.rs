@@ -179,6 +179,7 @@ impl Unlisted {
         };
         let runs = vec![Run { path: self.artifact.clone(), ..run.clone() }];
         Ok(Subject {
+            id: calibrated.id,
             object,
             reference,
             inputs,

@@ -29,6 +29,8 @@ pub(crate) struct Method {
 /// One method with one seed, on one object.
 #[derive(Clone)]
 pub(crate) struct Run {
+    /// Its place among its subject's runs.
+    pub id: usize,
     pub method: usize,
     pub seed: Option<u64>,
     pub path: PathBuf,
@@ -82,7 +84,14 @@ pub(super) fn check_all(
                     ));
                 }
                 let spread = method.spread.map(|spread| (spread, written.clone()));
-                runs.push(Run { method: index, seed, path, layouts: layouts.clone(), spread });
+                runs.push(Run {
+                    id: runs.len(),
+                    method: index,
+                    seed,
+                    path,
+                    layouts: layouts.clone(),
+                    spread,
+                });
             }
         }
         // With an object missing through a fault of its own, its keys would look unknown too.

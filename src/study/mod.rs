@@ -34,7 +34,7 @@ use itertools::Itertools;
 use lang::check::Namespace;
 use lang::contract::Object;
 pub(crate) use method::{Method, Run};
-pub(crate) use samples::{Role, Sample, Samples, Strata};
+pub(crate) use samples::{Role, Samples};
 pub(crate) use sources::{claim_files, read_all};
 pub(crate) use spread::Spread;
 pub(crate) use survey::Survey;
@@ -53,6 +53,8 @@ pub(crate) struct Study {
 
 /// An object, with its samples and the runs of each method on it.
 pub(crate) struct Subject {
+    /// Its place among the study's subjects.
+    pub id: usize,
     pub object: Object,
     pub reference: Catalogue,
     /// Absent if they are in the reference.
@@ -170,7 +172,9 @@ impl Study {
                 continue;
             }
             match object::open(entry, &file, &namespace, data, diagnostics) {
-                Ok(object::Opened::Subject(subject)) => subjects.push(*subject),
+                Ok(object::Opened::Subject(subject)) => {
+                    subjects.push(Subject { id: subjects.len(), ..*subject })
+                }
                 Ok(object::Opened::Idle(object)) => idle.push(*object),
                 Err(Reported) => {}
             }

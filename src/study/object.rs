@@ -74,6 +74,7 @@ pub(super) fn open(
     let samples = samples(entry, file, &object, table.as_ref(), Some(&reference), diagnostics)?;
     let grid = supply.grid.into_inner();
     Ok(Opened::Subject(Box::new(Subject {
+        id: 0,
         object,
         reference,
         inputs,

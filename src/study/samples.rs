@@ -11,6 +11,7 @@ use super::file::Split;
 use super::stratum_names;
 use super::table::{Row, Table};
 use crate::data::Catalogue;
+use crate::evidence::{Sample, Strata};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -48,21 +49,6 @@ impl Role {
             role.spellings().iter().any(|spelling| spelling.eq_ignore_ascii_case(text))
         })
     }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Sample {
-    /// Its place in the reference.
-    pub position: usize,
-    pub group: usize,
-}
-
-/// A division of the groups.
-#[derive(Clone)]
-pub(crate) struct Strata {
-    /// The default stratum's name is empty.
-    pub names: Vec<String>,
-    pub of_group: Vec<usize>,
 }
 
 #[derive(Clone, Default)]
@@ -145,10 +131,7 @@ impl Samples {
                 .map(|first| first.row.and_then(|row| row.role).unwrap_or(Role::Fit))
                 .collect(),
         };
-        let mut strata = HashMap::from([(
-            None,
-            Strata { names: vec![String::new()], of_group: vec![0; groups.len()] },
-        )]);
+        let mut strata = HashMap::from([(None, Strata::single(groups.len()))]);
         for (table, (index, column)) in table
             .into_iter()
             .flat_map(|table| table.strata.iter().enumerate().map(move |column| (table, column)))

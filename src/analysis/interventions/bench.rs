@@ -10,10 +10,10 @@ use lang::plan::Plan;
 
 use super::manipulation::{Manipulation, Target};
 use super::rescaled::{Rescaled, Rescaling};
-use crate::evidence::{Calibrator, Predictions, Scores};
-use crate::study::{Role, Sample, Study, Subject};
+use crate::evidence::{Predictions, Sample, Scores};
+use crate::ranking;
+use crate::study::{Role, Study, Subject};
 use crate::trial::{Audited, Trial};
-use crate::{ranking, trial};
 
 /// One manipulation of one run, for one claim.
 pub(crate) struct Case<'a> {
@@ -71,9 +71,9 @@ impl<'a> Bench<'a> {
     ) -> Result<Vec<Case<'o>>, BadSample> {
         let mirrored = self.measure_rescaled(artifact, target, Rescaling::Mirror)?;
         let has_less_room = |sample: usize| {
-            let Trial { criterion, sets, predictions: families, .. } = &original.trial;
+            let Trial { criterion, sets, verdicts, .. } = &original.trial;
             let room = |families: Predictions| families.critical_radius(sample, &sets.focal);
-            room(Predictions::of(*criterion, &mirrored)) < room(*families)
+            room(Predictions::of(*criterion, &mirrored)) < room(verdicts.predictions)
         };
         let mut cases = vec![];
         for manipulation in Manipulation::ALL {
@@ -166,20 +166,14 @@ impl<'a> Bench<'a> {
     fn widened(&self, original: &Audited) -> Changes {
         let factor = self.study.comparisons.analysis.widening.0;
         let mut trial = self.retrial(original, original.artifact);
-        for calibration in &mut trial.calibrations {
-            calibration.radius = calibration.radius.map(|radius| factor * radius);
-        }
+        trial.verdicts.widen(factor);
         let changed = Audited::new(trial, original.artifact, self.truths);
         Changes { samples: changes(original, &changed, |_| false), infeasible: 0 }
     }
 
     /// The original's run and claim, calibrated on a table.
     fn retrial<'t>(&'t self, original: &'t Audited, table: &'t Table) -> Trial<'t> {
-        let Trial { run, criterion, .. } = original.trial;
-        let calibrator = Calibrator::new(self.subject, self.truths);
-        let mut trials = trial::trials(self.study, self.subject, run, table, &calibrator);
-        trials.retain(|own| std::ptr::eq(own.criterion.standard, criterion.standard));
-        trials.remove(0)
+        original.trial.again(original.trial.criterion, table, self.truths)
     }
 }
 

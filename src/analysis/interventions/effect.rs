@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use super::bench::{Case, Change, Changes};
 use super::manipulation::Manipulation;
+use crate::evidence::Sample;
 use crate::ranking::{Contest, Lead, Nesting, Reading, Scope};
-use crate::study::{Role, Sample, Study, Subject};
+use crate::study::{Role, Study, Subject};
 
 /// One manipulation on one leaderboard.
 pub(super) struct Experiment<'a> {

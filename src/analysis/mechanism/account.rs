@@ -4,9 +4,9 @@
 use itertools::Itertools;
 
 use crate::analysis::recompute::{Docket, Gaps, View};
-use crate::evidence::{Predictions, Verdict, rule};
+use crate::evidence::{Predictions, Sample, Verdict};
 use crate::ranking::{Contest, Leaderboard, Nesting, Scope};
-use crate::study::{Bootstrap, Sample, Study, Subject};
+use crate::study::{Bootstrap, Study, Subject};
 use crate::trial::Audited;
 
 pub(super) struct Account {
@@ -94,12 +94,14 @@ fn is_supported(estimates: &Audited, radii: &Audited, sample: &Sample) -> bool {
     let trial = &estimates.trial;
     let ruling = match trial.criterion.standard.fdr() {
         // Selection has no radius to swap.
-        Some(_) => trial.rule(sample),
+        Some(_) => trial.ruling(sample),
         None => {
             // A radius means nothing without the scale that it was calibrated on.
-            let families =
-                Predictions { scales: radii.trial.predictions.scales, ..trial.predictions };
-            rule(families.get(sample.position), radii.trial.calibration(sample), trial.sets)
+            let families = Predictions {
+                scales: radii.trial.verdicts.predictions.scales,
+                ..trial.verdicts.predictions
+            };
+            radii.trial.verdicts.ruling_on(families, sample)
         }
     };
     ruling.verdict == Verdict::Supported

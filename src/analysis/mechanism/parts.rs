@@ -8,7 +8,7 @@ use statrs::statistics::Statistics;
 use super::Extras;
 use crate::analysis::Locality;
 use crate::analysis::recompute::Docket;
-use crate::evidence::{Audit, Predictions, Ruling, audit, rule};
+use crate::evidence::{Audit, Predictions, Ruling, audit};
 use crate::study::{Role, Subject};
 use crate::trial::Audited;
 
@@ -62,7 +62,7 @@ impl Parts {
         let families = Predictions::of(trial.criterion, &rows.artifacts[run]);
         let truths = rows.reference.column(trial.criterion.coordinate_column);
         Self::mean(trial.subject.samples.of(Role::Validation).iter().filter_map(|sample| {
-            let ruling = rule(families.get(sample.position), trial.calibration(sample), trial.sets);
+            let ruling = trial.verdicts.ruling_on(families, sample);
             Self::of((ruling, audit(&ruling, truths.truth(sample.position), trial.sets)))
         }))
     }

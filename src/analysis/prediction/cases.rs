@@ -96,7 +96,7 @@ fn compare(judged: &Judged, pairing: Pairing) -> Comparison {
     let subject = &judged.study.subjects[pairing.subject];
     let is_meant = |audited: &&Audited| {
         let trial = &audited.trial;
-        std::ptr::eq(trial.subject, subject)
+        trial.subject.id == subject.id
             && trial.criterion.is_primary
             && trial.criterion.coordinate_column == pairing.contract
             && pairing.methods.contains(&trial.run.method)

@@ -6,8 +6,7 @@ use itertools::Itertools;
 use lang::contract::{Criterion, Interval, quantile};
 
 use crate::analysis::Locality;
-use crate::evidence::{Calibration, Predictions};
-use crate::study::{Sample, Strata};
+use crate::evidence::{Calibration, Predictions, Sample, Strata};
 
 /// Each model takes the first so many. A gap is the leader's value against its rival's.
 pub(super) const NAMES: [&str; 13] = [

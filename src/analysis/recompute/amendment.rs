@@ -10,7 +10,6 @@ use rayon::prelude::*;
 
 use super::{Docket, Gaps, place};
 use crate::analysis::Judged;
-use crate::evidence::{Calibrator, divide};
 use crate::ranking::Scope;
 use crate::study::{Role, Run, Study, Subject};
 use crate::trial;
@@ -128,31 +127,27 @@ impl<'a> Amendment<'a> {
         Docket { study, trials: (0..measured.len()).into_par_iter().map(of_subject).collect() }
     }
 
-    fn retry(&self, index: usize, run: &'a Run, artifact: &'a Table) -> Vec<Audited<'_>> {
+    fn retry<'s>(&'s self, index: usize, run: &'a Run, artifact: &'a Table) -> Vec<Audited<'s>> {
         let study = self.judged.study;
         let (subject, reference) = (&study.subjects[index], &self.judged.measured[index].reference);
-        let calibrator = Calibrator::new(subject, reference);
-        let mut trials = vec![];
-        for mut trial in trial::trials(study, subject, run, artifact, &calibrator) {
-            let amended = self.contracts[index][trial.criterion.coordinate_column].as_ref();
-            let counted = &trial.contract.standards[amended.map_or(0, |own| own.standard)];
-            if !std::ptr::eq(counted, trial.criterion.standard) {
-                continue;
-            }
-            if let Some(amended) = amended {
-                let (contract, standard) = (&amended.contract, amended.standard());
-                trial.criterion = Criterion { contract, standard, ..trial.criterion };
-                (trial.contract, trial.sets) = (contract, contract.resolved_sets());
-                trial.calibrations = calibrator.by_stratum(trial.criterion, artifact);
-            }
+        let all = trial::trials(study, subject, run, artifact, reference);
+        let of_contract = |(column, amended): (usize, &'s Option<Amended>)| {
+            let mut standards =
+                all.iter().filter(|trial| trial.criterion.coordinate_column == column);
+            let original = standards.nth(amended.as_ref().map_or(0, |amended| amended.standard));
+            let original = original.expect("a run has a trial under each standard");
+            let criterion = amended.as_ref().map_or(original.criterion, |amended| Criterion {
+                contract: &amended.contract,
+                standard: amended.standard(),
+                ..original.criterion
+            });
+            let mut trial = original.again(criterion, artifact, reference);
             if let Change::Widening(factor) = self.change {
-                for calibration in &mut trial.calibrations {
-                    calibration.radius = calibration.radius.map(|radius| radius * factor);
-                }
+                trial.verdicts.widen(factor);
             }
-            trials.push(Audited::new(trial, artifact, reference));
-        }
-        trials
+            Audited::new(trial, artifact, reference)
+        };
+        self.contracts[index].iter().enumerate().map(of_contract).collect()
     }
 }
 
@@ -166,7 +161,7 @@ impl Amended {
 /// variant would take all support away for a reason that has nothing to do with the methods.
 fn shortage(subject: &Subject, contract: &Contract, standard: &Standard) -> Option<usize> {
     let too_few = contract.primary().groups_needed()..standard.groups_needed();
-    let strata = divide(subject.samples.of(Role::Calibration), subject.samples.strata(contract));
+    let strata = subject.samples.strata(contract).divide(subject.samples.of(Role::Calibration));
     let mut sizes = strata.iter().map(|samples| samples.iter().unique_by(|own| own.group).count());
     sizes.any(|groups| too_few.contains(&groups)).then_some(too_few.end)
 }

@@ -103,7 +103,7 @@ impl Picks {
 
 /// A subject's place in the study.
 pub(crate) fn place(study: &Study, subject: &Subject) -> usize {
-    let found = study.subjects.iter().position(|own| std::ptr::eq(own, subject));
+    let found = study.subjects.iter().position(|own| own.id == subject.id);
     found.expect("a scope holds the study's own subjects")
 }
 

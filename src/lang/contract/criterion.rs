@@ -12,6 +12,8 @@ pub struct Criterion<'a> {
     pub is_primary: bool,
     pub coordinate_column: usize,
     pub scale_column: Option<usize>,
+    /// On the native track: the lower end's column in the spread. The upper end's follows it.
+    pub spread_column: Option<usize>,
 }
 
 impl Object {
@@ -27,6 +29,7 @@ impl Object {
                     is_primary: place == 0,
                     coordinate_column,
                     scale_column: standard.scale().and_then(|_| free_columns.next()),
+                    spread_column: None,
                 });
             }
         }
@@ -38,7 +41,9 @@ impl Object {
         let primary = self.criteria().into_iter().filter(|own| own.is_primary);
         let native = primary.filter_map(|own| Some((own, own.contract.native.as_ref()?)));
         native
-            .map(|(own, standard)| Criterion {
+            .enumerate()
+            .map(|(place, (own, standard))| Criterion {
+                spread_column: Some(2 * place),
                 standard,
                 is_primary: false,
                 scale_column: None,

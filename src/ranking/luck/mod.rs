@@ -37,7 +37,7 @@ impl Luck {
         let count =
             (settings.draws / lineages.len().pow(2)).clamp(FEWEST, MOST).next_multiple_of(2);
         let trials = lineages.iter().flat_map(|lineage| lineage.runs.iter().flatten());
-        let coverages = Coverages::new(trials.flat_map(|trial| &trial.calibrations));
+        let coverages = Coverages::new(trials.flat_map(|trial| &trial.verdicts.calibrations));
         let changes = lineages.par_iter().map(|lineage| {
             // The draws count their streams up from 0.
             let mut stream = Stream::new(settings.seed, u64::MAX - lineage.index as u64);
@@ -123,14 +123,14 @@ fn radii_of<'a>(
 ) -> Vec<Radius<'a>> {
     common::interrupt::checkpoint();
     let ladder = |calibration| Ladder::new(calibration, coverages);
-    let ladders = trial.calibrations.iter().map(ladder).collect_vec();
+    let ladders = trial.verdicts.calibrations.iter().map(ladder).collect_vec();
     // By stratum, the share of S that is supported on exactly the lowest so many rungs.
     let mut shares = vec![[0.0; RUNGS + 1]; ladders.len()];
     let claims = lineage.runs[run].len() as f64;
     for sample in trial.samples() {
         let stratum = trial.strata.of_group[sample.group];
         let Some(ladder) = &ladders[stratum] else { continue };
-        let is_supported = trial.rule(sample).verdict == Verdict::Supported;
+        let is_supported = trial.ruling(sample).verdict == Verdict::Supported;
         let rungs = ladder.rungs_supported(trial.critical_radius(sample), is_supported);
         shares[stratum][rungs] += lineage.weight(sample) / claims;
     }

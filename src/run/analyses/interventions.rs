@@ -34,7 +34,7 @@ fn cases_of<'a>(
     workshop: &Workshop,
 ) -> Result<Vec<Case<'a>>, Diagnostic> {
     let is_ranked = |own: &&Audited| {
-        std::ptr::eq(own.trial.subject, subject)
+        own.trial.subject.id == subject.id
             && judged.boards.iter().any(|(scope, _)| scope.admits(&own.trial))
     };
     let originals = judged.audited.iter().filter(is_ranked).collect_vec();

@@ -37,7 +37,7 @@ fn preview<'a>(
     let calibrations = |run: &Run| {
         let trials = judged.audited.iter().map(|audited| &audited.trial);
         let own = trials.filter(|own| std::ptr::eq(own.run, run) && own.criterion.is_primary);
-        own.map(|trial| trial.calibrations.clone()).collect()
+        own.map(|trial| trial.verdicts.calibrations.clone()).collect()
     };
     let runs = itertools::izip!(&subject.runs, artifacts, localities)
         .filter(|(run, ..)| !judged.study.methods[run.method].is_secondary)

@@ -6,7 +6,8 @@ use engine::Table;
 use itertools::Itertools;
 
 use super::{Measured, paths};
-use crate::study::{Method, Role, Run, Sample, Study, Subject};
+use crate::evidence::Sample;
+use crate::study::{Method, Role, Run, Study, Subject};
 
 /// The largest relative error of saving a number in single precision.
 const ROUNDING: f64 = f32::EPSILON as f64 / 2.0;

@@ -7,7 +7,6 @@ use itertools::Itertools;
 use crate::controls::{
     self, Board, Controls, Corruption, Dispersed, Entry, Perturbation, Stock, Tested,
 };
-use crate::evidence::Calibrator;
 use crate::folder::{Folder, Way};
 use crate::ranking::{self, Scope};
 use crate::results;
@@ -18,7 +17,7 @@ use crate::run::results::Results;
 use crate::run::truth::Truth;
 use crate::run::{Progress, Request, artifacts, measuring};
 use crate::study::{Role, Study, Subject};
-use crate::trial::{Audited, trials};
+use crate::trial::Audited;
 
 /// Writes `controls.json`, and returns the summary.
 pub(crate) fn controls(
@@ -132,9 +131,8 @@ impl<'a> Ranked<'a> {
                 corrupted_support: corrupted.iter().map(|all| all[place]).collect(),
                 gates,
             });
-            let has_typical = |subject: &&Subject| {
-                typical.iter().any(|own| std::ptr::eq(own.trial.subject, *subject))
-            };
+            let has_typical =
+                |subject: &&Subject| typical.iter().any(|own| own.trial.subject.id == subject.id);
             // A constant guess stands in for every method alike.
             let constant = |audited| self.support(scope, audited)[0];
             boards.push(Board {
@@ -176,18 +174,7 @@ impl<'a> Ranked<'a> {
     where
         'a: 't,
     {
-        let mut audited = vec![];
-        for (place, (subject, measured)) in
-            self.study.subjects.iter().zip(self.measured).enumerate()
-        {
-            let calibrator = Calibrator::new(subject, &measured.reference);
-            for (index, run) in subject.runs.iter().enumerate() {
-                let Some(table) = pick(place, index) else { continue };
-                let trials = trials(self.study, subject, run, table, &calibrator).into_iter();
-                audited.extend(trials.map(|trial| Audited::new(trial, table, &measured.reference)));
-            }
-        }
-        audited
+        crate::trial::audit_all(self.study, self.measured, |subject, run| pick(subject.id, run.id))
     }
 
     /// The S of each of a leaderboard's methods.

@@ -7,8 +7,9 @@ use common::diagnostic::{Diagnostic, count};
 use engine::Column;
 use itertools::Itertools;
 
-use crate::study::{Role, Sample, Strata};
-use crate::trial::Trial;
+use super::judged::Trial;
+use crate::evidence::{Sample, Strata};
+use crate::study::Role;
 
 /// The chance that a sound study is warned at all. It is shared out among the comparisons.
 const FALSE_ALARMS: f64 = 0.01;
@@ -30,22 +31,23 @@ struct Comparison<'a> {
 /// At most one warning for each object.
 pub(super) fn shifts(trials: &[&Trial]) -> Vec<Diagnostic> {
     let primary = trials.iter().copied().filter(|trial| trial.criterion.is_primary).collect_vec();
-    let objects = primary.chunk_by(|a, b| std::ptr::eq(a.subject, b.subject));
+    let objects = primary.chunk_by(|a, b| a.subject.id == b.subject.id);
     let by_object = objects.map(compare_all).collect_vec();
     let limit = FALSE_ALARMS / by_object.iter().map(Vec::len).sum::<usize>() as f64;
     by_object.iter().filter_map(|comparisons| warning(comparisons, limit)).collect()
 }
 
-/// The trials are those of one object.
+/// Compares the roles in each stratum of each of one object's trials.
 fn compare_all<'a>(trials: &[&'a Trial<'a>]) -> Vec<Comparison<'a>> {
     let mut comparisons = vec![];
-    for strata in trials.iter().map(|trial| trial.strata).unique_by(|&own| std::ptr::from_ref(own))
-    {
+    let column = |trial: &Trial<'a>| trial.contract.stratum.as_ref().map(|(column, _)| column);
+    for first in trials.iter().unique_by(|trial| column(trial)) {
+        let strata = first.strata;
         let samples = [Role::Calibration, Role::Evaluation]
             .map(|role| thinned(trials[0].subject.samples.of(role), strata));
-        for &trial in trials.iter().filter(|trial| std::ptr::eq(trial.strata, strata)) {
+        for &trial in trials.iter().filter(|trial| column(trial) == column(first)) {
             for stratum in 0..strata.names.len() {
-                let estimates = trial.predictions.estimates;
+                let estimates = trial.verdicts.predictions.estimates;
                 let means = samples.each_ref().map(|role| means(&role[stratum], estimates));
                 comparisons.extend(Comparison::new(trial, stratum, &means));
             }
@@ -73,14 +75,15 @@ fn thinned(samples: &[Sample], strata: &Strata) -> Vec<Vec<Sample>> {
             kept[stratum].push(sample);
         }
     }
-    kept.iter_mut().for_each(|own| own.sort_by_key(|sample| sample.group));
+    kept.iter_mut().for_each(|members| members.sort_by_key(|sample| sample.group));
     kept
 }
 
-/// Each group's mean estimate, ascending. An invalid group's is infinite.
+/// Each group's mean estimate, ascending. The mean of an invalid group is infinite.
 fn means(samples: &[Sample], estimates: Column) -> Vec<f64> {
     let mean = |group: &[Sample]| {
-        let share = |own: &Sample| estimates.get(own.position).map(|e| e / group.len() as f64);
+        let share =
+            |sample: &Sample| estimates.get(sample.position).map(|e| e / group.len() as f64);
         group.iter().map(share).sum::<Result<f64, _>>().unwrap_or(f64::INFINITY)
     };
     let groups = samples.chunk_by(|a, b| a.group == b.group);

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use common::diagnostic::{Diagnostic, count};
 
-use crate::study::Sample;
-use crate::trial::Trial;
+use super::judged::Trial;
+use crate::evidence::Sample;
 
 /// A few roundings, relative to the numbers involved.
 const ROUNDING: f64 = 1e-14;
@@ -36,7 +36,7 @@ fn warning(trial: &Trial, ties: usize) -> Diagnostic {
 }
 
 fn is_near_tie(trial: &Trial, sample: &Sample) -> bool {
-    let Some(region) = trial.rule(sample).region else { return false };
+    let Some(region) = trial.ruling(sample).region else { return false };
     let slack = ROUNDING * region.ends[0].abs().max(region.ends[1].abs());
     let sets = trial.sets.complements.iter().map(|(_, set)| set).chain([&trial.sets.focal]);
     sets.flat_map(|set| set.room(region.ends)).any(|room| room != 0.0 && room.abs() <= slack)

@@ -1,0 +1,71 @@
+//! The verdicts on a batch of samples. Nothing here can name a truth of theirs.
+
+use lang::contract::Guarantee;
+
+use super::calibration::Calibration;
+use super::prediction::Predictions;
+use super::rule::Rule;
+use super::ruling::Ruling;
+use super::sample::Sample;
+use super::selection::{Selected, select};
+
+/// `calibrations` has one for each stratum. Under selection the samples' verdicts depend on each other.
+pub(crate) fn judge<'a>(
+    rule: Rule<'a>,
+    predictions: Predictions<'a>,
+    calibrations: Vec<Calibration>,
+    samples: &[Sample],
+) -> Verdicts<'a> {
+    let selection = match rule.guarantee {
+        Guarantee::Selection { fdr } => {
+            Some(select(rule, fdr, predictions, &calibrations, samples))
+        }
+        Guarantee::Conformal(_) => None,
+    };
+    Verdicts { rule, predictions, calibrations, selection }
+}
+
+/// A region's verdict is worked out when it is asked for, so a large study holds none in memory.
+pub(crate) struct Verdicts<'a> {
+    pub rule: Rule<'a>,
+    pub predictions: Predictions<'a>,
+    /// One for each stratum.
+    pub calibrations: Vec<Calibration>,
+    /// Under selection, what it found for each group.
+    selection: Option<Vec<Selected>>,
+}
+
+impl<'a> Verdicts<'a> {
+    pub fn calibration(&self, sample: &Sample) -> &Calibration {
+        &self.calibrations[self.rule.strata.of(sample)]
+    }
+
+    pub fn radius_for(&self, sample: &Sample) -> Option<f64> {
+        self.calibration(sample).radius
+    }
+
+    pub fn ruling(&self, sample: &Sample) -> Ruling<'a> {
+        match &self.selection {
+            Some(groups) => {
+                groups[sample.group].ruling(self.predictions.estimates.get(sample.position))
+            }
+            None => self.ruling_on(self.predictions, sample),
+        }
+    }
+
+    /// What the same radius makes of another prediction for the sample.
+    pub fn ruling_on<'p>(&self, predictions: Predictions<'p>, sample: &Sample) -> Ruling<'p> {
+        Ruling::of_region(
+            predictions.get(sample.position),
+            self.calibration(sample),
+            self.rule.sets,
+        )
+    }
+
+    /// Multiplies every radius.
+    pub fn widen(&mut self, factor: f64) {
+        for calibration in &mut self.calibrations {
+            calibration.radius = calibration.radius.map(|radius| factor * radius);
+        }
+    }
+}
