@@ -14,7 +14,7 @@ use libdeflater::{CompressionLvl, Compressor, Decompressor};
 use ndarray::ArrayD;
 use serde::{Deserialize, Serialize};
 
-use crate::data::Roster;
+use crate::data::SampleList;
 use crate::study::{Role, StandIn, StandIns, Study, Subject};
 
 const FORMAT: u32 = 1;
@@ -27,7 +27,7 @@ pub(crate) struct Seal {
 
 #[derive(Serialize, Deserialize)]
 struct SealedObject {
-    samples: Roster,
+    samples: SampleList,
     grid: BTreeMap<String, Packed>,
     truths: Columns,
     runs: Vec<SealedRun>,
@@ -110,7 +110,7 @@ impl SealedObject {
         runs.sort_by(|a, b| a.method.cmp(&b.method));
         let grid = subject.grid.iter().map(|(name, values)| (name.clone(), Packed::new(values)));
         Self {
-            samples: subject.reference.roster(),
+            samples: subject.reference.sample_list(),
             grid: grid.collect(),
             truths: columns(subject, column_names(subject), &measured.reference),
             runs,

@@ -9,7 +9,7 @@ use store::{Container, Fault, Format};
 
 use super::locate::{Contents, IDS, MOST_SAMPLES, find_slot, label, subset_without_ids};
 use super::shape::{Fit, Kind};
-use super::{FileSet, Roster};
+use super::{FileSet, SampleList};
 
 /// Which samples of a reference are not independent.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -94,8 +94,8 @@ impl Catalogue {
     }
 
     /// One that artifacts and inputs can be paired with, but that cannot be read.
-    pub fn standing_in(roster: Roster, path: &Path, schema: &Schema) -> Self {
-        let Roster { ids, groups, unused_ids, disorder } = roster;
+    pub fn standing_in(roster: SampleList, path: &Path, schema: &Schema) -> Self {
+        let SampleList { ids, groups, unused_ids, disorder } = roster;
         Self {
             positions: ids.iter().cloned().zip(0..).collect(),
             windowed: schema.windows.is_some(),

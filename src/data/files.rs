@@ -34,10 +34,10 @@ pub(crate) struct Files<'a> {
     /// For each sample of the reference, where these files have it.
     addresses: Vec<Result<Address, &'static str>>,
     /// Ids that the reference does not have.
-    pub strangers: Vec<String>,
+    pub unknown_ids: Vec<String>,
     chunk_layout: ChunkLayout,
     open: Mutex<Open>,
-    reaches_out: AtomicBool,
+    reads_other_files: AtomicBool,
 }
 
 #[derive(Default)]
@@ -79,7 +79,7 @@ impl<'a> Files<'a> {
         let Artifact { layouts, files, only, pairing } =
             Artifact::open(path, layouts, reference, schema)?;
         let mut files = Self::new(schema, Kind::Artifact, Some(layouts), files, pairing.addresses);
-        files.strangers = pairing.strangers;
+        files.unknown_ids = pairing.unknown_ids;
         let only = only.map(|file| (0, file.into()));
         files.open = Mutex::new(Open { files: only.into_iter().collect(), ..Open::default() });
         Ok(files.with_chunk_layout())
@@ -99,10 +99,10 @@ impl<'a> Files<'a> {
             layouts: layouts.unwrap_or_else(own),
             files,
             addresses,
-            strangers: vec![],
+            unknown_ids: vec![],
             chunk_layout: ChunkLayout::ordered(&[]),
             open: Mutex::default(),
-            reaches_out: AtomicBool::new(false),
+            reads_other_files: AtomicBool::new(false),
         }
     }
 
@@ -157,12 +157,12 @@ impl<'a> Files<'a> {
     }
 
     /// Whether anything read so far came from other files, which the identity does not cover.
-    pub fn reaches_out(&self) -> bool {
-        self.reaches_out.load(Ordering::SeqCst)
+    pub fn reads_other_files(&self) -> bool {
+        self.reads_other_files.load(Ordering::SeqCst)
     }
 
     /// Text that changes whenever what these files give for a sample might.
-    pub fn identity(&self) -> String {
+    pub fn fingerprint(&self) -> String {
         let schema = self.schema;
         let axes = schema
             .axes
@@ -204,7 +204,7 @@ impl<'a> Files<'a> {
         let dataset = self.file(address.file, &mut open)?.dataset(&path)?;
         let (fit, rows) = (self.fit(field), contents.rows);
         let dataset = misfit::verify(fit, &self.schema.fields[field], dataset, rows, None)?;
-        self.reaches_out.fetch_or(dataset.lies_elsewhere, Ordering::SeqCst);
+        self.reads_other_files.fetch_or(dataset.lies_elsewhere, Ordering::SeqCst);
         Ok(open.datasets.entry(key).or_insert(Arc::new(dataset)).clone())
     }
 

@@ -24,5 +24,5 @@ pub(crate) use files::Files;
 pub(crate) use grid::{are_points, read_dataset, verify_grid, verify_inputs_grid};
 pub(crate) use maps::verify_maps;
 pub(crate) use naming::axis_named;
-pub(crate) use roster::Roster;
+pub(crate) use roster::SampleList;
 pub(crate) use units::{check_unit_of, parse_unit};

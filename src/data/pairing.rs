@@ -15,7 +15,7 @@ pub(super) struct Pairing {
     /// For each sample of the reference, where the artifact has it.
     pub addresses: Vec<Result<Address, &'static str>>,
     /// Ids that the reference does not have.
-    pub strangers: Vec<String>,
+    pub unknown_ids: Vec<String>,
 }
 
 /// `layout` is that of a predicted field.
@@ -59,23 +59,23 @@ pub(super) fn by_id(
     }
     let all = reference.ids.len();
     let mut pairing =
-        Pairing { addresses: vec![Err("the file lacks this sample"); all], strangers: vec![] };
+        Pairing { addresses: vec![Err("the file lacks this sample"); all], unknown_ids: vec![] };
     let mut seen = vec![false; all];
     for (row, id) in ids.iter().enumerate() {
         let Some(at) = reference.position(id) else {
-            pairing.strangers.push(id.clone());
+            pairing.unknown_ids.push(id.clone());
             continue;
         };
         pairing.addresses[at] =
             if seen[at] { Err("the file lists this sample twice") } else { Ok(address(row)) };
         seen[at] = true;
     }
-    let is_one_too_far = pairing.strangers == [all.to_string()]
+    let is_one_too_far = pairing.unknown_ids == [all.to_string()]
         && reference.position("0").is_some_and(|at| !seen[at]);
     if is_one_too_far && ids.len() == all {
         return Err(format!("its ids run from 1 to {all}, but the reference's are counted from 0"));
     }
-    if pairing.strangers.len() == ids.len() {
+    if pairing.unknown_ids.len() == ids.len() {
         let span = |ids: &[String]| format!("from {} to {}", ids[0], ids[ids.len() - 1]);
         return Err(format!(
             "its ids run {}, and the reference's {}",
@@ -89,7 +89,7 @@ pub(super) fn by_id(
 fn in_order(rows: usize) -> Pairing {
     Pairing {
         addresses: (0..rows).map(|row| Ok(Address { file: 0, row, frame: 0 })).collect(),
-        strangers: vec![],
+        unknown_ids: vec![],
     }
 }
 

@@ -11,14 +11,14 @@ use super::{Catalogue, artifact};
 
 /// All that pairing an artifact with the reference depends on. This is a stored format.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Roster {
+pub(crate) struct SampleList {
     pub ids: Vec<String>,
     pub(super) groups: Vec<String>,
     pub(super) unused_ids: Option<Vec<String>>,
     pub(super) disorder: Option<(String, String)>,
 }
 
-impl Roster {
+impl SampleList {
     pub fn of_ids(ids: Vec<String>) -> Self {
         Self { ids, ..Self::default() }
     }
@@ -35,8 +35,8 @@ impl Roster {
 }
 
 impl Catalogue {
-    pub fn roster(&self) -> Roster {
-        Roster {
+    pub fn sample_list(&self) -> SampleList {
+        SampleList {
             ids: self.ids.clone(),
             groups: self.groups.clone(),
             unused_ids: self.unused_ids.clone(),

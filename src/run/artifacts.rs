@@ -130,14 +130,14 @@ pub(super) fn tell_faults(
 }
 
 fn strangers(subject: &Subject, run: &Run, files: &Files) -> Option<Diagnostic> {
-    if files.strangers.is_empty() {
+    if files.unknown_ids.is_empty() {
         return None;
     }
     let ids = &subject.reference.ids;
     let (first, last) = (&ids[0], &ids[ids.len() - 1]);
     let title = format!("{} has samples that the reference lacks", run.path.display());
     let warning = Diagnostic::warning("unknown-ids", title)
-        .note(format!("They are left out: {}.", listing(&files.strangers)))
+        .note(format!("They are left out: {}.", listing(&files.unknown_ids)))
         .help(format!("check that its ids are the reference's, which run from {first} to {last}"));
     Some(warning)
 }

@@ -112,11 +112,11 @@ fn parts(subject: &Subject) -> Vec<(String, String)> {
     let plan = json!([Plan::of_object(&subject.object), samples]).to_string();
     let mut parts = vec![
         (format!("set of claims or samples for `{name}`"), plan),
-        (format!("reference of `{name}`"), truth.reference.identity()),
-        (format!("inputs file of `{name}`"), truth.inputs.identity()),
+        (format!("reference of `{name}`"), truth.reference.fingerprint()),
+        (format!("inputs file of `{name}`"), truth.inputs.fingerprint()),
     ];
     parts.extend(subject.runs.iter().map(|run| {
-        let identity = artifacts::open(subject, run).map(|files| files.identity());
+        let identity = artifacts::open(subject, run).map(|files| files.fingerprint());
         (run.path.display().to_string(), identity.unwrap_or_default())
     }));
     parts.into_iter().map(|(what, text)| (what, digest::of_bytes(text))).collect()

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use common::ReadError;
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, count, sentence};
+use common::{ReadError, Remedy};
 use itertools::Itertools;
 use lang::contract::{FieldId, Layout, Object, Schema};
 use lang::plan::{Origin, Plan};
@@ -99,7 +99,7 @@ fn input_faults(subject: &Subject) -> Vec<Diagnostic> {
 }
 
 /// What is wrong with each file.
-type Notes<'a> = BTreeMap<&'a Path, Vec<String>>;
+type Notes<'a> = BTreeMap<&'a Path, Vec<ReadError>>;
 
 /// `own` lists the samples of `files`.
 fn gather<'a>(subject: &Subject, own: &'a Catalogue, files: &Files, notes: &mut Notes<'a>) {
@@ -116,10 +116,10 @@ fn explain(
     notes: Notes,
     error: fn(&Path, &str) -> Diagnostic,
 ) -> Vec<Diagnostic> {
-    let of_file = |(path, notes): (&Path, Vec<String>)| {
-        let error = error(path, notes.first()?);
+    let of_file = |(path, notes): (&Path, Vec<ReadError>)| {
+        let error = error(path, notes.first()?.message());
         let more = notes.iter().unique().skip(1);
-        let error = more.map(|note| sentence(note)).fold(error, Diagnostic::note);
+        let error = more.map(sentence).fold(error, Diagnostic::note);
         let help = format!(
             "check the `stored` lines of `{}`, or restate an axis in the study's `axes`",
             subject.object.family
@@ -130,7 +130,7 @@ fn explain(
 }
 
 /// A fault that all the samples share is told as the file's own.
-fn sample_faults(subject: &Subject, files: &Files, samples: &[usize]) -> Vec<String> {
+fn sample_faults(subject: &Subject, files: &Files, samples: &[usize]) -> Vec<ReadError> {
     let faulty = |&sample: &usize| Some((sample, files.check_headers(sample).err()?));
     let faults: Vec<(usize, ReadError)> = samples.iter().filter_map(faulty).collect();
     let counts = faults.iter().counts_by(|(_, fault)| fault);
@@ -138,14 +138,14 @@ fn sample_faults(subject: &Subject, files: &Files, samples: &[usize]) -> Vec<Str
     for (sample, fault) in faults.iter().unique_by(|(_, fault)| fault).take(MOST_SHOWN) {
         let id = &subject.reference.ids[*sample];
         notes.push(match counts[fault] {
-            all if all == samples.len() => fault.to_string(),
-            1 => format!("sample {id}: {fault}"),
-            some => format!("sample {id} and {} more: {fault}", some - 1),
+            all if all == samples.len() => fault.clone(),
+            1 => fault.reworded(|why| format!("sample {id}: {why}")),
+            some => fault.reworded(|why| format!("sample {id} and {} more: {why}", some - 1)),
         });
         untold -= counts[fault];
     }
     if untold > 0 {
-        notes.push(format!("and faults in {}", count(untold, "more sample")));
+        notes.push(ReadError::of_sample(format!("and faults in {}", count(untold, "more sample"))));
     }
     notes
 }
@@ -157,10 +157,8 @@ fn artifact_fault(method: &Method, subject: &Subject, run: &Run) -> Option<Diagn
     }
     let samples = samples_of(subject, &Role::JUDGED);
     let faults_under = |schema: &Schema| {
-        Files::artifact(&run.path, &run.layouts, &subject.reference, schema).map_or_else(
-            |fault| vec![fault.to_string()],
-            |files| sample_faults(subject, &files, &samples),
-        )
+        Files::artifact(&run.path, &run.layouts, &subject.reference, schema)
+            .map_or_else(|fault| vec![fault], |files| sample_faults(subject, &files, &samples))
     };
     let mut notes = faults_under(&object.schema);
     if notes.is_empty() {
@@ -170,16 +168,16 @@ fn artifact_fault(method: &Method, subject: &Subject, run: &Run) -> Option<Diagn
         notes.extend(faults_under(&only(&object.schema, field)));
     }
     let error = bad_artifact(method, object, run, "does not fit");
-    let error = notes.iter().unique().map(|note| sentence(note)).fold(error, Diagnostic::note);
+    let error = notes.iter().unique().map(sentence).fold(error, Diagnostic::note);
     let help =
         "say how the method stores each field, as in `stored = { u = \"pred[sample, x, t]\" }`";
     Some(if lack_advice(&notes) { error.help(help) } else { error })
 }
 
 /// Whether a file does not fit its layout, and no note offers a `stored` line that would.
-fn lack_advice(notes: &[String]) -> bool {
-    notes.iter().any(|note| ReadError::from(note.clone()).is_misfit())
-        && !notes.iter().any(|note| note.contains("`stored "))
+fn lack_advice(notes: &[ReadError]) -> bool {
+    notes.iter().any(ReadError::is_misfit)
+        && !notes.iter().any(|note| note.remedy == Some(Remedy::OfferedLayout))
 }
 
 /// Where each sample has a file of its own, it is their folder that is looked for.

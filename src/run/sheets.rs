@@ -29,10 +29,11 @@ pub(super) fn tables(
 ) -> Result<Measured, Diagnostic> {
     let object = &truth.subject.object.name;
     super::artifacts::check_enough_handles(truth.subject, artifacts)?;
-    let inputs = (!plan.reads(Origin::Input).is_empty()).then(|| truth.inputs.identity());
-    let common = serde_json::json!([object, plan, truth.reference.identity(), inputs]).to_string();
+    let inputs = (!plan.reads(Origin::Input).is_empty()).then(|| truth.inputs.fingerprint());
+    let common =
+        serde_json::json!([object, plan, truth.reference.fingerprint(), inputs]).to_string();
     let sheet = |files: Result<_, _>, kind: &str| {
-        let identity = files.map(Files::identity).ok();
+        let identity = files.map(Files::fingerprint).ok();
         let ledger = |(role, _): &Wanted| {
             Some(workshop.ledgers.as_ref()?.ledger(&[
                 &common,
@@ -88,7 +89,7 @@ impl Sheet<'_> {
     /// A change behind a link would go unnoticed, so rows that came through one are not kept.
     fn can_keep(&self) -> bool {
         let mut all = self.files.into_iter().chain([&self.truth.reference, &self.truth.inputs]);
-        !all.any(Files::reaches_out)
+        !all.any(Files::reads_other_files)
     }
 
     fn take(&self, rows: Rows) -> io::Result<()> {

@@ -74,12 +74,12 @@ impl<'a> Members<'a> {
         let (Some(ledgers), [Ok(first), Ok(last)]) = (&workshop.ledgers, &ends) else {
             return self.measure(samples);
         };
-        let inputs = self.inputs.map(Files::identity);
+        let inputs = self.inputs.map(Files::fingerprint);
         let key = serde_json::json!([
             self.plan,
             self.quantiles,
-            first.identity(),
-            last.identity(),
+            first.fingerprint(),
+            last.fingerprint(),
             inputs
         ]);
         let ledger = ledgers.ledger(&["spread", &key.to_string()]);
@@ -121,7 +121,7 @@ impl<'a> Members<'a> {
             let files = self.open(member);
             let table = self.measure_member(&files, samples)?;
             were_read &= samples.iter().all(|&sample| table.was_read(sample));
-            lasting &= !files.iter().chain(self.inputs).any(Files::reaches_out);
+            lasting &= !files.iter().chain(self.inputs).any(Files::reads_other_files);
             for (at, &sample) in samples.iter().enumerate() {
                 if let Some(fault) = table.fault(sample) {
                     faults[at].get_or_insert_with(|| {

@@ -11,7 +11,7 @@ use super::record::Record;
 use super::results::trials_of;
 use super::sealed::{self, References, Sealed};
 use super::{Request, artifacts, estimates};
-use crate::data::{Catalogue, FileSet, Roster, verify_inputs_grid};
+use crate::data::{Catalogue, FileSet, SampleList, verify_inputs_grid};
 use crate::folder::Way;
 use crate::results;
 use crate::study::{Role, Run, Samples, Study, Subject};
@@ -109,7 +109,7 @@ fn after_calibration(
     strata: &[(String, usize)],
 ) -> (Subject, Measured) {
     let (known, new) = (&calibrated.reference.ids, &alone.reference.ids);
-    let roster = Roster::of_ids([&known[..], new].concat());
+    let roster = SampleList::of_ids([&known[..], new].concat());
     let measured = Measured {
         reference: Table::new(roster.ids.len(), estimates.columns()),
         artifacts: vec![estimates.moved_on(known.len())],
@@ -160,7 +160,7 @@ impl Unlisted {
     /// The file as a subject of its own, whose samples are whatever it holds.
     fn subject(&self, calibrated: &Subject, run: &Run) -> Result<Subject, Diagnostic> {
         let object = calibrated.object.clone();
-        let roster = Roster::of_artifact(&self.artifact, &run.layouts, &object.schema);
+        let roster = SampleList::of_artifact(&self.artifact, &run.layouts, &object.schema);
         let roster = roster.map_err(|fault| self.unreadable(&fault))?;
         let reference = Catalogue::standing_in(roster, &self.artifact, &object.schema);
         let inputs = match (&self.inputs, object.reads_input()) {

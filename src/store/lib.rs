@@ -13,6 +13,6 @@ pub use container::{Container, Dataset, Element, Format};
 pub use format::open;
 pub use run::Run;
 pub use sample_id::sample_id;
-pub use text::{Header, cell_content, cell_id, has_open_quote};
+pub use text::{TableHeader, cell_content, cell_id, has_open_quote};
 
 pub type Fault = String;

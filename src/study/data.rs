@@ -9,7 +9,7 @@ use ndarray::ArrayD;
 
 use super::file::{GroupRule, ObjectEntry, StudyFile, Text};
 use crate::data::{
-    Catalogue, FileSet, Grouping, Roster, read_dataset, verify_grid, verify_inputs_grid,
+    Catalogue, FileSet, Grouping, SampleList, read_dataset, verify_grid, verify_inputs_grid,
     verify_maps,
 };
 
@@ -18,7 +18,7 @@ pub(crate) type Grid = BTreeMap<String, ArrayD<f64>>;
 
 /// What an object needs of its reference when the file is not to be opened.
 pub(crate) struct StandIn {
-    pub roster: Roster,
+    pub roster: SampleList,
     pub grid: Grid,
 }
 

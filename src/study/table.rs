@@ -6,7 +6,7 @@ use std::sync::Arc;
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span, count, offer};
 use csv::StringRecord;
 use itertools::Itertools;
-use store::{Header, cell_content, cell_id, has_open_quote, sample_id};
+use store::{TableHeader, cell_content, cell_id, has_open_quote, sample_id};
 
 use super::Role;
 
@@ -106,9 +106,9 @@ fn row_faults(source: &Arc<Source>, refused: &[((String, String), usize)]) -> Ve
     firsts.map(explain).collect()
 }
 
-fn header(source: &Arc<Source>) -> Result<Header, Diagnostic> {
+fn header(source: &Arc<Source>) -> Result<TableHeader, Diagnostic> {
     let help = "start the table with `sample,role`, and add `group` if samples are not independent";
-    Header::find(&source.text).ok_or_else(|| {
+    TableHeader::find(&source.text).ok_or_else(|| {
         Diagnostic::error("table-header", format!("{} has no column `sample`", source.name))
             .at(&source.line_at(0), "expected a header")
             .help(help)

@@ -65,7 +65,7 @@ fn calibrates_alike(subject: &Subject, table: &Table) -> bool {
 
 /// Those of the suspects that hold nothing but zeros. A probe clears most of the others.
 fn confirm(schema: &Schema, files: &Files, suspects: &[usize], workshop: &Workshop) -> Vec<usize> {
-    let memo = memo(workshop, &["blank samples", &files.identity(), &format!("{suspects:?}")]);
+    let memo = memo(workshop, &["blank samples", &files.fingerprint(), &format!("{suspects:?}")]);
     if let Some(blank) = memo.as_ref().and_then(Memo::recall) {
         return blank;
     }
@@ -76,7 +76,9 @@ fn confirm(schema: &Schema, files: &Files, suspects: &[usize], workshop: &Worksh
     let found: Vec<_> = suspects.par_iter().map(|&at| is_blank(files, &pieces, at)).collect();
     let blank = found.iter().positions(|own| matches!(own, Ok(true))).map(|at| suspects[at]);
     let blank = blank.collect_vec();
-    if let Some(memo) = memo.filter(|_| found.iter().all(Result::is_ok) && !files.reaches_out()) {
+    if let Some(memo) =
+        memo.filter(|_| found.iter().all(Result::is_ok) && !files.reads_other_files())
+    {
         memo.keep(&blank);
     }
     blank

@@ -80,7 +80,7 @@ fn identical_sets(
     let files =
         if object.schema.fields[fields[0]].is_input { &truth.inputs } else { &truth.reference };
     let about = serde_json::json!([fields, samples]).to_string();
-    let memo = memo(workshop, &["identical samples", &files.identity(), &about]);
+    let memo = memo(workshop, &["identical samples", &files.fingerprint(), &about]);
     if let Some(sets) = memo.as_ref().and_then(Memo::recall) {
         return sets;
     }
@@ -88,7 +88,7 @@ fn identical_sets(
     let search = Search::new(files, &cutters.collect_vec());
     workshop.progress.start(&format!("{}: looking for copies", object.name), samples.len());
     let sets = search.among(samples, &|samples| workshop.progress.advance(samples));
-    if let Some(memo) = memo.filter(|_| search.was_complete() && !files.reaches_out()) {
+    if let Some(memo) = memo.filter(|_| search.was_complete() && !files.reads_other_files()) {
         memo.keep(&sets);
     }
     sets

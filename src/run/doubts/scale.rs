@@ -87,15 +87,16 @@ fn examine_all(
     workshop: &Workshop,
 ) -> Vec<Option<Findings>> {
     let schema = &truth.subject.object.schema;
-    let common = format!("{} {samples:?} {}", truth.reference.identity(), mask_digest(schema));
+    let common = format!("{} {samples:?} {}", truth.reference.fingerprint(), mask_digest(schema));
     let probes = OnceLock::new();
     let examine = |files: &Result<Files, ReadError>| {
         let files = files.as_ref().ok()?;
-        let memo = memo(workshop, &["other scale", &common, &files.identity()]);
+        let memo = memo(workshop, &["other scale", &common, &files.fingerprint()]);
         memo.as_ref().and_then(Memo::recall).or_else(|| {
             let probes = probes.get_or_init(|| probe_reference(truth, samples)).as_ref().ok()?;
             let (findings, read_all) = relate(probes, files);
-            let can_keep = read_all && !files.reaches_out() && !truth.reference.reaches_out();
+            let can_keep =
+                read_all && !files.reads_other_files() && !truth.reference.reads_other_files();
             if let Some(memo) = memo.filter(|_| can_keep) {
                 memo.keep(&findings);
             }

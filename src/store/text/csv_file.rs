@@ -8,7 +8,7 @@ use csv::StringRecord;
 use itertools::Itertools;
 
 use super::column::Column;
-use super::{Header, cell_content, cell_id, has_open_quote};
+use super::{TableHeader, cell_content, cell_id, has_open_quote};
 use crate::Fault;
 use crate::container::{Container, Dataset, Format, Scalar, absent};
 use crate::format::io_fault;
@@ -18,7 +18,7 @@ use crate::plain::Plain;
 const MOST_BYTES: u64 = 1 << 28;
 
 pub struct Csv {
-    header: Header,
+    header: TableHeader,
     /// Each with its line, counted from 1.
     rows: Vec<(usize, StringRecord)>,
 }
@@ -27,7 +27,7 @@ pub struct Csv {
 pub fn could_start(head: &[u8]) -> bool {
     let (text, _) = decode_lossily(head);
     let is_binary = text.contains(|c: char| c.is_ascii_control() && !c.is_ascii_whitespace());
-    !is_binary || Header::find(&text).is_some()
+    !is_binary || TableHeader::find(&text).is_some()
 }
 
 impl Csv {
@@ -41,7 +41,7 @@ impl Csv {
             format!("line {line} is not UTF-8 text; save the file as \"CSV UTF-8\"")
         })?;
         let text = &Source::new("", &text).text;
-        let header = Header::find(text).ok_or(
+        let header = TableHeader::find(text).ok_or(
             "it is text, but not a table with a column `sample` of ids; \
              if pandas has them as its index, write `to_csv(path, index_label=\"sample\")`",
         )?;

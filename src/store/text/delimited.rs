@@ -8,7 +8,7 @@ use crate::sample_id;
 /// How far down the header may be, below titles and blank lines.
 const MOST_TITLE_LINES: usize = 20;
 
-pub struct Header {
+pub struct TableHeader {
     /// Of its line in the text.
     pub offset: usize,
     pub delimiter: u8,
@@ -16,7 +16,7 @@ pub struct Header {
     pub names: Vec<String>,
 }
 
-impl Header {
+impl TableHeader {
     /// The first line with a column `sample`. Lines end in `\n` alone.
     pub fn find(text: &str) -> Option<Self> {
         let mut offset = 0;

@@ -5,4 +5,4 @@ mod csv_file;
 mod delimited;
 
 pub(super) use csv_file::{Csv, could_start};
-pub use delimited::{Header, cell_content, cell_id, has_open_quote};
+pub use delimited::{TableHeader, cell_content, cell_id, has_open_quote};
