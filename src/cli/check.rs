@@ -31,7 +31,7 @@ pub(super) fn check(
             "ok": checked.is_ok(),
             "objects": checked.as_ref().map_or(0, |own| own.objects.len()),
             "contracts": checked.as_ref().map_or(0, Checked::contracts),
-            "diagnostics": std::mem::take(diagnostics).to_json(),
+            "diagnostics": std::mem::take(diagnostics).records(),
         });
         terminal.print(&format!("{result:#}\n"), diagnostics)?;
     } else if let Ok(checked) = &checked {

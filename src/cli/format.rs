@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use common::diagnostic::{Diagnostic, Diagnostics, Reported, Source, count, printable};
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, count, printable};
 use itertools::Itertools;
 use lang::syntax::format;
 
 use super::Terminal;
-use crate::study::claim_files;
+use crate::study::{claim_files, read_source};
 
 /// Lists the files that were changed, or with `check` those that would be.
 pub(super) fn fmt(
@@ -34,7 +34,7 @@ pub(super) fn fmt(
 }
 
 fn format_file(path: &Path, check: bool, diagnostics: &mut Diagnostics) -> Result<bool, Reported> {
-    let source = diagnostics.keep(Source::read(path))?;
+    let source = diagnostics.keep(read_source(path))?;
     let formatted = format(&source, diagnostics)?;
     // The source has plain line ends whatever the file has, so those alone are no reason to write.
     let changed = formatted != source.text;

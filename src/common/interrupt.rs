@@ -19,9 +19,9 @@ pub struct Interrupt(Arc<AtomicBool>);
 struct Stopped;
 
 impl Interrupt {
-    /// Makes this thread's checkpoints heed it.
+    /// Makes this thread stop at its next checkpoint once the interrupt is raised.
     pub fn obey(&self) {
-        OBEYED.with(|own| drop(own.set(self.clone())));
+        OBEYED.with(|slot| drop(slot.set(self.clone())));
     }
 
     pub fn raise(&self) {
@@ -36,7 +36,8 @@ impl Interrupt {
 
 /// Belongs in every loop that can take long, wherever stopping leaves nothing half done.
 pub fn checkpoint() {
-    if OBEYED.with(|own| own.get().is_some_and(|own| own.0.load(Ordering::SeqCst))) {
+    if OBEYED.with(|slot| slot.get().is_some_and(|Interrupt(raised)| raised.load(Ordering::SeqCst)))
+    {
         std::panic::resume_unwind(Box::new(Stopped));
     }
 }

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use common::diagnostic::{Diagnostic, Source};
+use common::diagnostic::Diagnostic;
 use serde::{Deserialize, Serialize};
 
 use super::{Protocol, Section};
 use crate::digest;
+use crate::study::read_source;
 
 const FORMAT: u32 = 1;
 
@@ -105,7 +106,7 @@ impl Lock {
     }
 
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
-        let text = Source::read(path)?.text.clone();
+        let text = read_source(path)?.text.clone();
         let restore = |why: &str| {
             unusable(path, why).help("restore it; `claimc freeze --amend` is how a lock changes")
         };

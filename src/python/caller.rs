@@ -110,14 +110,15 @@ pub(super) fn warn(python: Python, diagnostics: &Diagnostics) -> PyResult<()> {
     if diagnostics.is_empty() {
         return Ok(());
     }
-    let list = diagnostics.to_json_with_text().to_string();
+    let list = serde_json::json!(diagnostics.records_with_text()).to_string();
     messages(python)?.call_method1("warn", (list,)).map(drop)
 }
 
 /// A `ClaimError`.
 pub(super) fn exception(python: Python, diagnostics: impl Into<Diagnostics>) -> PyErr {
     let diagnostics = diagnostics.into();
-    let arguments = (diagnostics.to_string(), diagnostics.to_json_with_text().to_string());
+    let arguments =
+        (diagnostics.to_string(), serde_json::json!(diagnostics.records_with_text()).to_string());
     let made = messages(python).and_then(|module| module.call_method1("error", arguments));
     made.map_or_else(|fault| fault, PyErr::from_value)
 }

@@ -28,7 +28,7 @@ pub(super) fn check(
         let checked = checking::check(&paths, data, diagnostics)?;
         let contracts = results::contracts_json(&checked.objects.iter().collect_vec());
         let line = checked.line(diagnostics.count(Severity::Warning));
-        let found = std::mem::take(diagnostics).to_json_with_text();
+        let found = serde_json::json!(std::mem::take(diagnostics).records_with_text());
         Ok((line, found.to_string(), contracts.to_string()))
     })
 }

@@ -45,7 +45,7 @@ impl<'a> Minutes<'a> {
             notes: own["notes"].as_array().into_iter().flatten().map(text).collect(),
             help: own["help"].is_string().then(|| text(&own["help"])),
         };
-        let all = all.to_json();
+        let all = serde_json::json!(all.records());
         let all = all.as_array().into_iter().flatten();
         all.filter(|own| own["severity"] == "warning").map(warning).sorted().collect()
     }

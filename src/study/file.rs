@@ -10,6 +10,7 @@ use toml::Spanned;
 
 use super::analysis::ContrastEntry;
 use super::board::BoardEntry;
+use super::sources::read_source;
 use super::spread::{EnsembleEntry, IntervalEntry, Stored};
 use super::{Analysis, Bootstrap, Budget};
 
@@ -125,7 +126,7 @@ impl StudyFile {
                 path.join("study.toml").display()
             ))));
         }
-        let source = diagnostics.keep(Source::read(path))?;
+        let source = diagnostics.keep(read_source(path))?;
         let document: Document = super::reading::read(&source, diagnostics)?;
         for (table, missing) in
             [("object", document.object.is_empty()), ("method", document.method.is_empty())]

@@ -35,7 +35,7 @@ use lang::check::Namespace;
 use lang::contract::Object;
 pub(crate) use method::{Method, Run};
 pub(crate) use samples::{Role, Samples};
-pub(crate) use sources::{claim_files, read_all};
+pub(crate) use sources::{claim_files, read_all, read_source};
 pub(crate) use spread::Spread;
 pub(crate) use survey::Survey;
 

@@ -1,6 +1,6 @@
 //! One `[[object]]`: its grid, its files and its samples.
 
-use common::diagnostic::{Diagnostic, Diagnostics, Reported, Source, offer};
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, offer};
 use itertools::Itertools;
 use lang::check::{Datasets, Namespace, Regrid, Setting};
 use lang::contract::{Object, Windows};
@@ -8,7 +8,7 @@ use lang::syntax::parse_grid;
 
 use super::data::{Data, Supply};
 use super::file::{NotApplicable, ObjectEntry, StudyFile, Text};
-use super::sources::unreadable;
+use super::sources::{read_source, unreadable};
 use super::table::Table;
 use super::{Listed, Samples, Subject, sufficiency};
 use crate::data::Catalogue;
@@ -184,7 +184,7 @@ fn table(
         (Some(written), _) => {
             let path = file.path(written);
             let found = path.metadata().map_err(|cause| unreadable(&path, &cause));
-            let source = found.and_then(|_| Source::read(&path));
+            let source = found.and_then(|_| read_source(&path));
             let source = source.map_err(|fault| {
                 diagnostics.report_once(fault.at(&file.span(written), "named here"))
             })?;

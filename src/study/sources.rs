@@ -1,10 +1,16 @@
-//! Finds and reads `.claim` files.
+//! Finds `.claim` files, and reads the texts that users write.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, Source, nearest};
+use common::text::{NotText, decode};
 use itertools::Itertools;
+
+/// Room for a table of the most samples that a reference may have.
+const MOST_BYTES: u64 = 2 << 30;
 
 /// A file, or the `.claim` files anywhere under a folder, by name.
 pub(crate) fn claim_files(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
@@ -38,7 +44,7 @@ pub(crate) fn claim_files(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
 }
 
 /// A file that cannot be read, with the nearest name beside it.
-pub(super) fn unreadable(path: &Path, cause: &std::io::Error) -> Diagnostic {
+pub(super) fn unreadable(path: &Path, cause: &io::Error) -> Diagnostic {
     let fault = Diagnostic::cannot_read(path, cause);
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let beside = Path::new(".")
@@ -61,5 +67,28 @@ pub(crate) fn read_all(
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Arc<Source>>, Reported> {
     let distinct = paths.iter().unique_by(|path| path.canonicalize().unwrap_or(path.to_path_buf()));
-    distinct.map(|path| diagnostics.keep(Source::read(path))).collect_vec().into_iter().collect()
+    distinct.map(|path| diagnostics.keep(read_source(path))).collect_vec().into_iter().collect()
+}
+
+/// A text file. A data file that is named by mistake is refused unread.
+pub(crate) fn read_source(path: &Path) -> Result<Arc<Source>, Diagnostic> {
+    let bytes = read_bounded(path).map_err(|cause| Diagnostic::cannot_read(path, cause))?;
+    let text = decode(&bytes).map_err(|NotText { line }| {
+        Diagnostic::error("not-text", format!("{} is not UTF-8 text", path.display()))
+            .note(format!("Line {line} holds the first byte that cannot be read."))
+            .help("if this is the right file, save it with the encoding UTF-8")
+    })?;
+    Ok(Source::new(path.display(), &text))
+}
+
+/// A pipe has no length, so it is cut off at the limit.
+fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
+    let (file, mut bytes) = (File::open(path)?, vec![]);
+    if file.metadata()?.len() > MOST_BYTES
+        || file.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES
+    {
+        let limit = MOST_BYTES >> 30;
+        return Err(io::Error::other(format!("a text file may have at most {limit} GiB")));
+    }
+    Ok(bytes)
 }

@@ -1,68 +1,58 @@
-//! Diagnostics as text for a terminal, and as JSON.
+//! Diagnostics as text for a terminal. miette draws the source lines and their labels.
 
 use std::fmt::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
-use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource, SourceCode};
-use serde_json::{Value, json};
+use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource};
 
-use super::{Diagnostic, Diagnostics, Severity, Span, printable};
+use super::list::Diagnostics;
+use super::message::{Diagnostic, Severity};
+use super::source::Span;
+use super::wording::printable;
 
 /// Source lines longer than this are named by position and not shown.
 const LONGEST_LINE: usize = 400;
 const MOST_SHOWN: usize = 100;
 
-impl Severity {
-    fn word(self) -> &'static str {
-        match self {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-            Severity::Note => "note",
-        }
-    }
-
-    fn style(self) -> Style {
-        let colour = match self {
-            Severity::Error => AnsiColor::Red,
-            Severity::Warning => AnsiColor::Yellow,
-            Severity::Note => AnsiColor::Cyan,
-        };
-        colour.on_default().bold()
-    }
-}
-
 impl Diagnostics {
     pub fn render(&self, colour: bool) -> String {
         let all = self.in_order();
-        let mut text = all.iter().take(MOST_SHOWN).map(|one| one.render(colour)).join("\n");
+        let mut text = all.iter().take(MOST_SHOWN).map(|shown| shown.render(colour)).join("\n");
         if all.len() > MOST_SHOWN {
             let _ = writeln!(text, "\n{} more are not shown.", all.len() - MOST_SHOWN);
         }
         text
     }
+}
 
-    /// As JSON, each with its rendered `text` as well.
-    pub fn to_json_with_text(&self) -> Value {
-        let with_text = |diagnostic: &Diagnostic| {
-            let mut value = diagnostic.to_json();
-            value["text"] = json!(diagnostic.render(false).trim_end());
-            value
-        };
-        self.in_order().into_iter().map(with_text).collect()
-    }
-
-    pub fn to_json(&self) -> Value {
-        self.in_order().iter().map(|diagnostic| diagnostic.to_json()).collect()
+impl fmt::Display for Diagnostics {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.render(false))
     }
 }
 
+// `unwrap` and a failing `main` print with Debug, and should be as readable as the terminal.
+impl fmt::Debug for Diagnostics {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Diagnostics {}
+
 impl Diagnostic {
-    fn render(&self, colour: bool) -> String {
+    pub(super) fn render(&self, colour: bool) -> String {
         let parts = &self.0;
-        let style = if colour { parts.severity.style() } else { Style::new() };
-        let mut text =
-            format!("{style}{}:{style:#} {}\n", parts.severity.word(), printable(&parts.title));
+        let (word, hue) = match parts.severity {
+            Severity::Error => ("error", AnsiColor::Red),
+            Severity::Warning => ("warning", AnsiColor::Yellow),
+            Severity::Note => ("note", AnsiColor::Cyan),
+        };
+        let style = if colour { hue.on_default().bold() } else { Style::new() };
+        let shows_code = std::env::var_os("CLAIMC_SHOW_CODES").is_some();
+        let code = if shows_code { format!("[{}]", parts.code) } else { String::new() };
+        let mut text = format!("{style}{word}{code}:{style:#} {}\n", printable(&parts.title));
         for labels in parts.labels.chunk_by(|a, b| a.0.source.name == b.0.source.name) {
             text += &snippet(labels, colour);
         }
@@ -73,28 +63,6 @@ impl Diagnostic {
             let _ = writeln!(text, "  help: {}", printable(help));
         }
         text
-    }
-
-    fn to_json(&self) -> Value {
-        let parts = &self.0;
-        let label = |(span, message): &(Span, String)| {
-            let (line, column) = span.position();
-            json!({
-                "file": span.source.name,
-                "line": line,
-                "column": column,
-                "length": span.text().chars().count(),
-                "message": message,
-            })
-        };
-        json!({
-            "severity": parts.severity.word(),
-            "code": parts.code,
-            "message": parts.title,
-            "labels": parts.labels.iter().map(label).collect::<Value>(),
-            "notes": parts.notes,
-            "help": parts.help,
-        })
     }
 }
 
@@ -111,44 +79,38 @@ fn snippet(labels: &[(Span, String)], colour: bool) -> String {
     }
     let theme = if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
     let code = NamedSource::new(printable(&source.name), printable(&source.text));
+    let labelled = |(index, (span, label)): (usize, &(Span, String))| {
+        let label = (!label.is_empty()).then(|| printable(label));
+        match index {
+            0 => LabeledSpan::new_primary_with_span(label, span.start..span.end),
+            _ => LabeledSpan::new_with_span(label, span.start..span.end),
+        }
+    };
+    let labels = labels.iter().enumerate().map(labelled).collect();
     let mut text = String::new();
     // With no lines of context miette would cut the labelled line at the label.
     let _ = GraphicalReportHandler::new_themed(theme)
         .with_context_lines(1)
         .render_report(&mut text, &Snippet { code, labels });
-    // miette's own headline gives way to ours.
+    // miette's headline has a sign and an indent in place of `error:`, so it is dropped.
     text.lines()
         .skip_while(|line| !line.contains('╭'))
         .map(|line| format!("{}\n", line.trim_end()))
         .collect()
 }
 
-#[derive(Debug)]
-struct Snippet<'a> {
+#[derive(Debug, miette::Diagnostic)]
+struct Snippet {
+    #[source_code]
     code: NamedSource<String>,
-    labels: &'a [(Span, String)],
+    #[label(collection)]
+    labels: Vec<LabeledSpan>,
 }
 
-impl fmt::Display for Snippet<'_> {
+impl fmt::Display for Snippet {
     fn fmt(&self, _: &mut fmt::Formatter) -> fmt::Result {
         Ok(())
     }
 }
 
-impl std::error::Error for Snippet<'_> {}
-
-impl miette::Diagnostic for Snippet<'_> {
-    fn source_code(&self) -> Option<&dyn SourceCode> {
-        Some(&self.code)
-    }
-
-    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
-        Some(Box::new(self.labels.iter().enumerate().map(|(index, (span, label))| {
-            let label = (!label.is_empty()).then(|| printable(label));
-            match index {
-                0 => LabeledSpan::new_primary_with_span(label, span.start..span.end),
-                _ => LabeledSpan::new_with_span(label, span.start..span.end),
-            }
-        })))
-    }
-}
+impl std::error::Error for Snippet {}

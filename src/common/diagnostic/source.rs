@@ -1,17 +1,10 @@
 //! Texts that users wrote, and places in them.
 
 use std::fmt;
-use std::fs::File;
-use std::io::{self, Read};
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
-use super::Diagnostic;
-
-/// Room for a table of the most samples that a reference may have.
-const MOST_BYTES: u64 = 2 << 30;
-
+/// A text with its name. Its lines end in `\n` alone.
 pub struct Source {
     pub name: String,
     pub text: String,
@@ -21,19 +14,6 @@ impl Source {
     pub fn new(name: impl fmt::Display, text: &str) -> Arc<Self> {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         Arc::new(Self { name: name.to_string(), text })
-    }
-
-    pub fn read(path: &Path) -> Result<Arc<Self>, Diagnostic> {
-        let bytes = read_bounded(path).map_err(|cause| Diagnostic::cannot_read(path, cause))?;
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        if malformed || text.contains('\0') {
-            let line = text.lines().position(|line| line.contains(['\u{fffd}', '\0'])).unwrap_or(0);
-            let title = format!("{} is not UTF-8 text", path.display());
-            return Err(Diagnostic::error("not-text", title)
-                .note(format!("Line {} holds the first byte that cannot be read.", line + 1))
-                .help("if this is the right file, save it with the encoding UTF-8"));
-        }
-        Ok(Self::new(path.display(), &text))
     }
 
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
@@ -49,18 +29,6 @@ impl Source {
         let end = self.text[offset..].find('\n').map_or(self.text.len(), |at| offset + at);
         self.span(start..end)
     }
-}
-
-/// A data file that is named by mistake is refused unread. A pipe has no length, so it is cut off.
-fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
-    let (file, mut bytes) = (File::open(path)?, vec![]);
-    if file.metadata()?.len() > MOST_BYTES
-        || file.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES
-    {
-        let limit = MOST_BYTES >> 30;
-        return Err(io::Error::other(format!("a text file may have at most {limit} GiB")));
-    }
-    Ok(bytes)
 }
 
 #[derive(Clone)]

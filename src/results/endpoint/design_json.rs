@@ -18,7 +18,7 @@ pub(crate) fn design_json(forecasts: Option<&Vec<Value>>, diagnostics: Diagnosti
         "format": FORMAT,
         "ok": forecasts.is_some(),
         "claims": forecasts.unwrap_or(&vec![]),
-        "diagnostics": diagnostics.to_json(),
+        "diagnostics": diagnostics.records(),
     })
 }
 
