@@ -8,7 +8,7 @@ use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use common::diagnostic::Diagnostic;
-use engine::{Measured, Rows, Table};
+use engine::{Measured, MeasurementTable, Rows};
 use itertools::Itertools;
 use libdeflater::{CompressionLvl, Compressor, Decompressor};
 use ndarray::ArrayD;
@@ -137,7 +137,7 @@ fn spread_names(subject: &Subject) -> Vec<String> {
         .collect()
 }
 
-fn columns(subject: &Subject, names: Vec<String>, table: &Table) -> Columns {
+fn columns(subject: &Subject, names: Vec<String>, table: &MeasurementTable) -> Columns {
     let samples = subject.samples.positions(Role::Calibration);
     let column = |index: usize| {
         let values = samples.iter().map(|&at| table.column(index).get(at).unwrap_or(f64::NAN));

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use common::diagnostic::{Diagnostic, offer};
-use engine::{Memory, View};
+use engine::{FloatView, Memory};
 use itertools::Itertools;
 use lang::contract::{Field, FieldId, Schema};
 use ndarray::{ArrayView, ArrayViewD, Dimension};
@@ -15,21 +15,21 @@ impl Float for f64 {}
 
 #[allow(private_interfaces, reason = "nothing outside the crate can name this trait")]
 mod sealed {
-    use super::{ArrayViewD, View};
+    use super::{ArrayViewD, FloatView};
 
     pub trait Float: Sized {
-        fn view(view: ArrayViewD<Self>) -> View;
+        fn view(view: ArrayViewD<Self>) -> FloatView;
     }
 
     impl Float for f32 {
-        fn view(view: ArrayViewD<f32>) -> View {
-            View::Single(view)
+        fn view(view: ArrayViewD<f32>) -> FloatView {
+            FloatView::Single(view)
         }
     }
 
     impl Float for f64 {
-        fn view(view: ArrayViewD<f64>) -> View {
-            View::Double(view)
+        fn view(view: ArrayViewD<f64>) -> FloatView {
+            FloatView::Double(view)
         }
     }
 }
@@ -38,8 +38,8 @@ mod sealed {
 /// the order of its declaration.
 #[derive(Clone, Debug, Default)]
 pub struct Arrays<'a> {
-    fields: Vec<(String, View<'a>)>,
-    inputs: Vec<(String, View<'a>)>,
+    fields: Vec<(String, FloatView<'a>)>,
+    inputs: Vec<(String, FloatView<'a>)>,
 }
 
 impl<'a> Arrays<'a> {
@@ -75,7 +75,7 @@ impl<'a> Arrays<'a> {
         first.shape().first().copied().unwrap_or(0)
     }
 
-    fn all(&self) -> impl Iterator<Item = &(String, View<'a>)> {
+    fn all(&self) -> impl Iterator<Item = &(String, FloatView<'a>)> {
         self.fields.iter().chain(&self.inputs)
     }
 
@@ -103,7 +103,7 @@ impl<'a> Arrays<'a> {
         wanted: &[FieldId],
     ) -> Result<Memory<'s>, Diagnostic> {
         // The predicted frames alone may be as many as the given ones, but are not those.
-        let has_every_frame = |(name, view): &&(String, View)| {
+        let has_every_frame = |(name, view): &&(String, FloatView)| {
             let field = schema.fields.iter().find(|field| field.name == *name);
             let lengths = field.iter().flat_map(|own| &own.axes).map(|&own| schema.axes[own].len());
             field.is_some_and(|own| own.is_input)
@@ -117,7 +117,7 @@ impl<'a> Arrays<'a> {
         &self,
         schema: &'s Schema,
         wanted: &[FieldId],
-        arrays: Vec<&'s (String, View)>,
+        arrays: Vec<&'s (String, FloatView)>,
         as_inputs: bool,
     ) -> Result<Memory<'s>, Diagnostic> {
         let mut memory =

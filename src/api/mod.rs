@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 pub(crate) use arrays::misfit;
 pub use arrays::{Arrays, Float};
-use common::diagnostic::{Diagnostic, Diagnostics, Source, count, offer, sentence};
-use engine::{BadSample, Budget, Evaluator, Shared, Table};
+use common::diagnostic::{Diagnostic, Diagnostics, SourceText, count, offer, sentence};
+use engine::{BadSample, Evaluator, MeasurementTable, MemoryBudget, Shared};
 use itertools::Itertools;
 use lang::check::Namespace;
 use lang::contract::{self, Conformal, Object, Sets};
@@ -20,7 +20,7 @@ use crate::evidence::{Calibration, Predictions, Ruling, Verdict};
 /// Parses and checks the text of a `.claim` file.
 pub fn compile(text: &str) -> Result<Contracts, Diagnostics> {
     let mut diagnostics = Diagnostics::default();
-    let objects = Namespace::new(&[Source::new("<text>", text)], &mut diagnostics)
+    let objects = Namespace::new(&[SourceText::new("<text>", text)], &mut diagnostics)
         .check_all(&mut diagnostics);
     match diagnostics.gate() {
         Ok(()) => Ok(Contracts::new(objects, diagnostics)),
@@ -170,18 +170,19 @@ impl Contract {
         })
     }
 
-    fn families<'t>(&self, table: &'t Table) -> Predictions<'t> {
+    fn families<'t>(&self, table: &'t MeasurementTable) -> Predictions<'t> {
         let scales = self.conformal.scale.as_ref().map(|_| table.column(1));
         Predictions { estimates: table.column(0), scales, spreads: None }
     }
 
-    fn measure(&self, answers: &Arrays, inputs: &Arrays) -> Result<Table, Diagnostic> {
+    fn measure(&self, answers: &Arrays, inputs: &Arrays) -> Result<MeasurementTable, Diagnostic> {
         let schema = &self.object.schema;
         let samples = (0..answers.len()).collect_vec();
         let answers = answers.answers(schema)?;
         let inputs = inputs.inputs(schema, &self.plan.reads(Origin::Input))?;
         let shared = Shared { reference: None, inputs: Some(&inputs) };
-        let evaluator = Evaluator::new(&self.plan, Budget::default(), shared, vec![Ok(&answers)]);
+        let evaluator =
+            Evaluator::new(&self.plan, MemoryBudget::default(), shared, vec![Ok(&answers)]);
         let tables = evaluator.tables(&samples, false, samples.len());
         let (_, mut tables) = tables.map_err(|BadSample { fault, .. }| misfit(sentence(&fault)))?;
         Ok(tables.remove(0))

@@ -1,7 +1,7 @@
 //! Finds cases for one contract, and measures artifacts for them.
 
 use common::random::Stream;
-use engine::{BadSample, Budget, Evaluator, Shared, Source};
+use engine::{BadSample, Evaluator, MemoryBudget, Shared, Source};
 use itertools::Itertools;
 use lang::contract::Contract;
 use lang::plan::Plan;
@@ -63,7 +63,8 @@ impl<'a> Bench<'a> {
         let recipe_of = |sample: usize| Recipe::copy_of(sources[sample]);
         let inputs = Forgery { shelf: &self.inputs, moments: &self.stock.moments, recipe_of };
         let shared = Shared { reference: None, inputs: Some(&inputs) };
-        let evaluator = Evaluator::new(&self.plan, Budget::default(), shared, vec![Ok(artifact)]);
+        let evaluator =
+            Evaluator::new(&self.plan, MemoryBudget::default(), shared, vec![Ok(artifact)]);
         let samples = (0..sources.len()).collect_vec();
         let (_, tables) = evaluator
             .tables(&samples, false, samples.len())

@@ -1,7 +1,7 @@
 //! Perturbs the spread of the native track, and leaves its estimates as they are.
 
 use common::random::Stream;
-use engine::{Rows, Table};
+use engine::{MeasurementTable, Rows};
 use itertools::Itertools;
 
 use crate::ranking::Entry;
@@ -53,7 +53,7 @@ impl Perturbation {
     }
 
     /// An artifact's table with other widths around the same midpoints. Nothing if it has no spread.
-    pub fn apply(self, subject: &Subject, artifact: &Table) -> Option<Table> {
+    pub fn apply(self, subject: &Subject, artifact: &MeasurementTable) -> Option<MeasurementTable> {
         let spread = artifact.spread()?;
         let ends = |sample: usize| {
             (0..spread.columns()).map(move |own| spread.column(own).get(sample).unwrap_or(f64::NAN))

@@ -1,7 +1,7 @@
 //! Stand-ins on the ranked samples: constant guesses, and the methods' own, corrupted.
 
 use common::ReadError;
-use engine::{BadSample, Budget, Evaluator, Shared, Source, Table};
+use engine::{BadSample, Evaluator, MeasurementTable, MemoryBudget, Shared, Source};
 use itertools::Itertools;
 use lang::plan::Plan;
 use serde::{Deserialize, Serialize};
@@ -44,17 +44,17 @@ impl Corruption {
 
 impl Stock<'_> {
     /// The null artifact's rows for the calibration and evaluation samples.
-    pub fn null_table(&self) -> Result<Table, BadSample> {
+    pub fn null_table(&self) -> Result<MeasurementTable, BadSample> {
         self.constant_table(&Recipe::default())
     }
 
     /// The same for the artifact that answers every sample with the most typical source. It shows
     /// what a constant guess can get where a flat field, as for a fraction, is a poor one.
-    pub fn typical_table(&self) -> Result<Option<Table>, BadSample> {
+    pub fn typical_table(&self) -> Result<Option<MeasurementTable>, BadSample> {
         self.most_typical().map(|source| self.constant_table(&Recipe::copy_of(source))).transpose()
     }
 
-    fn constant_table(&self, recipe: &Recipe) -> Result<Table, BadSample> {
+    fn constant_table(&self, recipe: &Recipe) -> Result<MeasurementTable, BadSample> {
         let table = self.measure_ranked(vec![Ok(&self.forge(|_| recipe.clone()))])?.remove(0);
         self.reference.clear();
         Ok(table)
@@ -77,7 +77,7 @@ impl Stock<'_> {
     pub fn corrupted_tables(
         &self,
         artifact: Result<&dyn Source, ReadError>,
-    ) -> Result<Vec<Table>, BadSample> {
+    ) -> Result<Vec<MeasurementTable>, BadSample> {
         let shelf = match artifact {
             Ok(source) => Shelf::new(&self.subject.object.schema, source),
             Err(fault) => return self.measure_ranked(vec![Err(fault); Corruption::ALL.len()]),
@@ -93,13 +93,13 @@ impl Stock<'_> {
     fn measure_ranked(
         &self,
         artifacts: Vec<Result<&dyn Source, ReadError>>,
-    ) -> Result<Vec<Table>, BadSample> {
+    ) -> Result<Vec<MeasurementTable>, BadSample> {
         let subject = self.subject;
         let samples =
             Role::JUDGED.iter().flat_map(|&role| subject.samples.positions(role)).sorted();
         let plan = Plan::of_object(&subject.object);
         let shared = Shared { reference: None, inputs: Some(self.inputs) };
-        let evaluator = Evaluator::new(&plan, Budget::default(), shared, artifacts);
+        let evaluator = Evaluator::new(&plan, MemoryBudget::default(), shared, artifacts);
         Ok(evaluator.tables(samples.as_slice(), false, subject.reference.ids.len())?.1)
     }
 }

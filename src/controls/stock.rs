@@ -1,7 +1,7 @@
 //! The references from which one object's controls are made.
 
 use common::random::Stream;
-use engine::{BadSample, Budget, Evaluator, Shared, Source, Table};
+use engine::{BadSample, Evaluator, MeasurementTable, MemoryBudget, Shared, Source};
 use itertools::Itertools;
 use lang::plan::{Origin, Plan};
 use rayon::prelude::*;
@@ -21,7 +21,7 @@ pub(crate) struct Stock<'a> {
     pub(super) inputs: &'a dyn Source,
     /// One fit or validation sample from each group, less any that repeats another.
     pub(super) sources: Vec<usize>,
-    pub(super) truths: Table,
+    pub(super) truths: MeasurementTable,
     /// By field. With no sources, they are those of the ranked references.
     pub(super) moments: Vec<Moments>,
     pub(super) account: Account,
@@ -103,11 +103,11 @@ fn truths(
     reference: &dyn Source,
     inputs: &dyn Source,
     samples: &[usize],
-) -> Result<Table, BadSample> {
+) -> Result<MeasurementTable, BadSample> {
     let plan = Plan::of_object(&subject.object);
     let shared = Shared { reference: Some(reference), inputs: Some(inputs) };
     let samples = samples.iter().copied().sorted().collect_vec();
-    let evaluator = Evaluator::new(&plan, Budget::default(), shared, vec![]);
+    let evaluator = Evaluator::new(&plan, MemoryBudget::default(), shared, vec![]);
     let (truths, _) = evaluator.tables(&samples, false, subject.reference.ids.len())?;
     for (claim, contract) in subject.object.applicable().enumerate() {
         if let Some(&sample) = samples.iter().find(|&&at| truths.column(claim).get(at).is_err()) {

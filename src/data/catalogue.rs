@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use common::diagnostic::{Diagnostic, sentence};
-use lang::contract::{Label, Layout, Schema, Slot, Windows};
+use lang::contract::{FileLabel, Layout, Schema, Slot, Windows};
 use store::{Container, Fault, Format};
 
 use super::locate::{Contents, IDS, MOST_SAMPLES, find_slot, label, subset_without_ids};
@@ -20,7 +20,7 @@ pub(crate) enum Grouping {
     File,
     /// The trajectories at the same place in each file, which may share an initial condition.
     Index,
-    Label(Label),
+    Label(FileLabel),
 }
 
 #[derive(Clone, Copy, Hash)]

@@ -1,7 +1,7 @@
 //! Turns a region of the grid into a box of a dataset.
 
 use engine::Strides;
-use lang::contract::{Layout, Region, Slot};
+use lang::contract::{GridRegion, Layout, Slot};
 use store::Run;
 
 use super::catalogue::Address;
@@ -15,7 +15,7 @@ const MOST_WASTE: usize = 32;
 
 impl Fit<'_> {
     /// Where one sample's region lies along a dimension of length `len`.
-    fn run(&self, slot: Slot, len: usize, region: &Region, address: Address) -> Run {
+    fn run(&self, slot: Slot, len: usize, region: &GridRegion, address: Address) -> Run {
         let (axis, range) = match slot {
             Slot::Sample => return Run::over(address.row..address.row + 1),
             Slot::Index(index) => return Run::over(index..index + 1),
@@ -34,13 +34,13 @@ impl Fit<'_> {
     }
 
     /// One sample's region, and nothing more.
-    pub fn runs(&self, shape: &[usize], region: &Region, address: Address) -> Vec<Run> {
+    pub fn runs(&self, shape: &[usize], region: &GridRegion, address: Address) -> Vec<Run> {
         let dimensions = self.layout.slots.iter().zip(shape);
         dimensions.map(|(&slot, &len)| self.run(slot, len, region, address)).collect()
     }
 
     /// The box to read for one sample's region, and where the region lies in it.
-    pub fn cut(&self, shape: &[usize], region: &Region, address: Address) -> Cut {
+    pub fn cut(&self, shape: &[usize], region: &GridRegion, address: Address) -> Cut {
         let mut cut =
             Cut { runs: vec![], offset: 0, strides: Strides::default(), steps: vec![], size: 1 };
         let mut wanted_size = 1;

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use common::ReadError;
 use engine::{ChunkLayout, Element, Placement, Source, Values};
 use itertools::Itertools;
-use lang::contract::{FieldId, Label, Layout, Region, Schema, Slot};
+use lang::contract::{FieldId, FileLabel, GridRegion, Layout, Schema, Slot};
 use store::{Container, Dataset, Fault};
 
 use super::artifact::{self, Artifact};
@@ -215,7 +215,7 @@ impl<'a> Files<'a> {
 
     fn read_labels(
         &self,
-        source: &Label,
+        source: &FileLabel,
         addresses: &[Address],
         into: &mut Values,
     ) -> Result<(), Fault> {
@@ -240,7 +240,7 @@ impl<'a> Files<'a> {
         &self,
         field: FieldId,
         addresses: &[Address],
-        region: &Region,
+        region: &GridRegion,
         first: &Cut,
         into: &mut Values,
     ) -> Result<(), Fault> {
@@ -283,7 +283,7 @@ impl<'a> Files<'a> {
         &self,
         field: FieldId,
         samples: &[usize],
-        region: &Region,
+        region: &GridRegion,
         into: &mut Values,
     ) -> Result<Vec<Placement>, Fault> {
         let addresses: Vec<_> =
@@ -327,7 +327,7 @@ impl Source for Files<'_> {
         &self,
         field: FieldId,
         samples: &[usize],
-        region: &Region,
+        region: &GridRegion,
         into: &mut Values,
     ) -> Result<Vec<Placement>, ReadError> {
         common::interrupt::checkpoint();

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use common::diagnostic::{Diagnostic, sentence};
-use lang::contract::{Axis, Layout, Schema, Spacing, Table};
+use lang::contract::{Axis, GridTable, Layout, Schema, Spacing};
 use ndarray::ArrayD;
 use store::{Container, Dataset, Fault, Format, Run, format};
 
@@ -30,11 +30,11 @@ pub(crate) fn read_dataset(path: &Path, dataset: &str) -> Result<ArrayD<f64>, Di
 /// The first `shape` entries along each dimension.
 fn read_box(dataset: &Dataset, shape: &[usize]) -> Result<Vec<f64>, Fault> {
     let size = shape.iter().copied().fold(1, usize::saturating_mul);
-    if !(1..=Table::MOST_POINTS).contains(&size) {
+    if !(1..=GridTable::MOST_POINTS).contains(&size) {
         return Err(format!(
             "`{}` has {size} values; a grid's dataset has 1 to {}",
             dataset.path,
-            Table::MOST_POINTS
+            GridTable::MOST_POINTS
         ));
     }
     let runs: Vec<_> = shape.iter().map(|&len| Run::over(0..len)).collect();

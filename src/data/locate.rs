@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use common::diagnostic::listing;
 use itertools::Itertools;
-use lang::contract::{Label, Layout, Schema, Slot};
+use lang::contract::{FileLabel, Layout, Schema, Slot};
 use store::{Container, Fault, format, sample_id};
 
 use super::shape::{Fit, Kind};
@@ -138,13 +138,13 @@ pub(super) fn groups(file: &dyn Container, layout: &Layout) -> Result<Vec<String
     Ok(names.into_iter().map(|(_, name)| name).collect())
 }
 
-pub(super) fn label(file: &dyn Container, path: &Path, label: &Label) -> Result<String, Fault> {
+pub(super) fn label(file: &dyn Container, path: &Path, label: &FileLabel) -> Result<String, Fault> {
     match label {
-        Label::Attribute(name) => {
+        FileLabel::Attribute(name) => {
             let only = file.attribute(name)?.into_iter().exactly_one();
             only.map_err(|_| format!("the attribute `{name}` is not one number or text"))
         }
-        Label::Name(pattern) => part_of_name(path, pattern),
+        FileLabel::Name(pattern) => part_of_name(path, pattern),
     }
 }
 

@@ -6,7 +6,7 @@ use ndarray::{Array2, Array4, ArrayView4, s};
 use rand::{Rng, RngExt};
 use rayon::prelude::*;
 
-use super::solver::{Order, Tank};
+use super::solver::{Scheme, Tank};
 
 /// The tank reaches this many metres from its centre to each wall.
 pub(super) const HALF_WIDTH: f64 = 2.5;
@@ -71,11 +71,11 @@ fn spacing(cells: usize) -> f64 {
 }
 
 /// Breaks each dam on a grid of `cells` by `cells` and records every frame.
-pub(super) fn simulate(dams: &[Dam], cells: usize, order: Order) -> Depths {
+pub(super) fn simulate(dams: &[Dam], cells: usize, scheme: Scheme) -> Depths {
     let mut depths = Depths::zeros((dams.len(), FRAMES, cells, cells));
     let trajectories: Vec<_> = depths.outer_iter_mut().collect();
     trajectories.into_par_iter().zip(dams).for_each(|(mut trajectory, dam)| {
-        let mut tank = Tank::still(&dam.initial_depth(cells), spacing(cells), order);
+        let mut tank = Tank::still(&dam.initial_depth(cells), spacing(cells), scheme);
         for (index, mut frame) in trajectory.outer_iter_mut().enumerate() {
             tank.advance_to(HORIZON * index as f64 / (FRAMES - 1) as f64);
             frame.assign(&tank.depth().mapv(|depth| depth as f32));

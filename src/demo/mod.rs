@@ -16,7 +16,7 @@ use common::diagnostic::Diagnostic;
 use dam::Dam;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use solver::Order;
+use solver::Scheme;
 
 const STUDY: &str = include_str!("study.toml");
 const CONTRACTS: &str = include_str!("dam_break.claim");
@@ -48,7 +48,7 @@ pub(crate) fn write(dir: &Path) -> Result<PathBuf, Diagnostic> {
     let dams: Vec<Dam> = roles.iter().map(|_| Dam::draw(&mut rng)).collect();
     files::write_samples(&dir.join("samples.csv"), &roles, &dams)?;
 
-    let reference = dam::simulate(&dams, dam::CELLS, Order::Second);
+    let reference = dam::simulate(&dams, dam::CELLS, Scheme::Second);
     files::write_reference(&dir.join("reference.h5"), reference.view())?;
 
     let (fit, held_out) = dams.split_at(FIT);

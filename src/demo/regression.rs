@@ -6,11 +6,11 @@ use nalgebra::{DMatrix, RowDVector};
 const RIDGE: f64 = 1e-6;
 
 /// An affine map from features to targets, fitted by least squares.
-pub(super) struct Regression {
+pub(super) struct AffineFit {
     weights: DMatrix<f64>,
 }
 
-impl Regression {
+impl AffineFit {
     pub fn fit(features: &DMatrix<f64>, targets: &DMatrix<f64>) -> Self {
         let design = with_intercept(features);
         let ridge =
@@ -73,7 +73,7 @@ mod tests {
     fn regression_recovers_an_affine_map() {
         let map = DMatrix::from_row_slice(2, 3, &[1.0, -2.0, 0.0, 0.5, 3.0, -1.0]);
         let features = DMatrix::from_row_slice(4, 2, &[0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 2.0, 3.0]);
-        let regression = Regression::fit(&features, &(&features * &map).add_scalar(7.0));
+        let regression = AffineFit::fit(&features, &(&features * &map).add_scalar(7.0));
 
         let unseen = DMatrix::from_row_slice(1, 2, &[-1.0, 2.0]);
         let expected = DMatrix::from_row_slice(1, 3, &[7.0, 15.0, 5.0]);

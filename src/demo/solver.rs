@@ -13,7 +13,7 @@ const COURANT: f64 = 0.8;
 
 /// How the water is taken to vary inside a cell.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Order {
+pub(super) enum Scheme {
     /// Not at all, which smears a bore over many cells.
     First,
     /// Along a limited slope.
@@ -24,16 +24,16 @@ pub(super) enum Order {
 pub(super) struct Tank {
     cells: Array2<Water>,
     spacing: f64,
-    order: Order,
+    scheme: Scheme,
     time: f64,
     axes: [Axis; 2],
 }
 
 impl Tank {
     /// Motionless water of the given positive depth, at time zero.
-    pub fn still(depth: &Array2<f64>, spacing: f64, order: Order) -> Self {
+    pub fn still(depth: &Array2<f64>, spacing: f64, scheme: Scheme) -> Self {
         let cells = depth.mapv(|depth| Water { depth, ..Water::default() });
-        Self { cells, spacing, order, time: 0.0, axes: [Axis(0), Axis(1)] }
+        Self { cells, spacing, scheme, time: 0.0, axes: [Axis(0), Axis(1)] }
     }
 
     pub fn depth(&self) -> Array2<f64> {
@@ -67,9 +67,9 @@ impl Tank {
             line.push(face_axis(lane[last]).mirrored());
 
             edges.clear();
-            edges.extend(line.windows(3).map(|near| match self.order {
-                Order::First => Edges { back: near[1], front: near[1] },
-                Order::Second => Edges::half_a_step_on(near[0], near[1], near[2], ratio),
+            edges.extend(line.windows(3).map(|near| match self.scheme {
+                Scheme::First => Edges { back: near[1], front: near[1] },
+                Scheme::Second => Edges::half_a_step_on(near[0], near[1], near[2], ratio),
             }));
 
             fluxes.clear();
@@ -193,10 +193,10 @@ impl Mul<f64> for Water {
 mod tests {
     use super::*;
 
-    const ORDERS: [Order; 2] = [Order::First, Order::Second];
+    const SCHEMES: [Scheme; 2] = [Scheme::First, Scheme::Second];
 
-    fn depth_at(time: f64, initial: &Array2<f64>, spacing: f64, order: Order) -> Array2<f64> {
-        let mut tank = Tank::still(initial, spacing, order);
+    fn depth_at(time: f64, initial: &Array2<f64>, spacing: f64, scheme: Scheme) -> Array2<f64> {
+        let mut tank = Tank::still(initial, spacing, scheme);
         tank.advance_to(time);
         tank.depth()
     }
@@ -204,8 +204,8 @@ mod tests {
     #[test]
     fn a_lake_at_rest_stays_at_rest() {
         let lake = Array2::from_elem((6, 9), 1.3);
-        for order in ORDERS {
-            assert_eq!(depth_at(1.0, &lake, 0.1, order), lake);
+        for scheme in SCHEMES {
+            assert_eq!(depth_at(1.0, &lake, 0.1, scheme), lake);
         }
     }
 
@@ -213,8 +213,8 @@ mod tests {
     fn no_water_is_lost_over_many_reflections() {
         let initial =
             Array2::from_shape_fn((12, 16), |(i, j)| if i < 4 && j < 7 { 2.0 } else { 1.0 });
-        for order in ORDERS {
-            let depth = depth_at(3.0, &initial, 0.1, order);
+        for scheme in SCHEMES {
+            let depth = depth_at(3.0, &initial, 0.1, scheme);
             assert!(depth[[0, 0]] < 1.5, "the water should have spread");
             assert!((depth.sum() - initial.sum()).abs() < 1e-10);
         }
@@ -233,13 +233,13 @@ mod tests {
         let along_x =
             Array2::from_shape_fn((2 * dam, 1), |(i, _)| if i < dam { upstream } else { 1.0 });
         for initial in [along_x.t().to_owned(), along_x] {
-            for order in ORDERS {
-                let depth = depth_at(time, &initial, spacing, order).into_flat();
-                assert!((depth[dam] - plateau).abs() < 2e-3, "{order:?}: {}", depth[dam]);
+            for scheme in SCHEMES {
+                let depth = depth_at(time, &initial, spacing, scheme).into_flat();
+                assert!((depth[dam] - plateau).abs() < 2e-3, "{scheme:?}: {}", depth[dam]);
 
                 let flooded = depth.iter().filter(|&&depth| depth > (plateau + 1.0) / 2.0).count();
                 let bore = (flooded - dam) as f64 * spacing;
-                assert!((bore - bore_speed * time).abs() < spacing, "{order:?}: {bore}");
+                assert!((bore - bore_speed * time).abs() < spacing, "{scheme:?}: {bore}");
             }
         }
     }

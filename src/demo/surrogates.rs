@@ -9,8 +9,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::dam::{CELLS, Dam, Depths, FRAMES, predicted_frames, simulate};
-use super::regression::{PrincipalComponents, Regression};
-use super::solver::Order;
+use super::regression::{AffineFit, PrincipalComponents};
+use super::solver::Scheme;
 
 /// Reference cells along each side of a coarse cell.
 const COARSENING: usize = 2;
@@ -36,7 +36,7 @@ impl<'a> FitRole<'a> {
 
     /// Regresses the depth in every cell and frame on `features`, then predicts for `dams`.
     fn regress(&self, features: impl Fn(&[Dam]) -> DMatrix<f64>, dams: &[Dam]) -> Depths {
-        let rows = Regression::fit(&features(self.dams), &self.targets).predict(&features(dams));
+        let rows = AffineFit::fit(&features(self.dams), &self.targets).predict(&features(dams));
         Depths::from_shape_fn((dams.len(), FRAMES - 1, CELLS, CELLS), |(sample, frame, i, j)| {
             rows[(sample, (frame * CELLS + i) * CELLS + j)] as f32
         })
@@ -46,7 +46,7 @@ impl<'a> FitRole<'a> {
 /// The reference scheme on a coarser grid. Each coarse cell fills the fine cells it covers, which
 /// neither adds nor loses water.
 pub(super) fn coarse_grid(dams: &[Dam]) -> Depths {
-    let coarse = simulate(dams, CELLS / COARSENING, Order::Second);
+    let coarse = simulate(dams, CELLS / COARSENING, Scheme::Second);
     let coarse = predicted_frames(coarse.view());
     Depths::from_shape_fn((dams.len(), FRAMES - 1, CELLS, CELLS), |(sample, frame, i, j)| {
         coarse[[sample, frame, i / COARSENING, j / COARSENING]]
@@ -55,7 +55,7 @@ pub(super) fn coarse_grid(dams: &[Dam]) -> Depths {
 
 /// The reference grid, with no slopes inside the cells.
 pub(super) fn first_order(dams: &[Dam]) -> Depths {
-    predicted_frames(simulate(dams, CELLS, Order::First).view()).as_standard_layout().into_owned()
+    predicted_frames(simulate(dams, CELLS, Scheme::First).view()).as_standard_layout().into_owned()
 }
 
 /// A linear map from the leading principal components of the initial depth.

@@ -4,7 +4,7 @@
 mod outlook;
 mod truths;
 
-use engine::Table;
+use engine::MeasurementTable;
 use itertools::Itertools;
 use lang::contract::{Contract, Criterion, Object};
 pub(crate) use outlook::Outlook;
@@ -16,13 +16,13 @@ use crate::study::{Method, Role, Study, Subject};
 
 /// An object's measurements of its validation samples.
 pub(crate) struct Validation {
-    pub reference: Table,
+    pub reference: MeasurementTable,
     /// By run.
     pub artifacts: Vec<HeldRows>,
 }
 
 pub(crate) struct HeldRows {
-    pub table: Table,
+    pub table: MeasurementTable,
     /// The positions of the validation samples that the file holds, ascending.
     pub held: Vec<usize>,
 }

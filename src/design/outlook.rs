@@ -1,6 +1,6 @@
 //! A method's support, with the validation samples standing in for both calibration and evaluation.
 
-use engine::Table;
+use engine::MeasurementTable;
 use itertools::Itertools;
 use lang::contract::quantile;
 
@@ -39,7 +39,11 @@ pub(super) fn expected(
     })
 }
 
-fn of_run(stratum: &Stratum, predictions: &HeldRows, reference: &Table) -> Option<Expected> {
+fn of_run(
+    stratum: &Stratum,
+    predictions: &HeldRows,
+    reference: &MeasurementTable,
+) -> Option<Expected> {
     let (criterion, artifact) = (stratum.criterion, &predictions.table);
     let samples = stratum.samples.iter();
     let samples = samples.filter(|own| predictions.held.binary_search(&own.position).is_ok());

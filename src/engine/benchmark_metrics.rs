@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use common::ReadError;
 use itertools::{Itertools, izip};
-use lang::contract::{AxisId, FieldId, Region, Schema};
+use lang::contract::{AxisId, FieldId, GridRegion, Schema};
 use ndarray::{Array2, ArrayD, ArrayViewD, Axis, Dimension, aview1, s};
 use rayon::prelude::*;
 use rustfft::num_complex::Complex64;
@@ -46,7 +46,7 @@ const BOUNDARY: usize = 4;
 const SPECTRUM: usize = 5;
 
 /// For each field, a row per frame.
-type Sums = Vec<Array2<f64>>;
+type FrameSums = Vec<Array2<f64>>;
 
 /// An artifact is absent if any of its samples is invalid.
 pub fn benchmark_metrics(
@@ -55,7 +55,7 @@ pub fn benchmark_metrics(
     artifacts: &[Option<&dyn Source>],
     samples: &[usize],
 ) -> Result<Vec<BenchmarkMetrics>, ReadError> {
-    let Some(grid) = Grid::of(schema) else { return Ok(vec![UNDEFINED; artifacts.len()]) };
+    let Some(grid) = MetricGrid::of(schema) else { return Ok(vec![UNDEFINED; artifacts.len()]) };
     let sound = artifacts.iter().flatten().copied().collect_vec();
     let mut totals = vec![grid.zeros(); sound.len()];
     // Samples are added in order, so that the threads do not change the last digits.
@@ -76,7 +76,7 @@ pub fn benchmark_metrics(
 }
 
 /// Adds a sample's sums to the totals, except that the largest error is a maximum.
-fn accumulate(totals: &mut Sums, sample: Sums) {
+fn accumulate(totals: &mut FrameSums, sample: FrameSums) {
     for (total, mut part) in totals.iter_mut().zip(sample) {
         for (total, part) in total.column_mut(LARGEST).iter_mut().zip(part.column(LARGEST)) {
             *total = total.max(*part);
@@ -86,7 +86,7 @@ fn accumulate(totals: &mut Sums, sample: Sums) {
     }
 }
 
-struct Grid<'a> {
+struct MetricGrid<'a> {
     schema: &'a Schema,
     time: Option<AxisId>,
     space: Vec<AxisId>,
@@ -94,7 +94,7 @@ struct Grid<'a> {
     shells: usize,
 }
 
-impl<'a> Grid<'a> {
+impl<'a> MetricGrid<'a> {
     /// The metrics are defined for fields on one whole grid of up to three dimensions.
     fn of(schema: &'a Schema) -> Option<Self> {
         let axes = schema
@@ -123,7 +123,7 @@ impl<'a> Grid<'a> {
         self.space.iter().map(|&axis| self.schema.axes[axis].len()).product()
     }
 
-    fn zeros(&self) -> Sums {
+    fn zeros(&self) -> FrameSums {
         self.schema
             .answers()
             .map(|_| Array2::zeros((self.frames().len(), SPECTRUM + self.shells)))
@@ -135,7 +135,7 @@ impl<'a> Grid<'a> {
         reference: &dyn Source,
         artifacts: &[&dyn Source],
         sample: usize,
-    ) -> Result<Vec<Sums>, ReadError> {
+    ) -> Result<Vec<FrameSums>, ReadError> {
         let mut sums = vec![self.zeros(); artifacts.len()];
         let frames = self.frames();
         let at_once = (MOST_VALUES / self.points()).max(1);
@@ -168,7 +168,7 @@ impl<'a> Grid<'a> {
         sample: usize,
         frames: &Range<usize>,
     ) -> Result<ArrayD<f64>, ReadError> {
-        let region: Region = std::array::from_fn(|id| match self.schema.axes.get(id) {
+        let region: GridRegion = std::array::from_fn(|id| match self.schema.axes.get(id) {
             Some(_) if Some(id) == self.time => frames.clone(),
             Some(axis) => 0..axis.len(),
             None => 0..1,
@@ -201,7 +201,7 @@ impl<'a> Grid<'a> {
     }
 
     /// In three dimensions PDEBench adds up the fields before it takes the root.
-    fn root_boundaries(&self, sums: &mut Sums) {
+    fn root_boundaries(&self, sums: &mut FrameSums) {
         let together = match self.space.len() {
             3 => sums.iter().map(|field| field.column(BOUNDARY).to_owned()).reduce(|a, b| a + b),
             _ => None,
@@ -235,7 +235,7 @@ impl<'a> Grid<'a> {
         }
     }
 
-    fn metrics(&self, sums: &Sums, samples: f64) -> BenchmarkMetrics {
+    fn metrics(&self, sums: &FrameSums, samples: f64) -> BenchmarkMetrics {
         let mean = |columns: Range<usize>, finish: &dyn Fn(f64) -> f64| {
             let values = sums
                 .iter()

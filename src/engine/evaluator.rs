@@ -7,8 +7,8 @@ use itertools::Itertools;
 use lang::plan::{Origin, Plan};
 use rayon::prelude::*;
 
-use crate::interpreter::{Budget, Interpreter, Job, Schedule, Shared};
-use crate::table::{Rows, Table};
+use crate::interpreter::{Interpreter, Job, MemoryBudget, Schedule, Shared};
+use crate::table::{MeasurementTable, Rows};
 use crate::{Source, row};
 /// Samples to measure together.
 pub struct Batch {
@@ -31,22 +31,22 @@ pub struct BadSample {
 /// Takes the rows of the reference (`None`) or of an artifact, as they are finished.
 pub type Receiver<'a> = dyn Fn(Option<usize>, Rows) + Sync + 'a;
 
-type Artifact<'a> = (&'a dyn Source, [Schedule; 2]);
+type ScheduledArtifact<'a> = (&'a dyn Source, [Schedule; 2]);
 
 /// A plan, set up for an object's files.
 pub struct Evaluator<'a> {
     plan: &'a Plan,
-    budget: Budget,
+    budget: MemoryBudget,
     shared: Shared<'a>,
     /// Each file's schedules: without accuracy, and with.
     reference: Option<[Schedule; 2]>,
-    artifacts: Vec<Result<Artifact<'a>, ReadError>>,
+    artifacts: Vec<Result<ScheduledArtifact<'a>, ReadError>>,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(
         plan: &'a Plan,
-        budget: Budget,
+        budget: MemoryBudget,
         shared: Shared<'a>,
         artifacts: Vec<Result<&'a dyn Source, ReadError>>,
     ) -> Self {
@@ -109,7 +109,7 @@ impl<'a> Evaluator<'a> {
         samples: &[usize],
         with_accuracy: bool,
         len: usize,
-    ) -> Result<(Table, Vec<Table>), BadSample> {
+    ) -> Result<(MeasurementTable, Vec<MeasurementTable>), BadSample> {
         self.watched_tables(samples, with_accuracy, len, &|_| ())
     }
 
@@ -120,7 +120,7 @@ impl<'a> Evaluator<'a> {
         with_accuracy: bool,
         len: usize,
         advance: &(dyn Fn(usize) + Sync),
-    ) -> Result<(Table, Vec<Table>), BadSample> {
+    ) -> Result<(MeasurementTable, Vec<MeasurementTable>), BadSample> {
         let batch = |samples: &[usize]| Batch {
             samples: samples.to_vec(),
             reference: self.reference.is_some(),
@@ -128,7 +128,7 @@ impl<'a> Evaluator<'a> {
             with_accuracy,
         };
         let batches = self.group(samples).into_iter().map(batch).collect_vec();
-        let empty = || Table::new(len, self.plan.coordinates.len());
+        let empty = || MeasurementTable::new(len, self.plan.coordinates.len());
         let tables = Mutex::new((empty(), self.artifacts.iter().map(|_| empty()).collect_vec()));
         let receive = |artifact: Option<usize>, rows| {
             let (reference, artifacts) =

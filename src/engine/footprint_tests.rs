@@ -4,11 +4,11 @@ use common::diagnostic::{self, Diagnostics};
 use common::random::Stream;
 use itertools::Itertools;
 use lang::check::Namespace;
-use lang::contract::{Object, Region};
+use lang::contract::{GridRegion, Object};
 use lang::plan::{Footprint, Plan};
 use ndarray::{ArrayD, Dimension, IxDyn};
 
-use crate::{Budget, Evaluator, Memory, Shared, Table, View};
+use crate::{Evaluator, FloatView, MeasurementTable, Memory, MemoryBudget, Shared};
 
 /// Of the predicted frames.
 const SHAPE: [usize; 3] = [3, 6, 5];
@@ -43,14 +43,15 @@ fn object(mask: &str, coordinate: &str) -> Object {
            focal [0, 1]\nevidence conformal(90%)\n}}"
     );
     let mut diagnostics = Diagnostics::default();
-    let mut objects = Namespace::new(&[diagnostic::Source::new("test", &text)], &mut diagnostics)
-        .check_all(&mut diagnostics);
+    let mut objects =
+        Namespace::new(&[diagnostic::SourceText::new("test", &text)], &mut diagnostics)
+            .check_all(&mut diagnostics);
     assert!(diagnostics.gate().is_ok(), "{diagnostics}");
     objects.remove(0)
 }
 
 /// Measures a sample for each cell, which is wrong in that cell alone. The reference comes first.
-fn measure(object: &Object, plan: &Plan) -> (Table, Table) {
+fn measure(object: &Object, plan: &Plan) -> (MeasurementTable, MeasurementTable) {
     let mut stream = Stream::new(0, 0);
     let field = ArrayD::from_shape_simple_fn(IxDyn(&SHAPE), || stream.uniform());
     let reference = field.broadcast(IxDyn(&[&[CELLS], &SHAPE[..]].concat())).unwrap().to_owned();
@@ -60,11 +61,11 @@ fn measure(object: &Object, plan: &Plan) -> (Table, Table) {
     }
     let [reference, artifact] = [&reference, &artifact].map(|values| Memory {
         schema: &object.schema,
-        fields: vec![Some(View::Double(values.view()))],
+        fields: vec![Some(FloatView::Double(values.view()))],
         starts_at_zero: false,
     });
     let shared = Shared { reference: Some(&reference), inputs: None };
-    let evaluator = Evaluator::new(plan, Budget::default(), shared, vec![Ok(&artifact)]);
+    let evaluator = Evaluator::new(plan, MemoryBudget::default(), shared, vec![Ok(&artifact)]);
     let (truths, mut tables) = evaluator.tables(&(0..CELLS).collect_vec(), false, CELLS).unwrap();
     (truths, tables.remove(0))
 }
@@ -81,7 +82,7 @@ fn a_footprint_has_the_cells_that_move_the_coordinate() {
             let context = format!("{coordinate} at {:?} with `{mask}`", cell.slice());
             let moves = estimates.column(0).truth(sample) != truths.column(0).truth(sample);
             let point = [cell[0] + 1, cell[1], cell[2], 0, 0, 0];
-            let region: Region = point.map(|index| index..index + 1);
+            let region: GridRegion = point.map(|index| index..index + 1);
             let expected = Some(f64::from(moves));
             assert_eq!(footprints[0].over(0, &region).uniform(), expected, "{context}");
             // A sample that is wrong in a masked cell has no error, and so no share.

@@ -13,8 +13,8 @@ mod values;
 
 pub use benchmark_metrics::{BENCHMARK_METRICS, BenchmarkMetrics, benchmark_metrics};
 pub use evaluator::{BadSample, Batch, Evaluator};
-pub use interpreter::{Budget, Shared};
-pub use memory::{Memory, View};
-pub use source::{ChunkLayout, Order, Placement, Source, Strides, read_array};
-pub use table::{Column, Measured, Rows, Table, is_same_measurement};
-pub use values::{Array, Element, Values};
+pub use interpreter::{MemoryBudget, Shared};
+pub use memory::{FloatView, Memory};
+pub use source::{AxisOrder, ChunkLayout, Placement, Source, Strides, read_array};
+pub use table::{Column, Measured, MeasurementTable, Rows, is_same_measurement};
+pub use values::{Element, ValueSlice, Values};

@@ -1,29 +1,29 @@
 //! Arrays that a program already holds.
 
 use common::ReadError;
-use lang::contract::{AxisId, FieldId, Region, Schema};
+use lang::contract::{AxisId, FieldId, GridRegion, Schema};
 use ndarray::{ArrayViewD, ArrayViewMut, Axis, Slice};
 
 use crate::{ChunkLayout, Element, Placement, Source, Values};
 
 #[derive(Clone, Debug)]
-pub enum View<'a> {
+pub enum FloatView<'a> {
     Single(ArrayViewD<'a, f32>),
     Double(ArrayViewD<'a, f64>),
 }
 
-impl View<'_> {
-    pub fn reborrow(&self) -> View<'_> {
+impl FloatView<'_> {
+    pub fn reborrow(&self) -> FloatView<'_> {
         match self {
-            View::Single(view) => View::Single(view.view()),
-            View::Double(view) => View::Double(view.view()),
+            FloatView::Single(view) => FloatView::Single(view.view()),
+            FloatView::Double(view) => FloatView::Double(view.view()),
         }
     }
 
     pub fn shape(&self) -> &[usize] {
         match self {
-            View::Single(view) => view.shape(),
-            View::Double(view) => view.shape(),
+            FloatView::Single(view) => view.shape(),
+            FloatView::Double(view) => view.shape(),
         }
     }
 }
@@ -31,7 +31,7 @@ impl View<'_> {
 /// One array per field, with the samples first and then the field's axes as declared.
 pub struct Memory<'a> {
     pub schema: &'a Schema,
-    pub fields: Vec<Option<View<'a>>>,
+    pub fields: Vec<Option<FloatView<'a>>>,
     /// Whether a short time axis lacks the predicted frames, rather than the given ones.
     pub starts_at_zero: bool,
 }
@@ -42,7 +42,7 @@ impl Memory<'_> {
         view: &ArrayViewD<T>,
         axes: &[AxisId],
         samples: &[usize],
-        region: &Region,
+        region: &GridRegion,
         into: &mut Values,
     ) -> Result<(), ReadError> {
         let mut view = view.view();
@@ -80,13 +80,13 @@ impl Source for Memory<'_> {
         &self,
         field: FieldId,
         samples: &[usize],
-        region: &Region,
+        region: &GridRegion,
         into: &mut Values,
     ) -> Result<Vec<Placement>, ReadError> {
         let axes = &self.schema.fields[field].axes;
         match &self.fields[field] {
-            Some(View::Single(view)) => self.copy(view, axes, samples, region, into)?,
-            Some(View::Double(view)) => self.copy(view, axes, samples, region, into)?,
+            Some(FloatView::Single(view)) => self.copy(view, axes, samples, region, into)?,
+            Some(FloatView::Double(view)) => self.copy(view, axes, samples, region, into)?,
             None => {
                 return Err(ReadError::of_file(format!(
                     "there is no array for `{}`",

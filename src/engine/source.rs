@@ -1,16 +1,16 @@
 //! Where the arrays come from: files, arrays in memory, or values computed as they are read.
 
 use common::ReadError;
-use lang::contract::{AxisId, FieldId, MOST_AXES, Region};
+use lang::contract::{AxisId, FieldId, GridRegion, MOST_AXES};
 use ndarray::{ArrayD, ArrayView, ShapeBuilder};
 
-use crate::{Array, Element, Values};
+use crate::{Element, ValueSlice, Values};
 
 /// Steps through a buffer: one for the samples of a batch, then one for each axis.
 pub type Strides = [usize; 1 + MOST_AXES];
 
 /// Every axis, from the one that changes slowest.
-pub type Order = [AxisId; MOST_AXES];
+pub type AxisOrder = [AxisId; MOST_AXES];
 
 pub trait Source: Sync {
     /// How the values lie, so that they can be visited in that order.
@@ -22,7 +22,7 @@ pub trait Source: Sync {
         &self,
         field: FieldId,
         samples: &[usize],
-        region: &Region,
+        region: &GridRegion,
         into: &mut Values,
     ) -> Result<Vec<Placement>, ReadError>;
 }
@@ -32,7 +32,7 @@ pub fn read_array(
     source: &dyn Source,
     field: FieldId,
     sample: usize,
-    region: &Region,
+    region: &GridRegion,
     axes: &[AxisId],
 ) -> Result<ArrayD<f64>, ReadError> {
     fn widen<T: Element>(
@@ -49,8 +49,8 @@ pub fn read_array(
         let (lens, strides) =
             axes.iter().map(|&axis| (region[axis].len(), found.strides[1 + axis])).unzip();
         match values.array() {
-            Array::Single(values) => widen(&values[found.offset..], lens, strides),
-            Array::Double(values) => widen(&values[found.offset..], lens, strides),
+            ValueSlice::Single(values) => widen(&values[found.offset..], lens, strides),
+            ValueSlice::Double(values) => widen(&values[found.offset..], lens, strides),
         }
     });
     Ok(array.expect("a source places the field that it was asked for"))
@@ -58,7 +58,7 @@ pub fn read_array(
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ChunkLayout {
-    pub order: Order,
+    pub order: AxisOrder,
     /// The shape of what can only be read whole.
     pub chunk: [usize; MOST_AXES],
     /// How many samples one chunk holds.

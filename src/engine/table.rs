@@ -6,9 +6,9 @@ use common::ReadError;
 
 /// One object's tables.
 pub struct Measured {
-    pub reference: Table,
+    pub reference: MeasurementTable,
     /// By run.
-    pub artifacts: Vec<Table>,
+    pub artifacts: Vec<MeasurementTable>,
 }
 
 /// Whether two values differ by no more than another order of summation could explain, among
@@ -49,16 +49,16 @@ enum State {
 
 /// A row for each sample of one file, by the sample's place in the reference.
 #[derive(Clone)]
-pub struct Table {
+pub struct MeasurementTable {
     width: usize,
     values: Vec<f64>,
     states: Vec<State>,
     faults: HashMap<usize, ReadError>,
     /// For an artifact with an ensemble or an interval: the ends of what it holds likely.
-    spread: Option<Box<Table>>,
+    spread: Option<Box<MeasurementTable>>,
 }
 
-impl Table {
+impl MeasurementTable {
     pub fn new(samples: usize, claims: usize) -> Self {
         let width = claims + 1;
         Self {
@@ -84,15 +84,15 @@ impl Table {
         moved
     }
 
-    pub fn spread(&self) -> Option<&Table> {
+    pub fn spread(&self) -> Option<&MeasurementTable> {
         self.spread.as_deref()
     }
 
-    pub fn spread_mut(&mut self) -> Option<&mut Table> {
+    pub fn spread_mut(&mut self) -> Option<&mut MeasurementTable> {
         self.spread.as_deref_mut()
     }
 
-    pub fn set_spread(&mut self, spread: Table) {
+    pub fn set_spread(&mut self, spread: MeasurementTable) {
         self.spread = Some(Box::new(spread));
     }
 
@@ -172,7 +172,7 @@ impl Table {
 /// One claim's coordinate in one file, and no way to anything else.
 #[derive(Clone, Copy)]
 pub struct Column<'a> {
-    table: &'a Table,
+    table: &'a MeasurementTable,
     claim: usize,
 }
 

@@ -15,7 +15,7 @@ pub struct Values {
 struct Line([u8; 64]);
 
 #[derive(Clone, Copy)]
-pub enum Array<'a> {
+pub enum ValueSlice<'a> {
     Single(&'a [f32]),
     Double(&'a [f64]),
 }
@@ -38,10 +38,10 @@ impl Values {
         &mut bytemuck::cast_slice_mut(&mut self.lines)[..len]
     }
 
-    pub fn array(&self) -> Array<'_> {
+    pub fn array(&self) -> ValueSlice<'_> {
         match self.is_single {
-            true => Array::Single(bytemuck::cast_slice(&self.lines)),
-            false => Array::Double(bytemuck::cast_slice(&self.lines)),
+            true => ValueSlice::Single(bytemuck::cast_slice(&self.lines)),
+            false => ValueSlice::Double(bytemuck::cast_slice(&self.lines)),
         }
     }
 }

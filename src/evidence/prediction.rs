@@ -3,7 +3,7 @@
 //! A truth's score is the least radius whose region holds it. Calibration, verdicts and the audit
 //! know regions through this alone, so a new kind of region is one more case here.
 
-use engine::{Column, Table};
+use engine::{Column, MeasurementTable};
 use lang::contract::{Criterion, Interval};
 
 use super::sample::{Sample, worst_by_group};
@@ -91,7 +91,7 @@ pub(crate) struct Predictions<'a> {
 }
 
 impl<'a> Predictions<'a> {
-    pub fn of(criterion: Criterion, artifact: &'a Table) -> Self {
+    pub fn of(criterion: Criterion, artifact: &'a MeasurementTable) -> Self {
         let spread = criterion.spread_column.zip(artifact.spread());
         Self {
             estimates: artifact.column(criterion.coordinate_column),

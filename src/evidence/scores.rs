@@ -1,6 +1,6 @@
 //! How far each prediction is from its truth, as the radius that it would take to cover it.
 
-use engine::{Column, Table};
+use engine::{Column, MeasurementTable};
 use lang::contract::{Criterion, Object};
 
 use super::prediction::Predictions;
@@ -17,8 +17,8 @@ impl<'a> Scores<'a> {
     pub fn new(
         object: &Object,
         criterion: Criterion,
-        artifact: &'a Table,
-        reference: &'a Table,
+        artifact: &'a MeasurementTable,
+        reference: &'a MeasurementTable,
     ) -> Self {
         let columns = |member: Criterion| {
             (Predictions::of(member, artifact), reference.column(member.coordinate_column))

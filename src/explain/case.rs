@@ -1,6 +1,6 @@
 //! What is explained: one sample of one run, under one standard.
 
-use engine::Table;
+use engine::MeasurementTable;
 use itertools::Itertools;
 use lang::contract::{Contract, Standard};
 
@@ -19,8 +19,8 @@ pub(crate) struct Evidence<'a> {
     pub subject: &'a Subject,
     pub contract: &'a Contract,
     pub run: &'a Run,
-    pub artifact: &'a Table,
-    pub reference: &'a Table,
+    pub artifact: &'a MeasurementTable,
+    pub reference: &'a MeasurementTable,
 }
 
 impl<'a> Evidence<'a> {
@@ -133,7 +133,7 @@ impl<'a> Case<'a> {
     }
 
     /// The verdict on other measurements, or at another rate of selection.
-    pub fn judged_anew(&self, artifact: &Table, selection: &Standard) -> Verdict {
+    pub fn judged_anew(&self, artifact: &MeasurementTable, selection: &Standard) -> Verdict {
         let criterion = lang::contract::Criterion { standard: selection, ..self.trial().criterion };
         self.trial()
             .again(criterion, artifact, self.evidence.reference)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use common::diagnostic::Source;
+use common::diagnostic::SourceText;
 
 pub struct Benchmark {
     pub name: &'static str,
@@ -44,7 +44,7 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 }
 
 impl Benchmark {
-    pub fn schemas(&self) -> Arc<Source> {
-        Source::new(format!("<{}>/schemas.claim", self.name), self.schemas)
+    pub fn schemas(&self) -> Arc<SourceText> {
+        SourceText::new(format!("<{}>/schemas.claim", self.name), self.schemas)
     }
 }

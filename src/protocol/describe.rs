@@ -4,8 +4,8 @@ use itertools::Itertools;
 use lang::contract::{Axis, Contract, End, Guarantee, Interval, Object, Slot, Spacing, Standard};
 use serde_json::Value;
 
-use super::formula::{Formulas, fingerprint, number, rounded};
-use super::{Entries, Protocol, Section};
+use super::formula::{TermFormulas, fingerprint, number, rounded};
+use super::{Entries, Protocol, ProtocolPart};
 use crate::study::{
     Analysis, Bootstrap, Comparisons, Frontier, Method, Outline, Role, Samples, Spread, Study,
 };
@@ -43,8 +43,10 @@ impl Protocol {
         for (section, entries) in &frozen.0 {
             let is_known = protocol.0.contains_key(section);
             let is_unknown = match section {
-                Section::Samples(name) => !is_known && object(name).is_some(),
-                Section::Object(name) | Section::Contract(name, _) => is_known && waits(name),
+                ProtocolPart::Samples(name) => !is_known && object(name).is_some(),
+                ProtocolPart::Object(name) | ProtocolPart::Contract(name, _) => {
+                    is_known && waits(name)
+                }
                 _ => false,
             };
             if is_unknown {
@@ -59,14 +61,14 @@ impl Protocol {
         let settings = settings.as_object().into_iter().flatten();
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let entries = settings.map(|(key, value)| entry(key, text(value))).collect();
-        self.0.insert(Section::Bootstrap, entries);
+        self.0.insert(ProtocolPart::Bootstrap, entries);
         for own in methods {
-            self.0.insert(Section::Method(own.name.clone()), method(own));
+            self.0.insert(ProtocolPart::Method(own.name.clone()), method(own));
         }
     }
 
     fn add_comparisons(&mut self, comparisons: &Comparisons, methods: &[Method]) {
-        self.0.insert(Section::Analysis, analysis(&comparisons.analysis));
+        self.0.insert(ProtocolPart::Analysis, analysis(&comparisons.analysis));
         for board in &comparisons.boards {
             let mut entries = vec![
                 entry("methods", names(board.methods.iter().map(|&own| &methods[own].name))),
@@ -74,14 +76,16 @@ impl Protocol {
             ];
             entries.extend(board.claims.iter().map(|claims| entry("claims", names(claims.iter()))));
             entries.extend(board.is_headline.then(|| entry("headline", true)));
-            self.0.insert(Section::Leaderboard(board.name.clone()), entries);
+            self.0.insert(ProtocolPart::Leaderboard(board.name.clone()), entries);
         }
         for contrast in &comparisons.contrasts {
             let [first, second] = contrast.methods.map(|own| &methods[own].name);
             let name = format!("`{first}` minus `{second}` on `{}`", contrast.leaderboard);
             let bands = [("q_band", contrast.q_band), ("least_s", contrast.least_s)];
-            self.0
-                .insert(Section::Contrast(name), bands.map(|(k, v)| entry(k, number(v))).to_vec());
+            self.0.insert(
+                ProtocolPart::Contrast(name),
+                bands.map(|(k, v)| entry(k, number(v))).to_vec(),
+            );
         }
     }
 
@@ -89,9 +93,9 @@ impl Protocol {
         // Nothing is read of an object that is set aside, not even its grid.
         let is_judged = object.applicable().next().is_some() && object.waits_for.is_empty();
         let grid = if is_judged { schema(object) } else { vec![] };
-        self.0.insert(Section::Object(object.name.clone()), grid);
+        self.0.insert(ProtocolPart::Object(object.name.clone()), grid);
         for own in &object.contracts {
-            let section = Section::Contract(object.name.clone(), own.claim.clone());
+            let section = ProtocolPart::Contract(object.name.clone(), own.claim.clone());
             let mut entries = statement(own);
             if is_judged && own.not_applicable.is_none() {
                 entries.extend(meaning(object, own));
@@ -123,7 +127,7 @@ impl Protocol {
             entries.push((id.clone(), text));
         }
         entries.sort_by(|(a, _), (b, _)| natord::compare(a, b).then(a.cmp(b)));
-        self.0.insert(Section::Samples(object.name.clone()), entries);
+        self.0.insert(ProtocolPart::Samples(object.name.clone()), entries);
     }
 }
 
@@ -169,7 +173,7 @@ fn method(method: &Method) -> Entries {
 
 fn schema(object: &Object) -> Entries {
     let (schema, accuracy) = (&object.schema, &object.accuracy);
-    let formulas = Formulas::new(schema, &[]);
+    let formulas = TermFormulas::new(schema, &[]);
     let mut entries = vec![];
     for own in &schema.axes {
         entries.push(entry(format!("axis.{}", own.name), axis(own)));
@@ -232,7 +236,7 @@ fn statement(contract: &Contract) -> Entries {
 
 /// What decides its verdicts.
 fn meaning(object: &Object, contract: &Contract) -> Entries {
-    let formulas = Formulas::new(&object.schema, &contract.pilots);
+    let formulas = TermFormulas::new(&object.schema, &contract.pilots);
     let mut entries = vec![
         entry("coordinate", formulas.of(&contract.coordinate.term)),
         entry("unit", &contract.coordinate.unit),
@@ -261,7 +265,7 @@ fn meaning(object: &Object, contract: &Contract) -> Entries {
 }
 
 /// Its name, with the checked scale too. The written one counts, since it names a leaderboard.
-fn standard(standard: &Standard, formulas: &Formulas) -> String {
+fn standard(standard: &Standard, formulas: &TermFormulas) -> String {
     let mut standard = standard.clone();
     if let Guarantee::Conformal(conformal) = &mut standard.guarantee
         && let Some(scale) = &mut conformal.scale

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use common::diagnostic::count;
 use itertools::Itertools;
 
-use super::{Entries, Protocol, Section};
+use super::{Entries, Protocol, ProtocolPart};
 
 /// Of a change to thousands of samples, the first few tell the story.
 const MOST_DETAILS: usize = 10;
@@ -13,7 +13,7 @@ const MOST_DETAILS: usize = 10;
 const LONGEST_IN_LINE: usize = 70;
 
 /// One contract, method or other part that is not as it was.
-pub(crate) struct Change {
+pub(crate) struct Drift {
     /// As in "the method `FNO` has changed".
     pub what: String,
     /// Sentences that say from what to what.
@@ -21,14 +21,14 @@ pub(crate) struct Change {
 }
 
 impl Protocol {
-    pub fn changes_since(&self, earlier: &Protocol) -> Vec<Change> {
+    pub fn changes_since(&self, earlier: &Protocol) -> Vec<Drift> {
         let is_in_both =
-            |section: &Section| [self, earlier].iter().all(|p| p.0.contains_key(section));
+            |section: &ProtocolPart| [self, earlier].iter().all(|p| p.0.contains_key(section));
         let mut changes = vec![];
         for section in self.0.keys().merge(earlier.0.keys()).dedup() {
             // An object comes and goes with all that belongs to it.
-            if let Section::Contract(object, _) | Section::Samples(object) = section
-                && !is_in_both(&Section::Object(object.clone()))
+            if let ProtocolPart::Contract(object, _) | ProtocolPart::Samples(object) = section
+                && !is_in_both(&ProtocolPart::Object(object.clone()))
             {
                 continue;
             }
@@ -38,12 +38,12 @@ impl Protocol {
     }
 }
 
-fn change(section: &Section, was: Option<&Entries>, is: Option<&Entries>) -> Option<Change> {
+fn change(section: &ProtocolPart, was: Option<&Entries>, is: Option<&Entries>) -> Option<Drift> {
     let (was, is) = match (was, is) {
         (Some(was), Some(is)) => (was, is),
         (_, is) => {
             let how = if is.is_some() { "added" } else { "removed" };
-            return Some(Change {
+            return Some(Drift {
                 what: format!("{} has been {how}", name(section)),
                 details: vec![],
             });
@@ -52,7 +52,7 @@ fn change(section: &Section, was: Option<&Entries>, is: Option<&Entries>) -> Opt
     let differences = differences(was, is);
     let what = match section {
         _ if differences.is_empty() => return None,
-        Section::Samples(object) => {
+        ProtocolPart::Samples(object) => {
             let verb = if differences.len() == 1 { "has" } else { "have" };
             format!("{} of `{object}` {verb} changed", count(differences.len(), "sample"))
         }
@@ -63,7 +63,7 @@ fn change(section: &Section, was: Option<&Entries>, is: Option<&Entries>) -> Opt
     if differences.len() > MOST_DETAILS {
         details.push(format!("{} more are not shown.", differences.len() - MOST_DETAILS));
     }
-    Some(Change { what, details })
+    Some(Drift { what, details })
 }
 
 /// A key, with its value then and now.
@@ -84,9 +84,9 @@ fn differences<'a>(was: &'a Entries, is: &'a Entries) -> Vec<Difference<'a>> {
     differences
 }
 
-fn detail(section: &Section, &(key, was, is): &Difference) -> String {
+fn detail(section: &ProtocolPart, &(key, was, is): &Difference) -> String {
     let subject = match section {
-        Section::Samples(_) => format!("Sample {key}"),
+        ProtocolPart::Samples(_) => format!("Sample {key}"),
         _ => format!("`{key}`"),
     };
     let [was, is] = [was, is].map(|value| match value {
@@ -101,15 +101,15 @@ fn detail(section: &Section, &(key, was, is): &Difference) -> String {
     format!("{subject} was {was}; it is now {is}.")
 }
 
-fn name(section: &Section) -> String {
+fn name(section: &ProtocolPart) -> String {
     match section {
-        Section::Bootstrap => "the bootstrap".to_owned(),
-        Section::Leaderboard(name) => format!("the leaderboard `{name}`"),
-        Section::Analysis => "the `[analysis]` table".to_owned(),
-        Section::Contrast(name) => format!("the contrast {name}"),
-        Section::Method(name) => format!("the method `{name}`"),
-        Section::Object(name) => format!("the object `{name}`"),
-        Section::Contract(object, claim) => format!("the contract `{claim}` on `{object}`"),
-        Section::Samples(object) => format!("every sample of `{object}`"),
+        ProtocolPart::Bootstrap => "the bootstrap".to_owned(),
+        ProtocolPart::Leaderboard(name) => format!("the leaderboard `{name}`"),
+        ProtocolPart::Analysis => "the `[analysis]` table".to_owned(),
+        ProtocolPart::Contrast(name) => format!("the contrast {name}"),
+        ProtocolPart::Method(name) => format!("the method `{name}`"),
+        ProtocolPart::Object(name) => format!("the object `{name}`"),
+        ProtocolPart::Contract(object, claim) => format!("the contract `{claim}` on `{object}`"),
+        ProtocolPart::Samples(object) => format!("every sample of `{object}`"),
     }
 }

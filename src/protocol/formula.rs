@@ -4,7 +4,7 @@
 
 use itertools::Itertools;
 use lang::contract::{
-    AxisId, Extent, Kind, MOST_AXES, Pilot, Reduction, Schema, Table, Term, Unary,
+    AxisId, Extent, GridTable, MOST_AXES, Pilot, Reduction, Schema, Term, TermKind, Unary,
 };
 use lang::stack::with_deep_stack;
 use ndarray::ArrayD;
@@ -14,13 +14,13 @@ use crate::digest;
 /// A longer part is written as its digest. Pilots of pilots could otherwise double at each step.
 const LONGEST: usize = 2000;
 
-pub(super) struct Formulas<'a> {
+pub(super) struct TermFormulas<'a> {
     schema: &'a Schema,
     /// The formula of each of the contract's pilots.
     pub pilots: Vec<String>,
 }
 
-impl<'a> Formulas<'a> {
+impl<'a> TermFormulas<'a> {
     pub fn new(schema: &'a Schema, pilots: &[Pilot]) -> Self {
         let mut formulas = Self { schema, pilots: vec![] };
         for pilot in pilots {
@@ -37,29 +37,33 @@ impl<'a> Formulas<'a> {
     fn write(&self, term: &Term) -> String {
         let field = |id: usize| &self.schema.fields[id].name;
         let text = match &term.kind {
-            Kind::Number(value) if term.extent.points.is_empty() => number(value.value()),
-            Kind::Number(value) => self.on_grid(&Table::scalar(value.value()), &term.extent),
-            Kind::Table(table) => self.on_grid(table, &term.extent),
-            Kind::Waiting => "a dataset that is not yet read".to_owned(),
-            Kind::Pilot(index) => self.pilots[*index].clone(),
-            Kind::Answer(id) => field(*id).clone(),
-            Kind::Input(id) => format!("input({})", field(*id)),
-            Kind::Initial(id) => format!("initial({})", field(*id)),
-            Kind::Unary(operator, a) => format!("{}({})", unary(*operator), self.write(a)),
-            Kind::Binary(operator, a, b) => {
+            TermKind::Number(value) if term.extent.points.is_empty() => number(value.value()),
+            TermKind::Number(value) => {
+                self.on_grid(&GridTable::scalar(value.value()), &term.extent)
+            }
+            TermKind::Table(table) => self.on_grid(table, &term.extent),
+            TermKind::Waiting => "a dataset that is not yet read".to_owned(),
+            TermKind::Pilot(index) => self.pilots[*index].clone(),
+            TermKind::Answer(id) => field(*id).clone(),
+            TermKind::Input(id) => format!("input({})", field(*id)),
+            TermKind::Initial(id) => format!("initial({})", field(*id)),
+            TermKind::Unary(operator, a) => format!("{}({})", unary(*operator), self.write(a)),
+            TermKind::Binary(operator, a, b) => {
                 format!("{} {} {}", self.operand(a), operator.sign(), self.operand(b))
             }
-            Kind::Where(condition, yes, no) => {
+            TermKind::Where(condition, yes, no) => {
                 format!("where({})", [condition, yes, no].map(|part| self.write(part)).join(", "))
             }
-            Kind::Select(a, pins) => {
+            TermKind::Select(a, pins) => {
                 format!("{}{}", self.operand(a), self.selection(&a.extent, &term.extent, pins))
             }
-            Kind::Reduce(kind, a, over) => {
+            TermKind::Reduce(kind, a, over) => {
                 format!("{}({} over {})", reduction(*kind), self.write(a), self.names(over))
             }
-            Kind::Derivative(a, axis) => format!("d({}, {})", self.write(a), self.names(&[*axis])),
-            Kind::First(a, otherwise) => {
+            TermKind::Derivative(a, axis) => {
+                format!("d({}, {})", self.write(a), self.names(&[*axis]))
+            }
+            TermKind::First(a, otherwise) => {
                 format!("first({}, else {})", self.write(a), self.write(otherwise))
             }
         };
@@ -68,7 +72,7 @@ impl<'a> Formulas<'a> {
 
     fn operand(&self, term: &Term) -> String {
         match term.kind {
-            Kind::Binary(..) => format!("({})", self.write(term)),
+            TermKind::Binary(..) => format!("({})", self.write(term)),
             _ => self.write(term),
         }
     }
@@ -112,12 +116,12 @@ impl<'a> Formulas<'a> {
         format!("{} = {from} to {to} ({which})", axis.name)
     }
 
-    fn on_grid(&self, table: &Table, extent: &Extent) -> String {
+    fn on_grid(&self, table: &GridTable, extent: &Extent) -> String {
         self.table(&extent.crop(table)) + &self.selection(&Extent::default(), extent, &[])
     }
 
     /// A mask by the cells that it keeps and any other table by its extremes, with a digest.
-    pub fn table(&self, table: &Table) -> String {
+    pub fn table(&self, table: &GridTable) -> String {
         let axes = table.axes().collect_vec();
         let shape = (0..MOST_AXES).map(|axis| table.len_of(axis)).collect_vec();
         let values = ArrayD::from_shape_vec(shape, table.values().collect());

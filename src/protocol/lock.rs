@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use common::diagnostic::Diagnostic;
 use serde::{Deserialize, Serialize};
 
-use super::{Protocol, Section};
+use super::{Protocol, ProtocolPart};
 use crate::digest;
 use crate::study::read_source;
 
@@ -117,7 +117,7 @@ impl Lock {
         if digest::of_bytes(body) != claimed {
             return Err(restore("It has been edited or damaged: its digest no longer fits it."));
         }
-        let document = toml::from_str::<Document>(body).ok().filter(|read| read.format == FORMAT);
+        let document = toml::from_str::<LockToml>(body).ok().filter(|read| read.format == FORMAT);
         let mut document = document.ok_or_else(|| {
             unusable(path, "It holds something that this version of claimc does not know.")
                 .help("upgrade claimc")
@@ -156,16 +156,16 @@ fn body(protocol: &Protocol, is_frozen: bool, amendments: &[Amendment]) -> Strin
     text
 }
 
-fn header(section: &Section) -> String {
+fn header(section: &ProtocolPart) -> String {
     match section {
-        Section::Bootstrap => "bootstrap".to_owned(),
-        Section::Leaderboard(name) => format!("leaderboard.{}", key(name)),
-        Section::Analysis => "analysis".to_owned(),
-        Section::Contrast(name) => format!("contrast.{}", key(name)),
-        Section::Method(name) => format!("method.{}", key(name)),
-        Section::Object(name) => format!("object.{}", key(name)),
-        Section::Contract(object, claim) => format!("contract.{}.{}", key(object), key(claim)),
-        Section::Samples(object) => format!("samples.{}", key(object)),
+        ProtocolPart::Bootstrap => "bootstrap".to_owned(),
+        ProtocolPart::Leaderboard(name) => format!("leaderboard.{}", key(name)),
+        ProtocolPart::Analysis => "analysis".to_owned(),
+        ProtocolPart::Contrast(name) => format!("contrast.{}", key(name)),
+        ProtocolPart::Method(name) => format!("method.{}", key(name)),
+        ProtocolPart::Object(name) => format!("object.{}", key(name)),
+        ProtocolPart::Contract(object, claim) => format!("contract.{}.{}", key(object), key(claim)),
+        ProtocolPart::Samples(object) => format!("samples.{}", key(object)),
     }
 }
 
@@ -186,44 +186,45 @@ fn quoted(text: &str) -> String {
     quoted + "\""
 }
 
-type Values = BTreeMap<String, String>;
-type Named<T = Values> = BTreeMap<String, T>;
+type SectionValues = BTreeMap<String, String>;
+type ByName<T = SectionValues> = BTreeMap<String, T>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Document {
+struct LockToml {
     format: u32,
     exploratory: bool,
     amendment: Vec<Amendment>,
-    bootstrap: Values,
-    analysis: Values,
-    leaderboard: Named,
-    contrast: Named,
-    method: Named,
-    object: Named,
-    contract: Named<Named>,
-    samples: Named,
+    bootstrap: SectionValues,
+    analysis: SectionValues,
+    leaderboard: ByName,
+    contrast: ByName,
+    method: ByName,
+    object: ByName,
+    contract: ByName<ByName>,
+    samples: ByName,
 }
 
-impl Document {
+impl LockToml {
     fn protocol(self) -> Protocol {
         let mut protocol = Protocol::default();
-        let mut add = |section, values: Values| protocol.0.insert(section, Vec::from_iter(values));
-        add(Section::Bootstrap, self.bootstrap);
-        add(Section::Analysis, self.analysis);
-        let mut add_all = |section: fn(String) -> Section, named: Named| {
+        let mut add =
+            |section, values: SectionValues| protocol.0.insert(section, Vec::from_iter(values));
+        add(ProtocolPart::Bootstrap, self.bootstrap);
+        add(ProtocolPart::Analysis, self.analysis);
+        let mut add_all = |section: fn(String) -> ProtocolPart, named: ByName| {
             for (name, values) in named {
                 add(section(name), values);
             }
         };
-        add_all(Section::Leaderboard, self.leaderboard);
-        add_all(Section::Contrast, self.contrast);
-        add_all(Section::Method, self.method);
-        add_all(Section::Object, self.object);
-        add_all(Section::Samples, self.samples);
+        add_all(ProtocolPart::Leaderboard, self.leaderboard);
+        add_all(ProtocolPart::Contrast, self.contrast);
+        add_all(ProtocolPart::Method, self.method);
+        add_all(ProtocolPart::Object, self.object);
+        add_all(ProtocolPart::Samples, self.samples);
         for (object, claims) in self.contract {
             for (claim, values) in claims {
-                add(Section::Contract(object.clone(), claim), values);
+                add(ProtocolPart::Contract(object.clone(), claim), values);
             }
         }
         protocol

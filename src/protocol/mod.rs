@@ -11,19 +11,19 @@ mod lock;
 
 use std::collections::BTreeMap;
 
-pub(crate) use drift::Change;
-use formula::Formulas;
+pub(crate) use drift::Drift;
+use formula::TermFormulas;
 use lang::contract::{Contract, Object};
 pub(crate) use lock::{Amendment, Certificate, Lock, Registration};
 
 #[derive(Default)]
-pub(crate) struct Protocol(BTreeMap<Section, Entries>);
+pub(crate) struct Protocol(BTreeMap<ProtocolPart, Entries>);
 
 /// Keys and their values, in the order in which they are written.
 type Entries = Vec<(String, String)>;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Section {
+pub(crate) enum ProtocolPart {
     Bootstrap,
     Analysis,
     Leaderboard(String),
@@ -38,9 +38,9 @@ pub(crate) enum Section {
 impl Protocol {
     /// The value that it gives each of a contract's pilots, if it has that pilot.
     pub fn pilots(&self, object: &Object, contract: &Contract) -> Vec<Option<f64>> {
-        let section = Section::Contract(object.name.clone(), contract.claim.clone());
+        let section = ProtocolPart::Contract(object.name.clone(), contract.claim.clone());
         let entries = self.0.get(&section).map_or(&[][..], Vec::as_slice);
         let value = |pilot: &String| entries.iter().find(|(key, _)| key == pilot)?.1.parse().ok();
-        Formulas::new(&object.schema, &contract.pilots).pilots.iter().map(value).collect()
+        TermFormulas::new(&object.schema, &contract.pilots).pilots.iter().map(value).collect()
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use common::ReadError;
 use common::diagnostic::{Diagnostic, Diagnostics, count, listing, sentence};
-use engine::{Source, Table};
+use engine::{MeasurementTable, Source};
 use itertools::Itertools;
 use lang::contract::Criterion;
 
@@ -116,7 +116,7 @@ pub(super) fn tell_faults(
     study: &Study,
     subject: &Subject,
     files: &[Result<Files, ReadError>],
-    tables: &[Table],
+    tables: &[MeasurementTable],
     samples: &[usize],
     diagnostics: &mut Diagnostics,
 ) {
@@ -146,7 +146,7 @@ pub(super) fn invalid_samples(
     study: &Study,
     subject: &Subject,
     run: &Run,
-    table: &Table,
+    table: &MeasurementTable,
     samples: &[usize],
 ) -> Option<Diagnostic> {
     let criteria = subject.object.criteria();
@@ -181,7 +181,7 @@ pub(super) fn invalid_samples(
     Some(warning.note(effect))
 }
 
-fn why_invalid(table: &Table, criteria: &[Criterion], sample: usize) -> Option<String> {
+fn why_invalid(table: &MeasurementTable, criteria: &[Criterion], sample: usize) -> Option<String> {
     if let Some(fault) = table.fault(sample) {
         return Some(fault.to_string());
     }

@@ -2,7 +2,7 @@
 
 use common::ReadError;
 use common::diagnostic::{Diagnostic, Diagnostics, Reported};
-use engine::{BadSample, Budget, Evaluator, Measured, Shared, Source, Table};
+use engine::{BadSample, Evaluator, Measured, MeasurementTable, MemoryBudget, Shared, Source};
 use itertools::Itertools;
 use lang::plan::Plan;
 
@@ -40,7 +40,8 @@ pub(super) fn measure(
     let inputs = subject.inputs.as_ref();
     let source = inputs.map(|own| Files::inputs(own, &subject.reference, &subject.object.schema));
     let shared = Shared { reference: None, inputs: source.as_ref().map(|own| own as &dyn Source) };
-    let evaluator = Evaluator::new(&plan, Budget::default(), shared, artifacts::sources(files));
+    let evaluator =
+        Evaluator::new(&plan, MemoryBudget::default(), shared, artifacts::sources(files));
     let explain = |BadSample { sample, fault, .. }| {
         let own = inputs.unwrap_or(&subject.reference);
         let path = own.path_of(own.position(&ids[sample]).unwrap_or(0));
@@ -61,7 +62,7 @@ pub(super) fn of_all(
     subject: &Subject,
     files: Files,
     progress: &dyn Progress,
-) -> Result<Table, Diagnostic> {
+) -> Result<MeasurementTable, Diagnostic> {
     let samples = (0..subject.reference.ids.len()).collect_vec();
     progress.start(&subject.object.name, samples.len());
     Ok(measure(subject, &[Ok(files)], &samples, &|done| progress.advance(done))?

@@ -12,14 +12,14 @@ use lang::plan::{Origin, Plan};
 use super::artifacts;
 use super::spreads::Members;
 use crate::data::{Catalogue, Files, bad_inputs, bad_reference};
-use crate::study::{Method, Role, Run, Subject, Survey};
+use crate::study::{Method, Role, Run, StudySurvey, Subject};
 
 /// How many faults of one field in one file are spelt out.
 const MOST_SHOWN: usize = 3;
 
 /// Reports each file that is missing or does not fit, and tells how many files there are.
 pub(crate) fn check(path: &Path, diagnostics: &mut Diagnostics) -> Result<usize, Reported> {
-    let survey = Survey::of(path, diagnostics)?;
+    let survey = StudySurvey::of(path, diagnostics)?;
     let mut files = HashSet::new();
     for surveyed in &survey.subjects {
         let subject = &surveyed.subject;

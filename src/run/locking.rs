@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::{Progress, Workshop, pilots};
 use crate::folder::PROTOCOL;
-use crate::protocol::{Amendment, Change, Lock, Protocol};
+use crate::protocol::{Amendment, Drift, Lock, Protocol};
 use crate::results;
 use crate::study::Study;
 
@@ -50,7 +50,7 @@ pub(crate) fn freeze(
 }
 
 fn amend(earlier: Lock, protocol: Protocol, reason: &str, path: &Path) -> Result<Lock, Diagnostic> {
-    let tell = |change: Change| {
+    let tell = |change: Drift| {
         let text = [vec![sentence(&change.what)], change.details].concat().join(" ");
         text.lines().map(str::trim).join(" ")
     };
@@ -115,7 +115,7 @@ pub(super) fn refuse_changes(
     remedy: &str,
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Reported> {
-    for Change { what, details } in protocol.changes_since(&earlier.protocol) {
+    for Drift { what, details } in protocol.changes_since(&earlier.protocol) {
         let error = Diagnostic::error("drift", format!("{what} since {since}"));
         let error = details.into_iter().fold(error, Diagnostic::note);
         diagnostics.push(error.help(format!("undo the change, or {remedy}")));

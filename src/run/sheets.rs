@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use common::ReadError;
 use common::diagnostic::Diagnostic;
-use engine::{Batch, Budget, Evaluator, Measured, Rows, Table};
+use engine::{Batch, Evaluator, Measured, MeasurementTable, MemoryBudget, Rows};
 use itertools::Itertools;
 use lang::plan::{Origin, Plan};
 
@@ -50,7 +50,7 @@ pub(super) fn tables(
     sheets.extend(artifacts.iter().map(|files| sheet(files.as_ref(), "artifact")));
 
     let sources = super::artifacts::sources(artifacts);
-    let evaluator = Evaluator::new(plan, Budget::default(), truth.shared(), sources);
+    let evaluator = Evaluator::new(plan, MemoryBudget::default(), truth.shared(), sources);
     let batches = missing(&evaluator, &sheets, wanted);
     let samples: usize = wanted.iter().map(|(_, samples)| samples.len()).sum();
     workshop.begin(object, samples * sheets.len(), &batches);
@@ -76,13 +76,13 @@ struct Sheet<'a> {
     truth: &'a Truth<'a>,
     wanted: &'a [Wanted],
     files: Option<&'a Files<'a>>,
-    table: Mutex<Table>,
+    table: Mutex<MeasurementTable>,
     /// One for each role that is wanted. None for a file that cannot be opened, or with no folder.
     ledgers: Vec<Ledger>,
 }
 
 impl Sheet<'_> {
-    fn table(&self) -> MutexGuard<'_, Table> {
+    fn table(&self) -> MutexGuard<'_, MeasurementTable> {
         self.table.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -104,7 +104,7 @@ impl Sheet<'_> {
         kept
     }
 
-    fn finish(self, tidy_up: bool) -> io::Result<Table> {
+    fn finish(self, tidy_up: bool) -> io::Result<MeasurementTable> {
         let tidy_up = tidy_up && self.can_keep();
         let table = self.table.into_inner().unwrap_or_else(PoisonError::into_inner);
         for (ledger, (_, samples)) in self.ledgers.into_iter().zip(self.wanted) {
@@ -123,9 +123,9 @@ fn recall(
     files: Result<&Files, &ReadError>,
     ledgers: &[Ledger],
     wanted: &[Wanted],
-) -> Table {
+) -> MeasurementTable {
     let claims = plan.coordinates.len();
-    let mut table = Table::new(truth.subject.reference.ids.len(), claims);
+    let mut table = MeasurementTable::new(truth.subject.reference.ids.len(), claims);
     for (ledger, (_, samples)) in ledgers.iter().zip(wanted) {
         ledger.read(claims + 1).for_each(|rows| {
             table.insert_where(rows, |sample| samples.binary_search(&sample).is_ok())

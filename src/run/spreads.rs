@@ -2,7 +2,7 @@
 
 use common::ReadError;
 use common::diagnostic::{Diagnostic, count, sentence};
-use engine::{BadSample, Budget, Evaluator, Rows, Shared, Source, Table};
+use engine::{BadSample, Evaluator, MeasurementTable, MemoryBudget, Rows, Shared, Source};
 use itertools::Itertools;
 use lang::contract::quantile;
 use lang::plan::Plan;
@@ -58,18 +58,22 @@ impl<'a> Members<'a> {
         holds(0).and_then(|()| holds(members - 1)).err()
     }
 
-    fn empty(&self) -> Table {
-        Table::new(self.subject.reference.ids.len(), 2 * self.quantiles.len())
+    fn empty(&self) -> MeasurementTable {
+        MeasurementTable::new(self.subject.reference.ids.len(), 2 * self.quantiles.len())
     }
 
     /// A table with the lower and the upper quantile of each native criterion in turn.
-    pub fn measure(&self, samples: &[usize]) -> Result<Table, BadSample> {
+    pub fn measure(&self, samples: &[usize]) -> Result<MeasurementTable, BadSample> {
         let mut table = self.empty();
         self.measure_into(&mut table, samples, |_, _| ()).map(|()| table)
     }
 
     /// The same, by way of the ledgers.
-    pub fn recall(&self, samples: &[usize], workshop: &Workshop) -> Result<Table, BadSample> {
+    pub fn recall(
+        &self,
+        samples: &[usize],
+        workshop: &Workshop,
+    ) -> Result<MeasurementTable, BadSample> {
         let ends = [0, self.spread.members() - 1].map(|member| self.open(member));
         let (Some(ledgers), [Ok(first), Ok(last)]) = (&workshop.ledgers, &ends) else {
             return self.measure(samples);
@@ -96,7 +100,7 @@ impl<'a> Members<'a> {
     /// `keep` gets the rows that could be read, and whether they are lasting.
     fn measure_into(
         &self,
-        table: &mut Table,
+        table: &mut MeasurementTable,
         samples: &[usize],
         keep: impl Fn(&Rows, bool),
     ) -> Result<(), BadSample> {
@@ -154,10 +158,10 @@ impl<'a> Members<'a> {
         &self,
         files: &Result<Files, ReadError>,
         samples: &[usize],
-    ) -> Result<Table, BadSample> {
+    ) -> Result<MeasurementTable, BadSample> {
         let shared = Shared { reference: None, inputs: self.inputs.map(|own| own as &dyn Source) };
         let sources = super::artifacts::sources(std::slice::from_ref(files));
-        let evaluator = Evaluator::new(&self.plan, Budget::default(), shared, sources);
+        let evaluator = Evaluator::new(&self.plan, MemoryBudget::default(), shared, sources);
         Ok(evaluator.tables(samples, false, self.subject.reference.ids.len())?.1.remove(0))
     }
 
@@ -174,7 +178,7 @@ pub(super) fn invalid_spreads(
     study: &Study,
     subject: &Subject,
     run: &Run,
-    table: &Table,
+    table: &MeasurementTable,
     samples: &[usize],
 ) -> Option<Diagnostic> {
     let spread = table.spread()?;

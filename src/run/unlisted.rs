@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, sentence};
-use engine::{Measured, Table};
+use engine::{Measured, MeasurementTable};
 use itertools::Itertools;
 
 use super::choice::Chooser;
@@ -105,13 +105,13 @@ fn ungrouped(trial: &Trial, is_all: bool) -> Diagnostic {
 fn after_calibration(
     calibrated: &Subject,
     alone: Subject,
-    estimates: &Table,
+    estimates: &MeasurementTable,
     strata: &[(String, usize)],
 ) -> (Subject, Measured) {
     let (known, new) = (&calibrated.reference.ids, &alone.reference.ids);
     let roster = SampleList::of_ids([&known[..], new].concat());
     let measured = Measured {
-        reference: Table::new(roster.ids.len(), estimates.columns()),
+        reference: MeasurementTable::new(roster.ids.len(), estimates.columns()),
         artifacts: vec![estimates.moved_on(known.len())],
     };
     let samples = calibrated.samples.evaluating(known.len(), new, strata);

@@ -2,7 +2,7 @@
 //! A file that no longer has them passes.
 
 use common::diagnostic::Diagnostic;
-use engine::{Budget, Evaluator, Measured, Table, is_same_measurement};
+use engine::{Evaluator, Measured, MeasurementTable, MemoryBudget, is_same_measurement};
 use itertools::Itertools;
 use lang::plan::Plan;
 
@@ -44,7 +44,7 @@ pub(super) fn changed_artifacts(
 /// An audit against other truths than those of the calibration would mean nothing.
 pub(super) fn check_reference(subject: &Subject, sealed: &Measured) -> Result<(), Diagnostic> {
     let (plan, truth) = (Plan::of_object(&subject.object), Truth::of(subject));
-    let evaluator = Evaluator::new(&plan, Budget::default(), truth.shared(), vec![]);
+    let evaluator = Evaluator::new(&plan, MemoryBudget::default(), truth.shared(), vec![]);
     let now = evaluator.tables(&witnesses(subject), false, subject.reference.ids.len());
     let Some(id) = now.ok().and_then(|(now, _)| first_change(subject, &sealed.reference, &now))
     else {
@@ -58,7 +58,11 @@ pub(super) fn check_reference(subject: &Subject, sealed: &Measured) -> Result<()
 }
 
 /// The id of a witness on which two tables disagree.
-fn first_change<'a>(subject: &'a Subject, was: &Table, is: &Table) -> Option<&'a String> {
+fn first_change<'a>(
+    subject: &'a Subject,
+    was: &MeasurementTable,
+    is: &MeasurementTable,
+) -> Option<&'a String> {
     let calibration = subject.samples.positions(Role::Calibration);
     let change = |claim: usize| {
         let sealed = |sample: usize| was.column(claim).get(sample).ok();

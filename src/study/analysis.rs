@@ -8,7 +8,7 @@ use lang::contract::{Level, Number};
 use serde::Deserialize;
 
 use super::board::{Board, unknown_name};
-use super::file::{StudyFile, Text};
+use super::file::{SpannedText, StudyFile};
 use super::{Budget, Method};
 
 #[derive(Clone, Deserialize)]
@@ -87,8 +87,8 @@ impl TryFrom<BTreeMap<String, f64>> for Frontier {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ContrastEntry {
-    methods: Vec<Text>,
-    leaderboard: Option<Text>,
+    methods: Vec<SpannedText>,
+    leaderboard: Option<SpannedText>,
     q_band: Option<Positive>,
     least_s: Option<Positive>,
 }
@@ -111,7 +111,7 @@ impl ContrastEntry {
     ) -> Result<Contrast, Diagnostic> {
         let own = entry.get_ref();
         let names = methods.iter().map(|method| method.name.as_str()).collect_vec();
-        let find = |name: &Text| {
+        let find = |name: &SpannedText| {
             let found = names.iter().position(|known| known == name.get_ref());
             found.ok_or_else(|| unknown_name(file, name, "method", &names))
         };

@@ -6,7 +6,7 @@ use lang::check::Namespace;
 use lang::contract::{Contract, Metric, Object};
 use serde::Deserialize;
 
-use super::file::{StudyFile, Text};
+use super::file::{SpannedText, StudyFile};
 use super::method::{Method, names_object};
 
 const COMMON_SUPPORT: &str =
@@ -15,10 +15,10 @@ const COMMON_SUPPORT: &str =
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct BoardEntry {
-    pub name: Text,
-    objects: Option<Vec<Text>>,
-    claims: Option<Vec<Text>>,
-    methods: Option<Vec<Text>>,
+    pub name: SpannedText,
+    objects: Option<Vec<SpannedText>>,
+    claims: Option<Vec<SpannedText>>,
+    methods: Option<Vec<SpannedText>>,
     #[serde(default)]
     headline: bool,
 }
@@ -74,7 +74,7 @@ impl Boards<'_> {
     fn declared(&self, entry: &BoardEntry, diagnostics: &mut Diagnostics) -> Option<Board> {
         let (name, span) = (entry.name.get_ref(), self.file.span(&entry.name));
         diagnostics.push_all(self.unknown_names(entry));
-        let lists = |list: &Option<Vec<Text>>, test: &dyn Fn(&str) -> bool| {
+        let lists = |list: &Option<Vec<SpannedText>>, test: &dyn Fn(&str) -> bool| {
             list.as_ref().is_none_or(|list| list.iter().any(|own| test(own.get_ref())))
         };
         let is_meant = |object: &&Object| {
@@ -174,7 +174,7 @@ impl Boards<'_> {
 
 pub(super) fn unknown_name(
     file: &StudyFile,
-    name: &Text,
+    name: &SpannedText,
     kind: &str,
     known: &[&str],
 ) -> Diagnostic {

@@ -4,22 +4,22 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use common::diagnostic::Diagnostic;
-use lang::contract::{Label, Object};
+use lang::contract::{FileLabel, Object};
 use ndarray::ArrayD;
 
-use super::file::{GroupRule, ObjectEntry, StudyFile, Text};
+use super::file::{GroupRule, ObjectEntry, SpannedText, StudyFile};
 use crate::data::{
     Catalogue, FileSet, Grouping, SampleList, read_dataset, verify_grid, verify_inputs_grid,
     verify_maps,
 };
 
 /// The datasets that a grid depends on, by their paths: coordinates, masks and weights.
-pub(crate) type Grid = BTreeMap<String, ArrayD<f64>>;
+pub(crate) type GridDatasets = BTreeMap<String, ArrayD<f64>>;
 
 /// What an object needs of its reference when the file is not to be opened.
 pub(crate) struct StandIn {
     pub roster: SampleList,
-    pub grid: Grid,
+    pub grid: GridDatasets,
 }
 
 /// By object.
@@ -35,13 +35,13 @@ pub(super) enum Data<'a> {
 pub(super) struct Supply<'a> {
     entry: &'a ObjectEntry,
     file: &'a StudyFile,
-    pattern: &'a Text,
-    origin: Origin<'a>,
+    pattern: &'a SpannedText,
+    origin: OpenedData<'a>,
     /// What has been asked for so far.
-    pub grid: RefCell<Grid>,
+    pub grid: RefCell<GridDatasets>,
 }
 
-enum Origin<'a> {
+enum OpenedData<'a> {
     Files(FileSet),
     StandIn { own: &'a StandIn, with_inputs: bool },
 }
@@ -51,16 +51,16 @@ impl<'a> Supply<'a> {
     pub fn new(
         entry: &'a ObjectEntry,
         file: &'a StudyFile,
-        pattern: &'a Text,
+        pattern: &'a SpannedText,
         data: Data<'a>,
     ) -> Result<Self, Diagnostic> {
         let origin = match data {
-            Data::Files => Origin::Files(find(entry, file, pattern)?),
+            Data::Files => OpenedData::Files(find(entry, file, pattern)?),
             Data::StandIns { stand_ins, with_inputs } => {
                 let own = stand_ins.get(entry.name.get_ref());
                 let what = format!("the object `{}`", entry.name.get_ref());
                 let unsealed = || not_sealed(&what).at(&file.span(&entry.name), "is new");
-                Origin::StandIn { own: own.ok_or_else(unsealed)?, with_inputs }
+                OpenedData::StandIn { own: own.ok_or_else(unsealed)?, with_inputs }
             }
         };
         Ok(Self { entry, file, pattern, origin, grid: RefCell::default() })
@@ -68,8 +68,8 @@ impl<'a> Supply<'a> {
 
     pub fn dataset(&self, path: &str) -> Result<ArrayD<f64>, Diagnostic> {
         let values = match &self.origin {
-            Origin::Files(files) => read_dataset(&files.files[0].0, path)?,
-            Origin::StandIn { own, .. } => {
+            OpenedData::Files(files) => read_dataset(&files.files[0].0, path)?,
+            OpenedData::StandIn { own, .. } => {
                 let unsealed = || not_sealed(&format!("the dataset `{path}`"));
                 own.grid.get(path).cloned().ok_or_else(unsealed)?
             }
@@ -80,8 +80,8 @@ impl<'a> Supply<'a> {
 
     pub fn reference(&self, object: &Object) -> Result<Catalogue, Diagnostic> {
         match &self.origin {
-            Origin::Files(files) => self.open_reference(files, object),
-            Origin::StandIn { own, .. } => {
+            OpenedData::Files(files) => self.open_reference(files, object),
+            OpenedData::StandIn { own, .. } => {
                 let path = self.file.path(self.pattern);
                 Ok(Catalogue::standing_in(own.roster.clone(), &path, &object.schema))
             }
@@ -103,7 +103,9 @@ impl<'a> Supply<'a> {
     ) -> Result<Option<Catalogue>, Diagnostic> {
         let (entry, file) = (self.entry, self.file);
         match (&self.origin, &entry.inputs) {
-            (Origin::StandIn { with_inputs, .. }, _) if !(*with_inputs && object.reads_input()) => {
+            (OpenedData::StandIn { with_inputs, .. }, _)
+                if !(*with_inputs && object.reads_input()) =>
+            {
                 Ok(None)
             }
             (_, Some(pattern)) => {
@@ -112,8 +114,8 @@ impl<'a> Supply<'a> {
                         .map_err(|fault| named(fault, file, pattern))?;
                 verify_inputs_grid(&inputs, &object.schema).map(|()| Some(inputs))
             }
-            (Origin::Files(_), None) => Ok(None),
-            (Origin::StandIn { .. }, None) => {
+            (OpenedData::Files(_), None) => Ok(None),
+            (OpenedData::StandIn { .. }, None) => {
                 let files = find(entry, file, self.pattern);
                 let inputs = files.and_then(|files| self.open_reference(&files, object));
                 inputs.map(Some).map_err(|fault| {
@@ -126,12 +128,16 @@ impl<'a> Supply<'a> {
     }
 }
 
-fn find(entry: &ObjectEntry, file: &StudyFile, pattern: &Text) -> Result<FileSet, Diagnostic> {
+fn find(
+    entry: &ObjectEntry,
+    file: &StudyFile,
+    pattern: &SpannedText,
+) -> Result<FileSet, Diagnostic> {
     FileSet::find(&file.folder, pattern.get_ref(), &entry.exclude)
         .map_err(|fault| named(fault, file, pattern))
 }
 
-fn named(fault: Diagnostic, file: &StudyFile, pattern: &Text) -> Diagnostic {
+fn named(fault: Diagnostic, file: &StudyFile, pattern: &SpannedText) -> Diagnostic {
     fault.at(&file.span(pattern), "named here")
 }
 
@@ -145,7 +151,7 @@ fn grouping(entry: &ObjectEntry) -> Grouping {
         None | Some(GroupRule::Trajectory) => Grouping::Trajectory,
         Some(GroupRule::File) => Grouping::File,
         Some(GroupRule::Index) => Grouping::Index,
-        Some(GroupRule::Name(pattern)) => Grouping::Label(Label::Name(pattern.clone())),
-        Some(GroupRule::Attribute(name)) => Grouping::Label(Label::Attribute(name.clone())),
+        Some(GroupRule::Name(pattern)) => Grouping::Label(FileLabel::Name(pattern.clone())),
+        Some(GroupRule::Attribute(name)) => Grouping::Label(FileLabel::Attribute(name.clone())),
     }
 }

@@ -4,20 +4,20 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use common::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span};
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, SourceText, Span};
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::analysis::ContrastEntry;
 use super::board::BoardEntry;
 use super::sources::read_source;
-use super::spread::{EnsembleEntry, IntervalEntry, Stored};
+use super::spread::{EnsembleEntry, IntervalEntry, StoredLayouts};
 use super::{Analysis, Bootstrap, Budget};
 
-pub(super) type Text = Spanned<String>;
+pub(super) type SpannedText = Spanned<String>;
 
 pub(super) struct StudyFile {
-    pub contracts: Vec<Text>,
+    pub contracts: Vec<SpannedText>,
     pub objects: Vec<ObjectEntry>,
     pub methods: Vec<MethodEntry>,
     pub leaderboards: Vec<BoardEntry>,
@@ -25,13 +25,13 @@ pub(super) struct StudyFile {
     pub analysis: Analysis,
     pub bootstrap: Bootstrap,
     pub folder: PathBuf,
-    source: Arc<Source>,
+    source: Arc<SourceText>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Document {
-    contracts: Vec<Text>,
+struct StudyToml {
+    contracts: Vec<SpannedText>,
     #[serde(default)]
     object: Vec<ObjectEntry>,
     #[serde(default)]
@@ -48,18 +48,18 @@ struct Document {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ObjectEntry {
-    pub name: Text,
-    pub reference: Option<Text>,
+    pub name: SpannedText,
+    pub reference: Option<SpannedText>,
     #[serde(default)]
     pub exclude: Vec<String>,
-    pub inputs: Option<Text>,
-    pub samples: Option<Text>,
+    pub inputs: Option<SpannedText>,
+    pub samples: Option<SpannedText>,
     pub split: Option<Spanned<Split>>,
     pub group: Option<GroupRule>,
     #[serde(default)]
-    pub axes: BTreeMap<Text, Text>,
+    pub axes: BTreeMap<SpannedText, SpannedText>,
     #[serde(default)]
-    pub stride: BTreeMap<Text, u32>,
+    pub stride: BTreeMap<SpannedText, u32>,
     pub given: Option<Spanned<u32>>,
     pub windows: Option<WindowsEntry>,
     pub not_applicable: Option<Spanned<NotApplicable>>,
@@ -103,14 +103,14 @@ pub(super) enum NotApplicable {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct MethodEntry {
-    pub name: Text,
+    pub name: SpannedText,
     pub seeds: Option<Spanned<Vec<u64>>>,
-    pub artifacts: Text,
+    pub artifacts: SpannedText,
     #[serde(default)]
-    pub stored: Stored,
+    pub stored: StoredLayouts,
     pub ensemble: Option<EnsembleEntry>,
     pub interval: Option<IntervalEntry>,
-    pub objects: Option<Vec<Text>>,
+    pub objects: Option<Vec<SpannedText>>,
     #[serde(default)]
     pub budget: Budget,
     #[serde(default)]
@@ -127,7 +127,7 @@ impl StudyFile {
             ))));
         }
         let source = diagnostics.keep(read_source(path))?;
-        let document: Document = super::reading::read(&source, diagnostics)?;
+        let document: StudyToml = super::reading::read(&source, diagnostics)?;
         for (table, missing) in
             [("object", document.object.is_empty()), ("method", document.method.is_empty())]
         {
@@ -192,7 +192,7 @@ impl StudyFile {
     fn check_distinct<'a>(
         &self,
         kind: &str,
-        names: impl Iterator<Item = &'a Text>,
+        names: impl Iterator<Item = &'a SpannedText>,
         diagnostics: &mut Diagnostics,
     ) {
         let mut seen = BTreeMap::new();
@@ -217,16 +217,16 @@ impl StudyFile {
     }
 
     /// A span whose text is a string's value: in the file itself, unless escapes are in the way.
-    pub fn inside(&self, text: &Text) -> Span {
+    pub fn inside(&self, text: &SpannedText) -> Span {
         let (whole, value) = (self.span(text), text.get_ref());
         match whole.text().find(value.as_str()) {
             Some(start) => whole.part(start..start + value.len()),
-            None => Source::new(format!("a string at {whole}"), value).span(0..value.len()),
+            None => SourceText::new(format!("a string at {whole}"), value).span(0..value.len()),
         }
     }
 
     /// Paths are relative to the study file.
-    pub fn path(&self, written: &Text) -> PathBuf {
+    pub fn path(&self, written: &SpannedText) -> PathBuf {
         self.folder.join(written.get_ref())
     }
 }

@@ -7,11 +7,11 @@ use itertools::Itertools;
 use lang::check::{self, Namespace};
 use lang::contract::{Field, Layout, Object};
 
-use super::file::{StudyFile, Text};
-use super::spread::{Spread, Stored};
+use super::file::{SpannedText, StudyFile};
+use super::spread::{Spread, StoredLayouts};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Part {
+pub(super) enum LayoutUse {
     /// A field that is not listed lies as in the schema.
     Estimate,
     Ensemble,
@@ -22,14 +22,19 @@ pub(super) enum Part {
 pub(super) struct Layouts<'a> {
     file: &'a StudyFile,
     /// The method's name.
-    owner: &'a Text,
-    stored: &'a Stored,
-    part: Part,
+    owner: &'a SpannedText,
+    stored: &'a StoredLayouts,
+    part: LayoutUse,
     used_keys: HashSet<String>,
 }
 
 impl<'a> Layouts<'a> {
-    pub fn new(file: &'a StudyFile, owner: &'a Text, stored: &'a Stored, part: Part) -> Self {
+    pub fn new(
+        file: &'a StudyFile,
+        owner: &'a SpannedText,
+        stored: &'a StoredLayouts,
+        part: LayoutUse,
+    ) -> Self {
         Self { file, owner, stored, part, used_keys: HashSet::new() }
     }
 
@@ -51,13 +56,13 @@ impl<'a> Layouts<'a> {
             keys.iter().find_map(|(key, whole)| Some((self.stored.get(key.as_str())?, *whole)));
         self.used_keys.extend(keys.into_iter().map(|(key, _)| key));
         let Some((text, whole)) = own else {
-            return if self.part == Part::Estimate {
+            return if self.part == LayoutUse::Estimate {
                 Ok(None)
             } else {
                 Err(self.no_spread(object, field))
             };
         };
-        let member = (self.part == Part::Ensemble).then_some(Spread::MEMBER);
+        let member = (self.part == LayoutUse::Ensemble).then_some(Spread::MEMBER);
         let scope = format!(
             "It is read for `{}`. A layout for one family alone has the key \"{}.{}\".",
             object.name, object.family, field.name
@@ -68,7 +73,7 @@ impl<'a> Layouts<'a> {
     }
 
     fn no_spread(&self, object: &Object, field: &Field) -> Diagnostic {
-        let kind = if self.part == Part::Ensemble { "ensemble" } else { "interval" };
+        let kind = if self.part == LayoutUse::Ensemble { "ensemble" } else { "interval" };
         let title = format!("this method's `{kind}` does not say where `{}` lies", field.name);
         Diagnostic::error("spread", title)
             .at(&self.file.span(self.owner), format!("is entered for `{}`", object.name))
@@ -97,7 +102,7 @@ fn keys(object: &Object, field: &Field) -> Vec<(String, bool)> {
 
 /// A key for a schema that the study leaves out is no fault, so objects can be commented out.
 fn unused_key(
-    key: &Text,
+    key: &SpannedText,
     objects: &[&Object],
     file: &StudyFile,
     namespace: &Namespace,

@@ -9,7 +9,7 @@ use lang::check::Namespace;
 use lang::contract::{Layout, Object};
 
 use super::file::{MethodEntry, StudyFile};
-use super::layouts::{Layouts, Part};
+use super::layouts::{LayoutUse, Layouts};
 use super::{Budget, Spread};
 
 pub(crate) struct Method {
@@ -105,10 +105,10 @@ pub(super) fn check_all(
 
 /// That of the point estimate, and then any of the spread.
 fn layout_tables<'a>(entry: &'a MethodEntry, file: &'a StudyFile) -> Vec<Layouts<'a>> {
-    let mut tables = vec![(&entry.stored, Part::Estimate)];
-    tables.extend(entry.ensemble.iter().map(|own| (&own.stored, Part::Ensemble)));
+    let mut tables = vec![(&entry.stored, LayoutUse::Estimate)];
+    tables.extend(entry.ensemble.iter().map(|own| (&own.stored, LayoutUse::Ensemble)));
     let ends = entry.interval.iter().flat_map(|own| [&own.lower, &own.upper]);
-    tables.extend(ends.map(|end| (end, Part::IntervalEnd)));
+    tables.extend(ends.map(|end| (end, LayoutUse::IntervalEnd)));
     tables.into_iter().map(|(stored, part)| Layouts::new(file, &entry.name, stored, part)).collect()
 }
 

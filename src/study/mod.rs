@@ -28,7 +28,7 @@ pub(crate) use bootstrap::{Bootstrap, Resample};
 pub(crate) use budget::{Budget, Cost};
 use common::diagnostic::{Diagnostic, Diagnostics, Reported};
 use data::Data;
-pub(crate) use data::{Grid, StandIn, StandIns};
+pub(crate) use data::{GridDatasets, StandIn, StandIns};
 use file::StudyFile;
 use itertools::Itertools;
 use lang::check::Namespace;
@@ -37,7 +37,7 @@ pub(crate) use method::{Method, Run};
 pub(crate) use samples::{Role, Samples};
 pub(crate) use sources::{claim_files, read_all, read_source};
 pub(crate) use spread::Spread;
-pub(crate) use survey::Survey;
+pub(crate) use survey::StudySurvey;
 
 use crate::data::Catalogue;
 
@@ -59,7 +59,7 @@ pub(crate) struct Subject {
     pub reference: Catalogue,
     /// Absent if they are in the reference.
     pub inputs: Option<Catalogue>,
-    pub grid: Grid,
+    pub grid: GridDatasets,
     pub samples: Samples,
     pub runs: Vec<Run>,
 }
@@ -68,7 +68,7 @@ pub(crate) struct Subject {
 pub(crate) struct Outline {
     pub objects: Vec<Object>,
     /// By object, where its table alone settles them.
-    pub samples: Vec<Option<Listed>>,
+    pub samples: Vec<Option<NamedSamples>>,
     pub methods: Vec<Method>,
     pub bootstrap: Bootstrap,
     pub comparisons: Comparisons,
@@ -105,7 +105,7 @@ impl Comparisons {
 }
 
 /// Samples with their ids.
-type Listed = (Vec<String>, Samples);
+type NamedSamples = (Vec<String>, Samples);
 
 impl Study {
     /// Checks all that can be checked without opening a data file.

@@ -7,10 +7,10 @@ use lang::contract::{Object, Windows};
 use lang::syntax::parse_grid;
 
 use super::data::{Data, Supply};
-use super::file::{NotApplicable, ObjectEntry, StudyFile, Text};
+use super::file::{NotApplicable, ObjectEntry, SpannedText, StudyFile};
 use super::sources::{read_source, unreadable};
-use super::table::Table;
-use super::{Listed, Samples, Subject, sufficiency};
+use super::table::SamplesTable;
+use super::{NamedSamples, Samples, Subject, sufficiency};
 use crate::data::Catalogue;
 
 pub(super) enum Opened {
@@ -24,7 +24,7 @@ pub(super) fn check(
     file: &StudyFile,
     namespace: &Namespace,
     diagnostics: &mut Diagnostics,
-) -> Result<(Object, Option<Listed>), Reported> {
+) -> Result<(Object, Option<NamedSamples>), Reported> {
     let object = contracts(entry, file, namespace, None, diagnostics)?;
     if !is_idle(&object) {
         let (reference, table) =
@@ -97,7 +97,7 @@ fn reference_pattern<'a>(
     entry: &'a ObjectEntry,
     file: &StudyFile,
     diagnostics: &mut Diagnostics,
-) -> Result<&'a Text, Reported> {
+) -> Result<&'a SpannedText, Reported> {
     let pattern = entry.reference.as_ref();
     diagnostics.keep(
         pattern.ok_or_else(|| missing(entry, file, "reference", "add `reference = \"FILE.h5\"`")),
@@ -174,7 +174,7 @@ fn table(
     file: &StudyFile,
     object: &Object,
     diagnostics: &mut Diagnostics,
-) -> Result<Option<Table>, Reported> {
+) -> Result<Option<SamplesTable>, Reported> {
     let strata = object
         .applicable()
         .filter_map(|contract| contract.stratum.as_ref())
@@ -188,7 +188,7 @@ fn table(
             let source = source.map_err(|fault| {
                 diagnostics.report_once(fault.at(&file.span(written), "named here"))
             })?;
-            Some(Table::read(source, &strata, diagnostics)?)
+            Some(SamplesTable::read(source, &strata, diagnostics)?)
         }
         (None, Some((column, span))) => {
             let fault = missing(
@@ -224,7 +224,7 @@ fn samples(
     entry: &ObjectEntry,
     file: &StudyFile,
     object: &Object,
-    table: Option<&Table>,
+    table: Option<&SamplesTable>,
     reference: Option<&Catalogue>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Samples, Reported> {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use common::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span, nearest, offer};
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, SourceText, Span, nearest, offer};
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue, Deserializer, Error};
@@ -88,7 +88,7 @@ const NEVER_LISTS: [&str; 7] =
     ["analysis", "ensemble", "interval", "split", "windows", "bootstrap", "budget"];
 
 pub(super) fn read<T: DeserializeOwned>(
-    source: &Arc<Source>,
+    source: &Arc<SourceText>,
     diagnostics: &mut Diagnostics,
 ) -> Result<T, Reported> {
     if source.text.len() > MOST_BYTES {
@@ -128,7 +128,7 @@ pub(super) fn read<T: DeserializeOwned>(
 }
 
 /// Refuses more methods, or more draws for them, than a leaderboard could hold in memory.
-fn check_methods(document: &DeTable, source: &Arc<Source>) -> Result<(), Diagnostic> {
+fn check_methods(document: &DeTable, source: &Arc<SourceText>) -> Result<(), Diagnostic> {
     let Some(methods) = document.get("method").and_then(|value| value.get_ref().as_array()) else {
         return Ok(());
     };
@@ -153,7 +153,7 @@ fn check_methods(document: &DeTable, source: &Arc<Source>) -> Result<(), Diagnos
 }
 
 /// The part of an error's place that is on its first line.
-fn place(error: &Error, source: &Arc<Source>) -> Span {
+fn place(error: &Error, source: &Arc<SourceText>) -> Span {
     first_line(&source.span(error.span().unwrap_or(0..0)))
 }
 
@@ -180,7 +180,7 @@ fn kind_of_value(text: &str) -> &'static str {
     }
 }
 
-fn not_toml(error: &Error, source: &Arc<Source>) -> Diagnostic {
+fn not_toml(error: &Error, source: &Arc<SourceText>) -> Diagnostic {
     let line = source.line_at(place(error, source).start);
     let (key, value) = line.text().split_once(['=', ':']).unwrap_or_default();
     let (value, example) = (value.trim(), example(key.trim()));
@@ -205,7 +205,7 @@ fn not_toml(error: &Error, source: &Arc<Source>) -> Diagnostic {
 }
 
 struct Reader<'a> {
-    source: &'a Arc<Source>,
+    source: &'a Arc<SourceText>,
     diagnostics: &'a mut Diagnostics,
     /// Keys that were misspelt or taken out, whose absence is no further fault.
     excused: HashSet<String>,

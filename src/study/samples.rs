@@ -9,7 +9,7 @@ use lang::contract::Contract;
 
 use super::file::Split;
 use super::stratum_names;
-use super::table::{Row, Table};
+use super::table::{SampleRow, SamplesTable};
 use crate::data::Catalogue;
 use crate::evidence::{Sample, Strata};
 
@@ -60,10 +60,10 @@ pub(crate) struct Samples {
 }
 
 /// A sample before it has its role.
-struct Listed<'a> {
+struct ListedSample<'a> {
     position: usize,
     group: &'a str,
-    row: Option<&'a Row>,
+    row: Option<&'a SampleRow>,
 }
 
 impl Samples {
@@ -103,14 +103,14 @@ impl Samples {
 
     /// Without the `reference`, a sample's position is its row in the table.
     pub(super) fn assign(
-        table: Option<&Table>,
+        table: Option<&SamplesTable>,
         reference: Option<&Catalogue>,
         split: Option<(Split, Span)>,
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Reported> {
         let listed = diagnostics.keep(list(table, reference))?;
         let mut numbers: HashMap<&str, usize> = HashMap::with_capacity(listed.len());
-        let mut firsts: Vec<&Listed> = vec![];
+        let mut firsts: Vec<&ListedSample> = vec![];
         let mut all = Vec::with_capacity(listed.len());
         for sample in &listed {
             let group = *numbers.entry(sample.group).or_insert(firsts.len());
@@ -150,16 +150,16 @@ impl Samples {
 }
 
 fn list<'a>(
-    table: Option<&'a Table>,
+    table: Option<&'a SamplesTable>,
     reference: Option<&'a Catalogue>,
-) -> Result<Vec<Listed<'a>>, Diagnostic> {
+) -> Result<Vec<ListedSample<'a>>, Diagnostic> {
     let own_group = |reference: &'a Catalogue, position: usize| {
         reference.groups.get(position).unwrap_or(&reference.ids[position]).as_str()
     };
     let (table, reference) = match (table, reference) {
         (Some(table), Some(reference)) => (table, reference),
         (Some(table), None) => {
-            let listed = |(position, row): (usize, &'a Row)| Listed {
+            let listed = |(position, row): (usize, &'a SampleRow)| ListedSample {
                 position,
                 group: row.group.as_ref().unwrap_or(&row.id),
                 row: Some(row),
@@ -171,7 +171,7 @@ fn list<'a>(
                 (0..reference.ids.len()).map(move |position| (reference, position))
             });
             return Ok(all
-                .map(|(reference, position)| Listed {
+                .map(|(reference, position)| ListedSample {
                     position,
                     group: own_group(reference, position),
                     row: None,
@@ -181,7 +181,7 @@ fn list<'a>(
     };
     let mut listed = Vec::with_capacity(table.rows.len());
     // The table may join the reference's groups, but not divide them.
-    let mut joined: HashMap<&str, &Row> = HashMap::new();
+    let mut joined: HashMap<&str, &SampleRow> = HashMap::new();
     for row in &table.rows {
         let positions = reference.positions(&row.id);
         if positions.is_empty() {
@@ -217,7 +217,7 @@ fn list<'a>(
                 ))
                 .help("give them one `group`, or remove that column"));
             }
-            listed.push(Listed {
+            listed.push(ListedSample {
                 position,
                 group: row.group.as_deref().unwrap_or(own_group(reference, position)),
                 row: Some(row),
@@ -242,8 +242,13 @@ fn list<'a>(
 }
 
 /// Two samples of one group must agree in role and strata.
-fn check_alike(table: &Table, group: &str, first: &Row, row: &Row) -> Result<(), Diagnostic> {
-    let role = |row: &Row| row.role.map_or("", Role::name);
+fn check_alike(
+    table: &SamplesTable,
+    group: &str,
+    first: &SampleRow,
+    row: &SampleRow,
+) -> Result<(), Diagnostic> {
+    let role = |row: &SampleRow| row.role.map_or("", Role::name);
     let (kinds, one, other) = match first.strata.iter().zip(&row.strata).find(|(a, b)| a != b) {
         _ if first.role != row.role => ("roles", role(first), role(row)),
         Some((a, b)) => ("strata", a.as_str(), b.as_str()),
@@ -283,9 +288,9 @@ fn deal(groups: &[String], split: Split, span: &Span) -> Result<Vec<Role>, Diagn
 
 /// `rows` and `roles` go by group.
 fn divide(
-    table: &Table,
+    table: &SamplesTable,
     column: usize,
-    rows: &[&Row],
+    rows: &[&SampleRow],
     roles: &[Role],
 ) -> Result<Strata, Diagnostic> {
     if let Some((row, _)) =

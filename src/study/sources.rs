@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use common::diagnostic::{Diagnostic, Diagnostics, Reported, Source, nearest};
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, SourceText, nearest};
 use common::text::{NotText, decode};
 use itertools::Itertools;
 
@@ -65,20 +65,20 @@ pub(super) fn unreadable(path: &Path, cause: &io::Error) -> Diagnostic {
 pub(crate) fn read_all(
     paths: &[PathBuf],
     diagnostics: &mut Diagnostics,
-) -> Result<Vec<Arc<Source>>, Reported> {
+) -> Result<Vec<Arc<SourceText>>, Reported> {
     let distinct = paths.iter().unique_by(|path| path.canonicalize().unwrap_or(path.to_path_buf()));
     distinct.map(|path| diagnostics.keep(read_source(path))).collect_vec().into_iter().collect()
 }
 
 /// A text file. A data file that is named by mistake is refused unread.
-pub(crate) fn read_source(path: &Path) -> Result<Arc<Source>, Diagnostic> {
+pub(crate) fn read_source(path: &Path) -> Result<Arc<SourceText>, Diagnostic> {
     let bytes = read_bounded(path).map_err(|cause| Diagnostic::cannot_read(path, cause))?;
     let text = decode(&bytes).map_err(|NotText { line }| {
         Diagnostic::error("not-text", format!("{} is not UTF-8 text", path.display()))
             .note(format!("Line {line} holds the first byte that cannot be read."))
             .help("if this is the right file, save it with the encoding UTF-8")
     })?;
-    Ok(Source::new(path.display(), &text))
+    Ok(SourceText::new(path.display(), &text))
 }
 
 /// A pipe has no length, so it is cut off at the limit.

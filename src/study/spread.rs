@@ -5,25 +5,25 @@ use std::collections::BTreeMap;
 use lang::contract::{Layout, Level, Slot};
 use serde::Deserialize;
 
-use super::file::Text;
+use super::file::SpannedText;
 
 const MOST_MEMBERS: usize = 10_000;
 
 /// Layouts by the keys of `stored`.
-pub(super) type Stored = BTreeMap<Text, Text>;
+pub(super) type StoredLayouts = BTreeMap<SpannedText, SpannedText>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct EnsembleEntry {
-    pub members: Members,
-    pub stored: Stored,
+    pub members: MemberCount,
+    pub stored: StoredLayouts,
 }
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "usize")]
-pub(super) struct Members(pub usize);
+pub(super) struct MemberCount(pub usize);
 
-impl TryFrom<usize> for Members {
+impl TryFrom<usize> for MemberCount {
     type Error = &'static str;
 
     fn try_from(members: usize) -> Result<Self, Self::Error> {
@@ -34,8 +34,8 @@ impl TryFrom<usize> for Members {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct IntervalEntry {
-    pub lower: Stored,
-    pub upper: Stored,
+    pub lower: StoredLayouts,
+    pub upper: StoredLayouts,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use common::diagnostic::Diagnostic;
 use itertools::Itertools;
 
-use super::table::{Row, Table};
+use super::table::{SampleRow, SamplesTable};
 
 /// What pandas, R and spreadsheets write where there is no value. `NA` is also North America.
 const NO_VALUE: [&str; 9] =
@@ -14,9 +14,9 @@ const NO_VALUE: [&str; 9] =
 const MOST_SHOWN: usize = 5;
 
 /// Warns of two spellings of one name, and of a name that stands for a missing value.
-pub(super) fn doubts(table: &Table, column: usize, rows: &[&Row]) -> Vec<Diagnostic> {
+pub(super) fn doubts(table: &SamplesTable, column: usize, rows: &[&SampleRow]) -> Vec<Diagnostic> {
     let doubt = |title: String| Diagnostic::warning("stratum-name", title);
-    let mut firsts: HashMap<String, &Row> = HashMap::new();
+    let mut firsts: HashMap<String, &SampleRow> = HashMap::new();
     let mut doubts = vec![];
     for &row in rows.iter().unique_by(|row| &row.strata[column]) {
         let name = &row.strata[column];

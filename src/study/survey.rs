@@ -7,12 +7,12 @@ use itertools::Itertools;
 use lang::check::Namespace;
 use lang::contract::Object;
 
-use super::file::{StudyFile, Text};
+use super::file::{SpannedText, StudyFile};
 use super::object::{self, Opened};
 use super::{Data, Method, Run, Subject, load, method};
 use crate::data::FileSet;
 
-pub(crate) struct Survey {
+pub(crate) struct StudySurvey {
     pub methods: Vec<Method>,
     pub subjects: Vec<Surveyed>,
     /// The objects whose reference cannot be opened, each with its runs.
@@ -25,7 +25,7 @@ pub(crate) struct Surveyed {
     pub has_inputs: bool,
 }
 
-impl Survey {
+impl StudySurvey {
     /// The study's text must have passed [`super::Study::check`].
     pub fn of(path: &Path, diagnostics: &mut Diagnostics) -> Result<Self, Reported> {
         // A step stops at any error in the list that it is given, so each gets a list of its own.
@@ -78,7 +78,7 @@ fn open(
 }
 
 /// Without their reference, all that can be told of inputs is whether they are there.
-fn missing_inputs(file: &StudyFile, index: usize, pattern: &Text) -> Option<Diagnostic> {
+fn missing_inputs(file: &StudyFile, index: usize, pattern: &SpannedText) -> Option<Diagnostic> {
     let absent =
         |(path, _): &(PathBuf, _)| Some(Diagnostic::cannot_read(path, path.metadata().err()?));
     let fault = match FileSet::find(&file.folder, pattern.get_ref(), &file.objects[index].exclude) {

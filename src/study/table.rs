@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use common::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span, count, offer};
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, SourceText, Span, count, offer};
 use csv::StringRecord;
 use itertools::Itertools;
 use store::{TableHeader, cell_content, cell_id, has_open_quote, sample_id};
@@ -12,15 +12,15 @@ use super::Role;
 
 const MOST_FAULTS: usize = 10;
 
-pub(super) struct Table {
-    pub source: Arc<Source>,
+pub(super) struct SamplesTable {
+    pub source: Arc<SourceText>,
     pub has_roles: bool,
     /// The columns that claims are stratified by.
     pub strata: Vec<String>,
-    pub rows: Vec<Row>,
+    pub rows: Vec<SampleRow>,
 }
 
-pub(super) struct Row {
+pub(super) struct SampleRow {
     pub id: String,
     pub role: Option<Role>,
     pub group: Option<String>,
@@ -29,7 +29,7 @@ pub(super) struct Row {
     offset: usize,
 }
 
-struct Columns {
+struct ColumnPlaces {
     count: usize,
     sample: usize,
     role: Option<usize>,
@@ -37,9 +37,9 @@ struct Columns {
     strata: Vec<usize>,
 }
 
-impl Table {
+impl SamplesTable {
     pub fn read(
-        source: Arc<Source>,
+        source: Arc<SourceText>,
         strata: &[&(String, Span)],
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Reported> {
@@ -78,12 +78,12 @@ impl Table {
         }
     }
 
-    pub fn line(&self, row: &Row) -> Span {
+    pub fn line(&self, row: &SampleRow) -> Span {
         self.source.line_at(row.offset)
     }
 }
 
-fn check_quotes(source: &Arc<Source>, last_row: usize) -> Result<(), Diagnostic> {
+fn check_quotes(source: &Arc<SourceText>, last_row: usize) -> Result<(), Diagnostic> {
     if !has_open_quote(&source.text[last_row..]) {
         return Ok(());
     }
@@ -93,7 +93,7 @@ fn check_quotes(source: &Arc<Source>, last_row: usize) -> Result<(), Diagnostic>
 }
 
 /// A fault that many rows share is told once.
-fn row_faults(source: &Arc<Source>, refused: &[((String, String), usize)]) -> Vec<Diagnostic> {
+fn row_faults(source: &Arc<SourceText>, refused: &[((String, String), usize)]) -> Vec<Diagnostic> {
     let counts = refused.iter().counts_by(|(fault, _)| fault);
     let firsts = refused.iter().unique_by(|(fault, _)| fault).take(MOST_FAULTS);
     let explain = |(fault, offset): &((String, String), usize)| {
@@ -106,7 +106,7 @@ fn row_faults(source: &Arc<Source>, refused: &[((String, String), usize)]) -> Ve
     firsts.map(explain).collect()
 }
 
-fn header(source: &Arc<Source>) -> Result<TableHeader, Diagnostic> {
+fn header(source: &Arc<SourceText>) -> Result<TableHeader, Diagnostic> {
     let help = "start the table with `sample,role`, and add `group` if samples are not independent";
     TableHeader::find(&source.text).ok_or_else(|| {
         Diagnostic::error("table-header", format!("{} has no column `sample`", source.name))
@@ -119,7 +119,7 @@ fn columns(
     names: &[String],
     line: &Span,
     strata: &[&(String, Span)],
-) -> Result<Columns, Diagnostic> {
+) -> Result<ColumnPlaces, Diagnostic> {
     let find = |wanted: &str| match names
         .iter()
         .positions(|name| *name == wanted.to_lowercase())
@@ -158,7 +158,7 @@ fn columns(
             "only `group` marks samples that are not independent; rename it, one way or the other",
         ));
     }
-    Ok(Columns {
+    Ok(ColumnPlaces {
         count: names.len(),
         sample: find("sample")?.unwrap_or(0),
         role: find("role")?,
@@ -167,7 +167,11 @@ fn columns(
     })
 }
 
-fn row(record: &StringRecord, columns: &Columns, offset: usize) -> Result<Row, (String, String)> {
+fn row(
+    record: &StringRecord,
+    columns: &ColumnPlaces,
+    offset: usize,
+) -> Result<SampleRow, (String, String)> {
     let cell = |column: usize| cell_content(record.get(column).unwrap_or_default());
     if (columns.count..record.len()).any(|column| !cell(column).is_empty()) {
         return Err((
@@ -188,7 +192,7 @@ fn row(record: &StringRecord, columns: &Columns, offset: usize) -> Result<Row, (
             (format!("there is no role `{text}`"), offer(text, Role::ALL.map(Role::name), "roles"))
         })
     };
-    Ok(Row {
+    Ok(SampleRow {
         id: cell_id(required(columns.sample, "sample")?),
         role: columns.role.map(role).transpose()?,
         group: columns.group.map(|column| required(column, "group").map(sample_id)).transpose()?,

@@ -1,6 +1,6 @@
 //! A trial, with what only the evaluation references can tell.
 
-use engine::{Column, Measured, Table};
+use engine::{Column, Measured, MeasurementTable};
 
 use super::judged::{Trial, trials};
 use crate::evidence::{Audit, Ruling, Sample, Scores, audit};
@@ -10,7 +10,7 @@ pub(crate) struct Audited<'a> {
     pub trial: Trial<'a>,
     pub truths: Column<'a>,
     /// Holds the accuracy of each sample.
-    pub artifact: &'a Table,
+    pub artifact: &'a MeasurementTable,
     joint_scores: Option<Scores<'a>>,
 }
 
@@ -19,7 +19,7 @@ pub(crate) struct Audited<'a> {
 pub(crate) fn audit_all<'a>(
     study: &'a Study,
     measured: &'a [Measured],
-    rows_of: impl Fn(&Subject, &Run) -> Option<&'a Table>,
+    rows_of: impl Fn(&Subject, &Run) -> Option<&'a MeasurementTable>,
 ) -> Vec<Audited<'a>> {
     let mut audited = vec![];
     for (subject, Measured { reference, .. }) in study.subjects.iter().zip(measured) {
@@ -33,7 +33,11 @@ pub(crate) fn audit_all<'a>(
 }
 
 impl<'a> Audited<'a> {
-    pub fn new(trial: Trial<'a>, artifact: &'a Table, reference: &'a Table) -> Self {
+    pub fn new(
+        trial: Trial<'a>,
+        artifact: &'a MeasurementTable,
+        reference: &'a MeasurementTable,
+    ) -> Self {
         let (object, criterion) = (&trial.subject.object, trial.criterion);
         let joint_scores =
             criterion.standard.joint().map(|_| Scores::new(object, criterion, artifact, reference));

@@ -1,6 +1,6 @@
 //! One run on one contract under one standard: its radii, and its verdicts.
 
-use engine::{Measured, Table};
+use engine::{Measured, MeasurementTable};
 use lang::contract::{Contract, Criterion, Sets};
 
 use crate::evidence::{
@@ -37,8 +37,8 @@ pub(crate) fn trials<'a>(
     study: &'a Study,
     subject: &'a Subject,
     run: &'a Run,
-    artifact: &'a Table,
-    reference: &Table,
+    artifact: &'a MeasurementTable,
+    reference: &MeasurementTable,
 ) -> Vec<Trial<'a>> {
     let native = artifact.spread().map(|_| subject.object.native_criteria());
     let criteria = subject.object.criteria().into_iter().chain(native.into_iter().flatten());
@@ -56,8 +56,8 @@ impl<'a> Trial<'a> {
         method: &'a Method,
         run: &'a Run,
         criterion: Criterion<'a>,
-        artifact: &'a Table,
-        reference: &Table,
+        artifact: &'a MeasurementTable,
+        reference: &MeasurementTable,
     ) -> Self {
         let (contract, samples) = (criterion.contract, &subject.samples);
         let rule = Rule::new(criterion, samples.strata(contract));
@@ -81,8 +81,8 @@ impl<'a> Trial<'a> {
     pub fn again<'t>(
         &self,
         criterion: Criterion<'t>,
-        artifact: &'t Table,
-        reference: &Table,
+        artifact: &'t MeasurementTable,
+        reference: &MeasurementTable,
     ) -> Trial<'t>
     where
         'a: 't,

@@ -4,7 +4,7 @@
 //! they stay exchangeable, and the radius that is calibrated afresh keeps its guarantee.
 
 use common::ReadError;
-use engine::{BadSample, Budget, Evaluator, Rows, Shared, Source, Table};
+use engine::{BadSample, Evaluator, MeasurementTable, MemoryBudget, Rows, Shared, Source};
 use itertools::Itertools;
 use lang::plan::Plan;
 
@@ -42,7 +42,7 @@ pub(super) struct Change {
 pub(crate) struct Bench<'a> {
     study: &'a Study,
     subject: &'a Subject,
-    truths: &'a Table,
+    truths: &'a MeasurementTable,
     reference: &'a dyn Source,
     inputs: &'a dyn Source,
     plan: Plan,
@@ -54,7 +54,7 @@ impl<'a> Bench<'a> {
     pub fn new(
         study: &'a Study,
         subject: &'a Subject,
-        truths: &'a Table,
+        truths: &'a MeasurementTable,
         [reference, inputs]: [&'a dyn Source; 2],
     ) -> Self {
         let samples = Role::JUDGED.iter().flat_map(|&role| subject.samples.positions(role));
@@ -95,7 +95,7 @@ impl<'a> Bench<'a> {
         &self,
         artifact: &Result<&dyn Source, ReadError>,
         target: &Target,
-    ) -> Result<Table, BadSample> {
+    ) -> Result<MeasurementTable, BadSample> {
         let frames = &target.split_frames;
         let plan = Plan::of_frame_shares(&target.footprint, frames);
         let shares = self.measure(&plan, artifact.clone())?;
@@ -107,7 +107,7 @@ impl<'a> Bench<'a> {
         artifact: &Result<&dyn Source, ReadError>,
         target: &Target,
         rescaling: Rescaling,
-    ) -> Result<Table, BadSample> {
+    ) -> Result<MeasurementTable, BadSample> {
         let (reference, footprint) = (self.reference, &target.footprint);
         match *artifact {
             Ok(artifact) => self
@@ -120,9 +120,9 @@ impl<'a> Bench<'a> {
         &self,
         plan: &Plan,
         artifact: Result<&dyn Source, ReadError>,
-    ) -> Result<Table, BadSample> {
+    ) -> Result<MeasurementTable, BadSample> {
         let shared = Shared { reference: Some(self.reference), inputs: Some(self.inputs) };
-        let evaluator = Evaluator::new(plan, Budget::default(), shared, vec![artifact]);
+        let evaluator = Evaluator::new(plan, MemoryBudget::default(), shared, vec![artifact]);
         let len = self.subject.reference.ids.len();
         Ok(evaluator.tables(&self.samples, plan.accuracy.is_some(), len)?.1.remove(0))
     }
@@ -132,7 +132,7 @@ impl<'a> Bench<'a> {
     fn replaced(
         &self,
         original: &Audited,
-        altered: &Table,
+        altered: &MeasurementTable,
         wanted: impl Fn(usize) -> bool,
     ) -> Changes {
         let (object, criterion) = (&self.subject.object, original.trial.criterion);
@@ -149,8 +149,13 @@ impl<'a> Bench<'a> {
     }
 
     /// The rows of `altered` for the `taken` samples, and those of `original` for the rest.
-    fn blend(&self, original: &Table, altered: &Table, taken: &[usize]) -> Table {
-        let mut table = Table::new(self.subject.reference.ids.len(), original.columns());
+    fn blend(
+        &self,
+        original: &MeasurementTable,
+        altered: &MeasurementTable,
+        taken: &[usize],
+    ) -> MeasurementTable {
+        let mut table = MeasurementTable::new(self.subject.reference.ids.len(), original.columns());
         for rows in original.records(&self.samples).chain(altered.records(taken)) {
             table.insert(rows);
         }
@@ -172,7 +177,7 @@ impl<'a> Bench<'a> {
     }
 
     /// The original's run and claim, calibrated on a table.
-    fn retrial<'t>(&'t self, original: &'t Audited, table: &'t Table) -> Trial<'t> {
+    fn retrial<'t>(&'t self, original: &'t Audited, table: &'t MeasurementTable) -> Trial<'t> {
         original.trial.again(original.trial.criterion, table, self.truths)
     }
 }

@@ -1,8 +1,8 @@
 //! An artifact whose error is rescaled as it is read, so that it is never held whole.
 
 use common::ReadError;
-use engine::{Array, ChunkLayout, Placement, Source, Table, Values};
-use lang::contract::{FieldId, MOST_AXES, Region};
+use engine::{ChunkLayout, MeasurementTable, Placement, Source, ValueSlice, Values};
+use lang::contract::{FieldId, GridRegion, MOST_AXES};
 use lang::plan::{Footprint, Frame};
 use ndarray::{Array6, ArrayView6, ArrayViewMut6, ShapeBuilder, Zip};
 
@@ -19,7 +19,7 @@ pub(super) enum Rescaling<'a> {
     Mirror,
     /// In each of `frames` the error vanishes outside the footprint, and grows inside it until its
     /// energy is what it was. `shares` has a column for each: the part that was inside before.
-    Concentrate { frames: &'a [Frame], shares: &'a Table },
+    Concentrate { frames: &'a [Frame], shares: &'a MeasurementTable },
 }
 
 impl Rescaling<'_> {
@@ -50,7 +50,7 @@ impl Source for Rescaled<'_> {
         &self,
         field: FieldId,
         samples: &[usize],
-        region: &Region,
+        region: &GridRegion,
         into: &mut Values,
     ) -> Result<Vec<Placement>, ReadError> {
         if !self.footprint.fields().contains(&field) {
@@ -94,7 +94,7 @@ impl Source for Rescaled<'_> {
 }
 
 impl Rescaled<'_> {
-    fn inside(&self, field: FieldId, region: &Region) -> Array6<bool> {
+    fn inside(&self, field: FieldId, region: &GridRegion) -> Array6<bool> {
         let table = self.footprint.over(field, region);
         let shape: Shape = std::array::from_fn(|axis| table.len_of(axis));
         Array6::from_shape_vec(shape, table.values().map(|value| value != 0.0).collect())
@@ -102,7 +102,7 @@ impl Rescaled<'_> {
     }
 
     /// They vary along the time axis alone.
-    fn gains(&self, sample: usize, field: FieldId, region: &Region) -> Array6<Gains> {
+    fn gains(&self, sample: usize, field: FieldId, region: &GridRegion) -> Array6<Gains> {
         let (schema, mut shape) = (self.footprint.schema, [1; MOST_AXES]);
         let of_frame = |frame| self.rescaling.gains(sample, field, frame);
         let gains = match schema.time().filter(|time| schema.fields[field].axes.contains(time)) {
@@ -127,15 +127,15 @@ impl Slab {
         source: &dyn Source,
         field: FieldId,
         samples: &[usize],
-        region: &Region,
+        region: &GridRegion,
     ) -> Result<Self, ReadError> {
         let mut stored = Values::default();
         let placements = source.read(field, samples, region, &mut stored)?;
         let placement = placements.into_iter().find(|placement| placement.field == field);
         let placement = placement.expect("a source places the field that it was asked for");
         let values = match stored.array() {
-            Array::Single(values) => values.iter().map(|&value| value.into()).collect(),
-            Array::Double(values) => values.to_vec(),
+            ValueSlice::Single(values) => values.iter().map(|&value| value.into()).collect(),
+            ValueSlice::Double(values) => values.to_vec(),
         };
         Ok(Self { values, placement })
     }

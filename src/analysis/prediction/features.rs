@@ -1,7 +1,7 @@
 //! What the predictors know of a case. It all comes from a [`Preview`], which holds no evaluation
 //! measurement and nothing that leads to one: no study, trial or file.
 
-use engine::Table;
+use engine::MeasurementTable;
 use itertools::Itertools;
 use lang::contract::{Criterion, Interval, quantile};
 
@@ -53,7 +53,7 @@ pub(crate) struct Preview<'a> {
     pub contracts: Vec<(Criterion<'a>, &'a Strata)>,
     /// Those of the validation role, which alone have rows in the tables.
     pub samples: &'a [Sample],
-    pub reference: Table,
+    pub reference: MeasurementTable,
     /// Those of the nominal methods.
     pub runs: Vec<RunPreview>,
     pub calibration_groups: usize,
@@ -62,7 +62,7 @@ pub(crate) struct Preview<'a> {
 
 pub(crate) struct RunPreview {
     pub method: usize,
-    pub table: Table,
+    pub table: MeasurementTable,
     /// By contract and stratum.
     pub calibrations: Vec<Vec<Calibration>>,
     /// By contract.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use common::diagnostic::decimal;
-use engine::Table;
+use engine::MeasurementTable;
 use itertools::Itertools;
 use lang::contract::{Contract, Criterion, Guarantee, Level, Standard};
 use rayon::prelude::*;
@@ -127,7 +127,12 @@ impl<'a> Amendment<'a> {
         Docket { study, trials: (0..measured.len()).into_par_iter().map(of_subject).collect() }
     }
 
-    fn retry<'s>(&'s self, index: usize, run: &'a Run, artifact: &'a Table) -> Vec<Audited<'s>> {
+    fn retry<'s>(
+        &'s self,
+        index: usize,
+        run: &'a Run,
+        artifact: &'a MeasurementTable,
+    ) -> Vec<Audited<'s>> {
         let study = self.judged.study;
         let (subject, reference) = (&study.subjects[index], &self.judged.measured[index].reference);
         let all = trial::trials(study, subject, run, artifact, reference);

@@ -4,7 +4,7 @@ mod report;
 mod shares;
 mod variants;
 
-use engine::Table;
+use engine::MeasurementTable;
 use itertools::Itertools;
 use rayon::prelude::*;
 use statrs::statistics::Statistics;
@@ -40,7 +40,7 @@ enum Effect {
 }
 
 /// `validation` holds each subject's validation truths.
-pub(crate) fn analyse(judged: &Judged, validation: &[Table]) -> Finding {
+pub(crate) fn analyse(judged: &Judged, validation: &[MeasurementTable]) -> Finding {
     let (study, mut gaps) = (judged.study, Gaps::default());
     let unchanged = Amendment::new(judged, Change::Nothing);
     let docket = unchanged.docket();
@@ -90,7 +90,7 @@ fn try_out(
 }
 
 /// For each applicable contract, the standard deviation of its validation truths, if they vary.
-fn spreads((subject, truths): (&Subject, &Table)) -> Vec<Option<f64>> {
+fn spreads((subject, truths): (&Subject, &MeasurementTable)) -> Vec<Option<f64>> {
     let samples = subject.samples.of(Role::Validation);
     let spread = |claim: usize| {
         let column = truths.column(claim);

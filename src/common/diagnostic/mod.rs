@@ -10,5 +10,5 @@ mod wording;
 pub use list::{Diagnostics, Reported};
 pub use message::{Diagnostic, Severity};
 pub use record::{DiagnosticRecord, LabelRecord};
-pub use source::{Source, Span};
+pub use source::{SourceText, Span};
 pub use wording::{count, decimal, listing, nearest, offer, printable, sentence, steers_terminal};

@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 /// A text with its name. Its lines end in `\n` alone.
-pub struct Source {
+pub struct SourceText {
     pub name: String,
     pub text: String,
 }
 
-impl Source {
+impl SourceText {
     pub fn new(name: impl fmt::Display, text: &str) -> Arc<Self> {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         Arc::new(Self { name: name.to_string(), text })
@@ -33,7 +33,7 @@ impl Source {
 
 #[derive(Clone)]
 pub struct Span {
-    pub source: Arc<Source>,
+    pub source: Arc<SourceText>,
     pub start: usize,
     pub end: usize,
 }

@@ -10,7 +10,7 @@ mod warp;
 use common::ReadError;
 use common::random::scramble;
 use engine::{ChunkLayout, Placement, Source, Values};
-use lang::contract::{AxisId, FieldId, MOST_AXES, Region, Schema};
+use lang::contract::{AxisId, FieldId, GridRegion, MOST_AXES, Schema};
 pub(super) use moments::{Moments, Survey};
 pub(super) use shelf::Shelf;
 pub(super) use transplant::Transplant;
@@ -87,7 +87,7 @@ impl<R: Fn(usize) -> Recipe + Sync> Source for Forgery<'_, R> {
         &self,
         field: FieldId,
         samples: &[usize],
-        region: &Region,
+        region: &GridRegion,
         into: &mut Values,
     ) -> Result<Vec<Placement>, ReadError> {
         let (schema, moments) = (self.shelf.schema, self.moments[field]);
@@ -117,7 +117,7 @@ fn fill(
     schema: &Schema,
     field: FieldId,
     samples: &[usize],
-    region: &Region,
+    region: &GridRegion,
     into: &mut Values,
     make: impl Fn(usize, &mut [f64]) -> Result<(), ReadError>,
 ) -> Result<Vec<Placement>, ReadError> {
@@ -135,7 +135,7 @@ fn fill(
 }
 
 /// A region's points, with the last of `axes` changing fastest. Other axes stay at 0.
-fn points(axes: &[AxisId], region: &Region) -> impl Iterator<Item = Point> {
+fn points(axes: &[AxisId], region: &GridRegion) -> impl Iterator<Item = Point> {
     let mut first = Point::default();
     axes.iter().for_each(|&axis| first[axis] = region[axis].start);
     std::iter::successors(Some(first), move |point| {
@@ -152,6 +152,6 @@ fn points(axes: &[AxisId], region: &Region) -> impl Iterator<Item = Point> {
 }
 
 /// Every point that a claim can see.
-fn predicted(schema: &Schema) -> Region {
+fn predicted(schema: &Schema) -> GridRegion {
     std::array::from_fn(|axis| schema.axes.get(axis).map_or(0..1, |axis| axis.predicted()))
 }

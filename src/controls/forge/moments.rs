@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hasher};
 
 use common::ReadError;
-use lang::contract::{AxisId, Region};
+use lang::contract::{AxisId, GridRegion};
 
 use super::{Shelf, points, predicted};
 
@@ -74,7 +74,7 @@ impl Sums {
 }
 
 /// Halves a region, slowest axis first, until each piece is small enough to hold.
-fn pieces(axes: &[AxisId], region: Region) -> Vec<Region> {
+fn pieces(axes: &[AxisId], region: GridRegion) -> Vec<GridRegion> {
     const LARGEST: usize = 1 << 21;
     let size = axes.iter().map(|&axis| region[axis].len()).fold(1, usize::saturating_mul);
     let Some(&axis) = axes.iter().find(|&&axis| size > LARGEST && region[axis].len() > 1) else {

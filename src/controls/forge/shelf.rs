@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use common::ReadError;
 use engine::{ChunkLayout, Source, read_array};
-use lang::contract::{FieldId, Region, Schema, Table};
+use lang::contract::{FieldId, GridRegion, GridTable, Schema};
 use ndarray::Array6;
 
 use super::Point;
@@ -26,7 +26,7 @@ pub(crate) struct Shelf<'a> {
 
 #[derive(Default)]
 struct Held {
-    pieces: HashMap<(FieldId, usize, Region), Arc<Vec<f64>>>,
+    pieces: HashMap<(FieldId, usize, GridRegion), Arc<Vec<f64>>>,
     size: usize,
 }
 
@@ -43,7 +43,8 @@ impl<'a> Shelf<'a> {
     /// Tells whether a cell of a field counts. A masked one may hold anything.
     pub(super) fn unmasked(&self, field: FieldId) -> impl Fn(&Point) -> bool {
         let axes = &self.schema.fields[field].axes;
-        let applies = self.schema.mask.iter().flat_map(Table::axes).all(|own| axes.contains(&own));
+        let applies =
+            self.schema.mask.iter().flat_map(GridTable::axes).all(|own| axes.contains(&own));
         let mask = self.mask.as_ref().filter(|_| applies);
         move |point| {
             mask.is_none_or(|mask| {
@@ -68,7 +69,7 @@ impl<'a> Shelf<'a> {
         &self,
         field: FieldId,
         sample: usize,
-        region: &Region,
+        region: &GridRegion,
     ) -> Result<Arc<Vec<f64>>, ReadError> {
         let lock = || self.held.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (field, sample, region.clone());

@@ -2,7 +2,7 @@
 
 use common::diagnostic::{self, Diagnostics};
 use common::random::Stream;
-use engine::{Memory, View, read_array};
+use engine::{FloatView, Memory, read_array};
 use lang::check::Namespace;
 use ndarray::{Array3, ArrayD, s};
 
@@ -19,7 +19,7 @@ fn schema(frames: usize, cells: usize) -> Schema {
          }}"
     );
     let mut diagnostics = Diagnostics::default();
-    let namespace = Namespace::new(&[diagnostic::Source::new("test", &text)], &mut diagnostics);
+    let namespace = Namespace::new(&[diagnostic::SourceText::new("test", &text)], &mut diagnostics);
     namespace.check_all(&mut diagnostics).remove(0).schema
 }
 
@@ -28,7 +28,7 @@ fn numbered(frames: usize, cells: usize) -> ArrayD<f64> {
 }
 
 fn memory<'a>(schema: &'a Schema, values: &'a ArrayD<f64>) -> Memory<'a> {
-    Memory { schema, fields: vec![Some(View::Double(values.view()))], starts_at_zero: false }
+    Memory { schema, fields: vec![Some(FloatView::Double(values.view()))], starts_at_zero: false }
 }
 
 /// Also makes sure that a piece of the sample is the same when it is read alone.

@@ -3,7 +3,7 @@
 use common::ReadError;
 use engine::{ChunkLayout, Placement, Source, Values};
 use itertools::Itertools;
-use lang::contract::{AxisId, FieldId, Region, Schema};
+use lang::contract::{AxisId, FieldId, GridRegion, Schema};
 
 use super::{Moments, Point, Shelf, fill, points, predicted};
 
@@ -67,14 +67,14 @@ impl Source for Transplant<'_> {
         &self,
         field: FieldId,
         samples: &[usize],
-        region: &Region,
+        region: &GridRegion,
         into: &mut Values,
     ) -> Result<Vec<Placement>, ReadError> {
         let theirs = self.donor_field(field);
         let locate = self.locator(self.paired_axes(field, theirs));
         let first = locate(&region.clone().map(|range| range.start));
         let last = locate(&region.clone().map(|range| range.end.saturating_sub(1)));
-        let needed: Region = std::array::from_fn(|axis| first[axis]..last[axis] + 1);
+        let needed: GridRegion = std::array::from_fn(|axis| first[axis]..last[axis] + 1);
         let place = |point: &Point| {
             let axes = self.donor.schema.fields[theirs].axes.iter();
             axes.fold(0, |place, &axis| place * needed[axis].len() + point[axis] - first[axis])

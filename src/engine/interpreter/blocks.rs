@@ -1,16 +1,16 @@
 //! How samples are batched when they are small, and cut into blocks when they are large.
 
 use itertools::Itertools;
-use lang::contract::{AxisId, MOST_AXES, Region};
+use lang::contract::{AxisId, GridRegion, MOST_AXES};
 use lang::plan::Plan;
 
 use crate::ChunkLayout;
 
-pub(super) type Shape = [usize; MOST_AXES];
+pub(super) type BlockShape = [usize; MOST_AXES];
 
 /// Sizes, in values. Changing them changes the order of sums, and so the last digits of results.
 #[derive(Clone, Copy, Debug)]
-pub struct Budget {
+pub struct MemoryBudget {
     /// A block that is still in the processor's cache when it has been read.
     pub block: usize,
     /// The largest sample that is kept whole.
@@ -19,13 +19,13 @@ pub struct Budget {
     pub large_block: usize,
 }
 
-impl Default for Budget {
+impl Default for MemoryBudget {
     fn default() -> Self {
         Self { block: 1 << 18, sample: 1 << 22, large_block: 1 << 21 }
     }
 }
 
-impl Budget {
+impl MemoryBudget {
     pub(super) fn holds(self, plan: &Plan, samples: usize) -> bool {
         sample_size(plan).saturating_mul(samples) <= self.sample
     }
@@ -34,14 +34,15 @@ impl Budget {
     pub fn batches<'s>(
         self,
         plan: &Plan,
-        grains: &[ChunkLayout],
+        chunk_layouts: &[ChunkLayout],
         samples: &'s [usize],
     ) -> Vec<&'s [usize]> {
         const MOST: usize = 4096;
         let size = sample_size(plan).max(1);
         let small = (self.block / size).clamp(1, MOST);
-        let per_chunk = grains.iter().map(|chunk_layout| chunk_layout.samples).max().unwrap_or(1);
-        let largest_block = grains
+        let per_chunk =
+            chunk_layouts.iter().map(|chunk_layout| chunk_layout.samples).max().unwrap_or(1);
+        let largest_block = chunk_layouts
             .iter()
             .map(|chunk_layout| self.block_shape(plan, chunk_layout).1)
             .max()
@@ -56,7 +57,11 @@ impl Budget {
     }
 
     /// Cuts the slowest axes first, and never through a chunk. Gives the block's size too.
-    pub(super) fn block_shape(self, plan: &Plan, chunk_layout: &ChunkLayout) -> (Shape, usize) {
+    pub(super) fn block_shape(
+        self,
+        plan: &Plan,
+        chunk_layout: &ChunkLayout,
+    ) -> (BlockShape, usize) {
         let budget = if self.holds(plan, 1) { self.block } else { self.large_block };
         let (arrays, mut shape) = (plan.arrays(), whole(plan));
         for &axis in &chunk_layout.order {
@@ -74,12 +79,16 @@ impl Budget {
     }
 }
 
-fn whole(plan: &Plan) -> Shape {
+fn whole(plan: &Plan) -> BlockShape {
     std::array::from_fn(|axis| plan.axes.get(axis).map_or(1, |range| range.end))
 }
 
 /// How many values some arrays have in one block.
-fn size<'a>(plan: &Plan, arrays: impl Iterator<Item = &'a Vec<AxisId>>, shape: &Shape) -> usize {
+fn size<'a>(
+    plan: &Plan,
+    arrays: impl Iterator<Item = &'a Vec<AxisId>>,
+    shape: &BlockShape,
+) -> usize {
     let len = |&axis: &AxisId| shape[axis].min(plan.axes[axis].len());
     let sizes = arrays.map(|axes| axes.iter().map(len).fold(1, usize::saturating_mul));
     sizes.fold(0, usize::saturating_add)
@@ -90,7 +99,7 @@ fn sample_size(plan: &Plan) -> usize {
 }
 
 /// The predicted region, in blocks that start at multiples of the shape, as chunks do.
-pub(super) fn all(plan: &Plan, shape: &Shape) -> Vec<Region> {
+pub(super) fn all(plan: &Plan, shape: &BlockShape) -> Vec<GridRegion> {
     let cuts = (0..MOST_AXES).map(|axis| {
         let (range, len) = (plan.axes.get(axis).cloned().unwrap_or(0..1), shape[axis]);
         let blocks = range.start / len..range.end.div_ceil(len);
@@ -103,7 +112,7 @@ pub(super) fn all(plan: &Plan, shape: &Shape) -> Vec<Region> {
 
 #[cfg(test)]
 mod tests {
-    use common::diagnostic::{Diagnostics, Source};
+    use common::diagnostic::{Diagnostics, SourceText};
     use lang::check::Namespace;
 
     use super::*;
@@ -122,12 +131,12 @@ mod tests {
                focal [0, 1]\nevidence conformal(90%)\n}}"
         );
         let mut diagnostics = Diagnostics::default();
-        let namespace = Namespace::new(&[Source::new("test", &text)], &mut diagnostics);
+        let namespace = Namespace::new(&[SourceText::new("test", &text)], &mut diagnostics);
         let plan = Plan::of_object(&namespace.check_all(&mut diagnostics)[0]);
         assert_eq!(plan.coordinates.len(), 1, "{diagnostics}");
         let chunk_layout =
             ChunkLayout { order: [3, 4, 5, 0, 1, 2], chunk: [1; MOST_AXES], samples: 1 };
-        let budget = Budget::default();
+        let budget = MemoryBudget::default();
         let samples = (0..100).collect_vec();
         (
             budget.block_shape(&plan, &chunk_layout).1,
@@ -140,12 +149,12 @@ mod tests {
         let fields = "field nu stored \"nu[sample]\"\ninput u(t, x) stored \"u[sample, t, x]\"";
         assert_eq!(sizes(fields, "nu"), (1, 100));
         let (block, batch) = sizes(fields, "nu * mean(u, over = (t, x))");
-        assert!(block <= Budget::default().block && batch == 1, "{block}, {batch}");
+        assert!(block <= MemoryBudget::default().block && batch == 1, "{block}, {batch}");
     }
 
     #[test]
     fn a_field_that_lacks_the_slowest_axis_is_cut_too() {
         let fields = "field e(t) stored \"e[sample, t]\"\nfield k(x, y) stored \"k[sample, x, y]\"";
-        assert!(sizes(fields, "mean(k)").0 <= Budget::default().large_block);
+        assert!(sizes(fields, "mean(k)").0 <= MemoryBudget::default().large_block);
     }
 }

@@ -5,20 +5,20 @@ use std::hint::black_box;
 
 use lang::contract::Binary;
 
-use super::fold::{Lines, Target, Term, one_round_at_a_time};
+use super::fold::{FoldTarget, Lines, Summand, one_round_at_a_time};
 
 /// Singles in one vector register.
 const WIDE: usize = 8;
 
 /// What has been seen of some values, lane by lane.
 #[derive(Clone, Copy)]
-struct Tally<const N: usize> {
+struct LaneCounts<const N: usize> {
     counts: [u32; N],
     /// The largest magnitude, as bits. Infinities and NaN are the largest of all.
     largest: [u32; N],
 }
 
-impl<const N: usize> Tally<N> {
+impl<const N: usize> LaneCounts<N> {
     const EMPTY: Self = Self { counts: [0; N], largest: [0; N] };
 
     #[inline(always)]
@@ -48,7 +48,7 @@ impl<const N: usize> Tally<N> {
 /// Whether every value in `rows` rows of `len` is finite.
 #[inline(always)]
 pub(super) fn all_finite(lines: Lines<f32>, rows: usize, len: usize) -> bool {
-    let mut tally = Tally::<{ 4 * WIDE }>::EMPTY;
+    let mut tally = LaneCounts::<{ 4 * WIDE }>::EMPTY;
     if len < 4 * WIDE {
         return (0..rows).all(|row| lines.row(row, len).iter().all(|value| value.is_finite()));
     }
@@ -67,12 +67,13 @@ pub(super) fn all_finite(lines: Lines<f32>, rows: usize, len: usize) -> bool {
 /// declines other terms, and tiles that hold a non-finite value. `counts` is room for a tile.
 #[inline(always)]
 pub(super) fn count(
-    term: Term,
+    term: Summand,
     lines: Lines<f32>,
     counts: &mut [u32],
-    target: &mut Target,
+    target: &mut FoldTarget,
 ) -> bool {
-    let (Term::NumberFirst(operator, number) | Term::NumberLast(operator, number)) = term else {
+    let (Summand::NumberFirst(operator, number) | Summand::NumberLast(operator, number)) = term
+    else {
         return false;
     };
     // No single lies strictly between these two, so they can stand in for the number.
@@ -81,10 +82,10 @@ pub(super) fn count(
     let above = if f64::from(nearest) < number { nearest.next_up() } else { nearest };
     match (term, operator) {
         _ if number.is_nan() => false,
-        (Term::NumberFirst(..), Binary::Less) => {
+        (Summand::NumberFirst(..), Binary::Less) => {
             count_where(|value| below < value, lines, counts, target)
         }
-        (Term::NumberFirst(..), Binary::LessOrEqual) => {
+        (Summand::NumberFirst(..), Binary::LessOrEqual) => {
             count_where(|value| above <= value, lines, counts, target)
         }
         (_, Binary::Less) => count_where(|value| value < above, lines, counts, target),
@@ -98,7 +99,7 @@ fn count_where(
     holds: impl Fn(f32) -> bool + Copy,
     lines: Lines<f32>,
     counts: &mut [u32],
-    target: &mut Target,
+    target: &mut FoldTarget,
 ) -> bool {
     let (walk, (len, stride)) = (target.walk, target.walk.row());
     let rows = walk.rows();
@@ -118,7 +119,7 @@ fn count_where(
     // Each column has its total. The last columns overlap those before, and are counted again.
     for first in (0..len).step_by(2 * WIDE) {
         let first = first.min(len - 2 * WIDE);
-        let mut tally = Tally::<{ 2 * WIDE }>::EMPTY;
+        let mut tally = LaneCounts::<{ 2 * WIDE }>::EMPTY;
         for row in 0..rows {
             tally.add(&lines.values[row * lines.step + first..], holds);
         }
@@ -136,7 +137,7 @@ fn count_where(
 #[inline(always)]
 fn count_row(holds: impl Fn(f32) -> bool + Copy, values: &[f32]) -> Option<u32> {
     let (wide, last) = values.as_chunks::<{ 4 * WIDE }>();
-    let (mut tally, mut rest) = (Tally::<{ 4 * WIDE }>::EMPTY, Tally::<1>::EMPTY);
+    let (mut tally, mut rest) = (LaneCounts::<{ 4 * WIDE }>::EMPTY, LaneCounts::<1>::EMPTY);
     for values in wide {
         tally.add(values, holds);
     }

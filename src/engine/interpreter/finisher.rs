@@ -5,21 +5,21 @@ use lang::contract::quantile;
 use lang::plan::{NodeId, Op, Plan};
 use ndarray::ArrayView;
 
-use super::sweep::{Held, Sweep};
+use super::sweep::{Sweep, Totals};
 use super::tiles::Registers;
-use crate::Order;
+use crate::AxisOrder;
 
 /// Work on values that are already reduced.
 pub(super) enum Finisher {
     Sweep(Sweep),
-    Quantile(NodeId, Order),
+    Quantile(NodeId, AxisOrder),
 }
 
 impl Finisher {
-    pub fn run(&self, plan: &Plan, samples: usize, held: &mut Held, registers: &mut Registers) {
+    pub fn run(&self, plan: &Plan, samples: usize, held: &mut Totals, registers: &mut Registers) {
         match self {
             Finisher::Sweep(sweep) => {
-                for piece in sweep.course.pieces(plan, None) {
+                for piece in sweep.domain.pieces(plan, None) {
                     sweep.run(
                         plan,
                         &piece,

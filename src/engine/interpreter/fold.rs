@@ -22,7 +22,7 @@ pub(super) const FUSED_BINARY: [Binary; 3] = [Binary::Multiply, Binary::Less, Bi
 
 /// What is folded at each point. All but `Plain` are summed.
 #[derive(Clone, Copy)]
-pub(super) enum Term {
+pub(super) enum Summand {
     Plain(Fold),
     Unary(Unary),
     Binary(Binary),
@@ -31,17 +31,17 @@ pub(super) enum Term {
     SquaredDifference,
 }
 
-impl Term {
+impl Summand {
     /// Whether a finite total shows that every value behind it was finite.
     #[inline(always)]
     pub fn passes_on_non_finite(self) -> bool {
         match self {
-            Term::Plain(fold) => fold == Fold::Sum,
-            Term::Unary(operator) => operator != Unary::NotFinite,
-            Term::Binary(operator)
-            | Term::NumberFirst(operator, _)
-            | Term::NumberLast(operator, _) => operator == Binary::Multiply,
-            Term::SquaredDifference => true,
+            Summand::Plain(fold) => fold == Fold::Sum,
+            Summand::Unary(operator) => operator != Unary::NotFinite,
+            Summand::Binary(operator)
+            | Summand::NumberFirst(operator, _)
+            | Summand::NumberLast(operator, _) => operator == Binary::Multiply,
+            Summand::SquaredDifference => true,
         }
     }
 }
@@ -61,13 +61,13 @@ impl<'a, T> Lines<'a, T> {
 }
 
 /// The totals that a tile is folded into. Along a reduced axis the walk's stride is 0.
-pub(super) struct Target<'a> {
+pub(super) struct FoldTarget<'a> {
     pub totals: &'a mut [f64],
     pub offset: usize,
     pub walk: &'a Walk,
 }
 
-impl Target<'_> {
+impl FoldTarget<'_> {
     #[inline(always)]
     pub fn is_finite(&self) -> bool {
         let (len, stride) = self.walk.row();
@@ -85,23 +85,32 @@ impl Target<'_> {
 }
 
 #[inline(always)]
-pub(super) fn fold<T: Copy + Into<f64>>(term: Term, a: Lines<T>, b: Lines<T>, target: &mut Target) {
+pub(super) fn fold<T: Copy + Into<f64>>(
+    term: Summand,
+    a: Lines<T>,
+    b: Lines<T>,
+    target: &mut FoldTarget,
+) {
     const SUM: Fold = Fold::Sum;
     match term {
-        Term::Plain(fold) => with_operator!(fold, Fold: [Sum, Min, Max], |FOLD| {
+        Summand::Plain(fold) => with_operator!(fold, Fold: [Sum, Min, Max], |FOLD| {
             accumulate(FOLD, a, a, |a, _| a, target)
         }),
-        Term::Unary(operator) => with_operator!(operator, Unary: [Abs, Square, NotFinite], |OP| {
-            accumulate(SUM, a, a, |a, _| OP.apply(a), target)
-        }),
-        Term::Binary(operator) | Term::NumberFirst(operator, _) | Term::NumberLast(operator, _) => {
+        Summand::Unary(operator) => {
+            with_operator!(operator, Unary: [Abs, Square, NotFinite], |OP| {
+                accumulate(SUM, a, a, |a, _| OP.apply(a), target)
+            })
+        }
+        Summand::Binary(operator)
+        | Summand::NumberFirst(operator, _)
+        | Summand::NumberLast(operator, _) => {
             with_operator!(operator, Binary: [Multiply, Less, LessOrEqual], |OP| match term {
-                Term::NumberFirst(_, n) => accumulate(SUM, a, a, |a, _| OP.apply(n, a), target),
-                Term::NumberLast(_, n) => accumulate(SUM, a, a, |a, _| OP.apply(a, n), target),
+                Summand::NumberFirst(_, n) => accumulate(SUM, a, a, |a, _| OP.apply(n, a), target),
+                Summand::NumberLast(_, n) => accumulate(SUM, a, a, |a, _| OP.apply(a, n), target),
                 _ => accumulate(SUM, a, b, |a, b| OP.apply(a, b), target),
             });
         }
-        Term::SquaredDifference => {
+        Summand::SquaredDifference => {
             accumulate(SUM, a, b, |a, b| Unary::Square.apply(Binary::Subtract.apply(a, b)), target);
         }
     }
@@ -129,7 +138,7 @@ fn accumulate<T: Copy + Into<f64>>(
     a: Lines<T>,
     b: Lines<T>,
     term: impl Fn(f64, f64) -> f64,
-    target: &mut Target,
+    target: &mut FoldTarget,
 ) {
     let (totals, offset, walk) = (&mut *target.totals, target.offset, target.walk);
     let term = |a: T, b: T| term(a.into(), b.into());

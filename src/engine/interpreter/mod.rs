@@ -10,7 +10,7 @@
 
 mod blocks;
 mod count;
-mod course;
+mod domain;
 mod finisher;
 mod fold;
 mod kernel;
@@ -24,15 +24,15 @@ mod tests;
 mod tiles;
 mod walk;
 
-pub use blocks::Budget;
+pub use blocks::MemoryBudget;
 use common::ReadError;
 use common::interrupt::checkpoint;
 use itertools::Itertools;
-use lang::contract::Region;
+use lang::contract::GridRegion;
 use lang::plan::{NodeId, Origin, Plan};
-use reader::{Keep, Reader};
+use reader::{BlockReader, Keep};
 pub use schedule::Schedule;
-use sweep::Held;
+use sweep::Totals;
 use tiles::Registers;
 
 use crate::Source;
@@ -53,7 +53,7 @@ pub struct Shared<'a> {
 
 /// The values of a job's outputs, sample after sample.
 pub struct Outputs {
-    held: Held,
+    held: Totals,
     samples: usize,
 }
 
@@ -65,14 +65,14 @@ impl Outputs {
     }
 }
 
-pub type Outcome = Result<Outputs, (Origin, ReadError)>;
+pub type JobResult = Result<Outputs, (Origin, ReadError)>;
 
 /// One thread's buffers.
 #[derive(Default)]
 pub struct Interpreter {
-    artifact: Reader,
-    reference: Reader,
-    inputs: Reader,
+    artifact: BlockReader,
+    reference: BlockReader,
+    inputs: BlockReader,
     registers: Registers,
 }
 
@@ -80,28 +80,28 @@ impl Interpreter {
     pub fn run(
         &mut self,
         plan: &Plan,
-        budget: Budget,
+        budget: MemoryBudget,
         shared: Shared,
         jobs: &[Job],
         samples: &[usize],
-    ) -> Vec<Outcome> {
+    ) -> Vec<JobResult> {
         // Jobs that cut a sample alike go through it together, and share each block of the
         // reference while it is in cache. But a second look at the data should not read it again:
         // then a sample that fits is kept whole, and the jobs go one at a time.
         let fits = budget.holds(plan, samples.len());
         let one_at_a_time = fits && jobs.iter().any(|job| job.schedule.passes.len() > 2);
-        let mut teams: Vec<Vec<usize>> = vec![];
+        let mut groups: Vec<Vec<usize>> = vec![];
         for (index, job) in jobs.iter().enumerate() {
-            match teams
+            match groups
                 .iter_mut()
-                .find(|team| !one_at_a_time && jobs[team[0]].schedule.block == job.schedule.block)
+                .find(|group| !one_at_a_time && jobs[group[0]].schedule.block == job.schedule.block)
             {
-                Some(team) => team.push(index),
-                None => teams.push(vec![index]),
+                Some(group) => group.push(index),
+                None => groups.push(vec![index]),
             }
         }
         let needed_again =
-            teams.iter().skip(1).flatten().any(|&job| jobs[job].schedule.reads_reference);
+            groups.iter().skip(1).flatten().any(|&job| jobs[job].schedule.reads_reference);
         let keep = |otherwise| if one_at_a_time { Keep::SampleAndCopies } else { otherwise };
         self.reference.start(keep(if fits && needed_again { Keep::Sample } else { Keep::Block }));
         self.inputs.start(if fits { Keep::Parts } else { Keep::Block });
@@ -109,18 +109,19 @@ impl Interpreter {
         let start = |job: &Job| {
             Ok(Outputs { held: job.schedule.empty(plan, samples.len()), samples: samples.len() })
         };
-        let mut outcomes: Vec<Outcome> = jobs.iter().map(start).collect();
-        for team in teams {
+        let mut outcomes: Vec<JobResult> = jobs.iter().map(start).collect();
+        for group in groups {
             self.artifact.start(keep(Keep::Block));
-            let passes = team.iter().map(|&job| jobs[job].schedule.passes.len()).max().unwrap_or(0);
-            let blocks = blocks::all(plan, &jobs[team[0]].schedule.block);
+            let passes =
+                group.iter().map(|&job| jobs[job].schedule.passes.len()).max().unwrap_or(0);
+            let blocks = blocks::all(plan, &jobs[group[0]].schedule.block);
             for (pass, block) in
                 (0..passes).cartesian_product(blocks.iter().map(Some).chain([None]))
             {
                 checkpoint();
                 self.reference.move_on();
                 self.inputs.move_on();
-                for &index in &team {
+                for &index in &group {
                     self.artifact.move_on();
                     let step = Step { plan, shared, job: &jobs[index], samples, pass };
                     if let Ok(outputs) = &mut outcomes[index]
@@ -138,8 +139,8 @@ impl Interpreter {
     fn step(
         &mut self,
         step: &Step,
-        block: Option<&Region>,
-        held: &mut Held,
+        block: Option<&GridRegion>,
+        held: &mut Totals,
     ) -> Result<(), (Origin, ReadError)> {
         let &Step { plan, shared, job, samples, .. } = step;
         let Some(pass) = job.schedule.passes.get(step.pass) else { return Ok(()) };
@@ -153,7 +154,7 @@ impl Interpreter {
             .sweeps
             .iter()
             .flat_map(|sweep| {
-                sweep.course.pieces(plan, Some(block)).into_iter().map(move |piece| (sweep, piece))
+                sweep.domain.pieces(plan, Some(block)).into_iter().map(move |piece| (sweep, piece))
             })
             .collect_vec();
         // The reference is its own answer.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use lang::contract::{Binary, Unary};
 use lang::plan::{Fold, NodeId, Op, Plan};
 
-use super::fold::{FUSED_BINARY, FUSED_UNARY, Term};
+use super::fold::{FUSED_BINARY, FUSED_UNARY, Summand};
 use super::schedule::is_held;
 
 pub(super) type Register = usize;
@@ -18,12 +18,12 @@ pub(super) enum Operand {
 }
 
 pub(super) enum Step {
-    Set(Register, Value),
+    Set(Register, TileOp),
     /// Into a reduction, by its place in the sweep's list.
-    Fold(usize, Term, [Argument; 2]),
+    Fold(usize, Summand, [Argument; 2]),
 }
 
-pub(super) enum Value {
+pub(super) enum TileOp {
     /// By its place among the leaves.
     Leaf(usize),
     Unary(Unary, Operand),
@@ -65,8 +65,9 @@ impl Program {
             }
         }
         // Validity goes last, since another fold may have settled it.
-        let is_validity =
-            |(_, (term, _)): &(usize, (Term, _))| matches!(term, Term::Unary(Unary::NotFinite));
+        let is_validity = |(_, (term, _)): &(usize, (Summand, _))| {
+            matches!(term, Summand::Unary(Unary::NotFinite))
+        };
         for (index, (term, inputs)) in terms.into_iter().enumerate().sorted_by_key(is_validity) {
             let arguments = inputs.map(|input| compiler.argument(input));
             compiler.program.steps.push(Step::Fold(index, term, arguments));
@@ -87,29 +88,29 @@ fn operands(plan: &Plan, node: NodeId) -> Vec<NodeId> {
 }
 
 /// What a reduction folds, and of which two nodes. A term of one node names it twice.
-fn term(plan: &Plan, reduction: NodeId) -> (Term, [NodeId; 2]) {
+fn term(plan: &Plan, reduction: NodeId) -> (Summand, [NodeId; 2]) {
     let Op::Reduce { fold, of, .. } = plan.nodes[reduction].op else {
         unreachable!("only reductions are swept")
     };
     let op = |node: NodeId| &plan.nodes[node].op;
     match *op(of) {
-        _ if fold != Fold::Sum => (Term::Plain(fold), [of; 2]),
+        _ if fold != Fold::Sum => (Summand::Plain(fold), [of; 2]),
         Op::Unary { operator: Unary::Square, of }
             if let Op::Binary { operator: Binary::Subtract, left, right } = *op(of) =>
         {
-            (Term::SquaredDifference, [left, right])
+            (Summand::SquaredDifference, [left, right])
         }
         Op::Unary { operator, of } if FUSED_UNARY.contains(&operator) => {
-            (Term::Unary(operator), [of; 2])
+            (Summand::Unary(operator), [of; 2])
         }
         Op::Binary { operator, left, right } if FUSED_BINARY.contains(&operator) => {
             match (op(left), op(right)) {
-                (Op::Number { value }, _) => (Term::NumberFirst(operator, value.0), [right; 2]),
-                (_, Op::Number { value }) => (Term::NumberLast(operator, value.0), [left; 2]),
-                _ => (Term::Binary(operator), [left, right]),
+                (Op::Number { value }, _) => (Summand::NumberFirst(operator, value.0), [right; 2]),
+                (_, Op::Number { value }) => (Summand::NumberLast(operator, value.0), [left; 2]),
+                _ => (Summand::Binary(operator), [left, right]),
             }
         }
-        _ => (Term::Plain(fold), [of; 2]),
+        _ => (Summand::Plain(fold), [of; 2]),
     }
 }
 
@@ -153,14 +154,14 @@ impl Compiler<'_> {
             return register;
         }
         let value = match self.plan.nodes[node].op {
-            Op::Unary { operator, of } => Value::Unary(operator, self.operand(of)),
+            Op::Unary { operator, of } => TileOp::Unary(operator, self.operand(of)),
             Op::Binary { operator, left, right } => {
-                Value::Binary(operator, self.operand(left), self.operand(right))
+                TileOp::Binary(operator, self.operand(left), self.operand(right))
             }
             Op::Where { condition, yes, no } => {
-                Value::Where(self.operand(condition), self.operand(yes), self.operand(no))
+                TileOp::Where(self.operand(condition), self.operand(yes), self.operand(no))
             }
-            _ => Value::Leaf(self.leaf(node)),
+            _ => TileOp::Leaf(self.leaf(node)),
         };
         let register = self.free.pop().unwrap_or(self.program.registers);
         self.program.registers = self.program.registers.max(register + 1);

@@ -3,16 +3,16 @@
 use std::cmp::Reverse;
 
 use common::ReadError;
-use lang::contract::{AxisId, FieldId, Region};
+use lang::contract::{AxisId, FieldId, GridRegion};
 use lang::plan::Plan;
 
 use super::reorder::reorder;
 use super::tiles::Strided;
-use crate::{Order, Placement, Source, Values};
+use crate::{AxisOrder, Placement, Source, Values};
 
 #[derive(Default)]
-pub(super) struct Reader {
-    slabs: Vec<Slab>,
+pub(super) struct BlockReader {
+    slabs: Vec<LoadedRegion>,
     spare: Vec<Values>,
     keep: Keep,
 }
@@ -30,23 +30,23 @@ pub(super) enum Keep {
     SampleAndCopies,
 }
 
-struct Slab {
-    region: Region,
+struct LoadedRegion {
+    region: GridRegion,
     values: Values,
     placements: Vec<Placement>,
     /// Whether it is dropped at the next block.
     passing: bool,
 }
 
-fn size(axes: &[AxisId], region: &Region) -> usize {
+fn size(axes: &[AxisId], region: &GridRegion) -> usize {
     axes.iter().map(|&axis| region[axis].len()).product()
 }
 
-fn union(a: &Region, b: &Region) -> Region {
+fn union(a: &GridRegion, b: &GridRegion) -> GridRegion {
     std::array::from_fn(|axis| a[axis].start.min(b[axis].start)..a[axis].end.max(b[axis].end))
 }
 
-impl Reader {
+impl BlockReader {
     pub fn start(&mut self, keep: Keep) {
         self.keep = keep;
         self.recycle(|_| true);
@@ -56,7 +56,7 @@ impl Reader {
         self.recycle(|slab| slab.passing);
     }
 
-    fn recycle(&mut self, done: impl FnMut(&mut Slab) -> bool) {
+    fn recycle(&mut self, done: impl FnMut(&mut LoadedRegion) -> bool) {
         // In reverse, so that each buffer comes back for the same use and keeps its size.
         let first = self.spare.len();
         self.spare.extend(self.slabs.extract_if(.., done).map(|slab| slab.values));
@@ -69,8 +69,8 @@ impl Reader {
         plan: &Plan,
         source: &dyn Source,
         samples: &[usize],
-        needs: Vec<(FieldId, Region)>,
-        order: &Order,
+        needs: Vec<(FieldId, GridRegion)>,
+        order: &AxisOrder,
     ) -> Result<(), ReadError> {
         for (field, region) in merged(plan, needs) {
             if self.covering(plan, field, &region).next().is_none() {
@@ -81,7 +81,7 @@ impl Reader {
                 }
                 let mut values = self.spare.pop().unwrap_or_default();
                 let placements = source.read(field, samples, &region, &mut values)?;
-                self.slabs.push(Slab {
+                self.slabs.push(LoadedRegion {
                     region,
                     values,
                     placements,
@@ -101,7 +101,7 @@ impl Reader {
                 let from = slab.strided(placement, axes, &region);
                 let placements =
                     vec![reorder(field, from, axes, &region, samples.len(), order, &mut values)];
-                self.slabs.push(Slab { region, values, placements, passing });
+                self.slabs.push(LoadedRegion { region, values, placements, passing });
             }
         }
         Ok(())
@@ -111,9 +111,9 @@ impl Reader {
         &self,
         plan: &Plan,
         field: FieldId,
-        region: &Region,
-    ) -> impl Iterator<Item = (&Slab, &Placement)> {
-        let covers = move |slab: &&Slab| {
+        region: &GridRegion,
+    ) -> impl Iterator<Item = (&LoadedRegion, &Placement)> {
+        let covers = move |slab: &&LoadedRegion| {
             plan.fields[field].axes.iter().all(|&axis| {
                 slab.region[axis].start <= region[axis].start
                     && region[axis].end <= slab.region[axis].end
@@ -125,7 +125,13 @@ impl Reader {
     }
 
     /// A region that has been loaded.
-    pub fn find(&self, plan: &Plan, field: FieldId, region: &Region, order: &Order) -> Strided<'_> {
+    pub fn find(
+        &self,
+        plan: &Plan,
+        field: FieldId,
+        region: &GridRegion,
+        order: &AxisOrder,
+    ) -> Strided<'_> {
         let axes = &plan.fields[field].axes;
         let best = self
             .covering(plan, field, region)
@@ -135,12 +141,12 @@ impl Reader {
     }
 }
 
-impl Slab {
+impl LoadedRegion {
     fn strided(
         &self,
         &Placement { offset, strides, .. }: &Placement,
         axes: &[AxisId],
-        region: &Region,
+        region: &GridRegion,
     ) -> Strided<'_> {
         let skipped = axes
             .iter()
@@ -150,13 +156,13 @@ impl Slab {
 }
 
 /// Joins regions of a field that overlap or nearly touch, such as a derivative's two sides.
-fn merged(plan: &Plan, mut needs: Vec<(FieldId, Region)>) -> Vec<(FieldId, Region)> {
+fn merged(plan: &Plan, mut needs: Vec<(FieldId, GridRegion)>) -> Vec<(FieldId, GridRegion)> {
     const SLACK: usize = 1 << 14;
     needs.sort_by_key(|(field, region)| Reverse(size(&plan.fields[*field].axes, region)));
-    let mut merged: Vec<(FieldId, Region)> = vec![];
+    let mut merged: Vec<(FieldId, GridRegion)> = vec![];
     for (field, region) in needs {
-        let size = |region: &Region| size(&plan.fields[field].axes, region);
-        let near = |(other, known): &&mut (FieldId, Region)| {
+        let size = |region: &GridRegion| size(&plan.fields[field].axes, region);
+        let near = |(other, known): &&mut (FieldId, GridRegion)| {
             *other == field && size(&union(known, &region)) <= size(known) + size(&region) + SLACK
         };
         match merged.iter_mut().find(near) {
@@ -168,7 +174,7 @@ fn merged(plan: &Plan, mut needs: Vec<(FieldId, Region)>) -> Vec<(FieldId, Regio
 }
 
 /// Whether the axis that a sweep runs along fastest is also the slab's fastest.
-fn suits(region: &Region, placement: &Placement, axes: &[AxisId], order: &Order) -> bool {
+fn suits(region: &GridRegion, placement: &Placement, axes: &[AxisId], order: &AxisOrder) -> bool {
     let long =
         || order.iter().copied().filter(|axis| axes.contains(axis) && region[*axis].len() > 1);
     long().next_back() == long().min_by_key(|axis| placement.strides[1 + axis])

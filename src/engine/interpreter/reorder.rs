@@ -2,18 +2,18 @@
 //! that are stored the other way round.
 
 use itertools::Itertools;
-use lang::contract::{AxisId, FieldId, MOST_AXES, Region};
+use lang::contract::{AxisId, FieldId, GridRegion, MOST_AXES};
 
 use super::tiles::Strided;
-use crate::{Array, Element, Order, Placement, Strides, Values};
+use crate::{AxisOrder, Element, Placement, Strides, ValueSlice, Values};
 
 pub(super) fn reorder(
     field: FieldId,
     from: Strided,
     axes: &[AxisId],
-    region: &Region,
+    region: &GridRegion,
     samples: usize,
-    order: &Order,
+    order: &AxisOrder,
     into: &mut Values,
 ) -> Placement {
     let (mut lens, mut strides): (Strides, Strides) = ([1; 1 + MOST_AXES], Strides::default());
@@ -24,14 +24,14 @@ pub(super) fn reorder(
     }
     (lens[0], strides[0]) = (samples, size);
     match from.array {
-        Array::Single(values) => transpose(
+        ValueSlice::Single(values) => transpose(
             &values[from.offset..],
             &from.strides,
             into.room(samples * size),
             &strides,
             lens,
         ),
-        Array::Double(values) => transpose(
+        ValueSlice::Double(values) => transpose(
             &values[from.offset..],
             &from.strides,
             into.room(samples * size),

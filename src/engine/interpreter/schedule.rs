@@ -5,16 +5,16 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 use lang::plan::{NodeId, Op, Origin, Plan};
 
-use super::blocks::{Budget, Shape};
-use super::course::Course;
+use super::blocks::{BlockShape, MemoryBudget};
+use super::domain::LoopDomain;
 use super::finisher::Finisher;
-use super::sweep::{Held, Sweep};
-use crate::{ChunkLayout, Order};
+use super::sweep::{Sweep, Totals};
+use crate::{AxisOrder, ChunkLayout};
 
 /// How to compute some outputs of a plan from files of one chunk_layout.
 pub struct Schedule {
-    pub(super) order: Order,
-    pub(super) block: Shape,
+    pub(super) order: AxisOrder,
+    pub(super) block: BlockShape,
     /// The first reads nothing. A second look at the data, as for `std`, takes a third.
     pub(super) passes: Vec<Pass>,
     pub(super) reads_reference: bool,
@@ -35,7 +35,7 @@ impl Schedule {
         plan: &Plan,
         outputs: impl IntoIterator<Item = NodeId>,
         chunk_layout: &ChunkLayout,
-        budget: Budget,
+        budget: MemoryBudget,
     ) -> Self {
         let nodes = reachable(plan, outputs, |_| true);
         let reads_reference = nodes
@@ -44,7 +44,7 @@ impl Schedule {
         let held = nodes.into_iter().filter(|&node| is_held(plan, node)).collect_vec();
         let mut pass_of: HashMap<NodeId, usize> = HashMap::new();
         let mut passes: Vec<Pass> = vec![];
-        let mut together: Vec<(usize, Course, Vec<NodeId>)> = vec![];
+        let mut together: Vec<(usize, LoopDomain, Vec<NodeId>)> = vec![];
         for &node in &held {
             let inputs =
                 reachable(plan, plan.nodes[node].op.operands(), |inner| !is_held(plan, inner));
@@ -57,20 +57,20 @@ impl Schedule {
                 passes[pass].finishers.push(Finisher::Quantile(node, chunk_layout.order));
                 continue;
             }
-            let course = Course::of(plan, node, &inputs, &chunk_layout.order);
+            let domain = LoopDomain::of(plan, node, &inputs, &chunk_layout.order);
             match together
                 .iter_mut()
-                .find(|(other_pass, other, _)| (*other_pass, other) == (pass, &course))
+                .find(|(other_pass, other, _)| (*other_pass, other) == (pass, &domain))
             {
                 _ if !reads => {
-                    passes[pass].finishers.push(Finisher::Sweep(Sweep::new(plan, course, &[node])))
+                    passes[pass].finishers.push(Finisher::Sweep(Sweep::new(plan, domain, &[node])))
                 }
                 Some((_, _, nodes)) => nodes.push(node),
-                None => together.push((pass, course, vec![node])),
+                None => together.push((pass, domain, vec![node])),
             }
         }
-        for (pass, course, nodes) in together {
-            passes[pass].sweeps.push(Sweep::new(plan, course, &nodes));
+        for (pass, domain, nodes) in together {
+            passes[pass].sweeps.push(Sweep::new(plan, domain, &nodes));
         }
         Self {
             order: chunk_layout.order,
@@ -81,7 +81,7 @@ impl Schedule {
         }
     }
 
-    pub(super) fn empty(&self, plan: &Plan, samples: usize) -> Held {
+    pub(super) fn empty(&self, plan: &Plan, samples: usize) -> Totals {
         let mut held = vec![vec![]; plan.nodes.len()];
         for &id in &self.held {
             let node = &plan.nodes[id];

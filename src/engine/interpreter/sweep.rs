@@ -1,37 +1,37 @@
 //! One loop over a set of points, feeding all the reductions that visit them.
 
 use itertools::Itertools;
-use lang::contract::{AxisId, FieldId, MOST_AXES, Region};
+use lang::contract::{AxisId, FieldId, GridRegion, MOST_AXES};
 use lang::plan::{NodeId, Op, Origin, Plan};
 
-use super::course::{Course, Piece, region};
+use super::domain::{LoopBox, LoopDomain, region};
 use super::program::Program;
-use super::tiles::{self, Registers, Strided, Total};
+use super::tiles::{self, Registers, Strided, StridedTotal};
 use super::walk::Dims;
-use crate::{Array, Order, Strides};
+use crate::{AxisOrder, Strides, ValueSlice};
 
 /// The values of reductions, by node: for each sample, row-major in the schedule's order of axes.
-pub(super) type Held = Vec<Vec<f64>>;
+pub(super) type Totals = Vec<Vec<f64>>;
 
-pub(super) type Find<'a> = dyn Fn(Origin, FieldId, &Region) -> Strided<'a> + 'a;
+pub(super) type Find<'a> = dyn Fn(Origin, FieldId, &GridRegion) -> Strided<'a> + 'a;
 
 pub(super) struct Sweep {
-    pub course: Course,
+    pub domain: LoopDomain,
     reductions: Vec<NodeId>,
     program: Program,
 }
 
 impl Sweep {
-    pub fn new(plan: &Plan, course: Course, reductions: &[NodeId]) -> Self {
-        Self { course, reductions: reductions.to_vec(), program: Program::new(plan, reductions) }
+    pub fn new(plan: &Plan, domain: LoopDomain, reductions: &[NodeId]) -> Self {
+        Self { domain, reductions: reductions.to_vec(), program: Program::new(plan, reductions) }
     }
 
     /// The regions of fields that a piece reads.
     pub fn needs(
         &self,
         plan: &Plan,
-        piece: &Piece,
-    ) -> impl Iterator<Item = (Origin, FieldId, Region)> {
+        piece: &LoopBox,
+    ) -> impl Iterator<Item = (Origin, FieldId, GridRegion)> {
         self.program.leaves.iter().filter_map(|&leaf| match &plan.nodes[leaf].op {
             Op::Read { origin, field, at } => Some((*origin, *field, region(at, piece))),
             _ => None,
@@ -41,13 +41,13 @@ impl Sweep {
     pub fn run(
         &self,
         plan: &Plan,
-        piece: &Piece,
+        piece: &LoopBox,
         samples: usize,
         find: &Find,
-        held: &mut Held,
+        held: &mut Totals,
         registers: &mut Registers,
     ) {
-        let order = &self.course.order;
+        let order = &self.domain.order;
         // A loop's dimensions are the samples and then the axes in order; strides go by axis.
         let in_loop = |by_axis: &Strides| -> Dims {
             std::array::from_fn(|dim| by_axis[dim.checked_sub(1).map_or(0, |at| 1 + order[at])])
@@ -55,7 +55,7 @@ impl Sweep {
         let lens = in_loop(&std::array::from_fn(|slot| {
             slot.checked_sub(1).map_or(samples, |axis| piece[axis].len())
         }));
-        let start = |strides: &Strides, region: &Region| {
+        let start = |strides: &Strides, region: &GridRegion| {
             (0..MOST_AXES).map(|axis| region[axis].start * strides[1 + axis]).sum::<usize>()
         };
 
@@ -64,7 +64,7 @@ impl Sweep {
             .iter()
             .map(|node| {
                 let strides = dense(&plan.nodes[*node].shape, order);
-                Total {
+                StridedTotal {
                     values: std::mem::take(&mut held[*node]),
                     offset: start(&strides, piece),
                     strides: in_loop(&strides),
@@ -73,10 +73,10 @@ impl Sweep {
             .collect_vec();
         let leaf = |&id: &NodeId| {
             let node = &plan.nodes[id];
-            let kept = |of: NodeId, region: &Region| {
+            let kept = |of: NodeId, region: &GridRegion| {
                 let strides = dense(&plan.nodes[of].shape, order);
                 Strided {
-                    array: Array::Double(&held[of]),
+                    array: ValueSlice::Double(&held[of]),
                     offset: start(&strides, region),
                     strides,
                 }
@@ -85,7 +85,7 @@ impl Sweep {
                 Op::Read { origin, field, at } => find(*origin, *field, &region(at, piece)),
                 Op::Take { of, at } => kept(*of, &region(at, piece)),
                 Op::Number { value } => Strided {
-                    array: Array::Double(std::slice::from_ref(&value.0)),
+                    array: ValueSlice::Double(std::slice::from_ref(&value.0)),
                     offset: 0,
                     strides: Strides::default(),
                 },
@@ -93,7 +93,7 @@ impl Sweep {
                     let mut strides = dense(&node.shape, &std::array::from_fn(|axis| axis));
                     strides[0] = 0;
                     Strided {
-                        array: Array::Double(bytemuck::cast_slice(values)),
+                        array: ValueSlice::Double(bytemuck::cast_slice(values)),
                         offset: start(&strides, piece),
                         strides,
                     }
@@ -117,7 +117,7 @@ impl Sweep {
 }
 
 /// The strides of a row-major array with its axes in `order`, after the samples.
-fn dense(shape: &[(AxisId, usize)], order: &Order) -> Strides {
+fn dense(shape: &[(AxisId, usize)], order: &AxisOrder) -> Strides {
     let mut strides = Strides::default();
     let own = order.iter().rev().filter_map(|axis| shape.iter().find(|(other, _)| other == axis));
     strides[0] = own.fold(1, |stride, &(axis, len)| {

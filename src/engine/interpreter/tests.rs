@@ -8,12 +8,12 @@ use common::diagnostic::{self, Diagnostics};
 use common::random::Stream;
 use itertools::Itertools;
 use lang::check::Namespace;
-use lang::contract::{FieldId, Object, Region};
+use lang::contract::{FieldId, GridRegion, Object};
 use lang::plan::Plan;
 use ndarray::ArrayD;
 
-use super::{Budget, Shared};
-use crate::{ChunkLayout, Evaluator, Memory, Placement, Source, Values, View};
+use super::{MemoryBudget, Shared};
+use crate::{ChunkLayout, Evaluator, FloatView, Memory, Placement, Source, Values};
 
 const SAMPLES: usize = 5;
 const PREDICTED: usize = 7 * 12 * 10;
@@ -36,8 +36,9 @@ fn object(accuracy: &str, coordinates: &[&str]) -> Object {
         coordinates.iter().enumerate().map(claim).join("\n")
     );
     let mut diagnostics = Diagnostics::default();
-    let mut objects = Namespace::new(&[diagnostic::Source::new("test", &text)], &mut diagnostics)
-        .check_all(&mut diagnostics);
+    let mut objects =
+        Namespace::new(&[diagnostic::SourceText::new("test", &text)], &mut diagnostics)
+            .check_all(&mut diagnostics);
     assert!(diagnostics.gate().is_ok(), "{diagnostics}");
     objects.remove(0)
 }
@@ -58,7 +59,7 @@ impl Source for Counted<'_> {
         &self,
         field: FieldId,
         samples: &[usize],
-        region: &Region,
+        region: &GridRegion,
         into: &mut Values,
     ) -> Result<Vec<Placement>, ReadError> {
         self.read.fetch_add(
@@ -70,7 +71,11 @@ impl Source for Counted<'_> {
 }
 
 /// Every coordinate and accuracy, and how many values were read from each of the three files.
-fn measure(object: &Object, budget: Budget, chunk_layout: &ChunkLayout) -> (Vec<f64>, [usize; 3]) {
+fn measure(
+    object: &Object,
+    budget: MemoryBudget,
+    chunk_layout: &ChunkLayout,
+) -> (Vec<f64>, [usize; 3]) {
     let arrays = [0, 1, 2, 0].map(|seed| {
         let mut stream = Stream::new(seed, 0);
         ArrayD::from_shape_simple_fn(vec![SAMPLES, 9, 12, 10], || {
@@ -80,7 +85,7 @@ fn measure(object: &Object, budget: Budget, chunk_layout: &ChunkLayout) -> (Vec<
     let [reference, first, second, inputs] = arrays.each_ref().map(|array| {
         let memory = Memory {
             schema: &object.schema,
-            fields: vec![Some(View::Double(array.view()))],
+            fields: vec![Some(FloatView::Double(array.view()))],
             starts_at_zero: true,
         };
         Counted { memory, chunk_layout: chunk_layout.clone(), read: AtomicUsize::new(0) }
@@ -103,7 +108,7 @@ fn measure(object: &Object, budget: Budget, chunk_layout: &ChunkLayout) -> (Vec<
     (cells.collect(), [reference, first, second].map(|source| source.read.into_inner()))
 }
 
-fn grains() -> Vec<ChunkLayout> {
+fn chunk_layouts() -> Vec<ChunkLayout> {
     let chunk_layout = |(order, (chunk, samples)): (Vec<usize>, ([usize; 3], usize))| ChunkLayout {
         order: [3, 4, 5, order[0], order[1], order[2]],
         chunk: [chunk[0], chunk[1], chunk[2], 1, 1, 1],
@@ -117,11 +122,11 @@ fn grains() -> Vec<ChunkLayout> {
 }
 
 /// Many samples at once; one kept whole but swept in blocks; one streamed; and tiny blocks.
-const BUDGETS: [Budget; 4] = [
-    Budget { block: 3000, sample: 10_000, large_block: 1 },
-    Budget { block: 200, sample: 1000, large_block: 1 },
-    Budget { block: 1, sample: 500, large_block: 250 },
-    Budget { block: 1, sample: 1, large_block: 4 },
+const BUDGETS: [MemoryBudget; 4] = [
+    MemoryBudget { block: 3000, sample: 10_000, large_block: 1 },
+    MemoryBudget { block: 200, sample: 1000, large_block: 1 },
+    MemoryBudget { block: 1, sample: 500, large_block: 250 },
+    MemoryBudget { block: 1, sample: 1, large_block: 4 },
 ];
 
 #[test]
@@ -138,9 +143,9 @@ fn blocks_and_orders_give_the_same_values() {
     ];
     for accuracy in ["nrmse", "relative_l2", "vrmse"] {
         let object = object(accuracy, &coordinates);
-        let (whole, _) = measure(&object, Budget::default(), &grains()[0]);
+        let (whole, _) = measure(&object, MemoryBudget::default(), &chunk_layouts()[0]);
         assert_eq!(whole.len(), SAMPLES * (3 * coordinates.len() + 2));
-        for (budget, chunk_layout) in BUDGETS.into_iter().cartesian_product(grains()) {
+        for (budget, chunk_layout) in BUDGETS.into_iter().cartesian_product(chunk_layouts()) {
             for (found, expected) in
                 measure(&object, budget, &chunk_layout).0.into_iter().zip_eq(&whole)
             {
@@ -159,11 +164,11 @@ fn the_batch_and_the_other_claims_change_no_bit() {
         &["mean(u * u, over = (t, x, y))"][..],
         &["mean(u * u, over = (t, x, y))", "max(d(u, y), over = (t, x, y))"],
     ];
-    for chunk_layout in grains() {
+    for chunk_layout in chunk_layouts() {
         let first_claim = |claims: &[&str], block| {
             let (cells, _) = measure(
                 &object("nrmse", claims),
-                Budget { block, ..Budget::default() },
+                MemoryBudget { block, ..MemoryBudget::default() },
                 &chunk_layout,
             );
             cells[..SAMPLES * claims.len()].iter().step_by(claims.len()).copied().collect_vec()
@@ -176,7 +181,7 @@ fn the_batch_and_the_other_claims_change_no_bit() {
 fn each_file_is_read_once_for_all_claims_and_methods() {
     let object =
         object("nrmse", &["mean(u[t = 5, x in [9, 3]])", "max(fraction(u > 0.5), over = t)"]);
-    for (budget, chunk_layout) in BUDGETS.into_iter().cartesian_product(grains()) {
+    for (budget, chunk_layout) in BUDGETS.into_iter().cartesian_product(chunk_layouts()) {
         assert_eq!(
             measure(&object, budget, &chunk_layout).1,
             [SAMPLES * PREDICTED; 3],
@@ -188,5 +193,5 @@ fn each_file_is_read_once_for_all_claims_and_methods() {
 #[test]
 fn a_second_pass_reads_nothing_again_if_the_sample_fits() {
     let object = object("vrmse", &["mean(std(u), over = t)"]);
-    assert_eq!(measure(&object, BUDGETS[1], &grains()[0]).1, [SAMPLES * PREDICTED; 3]);
+    assert_eq!(measure(&object, BUDGETS[1], &chunk_layouts()[0]).1, [SAMPLES * PREDICTED; 3]);
 }

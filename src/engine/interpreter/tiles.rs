@@ -3,11 +3,11 @@
 use lang::contract::Unary;
 
 use super::count;
-use super::fold::{self, Lines, Target, Term};
+use super::fold::{self, FoldTarget, Lines, Summand};
 use super::kernel::{self, Input};
-use super::program::{Argument, Operand, Program, Register, Step, Value};
+use super::program::{Argument, Operand, Program, Register, Step, TileOp};
 use super::walk::{Dims, RANK, Walk, dot};
-use crate::Array;
+use crate::ValueSlice;
 
 /// Values in a tile. A few registers of this size fit the first-level cache together.
 const TILE: usize = 1024;
@@ -29,12 +29,12 @@ pub(super) struct Registers {
 
 #[derive(Clone, Copy)]
 pub(super) struct Strided<'a> {
-    pub array: Array<'a>,
+    pub array: ValueSlice<'a>,
     pub offset: usize,
     pub strides: Dims,
 }
 
-pub(super) struct Total {
+pub(super) struct StridedTotal {
     pub values: Vec<f64>,
     pub offset: usize,
     pub strides: Dims,
@@ -55,7 +55,7 @@ pub(super) fn run(
     program: &Program,
     lens: &Dims,
     leaves: &[Strided],
-    totals: &mut [Total],
+    totals: &mut [StridedTotal],
     registers: &mut Registers,
 ) {
     registers.tiles.resize_with(registers.tiles.len().max(program.registers), || Tile([0.0; TILE]));
@@ -79,7 +79,7 @@ pub(super) fn run(
             known.len() - 1
         });
         let (walks, total_walks) = known[index].1.split_at(leaves.len());
-        let mut visit = Visit {
+        let mut visit = TileWork {
             leaves,
             walks,
             at,
@@ -91,8 +91,8 @@ pub(super) fn run(
             match step {
                 Step::Set(register, value) => visit.set(*register, value, &mut registers.tiles),
                 Step::Fold(total, term, arguments) => {
-                    let Total { values, offset, strides } = &mut totals[*total];
-                    let mut target = Target {
+                    let StridedTotal { values, offset, strides } = &mut totals[*total];
+                    let mut target = FoldTarget {
                         totals: values,
                         offset: *offset + dot(&at, strides),
                         walk: &total_walks[*total],
@@ -110,7 +110,7 @@ pub(super) fn run(
 }
 
 /// The work on one tile.
-struct Visit<'a> {
+struct TileWork<'a> {
     leaves: &'a [Strided<'a>],
     walks: &'a [Walk],
     at: Dims,
@@ -121,9 +121,9 @@ struct Visit<'a> {
     finite: Option<Argument>,
 }
 
-impl<'a> Visit<'a> {
+impl<'a> TileWork<'a> {
     #[inline(always)]
-    fn set(&self, register: Register, value: &Value, tiles: &mut [Tile<TILE>]) {
+    fn set(&self, register: Register, value: &TileOp, tiles: &mut [Tile<TILE>]) {
         let (before, rest) = tiles.split_at_mut(register);
         let (out, after) = rest.split_first_mut().expect("the program's registers were made");
         let out = &mut out.0[..self.len];
@@ -133,10 +133,10 @@ impl<'a> Visit<'a> {
             Operand::Number(number) => Input::Number(number),
         };
         match *value {
-            Value::Leaf(leaf) => self.load(leaf, out),
-            Value::Unary(operator, a) => kernel::unary(operator, input(a), out),
-            Value::Binary(operator, a, b) => kernel::binary(operator, input(a), input(b), out),
-            Value::Where(condition, yes, no) => {
+            TileOp::Leaf(leaf) => self.load(leaf, out),
+            TileOp::Unary(operator, a) => kernel::unary(operator, input(a), out),
+            TileOp::Binary(operator, a, b) => kernel::binary(operator, input(a), input(b), out),
+            TileOp::Where(condition, yes, no) => {
                 kernel::select(input(condition), input(yes), input(no), out)
             }
         }
@@ -150,10 +150,10 @@ impl<'a> Visit<'a> {
     #[inline(always)]
     fn load(&self, leaf: usize, out: &mut [f64]) {
         match self.leaves[leaf].array {
-            Array::Single(values) => {
+            ValueSlice::Single(values) => {
                 kernel::gather(out, values, self.offset(leaf), &self.walks[leaf])
             }
-            Array::Double(values) => {
+            ValueSlice::Double(values) => {
                 kernel::gather(out, values, self.offset(leaf), &self.walks[leaf])
             }
         }
@@ -163,7 +163,7 @@ impl<'a> Visit<'a> {
     #[inline(always)]
     fn singles(&self, argument: Argument, row: usize) -> Option<Lines<'a, f32>> {
         let Argument::Leaf(leaf) = argument else { return None };
-        let Array::Single(values) = self.leaves[leaf].array else { return None };
+        let ValueSlice::Single(values) = self.leaves[leaf].array else { return None };
         Some(Lines {
             values: &values[self.offset(leaf)..],
             step: self.walks[leaf].step_of_rows(row)?,
@@ -184,12 +184,12 @@ impl<'a> Visit<'a> {
     #[inline(always)]
     fn fold(
         &mut self,
-        term: Term,
+        term: Summand,
         [a, b]: [Argument; 2],
-        target: &mut Target,
+        target: &mut FoldTarget,
         registers: &mut Registers,
     ) {
-        if matches!(term, Term::Unary(Unary::NotFinite)) && self.is_finite(a) {
+        if matches!(term, Summand::Unary(Unary::NotFinite)) && self.is_finite(a) {
             return;
         }
         let row = target.walk.row().0;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use common::ReadError;
 use engine::{Source, read_array};
 use itertools::{Itertools, iproduct};
-use lang::contract::{Axis, Table};
+use lang::contract::{Axis, GridTable};
 use lang::plan::Footprint;
 use ndarray::{Array2, ArrayD};
 
@@ -88,8 +88,9 @@ fn cells(
     let reference = read(drawing.reference)
         .map_err(|fault| format!("the reference cannot be read: {fault}"))?;
     let extent = schema.extent(schema.fields[*field].axes.iter().copied());
-    let crop = |mask: Table, axis: usize| mask.pick(axis, &region[axis].clone().collect_vec());
-    let kept = extent.mask.map_or(Table::scalar(1.0), |mask| (0..region.len()).fold(mask, crop));
+    let crop = |mask: GridTable, axis: usize| mask.pick(axis, &region[axis].clone().collect_vec());
+    let kept =
+        extent.mask.map_or(GridTable::scalar(1.0), |mask| (0..region.len()).fold(mask, crop));
     let (kept, inside) = (spread(&kept, slice), spread(&footprint.over(*field, region), slice));
 
     let (across, rows) = (shown[0], shown.get(1).map_or(1, |&up| region[up].len()));
@@ -107,9 +108,9 @@ fn cells(
 }
 
 /// A table on the slice's region, with a value for every point and the shown axes in their order.
-fn spread(table: &Table, slice: &Slice) -> ArrayD<f64> {
-    let widen = |own: Table, &axis: &usize| {
-        own.times(&Table::along(axis, vec![1.0; slice.region[axis].len()]))
+fn spread(table: &GridTable, slice: &Slice) -> ArrayD<f64> {
+    let widen = |own: GridTable, &axis: &usize| {
+        own.times(&GridTable::along(axis, vec![1.0; slice.region[axis].len()]))
     };
     let values = slice.shown.iter().fold(table.clone(), widen).values().collect();
     let shape = slice.shown.iter().sorted().map(|&axis| slice.region[axis].len()).collect_vec();

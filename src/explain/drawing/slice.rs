@@ -2,14 +2,14 @@
 
 use common::diagnostic::listing;
 use itertools::Itertools;
-use lang::contract::{AxisId, FieldId, Region, Schema};
+use lang::contract::{AxisId, FieldId, GridRegion, Schema};
 use lang::plan::Footprint;
 
 pub(super) struct Slice {
     pub field: FieldId,
     /// The one that runs across, and for a map the one that runs up.
     pub shown: Vec<AxisId>,
-    pub region: Region,
+    pub region: GridRegion,
     /// Each axis that is fixed, with how many of its points the claim reads.
     fixed: Vec<(AxisId, usize)>,
 }

@@ -4,20 +4,20 @@ use common::diagnostic::{Diagnostic, Reported, Span, count, offer};
 use num_traits::ToPrimitive;
 
 use super::Regrid;
-use super::expression::Scope;
+use super::expression::ExprScope;
 use super::schema::GridData;
 use crate::contract::{Axis, Number, Spacing, Unit};
-use crate::syntax::ast::{Expr, ExprKind, Grid, Infix};
+use crate::syntax::ast::{Expr, ExprKind, Infix, WrittenAxis};
 
 const MOST_POINTS: usize = 1 << 24;
 
 pub(super) fn check(
     name: &Span,
-    declared: &Grid,
+    declared: &WrittenAxis,
     is_time: bool,
     regrid: &Regrid,
     data: &mut GridData,
-    scope: &mut Scope,
+    scope: &mut ExprScope,
 ) -> Result<Axis, Reported> {
     let restated = regrid.restated.iter().find(|(axis, _)| axis.text() == name.text());
     let grid = restated.map_or(declared, |(_, grid)| grid);
@@ -73,7 +73,7 @@ fn malformed(span: &Span, why: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error("axis", "this axis is not well formed").at(span, why)
 }
 
-fn even(axis: &mut Axis, grid: &Grid, scope: &mut Scope) -> Result<(), Reported> {
+fn even(axis: &mut Axis, grid: &WrittenAxis, scope: &mut ExprScope) -> Result<(), Reported> {
     let kind = grid.kind.text();
     let unlike = |span: &Span, why: &str| {
         malformed(span, why).help(format!("it should look like `{kind}(0 m, 1 m, 64)`"))
@@ -117,9 +117,9 @@ fn even(axis: &mut Axis, grid: &Grid, scope: &mut Scope) -> Result<(), Reported>
 
 fn uneven(
     axis: &mut Axis,
-    grid: &Grid,
+    grid: &WrittenAxis,
     data: &mut GridData,
-    scope: &mut Scope,
+    scope: &mut ExprScope,
 ) -> Result<(), Reported> {
     let dataset = match grid.arguments.as_slice() {
         [only]

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span};
 
 use super::evidence::standards;
-use super::expression::Scope;
+use super::expression::ExprScope;
 use super::names::{Meaning, Names, at_most_once, missing_clause};
 use super::sets::{resolve_sets, written_sets};
 use crate::contract::{Contract, Object};
@@ -64,7 +64,7 @@ pub(super) fn check<'a>(
 ) -> Result<Contract, Reported> {
     let mut names = names.clone();
     names.define_all(&claim.body, diagnostics);
-    let mut scope = Scope::new(&object.schema, &names, diagnostics);
+    let mut scope = ExprScope::new(&object.schema, &names, diagnostics);
     scope.pilots = Some(vec![]);
 
     // Each part is checked before any is given up on, so that one run tells of every fault.

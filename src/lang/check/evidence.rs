@@ -2,9 +2,9 @@
 
 use common::diagnostic::{Diagnostic, Reported, Span, decimal, listing, offer};
 
-use super::expression::Scope;
+use super::expression::ExprScope;
 use crate::contract::{
-    Binary, Conformal, Extent, Guarantee, Kind, Level, Scale, Standard, Term, Unit,
+    Binary, Conformal, Extent, Guarantee, Level, ScoreScale, Standard, Term, TermKind, Unit,
 };
 use crate::syntax::ast::{Clause, Expr, ExprKind, Form, Keyword};
 use crate::syntax::on_one_line;
@@ -14,7 +14,7 @@ const WITH_OPTIONS: &str = "conformal(95%, confidence = 95%, scale = 1 cm, joint
 const SELECTION: &str = "selection(fdr = 10%)";
 
 /// At least one, with the primary one first.
-pub(super) fn standards(claim: &Clause, scope: &mut Scope) -> Result<Vec<Standard>, Reported> {
+pub(super) fn standards(claim: &Clause, scope: &mut ExprScope) -> Result<Vec<Standard>, Reported> {
     let Some(Form::Arguments(items)) = claim.first(Keyword::Evidence).map(|clause| &clause.form)
     else {
         return Err(Reported);
@@ -35,7 +35,7 @@ pub(super) fn standards(claim: &Clause, scope: &mut Scope) -> Result<Vec<Standar
     Ok(standards)
 }
 
-fn standard(expr: &Expr, scope: &mut Scope) -> Result<Standard, Reported> {
+fn standard(expr: &Expr, scope: &mut ExprScope) -> Result<Standard, Reported> {
     let help = match &expr.kind {
         ExprKind::Call(name, arguments) => match name.text() {
             "conformal" => return conformal(&expr.span, arguments, scope),
@@ -49,7 +49,7 @@ fn standard(expr: &Expr, scope: &mut Scope) -> Result<Standard, Reported> {
     scope.fail(fault.at(&expr.span, "not known").help(help))
 }
 
-fn conformal(span: &Span, arguments: &[Expr], scope: &mut Scope) -> Result<Standard, Reported> {
+fn conformal(span: &Span, arguments: &[Expr], scope: &mut ExprScope) -> Result<Standard, Reported> {
     let options = ["confidence", "scale", "joint"];
     let usage = if arguments.len() > 1 { WITH_OPTIONS } else { CONFORMAL };
     let ([written], [confidence, scale, joint]) =
@@ -68,7 +68,7 @@ fn conformal(span: &Span, arguments: &[Expr], scope: &mut Scope) -> Result<Stand
     })
 }
 
-fn selection(span: &Span, arguments: &[Expr], scope: &mut Scope) -> Result<Standard, Reported> {
+fn selection(span: &Span, arguments: &[Expr], scope: &mut ExprScope) -> Result<Standard, Reported> {
     let ([], [Some(written)]) = scope.arguments(span, arguments, ["fdr"], SELECTION)? else {
         return scope.wrong_arguments(span, "has no `fdr`", SELECTION);
     };
@@ -89,7 +89,7 @@ fn selection(span: &Span, arguments: &[Expr], scope: &mut Scope) -> Result<Stand
     })
 }
 
-fn level(expr: &Expr, scope: &mut Scope) -> Result<Level, Reported> {
+fn level(expr: &Expr, scope: &mut ExprScope) -> Result<Level, Reported> {
     let level = proper_share(expr, "level", "95%", scope)?;
     if level.value() < 0.5 {
         let help = "the level is the coverage, not the error rate: for alpha = 0.05, write `95%`";
@@ -102,7 +102,7 @@ fn level(expr: &Expr, scope: &mut Scope) -> Result<Level, Reported> {
     Ok(level)
 }
 
-fn confidence(expr: &Expr, scope: &mut Scope) -> Result<Level, Reported> {
+fn confidence(expr: &Expr, scope: &mut ExprScope) -> Result<Level, Reported> {
     let confidence = proper_share(expr, "confidence", "95%", scope)?;
     if confidence.value() < 0.5 {
         let title = "at this confidence most calibration sets may fall short of the level";
@@ -119,7 +119,7 @@ fn proper_share(
     expr: &Expr,
     what: &str,
     usual: &str,
-    scope: &mut Scope,
+    scope: &mut ExprScope,
 ) -> Result<Level, Reported> {
     if let Some(share) = scope.share(expr)?.exact().cloned().and_then(Level::new) {
         return Ok(share);
@@ -131,7 +131,7 @@ fn proper_share(
     )
 }
 
-fn scale(expr: &Expr, scope: &mut Scope) -> Result<Scale, Reported> {
+fn scale(expr: &Expr, scope: &mut ExprScope) -> Result<ScoreScale, Reported> {
     let value = scope.number(expr)?;
     let axes = value.term.extent.axes().map(|axis| format!("`{}`", scope.schema.axes[axis].name));
     let axes = listing(axes);
@@ -142,7 +142,7 @@ fn scale(expr: &Expr, scope: &mut Scope) -> Result<Scale, Reported> {
                 .help("pick a point on each axis, or reduce with `mean`, `std`, `rms` or `max`"),
         );
     }
-    let scale = Scale { term: value.term, unit: value.unit, text: on_one_line(&expr.span) };
+    let scale = ScoreScale { term: value.term, unit: value.unit, text: on_one_line(&expr.span) };
     if let Some(constant) = scale.term.number().map(|number| number.value())
         && !(constant > 0.0 && constant.is_finite())
     {
@@ -157,17 +157,19 @@ fn scale(expr: &Expr, scope: &mut Scope) -> Result<Scale, Reported> {
 }
 
 /// In the coordinate's unit where it can be, so that the score is a plain number.
-fn converted(scale: Scale, unit: &Unit) -> Scale {
+fn converted(scale: ScoreScale, unit: &Unit) -> ScoreScale {
     let Some(factor) = scale.unit.factor_to(unit) else { return scale };
     let term = |kind| Term::new(kind, Extent::default());
     let term = match scale.term.number() {
-        Some(constant) => term(Kind::Number(constant * &factor)),
-        None => term(Kind::Binary(Binary::Multiply, scale.term, term(Kind::Number(factor)))),
+        Some(constant) => term(TermKind::Number(constant * &factor)),
+        None => {
+            term(TermKind::Binary(Binary::Multiply, scale.term, term(TermKind::Number(factor))))
+        }
     };
-    Scale { term, unit: unit.clone(), text: scale.text }
+    ScoreScale { term, unit: unit.clone(), text: scale.text }
 }
 
-fn joint_name(expr: &Expr, scope: &mut Scope) -> Result<Span, Reported> {
+fn joint_name(expr: &Expr, scope: &mut ExprScope) -> Result<Span, Reported> {
     if expr.name().is_some() {
         return Ok(expr.bare().span.clone());
     }

@@ -4,11 +4,13 @@ use common::diagnostic::{Diagnostic, Reported, Span, offer};
 use itertools::Itertools;
 use ndarray::{Axis as Dimension, Ix6, Slice};
 
-use super::expression::Scope;
+use super::expression::ExprScope;
 use super::names::defined_twice;
 use super::schema::GridData;
-use crate::contract::{Axis, AxisId, Field, Kind, Label, Layout, MOST_AXES, Slot, Table};
-use crate::syntax::ast::{self, Keyword, Storage};
+use crate::contract::{
+    Axis, AxisId, Field, FileLabel, GridTable, Layout, MOST_AXES, Slot, TermKind,
+};
+use crate::syntax::ast::{FieldClause, FieldStorage, Keyword, WrittenLayout};
 use crate::syntax::parse_layout;
 
 /// What a dataset's path starts with where each sample has a file of its own.
@@ -16,9 +18,9 @@ const OWN_FILE: &str = "{file}/";
 
 /// The fields that a clause declares: one, or one for each component.
 pub(super) fn check(
-    syntax: &ast::Field,
+    syntax: &FieldClause,
     keyword: Keyword,
-    scope: &mut Scope,
+    scope: &mut ExprScope,
 ) -> Result<Vec<Field>, Reported> {
     let name = syntax.name.text();
     let (axes, unit) = (axes(syntax, scope), scope.unit(syntax.unit.as_ref()));
@@ -32,7 +34,7 @@ pub(super) fn check(
         label: None,
     };
     let (label, text) = match &syntax.storage {
-        Storage::Stored(text) => {
+        FieldStorage::Stored(text) => {
             let stored = scope.diagnostics.keep(parse_layout(&text.span))?;
             let component = |(index, part): (usize, &Span)| Field {
                 name: format!("{name}.{}", part.text()),
@@ -56,8 +58,8 @@ pub(super) fn check(
             }
             return Ok(fields);
         }
-        Storage::FromName(text) => (Label::Name(text.value.clone()), text),
-        Storage::FromAttribute(text) => (Label::Attribute(text.value.clone()), text),
+        FieldStorage::FromName(text) => (FileLabel::Name(text.value.clone()), text),
+        FieldStorage::FromAttribute(text) => (FileLabel::Attribute(text.value.clone()), text),
     };
     let fault = |why: &str| {
         Diagnostic::error("label", format!("`{name}` cannot be read this way")).at(&text.span, why)
@@ -68,7 +70,7 @@ pub(super) fn check(
                 .help("a field with axes is `stored` in a dataset"),
         );
     }
-    if matches!(&label, Label::Name(pattern) if pattern.matches("{}").count() != 1) {
+    if matches!(&label, FileLabel::Name(pattern) if pattern.matches("{}").count() != 1) {
         return scope.fail(
             fault("needs one `{}` where the number stands")
                 .help("for example \"flow_nu={}.h5\"; `*` matches anything"),
@@ -77,7 +79,7 @@ pub(super) fn check(
     Ok(vec![Field { label: Some(label), ..whole }])
 }
 
-fn axes(syntax: &ast::Field, scope: &mut Scope) -> Result<Vec<AxisId>, Reported> {
+fn axes(syntax: &FieldClause, scope: &mut ExprScope) -> Result<Vec<AxisId>, Reported> {
     for list in [&syntax.axes, &syntax.components] {
         if let Some([first, second]) =
             list.iter().array_combinations().find(|[a, b]| a.text() == b.text())
@@ -102,7 +104,7 @@ pub fn layout(
 }
 
 fn resolve(
-    stored: &ast::Layout,
+    stored: &WrittenLayout,
     field: &Field,
     axes: &[Axis],
     per_sample: bool,
@@ -176,14 +178,16 @@ fn resolve(
     }
 }
 
-/// A map's values on the grid, or [`Kind::Waiting`] if there is no reference to read them from.
+/// A map's values on the grid, or [`TermKind::Waiting`] if there is no reference to read them from.
 pub(super) fn read_map(
     map: &Field,
     at: &Span,
     axes: &[Axis],
     data: &mut GridData,
-) -> Result<Kind, Diagnostic> {
-    let Some(mut values) = data.read(&map.layout.dataset, at)? else { return Ok(Kind::Waiting) };
+) -> Result<TermKind, Diagnostic> {
+    let Some(mut values) = data.read(&map.layout.dataset, at)? else {
+        return Ok(TermKind::Waiting);
+    };
     let slots = &map.layout.slots;
     let fits = |(slot, &len): (&Slot, &usize)| match *slot {
         Slot::Axis(axis) => len == axes[axis].stored_len,
@@ -227,5 +231,5 @@ pub(super) fn read_map(
     let sorted = (0..MOST_AXES).sorted_by_key(|&dimension| order[dimension]).collect_vec();
     let values =
         values.permuted_axes(sorted).into_dimensionality::<Ix6>().expect("it has every axis");
-    Ok(Kind::Table(Table::new(values.as_standard_layout().into_owned())))
+    Ok(TermKind::Table(GridTable::new(values.as_standard_layout().into_owned())))
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use crate::contract::{Conformal, Contract, Object, Unit};
 
-struct Member<'a> {
+struct JointMember<'a> {
     contract: &'a Contract,
     conformal: &'a Conformal,
     name: &'a Span,
@@ -27,26 +27,26 @@ pub(super) fn check(object: &Object, diagnostics: &mut Diagnostics) {
     }
 }
 
-fn members(object: &Object) -> Vec<Member<'_>> {
+fn members(object: &Object) -> Vec<JointMember<'_>> {
     let mut members = vec![];
     for contract in &object.contracts {
         for standard in &contract.standards {
             if let Some(conformal @ Conformal { joint: Some(name), .. }) = standard.conformal() {
-                members.push(Member { contract, conformal, name, span: &standard.span });
+                members.push(JointMember { contract, conformal, name, span: &standard.span });
             }
         }
     }
     members
 }
 
-fn alone(member: &Member) -> Diagnostic {
+fn alone(member: &JointMember) -> Diagnostic {
     let title = format!("no other claim on this object names `{}`", member.name.quote());
     Diagnostic::warning("lone-joint", title)
         .at(member.name, "joins nothing")
         .help("give the same name to each claim that is to be covered with this one")
 }
 
-fn mismatch(first: &Member, second: &Member) -> Option<Diagnostic> {
+fn mismatch(first: &JointMember, second: &JointMember) -> Option<Diagnostic> {
     let name = first.name.quote();
     if std::ptr::eq(first.contract, second.contract) {
         let fault = Diagnostic::error("joint", format!("this claim names `{name}` twice"))
@@ -54,7 +54,7 @@ fn mismatch(first: &Member, second: &Member) -> Option<Diagnostic> {
             .at(first.name, "first here");
         return Some(fault.help("a name stands for one radius, so give each standard its own"));
     }
-    let differ = |what: &str, describe: fn(&Member) -> String, help: &str| {
+    let differ = |what: &str, describe: fn(&JointMember) -> String, help: &str| {
         let title = format!("the claims of `{name}` differ in {what}");
         Diagnostic::error("joint", title)
             .at(second.span, describe(second))
@@ -64,14 +64,15 @@ fn mismatch(first: &Member, second: &Member) -> Option<Diagnostic> {
     };
     let factor = first.score_unit().factor_to(&second.score_unit());
     if first.conformal.level != second.conformal.level {
-        let describe = |member: &Member| format!("is at {}", member.conformal.level);
+        let describe = |member: &JointMember| format!("is at {}", member.conformal.level);
         Some(differ("level", describe, "give them one level"))
     } else if first.conformal.confidence != second.conformal.confidence {
         Some(differ("confidence", describe_confidence, "give them one `confidence`, or none"))
     } else if first.stratum() != second.stratum() {
         Some(differ("stratum", describe_stratum, "give them the same `stratum` clause"))
     } else if factor.is_none_or(|factor| factor != 1.0.into()) {
-        let describe = |member: &Member| format!("its score is {}", member.score_unit().phrase());
+        let describe =
+            |member: &JointMember| format!("its score is {}", member.score_unit().phrase());
         let help = "give each a `scale` in its coordinate's unit, such as a typical error; \
                     a constant will do";
         Some(differ("the unit of their scores", describe, help))
@@ -80,21 +81,21 @@ fn mismatch(first: &Member, second: &Member) -> Option<Diagnostic> {
     }
 }
 
-fn describe_confidence(member: &Member) -> String {
+fn describe_confidence(member: &JointMember) -> String {
     match &member.conformal.confidence {
         Some(confidence) => format!("asks for {confidence}"),
         None => "asks for none".to_owned(),
     }
 }
 
-fn describe_stratum(member: &Member) -> String {
+fn describe_stratum(member: &JointMember) -> String {
     format!(
         "is calibrated by {}",
         member.stratum().map_or("lineage".into(), |by| format!("`{by}`"))
     )
 }
 
-impl Member<'_> {
+impl JointMember<'_> {
     fn stratum(&self) -> Option<&str> {
         self.contract.stratum.as_ref().map(|(column, _)| column.as_str())
     }

@@ -21,12 +21,12 @@ use ndarray::ArrayD;
 pub use sets::resolve_sets;
 
 use crate::contract::Windows;
-use crate::syntax::ast::Grid;
+use crate::syntax::ast::WrittenAxis;
 
 /// How a study changes an object's grid. Spans name the axes.
 #[derive(Clone, Default)]
 pub struct Regrid {
-    pub restated: Vec<(Span, Grid)>,
+    pub restated: Vec<(Span, WrittenAxis)>,
     pub strides: Vec<(Span, usize)>,
     pub given: Option<(Span, usize)>,
     pub windows: Option<Windows>,

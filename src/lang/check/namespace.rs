@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use common::diagnostic::{Diagnostic, Diagnostics, Reported, Source, Span, offer};
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, SourceText, Span, offer};
 
 use super::names::{Names, defined_twice};
 use super::{Setting, claim, joint, schema};
@@ -27,7 +27,7 @@ struct Declared {
 }
 
 impl Namespace {
-    pub fn new(sources: &[Arc<Source>], diagnostics: &mut Diagnostics) -> Self {
+    pub fn new(sources: &[Arc<SourceText>], diagnostics: &mut Diagnostics) -> Self {
         let mut clauses: Vec<_> =
             sources.iter().flat_map(|source| parse(source, diagnostics)).collect();
         clauses.extend(built_in_schemas(&clauses, diagnostics));

@@ -4,11 +4,11 @@ use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span, offer};
 use itertools::Itertools;
 use ndarray::ArrayD;
 
-use super::expression::Scope;
+use super::expression::ExprScope;
 use super::names::{Meaning, Names, at_most_once, missing_clause};
 use super::{Datasets, Regrid, Setting, axis, field};
 use crate::contract::{
-    Accuracy, Kind, MOST_AXES, Metric, Object, Schema, Table, Term, Weight, Windows, choose,
+    Accuracy, GridTable, MOST_AXES, Metric, Object, Schema, Term, TermKind, Weight, Windows, choose,
 };
 use crate::syntax::ast::{Clause, Expr, Form, Keyword};
 
@@ -56,21 +56,21 @@ pub(super) fn check<'a>(
     }
     let form = |keyword| family.first(keyword).map(|clause| (&clause.form, &clause.span));
     if let Some((Form::Mask { keep, condition }, _)) = form(Mask) {
-        schema.mask = mask(*keep, condition, &mut Scope::new(&schema, names, diagnostics))
+        schema.mask = mask(*keep, condition, &mut ExprScope::new(&schema, names, diagnostics))
             .unwrap_or_default();
     }
     if let Some((Form::Expr(value), _)) = form(Keyword::Weight) {
-        schema.weight = weight(value, &mut Scope::new(&schema, names, diagnostics)).ok();
+        schema.weight = weight(value, &mut ExprScope::new(&schema, names, diagnostics)).ok();
     }
     if let Some((Form::Arguments(arguments), span)) = form(Keyword::Windows) {
         schema.windows =
-            windows(arguments, span, &mut Scope::new(&schema, names, diagnostics)).ok();
+            windows(arguments, span, &mut ExprScope::new(&schema, names, diagnostics)).ok();
     }
     schema.windows = setting.regrid.windows.or(schema.windows);
     if schema.windows.is_some() && schema.time().is_none() {
         diagnostics.push(missing_clause(family, Time).note("Windows are cut along the time axis."));
     }
-    let accuracy = accuracy(family, &mut Scope::new(&schema, names, diagnostics));
+    let accuracy = accuracy(family, &mut ExprScope::new(&schema, names, diagnostics));
     Ok(Object {
         name: name.to_owned(),
         family: name.split('.').next().unwrap_or(name).to_owned(),
@@ -123,7 +123,7 @@ fn declare_axes<'a>(
         ));
     }
     for &(name, clause) in &axes {
-        let mut scope = Scope::new(schema, names, diagnostics);
+        let mut scope = ExprScope::new(schema, names, diagnostics);
         let axis = match &clause.form {
             _ if ["sample", "component"].contains(&name.text()) => scope.fail(
                 Diagnostic::error(
@@ -151,7 +151,7 @@ fn declare_axes<'a>(
         .map(|(name, _)| name)
         .chain(regrid.strides.iter().map(|(name, _)| name));
     for name in changed {
-        let _ = Scope::new(schema, names, diagnostics).axis_named(name);
+        let _ = ExprScope::new(schema, names, diagnostics).axis_named(name);
     }
     let has_time = axes.iter().any(|(_, clause)| clause.keyword == Keyword::Time);
     if let Some((span, _)) = regrid.given.as_ref().filter(|_| !has_time) {
@@ -177,9 +177,11 @@ fn declare_fields<'a>(
     let named = declared.filter_map(|clause| Some((clause.name()?, clause)));
     for (name, clause) in named.unique_by(|(name, _)| name.text()) {
         let fields = match &clause.form {
-            Form::Field(syntax) => {
-                field::check(syntax, clause.keyword, &mut Scope::new(schema, names, diagnostics))
-            }
+            Form::Field(syntax) => field::check(
+                syntax,
+                clause.keyword,
+                &mut ExprScope::new(schema, names, diagnostics),
+            ),
             _ => Err(Reported),
         };
         match fields.as_deref() {
@@ -204,7 +206,11 @@ fn declare_fields<'a>(
     }
 }
 
-fn mask(keep: bool, condition: &Expr, scope: &mut Scope) -> Result<Option<Table>, Reported> {
+fn mask(
+    keep: bool,
+    condition: &Expr,
+    scope: &mut ExprScope,
+) -> Result<Option<GridTable>, Reported> {
     let Some(table) = scope.grid_condition(condition)?.term.table() else { return Ok(None) };
     let table = if keep { table } else { table.map(|dropped| 1.0 - dropped) };
     match table.uniform() {
@@ -218,7 +224,7 @@ fn mask(keep: bool, condition: &Expr, scope: &mut Scope) -> Result<Option<Table>
     }
 }
 
-fn weight(expr: &Expr, scope: &mut Scope) -> Result<Weight, Reported> {
+fn weight(expr: &Expr, scope: &mut ExprScope) -> Result<Weight, Reported> {
     let value = scope.grid_number(expr)?;
     let axes = value.term.extent.axes().collect_vec();
     if axes.is_empty() {
@@ -229,7 +235,7 @@ fn weight(expr: &Expr, scope: &mut Scope) -> Result<Weight, Reported> {
                 .help("remove it, and multiply in the coordinate, as in `2 * integral(…)`"),
         );
     }
-    let mut table = value.term.table().unwrap_or(Table::scalar(1.0));
+    let mut table = value.term.table().unwrap_or(GridTable::scalar(1.0));
     // A weight may be missing or wild where the mask drops the cell.
     if let Some(mask) = scope.schema.extent(value.term.extent.axes()).mask {
         table = mask.zip(&table, |counts, weight| choose(counts, weight, 0.0));
@@ -245,7 +251,7 @@ fn weight(expr: &Expr, scope: &mut Scope) -> Result<Weight, Reported> {
     }
 }
 
-fn windows(arguments: &[Expr], span: &Span, scope: &mut Scope) -> Result<Windows, Reported> {
+fn windows(arguments: &[Expr], span: &Span, scope: &mut ExprScope) -> Result<Windows, Reported> {
     let usage = Keyword::Windows.example();
     let ([], named) = scope.arguments(span, arguments, ["every", "first", "count"], usage)?;
     let [Some(every), first, count] = named else {
@@ -258,7 +264,7 @@ fn windows(arguments: &[Expr], span: &Span, scope: &mut Scope) -> Result<Windows
     })
 }
 
-fn accuracy(family: &Clause, scope: &mut Scope) -> Result<Accuracy, Reported> {
+fn accuracy(family: &Clause, scope: &mut ExprScope) -> Result<Accuracy, Reported> {
     let Some(clause) = family.first(Keyword::Accuracy) else {
         let metrics = Metric::ALL.map(Metric::name).join(", ");
         return scope.fail(
@@ -282,7 +288,7 @@ fn accuracy(family: &Clause, scope: &mut Scope) -> Result<Accuracy, Reported> {
         None => schema
             .answers()
             .map(|(id, field)| {
-                Term::new(Kind::Answer(id), schema.extent(field.axes.iter().copied()))
+                Term::new(TermKind::Answer(id), schema.extent(field.axes.iter().copied()))
             })
             .collect(),
         Some(expr) => match scope.number(expr)?.term {

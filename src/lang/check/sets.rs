@@ -5,14 +5,14 @@ use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span, listing, offer
 use itertools::Itertools;
 
 use super::claim::expression;
-use super::expression::Scope;
+use super::expression::ExprScope;
 use super::names::defined_twice;
 use crate::contract::{
     Bound, Coordinate, End, Interval, Number, Pilot, Sets, WrittenInterval, WrittenSets,
 };
 use crate::syntax::ast::{Clause, Expr, Form, Keyword};
 
-pub(super) fn written_sets(claim: &Clause, scope: &mut Scope) -> Result<WrittenSets, Reported> {
+pub(super) fn written_sets(claim: &Clause, scope: &mut ExprScope) -> Result<WrittenSets, Reported> {
     let focal = expression(claim, Keyword::Focal).and_then(|expr| written_interval(expr, scope));
     let gap = claim.first(Keyword::Gap).map(|_| scope.bound(expression(claim, Keyword::Gap)?));
     let complements = claim.first(Keyword::Complements).map(|clause| {
@@ -34,7 +34,7 @@ pub(super) fn written_sets(claim: &Clause, scope: &mut Scope) -> Result<WrittenS
 fn written_complement(
     name: &Span,
     set: Option<&Expr>,
-    scope: &mut Scope,
+    scope: &mut ExprScope,
 ) -> Result<(Span, Option<WrittenInterval>), Reported> {
     if set.is_none() && !["below", "above"].contains(&name.text()) {
         return scope.fail(
@@ -49,7 +49,7 @@ fn written_complement(
     Ok((name.clone(), set.map(|set| written_interval(set, scope)).transpose()?))
 }
 
-fn written_interval(expr: &Expr, scope: &mut Scope) -> Result<WrittenInterval, Reported> {
+fn written_interval(expr: &Expr, scope: &mut ExprScope) -> Result<WrittenInterval, Reported> {
     let [lower, upper] = scope
         .interval_ends(expr)?
         .map(|(end, closed)| scope.bound(end).map(|at| End { at, closed }));

@@ -122,4 +122,4 @@ impl Axis {
 }
 
 /// A range of indices along each axis. A field ignores the axes that it lacks.
-pub type Region = [Range<usize>; super::MOST_AXES];
+pub type GridRegion = [Range<usize>; super::MOST_AXES];

@@ -16,17 +16,19 @@ mod unit;
 
 use std::sync::Arc;
 
-pub use axis::{Axis, AxisId, MOST_AXES, Region, Spacing};
+pub use axis::{Axis, AxisId, GridRegion, MOST_AXES, Spacing};
 use common::diagnostic::Span;
 pub use criterion::Criterion;
 pub use level::Level;
 pub use number::Number;
 pub use operator::{Binary, Unary, choose, quantile, truth};
-pub use schema::{Accuracy, Field, FieldId, Label, Layout, Metric, Schema, Slot, Weight, Windows};
+pub use schema::{
+    Accuracy, Field, FieldId, FileLabel, Layout, Metric, Schema, Slot, Weight, Windows,
+};
 pub use sets::{Bound, End, Interval, Sets, WrittenInterval, WrittenSets};
-pub use standard::{Conformal, Guarantee, Scale, Standard};
-pub use table::Table;
-pub use term::{Extent, Kind, Points, Reduction, Term};
+pub use standard::{Conformal, Guarantee, ScoreScale, Standard};
+pub use table::GridTable;
+pub use term::{Extent, Points, Reduction, Term, TermKind};
 pub use unit::Unit;
 
 /// A lineage, or a schema that has none, with the contracts on it.

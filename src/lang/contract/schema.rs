@@ -6,7 +6,7 @@ use std::sync::Arc;
 use common::diagnostic::Span;
 use serde::Serialize;
 
-use super::{Axis, AxisId, Extent, Table, Term, Unit};
+use super::{Axis, AxisId, Extent, GridTable, Term, Unit};
 
 /// A field's place in its schema.
 pub type FieldId = usize;
@@ -17,7 +17,7 @@ pub struct Schema {
     /// Each component of a vector is a field of its own, named like `velocity.x`.
     pub fields: Vec<Field>,
     /// 1 for the cells that count.
-    pub mask: Option<Table>,
+    pub mask: Option<GridTable>,
     pub weight: Option<Weight>,
     pub windows: Option<Windows>,
 }
@@ -45,7 +45,7 @@ impl Schema {
     }
 
     /// The mask, if the extent has all of its axes.
-    pub fn mask_on(&self, extent: &Extent) -> Option<&Table> {
+    pub fn mask_on(&self, extent: &Extent) -> Option<&GridTable> {
         self.mask.as_ref().filter(|mask| mask.axes().all(|axis| extent.has(axis)))
     }
 }
@@ -53,7 +53,7 @@ impl Schema {
 /// A factor on each cell's size, such as the cosine of latitude.
 #[derive(Clone, Debug)]
 pub struct Weight {
-    pub table: Table,
+    pub table: GridTable,
     /// Never empty.
     pub axes: Vec<AxisId>,
     pub unit: Unit,
@@ -72,7 +72,7 @@ pub struct Field {
     pub component: Option<(String, usize)>,
     pub layout: Layout,
     /// Where the reference keeps the value, if not in `layout`.
-    pub label: Option<Label>,
+    pub label: Option<FileLabel>,
 }
 
 /// `stored "PATH[SLOTS]"`, resolved for one field.
@@ -121,17 +121,17 @@ pub enum Slot {
 /// A value that a whole file carries.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Label {
+pub enum FileLabel {
     /// The part of the file's name that `{}` matches in this pattern.
     Name(String),
     Attribute(String),
 }
 
-impl fmt::Display for Label {
+impl fmt::Display for FileLabel {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Label::Name(pattern) => write!(f, "the file's name, \"{pattern}\""),
-            Label::Attribute(name) => write!(f, "the attribute `{name}`"),
+            FileLabel::Name(pattern) => write!(f, "the file's name, \"{pattern}\""),
+            FileLabel::Attribute(name) => write!(f, "the attribute `{name}`"),
         }
     }
 }

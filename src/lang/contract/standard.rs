@@ -31,14 +31,14 @@ pub struct Conformal {
     pub level: Level,
     /// The chance, over calibration sets, that the coverage reaches the level.
     pub confidence: Option<Level>,
-    pub scale: Option<Scale>,
+    pub scale: Option<ScoreScale>,
     /// The name under which claims share one radius.
     pub joint: Option<Span>,
 }
 
 /// One number per sample, by which its residual is divided.
 #[derive(Clone, Debug)]
-pub struct Scale {
+pub struct ScoreScale {
     pub term: Arc<Term>,
     /// The coordinate's own, if their dimensions agree.
     pub unit: Unit,
@@ -71,7 +71,7 @@ impl Standard {
         }
     }
 
-    pub fn scale(&self) -> Option<&Scale> {
+    pub fn scale(&self) -> Option<&ScoreScale> {
         self.conformal()?.scale.as_ref()
     }
 

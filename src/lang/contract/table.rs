@@ -6,9 +6,9 @@ use super::{AxisId, MOST_AXES};
 
 /// An array with one dimension per axis of the schema, of length 1 where it does not vary.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Table(ArcArray<f64, Ix6>);
+pub struct GridTable(ArcArray<f64, Ix6>);
 
-impl Table {
+impl GridTable {
     /// 256 MiB, which is a grid of about 320³.
     pub const MOST_POINTS: usize = 1 << 25;
 

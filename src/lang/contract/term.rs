@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Axis, AxisId, Binary, FieldId, Number, Pilot, Table, Unary, choose, truth};
+use super::{Axis, AxisId, Binary, FieldId, GridTable, Number, Pilot, Unary, choose, truth};
 
 /// Indices along one axis.
 pub type Points = Arc<[usize]>;
 
 #[derive(Debug)]
 pub struct Term {
-    pub kind: Kind,
+    pub kind: TermKind,
     pub extent: Extent,
     /// How many operations it stands for once every `let` and derivative is written out.
     pub size: usize,
@@ -21,9 +21,9 @@ pub struct Term {
 }
 
 #[derive(Debug)]
-pub enum Kind {
+pub enum TermKind {
     Number(Number),
-    Table(Table),
+    Table(GridTable),
     /// A table whose dataset has not been read.
     Waiting,
     Pilot(usize),
@@ -54,28 +54,28 @@ pub enum Reduction {
     Quantile(f64),
 }
 
-impl Kind {
+impl TermKind {
     pub fn operands(&self) -> Vec<&Arc<Term>> {
         match self {
-            Kind::Unary(_, a) | Kind::Select(a, _) | Kind::Reduce(_, a, _) => vec![a],
+            TermKind::Unary(_, a) | TermKind::Select(a, _) | TermKind::Reduce(_, a, _) => vec![a],
             // A difference reads its operand on both sides.
-            Kind::Derivative(a, _) => vec![a, a],
-            Kind::Binary(_, a, b) | Kind::First(a, b) => vec![a, b],
-            Kind::Where(a, b, c) => vec![a, b, c],
+            TermKind::Derivative(a, _) => vec![a, a],
+            TermKind::Binary(_, a, b) | TermKind::First(a, b) => vec![a, b],
+            TermKind::Where(a, b, c) => vec![a, b, c],
             _ => vec![],
         }
     }
 }
 
 impl Term {
-    pub fn new(kind: Kind, extent: Extent) -> Arc<Self> {
+    pub fn new(kind: TermKind, extent: Extent) -> Arc<Self> {
         let operands = kind.operands();
-        let own_pilot = if let Kind::Pilot(index) = kind { Some(index) } else { None };
+        let own_pilot = if let TermKind::Pilot(index) = kind { Some(index) } else { None };
         Arc::new(Self {
             size: operands.iter().fold(1, |size, operand| size.saturating_add(operand.size)),
-            reads_answer: matches!(kind, Kind::Answer(_))
+            reads_answer: matches!(kind, TermKind::Answer(_))
                 || operands.iter().any(|a| a.reads_answer),
-            reads_input: matches!(kind, Kind::Input(_) | Kind::Initial(_))
+            reads_input: matches!(kind, TermKind::Input(_) | TermKind::Initial(_))
                 || operands.iter().any(|a| a.reads_input),
             last_pilot: operands.iter().filter_map(|a| a.last_pilot).chain(own_pilot).max(),
             kind,
@@ -84,14 +84,14 @@ impl Term {
     }
 
     pub fn number(&self) -> Option<&Number> {
-        if let Kind::Number(number) = &self.kind { Some(number) } else { None }
+        if let TermKind::Number(number) = &self.kind { Some(number) } else { None }
     }
 
     /// Its values, if the grid alone decides them.
-    pub fn table(&self) -> Option<Table> {
+    pub fn table(&self) -> Option<GridTable> {
         match &self.kind {
-            Kind::Number(number) => Some(Table::scalar(number.value())),
-            Kind::Table(table) => Some(table.clone()),
+            TermKind::Number(number) => Some(GridTable::scalar(number.value())),
+            TermKind::Table(table) => Some(table.clone()),
             _ => None,
         }
     }
@@ -103,13 +103,13 @@ impl Term {
     /// Its value, if it is arithmetic on numbers and on pilots that `pilot` knows.
     pub fn constant(&self, pilot: &dyn Fn(usize) -> Option<f64>) -> Option<Number> {
         Some(match &self.kind {
-            Kind::Number(number) => number.clone(),
-            Kind::Pilot(index) => pilot(*index)?.into(),
-            Kind::Unary(operator, a) => a.constant(pilot)?.unary(*operator),
-            Kind::Binary(operator, a, b) => {
+            TermKind::Number(number) => number.clone(),
+            TermKind::Pilot(index) => pilot(*index)?.into(),
+            TermKind::Unary(operator, a) => a.constant(pilot)?.unary(*operator),
+            TermKind::Binary(operator, a, b) => {
                 a.constant(pilot)?.binary(*operator, &b.constant(pilot)?)
             }
-            Kind::Where(condition, yes, no) => {
+            TermKind::Where(condition, yes, no) => {
                 let [condition, yes, no] = [condition, yes, no].map(|term| term.constant(pilot));
                 choose(condition?.value(), yes?.value(), no?.value()).into()
             }
@@ -129,9 +129,9 @@ pub struct Extent {
     /// Ascending indices along each axis over which it varies.
     pub points: BTreeMap<AxisId, Points>,
     /// 1 where a point counts, for a shape that is no product of the axes' points.
-    pub mask: Option<Table>,
+    pub mask: Option<GridTable>,
     /// The part of the mask that the claim selected, as opposed to cells that have no value.
-    pub region: Option<Table>,
+    pub region: Option<GridTable>,
 }
 
 impl Extent {
@@ -144,7 +144,7 @@ impl Extent {
     }
 
     /// A table cut down to this extent's points.
-    pub fn crop(&self, table: &Table) -> Table {
+    pub fn crop(&self, table: &GridTable) -> GridTable {
         self.points.iter().fold(table.clone(), |table, (&axis, points)| table.pick(axis, points))
     }
 
@@ -153,10 +153,10 @@ impl Extent {
         let mut rest = self.clone();
         for axis in over {
             let points = rest.points.remove(axis).unwrap_or_default();
-            let any = |table: Table| table.pick(*axis, &points).fold(*axis, 0.0, f64::max);
+            let any = |table: GridTable| table.pick(*axis, &points).fold(*axis, 0.0, f64::max);
             (rest.mask, rest.region) = (rest.mask.map(any), rest.region.map(any));
         }
-        let has_holes = |table: &Table| table.uniform() != Some(1.0);
+        let has_holes = |table: &GridTable| table.uniform() != Some(1.0);
         (rest.mask, rest.region) = (rest.mask.filter(has_holes), rest.region.filter(has_holes));
         rest
     }
@@ -167,10 +167,10 @@ impl Extent {
     }
 
     /// For each point, 1 if its neighbour on one side is among the points and not masked.
-    pub fn has_neighbour(&self, id: AxisId, axis: &Axis, side: usize) -> Table {
+    pub fn has_neighbour(&self, id: AxisId, axis: &Axis, side: usize) -> GridTable {
         let neighbour = |i: usize| self.neighbour(id, axis, i, side);
         let present = (0..axis.len()).map(|i| truth(neighbour(i).is_some()));
-        let present = Table::along(id, present.collect());
+        let present = GridTable::along(id, present.collect());
         match &self.mask {
             Some(mask) if mask.varies(id) => {
                 let shifted: Vec<_> = (0..axis.len()).map(|i| neighbour(i).unwrap_or(i)).collect();

@@ -10,7 +10,7 @@ use super::{Binary, Number};
 /// Angles and degrees Celsius are dimensions of their own: a bare 30 must not pass for 30 degrees,
 /// and no factor turns Celsius into kelvin.
 const BASES: [&str; 9] = ["m", "kg", "s", "A", "K", "mol", "cd", "rad", "degC"];
-type Dimension = [f64; BASES.len()];
+type BasePowers = [f64; BASES.len()];
 
 /// Symbol, whether it takes SI prefixes, its scale, and its dimension in terms of [`BASES`].
 const SYMBOLS: &[(&str, bool, &str, &[i8])] = &[
@@ -66,22 +66,22 @@ const PREFIXES: &[(&str, i8)] = &[
 ];
 
 #[derive(Clone, Debug)]
-struct Symbol {
+struct UnitSymbol {
     name: String,
     scale: Number,
-    dimension: Dimension,
+    dimension: BasePowers,
 }
 
 /// A product of symbols with their exponents. The default is a plain number.
 #[derive(Clone, Debug, Default)]
-pub struct Unit(Vec<(Symbol, f64)>);
+pub struct Unit(Vec<(UnitSymbol, f64)>);
 
 /// Exponents such as 1/3 are rounded, so they are compared with some slack.
 fn is_zero(exponent: f64) -> bool {
     exponent.abs() < 1e-9
 }
 
-fn same(a: &Dimension, b: &Dimension) -> bool {
+fn same(a: &BasePowers, b: &BasePowers) -> bool {
     a.iter().zip(b).all(|(a, b)| is_zero(a - b))
 }
 
@@ -94,14 +94,14 @@ impl Unit {
         })?;
         let scale = &Number::parse(scale)? * &Number::parse(&format!("1e{power}"))?;
         let dimension = std::array::from_fn(|base| exponents.get(base).map_or(0.0, |&e| e.into()));
-        Some(Unit(vec![(Symbol { name: name.to_owned(), scale, dimension }, 1.0)]))
+        Some(Unit(vec![(UnitSymbol { name: name.to_owned(), scale, dimension }, 1.0)]))
     }
 
     pub fn symbols() -> impl Iterator<Item = &'static str> {
         SYMBOLS.iter().map(|entry| entry.0)
     }
 
-    fn dimension(&self) -> Dimension {
+    fn dimension(&self) -> BasePowers {
         std::array::from_fn(|base| {
             self.0.iter().map(|(symbol, e)| symbol.dimension[base] * e).sum()
         })
@@ -161,7 +161,7 @@ impl Unit {
     /// The same dimension, in the symbols of `preferred` wherever they measure the same thing.
     pub fn restated<'a>(&self, preferred: impl Iterator<Item = &'a Unit>) -> Unit {
         let preferred = preferred.flat_map(|unit| &unit.0).map(|(symbol, _)| symbol).collect_vec();
-        let restate = |(symbol, exponent): &(Symbol, f64)| {
+        let restate = |(symbol, exponent): &(UnitSymbol, f64)| {
             let twin = preferred.iter().find(|twin| same(&twin.dimension, &symbol.dimension));
             (twin.map_or(symbol, |twin| twin).clone(), *exponent)
         };
@@ -185,7 +185,8 @@ impl Unit {
 
 impl fmt::Display for Unit {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let factor = |(symbol, exponent): &(Symbol, f64)| match decimal(exponent.abs()).as_str() {
+        let factor = |(symbol, exponent): &(UnitSymbol, f64)| match decimal(exponent.abs()).as_str()
+        {
             "1" => symbol.name.clone(),
             power => format!("{}^{power}", symbol.name),
         };

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::builder::{Builder, View, whole};
+use super::builder::{Builder, Picks, whole};
 use super::reduce::Domain;
 use super::{Fold, NodeId, Origin, PlannedAccuracy};
 use crate::contract::{Accuracy, Binary, FieldId, Metric, Unary};
@@ -13,7 +13,7 @@ const VRMSE_EPSILON: f64 = 1e-7;
 impl<'a> Builder<'a> {
     pub fn validity(&mut self, field: FieldId) -> NodeId {
         let extent = self.schema.extent(self.schema.fields[field].axes.iter().copied());
-        let domain = Domain::new(&extent, &extent.axes().collect_vec(), &View::new());
+        let domain = Domain::new(&extent, &extent.axes().collect_vec(), &Picks::new());
         let values = self.read(Origin::Answer, field, &domain.view);
         let bad = self.unary(Unary::NotFinite, values);
         self.fold(Fold::Sum, bad, &domain)
@@ -26,7 +26,7 @@ impl<'a> Builder<'a> {
         for term in &accuracy.of {
             let per_frame = self.schema.time().filter(|_| accuracy.metric != Metric::RelativeL2);
             let over = term.extent.axes().filter(|&axis| Some(axis) != per_frame).collect_vec();
-            let domain = Domain::new(&term.extent, &over, &View::new());
+            let domain = Domain::new(&term.extent, &over, &Picks::new());
             let [reference, own] = [Origin::Reference, Origin::Answer].map(|origin| {
                 self.answer = origin;
                 self.lower(term, &whole(&term.extent))

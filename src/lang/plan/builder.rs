@@ -6,21 +6,23 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{Bits, Node, NodeId, Op, Origin, Pick};
-use crate::contract::{AxisId, Binary, Extent, FieldId, Kind, Pilot, Schema, Table, Term, Unary};
+use crate::contract::{
+    AxisId, Binary, Extent, FieldId, GridTable, Pilot, Schema, Term, TermKind, Unary,
+};
 
 /// The grid indices at which a term is wanted.
-pub(super) type View = BTreeMap<AxisId, Pick>;
+pub(super) type Picks = BTreeMap<AxisId, Pick>;
 
-pub(super) fn whole(extent: &Extent) -> View {
+pub(super) fn whole(extent: &Extent) -> Picks {
     extent.points.iter().map(|(&axis, points)| (axis, Pick::Points(points.clone()))).collect()
 }
 
-pub(super) fn shape_of(view: &View) -> Vec<(AxisId, usize)> {
+pub(super) fn shape_of(view: &Picks) -> Vec<(AxisId, usize)> {
     let lists = view.iter().filter(|(_, pick)| matches!(pick, Pick::Points(_)));
     lists.map(|(&axis, pick)| (axis, pick.indices().len())).collect()
 }
 
-pub(super) fn sliced(table: &Table, view: &View) -> Table {
+pub(super) fn sliced(table: &GridTable, view: &Picks) -> GridTable {
     view.iter().fold(table.clone(), |table, (&axis, pick)| table.pick(axis, pick.indices()))
 }
 
@@ -31,7 +33,7 @@ pub(super) struct Builder<'a> {
     pub answer: Origin,
     pilots: &'a [Pilot],
     shared: HashMap<(Op, Vec<(AxisId, usize)>), NodeId>,
-    lowered: HashMap<(*const Term, View, Origin), NodeId>,
+    lowered: HashMap<(*const Term, Picks, Origin), NodeId>,
 }
 
 impl<'a> Builder<'a> {
@@ -48,7 +50,7 @@ impl<'a> Builder<'a> {
 
     pub fn coordinate(&mut self, term: &'a Arc<Term>, pilots: &'a [Pilot]) -> NodeId {
         let node = self.whole_term(term, pilots);
-        self.keep(node, &View::new())
+        self.keep(node, &Picks::new())
     }
 
     /// A term at every point of its extent.
@@ -57,8 +59,8 @@ impl<'a> Builder<'a> {
         self.lower(term, &whole(&term.extent))
     }
 
-    pub fn lower(&mut self, term: &'a Arc<Term>, outer: &View) -> NodeId {
-        let view: View = term.extent.axes().map(|axis| (axis, outer[&axis].clone())).collect();
+    pub fn lower(&mut self, term: &'a Arc<Term>, outer: &Picks) -> NodeId {
+        let view: Picks = term.extent.axes().map(|axis| (axis, outer[&axis].clone())).collect();
         let key = (Arc::as_ptr(term), view, self.answer);
         if let Some(&known) = self.lowered.get(&key) {
             return known;
@@ -68,60 +70,64 @@ impl<'a> Builder<'a> {
         node
     }
 
-    fn by_kind(&mut self, term: &'a Term, view: &View) -> NodeId {
+    fn by_kind(&mut self, term: &'a Term, view: &Picks) -> NodeId {
         match &term.kind {
-            Kind::Number(number) => self.number(number.value()),
-            Kind::Table(table) => self.table(table, view),
-            Kind::Waiting => unreachable!("an object that waits for data is not planned"),
-            Kind::Pilot(index) => match &self.pilots[*index] {
+            TermKind::Number(number) => self.number(number.value()),
+            TermKind::Table(table) => self.table(table, view),
+            TermKind::Waiting => unreachable!("an object that waits for data is not planned"),
+            TermKind::Pilot(index) => match &self.pilots[*index] {
                 Pilot { value: Some(value), .. } => self.number(*value),
                 Pilot { span, .. } => {
                     self.add(Op::Pilot { text: span.quote(), index: *index }, vec![])
                 }
             },
-            Kind::Answer(field) => self.read(self.answer, *field, view),
-            Kind::Input(field) => self.read(Origin::Input, *field, view),
-            Kind::Initial(field) => {
+            TermKind::Answer(field) => self.read(self.answer, *field, view),
+            TermKind::Input(field) => self.read(Origin::Input, *field, view),
+            TermKind::Initial(field) => {
                 let time = self
                     .schema
                     .time()
                     .map(|time| (time, Pick::Point(self.schema.axes[time].given - 1)));
                 self.read(Origin::Input, *field, &view.clone().into_iter().chain(time).collect())
             }
-            Kind::Unary(operator, a) => {
+            TermKind::Unary(operator, a) => {
                 let a = self.lower(a, view);
                 self.unary(*operator, a)
             }
-            Kind::Binary(operator, a, b) => {
+            TermKind::Binary(operator, a, b) => {
                 let [a, b] = [a, b].map(|operand| self.lower(operand, view));
                 self.binary(*operator, a, b)
             }
-            Kind::Where(condition, yes, no) => {
+            TermKind::Where(condition, yes, no) => {
                 let [condition, yes, no] =
                     [condition, yes, no].map(|operand| self.lower(operand, view));
                 self.choose(condition, yes, no)
             }
-            Kind::Select(a, pins) => {
+            TermKind::Select(a, pins) => {
                 let pins = pins.iter().map(|&(axis, index)| (axis, Pick::Point(index)));
                 self.lower(a, &view.clone().into_iter().chain(pins).collect())
             }
-            Kind::Derivative(a, axis) => self.derivative(a, *axis, view),
-            Kind::Reduce(how, a, over) => {
+            TermKind::Derivative(a, axis) => self.derivative(a, *axis, view),
+            TermKind::Reduce(how, a, over) => {
                 self.in_order(view, |builder, view| builder.reduction(*how, a, over, view))
             }
-            Kind::First(condition, otherwise) => {
+            TermKind::First(condition, otherwise) => {
                 self.in_order(view, |builder, view| builder.first(condition, otherwise, view))
             }
         }
     }
 
     /// A reduction visits each point once and in order, which a derivative's shifted view does not.
-    fn in_order(&mut self, view: &View, build: impl FnOnce(&mut Self, &View) -> NodeId) -> NodeId {
+    fn in_order(
+        &mut self,
+        view: &Picks,
+        build: impl FnOnce(&mut Self, &Picks) -> NodeId,
+    ) -> NodeId {
         let sort = |pick: &Pick| match pick {
             Pick::Points(points) => Pick::Points(points.iter().copied().sorted().dedup().collect()),
             point => point.clone(),
         };
-        let ordered: View = view.iter().map(|(&axis, pick)| (axis, sort(pick))).collect();
+        let ordered: Picks = view.iter().map(|(&axis, pick)| (axis, sort(pick))).collect();
         let node = build(self, &ordered);
         if ordered == *view {
             return node;
@@ -137,13 +143,13 @@ impl<'a> Builder<'a> {
     }
 
     /// Central where both neighbours count, and one-sided where only one does.
-    fn derivative(&mut self, operand: &'a Arc<Term>, id: AxisId, view: &View) -> NodeId {
+    fn derivative(&mut self, operand: &'a Arc<Term>, id: AxisId, view: &Picks) -> NodeId {
         let (axis, extent) = (&self.schema.axes[id], &operand.extent);
-        let mut span = Table::scalar(0.0);
+        let mut span = GridTable::scalar(0.0);
         let [before, after] = [0, 1].map(|side| {
             let counts = extent.has_neighbour(id, axis, side);
             let steps = (0..axis.len()).map(|i| axis.step((i + side).saturating_sub(1)));
-            span = span.zip(&counts.times(&Table::along(id, steps.collect())), |a, b| a + b);
+            span = span.zip(&counts.times(&GridTable::along(id, steps.collect())), |a, b| a + b);
 
             let next = |&i: &usize| extent.neighbour(id, axis, i, side).unwrap_or(i);
             let mut shifted = view.clone();
@@ -182,12 +188,12 @@ impl<'a> Builder<'a> {
         self.add(Op::Number { value: Bits(value) }, vec![])
     }
 
-    pub fn table(&mut self, table: &Table, view: &View) -> NodeId {
+    pub fn table(&mut self, table: &GridTable, view: &Picks) -> NodeId {
         self.aligned_table(&sliced(table, view))
     }
 
     /// A table that is already cut down to the view.
-    pub fn aligned_table(&mut self, table: &Table) -> NodeId {
+    pub fn aligned_table(&mut self, table: &GridTable) -> NodeId {
         if let Some(value) = table.uniform() {
             return self.number(value);
         }
@@ -195,7 +201,7 @@ impl<'a> Builder<'a> {
         self.add(Op::Table { values: table.values().map(Bits).collect() }, shape)
     }
 
-    pub fn read(&mut self, origin: Origin, field: FieldId, view: &View) -> NodeId {
+    pub fn read(&mut self, origin: Origin, field: FieldId, view: &Picks) -> NodeId {
         self.add(Op::Read { origin, field, at: view.clone().into_iter().collect() }, shape_of(view))
     }
 

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use common::diagnostic::{count, decimal, listing, printable};
 use itertools::Itertools;
 
-use super::formula::{Formulas, axis_names, pilot_name, table};
+use super::formula::{PlanFormulas, axis_names, pilot_name, table};
 use crate::contract::{
-    Axis, Bound, Conformal, Contract, End, Field, Interval, Kind, Object, Pilot, Schema, Spacing,
-    Standard, Table, Unit, Windows, WrittenInterval,
+    Axis, Bound, Conformal, Contract, End, Field, GridTable, Interval, Object, Pilot, Schema,
+    Spacing, Standard, TermKind, Unit, Windows, WrittenInterval,
 };
 
 pub fn describe(object: &Object) -> String {
-    let mut page = Page { text: format!("object {}\n", object.name), indent: "  " };
+    let mut page = Description { text: format!("object {}\n", object.name), indent: "  " };
     page.schema(object);
     page.accuracy(object);
     if !object.waits_for.is_empty() {
@@ -26,12 +26,12 @@ pub fn describe(object: &Object) -> String {
     printable(&page.text)
 }
 
-struct Page {
+struct Description {
     text: String,
     indent: &'static str,
 }
 
-impl Page {
+impl Description {
     fn line(&mut self, label: &str, value: impl Display) {
         let _ = writeln!(self.text, "{}{label:<10} {value}", self.indent);
     }
@@ -64,14 +64,14 @@ impl Page {
     fn accuracy(&mut self, Object { schema, accuracy, waits_for, .. }: &Object) {
         let metric = accuracy.metric.name();
         let is_every_field = accuracy.of.len() == schema.answers().count()
-            && accuracy.of.iter().all(|term| matches!(term.kind, Kind::Answer(_)));
+            && accuracy.of.iter().all(|term| matches!(term.kind, TermKind::Answer(_)));
         let Some(term) = accuracy.of.first().filter(|_| !is_every_field) else {
             return self.line("accuracy", metric);
         };
         if !waits_for.is_empty() {
             return self.line("accuracy", format!("{metric} of an expression"));
         }
-        let formulas = Formulas::new(schema, &[], &[term]);
+        let formulas = PlanFormulas::new(schema, &[], &[term]);
         formulas.steps.iter().for_each(|step| self.line("let", step));
         let formula = formulas.of(term).unwrap_or_default();
         let region = term.extent.region.as_ref().map(|region| term.extent.crop(region));
@@ -93,7 +93,7 @@ impl Page {
             terms.extend(pilots.iter().map(|pilot| &pilot.of.term));
         }
         terms.extend(contract.written.bounds().map(|bound| &bound.term));
-        let formulas = Formulas::new(&object.schema, pilots, &terms);
+        let formulas = PlanFormulas::new(&object.schema, pilots, &terms);
 
         formulas.steps.iter().for_each(|step| self.line("let", step));
         if let Some(formula) = formulas.of(&coordinate.term) {
@@ -122,7 +122,7 @@ impl Page {
         object: &Object,
         contract: &Contract,
         standard: &Standard,
-        formulas: &Formulas,
+        formulas: &PlanFormulas,
     ) {
         let groups = count(standard.groups_needed(), "calibration group");
         let stratum = match &contract.stratum {
@@ -148,7 +148,7 @@ impl Page {
     }
 
     /// The sets as formulas of their pilots, in the coordinate's unit.
-    fn piloted_sets(&mut self, contract: &Contract, formulas: &Formulas) {
+    fn piloted_sets(&mut self, contract: &Contract, formulas: &PlanFormulas) {
         let written = &contract.written;
         let constant = |bound: &Bound| bound.term.number().map(|number| number.value());
         let is_finite = |bound: &Bound| constant(bound).is_none_or(f64::is_finite);
@@ -220,7 +220,7 @@ fn describe_field(schema: &Schema, field: &Field) -> String {
     format!("{}{unit} from {place}", field.name)
 }
 
-fn describe_pilot(pilot: &Pilot, contract: &Contract, formulas: &Formulas) -> String {
+fn describe_pilot(pilot: &Pilot, contract: &Contract, formulas: &PlanFormulas) -> String {
     let of = match formulas.of(&pilot.of.term) {
         _ if Arc::ptr_eq(&pilot.of.term, &contract.coordinate.term) => "the coordinate".to_owned(),
         Some(formula) => with_unit(formula, &pilot.of.unit),
@@ -229,7 +229,7 @@ fn describe_pilot(pilot: &Pilot, contract: &Contract, formulas: &Formulas) -> St
     format!("{}% quantile of {of}", decimal(pilot.level * 100.0))
 }
 
-fn points_kept(schema: &Schema, mask: &Table) -> String {
+fn points_kept(schema: &Schema, mask: &GridTable) -> String {
     let kept = mask.values().filter(|&value| value == 1.0).count();
     let all = count(mask.values().count(), "point");
     format!("{kept} of {all} over {}", axis_names(schema, mask.axes()))

@@ -4,7 +4,7 @@
 
 use itertools::Itertools;
 
-use super::builder::{Builder, View};
+use super::builder::{Builder, Picks};
 use super::footprint::{Footprint, Frame};
 use super::reduce::Domain;
 use super::{Fold, NodeId, Op, Origin, Pick, Plan};
@@ -40,7 +40,7 @@ impl Builder<'_> {
         let mut sums = [self.number(0.0); 2];
         for (id, field) in self.schema.answers() {
             let extent = self.schema.extent(field.axes.iter().copied());
-            let domain = Domain::new(&extent, &extent.axes().collect_vec(), &View::new());
+            let domain = Domain::new(&extent, &extent.axes().collect_vec(), &Picks::new());
             for (sum, energy) in sums.iter_mut().zip(self.energies(footprint, id, &domain)) {
                 *sum = self.binary(Binary::Add, *sum, energy);
             }
@@ -71,7 +71,7 @@ impl Builder<'_> {
 
     fn share(&mut self, [inside, all]: [NodeId; 2]) -> NodeId {
         let share = self.binary(Binary::Divide, inside, all);
-        self.keep(share, &View::new())
+        self.keep(share, &Picks::new())
     }
 
     /// The sums of a field's squared error: inside the footprint, and everywhere.

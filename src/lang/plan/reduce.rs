@@ -2,45 +2,45 @@
 
 use std::sync::Arc;
 
-use super::builder::{Builder, View, shape_of, sliced, whole};
+use super::builder::{Builder, Picks, shape_of, sliced, whole};
 use super::{Bits, Fold, NodeId, Op, Pick};
-use crate::contract::{AxisId, Binary, Extent, Reduction, Spacing, Table, Term, Unary};
+use crate::contract::{AxisId, Binary, Extent, GridTable, Reduction, Spacing, Term, Unary};
 
 /// The points that one reduction visits.
 pub(super) struct Domain<'e> {
     pub extent: &'e Extent,
-    pub view: View,
+    pub view: Picks,
     pub over: Vec<AxisId>,
 }
 
 impl<'e> Domain<'e> {
     /// All of the extent along `over`, at the points of `outer` along the other axes.
-    pub fn new(extent: &'e Extent, over: &[AxisId], outer: &View) -> Self {
+    pub fn new(extent: &'e Extent, over: &[AxisId], outer: &Picks) -> Self {
         let mut view = whole(extent);
         view.extend(outer.clone());
         Self { extent, view, over: over.to_vec() }
     }
 
     /// The view that is left after the reduction.
-    pub fn rest(&self) -> View {
+    pub fn rest(&self) -> Picks {
         self.view.clone().into_iter().filter(|(axis, _)| !self.over.contains(axis)).collect()
     }
 
-    fn mask(&self) -> Option<Table> {
+    fn mask(&self) -> Option<GridTable> {
         self.extent.mask.as_ref().map(|mask| sliced(mask, &self.view))
     }
 
     /// The sum of the product of some weights and the mask, over the reduced axes.
-    pub fn total(&self, weights: &[Table]) -> Table {
+    pub fn total(&self, weights: &[GridTable]) -> GridTable {
         // Factors with no axis in common are summed apart, which spares a table of every point.
-        let mut apart: Vec<Table> = vec![];
+        let mut apart: Vec<GridTable> = vec![];
         for factor in weights.iter().cloned().chain(self.mask()) {
             let (linked, rest): (Vec<_>, _) =
                 apart.into_iter().partition(|other| other.axes().any(|axis| factor.varies(axis)));
             apart = rest;
             apart.push(linked.iter().fold(factor, |product, other| product.times(other)));
         }
-        let mut total = Table::scalar(1.0);
+        let mut total = GridTable::scalar(1.0);
         for &axis in &self.over {
             match apart.iter_mut().find(|factor| factor.varies(axis)) {
                 Some(factor) => *factor = factor.fold(axis, 0.0, |sum, weight| sum + weight),
@@ -57,7 +57,7 @@ impl<'a> Builder<'a> {
         how: Reduction,
         operand: &'a Arc<Term>,
         over: &[AxisId],
-        outer: &View,
+        outer: &Picks,
     ) -> NodeId {
         let domain = Domain::new(&operand.extent, over, outer);
         let values = self.lower(operand, &domain.view);
@@ -81,13 +81,13 @@ impl<'a> Builder<'a> {
         &mut self,
         condition: &'a Arc<Term>,
         otherwise: &'a Arc<Term>,
-        outer: &View,
+        outer: &Picks,
     ) -> NodeId {
         let time = self.schema.time().expect("an event has a time axis");
         let domain = Domain::new(&condition.extent, &[time], outer);
         let holds = self.lower(condition, &domain.view);
-        let times =
-            self.table(&Table::along(time, self.schema.axes[time].points.clone()), &domain.view);
+        let times = self
+            .table(&GridTable::along(time, self.schema.axes[time].points.clone()), &domain.view);
         let never = self.number(f64::INFINITY);
         let when = self.choose(holds, times, never);
         let earliest = self.fold(Fold::Min, when, &domain);
@@ -106,7 +106,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A node whose values are kept whole, as an output's must be.
-    pub fn keep(&mut self, node: NodeId, view: &View) -> NodeId {
+    pub fn keep(&mut self, node: NodeId, view: &Picks) -> NodeId {
         match self.nodes[node].op {
             Op::Reduce { .. } | Op::Quantile { .. } if self.nodes[node].shape == shape_of(view) => {
                 node
@@ -115,7 +115,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn reduce(&mut self, fold: Fold, of: NodeId, view: &View, over: &[AxisId]) -> NodeId {
+    fn reduce(&mut self, fold: Fold, of: NodeId, view: &Picks, over: &[AxisId]) -> NodeId {
         let lists = view.iter().filter_map(|(&axis, pick)| match pick {
             Pick::Points(points) => Some((axis, points.clone())),
             Pick::Point(_) => None,
@@ -125,14 +125,14 @@ impl<'a> Builder<'a> {
     }
 
     /// How much each point counts in a mean. Equal weights are left out: they cancel.
-    fn cell_weights(&self, domain: &Domain) -> Vec<Table> {
+    fn cell_weights(&self, domain: &Domain) -> Vec<GridTable> {
         let uneven = domain
             .over
             .iter()
             .map(|&id| (id, &self.schema.axes[id]))
             .filter(|(_, axis)| axis.spacing == Spacing::Uneven);
         let sizes = uneven.map(|(id, axis)| {
-            Table::along(id, (0..axis.len()).map(|i| axis.cell_size(i)).collect())
+            GridTable::along(id, (0..axis.len()).map(|i| axis.cell_size(i)).collect())
         });
         let weights =
             sizes.chain(self.schema.weight_over(&domain.over).map(|weight| weight.table.clone()));
@@ -142,7 +142,7 @@ impl<'a> Builder<'a> {
             .collect()
     }
 
-    fn weighted_sum(&mut self, values: NodeId, weights: &[Table], domain: &Domain) -> NodeId {
+    fn weighted_sum(&mut self, values: NodeId, weights: &[GridTable], domain: &Domain) -> NodeId {
         let weighted = weights.iter().fold(values, |values, weights| {
             let weights = self.aligned_table(weights);
             self.binary(Binary::Multiply, values, weights)
@@ -150,7 +150,7 @@ impl<'a> Builder<'a> {
         self.fold(Fold::Sum, weighted, domain)
     }
 
-    pub fn mean(&mut self, values: NodeId, weights: &[Table], domain: &Domain) -> NodeId {
+    pub fn mean(&mut self, values: NodeId, weights: &[GridTable], domain: &Domain) -> NodeId {
         let (sum, total) = (
             self.weighted_sum(values, weights, domain),
             self.aligned_table(&domain.total(weights)),
@@ -173,7 +173,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Each value less the mean. This takes a second pass, and loses no digits.
-    pub fn deviation(&mut self, values: NodeId, weights: &[Table], domain: &Domain) -> NodeId {
+    pub fn deviation(&mut self, values: NodeId, weights: &[GridTable], domain: &Domain) -> NodeId {
         let mean = self.mean(values, weights, domain);
         let mean = self.keep(mean, &domain.rest());
         self.binary(Binary::Subtract, values, mean)
@@ -203,7 +203,7 @@ impl<'a> Builder<'a> {
                     domain
                         .extent
                         .has_neighbour(id, axis, side)
-                        .times(&Table::along(id, halves.collect()))
+                        .times(&GridTable::along(id, halves.collect()))
                 });
                 weights.push(before.zip(&after, |a, b| a + b));
             } else {

@@ -46,11 +46,11 @@ pub enum Keyword {
 #[derive(Debug)]
 pub enum Form {
     Name(Span),
-    Text(Text),
+    Text(QuotedText),
     Expr(Expr),
     Definition(Span, Expr),
-    Axis(Span, Grid),
-    Field(Field),
+    Axis(Span, WrittenAxis),
+    Field(FieldClause),
     Mask {
         keep: bool,
         condition: Expr,
@@ -63,7 +63,7 @@ pub enum Form {
     Objects(Vec<Span>),
     Complements(Vec<(Span, Option<Expr>)>),
     /// The column, or none for `stratum lineage`.
-    Stratum(Option<Text>),
+    Stratum(Option<QuotedText>),
     /// Already reported. It keeps the name that it would have defined,
     /// so that uses of it raise no more errors.
     Faulty(Option<Span>),
@@ -98,49 +98,49 @@ impl Clause {
 
 /// A string. Its span leaves out the quotes.
 #[derive(Clone, Debug)]
-pub struct Text {
+pub struct QuotedText {
     pub value: String,
     pub span: Span,
 }
 
 /// The right-hand side of `axis x = cells(0, 1, 64) periodic`.
 #[derive(Clone, Debug)]
-pub struct Grid {
+pub struct WrittenAxis {
     pub kind: Span,
     pub arguments: Vec<Expr>,
-    pub unit: Option<Unit>,
+    pub unit: Option<WrittenUnit>,
     pub periodic: Option<Span>,
     pub given: Option<Expr>,
-    pub stored: Option<Text>,
+    pub stored: Option<QuotedText>,
     pub span: Span,
 }
 
 #[derive(Debug)]
-pub struct Field {
+pub struct FieldClause {
     pub name: Span,
     pub axes: Vec<Span>,
-    pub unit: Option<Unit>,
+    pub unit: Option<WrittenUnit>,
     pub components: Vec<Span>,
-    pub storage: Storage,
+    pub storage: FieldStorage,
 }
 
 #[derive(Debug)]
-pub enum Storage {
-    Stored(Text),
-    FromName(Text),
-    FromAttribute(Text),
+pub enum FieldStorage {
+    Stored(QuotedText),
+    FromName(QuotedText),
+    FromAttribute(QuotedText),
 }
 
 /// The inside of `stored "PATH[SLOTS]"`.
 #[derive(Clone, Debug)]
-pub struct Layout {
+pub struct WrittenLayout {
     pub dataset: String,
     pub slots: Vec<Span>,
     pub span: Span,
 }
 
 #[derive(Clone, Debug)]
-pub struct Unit {
+pub struct WrittenUnit {
     /// Symbols with their exponents; those after `/` are negated.
     pub factors: Vec<(Span, f64)>,
     pub span: Span,
@@ -154,8 +154,8 @@ pub struct Expr {
 
 #[derive(Clone, Debug)]
 pub enum ExprKind {
-    Quantity(Span, Option<Unit>),
-    Text(Text),
+    Quantity(Span, Option<WrittenUnit>),
+    Text(QuotedText),
     Name,
     Call(Span, Vec<Expr>),
     Select(Box<Expr>, Vec<Expr>),

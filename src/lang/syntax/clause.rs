@@ -3,13 +3,19 @@
 use common::diagnostic::{Diagnostic, Diagnostics, Span};
 use pest::iterators::{Pair, Pairs};
 
-use super::ast::{Clause, Field, Form, Grid, Keyword, Layout, Storage, Text};
+use super::ast::{
+    Clause, FieldClause, FieldStorage, Form, Keyword, QuotedText, WrittenAxis, WrittenLayout,
+};
 use super::expression::{expression, items, span_of, text, unit};
-use super::keyword::Block;
-use super::outline::{Entry, within_limits};
+use super::keyword::BlockKind;
+use super::outline::{OutlineEntry, within_limits};
 use super::{Rule, clauses, mistake, parts, with_deep_stack};
 
-pub(super) fn parse(entry: &Entry, block: Block, diagnostics: &mut Diagnostics) -> Option<Clause> {
+pub(super) fn parse(
+    entry: &OutlineEntry,
+    block: BlockKind,
+    diagnostics: &mut Diagnostics,
+) -> Option<Clause> {
     let span = entry.clause.clone()?;
     let word = leading_word(&span);
     let rest = span.part(word.text().len()..span.text().len());
@@ -42,7 +48,7 @@ pub(super) fn parse(entry: &Entry, block: Block, diagnostics: &mut Diagnostics) 
     };
     let body = match (keyword.opens(), &entry.body) {
         (Some(inner), Some(entries)) => clauses(entries, inner, diagnostics),
-        (Some(Block::Schema | Block::Claim), None) => return None,
+        (Some(BlockKind::Schema | BlockKind::Claim), None) => return None,
         _ => vec![],
     };
     Some(Clause { keyword, form, body, span })
@@ -105,7 +111,7 @@ fn spans(pairs: Pairs<Rule>, rule: Rule, base: &Span) -> Vec<Span> {
     pairs.filter(|pair| pair.as_rule() == rule).map(|pair| span_of(&pair, base)).collect()
 }
 
-fn grid(clause: &Pairs<Rule>, base: &Span) -> Result<Grid, Diagnostic> {
+fn grid(clause: &Pairs<Rule>, base: &Span) -> Result<WrittenAxis, Diagnostic> {
     let whole = find(clause, Rule::grid).expect("an axis has a grid");
     let span = span_of(&whole, base);
     let all = whole.into_inner();
@@ -118,7 +124,7 @@ fn grid(clause: &Pairs<Rule>, base: &Span) -> Result<Grid, Diagnostic> {
                 .help("remove one of them"));
         }
     }
-    Ok(Grid {
+    Ok(WrittenAxis {
         kind: spans(all.clone(), Rule::name, base).remove(0),
         arguments: find(&all, Rule::arguments).map_or(vec![], |pair| items(pair, base)),
         unit: find(&all, Rule::unit).map(|pair| unit(pair, base)),
@@ -129,21 +135,21 @@ fn grid(clause: &Pairs<Rule>, base: &Span) -> Result<Grid, Diagnostic> {
     })
 }
 
-fn field(name: Span, all: &Pairs<Rule>, base: &Span) -> Field {
+fn field(name: Span, all: &Pairs<Rule>, base: &Span) -> FieldClause {
     let names = |list: Option<Pair<Rule>>| {
         list.map_or(vec![], |list| spans(list.into_inner(), Rule::name, base))
     };
     let string =
         find_in(all, Rule::stored, Rule::string).or(find_in(all, Rule::label, Rule::string));
-    let string: Text = text(&string.expect("a field is stored or labelled"), base);
+    let string: QuotedText = text(&string.expect("a field is stored or labelled"), base);
     let storage = if find(all, Rule::stored).is_some() {
-        Storage::Stored(string)
+        FieldStorage::Stored(string)
     } else if find_in(all, Rule::label, Rule::kw_name).is_some() {
-        Storage::FromName(string)
+        FieldStorage::FromName(string)
     } else {
-        Storage::FromAttribute(string)
+        FieldStorage::FromAttribute(string)
     };
-    Field {
+    FieldClause {
         name,
         axes: names(find(all, Rule::names)),
         unit: find(all, Rule::unit).map(|pair| unit(pair, base)),
@@ -153,19 +159,19 @@ fn field(name: Span, all: &Pairs<Rule>, base: &Span) -> Field {
 }
 
 /// Parses `cells(0, 1, 64) periodic`, as a study writes it to restate an axis.
-pub fn parse_grid(text: &Span) -> Result<Grid, Diagnostic> {
+pub fn parse_grid(text: &Span) -> Result<WrittenAxis, Diagnostic> {
     within_limits(text)?;
     with_deep_stack(|| grid(&parts(Rule::restated_axis, text, "cells(0, 1, 64) periodic")?, text))
 }
 
 /// Parses `pred[sample, x, t, 0]`.
-pub fn parse_layout(text: &Span) -> Result<Layout, Diagnostic> {
+pub fn parse_layout(text: &Span) -> Result<WrittenLayout, Diagnostic> {
     let help = "name each of the dataset's axes, or give an index from 0, \
                 as in \"pred[sample, x, t, 0]\"";
     let all = parts(Rule::layout, text, "").map_err(|fault| fault.help(help))?;
     let dataset = find(&all, Rule::dataset).map_or("", |pair| pair.as_str()).trim().to_owned();
     let slots = all.filter(|pair| matches!(pair.as_rule(), Rule::name | Rule::index));
-    Ok(Layout {
+    Ok(WrittenLayout {
         dataset,
         slots: slots.map(|pair| span_of(&pair, text)).collect(),
         span: text.clone(),

@@ -7,7 +7,7 @@ use pest::iterators::Pair;
 use pest::pratt_parser::{Assoc, Op, PrattParser};
 
 use super::Rule;
-use super::ast::{Expr, ExprKind, Infix, Prefix, Text, Unit};
+use super::ast::{Expr, ExprKind, Infix, Prefix, QuotedText, WrittenUnit};
 
 /// From the loosest binding to the tightest.
 static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
@@ -110,15 +110,15 @@ pub(super) fn items(pair: Pair<Rule>, base: &Span) -> Vec<Expr> {
 }
 
 /// A string's content, or a bare name where either may stand.
-pub(super) fn text(pair: &Pair<Rule>, base: &Span) -> Text {
+pub(super) fn text(pair: &Pair<Rule>, base: &Span) -> QuotedText {
     let quotes = usize::from(pair.as_rule() == Rule::string);
     let span = span_of(pair, base).part(quotes..pair.as_str().len() - quotes);
     let unescaped: Vec<_> =
         span.text().split("\\\\").map(|part| part.replace("\\\"", "\"")).collect();
-    Text { value: unescaped.join("\\"), span }
+    QuotedText { value: unescaped.join("\\"), span }
 }
 
-pub(super) fn unit(pair: Pair<Rule>, base: &Span) -> Unit {
+pub(super) fn unit(pair: Pair<Rule>, base: &Span) -> WrittenUnit {
     fn collect(pair: Pair<Rule>, sign: f64, base: &Span, factors: &mut Vec<(Span, f64)>) {
         match pair.as_rule() {
             Rule::symbol | Rule::percent => factors.push((span_of(&pair, base), sign)),
@@ -133,7 +133,7 @@ pub(super) fn unit(pair: Pair<Rule>, base: &Span) -> Unit {
             }
         }
     }
-    let mut unit = Unit { factors: vec![], span: span_of(&pair, base) };
+    let mut unit = WrittenUnit { factors: vec![], span: span_of(&pair, base) };
     collect(pair, 1.0, base, &mut unit.factors);
     unit
 }

@@ -27,23 +27,23 @@ const SYNONYMS: &[(&str, Keyword)] = &[
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Block {
+pub(super) enum BlockKind {
     File,
     Schema,
     Lineage,
     Claim,
 }
 
-impl Block {
+impl BlockKind {
     pub fn keywords(self) -> &'static [Keyword] {
         match self {
-            Block::File => &[Schema, Claim, Region, Let, Use],
-            Block::Schema => &[
+            BlockKind::File => &[Schema, Claim, Region, Let, Use],
+            BlockKind::Schema => &[
                 Time, Axis, Field, Input, Map, Mask, Weight, Accuracy, Windows, File, Lineage, Let,
                 Region,
             ],
-            Block::Lineage => &[Let, Region, Time, Axis, File],
-            Block::Claim => &[
+            BlockKind::Lineage => &[Let, Region, Time, Axis, File],
+            BlockKind::Claim => &[
                 Sentence,
                 Object,
                 Assume,
@@ -69,10 +69,10 @@ impl Block {
 
     pub fn place(self) -> &'static str {
         match self {
-            Block::File => "at the top level of a file",
-            Block::Schema => "in a schema",
-            Block::Lineage => "in a lineage",
-            Block::Claim => "in a claim",
+            BlockKind::File => "at the top level of a file",
+            BlockKind::Schema => "in a schema",
+            BlockKind::Lineage => "in a lineage",
+            BlockKind::Claim => "in a claim",
         }
     }
 }
@@ -140,11 +140,11 @@ impl Keyword {
     }
 
     /// The block that this clause's braces hold.
-    pub(super) fn opens(self) -> Option<Block> {
+    pub(super) fn opens(self) -> Option<BlockKind> {
         match self {
-            Schema => Some(Block::Schema),
-            Claim => Some(Block::Claim),
-            Lineage => Some(Block::Lineage),
+            Schema => Some(BlockKind::Schema),
+            Claim => Some(BlockKind::Claim),
+            Lineage => Some(BlockKind::Lineage),
             _ => None,
         }
     }

@@ -6,8 +6,8 @@ use pest::error::{Error, ErrorVariant, InputLocation};
 
 use super::Rule;
 use super::ast::Keyword;
-use super::keyword::Block;
-use super::slip::{Place, typed};
+use super::keyword::BlockKind;
+use super::slip::{ParseFailure, typed};
 
 const END: &str = "the end of the clause";
 
@@ -48,7 +48,7 @@ pub(super) fn explain(error: &Error<Rule>, text: &Span, example: &str) -> Diagno
         format!("{} or {last}", phrases.join(", "))
     };
     let then = if length == 0 { " after this" } else { "" };
-    let help = Place { before, rest, expected, example }
+    let help = ParseFailure { before, rest, expected, example }
         .advice()
         .unwrap_or_else(|| format!("it should look like `{example}`"));
     Diagnostic::error("syntax", title).at(&place, format!("expected {wanted}{then}")).help(help)
@@ -89,8 +89,8 @@ fn phrase(rule: Rule, all: &[Rule]) -> Option<&'static str> {
     })
 }
 
-pub(super) fn unknown_clause(clause: &Span, word: &Span, block: Block) -> Diagnostic {
-    let homes = [Block::File, Block::Schema, Block::Claim];
+pub(super) fn unknown_clause(clause: &Span, word: &Span, block: BlockKind) -> Diagnostic {
+    let homes = [BlockKind::File, BlockKind::Schema, BlockKind::Claim];
     let home =
         homes.iter().find(|home| home.keywords().iter().any(|known| known.word() == word.text()));
     let continues =

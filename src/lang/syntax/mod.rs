@@ -13,10 +13,10 @@ use std::sync::Arc;
 
 use ast::Clause;
 pub use clause::{parse_grid, parse_layout};
-use common::diagnostic::{Diagnostic, Diagnostics, Source, Span};
+use common::diagnostic::{Diagnostic, Diagnostics, SourceText, Span};
 pub use format::{format, on_one_line};
-use keyword::Block;
-use outline::Entry;
+use keyword::BlockKind;
+use outline::OutlineEntry;
 use pest::Parser;
 use pest::iterators::Pairs;
 
@@ -30,12 +30,16 @@ mod grammar {
 use grammar::{Grammar, Rule};
 
 /// Parses a file. A faulty clause is reported and left as [`ast::Form::Faulty`].
-pub fn parse(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Vec<Clause> {
+pub fn parse(source: &Arc<SourceText>, diagnostics: &mut Diagnostics) -> Vec<Clause> {
     let entries = outline::outline(source, diagnostics);
-    with_deep_stack(|| clauses(&entries, Block::File, diagnostics))
+    with_deep_stack(|| clauses(&entries, BlockKind::File, diagnostics))
 }
 
-fn clauses(entries: &[Entry], block: Block, diagnostics: &mut Diagnostics) -> Vec<Clause> {
+fn clauses(
+    entries: &[OutlineEntry],
+    block: BlockKind,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Clause> {
     entries.iter().filter_map(|entry| clause::parse(entry, block, diagnostics)).collect()
 }
 

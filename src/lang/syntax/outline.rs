@@ -4,11 +4,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use common::diagnostic::{Diagnostic, Diagnostics, Source, Span};
+use common::diagnostic::{Diagnostic, Diagnostics, SourceText, Span};
 use pest::Parser;
 
 use super::ast::Keyword;
-use super::keyword::Block;
+use super::keyword::BlockKind;
 use super::{Grammar, Rule, mistake};
 
 const MOST_BYTES: usize = 4 << 20;
@@ -17,13 +17,13 @@ const MOST_TOKENS: usize = 4_000;
 
 /// One line of the outline: a clause, a comment, or a clause with a comment after it.
 #[derive(Default)]
-pub(super) struct Entry {
+pub(super) struct OutlineEntry {
     pub clause: Option<Span>,
     /// The clause's fault is already reported.
     pub faulty: bool,
     pub comment: Option<Span>,
     pub after_blank_line: bool,
-    pub body: Option<Vec<Entry>>,
+    pub body: Option<Vec<OutlineEntry>>,
 }
 
 type Token = (Rule, Range<usize>);
@@ -36,7 +36,10 @@ enum Opening {
     Indent,
 }
 
-pub(super) fn outline(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Vec<Entry> {
+pub(super) fn outline(
+    source: &Arc<SourceText>,
+    diagnostics: &mut Diagnostics,
+) -> Vec<OutlineEntry> {
     if source.text.len() > MOST_BYTES {
         diagnostics.push(
             Diagnostic::error("file-too-large", format!("{} is too large", source.name))
@@ -54,7 +57,7 @@ pub(super) fn outline(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Ve
         );
         return vec![];
     }
-    Reader { source, tokens, next: 0, diagnostics }.block(Opening::File)
+    Outliner { source, tokens, next: 0, diagnostics }.block(Opening::File)
 }
 
 /// The first `{` that is beyond the limit.
@@ -110,14 +113,14 @@ fn nesting_change(rule: Rule) -> isize {
     isize::from(rule == Rule::open) - isize::from(rule == Rule::close)
 }
 
-struct Reader<'a> {
-    source: &'a Arc<Source>,
+struct Outliner<'a> {
+    source: &'a Arc<SourceText>,
     tokens: Vec<Token>,
     next: usize,
     diagnostics: &'a mut Diagnostics,
 }
 
-impl Reader<'_> {
+impl Outliner<'_> {
     fn span(&self, token: usize) -> Span {
         self.source.span(self.tokens[token].1.clone())
     }
@@ -126,9 +129,9 @@ impl Reader<'_> {
         self.tokens.get(token).map(|(rule, _)| *rule)
     }
 
-    fn block(&mut self, opening: Opening) -> Vec<Entry> {
+    fn block(&mut self, opening: Opening) -> Vec<OutlineEntry> {
         let inner = !matches!(opening, Opening::File);
-        let mut entries: Vec<Entry> = vec![];
+        let mut entries: Vec<OutlineEntry> = vec![];
         let mut line_breaks = 0;
         while let Some(rule) = self.rule(self.next) {
             let (span, after_blank_line) = (self.span(self.next), line_breaks > 1);
@@ -141,10 +144,10 @@ impl Reader<'_> {
                     self.next += 1;
                 }
                 (Rule::comment, _) => {
-                    entries.push(Entry {
+                    entries.push(OutlineEntry {
                         comment: Some(span),
                         after_blank_line,
-                        ..Entry::default()
+                        ..OutlineEntry::default()
                     });
                     self.next += 1;
                 }
@@ -168,9 +171,9 @@ impl Reader<'_> {
                 _ if inner && self.starts_top_level_block() => break,
                 _ if matches!(opening, Opening::Indent) && self.starts_top_level_name() => break,
                 _ if let Some(keyword) = self.lacks_brace() => {
-                    entries.push(Entry { after_blank_line, ..self.indented_block(keyword) })
+                    entries.push(OutlineEntry { after_blank_line, ..self.indented_block(keyword) })
                 }
-                _ => entries.push(Entry { after_blank_line, ..self.clause() }),
+                _ => entries.push(OutlineEntry { after_blank_line, ..self.clause() }),
             }
             line_breaks = if rule == Rule::newline { line_breaks + 1 } else { 0 };
         }
@@ -212,17 +215,17 @@ impl Reader<'_> {
         lacks.then_some(keyword)
     }
 
-    fn indented_block(&mut self, keyword: Keyword) -> Entry {
+    fn indented_block(&mut self, keyword: Keyword) -> OutlineEntry {
         let header = self.clause();
         header
             .clause
             .iter()
             .for_each(|at| self.diagnostics.push(mistake::misplaced_block(at, keyword)));
-        Entry { faulty: true, body: Some(self.block(Opening::Indent)), ..header }
+        OutlineEntry { faulty: true, body: Some(self.block(Opening::Indent)), ..header }
     }
 
     /// A clause ends with its line, unless a bracket is open.
-    fn clause(&mut self) -> Entry {
+    fn clause(&mut self) -> OutlineEntry {
         let first = self.next;
         let mut open: Vec<usize> = vec![];
         let mut open_string = None;
@@ -245,7 +248,7 @@ impl Reader<'_> {
             _ => None,
         };
         let faulty = fault.map(|fault| self.diagnostics.push(fault)).is_some();
-        Entry { clause: Some(self.since(first)), faulty, ..Entry::default() }
+        OutlineEntry { clause: Some(self.since(first)), faulty, ..OutlineEntry::default() }
     }
 
     fn since(&self, first: usize) -> Span {
@@ -266,8 +269,9 @@ impl Reader<'_> {
             Rule::open => matches!(word.text(), "focal" | "coordinate") && word.end < next.start,
             rule => rule == Rule::string,
         };
-        let mut keywords =
-            [Block::File, Block::Schema, Block::Claim].into_iter().flat_map(Block::keywords);
+        let mut keywords = [BlockKind::File, BlockKind::Schema, BlockKind::Claim]
+            .into_iter()
+            .flat_map(BlockKind::keywords);
         begins_value && keywords.any(|known| known.word() == word.text())
     }
 

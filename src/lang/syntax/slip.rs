@@ -43,14 +43,14 @@ pub(super) fn typed(text: &str) -> Option<&'static str> {
 }
 
 /// Where the parser gave up on a clause.
-pub(super) struct Place<'a> {
+pub(super) struct ParseFailure<'a> {
     pub before: &'a str,
     pub rest: &'a str,
     pub expected: &'a [Rule],
     pub example: &'a str,
 }
 
-impl Place<'_> {
+impl ParseFailure<'_> {
     pub fn advice(&self) -> Option<String> {
         self.one_sided_set().or_else(|| self.slip().map(str::to_owned))
     }

@@ -1,7 +1,7 @@
 //! Opens the files that `interventions` manipulates.
 
 use common::diagnostic::{Diagnostic, Diagnostics, Reported};
-use engine::Table;
+use engine::MeasurementTable;
 use itertools::Itertools;
 
 use super::Roles;
@@ -30,7 +30,7 @@ pub(super) fn analyse(
 fn cases_of<'a>(
     judged: &Judged<'a>,
     subject: &Subject,
-    truths: &Table,
+    truths: &MeasurementTable,
     workshop: &Workshop,
 ) -> Result<Vec<Case<'a>>, Diagnostic> {
     let is_ranked = |own: &&Audited| {

@@ -1,7 +1,7 @@
 //! Measures how much of each run's error lies in each claim's footprint.
 
 use common::diagnostic::Diagnostic;
-use engine::{Budget, Evaluator, Table};
+use engine::{Evaluator, MeasurementTable, MemoryBudget};
 use itertools::Itertools;
 use lang::plan::{Footprint, Plan};
 
@@ -28,12 +28,12 @@ pub(super) fn error_shares(
     workshop.progress.start(&object.name, samples.len());
     let advance = |samples| workshop.progress.advance(samples);
     let (_, tables) =
-        Evaluator::new(&plan, Budget::default(), truth.shared(), artifacts::sources(&files))
+        Evaluator::new(&plan, MemoryBudget::default(), truth.shared(), artifacts::sources(&files))
             .watched_tables(&samples, false, subject.reference.ids.len(), &advance)
             .map_err(|bad| truth.explain(bad))?;
 
     let cell_shares = footprints.iter().map(Footprint::cell_share).collect_vec();
-    let locality = |table: &Table, claim: usize| {
+    let locality = |table: &MeasurementTable, claim: usize| {
         let (coordinates, shares) = (table.column(claim), table.column(footprints.len() + claim));
         let valid = samples.iter().filter(|&&sample| coordinates.get(sample).is_ok());
         let shares = valid.filter_map(|&sample| shares.get(sample).ok()).collect_vec();

@@ -1,7 +1,7 @@
 //! Measures the validation role, which a run leaves alone.
 
 use common::diagnostic::Diagnostic;
-use engine::{Budget, Evaluator, Measured};
+use engine::{Evaluator, Measured, MemoryBudget};
 use itertools::Itertools;
 use lang::plan::Plan;
 
@@ -26,7 +26,7 @@ pub(super) fn measure(
     workshop.progress.start(&subject.object.name, samples.len());
     let advance = |samples| workshop.progress.advance(samples);
     let (reference, artifacts) =
-        Evaluator::new(&plan, Budget::default(), truth.shared(), artifacts::sources(&files))
+        Evaluator::new(&plan, MemoryBudget::default(), truth.shared(), artifacts::sources(&files))
             .watched_tables(&samples, true, subject.reference.ids.len(), &advance)
             .map_err(|bad| truth.explain(bad))?;
     for (claim, contract) in subject.object.applicable().enumerate() {

@@ -3,7 +3,7 @@
 
 use common::ReadError;
 use common::diagnostic::{Diagnostic, count, listing};
-use engine::{Table, is_same_measurement};
+use engine::{MeasurementTable, is_same_measurement};
 use itertools::Itertools;
 use lang::contract::{Metric, Schema};
 use rayon::prelude::*;
@@ -58,7 +58,7 @@ fn fits_zeros(metric: Metric, q: f64) -> bool {
 }
 
 /// A baseline of zeros has one estimate for all the calibration samples.
-fn calibrates_alike(subject: &Subject, table: &Table) -> bool {
+fn calibrates_alike(subject: &Subject, table: &MeasurementTable) -> bool {
     let samples = subject.samples.of(Role::Calibration).iter().map(|sample| sample.position);
     samples.filter(|&at| table.has(at)).map(|at| table.column(0).get(at).ok()).all_equal()
 }

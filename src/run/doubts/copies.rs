@@ -2,7 +2,7 @@
 //! tell both, so nothing is read.
 
 use common::diagnostic::{Diagnostic, count, listing};
-use engine::Table;
+use engine::MeasurementTable;
 use itertools::Itertools;
 
 use super::{Measured, paths};
@@ -58,23 +58,23 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    fn accuracies(&self, table: &Table) -> impl Iterator<Item = Option<f64>> {
+    fn accuracies(&self, table: &MeasurementTable) -> impl Iterator<Item = Option<f64>> {
         self.samples.iter().map(|sample| table.accuracy(sample.position))
     }
 
-    fn coordinates(&self, table: &Table, sample: &Sample) -> Vec<Option<u64>> {
+    fn coordinates(&self, table: &MeasurementTable, sample: &Sample) -> Vec<Option<u64>> {
         let value = |claim| table.column(claim).get(sample.position).ok().map(f64::to_bits);
         (0..self.claims).map(value).collect()
     }
 
-    fn is_exact(&self, table: &Table) -> bool {
+    fn is_exact(&self, table: &MeasurementTable) -> bool {
         let mut known = self.accuracies(table).flatten().peekable();
         known.peek().is_some() && known.all(|q| q >= -ROUNDING)
     }
 
     /// Whether a table may hold labels from a short list. A classifier can get those exactly
     /// right, and so can each of its seeds.
-    fn is_discrete(&self, table: &Table) -> bool {
+    fn is_discrete(&self, table: &MeasurementTable) -> bool {
         if self.predicts_arrays {
             return false;
         }
@@ -83,7 +83,7 @@ impl<'a> Evaluation<'a> {
         distinct < FEWEST_VALUES || (distinct as f64) < LEAST_DISTINCT_SHARE * groups.len() as f64
     }
 
-    fn agree(&self, one: &Table, other: &Table) -> bool {
+    fn agree(&self, one: &MeasurementTable, other: &MeasurementTable) -> bool {
         let same = |sample| self.coordinates(one, sample) == self.coordinates(other, sample);
         self.accuracies(one).any(|q| q.is_some())
             && self.accuracies(one).eq(self.accuracies(other))
@@ -91,8 +91,8 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Each set of two or more runs with the same rows.
-    fn twins<'r>(&self, runs: &[(&'r Run, &Table)]) -> Vec<Vec<&'r Run>> {
-        let mut sets: Vec<(&Table, Vec<&Run>)> = vec![];
+    fn twins<'r>(&self, runs: &[(&'r Run, &MeasurementTable)]) -> Vec<Vec<&'r Run>> {
+        let mut sets: Vec<(&MeasurementTable, Vec<&Run>)> = vec![];
         for &(run, table) in runs {
             match sets.iter_mut().find(|(first, _)| self.agree(first, table)) {
                 Some((_, set)) => set.push(run),

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use common::ReadError;
-use engine::{Array, Element, Source, Values};
+use engine::{Element, Source, ValueSlice, Values};
 use itertools::Itertools;
-use lang::contract::{AxisId, FieldId, MOST_AXES, Region, Schema, Slot};
+use lang::contract::{AxisId, FieldId, GridRegion, MOST_AXES, Schema, Slot};
 use ndarray::{ArrayView, ShapeBuilder};
 
 /// The most values in a probe.
@@ -18,7 +18,7 @@ pub(super) struct Piece {
     pub field: FieldId,
     /// Its values are listed in row-major order of these.
     pub axes: Vec<AxisId>,
-    pub region: Region,
+    pub region: GridRegion,
 }
 
 impl Piece {
@@ -38,8 +38,8 @@ impl Piece {
             strides.push(placed.strides[1 + axis]);
         }
         Ok(match buffer.array() {
-            Array::Single(values) => gather(&values[placed.offset..], lens, strides),
-            Array::Double(values) => gather(&values[placed.offset..], lens, strides),
+            ValueSlice::Single(values) => gather(&values[placed.offset..], lens, strides),
+            ValueSlice::Double(values) => gather(&values[placed.offset..], lens, strides),
         })
     }
 }
@@ -57,7 +57,7 @@ pub(super) struct Cutter {
     field: FieldId,
     /// From the one that changes slowest.
     axes: Vec<AxisId>,
-    whole: Region,
+    whole: GridRegion,
     /// The shape of what can only be read whole.
     chunk: [usize; MOST_AXES],
 }
@@ -130,7 +130,7 @@ impl Cutter {
         starts.multi_cartesian_product().map(block).collect()
     }
 
-    fn piece(&self, region: Region) -> Piece {
+    fn piece(&self, region: GridRegion) -> Piece {
         Piece { field: self.field, axes: self.axes.clone(), region }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use common::ReadError;
 use common::diagnostic::{Diagnostic, count, decimal};
 use itertools::Itertools;
-use lang::contract::{Field, FieldId, Schema, Table};
+use lang::contract::{Field, FieldId, GridTable, Schema};
 use rayon::prelude::*;
 
 use super::probe::{Cutter, Piece};
@@ -108,7 +108,7 @@ fn examine_all(
 
 fn mask_digest(schema: &Schema) -> u64 {
     let mut hasher = DefaultHasher::new();
-    for kept in schema.mask.iter().flat_map(Table::values) {
+    for kept in schema.mask.iter().flat_map(GridTable::values) {
         hasher.write_u8(kept as u8);
     }
     hasher.finish()
@@ -139,7 +139,7 @@ fn blank_masked(schema: &Schema, piece: &Piece, values: &mut [f64]) {
         mask = mask.pick(axis, &piece.region[axis].clone().collect_vec());
     }
     for &axis in &piece.axes {
-        mask = mask.times(&Table::along(axis, vec![1.0; piece.region[axis].len()]));
+        mask = mask.times(&GridTable::along(axis, vec![1.0; piece.region[axis].len()]));
     }
     for (value, _) in values.iter_mut().zip(mask.values()).filter(|(_, kept)| *kept == 0.0) {
         *value = f64::NAN;

@@ -1,7 +1,7 @@
 //! `claimc controls`: opens the files that the controls are made from, and records what they find.
 
 use common::diagnostic::{Diagnostic, Diagnostics, Reported};
-use engine::{BadSample, Measured, Source, Table};
+use engine::{BadSample, Measured, MeasurementTable, Source};
 use itertools::Itertools;
 
 use crate::controls::{
@@ -77,10 +77,10 @@ fn test_all<'a>(
 
 /// What is put in the place of one object's artifacts.
 struct StandIns {
-    null: Table,
-    typical: Option<Table>,
+    null: MeasurementTable,
+    typical: Option<MeasurementTable>,
     /// By run, and then by corruption.
-    corrupted: Vec<Vec<Table>>,
+    corrupted: Vec<Vec<MeasurementTable>>,
 }
 
 impl StandIns {
@@ -170,7 +170,10 @@ impl<'a> Ranked<'a> {
     }
 
     /// Calibrates and judges each run afresh, on the table that `pick` gives for a subject and run.
-    fn judge<'t>(&self, pick: impl Fn(usize, usize) -> Option<&'t Table>) -> Vec<Audited<'t>>
+    fn judge<'t>(
+        &self,
+        pick: impl Fn(usize, usize) -> Option<&'t MeasurementTable>,
+    ) -> Vec<Audited<'t>>
     where
         'a: 't,
     {

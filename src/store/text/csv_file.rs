@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use common::diagnostic::Source;
+use common::diagnostic::SourceText;
 use common::text::{NotText, decode, decode_lossily};
 use csv::StringRecord;
 use itertools::Itertools;
@@ -40,7 +40,7 @@ impl Csv {
         let text = decode(&bytes).map_err(|NotText { line }| {
             format!("line {line} is not UTF-8 text; save the file as \"CSV UTF-8\"")
         })?;
-        let text = &Source::new("", &text).text;
+        let text = &SourceText::new("", &text).text;
         let header = TableHeader::find(text).ok_or(
             "it is text, but not a table with a column `sample` of ids; \
              if pandas has them as its index, write `to_csv(path, index_label=\"sample\")`",

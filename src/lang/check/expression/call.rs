@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use common::diagnostic::{Diagnostic, Span, count, offer};
 
-use super::{Checked, Scope, Value, range};
-use crate::contract::{Binary, Extent, Kind, Pilot, Reduction, Unary, Unit};
+use super::{Checked, ExprScope, Value, range};
+use crate::contract::{Binary, Extent, Pilot, Reduction, TermKind, Unary, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
 /// Every function, by an example of its use.
@@ -74,7 +74,7 @@ fn why_not_taken(name: &str, taken: &[&str]) -> String {
     }
 }
 
-impl Scope<'_> {
+impl ExprScope<'_> {
     pub(super) fn call(&mut self, name: &Span, items: &[Expr], span: &Span) -> Checked {
         let Some(usage) = usage(name.text()) else {
             let help = match SYNONYMS.iter().find(|(synonym, _)| *synonym == name.text()) {
@@ -209,7 +209,7 @@ impl Scope<'_> {
     }
 
     pub(super) fn choose(&mut self, condition: Value, yes: Value, no: Value) -> Checked {
-        let kind = Kind::Where(condition.term.clone(), yes.term.clone(), no.term.clone());
+        let kind = TermKind::Where(condition.term.clone(), yes.term.clone(), no.term.clone());
         let branches = self.combine(Binary::Add, &yes, &no, Unit::default())?;
         let extent = self.joint_extent(&condition, &branches)?;
         let value = Value::new(kind, extent, yes.unit.clone(), &condition.span);
@@ -260,7 +260,7 @@ impl Scope<'_> {
             .iter()
             .position(|pilot| pilot.level == level && Arc::ptr_eq(&pilot.of.term, &of.term));
         let value = Value::new(
-            Kind::Pilot(twin.unwrap_or(pilots.len())),
+            TermKind::Pilot(twin.unwrap_or(pilots.len())),
             Extent::default(),
             of.unit.clone(),
             call.span,

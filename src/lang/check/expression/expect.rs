@@ -2,11 +2,11 @@
 
 use common::diagnostic::{Diagnostic, decimal, listing};
 
-use super::{Checked, Scope, Value};
-use crate::contract::{Bound, Coordinate, Number, Table, Unit};
+use super::{Checked, ExprScope, Value};
+use crate::contract::{Bound, Coordinate, GridTable, Number, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
-impl Scope<'_> {
+impl ExprScope<'_> {
     pub fn number(&mut self, expr: &Expr) -> Checked {
         let value = self.value(expr)?;
         if !value.is_condition {
@@ -58,7 +58,7 @@ impl Scope<'_> {
         } else if value.term.table().is_none() && !value.is_waiting() {
             let help = format!(
                 "use arithmetic on axes, maps and constants, over at most {} points",
-                Table::MOST_POINTS
+                GridTable::MOST_POINTS
             );
             self.fail(fault.at(&value.span, "cannot be worked out from it").help(help))
         } else {

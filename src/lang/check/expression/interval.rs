@@ -3,11 +3,11 @@
 use common::diagnostic::{Diagnostic, Span};
 
 use super::select::{given_frame, where_points_run};
-use super::{Checked, Scope, Value};
+use super::{Checked, ExprScope, Value};
 use crate::contract::{Axis, Binary, End, Interval};
 use crate::syntax::ast::Expr;
 
-impl Scope<'_> {
+impl ExprScope<'_> {
     pub(super) fn membership(&mut self, left: &Expr, right: &Expr) -> Checked {
         let (value, axis) = (self.number(left), self.axis_of(left));
         let [lower, upper] = self.interval_ends(right)?.map(|(end, closed)| {

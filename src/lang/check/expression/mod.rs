@@ -17,7 +17,7 @@ use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span};
 
 use super::names::Names;
 use crate::contract::{
-    AxisId, Binary, Coordinate, Extent, Kind, Number, Pilot, Schema, Term, Unary, Unit, choose,
+    AxisId, Binary, Coordinate, Extent, Number, Pilot, Schema, Term, TermKind, Unary, Unit, choose,
 };
 use crate::stack::with_deep_stack;
 use crate::syntax::ast::{Expr, ExprKind, Prefix};
@@ -32,14 +32,14 @@ pub(super) struct Value {
     pub term: Arc<Term>,
     pub unit: Unit,
     is_condition: bool,
-    range: range::Range,
+    range: range::ValueRange,
     /// Set if this is an axis's own coordinate, which matches constants within a tolerance.
     axis: Option<AxisId>,
     span: Span,
 }
 
 /// Checks the expressions of one claim, or of one clause of a schema.
-pub(super) struct Scope<'a> {
+pub(super) struct ExprScope<'a> {
     pub schema: &'a Schema,
     names: &'a Names<'a>,
     pub diagnostics: &'a mut Diagnostics,
@@ -55,7 +55,7 @@ pub(super) struct Scope<'a> {
     met: usize,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> ExprScope<'a> {
     pub fn new(schema: &'a Schema, names: &'a Names<'a>, diagnostics: &'a mut Diagnostics) -> Self {
         let defined = HashMap::new();
         Self {
@@ -139,24 +139,24 @@ impl<'a> Scope<'a> {
 
 impl Value {
     /// A number with no known range. Whatever the grid alone decides is worked out now.
-    fn new(kind: Kind, extent: Extent, unit: Unit, span: &Span) -> Value {
+    fn new(kind: TermKind, extent: Extent, unit: Unit, span: &Span) -> Value {
         let term = Term::new(folded(&kind).unwrap_or(kind), extent);
         let range = range::of_constant(&term).unwrap_or(range::ANY);
         Value { term, unit, is_condition: false, range, axis: None, span: span.clone() }
     }
 
     fn constant(number: Number, unit: Unit, span: &Span) -> Value {
-        Value::new(Kind::Number(number), Extent::default(), unit, span)
+        Value::new(TermKind::Number(number), Extent::default(), unit, span)
     }
 
-    fn within(self, range: range::Range) -> Value {
+    fn within(self, range: range::ValueRange) -> Value {
         Value { range: range::of_constant(&self.term).unwrap_or(range), ..self }
     }
 
     /// Applies an operator that leaves the unit as it is.
     fn unary(self, operator: Unary) -> Value {
         let value = Value::new(
-            Kind::Unary(operator, self.term.clone()),
+            TermKind::Unary(operator, self.term.clone()),
             self.term.extent.clone(),
             self.unit,
             &self.span,
@@ -166,47 +166,51 @@ impl Value {
     }
 
     fn is_waiting(&self) -> bool {
-        matches!(self.term.kind, Kind::Waiting)
+        matches!(self.term.kind, TermKind::Waiting)
     }
 }
 
-fn folded(kind: &Kind) -> Option<Kind> {
+fn folded(kind: &TermKind) -> Option<TermKind> {
     let waits = |terms: &[&Arc<Term>]| {
         let is_static = |term: &&Arc<Term>| {
-            matches!(term.kind, Kind::Number(_) | Kind::Table(_) | Kind::Waiting)
+            matches!(term.kind, TermKind::Number(_) | TermKind::Table(_) | TermKind::Waiting)
         };
-        terms.iter().all(is_static) && terms.iter().any(|term| matches!(term.kind, Kind::Waiting))
+        terms.iter().all(is_static)
+            && terms.iter().any(|term| matches!(term.kind, TermKind::Waiting))
     };
     Some(match kind {
-        Kind::Unary(_, a) | Kind::Select(a, _) if waits(&[a]) => Kind::Waiting,
-        Kind::Binary(_, a, b) if waits(&[a, b]) => Kind::Waiting,
-        Kind::Where(a, b, c) if waits(&[a, b, c]) => Kind::Waiting,
-        Kind::Unary(operator, a) => match a.number() {
-            Some(number) => Kind::Number(number.unary(*operator)),
-            None => Kind::Table(a.table()?.map(|a| operator.apply(a))),
+        TermKind::Unary(_, a) | TermKind::Select(a, _) if waits(&[a]) => TermKind::Waiting,
+        TermKind::Binary(_, a, b) if waits(&[a, b]) => TermKind::Waiting,
+        TermKind::Where(a, b, c) if waits(&[a, b, c]) => TermKind::Waiting,
+        TermKind::Unary(operator, a) => match a.number() {
+            Some(number) => TermKind::Number(number.unary(*operator)),
+            None => TermKind::Table(a.table()?.map(|a| operator.apply(a))),
         },
-        Kind::Binary(operator, a, b) => match a.number().zip(b.number()) {
-            Some((a, b)) => Kind::Number(a.binary(*operator, b)),
+        TermKind::Binary(operator, a, b) => match a.number().zip(b.number()) {
+            Some((a, b)) => TermKind::Number(a.binary(*operator, b)),
             None => {
                 let (a, b) = a.table().zip(b.table()).filter(|(a, b)| a.fits_with(b))?;
-                Kind::Table(a.zip(&b, |a, b| operator.apply(a, b)))
+                TermKind::Table(a.zip(&b, |a, b| operator.apply(a, b)))
             }
         },
-        Kind::Where(condition, yes, no) => match (condition.number(), yes.number(), no.number()) {
-            (Some(condition), Some(yes), Some(no)) => {
-                Kind::Number(if condition.value() == 0.0 { no } else { yes }.clone())
+        TermKind::Where(condition, yes, no) => {
+            match (condition.number(), yes.number(), no.number()) {
+                (Some(condition), Some(yes), Some(no)) => {
+                    TermKind::Number(if condition.value() == 0.0 { no } else { yes }.clone())
+                }
+                _ => {
+                    let (condition, yes, no) = (condition.table()?, yes.table()?, no.table()?);
+                    let yes = condition
+                        .fits_with(&yes)
+                        .then(|| condition.zip(&yes, |c, yes| choose(c, yes, 0.0)))?;
+                    let no = yes
+                        .fits_with(&no)
+                        .then(|| condition.zip(&no, |c, no| choose(c, 0.0, no)))?;
+                    TermKind::Table(yes.zip(&no, |a, b| Binary::Add.apply(a, b)))
+                }
             }
-            _ => {
-                let (condition, yes, no) = (condition.table()?, yes.table()?, no.table()?);
-                let yes = condition
-                    .fits_with(&yes)
-                    .then(|| condition.zip(&yes, |c, yes| choose(c, yes, 0.0)))?;
-                let no =
-                    yes.fits_with(&no).then(|| condition.zip(&no, |c, no| choose(c, 0.0, no)))?;
-                Kind::Table(yes.zip(&no, |a, b| Binary::Add.apply(a, b)))
-            }
-        },
-        Kind::Select(a, pins) => Kind::Table(
+        }
+        TermKind::Select(a, pins) => TermKind::Table(
             pins.iter().fold(a.table()?, |table, &(axis, index)| table.pick(axis, &[index])),
         ),
         _ => return None,

@@ -3,11 +3,11 @@
 use common::diagnostic::{Diagnostic, Reported, Span, listing, nearest, offer};
 
 use super::super::names::Meaning;
-use super::{Checked, Scope, Value};
-use crate::contract::{AxisId, FieldId, Kind, Table, Unit};
+use super::{Checked, ExprScope, Value};
+use crate::contract::{AxisId, FieldId, GridTable, TermKind, Unit};
 use crate::syntax::ast::Expr;
 
-impl<'a> Scope<'a> {
+impl<'a> ExprScope<'a> {
     /// What a name stands for, if it is defined.
     pub(super) fn meaning(&mut self, name: &Span) -> Checked<Option<&'a Meaning<'a>>> {
         let whole = name.text().split('.').next().unwrap_or_default();
@@ -49,7 +49,7 @@ impl<'a> Scope<'a> {
             (Some(Meaning::Axis(axis)), _) => Ok(self.coordinates(*axis, span)),
             (Some(Meaning::Field(field)), _) => self.field(*field, span),
             (Some(Meaning::Map(term, unit)), _) => {
-                let kind = term.table().map_or(Kind::Waiting, Kind::Table);
+                let kind = term.table().map_or(TermKind::Waiting, TermKind::Table);
                 Ok(Value::new(kind, term.extent.clone(), unit.clone(), span))
             }
             (Some(Meaning::Let(expr)), _) => self.definition(span, expr, Self::value),
@@ -104,11 +104,11 @@ impl<'a> Scope<'a> {
         let mut extent = self.schema.extent([id]);
         extent.mask = None;
         let kind = match axis.points.get(axis.given.saturating_sub(1)) {
-            None => Kind::Waiting,
+            None => TermKind::Waiting,
             Some(&time) if self.initial && axis.is_time => {
                 return Value::constant(time.into(), axis.unit.clone(), span);
             }
-            Some(_) => Kind::Table(Table::along(id, axis.points.clone())),
+            Some(_) => TermKind::Table(GridTable::along(id, axis.points.clone())),
         };
         Value { axis: Some(id), ..Value::new(kind, extent, axis.unit.clone(), span) }
     }
@@ -117,9 +117,9 @@ impl<'a> Scope<'a> {
         let field = &self.schema.fields[id];
         let time = self.schema.time().filter(|time| self.initial && field.axes.contains(time));
         let kind = match time {
-            Some(_) => Kind::Initial(id),
-            None if field.is_input => Kind::Input(id),
-            None if !self.initial => Kind::Answer(id),
+            Some(_) => TermKind::Initial(id),
+            None if field.is_input => TermKind::Input(id),
+            None if !self.initial => TermKind::Answer(id),
             None => {
                 let fault = Diagnostic::error(
                     "initial-answer",

@@ -2,8 +2,8 @@
 
 use common::diagnostic::{Diagnostic, Span, count};
 
-use super::{Checked, Scope, Value, range};
-use crate::contract::{AxisId, Binary, Extent, Kind, Table, Unary, Unit};
+use super::{Checked, ExprScope, Value, range};
+use crate::contract::{AxisId, Binary, Extent, GridTable, TermKind, Unary, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
 fn is_comparison(infix: Infix) -> bool {
@@ -11,7 +11,7 @@ fn is_comparison(infix: Infix) -> bool {
     matches!(infix, Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual)
 }
 
-impl Scope<'_> {
+impl ExprScope<'_> {
     pub(super) fn infix(
         &mut self,
         infix: Infix,
@@ -92,7 +92,7 @@ impl Scope<'_> {
     ) -> Checked {
         let extent = self.joint_extent(a, b)?;
         let value = Value::new(
-            Kind::Binary(operator, a.term.clone(), b.term.clone()),
+            TermKind::Binary(operator, a.term.clone(), b.term.clone()),
             extent,
             unit,
             &a.span,
@@ -194,7 +194,7 @@ impl Scope<'_> {
         // Only regions must agree. Cells that have no value on one side, such as those of a channel
         // too narrow for a derivative, are left out of both.
         let (ours, theirs) = (&a.term.extent, &b.term.extent);
-        let both = |ours: &Option<Table>, theirs: &Option<Table>| match (ours, theirs) {
+        let both = |ours: &Option<GridTable>, theirs: &Option<GridTable>| match (ours, theirs) {
             (Some(ours), Some(theirs)) if ours != theirs => Some(ours.times(theirs)),
             _ => ours.clone().or(theirs.clone()),
         };
@@ -214,12 +214,12 @@ impl Scope<'_> {
 /// Values on the grid that differ from a constant by rounding alone become that constant, so that
 /// `abs(x - 0.5) <= 0.3` keeps both of its ends.
 fn without_rounding(value: &Value, other: &Value) -> Value {
-    let (Kind::Table(table), Some(number)) = (&value.term.kind, other.term.number()) else {
+    let (TermKind::Table(table), Some(number)) = (&value.term.kind, other.term.number()) else {
         return value.clone();
     };
     let number = number.value();
 
     let close = |entry: f64| number.is_finite() && (entry - number).abs() <= 1e-12 * number.abs();
     let table = table.map(|entry| if close(entry) { number } else { entry });
-    Value::new(Kind::Table(table), value.term.extent.clone(), value.unit.clone(), &value.span)
+    Value::new(TermKind::Table(table), value.term.extent.clone(), value.unit.clone(), &value.span)
 }

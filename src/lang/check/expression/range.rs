@@ -2,29 +2,29 @@
 
 use crate::contract::{Binary, Term, Unary};
 
-pub(super) type Range = [f64; 2];
+pub(super) type ValueRange = [f64; 2];
 
-pub(super) const ANY: Range = [f64::NEG_INFINITY, f64::INFINITY];
-pub(super) const UNIT: Range = [0.0, 1.0];
+pub(super) const ANY: ValueRange = [f64::NEG_INFINITY, f64::INFINITY];
+pub(super) const UNIT: ValueRange = [0.0, 1.0];
 
 /// The smallest range that holds these values.
-pub(super) fn hull(values: impl IntoIterator<Item = f64>) -> Range {
-    let widen = |[low, high]: Range, value: f64| {
+pub(super) fn hull(values: impl IntoIterator<Item = f64>) -> ValueRange {
+    let widen = |[low, high]: ValueRange, value: f64| {
         if value.is_nan() { ANY } else { [low.min(value), high.max(value)] }
     };
     values.into_iter().fold([f64::INFINITY, f64::NEG_INFINITY], widen)
 }
 
-pub(super) fn of_constant(term: &Term) -> Option<Range> {
+pub(super) fn of_constant(term: &Term) -> Option<ValueRange> {
     term.table().map(|table| hull(term.extent.crop(&table).values()))
 }
 
 /// Of a sum of any number of values, nothing is known but the sign.
-pub(super) fn of_sum([low, high]: Range) -> Range {
+pub(super) fn of_sum([low, high]: ValueRange) -> ValueRange {
     [if low >= 0.0 { 0.0 } else { ANY[0] }, if high <= 0.0 { 0.0 } else { ANY[1] }]
 }
 
-pub(super) fn unary(operator: Unary, [low, high]: Range) -> Range {
+pub(super) fn unary(operator: Unary, [low, high]: ValueRange) -> ValueRange {
     let ends = |low: f64| hull([operator.apply(low), operator.apply(high)]);
     match operator {
         Unary::Abs | Unary::Square if low < 0.0 && high > 0.0 => [0.0, ends(low)[1]],
@@ -35,7 +35,7 @@ pub(super) fn unary(operator: Unary, [low, high]: Range) -> Range {
     }
 }
 
-pub(super) fn binary(operator: Binary, a: Range, b: Range) -> Range {
+pub(super) fn binary(operator: Binary, a: ValueRange, b: ValueRange) -> ValueRange {
     let corners = || {
         // An infinite end is a limit that is never reached, so 0 times it is 0.
         let corner = |a: f64, b: f64| {

@@ -6,11 +6,11 @@ use common::diagnostic::{Diagnostic, Span};
 use itertools::Itertools;
 
 use super::call::Call;
-use super::{Checked, Scope, Value, range};
-use crate::contract::{AxisId, Kind, Reduction, Term, Unary};
+use super::{Checked, ExprScope, Value, range};
+use crate::contract::{AxisId, Reduction, Term, TermKind, Unary};
 use crate::syntax::ast::{Expr, ExprKind};
 
-impl Scope<'_> {
+impl ExprScope<'_> {
     pub(super) fn reduce(&mut self, how: Reduction, call: &Call) -> Checked {
         let ([operand], [over]) = self.unpack(call, ["over"])?;
         let value = self.number(operand)?;
@@ -112,7 +112,7 @@ impl Scope<'_> {
             _ => value.range,
         };
         let extent = extent.reduced(&over);
-        Ok(Value::new(Kind::Reduce(how, value.term, over), extent, unit, span).within(range))
+        Ok(Value::new(TermKind::Reduce(how, value.term, over), extent, unit, span).within(range))
     }
 
     /// An integral over none of the weight's axes has no weight, so that nested integrals apply it
@@ -192,7 +192,7 @@ impl Scope<'_> {
             range::hull(times.chain(otherwise.range))
         };
         let extent = condition.term.extent.reduced(&[time]);
-        let kind = Kind::First(condition.term, otherwise.term);
+        let kind = TermKind::First(condition.term, otherwise.term);
         Ok(Value::new(kind, extent, axis.unit.clone(), call.span).within(range))
     }
 
@@ -232,7 +232,7 @@ impl Scope<'_> {
             );
         }
         let unit = value.unit.times(&axis.unit.power(-1.0));
-        Ok(Value::new(Kind::Derivative(value.term, id), extent, unit, call.span))
+        Ok(Value::new(TermKind::Derivative(value.term, id), extent, unit, call.span))
     }
 }
 
@@ -242,8 +242,11 @@ fn fixes(term: &Term, axis: AxisId) -> bool {
     let mut waiting = vec![term];
     while let Some(term) = waiting.pop() {
         match &term.kind {
-            Kind::Select(_, pins) if pins.iter().any(|&(fixed, _)| fixed == axis) => return true,
-            Kind::Reduce(how, _, over) if *how == Reduction::Integral || over.contains(&axis) => {}
+            TermKind::Select(_, pins) if pins.iter().any(|&(fixed, _)| fixed == axis) => {
+                return true;
+            }
+            TermKind::Reduce(how, _, over)
+                if *how == Reduction::Integral || over.contains(&axis) => {}
             kind => waiting.extend(kind.operands().into_iter().map(Arc::as_ref)),
         }
     }

@@ -6,8 +6,8 @@ use common::diagnostic::{Diagnostic, Span, count, listing};
 use itertools::Itertools;
 
 use super::super::names::Meaning;
-use super::{Checked, Scope, Value};
-use crate::contract::{Axis, AxisId, Binary, Extent, Kind, Table, truth};
+use super::{Checked, ExprScope, Value};
+use crate::contract::{Axis, AxisId, Binary, Extent, GridTable, TermKind, truth};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
 enum Selector {
@@ -16,7 +16,7 @@ enum Selector {
     Region(Value),
 }
 
-impl<'a> Scope<'a> {
+impl<'a> ExprScope<'a> {
     pub(super) fn select(&mut self, operand: &Expr, items: &[Expr]) -> Checked {
         let value = self.value(operand).and_then(|value| self.masked(value));
         let selectors = self
@@ -51,7 +51,8 @@ impl<'a> Scope<'a> {
             }
         }
         let extent = extent.reduced(&pinned.into_iter().unique().collect_vec());
-        let selected = Value::new(Kind::Select(value.term, pins), extent, value.unit, &value.span);
+        let selected =
+            Value::new(TermKind::Select(value.term, pins), extent, value.unit, &value.span);
         Ok(Value { is_condition: value.is_condition, ..selected }.within(value.range))
     }
 
@@ -70,7 +71,7 @@ impl<'a> Scope<'a> {
         if extent.mask.replace(mask) == extent.mask {
             return Ok(value);
         }
-        let whole = Kind::Select(value.term, vec![]);
+        let whole = TermKind::Select(value.term, vec![]);
         Ok(Value { term: Value::new(whole, extent, value.unit.clone(), &value.span).term, ..value })
     }
 
@@ -206,12 +207,12 @@ impl<'a> Scope<'a> {
     }
 }
 
-fn point_table(id: AxisId, axis: &Axis, index: usize) -> Table {
-    Table::along(id, (0..axis.len()).map(|i| truth(i == index)).collect())
+fn point_table(id: AxisId, axis: &Axis, index: usize) -> GridTable {
+    GridTable::along(id, (0..axis.len()).map(|i| truth(i == index)).collect())
 }
 
 /// Keeps the points where a condition holds, and tells whether any are left.
-fn narrow(extent: &mut Extent, condition: &Table) -> bool {
+fn narrow(extent: &mut Extent, condition: &GridTable) -> bool {
     let mask = extent.mask.as_ref().map_or(condition.clone(), |mask| mask.times(condition));
     let cropped = extent.crop(&mask);
     if cropped.uniform() == Some(0.0) {

@@ -2,9 +2,9 @@
 
 use common::diagnostic::{Diagnostic, Span, nearest};
 
-use super::{Checked, Scope, Value, range};
-use crate::contract::{Binary, Kind, Number, Unit};
-use crate::syntax::ast;
+use super::{Checked, ExprScope, Value, range};
+use crate::contract::{Binary, Number, TermKind, Unit};
+use crate::syntax::ast::WrittenUnit;
 
 /// Units as people write them out.
 const SPELT_OUT: &[(&str, &str)] = &[
@@ -25,8 +25,8 @@ const SPELT_OUT: &[(&str, &str)] = &[
     ("gram", "g"),
 ];
 
-impl Scope<'_> {
-    pub fn unit(&mut self, written: Option<&ast::Unit>) -> Checked<Unit> {
+impl ExprScope<'_> {
+    pub fn unit(&mut self, written: Option<&WrittenUnit>) -> Checked<Unit> {
         let Some(written) = written else { return Ok(Unit::default()) };
         let mut unit = Unit::default();
         for (symbol, exponent) in &written.factors {
@@ -65,7 +65,7 @@ impl Scope<'_> {
     pub(super) fn quantity(
         &mut self,
         digits: &Span,
-        unit: Option<&ast::Unit>,
+        unit: Option<&WrittenUnit>,
         span: &Span,
     ) -> Checked {
         let Some(number) = Number::parse(digits.text()) else {
@@ -191,7 +191,7 @@ impl Value {
             (Binary::Multiply, factor)
         };
         let factor = Value::constant(factor, Unit::default(), &self.span);
-        let kind = Kind::Binary(operator, self.term.clone(), factor.term);
+        let kind = TermKind::Binary(operator, self.term.clone(), factor.term);
         let value = Value::new(kind, self.term.extent.clone(), unit.clone(), &self.span);
         Some(value.within(range::binary(operator, self.range, factor.range)))
     }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use patch::Patch;
 
 use crate::contract::{
-    AxisId, Binary, Contract, FieldId, Kind, Region, Schema, Table, Term, truth,
+    AxisId, Binary, Contract, FieldId, GridRegion, GridTable, Schema, Term, TermKind, truth,
 };
 use crate::stack::with_deep_stack;
 
@@ -43,27 +43,30 @@ impl<'a> Footprint<'a> {
         }
         let axes = &self.schema.axes;
         let wanted = wanted.within(&term.extent, axes);
-        let unless_zero = |table: &Table| wanted.clone().and(table.map(|own| truth(own != 0.0)));
+        let unless_zero =
+            |table: &GridTable| wanted.clone().and(table.map(|own| truth(own != 0.0)));
         match &term.kind {
-            Kind::Answer(field) => {
+            TermKind::Answer(field) => {
                 let patch = (*field, wanted);
                 if !self.patches.contains(&patch) {
                     self.patches.push(patch);
                 }
             }
-            Kind::Select(operand, pins) => {
+            TermKind::Select(operand, pins) => {
                 let pin = |own: Patch, &(id, index): &(AxisId, _)| own.at(id, &axes[id], &[index]);
                 self.add(operand, pins.iter().fold(wanted, pin));
             }
-            Kind::Derivative(operand, id) => {
+            TermKind::Derivative(operand, id) => {
                 self.add(operand, wanted.stencil(*id, &axes[*id], &operand.extent));
             }
             // A condition on the grid, or a window, selects as a region does.
-            Kind::Where(condition, yes, no) if let Some(holds) = condition.table() => {
+            TermKind::Where(condition, yes, no) if let Some(holds) = condition.table() => {
                 self.add(yes, unless_zero(&holds));
                 self.add(no, unless_zero(&holds.map(|holds| 1.0 - holds)));
             }
-            Kind::Binary(Binary::Multiply, a, b) if let Some(window) = a.table().or(b.table()) => {
+            TermKind::Binary(Binary::Multiply, a, b)
+                if let Some(window) = a.table().or(b.table()) =>
+            {
                 [a, b].into_iter().for_each(|factor| self.add(factor, unless_zero(&window)));
             }
             other => {
@@ -84,7 +87,7 @@ impl<'a> Footprint<'a> {
     }
 
     /// 1 at its cells in a region of a field, and 0 at the others.
-    pub fn over(&self, field: FieldId, region: &Region) -> Table {
+    pub fn over(&self, field: FieldId, region: &GridRegion) -> GridTable {
         union(self.patches(field), region)
     }
 
@@ -102,12 +105,12 @@ impl<'a> Footprint<'a> {
 
     fn frames_of(&self, field: FieldId) -> Vec<Frame> {
         let (schema, axes) = (self.schema, &self.schema.fields[field].axes);
-        let whole: Region = std::array::from_fn(|axis| match axes.contains(&axis) {
+        let whole: GridRegion = std::array::from_fn(|axis| match axes.contains(&axis) {
             true => schema.axes[axis].predicted(),
             false => 0..1,
         });
         let unmasked = Patch::default().within(&schema.extent(axes.iter().copied()), &schema.axes);
-        let frame = |index: Option<usize>, region: &Region| Frame {
+        let frame = |index: Option<usize>, region: &GridRegion| Frame {
             field,
             index,
             inside: count(&self.patches(field).collect_vec(), region),
@@ -125,13 +128,13 @@ impl<'a> Footprint<'a> {
     }
 }
 
-fn union<'p>(patches: impl Iterator<Item = &'p Patch>, region: &Region) -> Table {
+fn union<'p>(patches: impl Iterator<Item = &'p Patch>, region: &GridRegion) -> GridTable {
     let tables = patches.filter_map(|patch| patch.over(region));
-    tables.fold(Table::scalar(0.0), |union, table| union.zip(&table, f64::max))
+    tables.fold(GridTable::scalar(0.0), |union, table| union.zip(&table, f64::max))
 }
 
 /// How many points of a region lie in some patch. A large one is counted in halves.
-fn count(patches: &[&Patch], region: &Region) -> f64 {
+fn count(patches: &[&Patch], region: &GridRegion) -> f64 {
     const LARGEST: usize = 1 << 21;
     let size = region.iter().map(|range| range.len()).fold(1, usize::saturating_mul);
     let Some(axis) = region.iter().position(|range| size > LARGEST && range.len() > 1) else {

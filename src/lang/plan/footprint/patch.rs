@@ -2,18 +2,18 @@
 
 use itertools::Itertools;
 
-use crate::contract::{Axis, AxisId, Extent, Region, Table, truth};
+use crate::contract::{Axis, AxisId, Extent, GridRegion, GridTable, truth};
 
 /// The points at which every factor is 1. The default has every point.
 #[derive(Clone, Default, PartialEq)]
 pub(in crate::plan) struct Patch {
-    pub factors: Vec<Table>,
+    pub factors: Vec<GridTable>,
 }
 
 impl Patch {
     /// Its points at which a table of 0 and 1 is 1.
-    pub fn and(mut self, table: Table) -> Self {
-        let covers = |factor: &&mut Table| table.axes().all(|axis| factor.varies(axis));
+    pub fn and(mut self, table: GridTable) -> Self {
+        let covers = |factor: &&mut GridTable| table.axes().all(|axis| factor.varies(axis));
         match self.factors.iter_mut().find(covers) {
             _ if table.uniform() == Some(1.0) => {}
             Some(factor) => *factor = factor.times(&table),
@@ -26,7 +26,7 @@ impl Patch {
     pub fn at(self, id: AxisId, axis: &Axis, indices: &[usize]) -> Self {
         let mut values = vec![0.0; axis.len()];
         indices.iter().for_each(|&index| values[index] = 1.0);
-        self.and(Table::along(id, values))
+        self.and(GridTable::along(id, values))
     }
 
     /// The points of an extent that lie behind it, whatever their place on the other axes.
@@ -50,7 +50,8 @@ impl Patch {
                 let readers = (0..axis.len()).map(|i| axis.neighbours(i)[1 - side]).collect_vec();
                 let exists = readers.iter().map(|reader| truth(reader.is_some())).collect();
                 let readers = readers.iter().map(|reader| reader.unwrap_or(0)).collect_vec();
-                let reached = wanted.times(has).pick(id, &readers).times(&Table::along(id, exists));
+                let reached =
+                    wanted.times(has).pick(id, &readers).times(&GridTable::along(id, exists));
                 read = read.zip(&reached, f64::max);
             }
             read
@@ -58,26 +59,26 @@ impl Patch {
     }
 
     /// Replaces the product of the factors that vary along an axis.
-    fn changed_along(self, id: AxisId, change: impl FnOnce(Table) -> Table) -> Self {
+    fn changed_along(self, id: AxisId, change: impl FnOnce(GridTable) -> GridTable) -> Self {
         let (along, factors): (Vec<_>, _) =
             self.factors.into_iter().partition(|factor| factor.varies(id));
         Self { factors }.and(change(product(&along)))
     }
 
     /// 1 at its points in a region. Absent if some factor rules them all out.
-    pub fn over(&self, region: &Region) -> Option<Table> {
+    pub fn over(&self, region: &GridRegion) -> Option<GridTable> {
         let factors = self.factors.iter().map(|factor| cropped(factor, region)).collect_vec();
         factors.iter().all(|factor| factor.uniform() != Some(0.0)).then(|| product(&factors))
     }
 }
 
 /// A table's values in a region, as one number if they are all the same.
-fn cropped(table: &Table, region: &Region) -> Table {
-    let crop = |own: Table, axis: AxisId| own.pick(axis, &region[axis].clone().collect_vec());
+fn cropped(table: &GridTable, region: &GridRegion) -> GridTable {
+    let crop = |own: GridTable, axis: AxisId| own.pick(axis, &region[axis].clone().collect_vec());
     let own = table.axes().fold(table.clone(), crop);
-    own.uniform().map_or(own, Table::scalar)
+    own.uniform().map_or(own, GridTable::scalar)
 }
 
-fn product(tables: &[Table]) -> Table {
-    tables.iter().fold(Table::scalar(1.0), |product, table| product.times(table))
+fn product(tables: &[GridTable]) -> GridTable {
+    tables.iter().fold(GridTable::scalar(1.0), |product, table| product.times(table))
 }

@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use itertools::Itertools;
-use lang::contract::{AxisId, Points, Region};
+use lang::contract::{AxisId, GridRegion, Points};
 use lang::plan::{NodeId, Op, Pick, Plan};
 
 use super::program::folds_in_place;
-use crate::Order;
+use crate::AxisOrder;
 
 /// The points that a reduction visits. Reductions on one course share a sweep.
 #[derive(PartialEq)]
-pub(super) struct Course {
-    pub order: Order,
+pub(super) struct LoopDomain {
+    pub order: AxisOrder,
     /// For each axis of the loop: its grid indices, and the stretches of their positions within
     /// which every operand moves one index at a time.
     axes: Vec<(AxisId, Points, Vec<Range<usize>>)>,
@@ -23,9 +23,14 @@ pub(super) struct Course {
     in_place: bool,
 }
 
-impl Course {
+impl LoopDomain {
     /// `inputs` are the nodes between the reduction and the arrays that it reads.
-    pub fn of(plan: &Plan, reduction: NodeId, inputs: &BTreeSet<NodeId>, order: &Order) -> Self {
+    pub fn of(
+        plan: &Plan,
+        reduction: NodeId,
+        inputs: &BTreeSet<NodeId>,
+        order: &AxisOrder,
+    ) -> Self {
         let Op::Reduce { domain, .. } = &plan.nodes[reduction].op else {
             unreachable!("only reductions are swept")
         };
@@ -63,8 +68,8 @@ impl Course {
     }
 
     /// The parts of the course that lie in a block, or with no block all of them.
-    pub fn pieces(&self, plan: &Plan, block: Option<&Region>) -> Vec<Piece> {
-        let Course { axes, home, .. } = self;
+    pub fn pieces(&self, plan: &Plan, block: Option<&GridRegion>) -> Vec<LoopBox> {
+        let LoopDomain { axes, home, .. } = self;
         let at_home = |(axis, range): (AxisId, &Range<usize>)| {
             let point = home
                 .iter()
@@ -76,7 +81,7 @@ impl Course {
         if !plan.axes.iter().enumerate().all(at_home) {
             return vec![];
         }
-        let mut pieces: Vec<Piece> = vec![std::array::from_fn(|_| 0..1)];
+        let mut pieces: Vec<LoopBox> = vec![std::array::from_fn(|_| 0..1)];
         for (axis, points, stretches) in axes {
             let position = |index: usize| points.partition_point(|&point| point < index);
             let inside = block.map_or(0..points.len(), |block| {
@@ -106,11 +111,11 @@ fn picks(op: &Op) -> &[(AxisId, Pick)] {
 }
 
 /// A box of positions on a course, by axis.
-pub(super) type Piece = Region;
+pub(super) type LoopBox = GridRegion;
 
 /// The indices that a piece's positions stand for.
-pub(super) fn region(at: &[(AxisId, Pick)], piece: &Piece) -> Region {
-    let mut region: Region = std::array::from_fn(|_| 0..1);
+pub(super) fn region(at: &[(AxisId, Pick)], piece: &LoopBox) -> GridRegion {
+    let mut region: GridRegion = std::array::from_fn(|_| 0..1);
     for (axis, pick) in at {
         region[*axis] = match pick {
             Pick::Point(index) => *index..index + 1,
