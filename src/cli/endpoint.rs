@@ -8,7 +8,8 @@ use common::diagnostic::{Diagnostics, Reported};
 use super::stages::Stage;
 use super::work::on_threads;
 use super::{Format, Terminal};
-use crate::results::endpoint::{design_json, design_text, forecasts_json};
+use crate::document::Report;
+use crate::results::{DesignResult, design_json};
 use crate::run::endpoint;
 
 #[derive(clap::Args)]
@@ -31,11 +32,14 @@ impl Design {
     ) -> Result<(), Reported> {
         on_threads(self.threads, diagnostics, |diagnostics| match self.format {
             Format::Text => {
-                let text = endpoint::design(&self.study, terminal, diagnostics, design_text)?;
+                let text = endpoint::design(&self.study, terminal, diagnostics, DesignResult::new)?
+                    .document()
+                    .to_terminal();
                 terminal.print(&text, diagnostics)
             }
             Format::Json => {
-                let claims = endpoint::design(&self.study, terminal, diagnostics, forecasts_json);
+                let claims =
+                    endpoint::design(&self.study, terminal, diagnostics, DesignResult::new);
                 let result = design_json(claims.as_ref().ok(), std::mem::take(diagnostics));
                 terminal.print(&format!("{result:#}\n"), diagnostics).and(claims.map(drop))
             }

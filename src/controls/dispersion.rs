@@ -4,7 +4,7 @@ use common::random::Stream;
 use engine::{MeasurementTable, Rows};
 use itertools::Itertools;
 
-use crate::ranking::Entry;
+use crate::ranking::RankedMethod;
 use crate::study::{Role, Subject};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,14 +28,18 @@ pub(crate) struct Dispersed {
 }
 
 impl Dispersed {
-    pub fn new(leaderboard: &str, perturbation: Option<Perturbation>, entry: &Entry) -> Self {
+    pub fn new(
+        leaderboard: &str,
+        perturbation: Option<Perturbation>,
+        entry: &RankedMethod,
+    ) -> Self {
         Self {
             leaderboard: leaderboard.to_owned(),
             method: entry.method.clone(),
             spread: perturbation.map_or("own", Perturbation::name),
             support: entry.s.value,
-            correct: entry.tally.rate(entry.tally.correct),
-            coverage: entry.tally.covered.rate(),
+            correct: entry.tally.correct_rate,
+            coverage: entry.tally.coverage,
         }
     }
 }

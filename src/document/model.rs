@@ -1,5 +1,7 @@
 //! A document, and the parts that it is made of.
 
+use std::iter::Sum;
+
 use serde::Serialize;
 
 use super::figure::Figure;
@@ -78,6 +80,12 @@ impl Document {
     }
 }
 
+impl Sum for Document {
+    fn sum<I: Iterator<Item = Self>>(documents: I) -> Self {
+        documents.fold(Self::default(), Self::then)
+    }
+}
+
 impl Extend<Part> for Document {
     fn extend<I: IntoIterator<Item = Part>>(&mut self, parts: I) {
         parts.into_iter().for_each(|part| self.add(part));
@@ -147,6 +155,11 @@ impl Part {
 
     pub fn notes(lines: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self::Notes(lines.into_iter().map(Into::into).collect())
+    }
+
+    /// Notes with a line for each sentence of the texts.
+    pub fn sentences(texts: &[String]) -> Self {
+        Self::notes(texts.iter().flat_map(|text| text.split_inclusive(". ")).map(str::trim_end))
     }
 
     /// A table for a page: without its empty columns, and nothing if it has no rows.

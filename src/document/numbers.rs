@@ -1,5 +1,7 @@
 //! Numbers for readers. One that is missing, and so NaN, gives no text.
 
+use std::fmt::Display;
+
 use common::diagnostic::decimal;
 use serde::{Deserialize, Deserializer};
 
@@ -25,6 +27,10 @@ pub(crate) fn percent(share: f64) -> String {
     if share.is_nan() { String::new() } else { format!("{:.1}%", 100.0 * share) }
 }
 
+pub(crate) fn percent_interval(lower: f64, upper: f64) -> String {
+    format!("[{}, {}]", percent(lower), percent(upper))
+}
+
 /// With a true minus sign, and nothing if an end is missing.
 pub(crate) fn interval(lower: f64, upper: f64, decimals: usize) -> String {
     match lower.is_nan() || upper.is_nan() {
@@ -36,6 +42,11 @@ pub(crate) fn interval(lower: f64, upper: f64, decimals: usize) -> String {
 /// A value, and then its interval.
 pub(crate) fn estimate(value: f64, lower: f64, upper: f64, decimals: usize) -> String {
     format!("{} {}", fixed(value, decimals), interval(lower, upper, decimals)).trim().to_owned()
+}
+
+/// The name of an axis.
+pub(crate) fn with_unit(name: &str, unit: Option<impl Display>) -> String {
+    unit.map_or(name.to_owned(), |unit| format!("{name} ({unit})"))
 }
 
 /// To so many significant digits.

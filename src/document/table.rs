@@ -2,9 +2,14 @@
 
 use serde::Serialize;
 
-/// A row of a table, from anything that can be displayed.
+/// A row of a table, from anything that can be displayed. What follows a semicolon is a list of cells.
 macro_rules! cells {
     ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
+    ($($cell:expr),* $(; $list:expr)+) => {{
+        let mut row = vec![$($cell.to_string()),*];
+        $(row.extend($list.into_iter().map(|cell| cell.to_string()));)+
+        row
+    }};
 }
 pub(crate) use cells;
 
@@ -42,6 +47,14 @@ impl TextTable {
 
     pub fn folded(self, summary: &'static str) -> Self {
         Self { folded: Some(summary), ..self }
+    }
+
+    /// A terminal's table as a page heads it, with capitals.
+    pub fn capitalised(mut self) -> Self {
+        for initial in self.header.iter_mut().filter_map(|name| name.get_mut(..1)) {
+            initial.make_ascii_uppercase();
+        }
+        self
     }
 
     /// Keeps the first rows, and says which file has them all.

@@ -3,12 +3,14 @@
 use std::fmt;
 
 use lang::contract::Sets;
+use serde::{Deserialize, Serialize};
 
 use super::calibration::Calibration;
 use super::prediction::Prediction;
 
 /// What a prediction says about a claim.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     /// The region lies in the focal set.
     Supported,

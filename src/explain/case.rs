@@ -4,8 +4,8 @@ use engine::MeasurementTable;
 use itertools::Itertools;
 use lang::contract::{Contract, Standard};
 
-use super::numbers::Numbers;
-use super::prose::unbroken;
+use super::numbers::NumberFormat;
+use crate::document::unbroken;
 use crate::evidence::{Audit, Calibration, Ruling, Sample, Verdict, audit};
 use crate::study::{Role, Run, Study, Subject};
 use crate::trial;
@@ -32,20 +32,20 @@ impl<'a> Evidence<'a> {
         trials
     }
 
-    pub(super) fn cases(&self, sample: Sample) -> Vec<Case<'a>> {
+    pub(super) fn cases(&self, sample: Sample) -> Vec<SampleCase<'a>> {
         let case = |trial: Trial<'a>| {
             let audited = Audited::new(trial, self.artifact, self.reference);
             let (trial, truth) = (&audited.trial, audited.truths.truth(sample.position));
             let ruling = trial.ruling(&sample);
-            let numbers = Numbers::telling_apart(self.contract, &ruling, truth);
+            let numbers = NumberFormat::telling_apart(self.contract, &ruling, truth);
             let audit = audit(&ruling, truth, trial.sets);
-            Case { evidence: *self, audited, sample, ruling, audit, numbers }
+            SampleCase { evidence: *self, audited, sample, ruling, audit, numbers }
         };
         self.trials().into_iter().map(case).collect()
     }
 }
 
-pub(super) struct Case<'a> {
+pub(super) struct SampleCase<'a> {
     pub evidence: Evidence<'a>,
 
     pub audited: Audited<'a>,
@@ -53,10 +53,10 @@ pub(super) struct Case<'a> {
     /// It counts only if this is an evaluation sample.
     pub ruling: Ruling<'a>,
     pub audit: Audit,
-    pub numbers: Numbers,
+    pub numbers: NumberFormat,
 }
 
-impl<'a> Case<'a> {
+impl<'a> SampleCase<'a> {
     pub fn trial(&self) -> &Trial<'a> {
         &self.audited.trial
     }

@@ -5,7 +5,8 @@ use itertools::Itertools;
 use lang::contract::{Conformal, End, Interval, Level};
 use num_rational::BigRational;
 
-use super::{Case, region};
+use super::case::SampleCase;
+use super::region;
 use crate::evidence::{Calibration, Prediction, Ruling, Verdict};
 use crate::study::Spread;
 
@@ -17,7 +18,7 @@ pub(super) const AFTERWARDS: &str = "A standard chosen after the verdict carries
 /// No study has more.
 const MOST_GROUPS: usize = 1 << 30;
 
-pub(super) fn changes(case: &Case) -> Vec<(&'static str, String)> {
+pub(super) fn changes(case: &SampleCase) -> Vec<(&'static str, String)> {
     let family = case.trial().verdicts.predictions.get(case.sample.position);
     let (Ok(family), Some(conformal)) = (family, case.standard().conformal()) else {
         return vec![("Prediction", REPAIR.to_owned())];
@@ -42,7 +43,7 @@ fn verdict_in(complement: Option<usize>) -> Verdict {
 }
 
 /// For each set, the estimates that would put the region inside it.
-fn by_estimate(case: &Case, family: Prediction) -> Option<String> {
+fn by_estimate(case: &SampleCase, family: Prediction) -> Option<String> {
     let (region, estimate) = (case.ruling.region?, family.estimate());
     let sentence = |(complement, set): (Option<usize>, &Interval)| {
         let [below, above] = set.room(region.ends);
@@ -87,11 +88,11 @@ fn centre(family: Prediction) -> f64 {
 }
 
 /// The only set that a small enough region would lie in.
-fn home<'a>(case: &Case<'a>, family: Prediction) -> Option<(Option<usize>, &'a Interval)> {
+fn home<'a>(case: &SampleCase<'a>, family: Prediction) -> Option<(Option<usize>, &'a Interval)> {
     region::sets(case).find(|(_, set)| set.contains(&centre(family)))
 }
 
-fn by_radius(case: &Case, family: Prediction) -> String {
+fn by_radius(case: &SampleCase, family: Prediction) -> String {
     let Some((complement, set)) = home(case, family) else {
         let centre = case.numbers.value(centre(family));
         return format!("No radius decides it: every region holds {centre}, which is in no set.");
@@ -115,7 +116,7 @@ fn by_radius(case: &Case, family: Prediction) -> String {
 }
 
 /// Regions grow with the level, so each verdict holds over one stretch of levels.
-fn by_level(case: &Case, family: Prediction, conformal: &Conformal) -> String {
+fn by_level(case: &SampleCase, family: Prediction, conformal: &Conformal) -> String {
     let is_ensemble = matches!(case.evidence.run.spread(), Some(Spread::Ensemble { .. }));
     if case.trial().is_native() && is_ensemble {
         return "Another level takes other quantiles of the ensemble, so only a run can tell."
@@ -139,7 +140,7 @@ fn by_level(case: &Case, family: Prediction, conformal: &Conformal) -> String {
     format!("In steps of 0.1%, it is {}. {caution}", stretches.join("; "))
 }
 
-fn by_groups(case: &Case, family: Prediction, conformal: &Conformal) -> Option<String> {
+fn by_groups(case: &SampleCase, family: Prediction, conformal: &Conformal) -> Option<String> {
     let (scores, stratum) = (&case.calibration().scores, case.in_stratum());
     let more = |good: usize| match more_groups(conformal, scores.len(), good) {
         Some(more) => count(more, "more calibration group"),

@@ -1,21 +1,22 @@
-//! Numbers with few digits, but never so few that they contradict the verdict.
+//! NumberFormat with few digits, but never so few that they contradict the verdict.
 
 use itertools::Itertools;
 use lang::contract::{Contract, End, Interval, Unit};
 
-use super::prose::unbroken;
+use crate::document::numbers::rounded;
+use crate::document::unbroken;
 use crate::evidence::Ruling;
 
 const USUAL_DIGITS: usize = 6;
 /// These tell any two floats apart.
 const ALL_DIGITS: usize = 17;
 
-pub(super) struct Numbers {
+pub(super) struct NumberFormat {
     unit: Unit,
     digits: usize,
 }
 
-impl Numbers {
+impl NumberFormat {
     /// With enough digits that the region's ends and the truth look like a threshold, or like each
     /// other, only if they are the same.
     pub fn telling_apart(contract: &Contract, ruling: &Ruling, truth: f64) -> Self {
@@ -58,14 +59,10 @@ impl Numbers {
     }
 }
 
-/// Adding 0 turns -0 into 0.
-fn rounded(value: f64, digits: usize) -> f64 {
-    format!("{value:.*e}", digits - 1).parse().unwrap_or(value) + 0.0
-}
-
 pub(super) fn significant(value: f64, digits: usize) -> String {
-    match rounded(value, digits) {
-        own if own == 0.0 || (1e-4..1e7).contains(&own.abs()) => own.to_string(),
-        own => format!("{own:e}"),
+    // Adding 0 turns -0 into 0.
+    match rounded(value, digits) + 0.0 {
+        number if number == 0.0 || (1e-4..1e7).contains(&number.abs()) => number.to_string(),
+        number => format!("{number:e}"),
     }
 }

@@ -4,11 +4,11 @@ use common::diagnostic::{count, listing};
 use itertools::Itertools;
 use lang::contract::Criterion;
 
-use super::Case;
+use super::case::SampleCase;
 use crate::evidence::{Predictions, Sample};
 use crate::study::Role;
 
-pub(super) fn origin(case: &Case) -> String {
+pub(super) fn origin(case: &SampleCase) -> String {
     let calibration = case.calibration();
     let (rank, groups) = (calibration.rank, count(calibration.groups(), "calibration group"));
     let ranking = format!("rank {rank} of {groups}{}", case.in_stratum());
@@ -27,7 +27,7 @@ pub(super) fn origin(case: &Case) -> String {
 }
 
 /// A calibration sample's score, and its group's place among the rest.
-pub(super) fn part_in_calibration(case: &Case) -> String {
+pub(super) fn part_in_calibration(case: &SampleCase) -> String {
     let (scores, group) = (case.group_scores(), case.sample.group);
     let worst = scores.iter().find(|(own, _)| *own == group).map_or(f64::NAN, |(_, own)| *own);
     let place = 1 + scores.iter().filter(|(_, score)| *score < worst).count();
@@ -49,7 +49,7 @@ pub(super) fn part_in_calibration(case: &Case) -> String {
     )
 }
 
-fn who_set(case: &Case, radius: f64) -> String {
+fn who_set(case: &SampleCase, radius: f64) -> String {
     let scores = case.group_scores();
     let setters = scores.iter().filter(|(_, score)| *score == radius).collect_vec();
     let (group, _) = *setters[0];
@@ -71,7 +71,7 @@ fn who_set(case: &Case, radius: f64) -> String {
 }
 
 /// The claims that share the radius.
-fn members<'a>(case: &Case<'a>) -> Vec<Criterion<'a>> {
+fn members<'a>(case: &SampleCase<'a>) -> Vec<Criterion<'a>> {
     match case.standard().joint() {
         Some(name) => case.evidence.subject.object.joined_as(name),
         None => vec![case.trial().criterion],
@@ -79,7 +79,7 @@ fn members<'a>(case: &Case<'a>) -> Vec<Criterion<'a>> {
 }
 
 /// Of the claims that share the radius, the one on which a sample scores most, with that score.
-fn worst_claim<'a>(case: &Case<'a>, sample: &Sample) -> (&'a str, f64) {
+fn worst_claim<'a>(case: &SampleCase<'a>, sample: &Sample) -> (&'a str, f64) {
     let scored = |member: Criterion<'a>| {
         let families = match member.standard.is_native {
             true => case.trial().verdicts.predictions,
@@ -92,7 +92,7 @@ fn worst_claim<'a>(case: &Case<'a>, sample: &Sample) -> (&'a str, f64) {
     worst.expect("a claim is a member of its own region")
 }
 
-fn meaning_of_scores(case: &Case) -> String {
+fn meaning_of_scores(case: &SampleCase) -> String {
     let score = match case.standard().scale() {
         _ if case.trial().is_native() => {
             "distance of a truth beyond the method's own spread (negative inside it)"
@@ -108,7 +108,7 @@ fn meaning_of_scores(case: &Case) -> String {
     format!("A group's score is the largest {score} over its samples{over}.")
 }
 
-fn invalid_groups(case: &Case) -> String {
+fn invalid_groups(case: &SampleCase) -> String {
     let invalid = case.group_scores().into_iter().filter(|(_, score)| *score == f64::INFINITY);
     let names = invalid.map(|(group, _)| format!("`{}`", case.group_name(group))).collect_vec();
     if names.is_empty() {

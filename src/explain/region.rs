@@ -4,10 +4,10 @@ use common::diagnostic::{listing, sentence};
 use itertools::Itertools;
 use lang::contract::Interval;
 
-use super::Case;
+use super::case::SampleCase;
 use crate::evidence::{Prediction, Verdict};
 
-pub(super) fn why(case: &Case) -> String {
+pub(super) fn why(case: &SampleCase) -> String {
     let Some(ends) = case.ruling.region.map(|region| region.ends) else { return String::new() };
     let region = case.numbers.region(ends);
     if case.ruling.verdict != Verdict::Unknown {
@@ -24,7 +24,7 @@ pub(super) fn why(case: &Case) -> String {
     }
 }
 
-pub(super) fn entries(case: &Case) -> Vec<(&'static str, String)> {
+pub(super) fn entries(case: &SampleCase) -> Vec<(&'static str, String)> {
     let mut entries = vec![];
     entries.extend(construction(case).map(|text| ("Region", text)));
     for (complement, set) in sets(case) {
@@ -42,7 +42,9 @@ pub(super) fn entries(case: &Case) -> Vec<(&'static str, String)> {
 }
 
 /// The focal set, and then each complement with its place.
-pub(super) fn sets<'a>(case: &Case<'a>) -> impl Iterator<Item = (Option<usize>, &'a Interval)> {
+pub(super) fn sets<'a>(
+    case: &SampleCase<'a>,
+) -> impl Iterator<Item = (Option<usize>, &'a Interval)> {
     let sets = case.trial().sets;
     let complements = sets.complements.iter().enumerate().map(|(at, (_, set))| (Some(at), set));
     std::iter::once((None, &sets.focal)).chain(complements)
@@ -52,7 +54,7 @@ fn meets(set: &Interval, [lower, upper]: [f64; 2]) -> bool {
     set.contains(&lower) || set.contains(&upper) || lower < set.upper.at && set.lower.at < upper
 }
 
-fn construction(case: &Case) -> Option<String> {
+fn construction(case: &SampleCase) -> Option<String> {
     let region = case.numbers.region(case.ruling.region?.ends);
     let how = match case.trial().verdicts.predictions.get(case.sample.position).ok()? {
         Prediction::Plain { .. } => "the estimate ± the radius".to_owned(),
@@ -74,7 +76,7 @@ fn construction(case: &Case) -> Option<String> {
 }
 
 /// How the region lies to one set, if there is a region.
-fn standing(case: &Case, set: &Interval) -> String {
+fn standing(case: &SampleCase, set: &Interval) -> String {
     let Some(ends) = case.ruling.region.map(|region| region.ends) else { return String::new() };
     if !meets(set, ends) {
         let distance = (set.lower.at - ends[1]).max(ends[0] - set.upper.at);

@@ -4,13 +4,13 @@ use common::diagnostic::count;
 use itertools::Itertools;
 use lang::contract::{Guarantee, Level, Standard};
 
-use super::Case;
+use super::case::SampleCase;
 use super::change::{AFTERWARDS, REPAIR, levels};
 use super::numbers::significant;
 use crate::evidence::{Sample, Verdict};
 use crate::study::Role;
 
-pub(super) fn why(case: &Case) -> String {
+pub(super) fn why(case: &SampleCase) -> String {
     let p_value = significant(case.ruling.p_value.unwrap_or(1.0), 6);
     match (case.ruling.verdict, case.ruling.reason) {
         (Verdict::Supported, _) => format!("Its group is selected, with the p-value {p_value}."),
@@ -19,7 +19,7 @@ pub(super) fn why(case: &Case) -> String {
     }
 }
 
-pub(super) fn entries(case: &Case, fdr: &Level) -> Vec<(&'static str, String)> {
+pub(super) fn entries(case: &SampleCase, fdr: &Level) -> Vec<(&'static str, String)> {
     let focal = case.numbers.set(&case.trial().sets.focal);
     vec![
         ("Focal set", format!("{focal}. The gap and the complements play no part.")),
@@ -28,7 +28,7 @@ pub(super) fn entries(case: &Case, fdr: &Level) -> Vec<(&'static str, String)> {
     ]
 }
 
-pub(super) fn changes(case: &Case, fdr: &Level) -> Vec<(&'static str, String)> {
+pub(super) fn changes(case: &SampleCase, fdr: &Level) -> Vec<(&'static str, String)> {
     if depth(case, Role::Evaluation).is_none() {
         let group = "Every sample of its group needs one.";
         return vec![("Prediction", format!("{REPAIR} {group}"))];
@@ -44,7 +44,7 @@ pub(super) fn changes(case: &Case, fdr: &Level) -> Vec<(&'static str, String)> {
     entries
 }
 
-pub(super) fn part_in_calibration(case: &Case) -> String {
+pub(super) fn part_in_calibration(case: &SampleCase) -> String {
     let is_outside =
         |own: &Sample| !case.trial().sets.focal.contains(&case.audited.truths.truth(own.position));
     let effect = match depth(case, Role::Calibration) {
@@ -60,17 +60,17 @@ pub(super) fn part_in_calibration(case: &Case) -> String {
     format!("Its group `{}` {effect}.", case.group_name(case.sample.group))
 }
 
-fn group(case: &Case, role: Role) -> Vec<Sample> {
+fn group(case: &SampleCase, role: Role) -> Vec<Sample> {
     case.peers(role).into_iter().filter(|own| own.group == case.sample.group).collect()
 }
 
 /// How far inside the focal set the group's estimates all lie. Absent if one is invalid.
-fn depth(case: &Case, role: Role) -> Option<f64> {
+fn depth(case: &SampleCase, role: Role) -> Option<f64> {
     let depths = group(case, role).into_iter().map(|own| case.trial().critical_radius(&own));
     depths.reduce(f64::min).filter(|&depth| depth > f64::NEG_INFINITY)
 }
 
-fn p_value(case: &Case) -> String {
+fn p_value(case: &SampleCase) -> String {
     let name = case.group_name(case.sample.group);
     let Some(depth) = depth(case, Role::Evaluation) else {
         return format!("1, since its group `{name}` has an invalid sample.");
@@ -88,7 +88,7 @@ fn p_value(case: &Case) -> String {
     )
 }
 
-fn batch(case: &Case, fdr: &Level) -> String {
+fn batch(case: &SampleCase, fdr: &Level) -> String {
     let samples = case.peers(Role::Evaluation);
     let size = samples.iter().map(|own| own.group).unique().count();
     let is_supported = |own: &&Sample| case.trial().ruling(own).verdict == Verdict::Supported;
@@ -105,7 +105,7 @@ fn batch(case: &Case, fdr: &Level) -> String {
 }
 
 /// A p-value changes only at the depth of a calibration sample, so their estimates are tried.
-fn by_depth(case: &Case) -> String {
+fn by_depth(case: &SampleCase) -> String {
     let trial = case.trial();
     let with_depth = |own: &Sample| {
         Some((
@@ -138,7 +138,7 @@ fn by_depth(case: &Case) -> String {
 }
 
 /// Whether the group would be selected if all its samples had this estimate.
-fn is_selected_at(case: &Case, estimate: f64) -> bool {
+fn is_selected_at(case: &SampleCase, estimate: f64) -> bool {
     let positions = group(case, Role::Evaluation).iter().map(|own| own.position).collect_vec();
     let (artifact, column) = (case.evidence.artifact, case.trial().criterion.coordinate_column);
     let mut changed = artifact.clone();
@@ -150,7 +150,7 @@ fn is_selected_at(case: &Case, estimate: f64) -> bool {
     case.judged_anew(&changed, case.standard()) == Verdict::Supported
 }
 
-fn by_rate(case: &Case) -> String {
+fn by_rate(case: &SampleCase) -> String {
     let is_unknown_at = |fdr: &Level| {
         let guarantee = Guarantee::Selection { fdr: fdr.clone() };
         let standard = Standard { guarantee, ..case.standard().clone() };

@@ -1,14 +1,15 @@
 //! What the reference says of a verdict that was reached without it.
 
-use super::{Case, region};
+use super::case::SampleCase;
+use super::region;
 
-pub(super) fn entries(case: &Case) -> Vec<(&'static str, String)> {
+pub(super) fn entries(case: &SampleCase) -> Vec<(&'static str, String)> {
     let mut entries = vec![("Truth", truth(case))];
     entries.extend(margin(case).map(|text| ("Margin", text)));
     entries
 }
 
-fn truth(case: &Case) -> String {
+fn truth(case: &SampleCase) -> String {
     let audit = &case.audit;
     let place = match region::sets(case).find(|(_, set)| set.contains(&audit.truth)) {
         Some((complement, _)) => format!("in {}", case.set_name(complement)),
@@ -33,7 +34,7 @@ fn truth(case: &Case) -> String {
     format!("{}, {place}. {coverage} {jointly} {direction}", case.numbers.value(audit.truth))
 }
 
-fn margin(case: &Case) -> Option<String> {
+fn margin(case: &SampleCase) -> Option<String> {
     let (region, estimate) = case.ruling.region.zip(case.ruling.estimate)?;
     let (clearance, error) = case.audit.clearance.zip(case.audit.directed_error)?;
     let focal = &case.trial().sets.focal;

@@ -12,6 +12,7 @@ use lang::contract::Layout;
 use super::manifest::{self, Manifest, Stage, Way};
 use super::{FIGURES, PROTOCOL, figure_name, swap};
 use crate::digest;
+use crate::document::Report;
 use crate::protocol::{Lock, Registration};
 use crate::results::text::{line, row, table};
 
@@ -35,8 +36,7 @@ pub(crate) fn verify(
         let protocol = diagnostics.keep(Lock::read(&path))?;
         diagnostics.keep(same_registration(&manifest, Some(&protocol.registration), &path))?;
     }
-    let mut findings =
-        vec![crate::results::registration(&manifest.registration), stages(&manifest)];
+    let mut findings = vec![manifest.registration.document().to_terminal(), stages(&manifest)];
     if let Some(study) = study {
         findings.push(line(&check_study(&manifest, study, diagnostics)?));
     }

@@ -11,18 +11,21 @@ use serde_json::Value;
 use crate::evidence::Verdict;
 use crate::folder::Warning;
 use crate::protocol::Registration;
-use crate::results::excerpts::{Case, Excerpt, Excerpts, Regions, Scores, evenly, share_of_points};
+use crate::results::excerpts::{
+    CalibrationScores, Excerpt, Excerpts, RegionCase, Regions, evenly, share_of_points,
+};
+use crate::results::{ContractsFile, ControlsFile, LeaderboardFile};
 
-/// A document that is missing is null.
-pub(crate) struct Files {
+/// A file that is missing is empty, absent or null.
+pub(crate) struct ResultFiles {
     pub(super) registration: Registration,
     pub(super) warnings: Vec<Warning>,
-    pub(super) contracts: Value,
-    pub(super) radii: Vec<Radius>,
-    pub(super) scores: Vec<Excerpt<Scores>>,
+    pub(super) contracts: ContractsFile,
+    pub(super) radii: Vec<RadiusRow>,
+    pub(super) scores: Vec<Excerpt<CalibrationScores>>,
     pub(super) regions: Vec<Excerpt<Regions>>,
-    pub(super) leaderboard: Value,
-    pub(super) controls: Value,
+    pub(super) leaderboard: LeaderboardFile,
+    pub(super) controls: Option<ControlsFile>,
     pub(super) robustness: Value,
     pub(super) mechanism: Value,
     pub(super) interventions: Value,
@@ -31,7 +34,7 @@ pub(crate) struct Files {
 
 /// A row of `calibration.csv`.
 #[derive(Deserialize)]
-pub(super) struct Radius {
+pub(super) struct RadiusRow {
     pub object: String,
     pub claim: String,
     pub method: String,
@@ -43,7 +46,7 @@ pub(super) struct Radius {
     pub evidence: String,
 }
 
-impl Files {
+impl ResultFiles {
     /// `find` tells where a file is, and is asked only for those that will be used.
     pub fn read(
         registration: Registration,
@@ -97,7 +100,7 @@ fn rows<T: DeserializeOwned>(
 
 /// A row of `verdicts.csv`.
 #[derive(Deserialize)]
-struct Ruled {
+struct VerdictRow {
     object: String,
     claim: String,
     method: String,
@@ -105,7 +108,7 @@ struct Ruled {
     estimate: Option<f64>,
     lower: Option<f64>,
     upper: Option<f64>,
-    verdict: String,
+    verdict: Verdict,
     evidence: String,
 }
 
@@ -115,23 +118,25 @@ fn unaudited(path: &Path) -> Result<Vec<Excerpt<Regions>>, Diagnostic> {
     // A contract's first rows are those of its primary standard.
     let mut firsts = HashMap::new();
     for row in rows(path)? {
-        let Ruled { object, claim, method, seed, estimate, lower, upper, verdict, evidence } = row?;
+        let VerdictRow { object, claim, method, seed, estimate, lower, upper, verdict, evidence } =
+            row?;
         let key = (object.clone(), claim.clone(), method.clone());
         let (place, primary) = firsts.entry(key).or_insert_with(|| {
             excerpts.push(Excerpt { object, claim, method, seed, content: Regions::default() });
             (excerpts.len() - 1, evidence.clone())
         });
         let excerpt = &mut excerpts[*place];
-        let kind = Verdict::ALL.iter().position(|own| own.name() == verdict);
-        let Some(kind) = kind.filter(|_| evidence == *primary) else { continue };
-        excerpt.content.verdicts[kind] += 1;
+        if evidence != *primary {
+            continue;
+        }
+        excerpt.content.verdicts[verdict as usize] += 1;
         if seed == excerpt.seed {
-            let case = Case { verdict, estimate, lower, upper, truth: None, covered: None };
+            let case = RegionCase { verdict, estimate, lower, upper, truth: None, covered: None };
             excerpt.content.cases.push(case);
         }
     }
     let most = share_of_points(excerpts.len());
-    for Regions { samples, cases, .. } in excerpts.iter_mut().map(|own| &mut own.content) {
+    for Regions { samples, cases, .. } in excerpts.iter_mut().map(|excerpt| &mut excerpt.content) {
         *samples = cases.len();
         *cases = evenly(cases, most).cloned().collect();
     }

@@ -7,7 +7,7 @@ mod files;
 mod json;
 mod sections;
 
-pub(crate) use files::Files;
+pub(crate) use files::ResultFiles;
 
 use crate::document::Document;
 
@@ -17,8 +17,8 @@ pub(crate) struct Page {
     leaderboards: Option<Document>,
 }
 
-pub(crate) fn compose(files: &Files) -> Page {
-    let rankings = sections::rankings(files);
+pub(crate) fn compose(files: &ResultFiles) -> Page {
+    let rankings = sections::rankings(&files.leaderboard);
     Page {
         document: sections::opening(files).into_iter().chain(sections::all(files)).collect(),
         leaderboards: (!rankings.is_empty()).then(|| rankings.into_iter().collect()),

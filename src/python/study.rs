@@ -26,7 +26,8 @@ pub(super) fn check(
 ) -> PyResult<(String, String, String)> {
     attend(python, None, |_, diagnostics| {
         let checked = checking::check(&paths, data, diagnostics)?;
-        let contracts = results::contracts_json(&checked.objects.iter().collect_vec());
+        let contracts =
+            serde_json::json!(results::ContractsFile::new(&checked.objects.iter().collect_vec()));
         let line = checked.line(diagnostics.count(Severity::Warning));
         let found = serde_json::json!(std::mem::take(diagnostics).records_with_text());
         Ok((line, found.to_string(), contracts.to_string()))

@@ -4,20 +4,10 @@ use itertools::Itertools;
 
 use super::bootstrap;
 use super::luck::Luck;
-use super::panel::{Endpoint, Panel};
+use super::panel::{Endpoint, Nesting, Panel};
 use super::winners::{self, Comparison, Lead, Standing};
 use crate::evidence::Sample;
 use crate::study::{Bootstrap, Subject};
-
-/// What counts equally in Q and S.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Nesting {
-    /// As on a leaderboard.
-    Families,
-    Lineages,
-    /// Those of all lineages, pooled.
-    Groups,
-}
 
 /// The estimates and the draws of some competitors. Given a leaderboard's own outcomes, it has
 /// that leaderboard's draws.
@@ -55,7 +45,7 @@ impl Contest {
         let [q, s] = [(Endpoint::Q, &accurate), (Endpoint::S, &everyone)]
             .map(|(endpoint, who)| winners::standings(endpoint, who, &self.estimates, &self.draws));
         let q = everyone.iter().map(|own| Some(q[accurate.binary_search(own).ok()?])).collect_vec();
-        let comparison = Comparison::of_standings(q.iter().map(Option::as_ref).zip(&s));
+        let comparison = Comparison::of_standings(q.iter().copied().zip(s.iter().copied()));
         Decision { q, s, comparison }
     }
 

@@ -2,7 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{Contest, Lead, Nesting, Scope};
+use super::contest::Contest;
+use super::panel::Nesting;
+use super::scope::Scope;
+use super::winners::Lead;
 use crate::evidence::Sample;
 use crate::study::{Study, Subject};
 use crate::trial::Audited;

@@ -1,9 +1,19 @@
 //! The mean q and W of each independent group, nested as Q and S average them.
 
-use super::{Nesting, Scope};
+use super::scope::Scope;
 use crate::evidence::{Sample, Verdict};
 use crate::study::{Role, Study, Subject};
 use crate::trial::{Audited, Trial};
+
+/// What counts equally in Q and S.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Nesting {
+    /// As on a leaderboard.
+    Families,
+    Lineages,
+    /// Those of all lineages, pooled.
+    Groups,
+}
 
 #[derive(Clone, Copy)]
 pub(super) enum Endpoint {

@@ -1,91 +1,117 @@
 //! Plain counts over all of a method's verdicts. They describe it; they do not rank it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
+use serde::{Deserialize, Serialize};
+
+use super::winners::Lead;
 use crate::evidence::Verdict;
 use crate::trial::Audited;
 
-#[derive(Default)]
-pub(crate) struct Tally {
-    /// In the order of [`Verdict::ALL`].
-    pub verdicts: [usize; 5],
-    /// Of the verdicts under a conformal standard, whether or not they have a region.
-    pub covered: Share,
-    /// Of those under a joint one.
-    pub jointly_covered: Share,
-    /// Of the groups that selection supported, those with a truth outside the focal set.
-    /// Absent if no standard is a selection.
-    pub false_discoveries: Option<Share>,
-    pub correct: usize,
-    pub wrong_direction: usize,
+/// Part of `leaderboard.json`. Every assigned sample is in a rate's denominator, invalid ones too.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct VerdictTally {
+    verdicts: BTreeMap<Verdict, usize>,
+    /// Over the verdicts under a conformal standard, whether or not they have a region.
+    pub coverage: Option<f64>,
+    pub correct_rate: f64,
+    pub wrong_direction_rate: f64,
+    invalid_rate: f64,
     /// Over the verdicts that have a region, each in its own claim's unit.
-    pub median_width: Option<f64>,
+    median_width: Option<f64>,
+    /// On the native track: the method's lead in correct resolution over the common wrapper.
+    pub native_gain: Option<Lead>,
+    /// Over the verdicts under a joint standard.
+    pub joint_coverage: Option<f64>,
+    /// Absent if no standard is a selection.
+    pub selection: Option<Discoveries>,
 }
 
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Share {
-    pub count: usize,
-    pub of: usize,
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Discoveries {
+    pub supported_groups: usize,
+    /// The supported groups that have a truth outside the focal set.
+    pub wrong_groups: usize,
 }
 
-impl Share {
-    /// A case that has no answer is not counted.
+/// How often a question was answered yes, and how often no.
+#[derive(Default)]
+struct YesOrNo {
+    yes: usize,
+    no: usize,
+}
+
+impl YesOrNo {
     fn add(&mut self, answer: Option<bool>) {
-        self.count += usize::from(answer == Some(true));
-        self.of += usize::from(answer.is_some());
+        self.yes += usize::from(answer == Some(true));
+        self.no += usize::from(answer == Some(false));
     }
 
-    pub fn rate(self) -> Option<f64> {
-        (self.of > 0).then(|| self.count as f64 / self.of as f64)
+    fn rate(&self) -> Option<f64> {
+        let answers = self.yes + self.no;
+        (answers > 0).then(|| self.yes as f64 / answers as f64)
     }
 }
 
-impl Tally {
-    pub(super) fn of<'a>(trials: impl Iterator<Item = &'a Audited<'a>>) -> Self {
-        let mut tally = Self::default();
-        let mut widths = vec![];
+impl VerdictTally {
+    pub(super) fn of<'a>(
+        trials: impl Iterator<Item = &'a Audited<'a>>,
+        native_gain: Option<Lead>,
+    ) -> Self {
+        let [mut covered, mut jointly_covered, mut correct]: [YesOrNo; 3] = Default::default();
+        let (mut counts, mut widths) = ([0; Verdict::ALL.len()], vec![]);
+        let mut selection: Option<Discoveries> = None;
         for audited in trials {
             for sample in audited.trial.samples() {
                 let (ruling, audit) = audited.audit(sample);
-                tally.verdicts[ruling.verdict as usize] += 1;
-                tally.covered.add(audit.covered);
-                tally.jointly_covered.add(audited.jointly_covered(sample));
-                tally.correct += usize::from(audit.correct == Some(true));
-                tally.wrong_direction += usize::from(audit.correct == Some(false));
+                counts[ruling.verdict as usize] += 1;
+                covered.add(audit.covered);
+                jointly_covered.add(audited.jointly_covered(sample));
+                correct.add(audit.correct);
                 widths.extend(ruling.region.map(|region| region.width()));
             }
             if audited.trial.criterion.standard.fdr().is_some() {
-                add_discoveries(tally.false_discoveries.get_or_insert_default(), audited);
+                selection.get_or_insert_default().add(audited);
             }
         }
-        tally.median_width = median(widths);
-        tally
+        let rate = |count: usize| count as f64 / counts.iter().sum::<usize>() as f64;
+        Self {
+            verdicts: Verdict::ALL.into_iter().zip(counts).collect(),
+            coverage: covered.rate(),
+            correct_rate: rate(correct.yes),
+            wrong_direction_rate: rate(correct.no),
+            invalid_rate: rate(counts[Verdict::Invalid as usize]),
+            median_width: median(widths),
+            native_gain,
+            joint_coverage: jointly_covered.rate(),
+            selection,
+        }
     }
 
-    /// Every assigned sample is in the denominator, invalid ones too.
-    pub fn rate(&self, count: usize) -> f64 {
-        count as f64 / self.verdicts.iter().sum::<usize>() as f64
+    /// In the order of [`Verdict::ALL`].
+    pub fn counts(&self) -> [usize; 5] {
+        Verdict::ALL.map(|verdict| self.verdicts.get(&verdict).copied().unwrap_or(0))
     }
 
     /// Whether every verdict is `no-region` or `invalid`.
-    pub(super) fn is_void(&self) -> bool {
-        self.count(Verdict::NoRegion) + self.count(Verdict::Invalid)
-            == self.verdicts.iter().sum::<usize>()
-    }
-
-    pub fn count(&self, verdict: Verdict) -> usize {
-        self.verdicts[verdict as usize]
+    pub(super) fn is_unjudged(&self) -> bool {
+        let mut given = self.verdicts.iter().filter(|&(_, &count)| count > 0);
+        given.all(|(verdict, _)| matches!(verdict, Verdict::NoRegion | Verdict::Invalid))
     }
 }
 
-fn add_discoveries(share: &mut Share, audited: &Audited) {
-    let mut is_false = HashMap::new();
-    for sample in audited.trial.samples() {
-        if let Some(correct) = audited.audit(sample).1.correct {
-            *is_false.entry(sample.group).or_insert(false) |= !correct;
+impl Discoveries {
+    fn add(&mut self, audited: &Audited) {
+        let mut is_wrong = HashMap::new();
+        for sample in audited.trial.samples() {
+            if let Some(correct) = audited.audit(sample).1.correct {
+                *is_wrong.entry(sample.group).or_insert(false) |= !correct;
+            }
         }
+        self.supported_groups += is_wrong.len();
+        self.wrong_groups += is_wrong.into_values().filter(|&is_wrong| is_wrong).count();
     }
-    is_false.into_values().for_each(|is_false| share.add(Some(is_false)));
 }
 
 fn median(mut values: Vec<f64>) -> Option<f64> {

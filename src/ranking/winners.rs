@@ -3,24 +3,30 @@
 use itertools::Itertools;
 use lang::contract::quantile;
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::panel::Endpoint;
+use crate::document::numbers::nan_if_null;
 
 const CONFIDENCE: f64 = 0.95;
 /// Equal means can differ by the rounding of their sums. This much, relative, counts as none.
 const ROUNDING: f64 = 1e-12;
 
 /// One method on one endpoint.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Standing {
+    #[serde(deserialize_with = "nan_if_null")]
     pub value: f64,
+    #[serde(deserialize_with = "nan_if_null")]
     pub lower: f64,
+    #[serde(deserialize_with = "nan_if_null")]
     pub upper: f64,
     /// Methods that tie share the better rank.
     pub rank: usize,
     /// Every draw gave the same value, so the interval says nothing about uncertainty.
     pub degenerate: bool,
+    /// It is not written, since a leaderboard lists its winners by name.
+    #[serde(skip)]
     pub wins: bool,
 }
 
@@ -37,11 +43,12 @@ impl Standing {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Comparison {
     Disjoint,
     Match,
+    #[default]
     Unresolved,
     /// A method has no Q.
     Unavailable,
@@ -60,9 +67,7 @@ impl Comparison {
     }
 
     /// From each method's Q, if it has one, and its S.
-    pub(super) fn of_standings<'a>(
-        all: impl Iterator<Item = (Option<&'a Standing>, &'a Standing)>,
-    ) -> Self {
+    pub(super) fn of_standings(all: impl Iterator<Item = (Option<Standing>, Standing)>) -> Self {
         let wins: Option<Vec<_>> = all.map(|(q, s)| Some((q?.wins, s.wins))).collect();
         wins.map_or(Self::Unavailable, |wins| Self::of(&wins))
     }
@@ -94,10 +99,13 @@ impl Series {
 }
 
 /// One method's endpoint less another's, with its paired 95% interval.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Lead {
+    #[serde(deserialize_with = "nan_if_null")]
     pub value: f64,
+    #[serde(deserialize_with = "nan_if_null")]
     pub lower: f64,
+    #[serde(deserialize_with = "nan_if_null")]
     pub upper: f64,
 }
 

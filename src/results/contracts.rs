@@ -1,100 +1,164 @@
-//! `contracts.json`, and the plan as JSON. Each key is spelt out here.
+//! `contracts.json`, and the plan as JSON.
 
-use lang::contract::{Contract, Interval, Level, Object, Pilot, Standard, Unit};
+use itertools::Itertools;
+use lang::contract::{Contract, Interval, Level, Object, Unit};
 use lang::plan::Plan;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::FORMAT;
 use super::claim_text::ClaimTexts;
-
-pub(super) fn each_contract<'a>(
-    objects: &[&'a Object],
-) -> impl Iterator<Item = (&'a Object, &'a Contract)> {
-    objects
-        .iter()
-        .flat_map(|&object| object.contracts.iter().map(move |contract| (object, contract)))
-}
+use super::format::FORMAT;
 
 /// What each contract meant in a run, with its pilots as they were resolved.
-pub(crate) fn contracts_json(objects: &[&Object]) -> Value {
-    let mut texts = ClaimTexts::default();
-    let with_source = |(object, own)| {
-        let mut value = contract(object, own);
-        value["source"] = json!(texts.of(own));
-        value
-    };
-    let contracts: Value = each_contract(objects).map(with_source).collect();
-    json!({ "format": FORMAT, "contracts": contracts })
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct ContractsFile {
+    format: u32,
+    pub contracts: Vec<ContractRecord>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct ContractRecord {
+    pub object: String,
+    pub claim: String,
+    pub sentence: Option<String>,
+    pub assumptions: Vec<String>,
+    pub coordinate: String,
+    pub unit: Option<String>,
+    pub pilots: Vec<PilotRecord>,
+    /// The focal set, the gap and the complements are absent while a pilot has no value.
+    pub focal: Option<SetRecord>,
+    pub gap: Option<f64>,
+    pub complements: Option<Vec<ComplementRecord>>,
+    stratum: Option<String>,
+    /// The primary standard's level. Selection has none.
+    pub level: Option<f64>,
+    pub not_applicable: Option<String>,
+    pub standards: Vec<StandardRecord>,
+    /// The claim as its author wrote it. A plan leaves it out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Option<String>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct PilotRecord {
+    pub level: f64,
+    pub of: String,
+    pub value: Option<f64>,
+    pub unit: Option<String>,
+}
+
+/// An unbounded end is written as null.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SetRecord {
+    pub lower: Option<f64>,
+    pub lower_closed: bool,
+    pub upper: Option<f64>,
+    pub upper_closed: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ComplementRecord {
+    pub name: String,
+    pub set: SetRecord,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct StandardRecord {
+    pub name: String,
+    level: Option<f64>,
+    confidence: Option<f64>,
+    pub scale: Option<String>,
+    pub joint: Option<String>,
+    fdr: Option<f64>,
+    pub guarantee: String,
+}
+
+impl ContractsFile {
+    pub fn new(objects: &[&Object]) -> Self {
+        let (mut texts, mut contracts) = (ClaimTexts::default(), vec![]);
+        for object in objects {
+            contracts.extend(object.contracts.iter().map(|contract| ContractRecord {
+                source: Some(texts.of(contract).map(str::to_owned)),
+                ..ContractRecord::new(object, contract)
+            }));
+        }
+        Self { format: FORMAT, contracts }
+    }
 }
 
 pub(crate) fn plan_json(objects: &[Object]) -> Value {
     let object = |object: &Object| {
-        let contracts: Value = object.contracts.iter().map(|own| contract(object, own)).collect();
+        let record = |contract| ContractRecord::new(object, contract);
         json!({
             "object": object.name,
-            "axes": object.schema.axes.iter().map(|axis| axis.name.as_str()).collect::<Value>(),
-            "contracts": contracts,
+            "axes": object.schema.axes.iter().map(|axis| &axis.name).collect_vec(),
+            "contracts": object.contracts.iter().map(record).collect_vec(),
             "waits_for": object.waits_for,
             "plan": object.waits_for.is_empty().then(|| Plan::of_object(object)),
         })
     };
-    json!({ "format": FORMAT, "objects": objects.iter().map(object).collect::<Value>() })
+    json!({ "format": FORMAT, "objects": objects.iter().map(object).collect_vec() })
 }
 
-fn contract(object: &Object, contract: &Contract) -> Value {
-    let complement =
-        |(name, set): &(String, Interval)| json!({ "name": name, "set": interval(set) });
-    let sets = contract.sets.as_ref();
-    json!({
-        "object": object.name,
-        "claim": contract.claim,
-        "sentence": contract.sentence,
-        "assumptions": contract.assumptions,
-        "coordinate": contract.coordinate.span.text(),
-        "unit": unit(&contract.coordinate.unit),
-        "pilots": contract.pilots.iter().map(pilot).collect::<Value>(),
-        "focal": sets.map(|sets| interval(&sets.focal)),
-        "gap": sets.map(|sets| sets.gap),
-        "complements": sets.map(|sets| sets.complements.iter().map(complement).collect::<Value>()),
-        "stratum": contract.stratum.as_ref().map(|(column, _)| column),
-        "level": contract.primary().conformal().map(|own| own.level.value()),
-        "not_applicable": contract.not_applicable,
-        "standards": contract.standards.iter().map(standard).collect::<Value>(),
-    })
+impl ContractRecord {
+    fn new(object: &Object, contract: &Contract) -> Self {
+        let unit = |unit: &Unit| (!unit.is_plain()).then(|| unit.to_string());
+        let pilots = contract.pilots.iter().map(|pilot| PilotRecord {
+            level: pilot.level,
+            of: pilot.of.span.text().to_owned(),
+            value: pilot.value,
+            unit: unit(&pilot.of.unit),
+        });
+        let standards = contract.standards.iter().map(|standard| StandardRecord {
+            name: standard.to_string(),
+            level: standard.conformal().map(|conformal| conformal.level.value()),
+            confidence: standard
+                .conformal()
+                .and_then(|conformal| conformal.confidence.as_ref())
+                .map(Level::value),
+            scale: standard.scale().map(|scale| scale.text.clone()),
+            joint: standard.joint().map(str::to_owned),
+            fdr: standard.fdr().map(Level::value),
+            guarantee: standard.promise(),
+        });
+        let complement = |(name, set): &(String, Interval)| ComplementRecord {
+            name: name.clone(),
+            set: SetRecord::new(set),
+        };
+        let sets = contract.sets.as_ref();
+        Self {
+            object: object.name.clone(),
+            claim: contract.claim.clone(),
+            sentence: contract.sentence.clone(),
+            assumptions: contract.assumptions.clone(),
+            coordinate: contract.coordinate.span.text().to_owned(),
+            unit: unit(&contract.coordinate.unit),
+            pilots: pilots.collect(),
+            focal: sets.map(|sets| SetRecord::new(&sets.focal)),
+            gap: sets.map(|sets| sets.gap),
+            complements: sets.map(|sets| sets.complements.iter().map(complement).collect()),
+            stratum: contract.stratum.as_ref().map(|(column, _)| column.clone()),
+            level: contract.primary().conformal().map(|conformal| conformal.level.value()),
+            not_applicable: contract.not_applicable.clone(),
+            standards: standards.collect(),
+            source: None,
+        }
+    }
 }
 
-fn standard(standard: &Standard) -> Value {
-    let conformal = standard.conformal();
-    json!({
-        "name": standard.to_string(),
-        "level": conformal.map(|own| own.level.value()),
-        "confidence": conformal.and_then(|own| own.confidence.as_ref()).map(Level::value),
-        "scale": standard.scale().map(|scale| &scale.text),
-        "joint": standard.joint(),
-        "fdr": standard.fdr().map(Level::value),
-        "guarantee": standard.promise(),
-    })
-}
+impl SetRecord {
+    fn new(Interval { lower, upper }: &Interval) -> Self {
+        Self {
+            lower: Some(lower.at),
+            lower_closed: lower.closed,
+            upper: Some(upper.at),
+            upper_closed: upper.closed,
+        }
+    }
 
-fn pilot(pilot: &Pilot) -> Value {
-    json!({
-        "level": pilot.level,
-        "of": pilot.of.span.text(),
-        "value": pilot.value,
-        "unit": unit(&pilot.of.unit),
-    })
-}
-
-/// An unbounded end becomes null.
-fn interval(set: &Interval) -> Value {
-    json!({
-        "lower": set.lower.at,
-        "lower_closed": set.lower.closed,
-        "upper": set.upper.at,
-        "upper_closed": set.upper.closed,
-    })
-}
-
-fn unit(unit: &Unit) -> Option<String> {
-    (!unit.is_plain()).then(|| unit.to_string())
+    pub fn ends(&self) -> [f64; 2] {
+        [self.lower.unwrap_or(f64::NEG_INFINITY), self.upper.unwrap_or(f64::INFINITY)]
+    }
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::FORMAT;
+use super::format::FORMAT;
 use crate::evidence::{Calibration, Verdict};
 use crate::trial::{Audited, Trial};
 
@@ -31,7 +31,7 @@ pub(crate) struct Excerpts<T> {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Scores {
+pub(crate) struct CalibrationScores {
     pub stratum: String,
     pub groups: usize,
     pub rank: usize,
@@ -51,12 +51,12 @@ pub(crate) struct Regions {
     /// The evaluation samples of one seed.
     pub samples: usize,
     /// All of them, or some that are evenly spaced in the study's order.
-    pub cases: Vec<Case>,
+    pub cases: Vec<RegionCase>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Case {
-    pub verdict: String,
+pub(crate) struct RegionCase {
+    pub verdict: Verdict,
     pub estimate: Option<f64>,
     pub lower: Option<f64>,
     pub upper: Option<f64>,
@@ -64,7 +64,7 @@ pub(crate) struct Case {
     pub covered: Option<bool>,
 }
 
-pub(crate) fn scores(trials: &[&Trial]) -> Excerpts<Scores> {
+pub(crate) fn scores(trials: &[&Trial]) -> Excerpts<CalibrationScores> {
     let mut strata = vec![];
     for runs in by_method(trials, |trial| trial) {
         let first = *runs[0];
@@ -76,7 +76,7 @@ pub(crate) fn scores(trials: &[&Trial]) -> Excerpts<Scores> {
     }
     let most = share_of_points(strata.len());
     let excerpts = strata.par_iter().map(|&(trial, (stratum, calibration))| {
-        Excerpt::new(trial, Scores::new(stratum, calibration, most))
+        Excerpt::new(trial, CalibrationScores::new(stratum, calibration, most))
     });
     Excerpts { format: FORMAT, excerpts: excerpts.collect() }
 }
@@ -102,6 +102,10 @@ fn by_method<'t, 'a: 't, T>(
     primary().filter_map(|own| runs.remove(&key(own))).collect()
 }
 
+pub(crate) fn run_name(method: &str, seed: Option<u64>) -> String {
+    seed.map_or(method.to_owned(), |seed| format!("{method}, seed {seed}"))
+}
+
 /// How many points each of so many excerpts gets.
 pub(crate) fn share_of_points(excerpts: usize) -> usize {
     (POINTS / excerpts.max(1)).clamp(20, 100)
@@ -114,6 +118,10 @@ pub(crate) fn evenly<T>(items: &[T], most: usize) -> impl Iterator<Item = &T> {
 }
 
 impl<T> Excerpt<T> {
+    pub fn contract(&self) -> (&str, &str) {
+        (&self.object, &self.claim)
+    }
+
     fn new(trial: &Trial, content: T) -> Self {
         Self {
             object: trial.subject.object.name.clone(),
@@ -125,7 +133,7 @@ impl<T> Excerpt<T> {
     }
 }
 
-impl Scores {
+impl CalibrationScores {
     fn new(stratum: &str, calibration: &Calibration, most: usize) -> Self {
         let mut finite = calibration.scores.clone();
         finite.retain(|score| score.is_finite());
@@ -154,8 +162,8 @@ impl Regions {
         let (first, samples) = (runs[0], runs[0].trial.samples());
         let case = |sample| {
             let (ruling, audit) = first.audit(sample);
-            Case {
-                verdict: ruling.verdict.name().to_owned(),
+            RegionCase {
+                verdict: ruling.verdict,
                 estimate: ruling.estimate,
                 lower: ruling.region.map(|region| region.ends[0]),
                 upper: ruling.region.map(|region| region.ends[1]),

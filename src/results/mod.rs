@@ -1,32 +1,28 @@
 //! Results as files and as text. These formats are a promise: columns and keys are only ever added.
+//!
+//! Each JSON file is a type, which the page reads back and the terminal's text is made from. A key
+//! that an earlier release did not write is read as empty.
 
-mod caveats;
 mod claim_text;
-mod contracts;
-mod contrasts;
-pub(crate) mod endpoint;
-mod evidence;
+pub(crate) mod contracts;
+pub(crate) mod controls;
+mod controls_text;
+mod design;
+mod design_text;
 pub(crate) mod excerpts;
-pub(crate) mod finding;
-mod leaderboards;
+mod format;
+pub(crate) mod leaderboards;
 pub(crate) mod rows;
 mod stages;
 mod summary;
 mod tables;
 pub(crate) mod text;
 
-use std::io::{self, Write};
-
-pub(crate) use contracts::{contracts_json, plan_json};
-pub(crate) use leaderboards::leaderboard_json;
-pub(crate) use stages::{each_verdict, radii, registration, verdict_counts};
+pub(crate) use contracts::{ContractsFile, plan_json};
+pub(crate) use controls::ControlsFile;
+pub(crate) use design::{DesignResult, design_json};
+pub(crate) use format::{FORMAT, write_json};
+pub(crate) use leaderboards::LeaderboardFile;
+pub(crate) use stages::{each_verdict, radii, verdict_counts};
 pub(crate) use summary::summary;
 pub(crate) use tables::{audit_csv, calibration_csv, diagnostics_csv, verdicts_csv};
-
-/// The version of the result files.
-pub(crate) const FORMAT: u32 = 1;
-
-pub(crate) fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
-    writeln!(out)
-}

@@ -1,146 +1,162 @@
 //! What `run` prints: the two rankings side by side, the verdicts, and what that comes to.
 
 use common::diagnostic::{count, listing};
-use itertools::Itertools;
 use lang::contract::Object;
 
-use super::evidence::evidence;
-use super::finding::{Picks, q_decimals};
-use super::text::{BOLD, Row, line, row, section, table};
-use super::{caveats, contrasts};
+use super::leaderboards::{not_applicable, records_table, tally_sentence};
+use crate::document::numbers::percent;
+use crate::document::{Document, Part, TextTable, cells};
 use crate::evidence::Verdict;
-use crate::ranking::{Entry, Leaderboard, Standing};
+use crate::ranking::{ContrastLead, ContrastResult, Lead, Leaderboard, RankedMethod, Standing};
 use crate::study::{Budget, Cost};
 
-pub(crate) fn summary(leaderboards: &[Leaderboard], objects: &[&Object]) -> String {
-    let parts = [pilots(objects), not_applicable(objects)].into_iter().flatten();
-    parts
-        .chain(leaderboards.iter().map(leaderboard))
-        .chain(contrasts::records(leaderboards))
-        .join("\n")
+pub(crate) fn summary(boards: &[Leaderboard], objects: &[&Object]) -> Document {
+    let mut document = Document::default();
+    let skipped = not_applicable(objects).into_iter();
+    let skipped = skipped.map(|skipped| vec![skipped.object, skipped.claim, skipped.reason]);
+    let skipped = TextTable::new(&["object", "claim", "reason"], &[], skipped);
+    for (title, table) in [
+        ("Pilots, from the validation references", pilots(objects)),
+        ("Not applicable, and in no denominator", skipped),
+    ] {
+        if !table.rows.is_empty() {
+            document.extend([Part::heading(title), table.into()]);
+        }
+    }
+    boards.iter().for_each(|board| add_leaderboard(&mut document, board));
+    if let Some(table) = records_table(boards) {
+        document.extend([Part::heading("Records"), table.into()]);
+        document.add(Part::finding(tally_sentence(boards)));
+    }
+    document
 }
 
-fn pilots(objects: &[&Object]) -> Option<String> {
-    let mut rows = vec![row(&["object", "claim", "focal set", "from"])];
+fn pilots(objects: &[&Object]) -> TextTable {
+    let mut rows = vec![];
     for object in objects {
         for contract in object.applicable() {
-            let focal = match &contract.sets {
-                Some(sets) => sets.focal.show(&contract.coordinate.unit),
-                None => String::new(),
-            };
+            let focal =
+                contract.sets.as_ref().map(|sets| sets.focal.show(&contract.coordinate.unit));
             // Only a contract's first row names it.
-            let mut names = [object.name.as_str(), &contract.claim, &focal];
+            let mut names = [object.name.as_str(), &contract.claim, &focal.unwrap_or_default()];
             for pilot in &contract.pilots {
                 let Some(value) = pilot.value else { continue };
                 let from = format!("{} = {}", pilot.span.quote(), pilot.of.unit.show(value));
                 let [object, claim, focal] = std::mem::take(&mut names);
-                rows.push(row(&[object, claim, focal, &from]));
+                rows.push(cells![object, claim, focal, from]);
             }
         }
     }
-    section("Pilots, from the validation references", &rows)
+    TextTable::new(&["object", "claim", "focal set", "from"], &[], rows)
 }
 
-fn not_applicable(objects: &[&Object]) -> Option<String> {
-    let mut rows = vec![row(&["object", "claim", "reason"])];
-    for object in objects {
-        for contract in &object.contracts {
-            if let Some(reason) = &contract.not_applicable {
-                rows.push(row(&[&object.name, &contract.claim, reason]));
-            }
-        }
-    }
-    section("Not applicable, and in no denominator", &rows)
+fn add_leaderboard(document: &mut Document, board: &Leaderboard) {
+    let scope = format!(": {}, Q = -{}", count(board.objects.len(), "object"), board.accuracy);
+    document.add(Part::heading_with(format!("{} `{}`", board.kind(), board.name), scope));
+    document.add(rankings(board));
+    document.attach(Part::notes(remarks(board)));
+    document.add(verdicts(board));
+    document.extend(budgets(board).into_iter().chain(outcomes(board)).map(Part::Table));
+    document.add(Part::notes([format!("Evidence: {}.", listing(&board.evidence))]));
+    document.attach(Part::sentences(&board.promises));
+    document.extend(board.contrasts.iter().map(contrast));
+    document.add(Part::Finding(board.finding()));
 }
 
-fn leaderboard(board: &Leaderboard) -> String {
-    let kind = if board.is_secondary { "Secondary leaderboard" } else { "Leaderboard" };
-    let heading = format!(
-        "{BOLD}{kind} `{}`{BOLD:#}: {}, Q = -{}",
-        board.name,
-        count(board.objects.len(), "object"),
-        board.metric.name()
-    );
-    let rankings = rankings(&board.entries);
-    let remarks = remarks(board);
-    let verdicts = verdicts(&board.entries) + &budgets(&board.entries);
-    let finding = Picks::of(board).sentences().join("\n");
-    let evidence = evidence(board) + &board.contrasts.iter().map(contrasts::contrast).join("");
-    format!("{heading}\n\n{rankings}{remarks}\n{verdicts}{evidence}\n{BOLD}{finding}{BOLD:#}\n")
-}
-
-fn rankings(entries: &[Entry]) -> String {
+fn rankings(board: &Leaderboard) -> TextTable {
+    let standing = |Standing { value, lower, upper, rank, wins, .. }, decimals: usize| {
+        let star = if wins { '*' } else { ' ' };
+        cells![
+            format!("{value:.decimals$}{star}"),
+            format!("[{lower:.decimals$}, {upper:.decimals$}]"),
+            rank
+        ]
+    };
+    let rows = board.entries.iter().map(|entry| {
+        let q = entry.q.map_or(cells!["none ", "", ""], |q| standing(q, board.q_decimals()));
+        [cells![entry.method], q, standing(entry.s, 3)].concat()
+    });
     // A value is followed by its star, so the headers of Q and S end in a space.
-    let header =
-        ["method", "accuracy Q ", "95% interval", "rank", "support S ", "95% interval", "rank"];
-    let q_decimals = q_decimals(entries.iter().flat_map(|entry| &entry.q).map(|q| q.value));
-    let mut rows = vec![row(&header)];
-    for entry in entries {
-        let q = match &entry.q {
-            Ok(q) => standing(q, q_decimals),
-            Err(_) => row(&["none ", "", ""]),
-        };
-        rows.push([row(&[&entry.method]), q, standing(&entry.s, 3)].concat());
-    }
-    table(&rows, 1)
-}
-
-fn standing(standing: &Standing, decimals: usize) -> Row {
-    let Standing { value, lower, upper, rank, wins, .. } = *standing;
-    let star = if wins { '*' } else { ' ' };
-    vec![
-        format!("{value:.decimals$}{star}"),
-        format!("[{lower:.decimals$}, {upper:.decimals$}]"),
-        rank.to_string(),
-    ]
+    let header = ["accuracy Q ", "95% interval", "rank", "support S ", "95% interval", "rank"];
+    TextTable::new(&["method"], &header, rows)
 }
 
 /// The lines under the rankings.
-fn remarks(board: &Leaderboard) -> String {
-    let entries = &board.entries;
+fn remarks(board: &Leaderboard) -> Vec<String> {
     let key = "* in the winner set: no other method is clearly ahead. Intervals are simultaneous.";
     let mut remarks = vec![key.to_owned()];
-    let is_degenerate =
-        |entry: &&Entry| entry.s.degenerate || entry.q.as_ref().is_ok_and(|q| q.degenerate);
-    let degenerate = listing(entries.iter().filter(is_degenerate).map(|entry| &entry.method));
+    let degenerate = listing(board.degenerate_methods());
     if !degenerate.is_empty() {
         remarks.push(format!(
             "An interval of no width ({degenerate}) means that all groups agree, \
              not that the value is certain."
         ));
     }
-    for entry in entries {
-        if let Err(reason) = &entry.q {
-            remarks.push(format!("{} has no Q: {reason}.", entry.method));
-        }
-    }
-    remarks.extend(caveats::resampling(board));
-    remarks.iter().map(|remark| line(remark)).collect()
+    remarks.extend(board.missing_q().chain(board.resampling_note.clone()));
+    remarks
 }
 
-fn verdicts(entries: &[Entry]) -> String {
-    let names = Verdict::ALL.map(Verdict::name);
-    let mut rows = vec![[row(&["method"]), row(&names), row(&["covered", "wrong way"])].concat()];
-    for Entry { method, tally, .. } in entries {
-        let percent = |rate: f64| format!("{:.1}%", 100.0 * rate);
-        let covered = tally.covered.rate().map_or("-".to_owned(), percent);
-        let mut cells = vec![method.clone()];
-        cells.extend(tally.verdicts.map(|count| count.to_string()));
-        cells.extend([covered, percent(tally.rate(tally.wrong_direction))]);
-        rows.push(cells);
-    }
-    table(&rows, 1)
+fn verdicts(board: &Leaderboard) -> TextTable {
+    let rows = board.entries.iter().map(|RankedMethod { method, tally, .. }| {
+        let rates =
+            [tally.coverage.map_or("-".to_owned(), percent), percent(tally.wrong_direction_rate)];
+        cells![method; tally.counts(); rates]
+    });
+    let header = [&Verdict::ALL.map(Verdict::name)[..], &["covered", "wrong way"]].concat();
+    TextTable::new(&["method"], &header, rows)
 }
 
 /// Nothing, unless some method declares a budget.
-fn budgets(entries: &[Entry]) -> String {
-    if entries.iter().all(|entry| entry.budget.declared().next().is_none()) {
-        return String::new();
+fn budgets(board: &Leaderboard) -> Option<TextTable> {
+    let shown = |cost: Option<&Cost>| cost.map_or("unknown".to_owned(), Cost::to_string);
+    let rows =
+        board.entries.iter().map(|entry| cells![entry.method; entry.budget.costs().map(shown)]);
+    let is_declared = board.entries.iter().any(|entry| entry.budget.declared().next().is_some());
+    is_declared.then(|| TextTable::new(&["budget"], &Budget::PARTS, rows))
+}
+
+/// How the joint regions, the selections and the native regions fared, if there are any.
+fn outcomes(board: &Leaderboard) -> impl Iterator<Item = TextTable> {
+    let (mut joint, mut selected, mut gains) = (vec![], vec![], vec![]);
+    for RankedMethod { method, tally, .. } in &board.entries {
+        joint.extend(tally.joint_coverage.map(|rate| cells![method, percent(rate)]));
+        selected.extend(
+            tally.selection.map(|found| cells![method, found.supported_groups, found.wrong_groups]),
+        );
+        gains.extend(tally.native_gain.map(|gain| cells![method; signed(gain, 3)]));
     }
-    let mut rows = vec![[row(&["budget"]), row(&Budget::PARTS)].concat()];
-    for entry in entries {
-        let costs = entry.budget.costs().map(|cost| cost.map_or("unknown".into(), Cost::to_string));
-        rows.push([&[entry.method.clone()][..], &costs].concat());
-    }
-    format!("\n{}", table(&rows, 1))
+    let tables = [
+        TextTable::new(&["method"], &["jointly covered"], joint),
+        TextTable::new(&["method"], &["supported groups", "wrong among them"], selected),
+        TextTable::new(
+            &["method"],
+            &["correct verdicts gained over the wrapper", "95% interval"],
+            gains,
+        ),
+    ];
+    tables.into_iter().filter(|table| !table.rows.is_empty())
+}
+
+/// A lead's value, and its interval.
+fn signed(Lead { value, lower, upper }: Lead, decimals: usize) -> [String; 2] {
+    [format!("{value:+.decimals$}"), format!("[{lower:+.decimals$}, {upper:+.decimals$}]")]
+}
+
+fn contrast(contrast: &ContrastResult) -> Part {
+    let ContrastResult { methods: [first, second], q_band, least_s, .. } = contrast;
+    let show = |ContrastLead { lead, reading }: &ContrastLead, decimals| {
+        format!("{}: {reading}", signed(*lead, decimals).join(" "))
+    };
+    let decimals = (2.0 - q_band.log10().floor()).clamp(3.0, 12.0) as usize;
+    let q = match &contrast.delta_q {
+        Some(lead) => format!("{}, for a band of ±{q_band}", show(lead, decimals)),
+        None => "none, since a method has no Q".to_owned(),
+    };
+    let (s, recalibrated) = (show(&contrast.delta_s, 3), show(&contrast.delta_s_recalibrated, 3));
+    Part::notes([
+        format!("{first} minus {second}, with paired 95% intervals:"),
+        format!("  ΔQ = {q}"),
+        format!("  ΔS = {s}, if {least_s} is the least that matters"),
+        format!("  ΔS = {recalibrated}, allowing for the luck of calibration"),
+    ])
 }

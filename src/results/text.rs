@@ -8,11 +8,6 @@ pub(crate) const BOLD: Style = Style::new().bold();
 
 pub(crate) type Row = Vec<String>;
 
-/// A table of words under a title, unless it has only its header.
-pub(crate) fn section(title: &str, rows: &[Row]) -> Option<String> {
-    (rows.len() > 1).then(|| format!("{BOLD}{title}{BOLD:#}\n\n{}", table(rows, rows[0].len())))
-}
-
 /// The first `left` columns are aligned left, and the rest right.
 pub(crate) fn table(rows: &[Row], left: usize) -> String {
     let widest = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();

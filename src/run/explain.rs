@@ -14,9 +14,9 @@ use super::opening::{self, Prepared};
 use super::spreads::Members;
 use super::truth::Truth;
 use super::{Progress, Workshop, artifacts, sheets};
+use crate::document::{Document, Part, Report};
 use crate::evidence::Sample;
-use crate::explain::{self, Drawing, Evidence};
-use crate::results;
+use crate::explain::{self, DrawingRequest, Evidence};
 use crate::study::{Role, Run, Study, Subject};
 
 /// Which verdict is asked about. A part may be absent where there is one choice.
@@ -58,7 +58,7 @@ pub(crate) fn explain(
     };
     let evidence = measured.as_ref().map_or(vec![], |measured| topic.evidence(measured));
     let svg = diagnostics.keep(question.with_drawing.then(|| topic.draw(&evidence)).transpose())?;
-    let text = results::registration(&lock.registration) + "\n" + &topic.words(&evidence);
+    let text = lock.registration.document().then(topic.words(&evidence)).to_terminal();
     Ok(Answer { text, svg })
 }
 
@@ -165,15 +165,15 @@ impl<'a> Topic<'a> {
             .collect()
     }
 
-    fn words(&self, evidence: &[Evidence]) -> String {
+    fn words(&self, evidence: &[Evidence]) -> Document {
         let mut parts = vec![explain::introduction(&self.title(), self.contract)];
         match (self.judged(), evidence) {
             (Some((Role::Evaluation, sample)), [one]) => parts.push(explain::in_full(one, sample)),
             (Some((Role::Evaluation, sample)), _) => {
                 parts.extend(evidence.iter().map(|own| explain::in_brief(own, sample)));
-                parts.push(
-                    "Each seed is calibrated apart. Name one with `--seed` for more.\n".into(),
-                );
+                parts.push(Document::from_iter([Part::Line(
+                    "Each seed is calibrated apart. Name one with `--seed` for more.".into(),
+                )]));
             }
             (judged, _) => {
                 parts.push(explain::no_verdict(self.id(), self.listed.map(|(role, _)| role)));
@@ -182,7 +182,7 @@ impl<'a> Topic<'a> {
                 }
             }
         }
-        parts.join("\n")
+        parts.into_iter().sum()
     }
 
     fn draw(&self, evidence: &[Evidence]) -> Result<String, Diagnostic> {
@@ -191,7 +191,7 @@ impl<'a> Topic<'a> {
             _ => "It is no evaluation sample, so it has no verdict.".to_owned(),
         };
         let drawn = artifacts::open(self.subject, self.runs[0]).and_then(|prediction| {
-            explain::draw(&Drawing {
+            explain::draw(&DrawingRequest {
                 title: self.title().replace('`', ""),
                 captions: self.contract.sentence.iter().cloned().chain([verdict]).collect(),
                 schema: &self.subject.object.schema,

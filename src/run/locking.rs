@@ -7,9 +7,9 @@ use common::diagnostic::{Diagnostic, Diagnostics, Reported, count, sentence};
 use itertools::Itertools;
 
 use super::{Progress, Workshop, pilots};
+use crate::document::Report;
 use crate::folder::PROTOCOL;
 use crate::protocol::{Amendment, Drift, Lock, Protocol};
-use crate::results;
 use crate::study::Study;
 
 /// Writes the study's lock, and returns what to print. Of all the arrays it reads only the grid,
@@ -37,7 +37,7 @@ pub(crate) fn freeze(
         (Some(earlier), None) => {
             refuse_drift(path, &protocol, &earlier, diagnostics)?;
             progress.say(&format!("The study is as {} froze it.", target.display()));
-            return Ok(results::registration(&earlier.registration));
+            return Ok(earlier.registration.document().to_terminal());
         }
         (Some(earlier), Some(reason)) => {
             diagnostics.keep(amend(earlier, protocol, reason, &target))?
@@ -46,7 +46,7 @@ pub(crate) fn freeze(
     diagnostics.keep(write(&target, &lock.text))?;
     progress.tell(diagnostics);
     progress.say(&account(&study, &target));
-    Ok(results::registration(&lock.registration))
+    Ok(lock.registration.document().to_terminal())
 }
 
 fn amend(earlier: Lock, protocol: Protocol, reason: &str, path: &Path) -> Result<Lock, Diagnostic> {

@@ -6,7 +6,7 @@ use common::diagnostic::{Diagnostic, Diagnostics, Reported, count};
 use itertools::Itertools;
 
 use crate::folder::{FIGURES, Folder, Stage, Way};
-use crate::page::{self, Files, Page};
+use crate::page::{self, Page, ResultFiles};
 use crate::protocol::Registration;
 
 pub(super) const PAGE: &str = "report.html";
@@ -47,7 +47,7 @@ pub(super) fn write_page(
     let standing = folder.standing(registration);
     let warnings = standing.iter().flat_map(|stage| &stage.warnings).unique().cloned().collect();
     let mut rests_on = vec![];
-    let files = Files::read(registration.clone(), warnings, |name| {
+    let files = ResultFiles::read(registration.clone(), warnings, |name| {
         let stage = standing.iter().find(|stage| stage.outputs.contains_key(name))?;
         folder.unaltered(stage, name).inspect(|_| rests_on.push(name))
     })?;

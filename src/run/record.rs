@@ -67,7 +67,7 @@ impl<'a> Record<'a> {
         let references = &[Role::Fit, Role::Validation, Role::Calibration];
         self.begin("calibrate", Roles { references, artifacts: &[Role::Calibration] }, &[]);
         let (seal, contracts) =
-            (Seal::new(self.study, measured), results::contracts_json(&self.study.objects()));
+            (Seal::new(self.study, measured), results::ContractsFile::new(&self.study.objects()));
         self.folder.write(PROTOCOL, |out| out.write_all(self.lock.text.as_bytes()))?;
         self.folder.write(SEAL, |out| Ok(serde_json::to_writer(out, &seal)?))?;
         self.folder.write("contracts.json", |out| results::write_json(out, &contracts))?;
@@ -108,7 +108,7 @@ impl<'a> Record<'a> {
         let roles = Roles { references: &Role::ALL, artifacts: &[Role::Evaluation] };
         self.begin("audit", roles, &[PROTOCOL, SEAL, VERDICTS]);
         self.is_audited = true;
-        let boards = results::leaderboard_json(
+        let boards = results::LeaderboardFile::new(
             &results.leaderboards,
             &self.study.objects(),
             self.study.bootstrap,
@@ -133,7 +133,7 @@ impl<'a> Record<'a> {
         stage: &str,
         roles: Roles,
         results: &Results,
-        document: &serde_json::Value,
+        document: &impl serde::Serialize,
     ) -> Result<(), Diagnostic> {
         let audit = digest::of_written(io::sink(), |out| results::audit_csv(out, &results.audited));
         let basis =

@@ -4,6 +4,7 @@ use common::diagnostic::Diagnostic;
 use engine::{BenchmarkMetrics, Measured};
 
 use super::measuring;
+use crate::document::Report;
 use crate::protocol::Certificate;
 use crate::ranking::{self, Leaderboard};
 use crate::study::{Study, Subject};
@@ -41,7 +42,7 @@ impl<'a> Results<'a> {
 
     pub fn summary(&self, lock: &Certificate) -> String {
         let findings = results::summary(&self.leaderboards, &self.study.objects());
-        format!("{}\n{findings}", results::registration(&lock.registration))
+        lock.registration.document().then(findings).to_terminal()
     }
 }
 

@@ -9,6 +9,7 @@ use super::record::{self, Record, VERDICTS};
 use super::results::{Results, trials};
 use super::sealed::{self, References, Sealed};
 use super::{Request, Workshop, estimates, measuring, standing, witnesses};
+use crate::document::Report;
 use crate::folder::{Folder, Way};
 use crate::results;
 use crate::study::Role;
@@ -37,7 +38,7 @@ pub(crate) fn calibrate(
     diagnostics.keep(record.calibration(&measured, &trials))?;
     record.warnings(&minutes, diagnostics);
     record.commit(diagnostics)?;
-    Ok(results::registration(&lock.registration) + "\n" + &results::radii(&trials))
+    Ok(lock.registration.document().then(results::radii(&trials)).to_terminal())
 }
 
 /// Judges the evaluation samples from the seal. No reference is opened.
@@ -66,7 +67,7 @@ pub(crate) fn verdict(
     diagnostics.keep(record.verdicts(&trials))?;
     record.warnings(&minutes, diagnostics);
     record.commit(diagnostics)?;
-    Ok(results::registration(&sealed.lock.registration) + "\n" + &results::verdict_counts(&trials))
+    Ok(sealed.lock.registration.document().then(results::verdict_counts(&trials)).to_terminal())
 }
 
 /// Joins the evaluation references to verdicts that stand already.

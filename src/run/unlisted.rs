@@ -12,6 +12,7 @@ use super::results::trials_of;
 use super::sealed::{self, References, Sealed};
 use super::{Request, artifacts, estimates};
 use crate::data::{Catalogue, FileSet, SampleList, verify_inputs_grid};
+use crate::document::Report;
 use crate::folder::Way;
 use crate::results;
 use crate::study::{Role, Run, Samples, Study, Subject};
@@ -76,8 +77,12 @@ pub(crate) fn verdict(
     let path =
         diagnostics.keep(record.new_verdicts(&subject, unlisted.inputs.as_deref(), &trials))?;
     record.commit(diagnostics)?;
-    let registration = results::registration(&sealed.lock.registration);
-    Ok(format!("{registration}\n{}", results::each_verdict(&trials, &path)))
+    Ok(sealed
+        .lock
+        .registration
+        .document()
+        .then(results::each_verdict(&trials, &path))
+        .to_terminal())
 }
 
 /// A region that covers a whole group covers one sample too. But selection compares a group's

@@ -5,7 +5,7 @@ use std::fmt;
 use common::diagnostic::decimal;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Budget {
     train: Option<Cost>,

@@ -27,7 +27,7 @@ pub(super) struct Loss {
 pub(super) fn most_accurate(study: &Study, scope: &Scope, board: &Leaderboard) -> Option<usize> {
     let q = |&method: &usize| {
         let entry = board.entries.iter().find(|own| own.method == study.methods[method].name)?;
-        Some((method, entry.q.as_ref().ok()?.value))
+        Some((method, entry.q?.value))
     };
     scope.methods.iter().filter_map(q).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(method, _)| method)
 }

@@ -13,30 +13,31 @@ use crate::document::template::fill;
 
 #[derive(Serialize)]
 pub(crate) struct Drawing {
-    /// For those who cannot see it.
+    /// What a screen reader says in its place.
     title: String,
     pub width: f64,
     pub height: f64,
-    /// Its own, and then those of the drawings placed in it.
+    /// The first is drawn on. Each of the others is a drawing that was placed in this one.
     layers: Vec<Layer>,
+    has_patterns: bool,
 }
 
 #[derive(Clone, Default, Serialize)]
 struct Layer {
     shift: Option<String>,
-    shapes: Vec<Shape>,
-    labels: Vec<Label>,
+    shapes: Vec<InkedPath>,
+    labels: Vec<TextLabel>,
 }
 
 #[derive(Clone, Serialize)]
-struct Shape {
+struct InkedPath {
     path: String,
     #[serde(flatten)]
     ink: Ink,
 }
 
 #[derive(Clone, Serialize)]
-struct Label {
+struct TextLabel {
     x: i32,
     y: i32,
     text: String,
@@ -46,15 +47,21 @@ struct Label {
 
 #[derive(Clone, Copy, Serialize)]
 pub(crate) struct Font {
-    pub colour: &'static str,
+    colour: &'static str,
     anchor: Option<&'static str>,
     is_bold: bool,
+    size: Option<u8>,
+    is_upright: bool,
 }
 
 impl Font {
-    pub const PLAIN: Self = Self { colour: ink::BLACK, anchor: None, is_bold: false };
+    pub const PLAIN: Self =
+        Self { colour: ink::BLACK, anchor: None, is_bold: false, size: None, is_upright: false };
     pub const BOLD: Self = Self { is_bold: true, ..Self::PLAIN };
+    pub const HEADING: Self = Self { size: Some(14), ..Self::BOLD };
     pub const QUIET: Self = Self { colour: ink::GREY, ..Self::PLAIN };
+    /// Centred, and read from below.
+    pub const UPRIGHT: Self = Self { is_upright: true, anchor: Some("middle"), ..Self::QUIET };
 
     pub fn coloured(self, colour: &'static str) -> Self {
         Self { colour, ..self }
@@ -71,24 +78,38 @@ impl Font {
 
 impl Drawing {
     pub fn new(title: &str, width: f64) -> Self {
-        Self { title: title.to_owned(), width, height: 0.0, layers: vec![Layer::default()] }
+        Self {
+            title: title.to_owned(),
+            width,
+            height: 0.0,
+            layers: vec![Layer::default()],
+            has_patterns: false,
+        }
     }
 
     pub fn down_to(self, height: f64) -> Self {
         Self { height: height.ceil(), ..self }
     }
 
+    /// With white behind it, as a file of its own needs.
+    pub fn on_paper(mut self) -> Self {
+        self.shape(SvgPath::default().rectangle([0.0, self.width], [0.0, self.height]), ink::PAPER);
+        self.layers[0].shapes.rotate_right(1);
+        self
+    }
+
     pub fn shape(&mut self, path: &SvgPath, ink: Ink) {
         if !path.0.is_empty() {
-            self.layers[0].shapes.push(Shape { path: path.0.clone(), ink });
+            self.has_patterns |= ink.is_pattern();
+            self.layers[0].shapes.push(InkedPath { path: path.0.clone(), ink });
         }
     }
 
-    /// `y` is its baseline.
+    /// `y` is the label's baseline.
     pub fn label(&mut self, [x, y]: [f64; 2], text: &str, font: Font) {
         if !text.is_empty() {
             let (x, y) = (x.round() as i32, y.round() as i32);
-            self.layers[0].labels.push(Label { x, y, text: text.to_owned(), font });
+            self.layers[0].labels.push(TextLabel { x, y, text: text.to_owned(), font });
         }
     }
 
@@ -102,8 +123,20 @@ impl Drawing {
         bottom
     }
 
+    /// Adds lines of any number under all that is drawn, and makes the drawing higher by them.
+    pub fn append_text(&mut self, margin: f64, text: &str, font: Font) {
+        let zoom = font.size.map_or(1.0, |size| f64::from(size) / text::SIZE);
+        for line in text::wrap_sentences(text, (self.width - 2.0 * margin) / zoom) {
+            self.height += zoom * (LINE + 2.0);
+            self.label([margin, self.height], &line, font);
+        }
+        self.height += 3.0;
+    }
+
     pub fn to_svg(&self) -> String {
-        printable(&fill("drawing.svg", context! { drawing => Serde(self) })) + "\n"
+        let svg = printable(&fill("drawing.svg", context! { drawing => Serde(self) }));
+        // XML has no way to write these two, escaped or not.
+        svg.replace(['\u{fffe}', '\u{ffff}'], " ") + "\n"
     }
 
     pub fn place(&mut self, [x, y]: [f64; 2], other: &Drawing) {
@@ -116,7 +149,7 @@ impl Drawing {
 pub(crate) struct SvgPath(String);
 
 impl SvgPath {
-    /// To a tenth of a pixel.
+    /// Writes the numbers to a tenth of a pixel.
     fn step(&mut self, command: char, numbers: &[f64]) -> &mut Self {
         self.0.push(command);
         for (place, number) in numbers.iter().enumerate() {
@@ -148,7 +181,12 @@ impl SvgPath {
         self.step('H', &[left]).step('Z', &[])
     }
 
-    /// It shows only in an ink with round ends.
+    /// Goes on from where the last mark ended.
+    pub fn line_to(&mut self, to: [f64; 2]) -> &mut Self {
+        self.step('L', &to)
+    }
+
+    /// A dot shows only in an ink with round ends.
     pub fn dot(&mut self, at: [f64; 2]) -> &mut Self {
         self.step('M', &at).step('h', &[0.1])
     }

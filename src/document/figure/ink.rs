@@ -14,16 +14,26 @@ pub(crate) struct Ink {
     fill: &'static str,
     line: Option<&'static str>,
     weight: f64,
-    /// With round ends, a line of no length is a dot.
-    is_round: bool,
+    attributes: &'static str,
 }
 
-const fn fill(fill: &'static str) -> Ink {
-    Ink { fill, line: None, weight: 0.0, is_round: false }
+impl Ink {
+    /// With more attributes of an SVG path, which are written as they are.
+    pub const fn with(self, attributes: &'static str) -> Self {
+        Self { attributes, ..self }
+    }
+
+    pub(super) fn is_pattern(self) -> bool {
+        self.fill.starts_with("url(")
+    }
+}
+
+pub(crate) const fn fill(fill: &'static str) -> Ink {
+    Ink { fill, line: None, weight: 0.0, attributes: "" }
 }
 
 pub(crate) const fn line(colour: &'static str, weight: f64) -> Ink {
-    Ink { fill: "none", line: Some(colour), weight, is_round: false }
+    Ink { fill: "none", line: Some(colour), weight, attributes: "" }
 }
 
 pub(crate) const PAPER: Ink = fill(WHITE);
@@ -34,13 +44,16 @@ pub(crate) const WINNER_LINK: Ink = line(BLUE, 2.0);
 pub(crate) const INTERVAL: Ink = line(BLACK, 1.5);
 pub(crate) const FOCAL: Ink = fill("#dcecf7");
 pub(crate) const COMPLEMENT: Ink = fill("#fdf0d9");
-pub(crate) const TRUTH: Ink = Ink { is_round: true, ..line(BLACK, 2.6) };
+pub(crate) const TRUTH: Ink = line(BLACK, 2.6).with(r#"stroke-linecap="round""#);
 pub(crate) const MISS: Ink = line(BLACK, 1.4);
 pub(crate) const HOLLOW: Ink = Ink { fill: WHITE, ..line(BLACK, 1.2) };
 pub(crate) const SOLID: Ink = Ink { fill: BLUE, ..line(WHITE, 0.8) };
 pub(crate) const TICK: Ink = line("#8c8c8c", 1.0);
 pub(crate) const REFERENCE: Ink = line("#d55e00", 1.5);
 pub(crate) const BAND: Ink = fill("#e9e9e9");
+/// These two are patterns that the template defines.
+pub(crate) const MASKED: Ink = fill("url(#masked)").with(r#"class="masked""#);
+pub(crate) const NOT_FINITE: Ink = fill("url(#not_finite)").with(r#"class="not_finite""#);
 
 /// Five fills, each with the colour of text on it.
 pub(crate) const SHARES: [(Ink, &str); 5] = [

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::drawing::{Drawing, Font, SvgPath};
-use super::ink::{self, Ink};
+use super::ink::Ink;
 use super::text;
 
 /// The width of a panel, and that of two side by side, in pixels.
@@ -12,7 +12,7 @@ const WIDE: f64 = 720.0;
 
 #[derive(Serialize)]
 pub(crate) struct Figure {
-    /// Given by the document that it is added to.
+    /// The document numbers its figures as they are added.
     pub number: usize,
     pub kind: &'static str,
     caption: String,
@@ -37,7 +37,7 @@ impl Figure {
         Self { number: 0, kind, caption: caption.into(), panels, wide: None, key: vec![] }
     }
 
-    /// `draw` takes a width.
+    /// A figure that is drawn once for a telephone and once for a wide screen.
     pub fn at_both_widths(
         kind: &'static str,
         draw: impl Fn(f64) -> Drawing,
@@ -80,8 +80,7 @@ impl Figure {
             }
             top += height + MARGIN / 2.0;
         }
-        let mut whole = Drawing::new(&self.caption, width + 2.0 * MARGIN).down_to(top);
-        whole.shape(SvgPath::default().rectangle([0.0, whole.width], [0.0, top]), ink::PAPER);
+        let mut whole = Drawing::new(&self.caption, width + 2.0 * MARGIN).down_to(top).on_paper();
         placed.into_iter().for_each(|(corner, drawing)| whole.place(corner, drawing));
         whole
     }

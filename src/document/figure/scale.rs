@@ -25,14 +25,24 @@ pub(crate) fn extent(values: impl IntoIterator<Item = f64>) -> Option<[f64; 2]> 
 impl PixelScale {
     /// Holds all the values, with a little room at both ends.
     pub fn around(values: impl IntoIterator<Item = f64>, pixels: [f64; 2]) -> Self {
+        Self::with_room(values, 0.04).over(pixels)
+    }
+
+    /// Holds all the values, and reaches beyond each end by a share of their span. It has some
+    /// width even if they are all the same. Its pixels run from 0 to 1.
+    pub fn with_room(values: impl IntoIterator<Item = f64>, share: f64) -> Self {
         let [low, high] = extent(values).unwrap_or([0.0, 1.0]);
         let size = low.abs().max(high.abs());
         let room = match high - low {
             _ if size < 1.0 / LARGEST => 1.0,
             span if span <= 1e-12 * size => 0.1 * size,
-            span => 0.04 * span,
+            span => share * span,
         };
-        Self { values: [low - room, high + room], pixels }
+        Self { values: [low - room, high + room], pixels: [0.0, 1.0] }
+    }
+
+    pub fn over(self, pixels: [f64; 2]) -> Self {
+        Self { pixels, ..self }
     }
 
     /// A value beyond an end is put at that end.
@@ -46,7 +56,7 @@ impl PixelScale {
     }
 
     /// The pixel and the label of at most `most` multiples of 1, 2 or 5 times a power of ten.
-    pub fn ticks(&self, most: usize) -> Vec<(f64, String)> {
+    fn ticks(&self, most: usize) -> Vec<(f64, String)> {
         let [low, high] = self.values;
         let multiples = |step: f64| (low / step).ceil() as i64..(high / step).floor() as i64 + 1;
         let least = ((high - low) / most as f64).log10().floor() as i32;
@@ -63,6 +73,19 @@ impl PixelScale {
         };
         let values = multiples(step).map(|multiple| multiple as f64 * step);
         values.map(|value| (self.at(value), typeset(&label(value)))).collect()
+    }
+
+    /// The room that the labels of a vertical axis take to its left.
+    pub fn gutter(&self, ticks: usize) -> f64 {
+        8.0 + self.ticks(ticks).iter().map(|(_, label)| text::width(label)).fold(0.0, f64::max)
+    }
+
+    /// Labels a vertical axis at `x`, and adds its ticks to `axis`.
+    pub fn draw_up(&self, drawing: &mut Drawing, x: f64, ticks: usize, axis: &mut SvgPath) {
+        for (y, label) in self.ticks(ticks) {
+            axis.line([x - 3.0, y], [x, y]);
+            drawing.label([x - 6.0, y + 4.0], &label, Font::QUIET.flush_right());
+        }
     }
 
     /// Draws it as a horizontal axis, with a title and as many ticks as have room for their labels.

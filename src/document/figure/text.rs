@@ -1,10 +1,9 @@
 //! Makes text fit without a font at hand, by widths that are a little more than Helvetica's.
 
 pub(crate) const LINE: f64 = 15.0;
-const SIZE: f64 = 12.0;
-const MOST_LINES: usize = 3;
+pub(super) const SIZE: f64 = 12.0;
 
-/// In pixels. It holds for bold type too.
+/// The width of a text in pixels, in plain or in bold type.
 pub(crate) fn width(text: &str) -> f64 {
     text.chars().map(advance).sum()
 }
@@ -30,18 +29,33 @@ fn fitting(text: &str, room: f64) -> usize {
     text.char_indices().find(overflows).map_or(text.len(), |(at, _)| at)
 }
 
-/// A few lines. What is still too long loses its middle, since names tend to differ at their ends.
-pub(crate) fn wrap(text: &str, room: f64) -> Vec<String> {
+/// A name in a few lines. One that is still too long loses its middle, since names tend to differ
+/// at their ends.
+pub(crate) fn wrap(name: &str, room: f64) -> Vec<String> {
+    break_lines(name, room, 3, &[' ', '-', '_', '/'])
+}
+
+/// Breaks only at spaces, so that a number keeps its sign.
+pub(super) fn wrap_sentences(text: &str, room: f64) -> Vec<String> {
+    break_lines(text, room, usize::MAX, &[' '])
+}
+
+/// As much of a name's end as fits in one line.
+pub(crate) fn shortened(name: &str, room: f64) -> String {
+    break_lines(name, room, 1, &[]).concat()
+}
+
+fn break_lines(text: &str, room: f64, most_lines: usize, breaks: &[char]) -> Vec<String> {
     let (mut lines, mut rest) = (vec![], text.trim());
     while fitting(rest, room) < rest.len() {
-        if lines.len() + 1 == MOST_LINES {
+        if lines.len() + 1 == most_lines {
             let backwards: String = rest.chars().rev().collect();
             let kept = fitting(&backwards, room - advance('…'));
             lines.push(format!("…{}", &rest[rest.len() - kept..]));
             return lines;
         }
         let most = fitting(rest, room);
-        let gap = rest[..most].rfind([' ', '-', '_', '/']).filter(|&at| at > most / 3);
+        let gap = rest[..most].rfind(breaks).filter(|&at| at > most / 3);
         let (line, after) = rest.split_at(gap.map_or(most, |at| at + 1));
         lines.push(line.trim_end().to_owned());
         rest = after.trim_start();

@@ -5,15 +5,27 @@ use std::ops::Range;
 use common::ReadError;
 use engine::{Source, read_array};
 use itertools::{Itertools, iproduct};
-use lang::contract::{Axis, GridTable};
+use lang::contract::{Axis, Contract, GridTable, Schema};
 use lang::plan::Footprint;
 use ndarray::{Array2, ArrayD};
 
-use super::{Drawing, Slice};
+use super::slice::Slice;
 
 /// Along each axis of a map, and along a curve.
 const MOST_BLOCKS: usize = 128;
 const MOST_POINTS: usize = 1024;
+
+/// What is to be drawn.
+pub(crate) struct DrawingRequest<'a> {
+    pub title: String,
+    /// Paragraphs under the title.
+    pub captions: Vec<String>,
+    pub schema: &'a Schema,
+    pub contract: &'a Contract,
+    pub sample: usize,
+    pub prediction: &'a dyn Source,
+    pub reference: &'a dyn Source,
+}
 
 pub(super) struct Picture {
     pub slice: Slice,
@@ -51,8 +63,12 @@ impl Cell {
 }
 
 impl Picture {
-    pub fn read(drawing: &Drawing, footprint: &Footprint, slice: Slice) -> Result<Self, ReadError> {
-        let whole = cells(drawing, footprint, &slice)?;
+    pub fn read(
+        request: &DrawingRequest,
+        footprint: &Footprint,
+        slice: Slice,
+    ) -> Result<Self, ReadError> {
+        let whole = cells(request, footprint, &slice)?;
         let most = if slice.shown.len() == 1 { MOST_POINTS } else { MOST_BLOCKS };
         let strides = whole.shape().iter().map(|len| len.div_ceil(most)).collect_vec();
         let blocks = |side: usize| blocks(0..whole.shape()[side], strides[side]);
@@ -64,7 +80,7 @@ impl Picture {
             Cell { is_read, ..kept.expect("no block is empty") }
         });
         let edges = slice.shown.iter().zip(&strides).map(|(&axis, &stride)| {
-            edges(&drawing.schema.axes[axis], slice.region[axis].clone(), stride)
+            edges(&request.schema.axes[axis], slice.region[axis].clone(), stride)
         });
         let (edges, strides) = (edges.collect(), strides[..slice.shown.len()].to_vec());
         Ok(Self { slice, cells, edges, strides })
@@ -77,15 +93,15 @@ impl Picture {
 }
 
 fn cells(
-    drawing: &Drawing,
+    request: &DrawingRequest,
     footprint: &Footprint,
     slice: &Slice,
 ) -> Result<Array2<Cell>, ReadError> {
-    let (schema, Slice { field, shown, region, .. }) = (drawing.schema, slice);
-    let read = |source: &dyn Source| read_array(source, *field, drawing.sample, region, shown);
-    let prediction = read(drawing.prediction)
+    let (schema, Slice { field, shown, region, .. }) = (request.schema, slice);
+    let read = |source: &dyn Source| read_array(source, *field, request.sample, region, shown);
+    let prediction = read(request.prediction)
         .map_err(|fault| format!("the prediction cannot be read: {fault}"))?;
-    let reference = read(drawing.reference)
+    let reference = read(request.reference)
         .map_err(|fault| format!("the reference cannot be read: {fault}"))?;
     let extent = schema.extent(schema.fields[*field].axes.iter().copied());
     let crop = |mask: GridTable, axis: usize| mask.pick(axis, &region[axis].clone().collect_vec());

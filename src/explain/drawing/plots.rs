@@ -1,74 +1,109 @@
 //! One field's row of the drawing: three maps, or two panels of curves.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
 use lang::contract::{Schema, Unit};
 
-use super::canvas::{Anchor, Canvas, Ink, MARGIN, WIDTH, line, rectangle, width_of};
-use super::colour::{ERRORS, Palette, SHADES, VALUES, shade};
-use super::panel::Panel;
 use super::picture::{Cell, Picture};
-use super::scale::Scale;
+use super::tiles::Tiles;
+use crate::document::figure::ink::{self, Ink};
+use crate::document::figure::{Drawing, Font, KeyMark, PixelScale, SvgPath, text};
+use crate::document::numbers::with_unit;
 
-type Value = fn(&Cell) -> f64;
-
-const PREDICTION: Value = |cell| cell.prediction;
-const REFERENCE: Value = |cell| cell.reference;
-const ERROR: Value = Cell::error;
-const ERROR_TITLE: &str = "Error: prediction − reference";
-
-/// Between panels, and for their titles above them.
+pub(super) const WIDTH: f64 = 980.0;
+pub(super) const MARGIN: f64 = 20.0;
+/// The room between panels, for their titles above them, and for the name of a vertical axis.
 const GAP: f64 = 36.0;
 const HEAD: f64 = 26.0;
+const AXIS_NAME: f64 = 22.0;
+const TICKS: usize = 5;
 
-/// A scale with what it measures.
-struct Ruler {
-    scale: Scale,
+type CellValue = fn(&Cell) -> f64;
+
+const PREDICTION: CellValue = |cell| cell.prediction;
+const REFERENCE: CellValue = |cell| cell.reference;
+const ERROR: CellValue = Cell::error;
+const ERROR_TITLE: &str = "Error: prediction − reference";
+
+const FRAME: Ink = ink::AXIS.with(r#"class="frame""#);
+const FOOTPRINT: Ink = ink::INTERVAL.with(r#"class="footprint" stroke-linecap="square""#);
+/// It lies under the footprint, which it sets off from dark cells.
+const HALO: Ink = ink::line(ink::WHITE, 3.5).with(r#"stroke-linecap="square""#);
+const PREDICTION_INK: Ink = ink::line(ink::BLUE, 1.8)
+    .with(r#"class="prediction" stroke-linejoin="round" stroke-linecap="round""#);
+const REFERENCE_INK: Ink = ink::line(ink::ORANGE, 1.8).with(
+    r#"class="reference" stroke-linejoin="round" stroke-linecap="round" stroke-dasharray="5 4""#,
+);
+const ERROR_INK: Ink = ink::line("#b2182b", 1.8)
+    .with(r#"class="error" stroke-linejoin="round" stroke-linecap="round""#);
+
+/// The number is odd, so that one shade is centred on the middle of a scale.
+const SHADES: usize = 63;
+type Palette = LazyLock<[String; SHADES]>;
+
+// Both palettes keep their order for colour-blind readers.
+static VALUES: Palette = LazyLock::new(|| shades(|share| colorous::VIRIDIS.eval_continuous(share)));
+static ERRORS: Palette =
+    LazyLock::new(|| shades(|share| colorous::RED_BLUE.eval_continuous(1.0 - share)));
+
+fn shades(colour: fn(f64) -> colorous::Color) -> [String; SHADES] {
+    std::array::from_fn(|shade| format!("#{:x}", colour(shade as f64 / (SHADES - 1) as f64)))
+}
+
+fn shade_ink(palette: &'static Palette, shade: usize) -> Ink {
+    ink::fill(&palette[shade]).with(r#"shape-rendering="crispEdges""#)
+}
+
+struct NamedScale {
+    scale: PixelScale,
     name: String,
 }
 
-impl Ruler {
-    fn new(scale: Scale, name: &str, unit: &Unit) -> Self {
-        let name = if unit.is_plain() { name.to_owned() } else { format!("{name} ({unit})") };
-        Self { scale, name }
+impl NamedScale {
+    fn new(values: impl Iterator<Item = f64>, name: &str, unit: &Unit) -> Self {
+        let name = with_unit(name, Some(unit).filter(|unit| !unit.is_plain()));
+        Self { scale: PixelScale::with_room(values, 0.0), name }
     }
 }
 
 struct Plot<'a> {
     picture: &'a Picture,
-    across: Ruler,
-    /// The prediction and the reference share it.
-    values: Ruler,
-    errors: Ruler,
+    across: NamedScale,
+    /// The prediction and the reference share this scale.
+    values: NamedScale,
+    errors: NamedScale,
 }
 
-pub(super) fn row(canvas: &mut Canvas, schema: &Schema, picture: &Picture) {
+pub(super) fn row(drawing: &mut Drawing, schema: &Schema, picture: &Picture) {
     let (slice, field) = (&picture.slice, &schema.fields[picture.slice.field]);
-    canvas.height += 8.0;
-    canvas.heading(&slice.name(schema));
-    let notes = slice.notes(schema).into_iter().chain(thinning(picture));
-    canvas.paragraph(&notes.collect_vec().join(" "));
+    drawing.height += 12.0;
+    drawing.append_text(MARGIN, &slice.name(schema), Font::HEADING);
+    for note in slice.notes(schema).into_iter().chain(thinning(picture)) {
+        drawing.append_text(MARGIN, &note, Font::PLAIN);
+    }
 
     let axes = slice.shown.iter().map(|&axis| &schema.axes[axis]).collect_vec();
-    let ruler = |side: usize| {
-        let scale = Scale::holding(picture.edges[side].iter().copied());
-        Ruler::new(scale, &axes[side].name, &axes[side].unit)
+    let along = |side: usize| {
+        NamedScale::new(picture.edges[side].iter().copied(), &axes[side].name, &axes[side].unit)
     };
-    let values = Scale::holding(picture.values(PREDICTION).chain(picture.values(REFERENCE)));
-    let errors = Scale::symmetric(picture.values(ERROR));
+    let values = picture.values(PREDICTION).chain(picture.values(REFERENCE));
+    // An error of 0 is in the middle of its scale.
+    let errors = picture.values(ERROR).flat_map(|error| [-error, error]).chain([0.0]);
     let plot = Plot {
         picture,
-        across: ruler(0),
-        values: Ruler::new(values, &field.name, &field.unit),
-        errors: Ruler::new(errors, &format!("error in {}", field.name), &field.unit),
+        across: along(0),
+        values: NamedScale::new(values, &field.name, &field.unit),
+        errors: NamedScale::new(errors, &format!("error in {}", field.name), &field.unit),
     };
     match axes[..] {
         [across, up] => {
             let is_to_scale = !up.is_time && across.unit.is_spelt_like(&up.unit);
-            plot.maps(canvas, &ruler(1), is_to_scale);
+            plot.maps(drawing, &along(1), is_to_scale);
         }
-        _ => plot.curves(canvas),
+        _ => plot.curves(drawing),
     }
-    plot.legend(canvas);
+    plot.legend(drawing);
 }
 
 fn thinning(picture: &Picture) -> Option<String> {
@@ -79,68 +114,68 @@ fn thinning(picture: &Picture) -> Option<String> {
 }
 
 impl Plot<'_> {
-    fn maps(&self, canvas: &mut Canvas, up: &Ruler, is_to_scale: bool) {
-        let shape = up.scale.half_width() / self.across.scale.half_width();
-        let height = 270.0 * if is_to_scale { shape.clamp(0.4, 1.5) } else { 0.85 };
-        let left = MARGIN + Panel::gutter(up.scale, height);
+    fn maps(&self, drawing: &mut Drawing, up: &NamedScale, is_to_scale: bool) {
+        let span = |axis: &NamedScale| axis.scale.values[1] - axis.scale.values[0];
+        let shape =
+            if is_to_scale { (span(up) / span(&self.across)).clamp(0.4, 1.5) } else { 0.85 };
+        let top = drawing.height + HEAD;
+        let upwards = up.scale.over([top + 270.0 * shape, top]);
+        let left = MARGIN + AXIS_NAME + upwards.gutter(TICKS);
         let width = ((WIDTH - MARGIN - left - 2.0 * GAP) / 3.0).min(270.0);
-        let top = canvas.height + HEAD;
-        let panel = |at: f64| Panel { left: left + at * (width + GAP), top, width, height };
+        let columns = [0.0, 1.0, 2.0].map(|at| left + at * (width + GAP)).map(|x| [x, x + width]);
         let maps = [
-            (panel(0.0), "Prediction", PREDICTION, self.values.scale, VALUES),
-            (panel(1.0), "Reference", REFERENCE, self.values.scale, VALUES),
-            (panel(2.0), ERROR_TITLE, ERROR, self.errors.scale, ERRORS),
+            ("Prediction", PREDICTION, &self.values, &VALUES),
+            ("Reference", REFERENCE, &self.values, &VALUES),
+            (ERROR_TITLE, ERROR, &self.errors, &ERRORS),
         ];
-        for (panel, title, value, scale, palette) in maps {
-            let tiles = panel.holding(self.picture);
-            for own in 0..SHADES {
-                let has_it =
-                    |cell: &Cell| is_drawn(cell, value) && shade(scale.share(value(cell))) == own;
-                canvas.shape(tiles.covering(has_it), Ink::Fill(palette.colour(own)));
+        for (column, (title, value, range, palette)) in columns.into_iter().zip(maps) {
+            let tiles = Tiles::new(self.picture, self.across.scale.over(column), upwards);
+            let shades = range.scale.over([0.0, SHADES as f64]);
+            let shade_of = |cell: &Cell| (shades.at(value(cell)) as usize).min(SHADES - 1);
+            for shade in 0..SHADES {
+                let cells = tiles.covering(|cell| is_drawn(cell, value) && shade_of(cell) == shade);
+                drawing.shape(&cells, shade_ink(palette, shade));
             }
-            self.mark(canvas, panel, title, value);
+            self.mark(drawing, &tiles, title, value);
         }
-        panel(0.0).axis_left(canvas, up.scale, &up.name);
-
-        let bar =
-            |at: f64| Panel { top: top + height + Panel::FOOT + 8.0, height: 12.0, ..panel(at) };
-        colour_bar(canvas, Panel { width: 2.0 * width + GAP, ..bar(0.0) }, &self.values, VALUES);
-        colour_bar(canvas, bar(2.0), &self.errors, ERRORS);
-        canvas.height = bar(0.0).y(0.0) + Panel::FOOT;
+        axis_left(drawing, left, upwards, &up.name);
+        let top = drawing.height + 10.0;
+        colour_bar(drawing, [columns[0][0], columns[1][1]], top, &self.values, &VALUES);
+        colour_bar(drawing, columns[2], top, &self.errors, &ERRORS);
     }
 
-    fn curves(&self, canvas: &mut Canvas) {
-        let (top, height, half) = (canvas.height + HEAD, 240.0, (WIDTH - 2.0 * MARGIN + GAP) / 2.0);
-        let both = vec![(PREDICTION, Ink::Prediction), (REFERENCE, Ink::Reference)];
+    fn curves(&self, drawing: &mut Drawing) {
+        let (top, half) = (drawing.height + HEAD, (WIDTH - 2.0 * MARGIN + GAP) / 2.0);
+        let both = [(PREDICTION, PREDICTION_INK), (REFERENCE, REFERENCE_INK)];
         let panels = [
-            (MARGIN, "Prediction and reference", &self.values, both),
-            (MARGIN + half, ERROR_TITLE, &self.errors, vec![(ERROR, Ink::Error)]),
+            (MARGIN, "Prediction and reference", &self.values, &both[..]),
+            (MARGIN + half, ERROR_TITLE, &self.errors, &[(ERROR, ERROR_INK)]),
         ];
-        for (left, title, up, curves) in panels {
-            let scale = up.scale.padded();
-            let gutter = Panel::gutter(scale, height);
-            let panel = Panel { left: left + gutter, top, width: half - gutter - GAP, height };
-            let band = panel.holding(self.picture).covering(|cell| cell.is_read);
-            canvas.shape(band, Ink::Fill("#f1f1f1".to_owned()));
-            self.mark(canvas, panel, title, ERROR);
-            panel.axis_left(canvas, scale, &up.name);
-            for (value, ink) in curves {
-                canvas.shape(self.curve(panel, scale, value), ink);
+        for (start, title, up, curves) in panels {
+            let upwards = PixelScale::around(up.scale.values, [top + 240.0, top]);
+            let left = start + AXIS_NAME + upwards.gutter(TICKS);
+            let across = self.across.scale.over([left, start + half - GAP]);
+            let tiles = Tiles::new(self.picture, across, upwards);
+            drawing.shape(&tiles.covering(|cell| cell.is_read), ink::fill("#f1f1f1"));
+            self.mark(drawing, &tiles, title, ERROR);
+            axis_left(drawing, left, upwards, &up.name);
+            for &(value, ink) in curves {
+                drawing.shape(&self.curve(&tiles, value), ink);
             }
         }
-        canvas.height = top + height + Panel::FOOT;
     }
 
-    /// It breaks off where a cell has no value. A lone point is a dot.
-    fn curve(&self, panel: Panel, scale: Scale, value: Value) -> String {
-        let (mut path, mut is_broken) = (String::new(), true);
+    /// A curve breaks off where a cell has no value. A lone point is a dot.
+    fn curve(&self, tiles: &Tiles, value: CellValue) -> SvgPath {
+        let (mut path, mut is_broken) = (SvgPath::default(), true);
         for cell in &self.picture.cells {
-            let x = panel.x(self.across.scale.share(cell.across));
-            let y = panel.y(scale.share(value(cell)));
-            match is_drawn(cell, value) {
-                true if is_broken => path += &format!("M{x:.1} {y:.1}h0"),
-                true => path += &format!("L{x:.1} {y:.1}"),
-                false => {}
+            let point = [tiles.across.at(cell.across), tiles.up.at(value(cell))];
+            if is_drawn(cell, value) {
+                if is_broken {
+                    path.dot(point)
+                } else {
+                    path.line_to(point)
+                };
             }
             is_broken = !is_drawn(cell, value);
         }
@@ -148,51 +183,79 @@ impl Plot<'_> {
     }
 
     /// What every panel has: the cells without a value, the frame, the footprint and an axis.
-    fn mark(&self, canvas: &mut Canvas, panel: Panel, title: &str, value: Value) {
-        let tiles = panel.holding(self.picture);
-        canvas.shape(tiles.covering(|cell| cell.is_masked), Ink::Masked);
-        canvas.shape(tiles.covering(|cell| is_not_finite(cell, value)), Ink::NotFinite);
-        panel.frame(canvas, title);
-        canvas.shape(tiles.outline(), Ink::Footprint);
-        panel.axis_below(canvas, self.across.scale, &self.across.name);
+    fn mark(&self, drawing: &mut Drawing, tiles: &Tiles, title: &str, value: CellValue) {
+        let ([left, right], [bottom, top]) = (tiles.across.pixels, tiles.up.pixels);
+        drawing.label([left.midpoint(right), top - 7.0], title, Font::PLAIN.centred());
+        drawing.shape(&tiles.covering(|cell| cell.is_masked), ink::MASKED);
+        drawing.shape(&tiles.covering(|cell| is_not_finite(cell, value)), ink::NOT_FINITE);
+        frame(drawing, tiles.across, [top, bottom], &self.across.name);
+        drawing.shape(&tiles.outline(), HALO);
+        drawing.shape(&tiles.outline(), FOOTPRINT);
     }
 
-    fn legend(&self, canvas: &mut Canvas) {
+    fn legend(&self, drawing: &mut Drawing) {
         let (cells, has_curves) = (&self.picture.cells, self.picture.edges.len() == 1);
         let keys = [
-            (has_curves, Ink::Prediction, "prediction"),
-            (has_curves, Ink::Reference, "reference"),
-            (true, Ink::Footprint, "what the claim reads"),
-            (cells.iter().any(|cell| cell.is_masked), Ink::Masked, "masked"),
-            (cells.iter().any(|cell| is_not_finite(cell, ERROR)), Ink::NotFinite, "not finite"),
+            (has_curves, PREDICTION_INK, KeyMark::Stroke, "prediction"),
+            (has_curves, REFERENCE_INK, KeyMark::Stroke, "reference"),
+            (true, FOOTPRINT, KeyMark::Patch, "what the claim reads"),
+            (cells.iter().any(|cell| cell.is_masked), ink::MASKED, KeyMark::Patch, "masked"),
+            (
+                cells.iter().any(|cell| is_not_finite(cell, ERROR)),
+                ink::NOT_FINITE,
+                KeyMark::Patch,
+                "not finite",
+            ),
         ];
-        let (mut x, y) = (MARGIN, canvas.height + 12.0);
-        for (_, ink, name) in keys.into_iter().filter(|(is_used, ..)| *is_used) {
-            let sample = match ink {
-                Ink::Prediction | Ink::Reference => line([x, y], [x + 24.0, y]),
-                _ => rectangle([x, x + 24.0], [y - 6.0, y + 6.0]),
+        let (mut x, y) = (MARGIN, drawing.height + 14.0);
+        for (_, ink, mark, name) in keys.into_iter().filter(|(is_used, ..)| *is_used) {
+            let mut sample = SvgPath::default();
+            match mark {
+                KeyMark::Stroke => sample.line([x, y], [x + 24.0, y]),
+                _ => sample.rectangle([x, x + 24.0], [y - 6.0, y + 6.0]),
             };
-            canvas.shape(sample, ink);
-            canvas.label([x + 31.0, y + 4.0], Anchor::Start, name);
-            x += 45.0 + width_of(name);
+            drawing.shape(&sample, ink);
+            drawing.label([x + 31.0, y + 4.0], name, Font::PLAIN);
+            x += 45.0 + text::width(name);
         }
-        canvas.height = y + 8.0;
+        drawing.height = y + 8.0;
     }
 }
 
-fn is_drawn(cell: &Cell, value: Value) -> bool {
+fn is_drawn(cell: &Cell, value: CellValue) -> bool {
     !cell.is_masked && value(cell).is_finite()
 }
 
-fn is_not_finite(cell: &Cell, value: Value) -> bool {
+fn is_not_finite(cell: &Cell, value: CellValue) -> bool {
     !cell.is_masked && !value(cell).is_finite()
 }
 
-fn colour_bar(canvas: &mut Canvas, bar: Panel, ruler: &Ruler, palette: Palette) {
-    for own in 0..SHADES {
-        let ends = [own, own + 1].map(|edge| bar.x(edge as f64 / SHADES as f64));
-        canvas.shape(rectangle(ends, [bar.y(1.0), bar.y(0.0)]), Ink::Fill(palette.colour(own)));
+/// A rectangle with a named axis under it. The drawing grows to hold them.
+fn frame(drawing: &mut Drawing, across: PixelScale, [top, bottom]: [f64; 2], name: &str) {
+    drawing.shape(SvgPath::default().rectangle(across.pixels, [top, bottom]), FRAME);
+    drawing.height = drawing.height.max(across.draw_across(drawing, bottom, name));
+}
+
+fn axis_left(drawing: &mut Drawing, x: f64, scale: PixelScale, name: &str) {
+    let ([bottom, top], mut ticks) = (scale.pixels, SvgPath::default());
+    scale.draw_up(drawing, x, TICKS, &mut ticks);
+    drawing.shape(&ticks, ink::AXIS);
+    let name = text::shortened(name, bottom - top + 30.0);
+    drawing.label([x - scale.gutter(TICKS) - 10.0, bottom.midpoint(top)], &name, Font::UPRIGHT);
+}
+
+fn colour_bar(
+    drawing: &mut Drawing,
+    ends: [f64; 2],
+    top: f64,
+    range: &NamedScale,
+    palette: &'static Palette,
+) {
+    let (edges, rows) =
+        (PixelScale { values: [0.0, SHADES as f64], pixels: ends }, [top, top + 12.0]);
+    for shade in 0..SHADES {
+        let across = [shade, shade + 1].map(|edge| edges.at(edge as f64));
+        drawing.shape(SvgPath::default().rectangle(across, rows), shade_ink(palette, shade));
     }
-    bar.frame(canvas, "");
-    bar.axis_below(canvas, ruler.scale, &ruler.name);
+    frame(drawing, range.scale.over(ends), rows, &range.name);
 }

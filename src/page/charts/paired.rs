@@ -4,34 +4,34 @@ use itertools::Itertools;
 
 use crate::document::figure::text::{self, LINE};
 use crate::document::figure::{Drawing, Figure, Font, KeyMark, PixelScale, SvgPath, ink};
+use crate::document::numbers::fixed;
+use crate::ranking::Standing;
 
 /// One ranking, with the methods in the same order as in the other.
-pub(crate) struct Ranking<'a> {
+pub(crate) struct RankingColumn<'a> {
     pub title: &'a str,
     pub axis: String,
-    pub places: Vec<Place<'a>>,
+    pub places: Vec<RankingRow<'a>>,
 }
 
-pub(crate) struct Place<'a> {
+pub(crate) struct RankingRow<'a> {
     pub method: &'a str,
     /// Absent for a method that has no value.
-    pub rank: Option<u64>,
-    pub value: f64,
-    pub shown: String,
-    pub interval: [f64; 2],
+    pub standing: Option<Standing>,
+    pub decimals: usize,
     pub wins: bool,
 }
 
 const PADDING: f64 = 6.0;
 const TOP: f64 = 22.0;
 
-pub(crate) fn figure(rankings: &[Ranking; 2], caption: &str) -> Figure {
+pub(crate) fn figure(rankings: &[RankingColumn; 2], caption: &str) -> Figure {
     Figure::at_both_widths("rankings", |width| draw(rankings, width), caption)
         .key(KeyMark::Diamond, ink::SOLID, "in the winner set")
         .key(KeyMark::Diamond, ink::HOLLOW, "clearly behind another method")
 }
 
-fn draw(rankings: &[Ranking; 2], width: f64) -> Drawing {
+fn draw(rankings: &[RankingColumn; 2], width: f64) -> Drawing {
     let mut drawing = Drawing::new("The rankings by accuracy and by support", width);
     let column = (0.44 * width).round();
     let places = || rankings.iter().flat_map(|ranking| &ranking.places);
@@ -57,16 +57,21 @@ fn draw(rankings: &[Ranking; 2], width: f64) -> Drawing {
     drawing.down_to(bottom + 2.0)
 }
 
-impl Ranking<'_> {
+impl RankingColumn<'_> {
     /// The row of each method, from the top.
     fn rows(&self) -> Vec<usize> {
-        let order =
-            (0..self.places.len()).sorted_by_key(|&at| self.places[at].rank.unwrap_or(u64::MAX));
+        let order = (0..self.places.len()).sorted_by_key(|&at| {
+            self.places[at].standing.map_or(usize::MAX, |standing| standing.rank)
+        });
         order.enumerate().sorted_by_key(|&(_, method)| method).map(|(row, _)| row).collect()
     }
 
     fn draw(&self, drawing: &mut Drawing, [left, right]: [f64; 2], row: f64) -> f64 {
-        let ends = self.places.iter().flat_map(|place| place.interval);
+        let ends = self
+            .places
+            .iter()
+            .filter_map(|place| place.standing)
+            .flat_map(|standing| [standing.lower, standing.upper]);
         let scale = PixelScale::around(ends, [left + PADDING, right - PADDING]);
         drawing.label([left + PADDING, 13.0], self.title, Font::BOLD);
         for (place, at) in self.places.iter().zip(self.rows()) {
@@ -81,25 +86,32 @@ impl Ranking<'_> {
                 &place.name(),
                 font,
             );
-            drawing.label([right - PADDING, top + LINE], &place.shown, font.flush_right());
-            if place.value.is_finite() {
-                let interval = place.interval.map(|end| scale.at(end));
+            drawing.label([right - PADDING, top + LINE], &place.value(), font.flush_right());
+            if let Some(Standing { value, lower, upper, .. }) = place.standing
+                && value.is_finite()
+            {
+                let interval = [lower, upper].map(|end| scale.at(end));
                 drawing.shape(SvgPath::default().interval(interval, y), ink::INTERVAL);
                 let marker = if place.wins { ink::SOLID } else { ink::HOLLOW };
-                drawing.shape(SvgPath::default().diamond([scale.at(place.value), y]), marker);
+                drawing.shape(SvgPath::default().diamond([scale.at(value), y]), marker);
             }
         }
         scale.draw_across(drawing, TOP + row * self.places.len() as f64 + 2.0, &self.axis)
     }
 }
 
-impl Place<'_> {
+impl RankingRow<'_> {
     fn name(&self) -> String {
-        self.rank.map_or(self.method.to_owned(), |rank| format!("{rank}. {}", self.method))
+        let rank = self.standing.map(|standing| format!("{}. ", standing.rank));
+        rank.unwrap_or_default() + self.method
     }
 
-    /// What its value leaves for its name.
+    fn value(&self) -> String {
+        self.standing.map_or("no Q".to_owned(), |standing| fixed(standing.value, self.decimals))
+    }
+
+    /// The width that the method's value leaves for its name.
     fn room(&self, column: f64) -> f64 {
-        column - 2.0 * PADDING - text::width(&self.shown) - 4.0
+        column - 2.0 * PADDING - text::width(&self.value()) - 4.0
     }
 }

@@ -6,24 +6,25 @@ use crate::document::figure::ink::{self, Ink};
 use crate::document::figure::text::{self, LINE};
 use crate::document::figure::{Drawing, Figure, Font, KeyMark, PANEL, PixelScale, SvgPath, extent};
 use crate::evidence::Verdict;
-use crate::results::excerpts::Case;
+use crate::results::excerpts::RegionCase;
 
-pub(crate) struct Chart<'a> {
+pub(crate) struct RegionChart<'a> {
     /// The coordinate and its unit.
     pub axis: String,
     pub focal: [f64; 2],
     pub complements: Vec<(&'a str, [f64; 2])>,
-    /// Each with its title.
-    pub panels: Vec<(String, &'a [Case])>,
+    /// Each method's cases, with the title of its panel.
+    pub panels: Vec<(String, &'a [RegionCase])>,
 }
 
 const HEIGHT: f64 = 150.0;
+const TICKS: usize = 6;
 /// Where the plot ends, and the names of the sets begin.
 const RIGHT: f64 = PANEL - 50.0;
 const DRAWN: [Verdict; 4] =
     [Verdict::Unknown, Verdict::NoRegion, Verdict::Refuted, Verdict::Supported];
 
-impl Chart<'_> {
+impl RegionChart<'_> {
     pub fn figure(&self, mut caption: String) -> Figure {
         let scale = self.scale();
         if self.cases().flat_map(ends).any(|end| !scale.holds(end)) {
@@ -32,7 +33,7 @@ impl Chart<'_> {
         let panels = self.panels.iter().map(|(title, cases)| self.panel(title, cases, scale));
         let mut figure = Figure::new("regions", panels.collect(), caption);
         for verdict in DRAWN.into_iter().rev() {
-            if self.cases().any(|case| case.verdict == verdict.name()) {
+            if self.cases().any(|case| case.verdict == verdict) {
                 figure = figure.key(KeyMark::Stroke, region_ink(verdict, 3.0), verdict.name());
             }
         }
@@ -49,7 +50,7 @@ impl Chart<'_> {
         }
     }
 
-    fn cases(&self) -> impl Iterator<Item = &Case> {
+    fn cases(&self) -> impl Iterator<Item = &RegionCase> {
         self.panels.iter().flat_map(|(_, cases)| *cases)
     }
 
@@ -63,21 +64,17 @@ impl Chart<'_> {
         PixelScale::around(regions.chain([low, high]), [HEIGHT, 0.0])
     }
 
-    fn panel(&self, title: &str, cases: &[Case], scale: PixelScale) -> Drawing {
+    fn panel(&self, title: &str, cases: &[RegionCase], scale: PixelScale) -> Drawing {
         let mut drawing = Drawing::new(&format!("The regions of {title}"), PANEL);
         let top = drawing.paragraph([1.0, 1.0], PANEL - 2.0, title, Font::BOLD);
         let top = drawing.paragraph([1.0, top], PANEL - 2.0, &self.axis, Font::QUIET) + 8.0;
-        let scale = PixelScale { pixels: [top + HEIGHT, top], ..scale };
+        let scale = scale.over([top + HEIGHT, top]);
 
-        let ticks = scale.ticks(6);
-        let left = 8.0 + ticks.iter().map(|(_, label)| text::width(label)).fold(0.0, f64::max);
+        let left = scale.gutter(TICKS);
         self.draw_sets(&mut drawing, scale, left);
         let mut frame = SvgPath::default();
         frame.rectangle([left, RIGHT], scale.pixels);
-        for (y, label) in ticks {
-            frame.line([left - 3.0, y], [left, y]);
-            drawing.label([left - 6.0, y + 4.0], &label, Font::QUIET.flush_right());
-        }
+        scale.draw_up(&mut drawing, left, TICKS, &mut frame);
         drawing.shape(&frame, ink::AXIS);
         draw_cases(&mut drawing, cases, scale, left);
 
@@ -106,7 +103,7 @@ impl Chart<'_> {
     }
 }
 
-fn draw_cases(drawing: &mut Drawing, cases: &[Case], scale: PixelScale, left: f64) {
+fn draw_cases(drawing: &mut Drawing, cases: &[RegionCase], scale: PixelScale, left: f64) {
     let valid = cases.iter().filter_map(|case| Some((case.estimate?, case)));
     let sorted = valid.sorted_by(|a, b| a.0.total_cmp(&b.0)).collect_vec();
     let step = (RIGHT - left - 6.0) / sorted.len() as f64;
@@ -118,9 +115,9 @@ fn draw_cases(drawing: &mut Drawing, cases: &[Case], scale: PixelScale, left: f6
     };
     for verdict in DRAWN {
         let mut regions = SvgPath::default();
-        for (x, case) in placed().filter(|(_, case)| case.verdict == verdict.name()) {
+        for (x, case) in placed().filter(|(_, case)| case.verdict == verdict) {
             let [low, high] = extent(ends(case)).unwrap_or_default().map(|end| scale.at(end));
-            // So that a bare estimate shows too.
+            // A stroke has a least length, so that a bare estimate shows too.
             let least = ((3.0 - (low - high)) / 2.0).max(0.0);
             regions.line([x, low + least], [x, high - least]);
         }
@@ -139,12 +136,12 @@ fn draw_cases(drawing: &mut Drawing, cases: &[Case], scale: PixelScale, left: f6
     drawing.shape(&misses, ink::MISS);
 }
 
-/// Those of its region, or else its estimate.
-fn ends(case: &Case) -> impl Iterator<Item = f64> {
+/// The ends of a case's region, or its estimate if it has none.
+fn ends(case: &RegionCase) -> impl Iterator<Item = f64> {
     [case.lower, case.upper].into_iter().filter_map(|end| end.or(case.estimate))
 }
 
-fn is_missed(case: &Case) -> bool {
+fn is_missed(case: &RegionCase) -> bool {
     case.lower.is_some() && case.covered == Some(false)
 }
 

@@ -1,20 +1,18 @@
 //! Each contract: what it says, its regions against its sets, and how they were calibrated.
 
-use std::collections::HashMap;
-
 use common::diagnostic::{count, decimal};
 use itertools::Itertools;
 use lang::contract::{End, Interval};
 use rayon::prelude::*;
-use serde_json::Value;
 
+use super::leaderboards::VERDICTS;
 use crate::document::figure::{DotRow, Dots, Figure, KeyMark, ink};
-use crate::document::numbers::{percent, rough, typeset};
-use crate::document::{Part, TextTable};
-use crate::page::charts::regions::Chart;
-use crate::page::files::{Files, Radius};
-use crate::page::json::Json;
-use crate::results::excerpts::{Excerpt, Regions, Scores};
+use crate::document::numbers::{percent, rough, typeset, with_unit};
+use crate::document::{Part, TextTable, cells};
+use crate::page::charts::regions::RegionChart;
+use crate::page::files::{RadiusRow, ResultFiles};
+use crate::results::contracts::{ContractRecord, SetRecord};
+use crate::results::excerpts::{CalibrationScores, Excerpt, Regions, run_name};
 
 /// Limits that keep the page of any study small.
 const MOST_PANELS: usize = 720;
@@ -22,260 +20,213 @@ const MOST_SCORE_ROWS: usize = 24;
 const RADIUS_ROWS: usize = 2_400;
 
 /// A contract with its part of each file.
-struct Dossier<'a> {
-    contract: &'a Value,
+struct ContractResults<'a> {
+    contract: &'a ContractRecord,
     regions: Vec<&'a Excerpt<Regions>>,
-    scores: Vec<&'a Excerpt<Scores>>,
-    radii: Vec<&'a Radius>,
+    scores: Vec<&'a Excerpt<CalibrationScores>>,
+    radii: Vec<&'a RadiusRow>,
 }
 
-pub(super) fn sections(files: &Files) -> Vec<Part> {
-    let dossiers = dossiers(files);
-    if dossiers.is_empty() {
+pub(super) fn sections(files: &ResultFiles) -> Vec<Part> {
+    let contracts = by_contract(files);
+    if contracts.is_empty() {
         return vec![];
     }
     let mut panels = 0;
-    let fit = dossiers.iter().take_while(|own| {
-        panels += own.regions.len().max(own.scores.len().min(MOST_SCORE_ROWS) / 2);
+    let fit = contracts.iter().take_while(|results| {
+        panels += results.regions.len().max(results.scores.len().min(MOST_SCORE_ROWS) / 2);
         panels <= MOST_PANELS
     });
-    let (drawn, all) = (fit.count().max(1), dossiers.len());
-    let mut blocks = vec![Part::text(
+    let (drawn, all) = (fit.count().max(1), contracts.len());
+    let mut parts = vec![Part::heading("Contracts")];
+    parts.push(Part::text(
         "A contract is one claim on one object. Its coordinate turns a prediction into one number, \
          the estimate, and calibration widens that to a region Γ. The claim is supported if Γ lies \
          in the focal set, refuted if it lies in a complement, and unknown otherwise. Figures and \
          counts are for each claim's first standard of evidence.",
-    )];
-    blocks.extend((drawn < all).then(|| {
-        Part::text(format!(
+    ));
+    if drawn < all {
+        parts.push(Part::text(format!(
             "This large study is summarised: the first {drawn} of its {all} contracts are drawn."
-        ))
-    }));
-    let radii = (RADIUS_ROWS / all).clamp(1, 120);
-    let parts = dossiers.par_iter().enumerate().map(|(at, own)| own.section(at < drawn, radii));
-    [Part::heading("Contracts")]
-        .into_iter()
-        .chain(blocks)
-        .chain(parts.flatten().collect::<Vec<_>>())
-        .collect()
+        )));
+    }
+    let most_radii = (RADIUS_ROWS / all).clamp(1, 120);
+    let sections = contracts.par_iter().enumerate();
+    parts.par_extend(
+        sections.flat_map_iter(|(at, results)| results.section(at < drawn, most_radii)),
+    );
+    parts
 }
 
-fn dossiers(files: &Files) -> Vec<Dossier<'_>> {
-    fn by_contract<T>(all: &[Excerpt<T>]) -> HashMap<(&str, &str), Vec<&Excerpt<T>>> {
-        all.iter().into_group_map_by(|own| (&own.object[..], &own.claim[..]))
-    }
-    let (mut regions, mut scores) = (by_contract(&files.regions), by_contract(&files.scores));
-    let mut radii = files.radii.iter().into_group_map_by(|own| (&own.object[..], &own.claim[..]));
-    let dossiers = files.contracts["contracts"].items().iter().map(|contract| {
-        let key = (contract["object"].text(), contract["claim"].text());
-        Dossier {
+fn by_contract(files: &ResultFiles) -> Vec<ContractResults<'_>> {
+    let mut regions = files.regions.iter().into_group_map_by(|excerpt| excerpt.contract());
+    let mut scores = files.scores.iter().into_group_map_by(|excerpt| excerpt.contract());
+    let mut radii = files.radii.iter().into_group_map_by(|row| (&row.object[..], &row.claim[..]));
+    let contracts = files.contracts.contracts.iter().map(|contract| {
+        let key = (&contract.object[..], &contract.claim[..]);
+        ContractResults {
             contract,
             regions: regions.remove(&key).unwrap_or_default(),
             scores: scores.remove(&key).unwrap_or_default(),
             radii: radii.remove(&key).unwrap_or_default(),
         }
     });
-    dossiers.collect()
+    contracts.collect()
 }
 
-impl Dossier<'_> {
+impl ContractResults<'_> {
     fn section(&self, with_figures: bool, most_radii: usize) -> Vec<Part> {
-        let contract = self.contract;
-        let text = |key: &str| contract[key].as_str().map(str::to_owned);
-        let mut blocks = Vec::from_iter(text("sentence").map(Part::Quotation));
-        blocks.push(Part::Facts(facts(contract)));
-        blocks.extend(text("source").map(Part::Code));
-        blocks.extend((with_figures && !self.regions.is_empty()).then(|| self.region_figure()));
-        blocks.extend(Part::filled(self.verdict_table()));
-        blocks.extend((with_figures && !self.scores.is_empty()).then(|| self.score_figure()));
-        blocks.extend(Part::filled(self.radius_table().at_most(most_radii, "calibration.csv")));
-        blocks.insert(
-            0,
-            Part::Subheading(format!(
-                "{} on {}",
-                contract["claim"].text(),
-                contract["object"].text()
-            )),
+        let ContractRecord { object, claim, sentence, source, .. } = self.contract;
+        let mut parts = vec![Part::Subheading(format!("{claim} on {object}"))];
+        parts.extend(sentence.clone().map(Part::Quotation));
+        parts.push(Part::Facts(facts(self.contract)));
+        parts.extend(source.clone().flatten().map(Part::Code));
+        parts.extend(
+            (with_figures && !self.regions.is_empty()).then(|| self.region_figure().into()),
         );
-        blocks
+        parts.extend(Part::filled(self.verdict_table()));
+        parts.extend((with_figures && !self.scores.is_empty()).then(|| self.score_figure().into()));
+        parts.extend(Part::filled(self.radius_table().at_most(most_radii, "calibration.csv")));
+        parts
     }
 
-    fn region_figure(&self) -> Part {
-        let contract = self.contract;
-        let complements = contract["complements"].items().iter();
-        let chart = Chart {
-            axis: with_unit("coordinate", contract),
-            focal: ends(&contract["focal"]),
-            complements: complements.map(|own| (own["name"].text(), ends(&own["set"]))).collect(),
-            panels: self
-                .regions
-                .iter()
-                .map(|own| (run_name(own), &own.content.cases[..]))
-                .collect(),
+    fn region_figure(&self) -> Figure {
+        let ContractRecord { unit, focal, complements, level, .. } = self.contract;
+        let complements = complements.iter().flatten();
+        let panels = self
+            .regions
+            .iter()
+            .map(|run| (run_name(&run.method, run.seed), &run.content.cases[..]));
+        let chart = RegionChart {
+            axis: with_unit("coordinate", unit.as_ref()),
+            focal: focal.as_ref().map_or([f64::NEG_INFINITY, f64::INFINITY], SetRecord::ends),
+            complements: complements.map(|named| (&named.name[..], named.set.ends())).collect(),
+            panels: panels.collect(),
         };
         let Regions { cases, samples, .. } = &self.regions[0].content;
-        let mut caption = match contract["level"].is_null() {
-            true => "The estimate of each evaluation sample. Selection gives no regions.",
-            false => "The region Γ of each evaluation sample. The gap between the sets is white.",
-        }
-        .to_owned();
+        let mut caption = String::from(match level {
+            None => "The estimate of each evaluation sample. Selection gives no regions.",
+            Some(_) => "The region Γ of each evaluation sample. The gap between the sets is white.",
+        });
         if cases.len() < *samples {
             caption += &format!(
                 " This is a summary: {} of the {samples} samples are drawn, evenly spaced.",
                 cases.len()
             );
         }
-        if self.regions.iter().any(|own| own.seed.is_some()) {
+        if self.regions.iter().any(|run| run.seed.is_some()) {
             caption += " A method with seeds is drawn for its first.";
         }
         if chart.panels.iter().flat_map(|(_, cases)| *cases).any(|case| case.estimate.is_none()) {
             caption += " Invalid samples have no estimate to draw.";
         }
-        Part::Figure(chart.figure(caption))
+        chart.figure(caption)
     }
 
     fn verdict_table(&self) -> TextTable {
-        let row = |own: &&Excerpt<Regions>| {
-            let Regions { verdicts, covered, .. } = own.content;
+        let rows = self.regions.iter().map(|excerpt| {
+            let Regions { verdicts, covered, .. } = excerpt.content;
             let all = verdicts.iter().sum::<usize>() as f64;
             let covered = covered.map(|covered| percent(covered as f64 / all)).unwrap_or_default();
-            [
-                vec![own.method.clone()],
-                verdicts.map(|count| count.to_string()).to_vec(),
-                vec![covered],
-            ]
-            .concat()
-        };
-        let header = ["Supported", "Refuted", "Unknown", "No region", "Invalid", "Covered"];
-        TextTable::new(&["Method, all samples and seeds"], &header, self.regions.iter().map(row))
+            cells![excerpt.method; verdicts; [covered]]
+        });
+        let header = [&VERDICTS[..], &["Covered"]].concat();
+        TextTable::new(&["Method, all samples and seeds"], &header, rows)
     }
 
-    fn score_figure(&self) -> Part {
-        let shown = &self.scores[..self.scores.len().min(MOST_SCORE_ROWS)];
-        let standard = &self.contract["standards"][0];
-        let axis = match (standard["scale"].is_null(), standard["joint"].is_null()) {
-            (true, true) => with_unit("error of the estimate", self.contract),
-            (false, true) => "error of the estimate, over its scale".to_owned(),
-            (_, false) => "largest score among the joint claims".to_owned(),
+    fn score_figure(&self) -> Figure {
+        let (shown, left_out) = self.scores.split_at(self.scores.len().min(MOST_SCORE_ROWS));
+        let axis = match self.contract.standards.first() {
+            Some(primary) if primary.joint.is_some() => {
+                "largest score among the joint claims".into()
+            }
+            Some(primary) if primary.scale.is_some() => {
+                "error of the estimate, over its scale".into()
+            }
+            _ => with_unit("error of the estimate", self.contract.unit.as_ref()),
         };
-        let rows = shown.iter().map(|own| score_row(own)).collect();
+        let rows = shown.iter().copied().map(score_row).collect();
         let panels = Dots { axis, rows, reach: vec![0.0], ..Dots::default() }.in_two_panels();
         let mut caption = "The calibration scores. A group's score is its largest error, and the \
                            score of the chosen rank is the radius of the regions."
             .to_owned();
-        if let Some(own) = shown
-            .iter()
-            .map(|own| &own.content)
-            .find(|own| own.scores.len() + own.invalid < own.groups)
+        let mut strata = shown.iter().map(|excerpt| &excerpt.content);
+        if let Some(thinned) =
+            strata.find(|stratum| stratum.scores.len() + stratum.invalid < stratum.groups)
         {
-            caption += &format!(
-                " Of more than {0} scores, {0} are drawn, evenly spaced in rank.",
-                own.scores.len()
-            );
-        }
-        if shown.len() < self.scores.len() {
+            let drawn = thinned.scores.len();
             caption +=
-                &format!(" {} are left out.", count(self.scores.len() - shown.len(), "more row"));
+                &format!(" Of more than {drawn} scores, {drawn} are drawn, evenly spaced in rank.");
         }
-        let figure = Figure::new("scores", panels, caption);
-        Part::Figure(figure.key(KeyMark::Stroke, ink::TICK, "score").key(
+        if !left_out.is_empty() {
+            caption += &format!(" {} are left out.", count(left_out.len(), "more row"));
+        }
+        Figure::new("scores", panels, caption).key(KeyMark::Stroke, ink::TICK, "score").key(
             KeyMark::Diamond,
             ink::SOLID,
             "radius",
-        ))
+        )
     }
 
     fn radius_table(&self) -> TextTable {
-        let row = |own: &&Radius| {
-            let radius = own.radius.map_or("none".to_owned(), rough);
-            [&own.method, &own.stratum, &own.evidence, &own.seed, &own.groups, &own.rank, &radius]
-                .map(String::clone)
-                .to_vec()
-        };
-        TextTable::new(
-            &["Method", "Stratum", "Evidence"],
-            &["Seed", "Groups", "Rank", "Radius"],
-            self.radii.iter().map(row),
-        )
-        .folded("The radius of each seed, stratum and standard")
+        let rows = self.radii.iter().map(|row| {
+            let radius = row.radius.map_or("none".to_owned(), rough);
+            cells![row.method, row.stratum, row.evidence, row.seed, row.groups, row.rank, radius]
+        });
+        let header = ["Seed", "Groups", "Rank", "Radius"];
+        TextTable::new(&["Method", "Stratum", "Evidence"], &header, rows)
+            .folded("The radius of each seed, stratum and standard")
     }
 }
 
-fn facts(contract: &Value) -> Vec<(&'static str, String)> {
-    let mut facts = Vec::from_iter(
-        contract["not_applicable"].as_str().map(|why| ("Not applicable", why.to_owned())),
-    );
-    facts
-        .extend(contract["assumptions"].texts().into_iter().map(|own| ("Assumes", own.to_owned())));
-    facts.push(("Coordinate", contract["coordinate"].text().to_owned()));
-    let unit = &contract["unit"];
-    if contract["focal"].is_object() {
-        let complements = contract["complements"].items().iter();
+fn facts(contract: &ContractRecord) -> Vec<(&'static str, String)> {
+    let mut facts =
+        Vec::from_iter(contract.not_applicable.clone().map(|why| ("Not applicable", why)));
+    facts.extend(contract.assumptions.iter().map(|assumption| ("Assumes", assumption.clone())));
+    facts.push(("Coordinate", contract.coordinate.clone()));
+    if let ContractRecord { focal: Some(focal), gap: Some(gap), unit, .. } = contract {
+        let complements = contract.complements.iter().flatten();
         let mut complements =
-            complements.map(|own| format!("{} {}", own["name"].text(), set(&own["set"], unit)));
-        facts.push(("Focal set", set(&contract["focal"], unit)));
-        facts.push(("Gap", quantity(contract["gap"].number(), unit)));
+            complements.map(|named| format!("{} {}", named.name, set(&named.set, unit)));
+        facts.push(("Focal set", set(focal, unit)));
+        facts.push(("Gap", quantity(*gap, unit)));
         facts.push(("Complements", complements.join(", ")));
     }
-    for pilot in contract["pilots"].items().iter().filter(|pilot| pilot["value"].is_number()) {
-        let (level, value) = (
-            decimal(100.0 * pilot["level"].number()),
-            quantity(pilot["value"].number(), &pilot["unit"]),
-        );
+    for pilot in &contract.pilots {
+        let Some(value) = pilot.value else { continue };
+        let (value, level) = (quantity(value, &pilot.unit), decimal(100.0 * pilot.level));
         facts.push((
             "Pilot",
-            format!("{value}, the {level}% quantile of {} in validation", pilot["of"].text()),
+            format!("{value}, the {level}% quantile of {} in validation", pilot.of),
         ));
     }
-    for standard in contract["standards"].items() {
-        facts.push((
-            "Evidence",
-            format!("{}. {}", standard["name"].text(), standard["guarantee"].text()),
-        ));
+    for standard in &contract.standards {
+        facts.push(("Evidence", format!("{}. {}", standard.name, standard.guarantee)));
     }
     facts.retain(|(_, fact)| !fact.is_empty());
     facts
 }
 
-fn score_row(excerpt: &Excerpt<Scores>) -> DotRow {
-    let Scores { stratum, groups, rank, radius, invalid, scores } = &excerpt.content;
-    let name = [&run_name(excerpt), stratum].into_iter().filter(|own| !own.is_empty()).join(", ");
-    let remark = match radius {
-        Some(radius) => format!("rank {rank} of {groups}: {}", rough(*radius)),
-        None => format!("rank {rank} of {groups}: no radius"),
-    };
+fn score_row(excerpt: &Excerpt<CalibrationScores>) -> DotRow {
+    let CalibrationScores { stratum, groups, rank, radius, invalid, scores } = &excerpt.content;
+    let run = run_name(&excerpt.method, excerpt.seed);
+    let name = [&run, stratum].into_iter().filter(|name| !name.is_empty()).join(", ");
     let name = if *invalid > 0 { format!("{name} ({invalid} invalid)") } else { name };
+    let remark = format!("rank {rank} of {groups}: {}", radius.map_or("no radius".into(), rough));
     DotRow { ticks: scores.clone(), ..DotRow::new(&name, *radius, remark) }
 }
 
-fn run_name<T>(excerpt: &Excerpt<T>) -> String {
-    match excerpt.seed {
-        Some(seed) => format!("{}, seed {seed}", excerpt.method),
-        None => excerpt.method.clone(),
-    }
-}
-
-fn with_unit(name: &str, contract: &Value) -> String {
-    contract["unit"].as_str().map_or(name.to_owned(), |unit| format!("{name} ({unit})"))
-}
-
-fn quantity(value: f64, unit: &Value) -> String {
-    match unit.as_str() {
+fn quantity(value: f64, unit: &Option<String>) -> String {
+    match unit {
         _ if value.is_infinite() => typeset(&value.to_string()).replace("inf", "∞"),
         Some(unit) => format!("{} {unit}", typeset(&decimal(value))),
         None => typeset(&decimal(value)),
     }
 }
 
-fn ends(set: &Value) -> [f64; 2] {
-    [
-        set["lower"].as_f64().unwrap_or(f64::NEG_INFINITY),
-        set["upper"].as_f64().unwrap_or(f64::INFINITY),
-    ]
-}
-
-fn set(set: &Value, unit: &Value) -> String {
-    let [lower, upper] = ends(set);
-    let end = |at: f64, closed: &str| End { at: quantity(at, unit), closed: set[closed] == true };
-    Interval { lower: end(lower, "lower_closed"), upper: end(upper, "upper_closed") }.to_string()
+fn set(set: &SetRecord, unit: &Option<String>) -> String {
+    let [lower, upper] = set.ends();
+    let end = |at: f64, closed: bool| End { at: quantity(at, unit), closed };
+    Interval { lower: end(lower, set.lower_closed), upper: end(upper, set.upper_closed) }
+        .to_string()
 }

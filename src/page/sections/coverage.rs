@@ -8,18 +8,16 @@ use itertools::Itertools;
 use crate::document::Part;
 use crate::document::figure::{DotRow, Dots, Drawing, Figure, KeyMark, ink};
 use crate::document::numbers::percent;
-use crate::page::files::Files;
-use crate::page::json::Json;
+use crate::page::files::ResultFiles;
 use crate::results::excerpts::{Excerpt, Regions};
 
-pub(super) fn section(files: &Files) -> Vec<Part> {
-    let contracts = files.contracts["contracts"].items().iter();
+pub(super) fn section(files: &ResultFiles) -> Vec<Part> {
+    let contracts = files.contracts.contracts.iter();
     let levels: HashMap<_, _> = contracts
-        .map(|own| ((own["object"].text(), own["claim"].text()), own["level"].as_f64()))
+        .filter_map(|contract| Some(((&contract.object[..], &contract.claim[..]), contract.level?)))
         .collect();
-    let audited = files.regions.iter().filter(|own| own.content.covered.is_some());
-    let audited =
-        audited.filter_map(|own| Some(((*levels.get(&(&own.object[..], &own.claim[..]))?)?, own)));
+    let audited = files.regions.iter().filter(|excerpt| excerpt.content.covered.is_some());
+    let audited = audited.filter_map(|excerpt| Some((*levels.get(&excerpt.contract())?, excerpt)));
     let audited = audited.sorted_by(|a, b| b.0.total_cmp(&a.0)).collect_vec();
     let panels = audited.chunk_by(|a, b| a.0 == b.0).flat_map(panels).collect_vec();
     if panels.is_empty() {
@@ -37,23 +35,24 @@ pub(super) fn section(files: &Files) -> Vec<Part> {
     vec![Part::heading("Coverage"), Part::text(text), figure.into()]
 }
 
-/// For the contracts of one level.
+/// Draws the contracts of one level.
 fn panels(excerpts: &[(f64, &Excerpt<Regions>)]) -> Vec<Drawing> {
     let level = 100.0 * excerpts[0].0;
     let row = |method: &String| {
-        let own =
-            excerpts.iter().filter(|(_, own)| own.method == *method).map(|(_, own)| &own.content);
-        let counts = own
-            .map(|own| (own.covered.unwrap_or(0), own.verdicts.iter().sum::<usize>()))
-            .collect_vec();
-        let share = |&(covered, all): &(usize, usize)| 100.0 * covered as f64 / all as f64;
-        let pooled = share(&counts.iter().fold((0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1)));
+        let of_method = excerpts.iter().filter(|(_, excerpt)| excerpt.method == *method);
+        let (covered, all): (Vec<usize>, Vec<usize>) = of_method
+            .map(|(_, Excerpt { content, .. })| {
+                (content.covered.unwrap_or(0), content.verdicts.iter().sum::<usize>())
+            })
+            .unzip();
+        let share = |(covered, all): (usize, usize)| 100.0 * covered as f64 / all as f64;
+        let pooled = share((covered.iter().sum(), all.iter().sum()));
         DotRow {
-            ticks: counts.iter().map(share).collect(),
+            ticks: covered.into_iter().zip(all).map(share).collect(),
             ..DotRow::new(method, Some(pooled), percent(pooled / 100.0))
         }
     };
-    let rows = excerpts.iter().map(|(_, own)| &own.method).unique().map(row).collect();
+    let rows = excerpts.iter().map(|(_, excerpt)| &excerpt.method).unique().map(row).collect();
     let dots = Dots {
         title: format!("At the level of {}%", decimal(level)),
         axis: "coverage (%)".to_owned(),

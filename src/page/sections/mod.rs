@@ -14,15 +14,15 @@ pub(super) use leaderboards::rankings;
 pub(super) use opening::opening;
 use serde_json::Value;
 
-use super::files::Files;
+use super::files::ResultFiles;
 use super::json::Json;
 use crate::document::Part;
 
-pub(super) fn all(files: &Files) -> Vec<Part> {
-    let mut sections = leaderboards::sections(files);
+pub(super) fn all(files: &ResultFiles) -> Vec<Part> {
+    let mut sections = leaderboards::sections(&files.leaderboard);
     sections.extend(contracts::sections(files));
     sections.extend(coverage::section(files));
-    sections.extend(annex("Controls", &files.controls, controls::blocks));
+    sections.extend(files.controls.iter().flat_map(controls::section));
     sections.extend(annex("Robustness", &files.robustness, robustness::blocks));
     sections.extend(annex("The margin's parts", &files.mechanism, mechanism::blocks));
     sections.extend(annex("Interventions", &files.interventions, interventions::blocks));

@@ -2,25 +2,24 @@
 
 use common::diagnostic::{count, listing};
 
-use super::leaderboards::{is_headline, is_record, picks};
+use super::leaderboards::is_headline;
 use crate::document::Part;
-use crate::page::files::Files;
-use crate::page::json::Json;
+use crate::folder::Warning;
+use crate::page::files::ResultFiles;
 use crate::protocol::Registration;
-use crate::ranking::Comparison;
-use crate::results::finding::tally_sentence;
+use crate::results::leaderboards::tally_sentence;
 
 const MOST_WARNINGS: usize = 30;
 
-pub(in crate::page) fn opening(files: &Files) -> Vec<Part> {
+pub(in crate::page) fn opening(files: &ResultFiles) -> Vec<Part> {
     [finding(files), registration(&files.registration), warnings(files)]
         .into_iter()
         .flatten()
         .collect()
 }
 
-fn finding(files: &Files) -> Vec<Part> {
-    let boards = files.leaderboard["leaderboards"].items();
+fn finding(files: &ResultFiles) -> Vec<Part> {
+    let boards = &files.leaderboard.leaderboards;
     if boards.is_empty() {
         let (stage, command) = match (files.radii.is_empty(), files.regions.is_empty()) {
             (true, _) => ("no method has been judged", "run"),
@@ -32,20 +31,18 @@ fn finding(files: &Files) -> Vec<Part> {
             Part::text(format!("The next step is `claimc {command}`.")),
         ];
     }
-    let records = boards.iter().filter(|board| is_record(board)).count();
+    let records = boards.iter().filter(|board| board.is_record).count();
     let leading =
-        boards.iter().filter(|board| is_headline(board) || records <= 3 && is_record(board));
+        boards.iter().filter(|board| is_headline(board) || records <= 3 && board.is_record);
     let is_alone = records <= 1 && leading.clone().count() == 1;
     let mut blocks = vec![];
     for board in leading {
-        let finding = picks(board).sentences().join(" ");
-        let name = board["name"].text();
+        let finding = board.finding().join(" ");
+        let name = &board.name;
         blocks.push(Part::finding(if is_alone { finding } else { format!("{name}: {finding}") }));
     }
     if records > 1 {
-        let tally = &files.leaderboard["tally"];
-        let tally = tally_sentence(Comparison::ALL.map(|kind| (kind, tally[kind.name()].whole())));
-        blocks.push(Part::finding(tally));
+        blocks.push(Part::finding(tally_sentence(boards)));
         blocks.push(Part::text(
             "A record is one declared comparison. It is disjoint if accuracy and support pick \
              different methods, a match if they pick the same, and unresolved if their picks overlap.",
@@ -83,7 +80,7 @@ fn registration(registration: &Registration) -> Vec<Part> {
 }
 
 /// Each kind has its turn before any has a second, so that none is crowded out.
-fn warnings(files: &Files) -> Vec<Part> {
+fn warnings(files: &ResultFiles) -> Vec<Part> {
     let mut turns = std::collections::HashMap::new();
     let mut all: Vec<_> = files
         .warnings
@@ -93,8 +90,8 @@ fn warnings(files: &Files) -> Vec<Part> {
         })
         .collect();
     all.sort();
-    let shown = all.iter().take(MOST_WARNINGS).map(|&(_, own)| {
-        let crate::folder::Warning { message, place, notes, help, .. } = own.clone();
+    let shown = all.iter().take(MOST_WARNINGS).map(|&(_, warning)| {
+        let Warning { message, place, notes, help, .. } = warning.clone();
         Part::Warning { message, place, notes, help }
     });
     let more = (all.len() > MOST_WARNINGS).then(|| {

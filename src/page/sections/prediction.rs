@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::document::figure::{DotRow, Dots, Figure, KeyMark, ink};
+use crate::document::figure::{Dots, Figure, KeyMark, ink};
 use crate::document::numbers::fixed;
 use crate::document::{Part, TextTable};
 use crate::page::json;
@@ -54,7 +54,7 @@ fn figure(prediction: &Value, outcomes: &str) -> Part {
         panel("balanced_accuracy", "Balanced accuracy: more is better", 1.0 / classes as f64),
     ];
     let caption = format!(
-        "Scores on held-out families, with 95% intervals. The cases are pairs of methods on one contract: {outcomes}."
+        "CalibrationScores on held-out families, with 95% intervals. The cases are pairs of methods on one contract: {outcomes}."
     );
     Part::Figure(Figure::new("prediction", panels, caption).key(
         KeyMark::Stroke,

@@ -16,6 +16,7 @@ use super::record::{Record, Roles};
 use super::results::Results;
 use super::{Request, Workshop, measuring};
 use crate::analysis::{Finding, Judged};
+use crate::document::Report;
 use crate::folder::{Folder, Way};
 use crate::ranking::scopes;
 use crate::results::text::BOLD;
@@ -58,7 +59,7 @@ pub(crate) fn analyze(
     let boards = boards.filter(|(scope, _)| scope.is_primary()).collect();
     let judged = Judged { study: &study, measured: &measured, audited: &results.audited, boards };
     let mut record = Record::new(folder, &study, &lock, request, Way::Staged);
-    let mut summary = results::registration(&lock.registration);
+    let mut summary = lock.registration.document().to_terminal();
     for (name, analyse, roles) in wanted {
         let Finding { mut document, text } = analyse(&judged, &workshop, diagnostics)?;
         let mut whole = json!({ "format": results::FORMAT, "registration": lock.registration });

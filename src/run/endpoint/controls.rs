@@ -7,10 +7,10 @@ use itertools::Itertools;
 use crate::controls::{
     self, Board, Controls, Corruption, Dispersed, Entry, Perturbation, Stock, Tested,
 };
+use crate::document::Report;
 use crate::folder::{Folder, Way};
 use crate::ranking::{self, Scope};
-use crate::results;
-use crate::results::endpoint::{controls_json, controls_text};
+use crate::results::ControlsFile;
 use crate::run::opening::{self, Prepared};
 use crate::run::record::{Record, Roles};
 use crate::run::results::Results;
@@ -47,11 +47,11 @@ pub(crate) fn controls(
     };
 
     let roles = Roles { references: &Role::ALL, artifacts: &Role::JUDGED };
-    let document = controls_json(&controls, &lock.registration);
+    let file = ControlsFile::new(&controls, &lock.registration);
     let mut record = Record::new(folder, &study, &lock, request, Way::Staged);
-    diagnostics.keep(record.annex("controls", roles, &results, &document))?;
+    diagnostics.keep(record.annex("controls", roles, &results, &file))?;
     record.commit(diagnostics)?;
-    Ok(results::registration(&lock.registration) + "\n" + &controls_text(&controls))
+    Ok(file.document().to_terminal())
 }
 
 fn gather<'a>(truth: &'a Truth) -> Result<Stock<'a>, Diagnostic> {
