@@ -49,9 +49,12 @@ fn samples() -> Vec<(&'static str, &'static str, f64, f64)> {
 
 fn study(claims: &str, samples: &[(&str, &str, f64, f64)]) -> Lab {
     let lab = Lab::new();
-    let rows = samples.iter().enumerate().map(|(id, own)| format!("{id},{},{}\n", own.0, own.1));
-    let [truths, estimates]: [Array1<f64>; 2] =
-        [samples.iter().map(|own| own.2).collect(), samples.iter().map(|own| own.3).collect()];
+    let rows =
+        samples.iter().enumerate().map(|(id, sample)| format!("{id},{},{}\n", sample.0, sample.1));
+    let [truths, estimates]: [Array1<f64>; 2] = [
+        samples.iter().map(|sample| sample.2).collect(),
+        samples.iter().map(|sample| sample.3).collect(),
+    ];
     let spread = Array1::from_shape_fn(samples.len(), |id| [0.5, 2.0][id % 2]);
     lab.write("s.claim", SCALARS.to_owned() + claims)
         .write("samples.csv", format!("sample,role,regime\n{}", rows.collect::<String>()))
@@ -142,7 +145,7 @@ fn every_verdict_under_every_standard_is_that_of_the_result_files() {
             if !row["margin"].is_empty() {
                 let [margin, clearance, error, reach] =
                     ["Margin ", "clearance ", "error ", "reach "]
-                        .map(|own| number_after(part, own));
+                        .map(|words| number_after(part, words));
                 assert!((clearance + error - reach - margin).abs() < 1e-4, "{part}");
             }
             assert_eq!(part.contains("The region covers it."), audit["covered"] == "true");
@@ -328,21 +331,21 @@ fn bounds(svg: &str, attributes: &str) -> [f64; 4] {
     let (mut xs, mut ys) = (vec![], vec![]);
     let steps = Regex::new(r"[ML]([\d.]+) ([\d.]+)|H([\d.]+)|V([\d.]+)").unwrap();
     for step in steps.captures_iter(element) {
-        let number = |at: usize| step.get(at).map(|own| own.as_str().parse::<f64>().unwrap());
+        let number = |at: usize| step.get(at).map(|digits| digits.as_str().parse::<f64>().unwrap());
         xs.extend(number(1).or(number(3)));
         ys.extend(number(2).or(number(4)));
     }
-    let [xs, ys] = [xs, ys].map(|own| own.into_iter().minmax().into_option().unwrap());
+    let [xs, ys] = [xs, ys].map(|places| places.into_iter().minmax().into_option().unwrap());
     [xs.0, ys.0, xs.1, ys.1]
 }
 
 /// Where a path lies in the first panel: its shares of the way across, and then of the way up.
 #[track_caller]
 fn assert_lies(svg: &str, attributes: &str, expected: [f64; 4]) {
-    let ([left, top, right, bottom], own) =
+    let ([left, top, right, bottom], path) =
         (bounds(svg, "class=\"frame\""), bounds(svg, attributes));
     let (across, up) = (|x| (x - left) / (right - left), |y| (bottom - y) / (bottom - top));
-    let found = [across(own[0]), across(own[2]), up(own[3]), up(own[1])];
+    let found = [across(path[0]), across(path[2]), up(path[3]), up(path[1])];
     // Places are written to a tenth of a pixel.
     assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-3), "{found:?}");
 }

@@ -129,7 +129,7 @@ fn a_users_text_is_escaped_in_every_format_and_names_no_file() {
     // Of the truths 8 to 15, those from 11 up stay above 10 m with an error of 0.25 ± 0.375.
     assert_has(&lab.read("out/leaderboards.md"), "| 0.625 |");
     let figures = lab.path("out/figures").read_dir().unwrap();
-    let mut names: Vec<_> = figures.map(|own| own.unwrap().file_name()).collect();
+    let mut names: Vec<_> = figures.map(|file| file.unwrap().file_name()).collect();
     names.sort();
     let kinds = ["rankings", "verdicts", "rankings", "verdicts", "regions", "scores", "coverage"];
     let expected = kinds.iter().zip(1..).map(|(kind, number)| format!("0{number}-{kind}.svg"));

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use common::diagnostic::decimal;
 use serde::{Deserialize, Deserializer};
 
-/// With a true minus sign.
+/// Gives a number a true minus sign.
 pub(crate) fn typeset(number: &str) -> String {
     number.replace('-', "−")
 }
@@ -18,7 +18,7 @@ pub(crate) fn fixed(value: f64, decimals: usize) -> String {
     }
 }
 
-/// To three significant digits.
+/// A number to three significant digits.
 pub(crate) fn rough(value: f64) -> String {
     if value.is_nan() { String::new() } else { typeset(&decimal(rounded(value, 3))) }
 }
@@ -31,7 +31,7 @@ pub(crate) fn percent_interval(lower: f64, upper: f64) -> String {
     format!("[{}, {}]", percent(lower), percent(upper))
 }
 
-/// With a true minus sign, and nothing if an end is missing.
+/// Gives no text if an end is missing.
 pub(crate) fn interval(lower: f64, upper: f64, decimals: usize) -> String {
     match lower.is_nan() || upper.is_nan() {
         true => String::new(),
@@ -49,7 +49,7 @@ pub(crate) fn with_unit(name: &str, unit: Option<impl Display>) -> String {
     unit.map_or(name.to_owned(), |unit| format!("{name} ({unit})"))
 }
 
-/// To so many significant digits.
+/// Rounds to so many significant digits.
 pub(crate) fn rounded(value: f64, digits: usize) -> f64 {
     format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
 }

@@ -19,7 +19,7 @@ pub(crate) struct TextTable {
     /// How many columns of words come before those of numbers.
     pub words: usize,
     pub rows: Vec<Vec<String>>,
-    /// It stands directly under the rows.
+    /// The note stands directly under the rows.
     pub note: String,
     /// If a page shows it only on request, the words to click on.
     pub folded: Option<&'static str>,

@@ -28,6 +28,11 @@ impl Verdict {
     pub(crate) const ALL: [Verdict; 5] =
         [Self::Supported, Self::Refuted, Self::Unknown, Self::NoRegion, Self::Invalid];
 
+    /// The verdict on a region that lies in this complement, or with none in the focal set.
+    pub(crate) fn of_set(complement: Option<usize>) -> Self {
+        complement.map_or(Self::Supported, |_| Self::Refuted)
+    }
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Supported => "supported",

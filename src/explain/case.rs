@@ -24,7 +24,7 @@ pub(crate) struct Evidence<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    /// With the primary standard first.
+    /// The claim's trials, with that of the primary standard first.
     fn trials(&self) -> Vec<Trial<'a>> {
         let mut trials =
             trial::trials(self.study, self.subject, self.run, self.artifact, self.reference);
@@ -50,7 +50,7 @@ pub(super) struct SampleCase<'a> {
 
     pub audited: Audited<'a>,
     pub sample: Sample,
-    /// It counts only if this is an evaluation sample.
+    /// The ruling counts only if this is an evaluation sample.
     pub ruling: Ruling<'a>,
     pub audit: Audit,
     pub numbers: NumberFormat,
@@ -88,7 +88,7 @@ impl<'a> SampleCase<'a> {
 
     /// Each calibration group of the stratum, with its score.
     pub fn group_scores(&self) -> Vec<(usize, f64)> {
-        let groups = self.peers(Role::Calibration).into_iter().map(|own| own.group).unique();
+        let groups = self.peers(Role::Calibration).into_iter().map(|sample| sample.group).unique();
         groups.zip(self.calibration().scores.iter().copied()).collect()
     }
 
@@ -96,7 +96,8 @@ impl<'a> SampleCase<'a> {
     pub fn in_stratum(&self) -> String {
         let (strata, column) = (self.trial().strata, &self.evidence.contract.stratum);
         let name = &strata.names[strata.of_group[self.sample.group]];
-        let phrase = column.as_ref().map(|(own, _)| format!(" in the stratum `{name}` of `{own}`"));
+        let phrase =
+            column.as_ref().map(|(column, _)| format!(" in the stratum `{name}` of `{column}`"));
         phrase.unwrap_or_default()
     }
 

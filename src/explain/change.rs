@@ -10,24 +10,24 @@ use super::region;
 use crate::evidence::{Calibration, Prediction, Ruling, Verdict};
 use crate::study::Spread;
 
-pub(super) const REPAIR: &str =
+pub(super) const ONLY_A_VALID_ONE: &str =
     "Only a valid prediction can change it. Until then it counts as not supported.";
 
-pub(super) const AFTERWARDS: &str = "A standard chosen after the verdict carries no guarantee.";
+pub(super) const NO_GUARANTEE: &str = "A standard chosen after the verdict carries no guarantee.";
 
-/// No study has more.
+/// No study has more groups than this.
 const MOST_GROUPS: usize = 1 << 30;
 
 pub(super) fn changes(case: &SampleCase) -> Vec<(&'static str, String)> {
-    let family = case.trial().verdicts.predictions.get(case.sample.position);
-    let (Ok(family), Some(conformal)) = (family, case.standard().conformal()) else {
-        return vec![("Prediction", REPAIR.to_owned())];
+    let prediction = case.trial().verdicts.predictions.get(case.sample.position);
+    let (Ok(prediction), Some(conformal)) = (prediction, case.standard().conformal()) else {
+        return vec![("Prediction", ONLY_A_VALID_ONE.to_owned())];
     };
     let entries = [
-        ("Estimate", by_estimate(case, family)),
-        ("Radius", Some(by_radius(case, family))),
-        ("Level", Some(by_level(case, family, conformal))),
-        ("Groups", by_groups(case, family, conformal)),
+        ("Estimate", by_estimate(case, prediction)),
+        ("Radius", Some(by_radius(case, prediction))),
+        ("Level", Some(by_level(case, prediction, conformal))),
+        ("Groups", by_groups(case, prediction, conformal)),
     ];
     entries.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }
@@ -38,13 +38,9 @@ pub(super) fn levels() -> Vec<Level> {
     (1..1000).filter_map(level).collect()
 }
 
-fn verdict_in(complement: Option<usize>) -> Verdict {
-    complement.map_or(Verdict::Supported, |_| Verdict::Refuted)
-}
-
 /// For each set, the estimates that would put the region inside it.
-fn by_estimate(case: &SampleCase, family: Prediction) -> Option<String> {
-    let (region, estimate) = (case.ruling.region?, family.estimate());
+fn by_estimate(case: &SampleCase, prediction: Prediction) -> Option<String> {
+    let (region, estimate) = (case.ruling.region?, prediction.estimate());
     let sentence = |(complement, set): (Option<usize>, &Interval)| {
         let [below, above] = set.room(region.ends);
         let fitting = Interval {
@@ -56,12 +52,14 @@ fn by_estimate(case: &SampleCase, family: Prediction) -> Option<String> {
             let (width, set) = (case.numbers.value(region.width()), case.set_name(complement));
             return format!("No estimate fits a region {width} wide into {set}.");
         }
+        let verdict = Verdict::of_set(complement);
+        let is_given = (case.ruling.verdict, case.ruling.complement) == (verdict, complement);
         let verdict = match complement {
-            Some(index) => format!("refuted as `{}`", case.trial().sets.complements[index].0),
-            None => Verdict::Supported.to_string(),
+            Some(index) => format!("{verdict} as `{}`", case.trial().sets.complements[index].0),
+            None => verdict.to_string(),
         };
         let range = case.numbers.set(&fitting);
-        if region.ends.iter().all(|end| set.contains(end)) {
+        if is_given {
             let leeway = case.numbers.value(below.min(above));
             let way = if below <= above { "fall" } else { "rise" };
             return format!(
@@ -74,7 +72,7 @@ fn by_estimate(case: &SampleCase, family: Prediction) -> Option<String> {
         let distance = case.numbers.value(distance);
         format!("It would be {verdict} in {range}, after a {way} of {bound} {distance}.")
     };
-    let proviso = match family {
+    let proviso = match prediction {
         Prediction::Plain { .. } => "",
         Prediction::Scaled { .. } => "This holds the scale fixed.",
         Prediction::Native { .. } => "The spread must move along with it.",
@@ -83,26 +81,29 @@ fn by_estimate(case: &SampleCase, family: Prediction) -> Option<String> {
 }
 
 /// The point to which the region shrinks.
-fn centre(family: Prediction) -> f64 {
-    family.ends(f64::NEG_INFINITY)[0]
+fn centre(prediction: Prediction) -> f64 {
+    prediction.ends(f64::NEG_INFINITY)[0]
 }
 
 /// The only set that a small enough region would lie in.
-fn home<'a>(case: &SampleCase<'a>, family: Prediction) -> Option<(Option<usize>, &'a Interval)> {
-    region::sets(case).find(|(_, set)| set.contains(&centre(family)))
+fn set_of_centre<'a>(
+    case: &SampleCase<'a>,
+    prediction: Prediction,
+) -> Option<(Option<usize>, &'a Interval)> {
+    region::sets(case).find(|(_, set)| set.contains(&centre(prediction)))
 }
 
-fn by_radius(case: &SampleCase, family: Prediction) -> String {
-    let Some((complement, set)) = home(case, family) else {
-        let centre = case.numbers.value(centre(family));
+fn by_radius(case: &SampleCase, prediction: Prediction) -> String {
+    let Some((complement, set)) = set_of_centre(case, prediction) else {
+        let centre = case.numbers.value(centre(prediction));
         return format!("No radius decides it: every region holds {centre}, which is in no set.");
     };
-    let critical = family.critical_radius(set);
-    let [below, above] = set.room(family.ends(critical));
+    let critical = prediction.critical_radius(set);
+    let [below, above] = set.room(prediction.ends(critical));
     let is_closed = below > above || set.lower.closed;
     let is_closed = is_closed && (above > below || set.upper.closed);
     let bound = format!("{} {}", if is_closed { "up to" } else { "below" }, case.score(critical));
-    let verdict = verdict_in(complement);
+    let verdict = Verdict::of_set(complement);
     match case.calibration().radius {
         None => format!("It would be {verdict} with a radius {bound}."),
         Some(radius) => {
@@ -115,8 +116,12 @@ fn by_radius(case: &SampleCase, family: Prediction) -> String {
     }
 }
 
+fn verdict_with(case: &SampleCase, prediction: Prediction, calibration: &Calibration) -> Verdict {
+    Ruling::of_region(Ok(prediction), calibration, case.trial().sets).verdict
+}
+
 /// Regions grow with the level, so each verdict holds over one stretch of levels.
-fn by_level(case: &SampleCase, family: Prediction, conformal: &Conformal) -> String {
+fn by_level(case: &SampleCase, prediction: Prediction, conformal: &Conformal) -> String {
     let is_ensemble = matches!(case.evidence.run.spread(), Some(Spread::Ensemble { .. }));
     if case.trial().is_native() && is_ensemble {
         return "Another level takes other quantiles of the ensemble, so only a run can tell."
@@ -125,8 +130,7 @@ fn by_level(case: &SampleCase, family: Prediction, conformal: &Conformal) -> Str
     let verdict_at = |level: &Level| {
         let conformal = Conformal { level: level.clone(), ..conformal.clone() };
         let scores = case.calibration().scores.iter().copied().enumerate();
-        Ruling::of_region(Ok(family), &Calibration::new(&conformal, scores), case.trial().sets)
-            .verdict
+        verdict_with(case, prediction, &Calibration::new(&conformal, scores))
     };
     let levels = levels();
     let (mut rest, mut stretches) = (&levels[..], vec![]);
@@ -136,11 +140,11 @@ fn by_level(case: &SampleCase, family: Prediction, conformal: &Conformal) -> Str
         stretches.push(format!("{verdict} from {first} to {}", rest[length - 1]));
         rest = &rest[length..];
     }
-    let caution = if stretches.len() > 1 { AFTERWARDS } else { "" };
+    let caution = if stretches.len() > 1 { NO_GUARANTEE } else { "" };
     format!("In steps of 0.1%, it is {}. {caution}", stretches.join("; "))
 }
 
-fn by_groups(case: &SampleCase, family: Prediction, conformal: &Conformal) -> Option<String> {
+fn by_groups(case: &SampleCase, prediction: Prediction, conformal: &Conformal) -> Option<String> {
     let (scores, stratum) = (&case.calibration().scores, case.in_stratum());
     let more = |good: usize| match more_groups(conformal, scores.len(), good) {
         Some(more) => count(more, "more calibration group"),
@@ -162,16 +166,17 @@ fn by_groups(case: &SampleCase, family: Prediction, conformal: &Conformal) -> Op
             ))
         }
         Verdict::Unknown => {
-            let (complement, set) = home(case, family)?;
-            let decides = |score: &&f64| {
-                score.is_finite() && family.ends(**score).iter().all(|end| set.contains(end))
+            let verdict = Verdict::of_set(set_of_centre(case, prediction)?.0);
+            let mut tried = Calibration::new(conformal, std::iter::empty());
+            let decides = |&&score: &&f64| {
+                tried.radius = Some(score);
+                score.is_finite() && verdict_with(case, prediction, &tried) == verdict
             };
             let good = scores.iter().filter(decides).count();
             Some(format!(
-                "Of the {} scores, {good} would do as the radius. To be {} it takes {}{stratum} \
+                "Of the {} scores, {good} would do as the radius. To be {verdict} it takes {}{stratum} \
                  even if every new score is that small, and more if some are not.",
                 scores.len(),
-                verdict_in(complement),
                 more(good)
             ))
         }

@@ -8,7 +8,7 @@ use crate::document::unbroken;
 use crate::evidence::Ruling;
 
 const USUAL_DIGITS: usize = 6;
-/// These tell any two floats apart.
+/// So many digits tell any two floats apart.
 const ALL_DIGITS: usize = 17;
 
 pub(super) struct NumberFormat {
@@ -36,7 +36,7 @@ impl NumberFormat {
         Self { unit: contract.coordinate.unit.clone(), digits }
     }
 
-    /// In the coordinate's unit.
+    /// A value in the coordinate's unit.
     pub fn value(&self, value: f64) -> String {
         self.with_unit(value, &self.unit)
     }

@@ -29,7 +29,8 @@ pub(super) fn origin(case: &SampleCase) -> String {
 /// A calibration sample's score, and its group's place among the rest.
 pub(super) fn part_in_calibration(case: &SampleCase) -> String {
     let (scores, group) = (case.group_scores(), case.sample.group);
-    let worst = scores.iter().find(|(own, _)| *own == group).map_or(f64::NAN, |(_, own)| *own);
+    let worst =
+        scores.iter().find(|(scored, _)| *scored == group).map_or(f64::NAN, |(_, score)| *score);
     let place = 1 + scores.iter().filter(|(_, score)| *score < worst).count();
     let effect = match case.calibration().radius {
         None => "There is no radius.".to_owned(),
@@ -54,7 +55,7 @@ fn who_set(case: &SampleCase, radius: f64) -> String {
     let setters = scores.iter().filter(|(_, score)| *score == radius).collect_vec();
     let (group, _) = *setters[0];
     let mut text = format!("It was set by the group `{}`", case.group_name(group));
-    let members = case.peers(Role::Calibration).into_iter().filter(|own| own.group == group);
+    let members = case.peers(Role::Calibration).into_iter().filter(|sample| sample.group == group);
     let mut scored = members.map(|sample| (sample, worst_claim(case, &sample)));
     if let Some((sample, (claim, _))) = scored.find(|(_, (_, score))| *score == radius) {
         if case.id(&sample) != case.group_name(group) {
@@ -70,7 +71,7 @@ fn who_set(case: &SampleCase, radius: f64) -> String {
     }
 }
 
-/// The claims that share the radius.
+/// The claims that share the radius: those of a joint region, or else this one alone.
 fn members<'a>(case: &SampleCase<'a>) -> Vec<Criterion<'a>> {
     match case.standard().joint() {
         Some(name) => case.evidence.subject.object.joined_as(name),
@@ -81,12 +82,12 @@ fn members<'a>(case: &SampleCase<'a>) -> Vec<Criterion<'a>> {
 /// Of the claims that share the radius, the one on which a sample scores most, with that score.
 fn worst_claim<'a>(case: &SampleCase<'a>, sample: &Sample) -> (&'a str, f64) {
     let scored = |member: Criterion<'a>| {
-        let families = match member.standard.is_native {
+        let predictions = match member.standard.is_native {
             true => case.trial().verdicts.predictions,
             false => Predictions::of(member, case.evidence.artifact),
         };
         let truth = case.evidence.reference.column(member.coordinate_column).truth(sample.position);
-        (member.contract.claim.as_str(), families.score(sample.position, truth))
+        (member.contract.claim.as_str(), predictions.score(sample.position, truth))
     };
     let worst = members(case).into_iter().map(scored).max_by(|a, b| a.1.total_cmp(&b.1));
     worst.expect("a claim is a member of its own region")
@@ -100,7 +101,8 @@ fn meaning_of_scores(case: &SampleCase) -> String {
         Some(_) => "|estimate - truth| / scale",
         None => "|estimate - truth|",
     };
-    let claims = members(case).iter().map(|own| format!("`{}`", own.contract.claim)).collect_vec();
+    let claims =
+        members(case).iter().map(|member| format!("`{}`", member.contract.claim)).collect_vec();
     let over = match claims.len() {
         1 => String::new(),
         _ => format!(" and the claims {}", listing(claims)),

@@ -13,7 +13,9 @@ pub(super) fn why(case: &SampleCase) -> String {
     if case.ruling.verdict != Verdict::Unknown {
         return format!("The region {region} lies in {}.", case.set_name(case.ruling.complement));
     }
-    let met = sets(case).filter(|(_, set)| meets(set, ends)).map(|(own, _)| case.set_name(own));
+    let met = sets(case)
+        .filter(|(_, set)| meets(set, ends))
+        .map(|(complement, _)| case.set_name(complement));
     match met.collect_vec() {
         met if met.is_empty() => {
             format!("The region {region} lies outside the focal set, but in no complement.")

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use lang::contract::{Guarantee, Level, Standard};
 
 use super::case::SampleCase;
-use super::change::{AFTERWARDS, REPAIR, levels};
+use super::change::{NO_GUARANTEE, ONLY_A_VALID_ONE, levels};
 use super::numbers::significant;
 use crate::evidence::{Sample, Verdict};
 use crate::study::Role;
@@ -31,7 +31,7 @@ pub(super) fn entries(case: &SampleCase, fdr: &Level) -> Vec<(&'static str, Stri
 pub(super) fn changes(case: &SampleCase, fdr: &Level) -> Vec<(&'static str, String)> {
     if depth(case, Role::Evaluation).is_none() {
         let group = "Every sample of its group needs one.";
-        return vec![("Prediction", format!("{REPAIR} {group}"))];
+        return vec![("Prediction", format!("{ONLY_A_VALID_ONE} {group}"))];
     }
     let mut entries = vec![("Estimate", by_depth(case)), ("Rate", by_rate(case))];
     let (groups, needed) = (case.calibration().groups(), case.standard().groups_needed());
@@ -45,8 +45,9 @@ pub(super) fn changes(case: &SampleCase, fdr: &Level) -> Vec<(&'static str, Stri
 }
 
 pub(super) fn part_in_calibration(case: &SampleCase) -> String {
-    let is_outside =
-        |own: &Sample| !case.trial().sets.focal.contains(&case.audited.truths.truth(own.position));
+    let is_outside = |sample: &Sample| {
+        !case.trial().sets.focal.contains(&case.audited.truths.truth(sample.position))
+    };
     let effect = match depth(case, Role::Calibration) {
         None => "has an invalid sample, so it counts against no valid group".to_owned(),
         Some(depth) if group(case, Role::Calibration).iter().any(is_outside) => format!(
@@ -61,12 +62,12 @@ pub(super) fn part_in_calibration(case: &SampleCase) -> String {
 }
 
 fn group(case: &SampleCase, role: Role) -> Vec<Sample> {
-    case.peers(role).into_iter().filter(|own| own.group == case.sample.group).collect()
+    case.peers(role).into_iter().filter(|sample| sample.group == case.sample.group).collect()
 }
 
 /// How far inside the focal set the group's estimates all lie. Absent if one is invalid.
 fn depth(case: &SampleCase, role: Role) -> Option<f64> {
-    let depths = group(case, role).into_iter().map(|own| case.trial().critical_radius(&own));
+    let depths = group(case, role).into_iter().map(|sample| case.trial().critical_radius(&sample));
     depths.reduce(f64::min).filter(|&depth| depth > f64::NEG_INFINITY)
 }
 
@@ -90,9 +91,9 @@ fn p_value(case: &SampleCase) -> String {
 
 fn batch(case: &SampleCase, fdr: &Level) -> String {
     let samples = case.peers(Role::Evaluation);
-    let size = samples.iter().map(|own| own.group).unique().count();
-    let is_supported = |own: &&Sample| case.trial().ruling(own).verdict == Verdict::Supported;
-    let selected = samples.iter().filter(is_supported).map(|own| own.group).unique().count();
+    let size = samples.iter().map(|sample| sample.group).unique().count();
+    let is_supported = |sample: &&Sample| case.trial().ruling(sample).verdict == Verdict::Supported;
+    let selected = samples.iter().filter(is_supported).map(|sample| sample.group).unique().count();
     let outcome = match selected {
         0 => format!("none: for no k are k p-values at most {fdr} × k / {size}"),
         _ => format!(
@@ -107,10 +108,10 @@ fn batch(case: &SampleCase, fdr: &Level) -> String {
 /// A p-value changes only at the depth of a calibration sample, so their estimates are tried.
 fn by_depth(case: &SampleCase) -> String {
     let trial = case.trial();
-    let with_depth = |own: &Sample| {
+    let with_depth = |sample: &Sample| {
         Some((
-            trial.verdicts.predictions.estimates.get(own.position).ok()?,
-            trial.critical_radius(own),
+            trial.verdicts.predictions.estimates.get(sample.position).ok()?,
+            trial.critical_radius(sample),
         ))
     };
     let mut tried = case.peers(Role::Calibration).iter().filter_map(with_depth).collect_vec();
@@ -126,7 +127,7 @@ fn by_depth(case: &SampleCase) -> String {
             .to_owned();
     };
     let distance = (needed - depth(case, Role::Evaluation).unwrap_or(needed)).abs();
-    let [needed, distance] = [needed, distance].map(|own| case.numbers.value(own));
+    let [needed, distance] = [needed, distance].map(|depth| case.numbers.value(depth));
     match case.ruling.verdict {
         Verdict::Supported => {
             format!("It stays supported while its group's depth is over {needed}, {distance} less.")
@@ -139,7 +140,8 @@ fn by_depth(case: &SampleCase) -> String {
 
 /// Whether the group would be selected if all its samples had this estimate.
 fn is_selected_at(case: &SampleCase, estimate: f64) -> bool {
-    let positions = group(case, Role::Evaluation).iter().map(|own| own.position).collect_vec();
+    let positions =
+        group(case, Role::Evaluation).iter().map(|sample| sample.position).collect_vec();
     let (artifact, column) = (case.evidence.artifact, case.trial().criterion.coordinate_column);
     let mut changed = artifact.clone();
     for mut rows in artifact.records(&positions) {
@@ -159,7 +161,7 @@ fn by_rate(case: &SampleCase) -> String {
     let rates = levels();
     match rates.get(rates.partition_point(is_unknown_at)) {
         Some(least) => format!(
-            "In steps of 0.1%, the least `fdr` at which it is supported is {least}. {AFTERWARDS}"
+            "In steps of 0.1%, the least `fdr` at which it is supported is {least}. {NO_GUARANTEE}"
         ),
         None => "No `fdr` up to 99.9% selects its group.".to_owned(),
     }

@@ -44,7 +44,7 @@ fn margin(case: &SampleCase) -> Option<String> {
         false => (focal.upper.at, region.ends[1] - estimate),
     };
     let [margin, clearance, error, reach, boundary] =
-        [region.margin, clearance, error, reach, boundary].map(|own| case.numbers.value(own));
+        [region.margin, clearance, error, reach, boundary].map(|value| case.numbers.value(value));
     Some(format!(
         "{margin} at the focal set's end {boundary}. It is the clearance {clearance} (how far \
          inside that end the truth lies), plus the directed error {error} (how much further in the \

@@ -7,53 +7,53 @@ use rayon::prelude::*;
 
 use super::draw::Draw;
 use super::luck::Luck;
-use super::panel::{Endpoint, Lineage, Panel};
+use super::panel::{Endpoint, Lineage, OutcomePanel};
 use crate::study::Bootstrap;
 
 /// Draws that go through the panel together, so that a large one is fetched from memory less often.
-const BUNDLE: usize = 8;
+const BATCH: usize = 8;
 
 /// The endpoints of each method in turn.
-pub(super) fn estimate(panel: &Panel) -> Vec<f64> {
+pub(super) fn estimate(panel: &OutcomePanel) -> Vec<f64> {
     let mut means = vec![0.0; Endpoint::COUNT * panel.seeds.len()];
-    Bundle::new(panel, 1).means(panel, &mut means);
+    DrawBatch::new(panel, 1).means(panel, &mut means);
     means
 }
 
-/// The same for draw after draw. Each has a random stream of its own, so threads have no effect.
-pub(super) fn draw(panel: &Panel, luck: &Luck, settings: Bootstrap) -> Vec<f64> {
+/// The endpoints under each draw in turn. A draw has its own random stream, so threads have no effect.
+pub(super) fn draw(panel: &OutcomePanel, luck: &Luck, settings: Bootstrap) -> Vec<f64> {
     let row = Endpoint::COUNT * panel.seeds.len();
     let mut means = vec![0.0; settings.draws * row];
-    let fill = |bundle: &mut Bundle, (index, means): (usize, &mut [f64])| {
-        for (number, draw) in (index * BUNDLE..).zip(&mut bundle.draws) {
+    let fill = |batch: &mut DrawBatch, (index, means): (usize, &mut [f64])| {
+        for (number, draw) in (index * BATCH..).zip(&mut batch.draws) {
             common::interrupt::checkpoint();
             let mut stream = Stream::new(settings.seed, number as u64);
             draw.resample(panel, luck, settings.resample, &mut stream);
         }
-        bundle.means(panel, means);
+        batch.means(panel, means);
     };
     means
-        .par_chunks_mut(BUNDLE * row)
+        .par_chunks_mut(BATCH * row)
         .enumerate()
-        .for_each_init(|| Bundle::new(panel, BUNDLE), fill);
+        .for_each_init(|| DrawBatch::new(panel, BATCH), fill);
     means
 }
 
-struct Bundle {
+struct DrawBatch {
     draws: Vec<Draw>,
-    /// Each has a row of the panel's width for each draw: of a lineage, its family, and all.
+    /// The sums over a lineage, over its family and over all. Each has a row for each draw.
     sums: [Vec<f64>; 3],
 }
 
-impl Bundle {
-    fn new(panel: &Panel, draws: usize) -> Self {
+impl DrawBatch {
+    fn new(panel: &OutcomePanel, draws: usize) -> Self {
         Self {
             draws: vec![Draw::of_everything(panel); draws],
             sums: std::array::from_fn(|_| vec![0.0; draws * panel.width()]),
         }
     }
 
-    fn means(&mut self, panel: &Panel, means: &mut [f64]) {
+    fn means(&mut self, panel: &OutcomePanel, means: &mut [f64]) {
         sum_families(panel, &self.draws, &mut self.sums);
         let means = means.as_chunks_mut::<{ Endpoint::COUNT }>().0.chunks_mut(panel.seeds.len());
         let sums = self.sums[2].chunks(panel.width());
@@ -75,7 +75,7 @@ impl Bundle {
 
 /// Leaves in the last of `sums` the sum over families of their mean over lineages.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
-fn sum_families(panel: &Panel, draws: &[Draw], sums: &mut [Vec<f64>; 3]) {
+fn sum_families(panel: &OutcomePanel, draws: &[Draw], sums: &mut [Vec<f64>; 3]) {
     let [of_lineage, of_family, overall] = sums;
     let width = panel.width();
     overall.fill(0.0);
@@ -85,7 +85,7 @@ fn sum_families(panel: &Panel, draws: &[Draw], sums: &mut [Vec<f64>; 3]) {
             let is_drawn = draws.iter().map(|draw| draw.has_lineage[lineage.index]);
             move_means(of_lineage, lineage.groups, of_family, width, is_drawn);
         }
-        let is_drawn = |draw: &Draw| family.iter().any(|own| draw.has_lineage[own.index]);
+        let is_drawn = |draw: &Draw| family.iter().any(|lineage| draw.has_lineage[lineage.index]);
         move_means(of_family, family.len(), overall, width, draws.iter().map(is_drawn));
     }
 }

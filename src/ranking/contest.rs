@@ -1,10 +1,12 @@
-//! A ranking of any outcomes by the leaderboards' rules, for analyses that ask "what if?".
+//! A ranking of any outcomes: those of a leaderboard, or those of an analysis that asks "what if?".
+
+use std::ops::Range;
 
 use itertools::Itertools;
 
 use super::bootstrap;
 use super::luck::Luck;
-use super::panel::{Endpoint, Nesting, Panel};
+use super::panel::{Endpoint, Nesting, OutcomePanel};
 use super::winners::{self, Comparison, Lead, Standing};
 use crate::evidence::Sample;
 use crate::study::{Bootstrap, Subject};
@@ -17,7 +19,7 @@ pub(crate) struct Contest {
 }
 
 pub(crate) struct Decision {
-    /// By competitor. One with a q that is not finite has none.
+    /// The standing of each competitor. One with a q that is not finite has none.
     pub q: Vec<Option<Standing>>,
     pub s: Vec<Standing>,
     pub comparison: Comparison,
@@ -33,25 +35,51 @@ impl Contest {
         settings: Bootstrap,
         outcome: impl Fn(&Subject, usize, &Sample) -> [f64; 2],
     ) -> Self {
-        let panel = Panel::of_outcomes(subjects, seeds, outcome).nested(nesting);
-        let draws = bootstrap::draw(&panel, &Luck::none(&panel), settings);
-        Self { estimates: bootstrap::estimate(&panel), draws }
+        let panel = OutcomePanel::of_outcomes(subjects, seeds, outcome).nested(nesting);
+        Self::of_panel(&panel, &Luck::none(&panel), settings)
+    }
+
+    pub(super) fn of_panel(panel: &OutcomePanel, luck: &Luck, settings: Bootstrap) -> Self {
+        Self {
+            estimates: bootstrap::estimate(panel),
+            draws: bootstrap::draw(panel, luck, settings),
+        }
     }
 
     pub fn decide(&self) -> Decision {
-        let everyone = (0..self.estimates.len() / Endpoint::COUNT).collect_vec();
-        let has_q = |own: &usize| self.estimates[Endpoint::COUNT * own].is_finite();
-        let accurate = everyone.iter().copied().filter(has_q).collect_vec();
-        let [q, s] = [(Endpoint::Q, &accurate), (Endpoint::S, &everyone)]
-            .map(|(endpoint, who)| winners::standings(endpoint, who, &self.estimates, &self.draws));
-        let q = everyone.iter().map(|own| Some(q[accurate.binary_search(own).ok()?])).collect_vec();
+        self.decide_among(|competitor| self.estimates[Endpoint::COUNT * competitor].is_finite())
+    }
+
+    /// Only the competitors that `has_q` are ranked by Q.
+    pub(super) fn decide_among(&self, has_q: impl Fn(usize) -> bool) -> Decision {
+        let accurate = self.everyone().filter(|&competitor| has_q(competitor)).collect_vec();
+        let (q, s) = rayon::join(
+            || winners::standings(Endpoint::Q, &accurate, &self.estimates, &self.draws),
+            || self.standings(Endpoint::S),
+        );
+        let q = self
+            .everyone()
+            .map(|competitor| Some(q[accurate.binary_search(&competitor).ok()?]))
+            .collect_vec();
         let comparison = Comparison::of_standings(q.iter().copied().zip(s.iter().copied()));
         Decision { q, s, comparison }
     }
 
+    pub(super) fn standings(&self, endpoint: Endpoint) -> Vec<Standing> {
+        winners::standings(endpoint, &self.everyone().collect_vec(), &self.estimates, &self.draws)
+    }
+
     /// The first competitor's lead over the second: in Q, if both have one, and in S.
     pub fn leads(&self, pair: [usize; 2]) -> (Option<Lead>, Lead) {
-        let lead = |endpoint| winners::lead(endpoint, pair, &self.estimates, &self.draws);
-        (Some(lead(Endpoint::Q)).filter(|lead| lead.value.is_finite()), lead(Endpoint::S))
+        let [q, s] = [Endpoint::Q, Endpoint::S].map(|endpoint| self.lead(endpoint, pair));
+        (Some(q).filter(|q| q.value.is_finite()), s)
+    }
+
+    pub(super) fn lead(&self, endpoint: Endpoint, pair: [usize; 2]) -> Lead {
+        winners::lead(endpoint, pair, &self.estimates, &self.draws)
+    }
+
+    fn everyone(&self) -> Range<usize> {
+        0..self.estimates.len() / Endpoint::COUNT
     }
 }

@@ -5,7 +5,7 @@ use common::random::Stream;
 use itertools::Itertools;
 
 use super::luck::Luck;
-use super::panel::Panel;
+use super::panel::OutcomePanel;
 use crate::study::Resample;
 
 #[derive(Clone)]
@@ -26,7 +26,7 @@ pub(super) struct Draw {
 
 impl Draw {
     /// The draw that takes everything once, which gives the estimate itself.
-    pub fn of_everything(panel: &Panel) -> Self {
+    pub fn of_everything(panel: &OutcomePanel) -> Self {
         Self {
             groups: vec![1; panel.lineages().map(|lineage| lineage.groups).sum()],
             has_lineage: panel.lineages().map(|_| true).collect(),
@@ -37,13 +37,19 @@ impl Draw {
         }
     }
 
-    pub fn resample(&mut self, panel: &Panel, luck: &Luck, top: Resample, stream: &mut Stream) {
+    pub fn resample(
+        &mut self,
+        panel: &OutcomePanel,
+        luck: &Luck,
+        top: Resample,
+        stream: &mut Stream,
+    ) {
         self.resample_groups(panel, top, stream);
         self.resample_seeds(panel, stream);
         self.recalibrate(panel, luck, stream);
     }
 
-    fn resample_groups(&mut self, panel: &Panel, top: Resample, stream: &mut Stream) {
+    fn resample_groups(&mut self, panel: &OutcomePanel, top: Resample, stream: &mut Stream) {
         self.groups.fill(0);
         self.has_lineage.fill(false);
         self.lineages.clear();
@@ -67,7 +73,7 @@ impl Draw {
     }
 
     /// Methods with equally many seeds share their positions.
-    fn resample_seeds(&mut self, panel: &Panel, stream: &mut Stream) {
+    fn resample_seeds(&mut self, panel: &OutcomePanel, stream: &mut Stream) {
         for &count in &self.seed_counts {
             for place in 0..count {
                 let (position, mut first) = (stream.below(count), 0);
@@ -82,7 +88,7 @@ impl Draw {
     }
 
     /// A lineage that was drawn twice gets two calibration sets, as it gets two sets of groups.
-    fn recalibrate(&mut self, panel: &Panel, luck: &Luck, stream: &mut Stream) {
+    fn recalibrate(&mut self, panel: &OutcomePanel, luck: &Luck, stream: &mut Stream) {
         self.luck.fill(0.0);
         for &(family, place) in &self.lineages {
             let lineages = &panel.families[family];

@@ -14,20 +14,19 @@ use crate::trial::Audited;
 /// holds the truth, nested as S is. `scope` is a native one.
 pub(super) fn gain(study: &Study, scope: &Scope, method: usize, all: &[Audited]) -> Lead {
     let seeds = &study.methods[method].seeds;
-    let own = all.iter().filter(|own| {
-        let trial = &own.trial;
+    let is_compared = |Audited { trial, .. }: &&Audited| {
         trial.run.method == method
             && scope.board.ranks(trial.contract)
             && trial.contract.native.is_some()
-    });
-    let own = own.filter(|own| own.trial.is_native() || own.trial.criterion.is_primary);
-    let claims = own.into_group_map_by(|own| {
-        (own.trial.subject.object.name.as_str(), own.trial.is_native(), own.trial.run.seed)
+            && (trial.is_native() || trial.criterion.is_primary)
+    };
+    let claims = all.iter().filter(is_compared).into_group_map_by(|Audited { trial, .. }| {
+        (trial.subject.id, trial.is_native(), trial.run.seed)
     });
     // The first competitor is the native track, and the second the wrapper.
     let outcome = |subject: &Subject, run: usize, sample: &Sample| {
-        let claims = &claims[&(&*subject.object.name, run < seeds.len(), seeds[run % seeds.len()])];
-        let correct = claims.iter().filter(|own| own.audit(sample).1.correct == Some(true));
+        let claims = &claims[&(subject.id, run < seeds.len(), seeds[run % seeds.len()])];
+        let correct = claims.iter().filter(|claim| claim.audit(sample).1.correct == Some(true));
         [0.0, correct.count() as f64 / claims.len() as f64]
     };
     let runs = vec![seeds.len(); 2];

@@ -8,10 +8,10 @@ use crate::trial::{Audited, Trial};
 /// What counts equally in Q and S.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Nesting {
-    /// As on a leaderboard.
+    /// Each family, as on a leaderboard.
     Families,
     Lineages,
-    /// Those of all lineages, pooled.
+    /// Each group, with the groups of all lineages pooled.
     Groups,
 }
 
@@ -27,7 +27,7 @@ impl Endpoint {
     pub const COUNT: usize = 3;
 }
 
-pub(super) struct Panel<'a> {
+pub(super) struct OutcomePanel<'a> {
     /// Families and lineages go by name, so that the study's order has no effect on a draw.
     pub families: Vec<Vec<Lineage<'a>>>,
     /// How many runs each method has.
@@ -48,12 +48,13 @@ pub(super) struct Lineage<'a> {
     sizes: Vec<u32>,
 }
 
-impl<'a> Panel<'a> {
+impl<'a> OutcomePanel<'a> {
     pub fn new(study: &Study, scope: &Scope, trials: &[&'a Audited<'a>]) -> Self {
         let lineage = |subject: &Subject| {
             let runs = runs(subject, scope, trials);
             let outcome = |run: usize, sample: &Sample| outcome(&runs[run], sample);
-            let trials = |claims: &Vec<&'a Audited>| claims.iter().map(|own| &own.trial).collect();
+            let trials =
+                |claims: &Vec<&'a Audited>| claims.iter().map(|claim| &claim.trial).collect();
             Lineage {
                 runs: runs.iter().map(trials).collect(),
                 ..Lineage::new(subject, runs.len(), outcome)
@@ -82,7 +83,8 @@ impl<'a> Panel<'a> {
         let mut subjects = subjects.to_vec();
         subjects.sort_by_key(|subject| (&subject.object.family, &subject.object.name));
         let families = subjects.chunk_by(|a, b| a.object.family == b.object.family);
-        let families = families.map(|family| family.iter().map(|own| lineage(own)).collect());
+        let families =
+            families.map(|family| family.iter().map(|subject| lineage(subject)).collect());
         Self::numbered(families.collect(), seeds)
     }
 
@@ -95,11 +97,11 @@ impl<'a> Panel<'a> {
         Self { families, seeds }
     }
 
-    /// For a panel without trials.
+    /// Nests the groups otherwise. Pooling keeps no trials, so it is for a panel that has none.
     pub fn nested(self, nesting: Nesting) -> Self {
-        let pooled = |mut all: Lineage<'a>, own: Lineage| {
-            all.groups += own.groups;
-            all.values.extend(own.values);
+        let pooled = |mut all: Lineage<'a>, next: Lineage| {
+            all.groups += next.groups;
+            all.values.extend(next.values);
             all
         };
         let lineages = match nesting {
@@ -122,7 +124,7 @@ impl<'a> Panel<'a> {
 /// A sample's q, and its W as a mean over these trials of one run.
 pub(crate) fn outcome(claims: &[&Audited], sample: &Sample) -> [f64; 2] {
     let supported =
-        claims.iter().filter(|own| own.trial.ruling(sample).verdict == Verdict::Supported);
+        claims.iter().filter(|claim| claim.trial.ruling(sample).verdict == Verdict::Supported);
     let q = claims[0].artifact.accuracy(sample.position).unwrap_or(f64::NAN);
     [q, supported.count() as f64 / claims.len() as f64]
 }
@@ -134,11 +136,11 @@ fn runs<'a>(
     trials: &[&'a Audited<'a>],
 ) -> Vec<Vec<&'a Audited<'a>>> {
     let ranked = subject.runs.iter().filter(|run| scope.methods.contains(&run.method));
-    let of_run = |run: &crate::study::Run| {
-        let id = (subject.id, run.id);
-        trials.iter().copied().filter(move |own| (own.trial.subject.id, own.trial.run.id) == id)
-    };
-    ranked.map(|run| of_run(run).collect()).collect()
+    let of_subject =
+        trials.iter().copied().filter(|audited| audited.trial.subject.id == subject.id);
+    ranked
+        .map(|run| of_subject.clone().filter(|audited| audited.trial.run.id == run.id).collect())
+        .collect()
 }
 
 impl<'a> Lineage<'a> {

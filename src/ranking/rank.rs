@@ -5,13 +5,14 @@ use std::ops::RangeInclusive;
 use itertools::{Itertools, izip};
 use lang::contract::{Conformal, Standard};
 
+use super::contest::{Contest, Decision};
+use super::gain;
 use super::leaderboard::{ContrastLead, ContrastResult, Leaderboard, RankedMethod};
 use super::luck::Luck;
-use super::panel::{Endpoint, Panel};
+use super::panel::{Endpoint, OutcomePanel};
 use super::scope::Scope;
 use super::tally::VerdictTally;
-use super::winners::{Comparison, Lead, Reading};
-use super::{bootstrap, gain, winners};
+use super::winners::{Lead, Reading};
 use crate::study::{Contrast, Resample, Study};
 use crate::trial::Audited;
 
@@ -23,29 +24,26 @@ pub(crate) fn rank(study: &Study, scope: &Scope, all: &[Audited]) -> Leaderboard
         trials.iter().copied().filter(move |audited| audited.trial.run.method == method)
     };
 
-    let panel = Panel::new(study, scope, &trials);
-    let estimates = bootstrap::estimate(&panel);
-    let draws = bootstrap::draw(&panel, &Luck::new(&panel, study.bootstrap), study.bootstrap);
+    let panel = OutcomePanel::new(study, scope, &trials);
+    let contest = Contest::of_panel(&panel, &Luck::new(&panel, study.bootstrap), study.bootstrap);
     let q_reason = |&method: &usize| of_method(method).find_map(lacks_accuracy);
     let q_reasons = scope.methods.iter().map(q_reason).collect_vec();
-    let everyone = (0..scope.methods.len()).collect_vec();
-    let accurate = q_reasons.iter().positions(Option::is_none).collect_vec();
-    let standings = |endpoint, methods| winners::standings(endpoint, methods, &estimates, &draws);
-    let ((q, s), recalibrated) = rayon::join(
-        || rayon::join(|| standings(Endpoint::Q, &accurate), || standings(Endpoint::S, &everyone)),
-        || standings(Endpoint::Recalibrated, &everyone),
+    let (Decision { q, s, comparison }, recalibrated) = rayon::join(
+        || contest.decide_among(|place| q_reasons[place].is_none()),
+        || contest.standings(Endpoint::Recalibrated),
     );
 
-    let mut q_standings = q.into_iter();
     let mut entries = vec![];
-    for (&index, q_reason, s, recalibrated) in izip!(&scope.methods, q_reasons, s, recalibrated) {
+    for (&index, q, q_reason, s, recalibrated) in
+        izip!(&scope.methods, q, q_reasons, s, recalibrated)
+    {
         let method = &study.methods[index];
         let native_gain = scope.is_native().then(|| gain::gain(study, scope, index, all));
         entries.push(RankedMethod {
             method: method.name.clone(),
             is_secondary: method.is_secondary,
             budget: method.budget.clone(),
-            q: if q_reason.is_none() { q_standings.next() } else { None },
+            q,
             q_reason,
             s,
             s_recalibrated: recalibrated.widened_to(s),
@@ -73,10 +71,8 @@ pub(crate) fn rank(study: &Study, scope: &Scope, all: &[Audited]) -> Leaderboard
         q_winners: winners(|entry| entry.q.is_some_and(|q| q.wins)),
         s_winners: winners(|entry| entry.s.wins),
         s_winners_recalibrated: winners(|entry| entry.s_recalibrated.wins),
-        comparison: Comparison::of_standings(entries.iter().map(|entry| (entry.q, entry.s))),
-        contrasts: contrasts
-            .filter_map(|pair| contrast(pair, scope, &entries, &estimates, &draws))
-            .collect(),
+        comparison,
+        contrasts: contrasts.filter_map(|pair| contrast(pair, scope, &entries, &contest)).collect(),
         evidence: standards.iter().map(ToString::to_string).collect(),
         promises: unusual.map(Standard::promise).unique().collect(),
         resampling_note: resampling_note(study.bootstrap.resample, &panel),
@@ -88,14 +84,13 @@ fn contrast(
     contrast: &Contrast,
     scope: &Scope,
     entries: &[RankedMethod],
-    estimates: &[f64],
-    draws: &[f64],
+    contest: &Contest,
 ) -> Option<ContrastResult> {
     let Contrast { methods, q_band, least_s, .. } = *contrast;
     let [a, b] = methods.map(|wanted| scope.methods.iter().position(|&method| method == wanted));
     let pair = [a?, b?];
     let both = pair.map(|place| &entries[place]);
-    let lead = |endpoint| winners::lead(endpoint, pair, estimates, draws);
+    let lead = |endpoint| contest.lead(endpoint, pair);
     let read = |lead: Lead, band: f64, [within, beyond]: [&str; 2]| {
         let reading = match lead.against(band) {
             Reading::Within => within,
@@ -137,7 +132,7 @@ fn lacks_accuracy(audited: &Audited) -> Option<String> {
     ))
 }
 
-fn resampling_note(resample: Resample, panel: &Panel) -> Option<String> {
+fn resampling_note(resample: Resample, panel: &OutcomePanel) -> Option<String> {
     /// Resampling this many families or lineages says little, and hides much.
     const FEW: RangeInclusive<usize> = 2..=4;
     let hint = |few: usize, level: &str| {

@@ -17,9 +17,9 @@ pub(crate) struct Scope<'a> {
     pub name: String,
     /// The leaderboard that it is, or follows from.
     pub board: &'a Board,
-    /// In the study's order.
+    /// The ranked methods, in the study's order.
     pub methods: Vec<usize>,
-    /// All the methods are entered for each.
+    /// Every ranked method is entered for each of these.
     pub subjects: Vec<&'a Subject>,
     /// Whether it holds secondary methods.
     pub is_secondary: bool,
@@ -27,15 +27,18 @@ pub(crate) struct Scope<'a> {
     pub standard: Option<String>,
 }
 
-/// The study's own, then those of the secondary standards and the native track, and then the same
-/// with secondary methods.
+/// The declared leaderboards, then those of the secondary standards and the native track, and then
+/// all of these again with the secondary methods.
 pub(crate) fn scopes(study: &Study) -> Vec<Scope<'_>> {
-    let own = study.comparisons.boards.iter().map(|board| Scope::of(study, board)).collect_vec();
-    let with_guests = own.iter().flat_map(|scope| scope.with_guests(study)).collect();
-    let scopes =
-        [own, with_guests].into_iter().flat_map(|own| with_secondary_standards(study, own));
+    let declared =
+        study.comparisons.boards.iter().map(|board| Scope::of(study, board)).collect_vec();
+    let with_secondary_methods =
+        declared.iter().flat_map(|scope| scope.with_secondary_methods(study)).collect();
+    let scopes = [declared, with_secondary_methods]
+        .into_iter()
+        .flat_map(|scopes| with_secondary_standards(study, scopes));
     let mut scopes = scopes.filter(|scope| !scope.methods.is_empty()).collect_vec();
-    // The study's own come first, and keep their names.
+    // The declared ones come first, and keep their names.
     let mut taken = HashSet::new();
     for scope in &mut scopes {
         while !taken.insert(scope.name.clone()) {
@@ -54,7 +57,8 @@ fn with_secondary_standards<'a>(study: &Study, mut scopes: Vec<Scope<'a>>) -> Ve
 
 impl<'a> Scope<'a> {
     fn of(study: &'a Study, board: &'a Board) -> Self {
-        let subjects = study.subjects.iter().filter(|own| board.objects.contains(&own.object.name));
+        let subjects =
+            study.subjects.iter().filter(|subject| board.objects.contains(&subject.object.name));
         Self {
             name: board.name.clone(),
             board,
@@ -65,7 +69,7 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// Whether it is one of the study's own, of nominal methods under the primary standards.
+    /// Whether it is a declared leaderboard, of nominal methods under the primary standards.
     pub fn is_primary(&self) -> bool {
         !self.is_secondary && self.standard.is_none()
     }
@@ -73,14 +77,15 @@ impl<'a> Scope<'a> {
     /// A subject's criteria that count here, if the standard is that of the scope.
     fn criteria(&self, subject: &'a Subject) -> impl Iterator<Item = Criterion<'a>> + use<'a> {
         let board = self.board;
-        subject.object.criteria().into_iter().filter(|own| board.ranks(own.contract))
+        subject.object.criteria().into_iter().filter(|criterion| board.ranks(criterion.contract))
     }
 
     /// For each standard that is some claim's secondary one, the objects with a claim that lists it.
     fn by_secondary_standard(&self) -> Vec<Self> {
         let name = |criterion: Criterion| criterion.standard.to_string();
         let scope = |standard: String| {
-            let lists_it = |own: &&'a Subject| self.criteria(own).map(name).contains(&standard);
+            let lists_it =
+                |subject: &&'a Subject| self.criteria(subject).map(name).contains(&standard);
             Self {
                 name: self.name_under(&standard),
                 subjects: self.subjects.iter().copied().filter(lists_it).collect(),
@@ -89,7 +94,7 @@ impl<'a> Scope<'a> {
             }
         };
         let criteria = self.subjects.iter().flat_map(|subject| self.criteria(subject));
-        criteria.filter(|own| !own.is_primary).map(name).unique().map(scope).collect()
+        criteria.filter(|criterion| !criterion.is_primary).map(name).unique().map(scope).collect()
     }
 
     /// The methods that have a spread, on the claims that can judge one.
@@ -100,9 +105,12 @@ impl<'a> Scope<'a> {
             ..self.clone()
         };
         native.methods.retain(|&method| study.methods[method].spread.is_some());
-        native.subjects.retain(|own| self.criteria(own).any(|own| own.contract.native.is_some()));
-        let is_new =
-            native.methods.iter().any(|&own| study.methods[own].is_secondary == self.is_secondary);
+        let is_judged = |criterion: Criterion| criterion.contract.native.is_some();
+        native.subjects.retain(|subject| self.criteria(subject).any(is_judged));
+        let is_new = native
+            .methods
+            .iter()
+            .any(|&method| study.methods[method].is_secondary == self.is_secondary);
         (is_new && !native.subjects.is_empty()).then_some(native)
     }
 
@@ -113,21 +121,24 @@ impl<'a> Scope<'a> {
     fn name_under(&self, standard: &str) -> String {
         match self.name.as_str() {
             "all" => standard.to_owned(),
-            own => format!("{own}, {standard}"),
+            board => format!("{board}, {standard}"),
         }
     }
 
     /// These methods beside the secondary ones. Those that are entered for different objects get
     /// different leaderboards, so that none narrows another's.
-    fn with_guests(&self, study: &'a Study) -> Vec<Self> {
-        let guests = self.board.guests.iter().copied();
-        let entered = |guest: usize| {
-            let objects = &study.methods[guest].objects;
-            self.subjects.iter().positions(|own| objects.contains(&own.object.name)).collect_vec()
+    fn with_secondary_methods(&self, study: &'a Study) -> Vec<Self> {
+        let secondary = self.board.guests.iter().copied();
+        let entered = |method: usize| {
+            let objects = &study.methods[method].objects;
+            self.subjects
+                .iter()
+                .positions(|subject| objects.contains(&subject.object.name))
+                .collect_vec()
         };
         let scope = |subjects: Vec<usize>| {
-            let alike = guests.clone().filter(|&guest| entered(guest) == subjects);
-            let names = listing(alike.clone().map(|guest| &study.methods[guest].name).sorted());
+            let alike = secondary.clone().filter(|&method| entered(method) == subjects);
+            let names = listing(alike.clone().map(|method| &study.methods[method].name).sorted());
             Self {
                 name: format!("{} with {names}", self.name),
                 methods: alike.chain(self.methods.iter().copied()).sorted().collect(),
@@ -136,12 +147,18 @@ impl<'a> Scope<'a> {
                 ..self.clone()
             }
         };
-        guests.clone().map(entered).unique().filter(|own| !own.is_empty()).map(scope).collect()
+        secondary
+            .clone()
+            .map(entered)
+            .unique()
+            .filter(|subjects| !subjects.is_empty())
+            .map(scope)
+            .collect()
     }
 
     /// Whether a trial is of these methods, subjects and claims, and under the right standard.
     pub fn admits(&self, trial: &Trial) -> bool {
-        self.subjects.iter().any(|own| own.id == trial.subject.id)
+        self.subjects.iter().any(|subject| subject.id == trial.subject.id)
             && self.methods.contains(&trial.run.method)
             && self.board.ranks(trial.contract)
             && match &self.standard {

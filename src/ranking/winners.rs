@@ -31,7 +31,7 @@ pub(crate) struct Standing {
 }
 
 impl Standing {
-    /// No more certain than `other`, which has the same value and fewer sources of doubt.
+    /// No more certain than `other`, which has the same value and fewer sources of uncertainty.
     pub(super) fn widened_to(self, other: Self) -> Self {
         Self {
             lower: self.lower.min(other.lower),
@@ -66,13 +66,13 @@ impl Comparison {
         }
     }
 
-    /// From each method's Q, if it has one, and its S.
+    /// Compares the winner sets, given each method's Q, if it has one, and its S.
     pub(super) fn of_standings(all: impl Iterator<Item = (Option<Standing>, Standing)>) -> Self {
         let wins: Option<Vec<_>> = all.map(|(q, s)| Some((q?.wins, s.wins))).collect();
         wins.map_or(Self::Unavailable, |wins| Self::of(&wins))
     }
 
-    /// From whether each method wins on Q and on S.
+    /// Compares the winner sets, given whether each method wins on Q and on S.
     fn of(wins: &[(bool, bool)]) -> Self {
         if wins.iter().all(|(q, s)| q == s) {
             Self::Match
@@ -85,12 +85,12 @@ impl Comparison {
 }
 
 /// One method's estimate, and how far each draw fell from it.
-struct Series {
+struct Deviations {
     estimate: f64,
     errors: Vec<f64>,
 }
 
-impl Series {
+impl Deviations {
     fn of(endpoint: Endpoint, method: usize, estimates: &[f64], draws: &[f64]) -> Self {
         let column = Endpoint::COUNT * method + endpoint as usize;
         let errors = draws.chunks(estimates.len()).map(|draw| draw[column] - estimates[column]);
@@ -130,7 +130,7 @@ impl Lead {
 }
 
 pub(super) fn lead(endpoint: Endpoint, pair: [usize; 2], estimates: &[f64], draws: &[f64]) -> Lead {
-    let [a, b] = pair.map(|method| Series::of(endpoint, method, estimates, draws));
+    let [a, b] = pair.map(|method| Deviations::of(endpoint, method, estimates, draws));
     let (value, width) = (a.estimate - b.estimate, half_widths(&[[&a, &b]])[0]);
     Lead { value, lower: value - width, upper: value + width }
 }
@@ -142,9 +142,12 @@ pub(super) fn standings(
     estimates: &[f64],
     draws: &[f64],
 ) -> Vec<Standing> {
-    let all = methods.iter().map(|&own| Series::of(endpoint, own, estimates, draws)).collect_vec();
+    let all = methods
+        .iter()
+        .map(|&method| Deviations::of(endpoint, method, estimates, draws))
+        .collect_vec();
     // A method's own interval is that of its difference from zero.
-    let zero = Series { estimate: 0.0, errors: vec![0.0; draws.len() / estimates.len()] };
+    let zero = Deviations { estimate: 0.0, errors: vec![0.0; draws.len() / estimates.len()] };
     let pairs = (0..all.len()).array_combinations().collect_vec();
     let (widths, lead_widths) = rayon::join(
         || half_widths(&all.iter().map(|series| [series, &zero]).collect_vec()),
@@ -155,7 +158,7 @@ pub(super) fn standings(
         Endpoint::Q => [f64::NEG_INFINITY, 0.0],
         Endpoint::S | Endpoint::Recalibrated => [0.0, 1.0],
     };
-    let standing = |(series, width): (&Series, f64)| Standing {
+    let standing = |(series, width): (&Deviations, f64)| Standing {
         value: series.estimate,
         lower: (series.estimate - width).clamp(least, most),
         upper: (series.estimate + width).clamp(least, most),
@@ -174,12 +177,12 @@ pub(super) fn standings(
     standings
 }
 
-fn noise([a, b]: [&Series; 2]) -> f64 {
+fn noise([a, b]: [&Deviations; 2]) -> f64 {
     ROUNDING * a.estimate.abs().max(b.estimate.abs())
 }
 
 /// c·sd for each difference, with c the 95% quantile of the largest standardised deviation.
-fn half_widths(differences: &[[&Series; 2]]) -> Vec<f64> {
+fn half_widths(differences: &[[&Deviations; 2]]) -> Vec<f64> {
     let deviations: Vec<_> = differences.par_iter().map(|&pair| deviation(pair)).collect();
     let mut largest = vec![0.0_f64; differences.first().map_or(0, |[a, _]| a.errors.len())];
     for (&pair, &sd) in differences.iter().zip(&deviations).filter(|&(_, &sd)| sd != 0.0) {
@@ -192,12 +195,12 @@ fn half_widths(differences: &[[&Series; 2]]) -> Vec<f64> {
 }
 
 /// How far each draw's difference fell from the estimated one.
-fn errors([a, b]: [&Series; 2]) -> impl Iterator<Item = f64> {
+fn errors([a, b]: [&Deviations; 2]) -> impl Iterator<Item = f64> {
     a.errors.iter().zip(&b.errors).map(|(a, b)| a - b)
 }
 
 /// The sd of a difference over the draws, or 0 if it is only rounding.
-fn deviation(pair: [&Series; 2]) -> f64 {
+fn deviation(pair: [&Deviations; 2]) -> f64 {
     let draws = pair[0].errors.len() as f64;
     // The squares of a diverged model's errors could overflow, hence the scale.
     let (sum, scale) = errors(pair).fold((0.0, 1.0), |(sum, scale), error| {
@@ -221,7 +224,7 @@ mod tests {
         let records = "O:V O:V F:F F:FP U:U U:U S:E S:C S:E S:S SE:SEC SE:C RD:E RD:G RDG:GE RDG:E";
         let compare = |record: &str| {
             let (q, s) = record.split_once(':').unwrap();
-            let wins = "OVFPUSECRDG".chars().map(|own| (q.contains(own), s.contains(own)));
+            let wins = "OVFPUSECRDG".chars().map(|method| (q.contains(method), s.contains(method)));
             Comparison::of(&wins.collect_vec()).name()
         };
         let counts = records.split(' ').map(compare).counts();

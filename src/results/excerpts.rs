@@ -18,7 +18,7 @@ pub(crate) struct Excerpt<T> {
     pub object: String,
     pub claim: String,
     pub method: String,
-    /// The method's first, which stands for the others.
+    /// The method's first seed, which stands for the others.
     pub seed: Option<u64>,
     #[serde(flatten)]
     pub content: T,
@@ -38,19 +38,19 @@ pub(crate) struct CalibrationScores {
     pub radius: Option<f64>,
     /// The groups whose score is infinite.
     pub invalid: usize,
-    /// The finite ones, ascending, or some that are evenly spaced in rank.
+    /// The finite scores, ascending, or some that are evenly spaced in rank.
     pub scores: Vec<f64>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Regions {
-    /// Over all seeds, in the order of [`Verdict::ALL`].
+    /// The count of each verdict over all seeds, in the order of [`Verdict::ALL`].
     pub verdicts: [usize; 5],
-    /// How many of those are covered. Absent under selection.
+    /// How many verdicts cover the truth. Absent under selection.
     pub covered: Option<usize>,
     /// The evaluation samples of one seed.
     pub samples: usize,
-    /// All of them, or some that are evenly spaced in the study's order.
+    /// All those samples, or some that are evenly spaced in the study's order.
     pub cases: Vec<RegionCase>,
 }
 
@@ -65,14 +65,11 @@ pub(crate) struct RegionCase {
 }
 
 pub(crate) fn scores(trials: &[&Trial]) -> Excerpts<CalibrationScores> {
+    let firsts = by_method(trials, |trial| trial).into_iter().map(|runs| *runs[0]);
     let mut strata = vec![];
-    for runs in by_method(trials, |trial| trial) {
-        let first = *runs[0];
-        if first.criterion.standard.conformal().is_some() {
-            strata.extend(
-                first.strata.names.iter().zip(&first.verdicts.calibrations).map(|own| (first, own)),
-            );
-        }
+    for trial in firsts.filter(|trial| trial.criterion.standard.conformal().is_some()) {
+        let calibrations = trial.strata.names.iter().zip(&trial.verdicts.calibrations);
+        strata.extend(calibrations.map(|stratum| (trial, stratum)));
     }
     let most = share_of_points(strata.len());
     let excerpts = strata.par_iter().map(|&(trial, (stratum, calibration))| {
@@ -94,12 +91,13 @@ fn by_method<'t, 'a: 't, T>(
     all: &'t [T],
     trial: impl Fn(&'t T) -> &'t Trial<'a>,
 ) -> Vec<Vec<&'t T>> {
-    let primary = || all.iter().filter(|&own| trial(own).criterion.is_primary);
-    let key = |own: &'t T| {
-        (trial(own).subject.id, trial(own).criterion.coordinate_column, trial(own).run.method)
+    let primary = || all.iter().filter(|&run| trial(run).criterion.is_primary);
+    let key = |run: &'t T| {
+        let trial = trial(run);
+        (trial.subject.id, trial.criterion.coordinate_column, trial.run.method)
     };
-    let mut runs = primary().into_group_map_by(|&own| key(own));
-    primary().filter_map(|own| runs.remove(&key(own))).collect()
+    let mut runs = primary().into_group_map_by(|&run| key(run));
+    primary().filter_map(|run| runs.remove(&key(run))).collect()
 }
 
 pub(crate) fn run_name(method: &str, seed: Option<u64>) -> String {

@@ -12,9 +12,9 @@ const FORMULA_SIGNS: [char; 4] = ['=', '+', '-', '@'];
 const SEPARATORS: [char; 4] = [';', '\t', '\n', '\r'];
 
 /// Rows under construction.
-pub(crate) struct Rows(csv::Writer<Vec<u8>>);
+pub(crate) struct CsvRows(csv::Writer<Vec<u8>>);
 
-impl Rows {
+impl CsvRows {
     pub fn new() -> Self {
         Self(csv::Writer::from_writer(vec![]))
     }

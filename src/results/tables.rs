@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use engine::{BENCHMARK_METRICS, BenchmarkMetrics};
 use rayon::prelude::*;
 
-use super::rows::Rows;
+use super::rows::CsvRows;
 use crate::evidence::Sample;
 use crate::study::{Role, Study};
 use crate::trial::{Audited, Trial};
 
-/// Starts with the columns that [`Rows::run`] fills.
+/// Starts with the columns that [`CsvRows::run`] fills.
 fn header(out: &mut dyn Write, columns: &str) -> io::Result<()> {
     writeln!(out, "object,claim,method,seed,{columns}")
 }
@@ -19,11 +19,11 @@ fn header(out: &mut dyn Write, columns: &str) -> io::Result<()> {
 fn each_sample(
     out: &mut dyn Write,
     samples: &[Sample],
-    row: impl Fn(&mut Rows, &Sample) + Sync,
+    row: impl Fn(&mut CsvRows, &Sample) + Sync,
 ) -> io::Result<()> {
     const PART: usize = 4096;
     let format = |samples: &[Sample]| {
-        let mut rows = Rows::new();
+        let mut rows = CsvRows::new();
         for sample in samples {
             row(&mut rows, sample);
         }
@@ -41,7 +41,7 @@ fn each_sample(
 
 pub(crate) fn calibration_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Result<()> {
     header(out, "stratum,groups,rank,radius,evidence")?;
-    let mut rows = Rows::new();
+    let mut rows = CsvRows::new();
     for trial in trials {
         let (evidence, has_rank) =
             (trial.evidence(), trial.criterion.standard.conformal().is_some());
@@ -117,14 +117,14 @@ fn answer(flag: Option<bool>) -> &'static str {
     flag.map_or("", |flag| if flag { "true" } else { "false" })
 }
 
-/// `metrics` go by subject, and then by run.
+/// `metrics` holds the benchmark metrics of each run of each subject.
 pub(crate) fn diagnostics_csv(
     out: &mut dyn Write,
     study: &Study,
     metrics: &[Vec<BenchmarkMetrics>],
 ) -> io::Result<()> {
     writeln!(out, "object,method,seed,{},samples", BENCHMARK_METRICS.join(","))?;
-    let mut rows = Rows::new();
+    let mut rows = CsvRows::new();
     for (subject, metrics) in study.subjects.iter().zip(metrics) {
         for (run, metrics) in subject.runs.iter().zip(metrics) {
             rows.text(&subject.object.name).text(&study.methods[run.method].name).seed(run.seed);

@@ -86,7 +86,7 @@ impl Design {
         };
         let (truths, of_all) = (normals(), normals());
         let within = self.seed_correlation.max(self.correlation);
-        let [all, method, own] =
+        let [all, method, run] =
             [self.correlation, within - self.correlation, 1.0 - within].map(f64::sqrt);
         let mut errors = vec![vec![]; self.methods];
         for (index, seeds) in errors.iter_mut().enumerate() {
@@ -94,7 +94,7 @@ impl Design {
             let of_method = normals();
             for _ in 0..self.seeds {
                 let error = |(a, b, c): (&f64, &f64, f64)| {
-                    ratio * self.law.error(all * a + method * b + own * c)
+                    ratio * self.law.error(all * a + method * b + run * c)
                 };
                 seeds.push(itertools::izip!(&of_all, &of_method, normals()).map(error).collect());
             }
@@ -118,7 +118,9 @@ impl Design {
             ["s_winners", "s_winners_recalibrated"].map(|key| excludes(&board[key]))
         };
         let outcomes: Vec<_> = (0..studies).into_par_iter().map(outcome).collect();
-        [0, 1].map(|set| outcomes.iter().filter(|own| own[set]).count() as f64 / studies as f64)
+        [0, 1].map(|set| {
+            outcomes.iter().filter(|outcome| outcome[set]).count() as f64 / studies as f64
+        })
     }
 }
 
@@ -128,12 +130,13 @@ fn equal_methods_are_seldom_separated() {
     assert!(fixed > 0.8 && recalibrated <= 0.08, "{fixed}, {recalibrated}");
 }
 
-/// A true rate of 8% would pass nineteen times in twenty.
+/// The full simulation finds 7% and 6%. A true rate of 7% would pass 99 times in 100, and one of
+/// 20% fail 99 times.
 #[test]
 fn heavy_tails_and_ties_seldom_separate_equal_methods() {
     for law in [Law::Student3, Law::Rounded] {
-        let [fixed, recalibrated] = Design { law, ..SIX_EQUAL }.exclusions(25);
-        assert!(fixed > 0.6 && recalibrated <= 0.16, "{law:?}: {fixed}, {recalibrated}");
+        let [fixed, recalibrated] = Design { law, ..SIX_EQUAL }.exclusions(150);
+        assert!(fixed > 0.8 && recalibrated <= 0.12, "{law:?}: {fixed}, {recalibrated}");
     }
 }
 

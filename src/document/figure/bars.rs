@@ -5,7 +5,7 @@ use super::ink;
 use super::panels::{Figure, KeyMark};
 use super::text::{self, LINE};
 
-/// A name, and how many it has of each kind.
+/// A row's name, and its count of each kind.
 pub(crate) type Bar<'a> = (&'a str, Vec<usize>);
 
 const HEIGHT: f64 = 20.0;

@@ -33,7 +33,7 @@ impl DotRow {
         Self { name: name.to_owned(), remark, point, ..Self::default() }
     }
 
-    /// With an interval, if both its ends are finite.
+    /// Adds an interval, if both its ends are finite.
     pub fn within(self, lower: f64, upper: f64) -> Self {
         Self {
             interval: (lower.is_finite() && upper.is_finite()).then_some([lower, upper]),
@@ -47,7 +47,7 @@ impl DotRow {
 }
 
 impl Dots {
-    /// Side by side on one scale, to fill the width of the page.
+    /// Splits the rows between two panels on one scale, to fill the width of the page.
     pub fn in_two_panels(mut self) -> Vec<Drawing> {
         self.reach.extend(self.rows.iter().flat_map(DotRow::values));
         let second = self.rows.split_off(self.rows.len().div_ceil(2));

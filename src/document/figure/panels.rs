@@ -1,4 +1,4 @@
-//! A figure: a set of panels that each fit a telephone, with a key and a caption.
+//! A figure: a set of panels that each fit a phone, with a key and a caption.
 
 use serde::Serialize;
 
@@ -37,7 +37,7 @@ impl Figure {
         Self { number: 0, kind, caption: caption.into(), panels, wide: None, key: vec![] }
     }
 
-    /// A figure that is drawn once for a telephone and once for a wide screen.
+    /// A figure that is drawn once for a phone and once for a wide screen.
     pub fn at_both_widths(
         kind: &'static str,
         draw: impl Fn(f64) -> Drawing,

@@ -11,7 +11,7 @@ use ndarray::{Array2, ArrayD};
 
 use super::slice::Slice;
 
-/// Along each axis of a map, and along a curve.
+/// How many cells are drawn along each axis of a map, and along a curve.
 const MOST_BLOCKS: usize = 128;
 const MOST_POINTS: usize = 1024;
 
@@ -29,7 +29,7 @@ pub(crate) struct DrawingRequest<'a> {
 
 pub(super) struct Picture {
     pub slice: Slice,
-    /// Across, then up. A curve has one row.
+    /// Indexed across, then up. A curve has one row.
     pub cells: Array2<Cell>,
     /// For each axis that is shown, the coordinates at which its blocks begin and end.
     pub edges: Vec<Vec<f64>>,
@@ -88,7 +88,11 @@ impl Picture {
 
     /// The finite values of the cells that are not masked.
     pub fn values(&self, value: fn(&Cell) -> f64) -> impl Iterator<Item = f64> {
-        self.cells.iter().filter(|cell| !cell.is_masked).map(value).filter(|own| own.is_finite())
+        self.cells
+            .iter()
+            .filter(|cell| !cell.is_masked)
+            .map(value)
+            .filter(|value| value.is_finite())
     }
 }
 
@@ -107,7 +111,8 @@ fn cells(
     let crop = |mask: GridTable, axis: usize| mask.pick(axis, &region[axis].clone().collect_vec());
     let kept =
         extent.mask.map_or(GridTable::scalar(1.0), |mask| (0..region.len()).fold(mask, crop));
-    let (kept, inside) = (spread(&kept, slice), spread(&footprint.over(*field, region), slice));
+    let (kept, inside) =
+        (broadcast(&kept, slice), broadcast(&footprint.over(*field, region), slice));
 
     let (across, rows) = (shown[0], shown.get(1).map_or(1, |&up| region[up].len()));
     let points = &schema.axes[across].points[region[across].clone()];
@@ -124,9 +129,9 @@ fn cells(
 }
 
 /// A table on the slice's region, with a value for every point and the shown axes in their order.
-fn spread(table: &GridTable, slice: &Slice) -> ArrayD<f64> {
-    let widen = |own: GridTable, &axis: &usize| {
-        own.times(&GridTable::along(axis, vec![1.0; slice.region[axis].len()]))
+fn broadcast(table: &GridTable, slice: &Slice) -> ArrayD<f64> {
+    let widen = |table: GridTable, &axis: &usize| {
+        table.times(&GridTable::along(axis, vec![1.0; slice.region[axis].len()]))
     };
     let values = slice.shown.iter().fold(table.clone(), widen).values().collect();
     let shape = slice.shown.iter().sorted().map(|&axis| slice.region[axis].len()).collect_vec();

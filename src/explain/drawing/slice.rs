@@ -7,7 +7,7 @@ use lang::plan::Footprint;
 
 pub(super) struct Slice {
     pub field: FieldId,
-    /// The one that runs across, and for a map the one that runs up.
+    /// The axis that runs across, and for a map the one that runs up.
     pub shown: Vec<AxisId>,
     pub region: GridRegion,
     /// Each axis that is fixed, with how many of its points the claim reads.
@@ -24,8 +24,8 @@ impl Slice {
         let (time, space): (Vec<_>, _) = axes.iter().partition(|&&axis| schema.axes[axis].is_time);
         let mut slice = Self { field, shown: space, region, fixed: vec![] };
         if let Some(&time) = time.first() {
-            let frames = footprint.frames().into_iter().filter(|own| own.field == field);
-            let read = frames.filter(|own| own.inside > 0.0).filter_map(|own| own.index);
+            let frames = footprint.frames().into_iter().filter(|frame| frame.field == field);
+            let read = frames.filter(|frame| frame.inside > 0.0).filter_map(|frame| frame.index);
             let read = read.collect_vec();
             match slice.shown.len() {
                 0 => slice.shown.push(time),
@@ -45,7 +45,7 @@ impl Slice {
         let (axis, read) = read.min_by_key(|(_, read)| read.len()).expect("three axes are shown");
         let fullest = read.iter().max_set_by(|a, b| a.1.total_cmp(&b.1));
         self.fix(axis, fullest.get(fullest.len() / 2).map(|(index, _)| *index), read.len());
-        self.shown.retain(|&own| own != axis);
+        self.shown.retain(|&shown| shown != axis);
     }
 
     /// Each point of an axis at which the claim reads something, with the share that it reads.

@@ -54,7 +54,7 @@ impl RegionChart<'_> {
         self.panels.iter().flat_map(|(_, cases)| *cases)
     }
 
-    /// Shared by the panels. A method that has blown up must not flatten the others.
+    /// The panels share one scale. A method that has blown up must not flatten the others.
     fn scale(&self) -> PixelScale {
         let boundaries = self.complements.iter().flat_map(|(_, set)| *set).chain(self.focal);
         let known = self.cases().filter_map(|case| case.truth.or(case.estimate));
@@ -84,7 +84,7 @@ impl RegionChart<'_> {
         drawing.down_to(top + HEIGHT + 24.0)
     }
 
-    /// Bands, with the gap left white between them. A name is left out if it has no room.
+    /// Draws the sets as bands, with the gap left white between them. A name is left out if it has no room.
     fn draw_sets(&self, drawing: &mut Drawing, scale: PixelScale, left: f64) {
         let complements = self.complements.iter().map(|&(name, set)| (name, set, ink::COMPLEMENT));
         let mut named: Vec<f64> = vec![];

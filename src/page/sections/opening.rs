@@ -1,4 +1,4 @@
-//! The top of the page: the finding, whether it was planned, and the reasons to doubt it.
+//! The top of the page: the finding, whether it was planned, and the warnings.
 
 use common::diagnostic::{count, listing};
 
@@ -35,20 +35,20 @@ fn finding(files: &ResultFiles) -> Vec<Part> {
     let leading =
         boards.iter().filter(|board| is_headline(board) || records <= 3 && board.is_record);
     let is_alone = records <= 1 && leading.clone().count() == 1;
-    let mut blocks = vec![];
+    let mut parts = vec![];
     for board in leading {
         let finding = board.finding().join(" ");
         let name = &board.name;
-        blocks.push(Part::finding(if is_alone { finding } else { format!("{name}: {finding}") }));
+        parts.push(Part::finding(if is_alone { finding } else { format!("{name}: {finding}") }));
     }
     if records > 1 {
-        blocks.push(Part::finding(tally_sentence(boards)));
-        blocks.push(Part::text(
+        parts.push(Part::finding(tally_sentence(boards)));
+        parts.push(Part::text(
             "A record is one declared comparison. It is disjoint if accuracy and support pick \
              different methods, a match if they pick the same, and unresolved if their picks overlap.",
         ));
     }
-    blocks
+    parts
 }
 
 fn registration(registration: &Registration) -> Vec<Part> {
@@ -64,7 +64,7 @@ fn registration(registration: &Registration) -> Vec<Part> {
             format!("The study was pre-registered and then amended, with {}", count(n, "amendment"))
         }
     };
-    let mut blocks = vec![Part::text(format!(
+    let mut parts = vec![Part::text(format!(
         "{status}. Its lock has the digest `{digest}`. Only a dated copy of that digest, kept \
          elsewhere, shows that the lock came before the results."
     ))];
@@ -74,12 +74,12 @@ fn registration(registration: &Registration) -> Vec<Part> {
         facts.extend(
             (!amendment.changes.is_empty()).then(|| ("Changes", listing(&amendment.changes))),
         );
-        blocks.push(Part::Facts(facts));
+        parts.push(Part::Facts(facts));
     }
-    blocks
+    parts
 }
 
-/// Each kind has its turn before any has a second, so that none is crowded out.
+/// Every kind of warning is shown once before any is shown twice, so that none is crowded out.
 fn warnings(files: &ResultFiles) -> Vec<Part> {
     let mut turns = std::collections::HashMap::new();
     let mut all: Vec<_> = files

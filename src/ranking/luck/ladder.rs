@@ -7,9 +7,10 @@
 use super::rungs::{Coverages, MIDDLE, RUNGS};
 use crate::evidence::Calibration;
 
-// These four were chosen by simulation; tests/winners/ measures what they achieve.
+// These four constants were chosen by simulation; tests/winners/ measures what they achieve.
 
-/// This root of the scores is taken to have an exponential tail. Theirs is then nearly a power law.
+/// This root of the scores is taken to have an exponential tail, which makes the tail of the
+/// scores themselves nearly a power law.
 const ROOT: i32 = 4;
 /// Taking the further of two radii overstates the luck, and this much of the fitted slope evens it.
 const DAMPING: f64 = 0.9;
@@ -21,7 +22,7 @@ const PROFILE_REACH: f64 = 2.0;
 pub(super) struct Ladder<'a> {
     calibration: &'a Calibration,
     sorted: Vec<f64>,
-    /// Ascending, and infinite where there would be no radius.
+    /// The radius on each rung: ascending, and infinite where there would be no radius.
     radii: [f64; RUNGS],
 }
 

@@ -4,18 +4,18 @@
 //! A recalibration picks a rung on every ladder of a lineage. These are made beforehand, so a
 //! bootstrap draw only adds one of them to its S, and visits no score and no sample.
 
+mod correlation;
 mod ladder;
-mod pairing;
 mod rungs;
 
 use common::random::Stream;
+use correlation::RadiusCorrelation;
 use itertools::Itertools;
 use ladder::Ladder;
-use pairing::Pairing;
 use rayon::prelude::*;
 use rungs::{Coverages, MIDDLE, RUNGS, rung_at};
 
-use super::panel::{Lineage, Panel};
+use super::panel::{Lineage, OutcomePanel};
 use crate::evidence::Verdict;
 use crate::study::Bootstrap;
 use crate::trial::Trial;
@@ -32,7 +32,7 @@ pub(super) struct Luck {
 }
 
 impl Luck {
-    pub fn new(panel: &Panel, settings: Bootstrap) -> Self {
+    pub fn new(panel: &OutcomePanel, settings: Bootstrap) -> Self {
         let lineages = panel.lineages().collect_vec();
         let count =
             (settings.draws / lineages.len().pow(2)).clamp(FEWEST, MOST).next_multiple_of(2);
@@ -46,8 +46,8 @@ impl Luck {
         Self { runs: panel.seeds.iter().sum(), recalibrations: count, changes: changes.collect() }
     }
 
-    /// Every radius stays as it is.
-    pub fn none(panel: &Panel) -> Self {
+    /// No luck at all: every radius stays as it is.
+    pub fn none(panel: &OutcomePanel) -> Self {
         Self { runs: 0, recalibrations: 1, changes: vec![vec![]; panel.lineages().count()] }
     }
 
@@ -59,18 +59,18 @@ impl Luck {
 }
 
 /// The radius of one trial in one stratum.
-struct Radius<'a> {
+struct StratumRadius<'a> {
     trial: &'a Trial<'a>,
     stratum: usize,
     /// The run's place in the lineage.
     run: usize,
     /// On each rung, the change in that run's S.
     changes: [f64; RUNGS],
-    /// From [`Ladder::profile`].
+    /// Where each group's score ranks against the radius; see [`Ladder::profile`].
     profile: Vec<f64>,
 }
 
-impl<'a> Radius<'a> {
+impl<'a> StratumRadius<'a> {
     /// Its calibration groups: the column that makes the strata, and which of them.
     fn source(&self) -> (Option<&'a String>, usize) {
         (self.trial.contract.stratum.as_ref().map(|(column, _)| column), self.stratum)
@@ -87,10 +87,10 @@ fn recalibrations(
     let mut rows = vec![0.0; count * runs];
     for radii in by_stratum(radii(lineage, coverages)) {
         let members = radii.iter().map(|radius| (radius.trial.run.method, &radius.profile[..]));
-        let pairing = Pairing::new(&members.collect_vec());
+        let correlation = RadiusCorrelation::new(&members.collect_vec());
         // Each recalibration comes with its mirror image, so that they are balanced.
         for rows in rows.chunks_mut(2 * runs) {
-            for (radius, deviate) in radii.iter().zip(pairing.deviates(stream)) {
+            for (radius, deviate) in radii.iter().zip(correlation.deviates(stream)) {
                 rows[radius.run] += radius.changes[rung_at(deviate)];
                 rows[runs + radius.run] += radius.changes[rung_at(-deviate)];
             }
@@ -99,16 +99,16 @@ fn recalibrations(
     rows
 }
 
-/// Those that come from the same calibration groups, in an order that the study's has no part in.
-fn by_stratum(mut radii: Vec<Radius>) -> Vec<Vec<Radius>> {
-    radii.sort_by_key(|own| {
-        (own.source(), &own.trial.method.name, own.run, &own.trial.contract.claim)
+/// Gathers the radii that come from the same calibration groups. The study's order plays no part.
+fn by_stratum(mut radii: Vec<StratumRadius>) -> Vec<Vec<StratumRadius>> {
+    radii.sort_by_key(|radius| {
+        (radius.source(), &radius.trial.method.name, radius.run, &radius.trial.contract.claim)
     });
-    let strata = radii.into_iter().chunk_by(Radius::source);
+    let strata = radii.into_iter().chunk_by(StratumRadius::source);
     strata.into_iter().map(|(_, radii)| radii.collect()).collect()
 }
 
-fn radii<'a>(lineage: &Lineage<'a>, coverages: &Coverages) -> Vec<Radius<'a>> {
+fn radii<'a>(lineage: &Lineage<'a>, coverages: &Coverages) -> Vec<StratumRadius<'a>> {
     let trials = lineage.runs.par_iter().enumerate();
     let trials = trials.flat_map(|(run, trials)| trials.par_iter().map(move |&trial| (run, trial)));
     trials.flat_map_iter(|(run, trial)| radii_of(trial, run, lineage, coverages)).collect()
@@ -120,7 +120,7 @@ fn radii_of<'a>(
     run: usize,
     lineage: &Lineage,
     coverages: &Coverages,
-) -> Vec<Radius<'a>> {
+) -> Vec<StratumRadius<'a>> {
     common::interrupt::checkpoint();
     let ladder = |calibration| Ladder::new(calibration, coverages);
     let ladders = trial.verdicts.calibrations.iter().map(ladder).collect_vec();
@@ -136,12 +136,12 @@ fn radii_of<'a>(
     }
     let radius = |(stratum, ladder): (usize, &Option<Ladder>)| {
         let profile = ladder.as_ref()?.profile();
-        Some(Radius { trial, stratum, run, changes: changes(&shares[stratum]), profile })
+        Some(StratumRadius { trial, stratum, run, changes: changes(&shares[stratum]), profile })
     };
     ladders.iter().enumerate().filter_map(radius).collect()
 }
 
-/// Summed outwards from the real radius, so that a rung which moves no verdict has exactly 0.
+/// The changes in S are summed outwards from the real radius, so that a rung which moves no verdict has exactly 0.
 fn changes(shares: &[f64; RUNGS + 1]) -> [f64; RUNGS] {
     let mut changes = [0.0; RUNGS];
     for rung in (0..MIDDLE).rev() {

@@ -35,7 +35,7 @@ impl Coverages {
         Self(sizes.unique().filter_map(|(k, n)| Some(((k, n), coverages(k, n)?))).collect())
     }
 
-    /// None if its rank is not that of a score.
+    /// None if the calibration's rank is not that of a score.
     pub fn of(&self, calibration: &Calibration) -> Option<&[f64; RUNGS]> {
         self.0.get(&(calibration.rank, calibration.scores.len()))
     }
@@ -54,7 +54,7 @@ fn coverages(rank: usize, groups: usize) -> Option<[f64; RUNGS]> {
     }))
 }
 
-/// By bisection, which always ends and always ascends. statrs's own iterates until it converges.
+/// Bisection always ends, and its quantiles ascend. The inverse in statrs runs until it converges.
 fn quantile(share: &Beta, chance: f64) -> f64 {
     let (mut low, mut high) = (0.0_f64, 1.0);
     for _ in 0..48 {

@@ -13,14 +13,14 @@ use statrs::distribution::{ContinuousCDF, Normal};
 /// A variance below this is rounding.
 const NEGLIGIBLE: f64 = 1e-9;
 
-pub(super) struct Pairing {
+pub(super) struct RadiusCorrelation {
     /// The rows of the correlations' Cholesky factor, with no column for a radius that earlier
     /// ones determine.
     factor: Vec<Vec<f64>>,
 }
 
-impl Pairing {
-    /// From each radius's method and profile.
+impl RadiusCorrelation {
+    /// Takes each radius's method and profile.
     pub fn new(radii: &[(usize, &[f64])]) -> Self {
         let profiles = radii.iter().map(|(_, profile)| standardised(profile)).collect_vec();
         let methods = radii.iter().map(|&(method, _)| method).collect_vec();
@@ -31,7 +31,7 @@ impl Pairing {
         Self { factor: cholesky(radii.len(), correlation) }
     }
 
-    /// One for each radius.
+    /// Draws a deviate for each radius.
     pub fn deviates(&self, stream: &mut Stream) -> impl Iterator<Item = f64> + use<'_> {
         let columns = self.factor.last().map_or(0, Vec::len);
         let independent = (0..columns).map(|_| normal(stream)).collect_vec();
@@ -50,7 +50,7 @@ fn likeness_of_methods(methods: &[usize], profiles: &[Vec<f64>]) -> HashMap<(usi
     pairs.map(|((a, of_a), (b, of_b))| ((*a, *b), dot(of_a, of_b))).collect()
 }
 
-/// With mean 0 and length 1, so that a dot product is a correlation. A flat profile stays flat, and
+/// A profile with mean 0 and length 1, so that a dot product is a correlation. A flat profile stays flat, and
 /// so is like other flat ones alone.
 fn standardised(profile: &[f64]) -> Vec<f64> {
     let groups = profile.len() as f64;
@@ -82,7 +82,7 @@ fn cholesky(size: usize, correlation: impl Fn(usize, usize) -> f64) -> Vec<Vec<f
     rows
 }
 
-/// Over the shorter of the two.
+/// The sum stops at the end of the shorter vector.
 fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
@@ -102,11 +102,11 @@ mod tests {
         const ROUNDS: usize = 40_000;
         let (a, b) = ([1.0, 0.0, -1.0], [0.0, 1.0, -1.0]);
         for (second_method, expected) in [(0, 0.5), (1, 0.25)] {
-            let pairing = Pairing::new(&[(0, &a), (0, &a), (second_method, &b)]);
+            let correlation = RadiusCorrelation::new(&[(0, &a), (0, &a), (second_method, &b)]);
             let mut stream = Stream::new(0, 0);
             let (mut square, mut product) = (0.0, 0.0);
             for _ in 0..ROUNDS {
-                let [a, copy, b] = pairing.deviates(&mut stream).collect_array().unwrap();
+                let [a, copy, b] = correlation.deviates(&mut stream).collect_array().unwrap();
                 assert!((a - copy).abs() < 1e-12);
                 square += b * b / ROUNDS as f64;
                 product += a * b / ROUNDS as f64;
