@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub(crate) use arrays::misfit;
 pub use arrays::{Arrays, Float};
 use common::diagnostic::{Diagnostic, Diagnostics, SourceText, count, offer, sentence};
-use engine::{BadSample, Evaluator, MeasurementTable, MemoryBudget, Shared};
+use engine::{MeasurementTable, Shared, evaluate};
 use itertools::Itertools;
 use lang::check::Namespace;
 use lang::contract::{self, Conformal, Object, Sets};
@@ -181,11 +181,8 @@ impl Contract {
         let answers = answers.answers(schema)?;
         let inputs = inputs.inputs(schema, &self.plan.reads(Origin::Input))?;
         let shared = Shared { reference: None, inputs: Some(&inputs) };
-        let evaluator =
-            Evaluator::new(&self.plan, MemoryBudget::default(), shared, vec![Ok(&answers)]);
-        let tables = evaluator.tables(&samples, false, samples.len());
-        let (_, mut tables) = tables.map_err(|BadSample { fault, .. }| misfit(sentence(&fault)))?;
-        Ok(tables.remove(0))
+        let measured = evaluate(&self.plan, shared, vec![Ok(&answers)], &samples, samples.len());
+        Ok(measured.map_err(|bad| misfit(sentence(&bad.fault)))?.artifacts.remove(0))
     }
 }
 

@@ -8,8 +8,25 @@ use lang::plan::{Origin, Plan};
 use rayon::prelude::*;
 
 use crate::interpreter::{Interpreter, Job, MemoryBudget, Schedule, Shared};
-use crate::table::{MeasurementTable, Rows};
+use crate::table::{Measured, MeasurementTable, Rows};
 use crate::{Source, row};
+
+/// Measures the ascending `samples`, out of `len`, with no cache and no report of progress.
+/// Artifacts get their accuracy if the plan has one and the reference is given.
+pub fn evaluate(
+    plan: &Plan,
+    shared: Shared,
+    artifacts: Vec<Result<&dyn Source, ReadError>>,
+    samples: &[usize],
+    len: usize,
+) -> Result<Measured, BadSample> {
+    let with_accuracy =
+        plan.accuracy.is_some() && shared.reference.is_some() && !artifacts.is_empty();
+    let evaluator = Evaluator::new(plan, MemoryBudget::default(), shared, artifacts);
+    let (reference, artifacts) = evaluator.tables(samples, with_accuracy, len)?;
+    Ok(Measured { reference, artifacts })
+}
+
 /// Samples to measure together.
 pub struct Batch {
     pub samples: Vec<usize>,

@@ -12,7 +12,7 @@ mod table;
 mod values;
 
 pub use benchmark_metrics::{BENCHMARK_METRICS, BenchmarkMetrics, benchmark_metrics};
-pub use evaluator::{BadSample, Batch, Evaluator};
+pub use evaluator::{BadSample, Batch, Evaluator, evaluate};
 pub use interpreter::{MemoryBudget, Shared};
 pub use memory::{FloatView, Memory};
 pub use source::{AxisOrder, ChunkLayout, Placement, Source, Strides, read_array};
