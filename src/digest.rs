@@ -4,6 +4,9 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
+use common::interrupt::checkpoint;
+use glob::Pattern;
+use lang::contract::Layout;
 use sha2::{Digest, Sha256};
 
 pub(crate) fn of_bytes(bytes: impl AsRef<[u8]>) -> String {
@@ -14,8 +17,30 @@ pub(crate) fn of_file(path: &Path) -> io::Result<String> {
     of_watched_file(path, || ())
 }
 
-/// The same, calling `between` before each mebibyte.
-pub(crate) fn of_watched_file(path: &Path, between: impl Fn()) -> io::Result<String> {
+/// A file's digest. For a folder, or a path with `{sample}`, that of its files' names and digests.
+pub(crate) fn of_data(path: &Path) -> io::Result<String> {
+    let of_file = |path: &Path| of_watched_file(path, checkpoint);
+    let has_id = |path: &Path| path.to_string_lossy().contains(Layout::SAMPLE);
+    let root = path.ancestors().find(|ancestor| !has_id(ancestor)).unwrap_or(path);
+    if root == path && !path.is_dir() {
+        return of_file(path);
+    }
+    let rest = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
+    let pattern = Pattern::new(&Pattern::escape(&rest).replace(Layout::SAMPLE, "*"));
+    let pattern = pattern.map_err(io::Error::other)?;
+    let (root, mut list) = (Path::new(".").join(root), String::new());
+    for entry in walkdir::WalkDir::new(&root).follow_links(true).sort_by_file_name() {
+        let file = entry?.into_path();
+        let name = file.strip_prefix(&root).unwrap_or(&file);
+        if file.is_file() && (rest.is_empty() || pattern.matches_path(name)) {
+            list += &format!("{}  {}\n", of_file(&file)?, name.display());
+        }
+    }
+    Ok(of_bytes(list))
+}
+
+/// Calls `between` before each mebibyte.
+fn of_watched_file(path: &Path, between: impl Fn()) -> io::Result<String> {
     let mut file = BufReader::with_capacity(1 << 20, File::open(path)?);
     of_written(io::sink(), |out| {
         between();

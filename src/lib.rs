@@ -34,31 +34,24 @@
 //! ```
 
 #![warn(missing_docs)]
-// Some of the crate serves Python alone. `make lint` turns that on, and so finds what is unused.
-#![cfg_attr(not(feature = "python"), allow(dead_code, unused_imports))]
 
-// The phases, in order. Each imports only from those above it; docs/architecture.md has the map.
+// Each module imports only from the groups above its own. docs/architecture.md has the map.
 
-// Text to syntax.
+mod digest;
+mod document;
 
-// Syntax and schemas to checked contracts.
-
-// Contracts to a plan.
+// Columns of measurements to radii, and radii to verdicts.
+mod evidence;
 
 // A study file to its samples and methods, and data files to arrays.
 mod data;
 mod study;
 
-// Plan and arrays to one small row per sample.
-mod cache;
-
-// Rows to radii, and radii to verdicts.
-mod evidence;
-mod trial;
-
-// Verdicts and references to rankings.
-
+// Verdicts to rankings, and what is fixed before they are seen.
+mod protocol;
 mod ranking;
+mod seal;
+mod trial;
 
 // Tests of the claims, forecasts for them, and why the rankings differ.
 mod analysis;
@@ -67,30 +60,29 @@ mod design;
 
 // Results to files and text.
 mod explain;
+mod folder;
 mod page;
 mod results;
 
-// What is fixed before the answers are seen, and the folder that keeps it with the results.
-mod folder;
-mod protocol;
-mod seal;
+// Opening and measuring a study, and writing its results.
+#[doc(hidden)]
+mod cache;
+#[doc(hidden)]
+mod output;
+#[doc(hidden)]
+mod session;
 
-// The ways in.
-mod api;
-mod cli;
+// The ways in. What is hidden serves the binary and the Python package, and may change.
+#[doc(hidden)]
+pub mod api;
+#[doc(hidden)]
+pub mod cli;
+#[doc(hidden)]
+pub mod commands;
 mod demo;
 mod inspect;
-#[cfg(feature = "python")]
-mod python;
-mod run;
-
-// Used throughout.
-mod digest;
-mod document;
 
 pub use api::{Arrays, Calibrated, Contract, Contracts, Float, Judgement, compile};
-#[doc(hidden)]
-pub use cli::main;
 pub use common::diagnostic::Diagnostics;
 pub use evidence::Verdict;
 /// The version of ndarray whose views [`Arrays`] takes.

@@ -1,5 +1,5 @@
 //! The `claimc` command.
 
 fn main() -> std::process::ExitCode {
-    claimc::main()
+    claimc::cli::main(std::env::args_os()).into()
 }

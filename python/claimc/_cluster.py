@@ -9,7 +9,7 @@ from . import _core
 from ._messages import logger
 
 #: Measurements, which only the extension module can read.
-Parcel: TypeAlias = tuple[dict[str, bytes], dict[str, bytes]]
+ShardRows: TypeAlias = tuple[dict[str, bytes], dict[str, bytes]]
 
 # Several to a thread, so that a slow or lost worker costs little.
 _SHARES_PER_THREAD = 4
@@ -25,7 +25,7 @@ def spread(
     out: str | PathLike[str],
     shares: int | None,
     briefing: str,
-) -> Iterator[Parcel]:
+) -> Iterator[ShardRows]:
     """The shares' measurements as they come in. However it ends, it leaves no task behind."""
     from distributed import as_completed
 
@@ -54,5 +54,5 @@ def spread(
             future.release()
 
 
-def measure_share(shard: str, study: Path, out: Path, briefing: str) -> Parcel:
+def measure_share(shard: str, study: Path, out: Path, briefing: str) -> ShardRows:
     return _core.measure_share(study, out, shard, briefing)

@@ -28,7 +28,7 @@ __all__ = [
 
 _Path: TypeAlias = str | PathLike[str]
 _Fields: TypeAlias = dict[str, NDArray[Any]]
-_Parcel: TypeAlias = tuple[dict[str, bytes], dict[str, bytes]]
+_ShardRows: TypeAlias = tuple[dict[str, bytes], dict[str, bytes]]
 _Row: TypeAlias = tuple[float, float, float, str, str | None, float, str | None]
 
 VERSION: str
@@ -40,9 +40,9 @@ def run(
     study: _Path,
     out: _Path,
     options: Mapping[str, object],
-    spread: Callable[[str], Iterator[_Parcel]] | None,
+    spread: Callable[[str], Iterator[_ShardRows]] | None,
 ) -> str: ...
-def measure_share(study: _Path, out: _Path, shard: str, briefing: str) -> _Parcel: ...
+def measure_share(study: _Path, out: _Path, shard: str, briefing: str) -> _ShardRows: ...
 def verify(out: _Path) -> str: ...
 def samples(study: _Path) -> list[tuple[str, str, int, str, str]]: ...
 def sample_ids(ids: Sequence[str]) -> list[str]: ...

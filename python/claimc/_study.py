@@ -41,10 +41,10 @@ class Checked:
 
 def check(path: str | PathLike[str], *more: str | PathLike[str], data: bool = False) -> Checked:
     """Checks `.claim` files, folders of them, or a study. `data` adds its files' headers."""
-    line, found, contracts = _core.check([expanduser(own) for own in (path, *more)], bool(data))
-    diagnostics = _messages.parse(found)
-    _messages.warn_of(own for own in diagnostics if own.severity == "warning")
-    notes = [own.text for own in diagnostics if own.severity == "note"]
+    line, records, contracts = _core.check([expanduser(given) for given in (path, *more)], bool(data))
+    diagnostics = _messages.parse(records)
+    _messages.warn_of(found for found in diagnostics if found.severity == "warning")
+    notes = [found.text for found in diagnostics if found.severity == "note"]
     table = pd.DataFrame(json.loads(contracts)["contracts"])
     return Checked(table, tuple(diagnostics), "\n\n".join([*notes, line.rstrip()]))
 
@@ -66,8 +66,8 @@ def freeze(study: str | PathLike[str], *, amend: str | None = None) -> Lock:
     if amend is not None and not (isinstance(amend, str) and amend.strip()):
         raise ValueError("`amend` must be a text that says why the study changed")
     reason = None if amend is None else " ".join(amend.split())
-    text, path, registration = _core.freeze(expanduser(study), reason)
-    return Lock(path, json.loads(registration)["digest"], text.rstrip())
+    text, path, digest = _core.freeze(expanduser(study), reason)
+    return Lock(path, digest, text.rstrip())
 
 
 def run(

@@ -84,7 +84,9 @@ impl<'a> Arrays<'a> {
         Self { fields: vec![], inputs: self.inputs.clone() }
     }
 
-    pub(crate) fn answers<'s>(&'s self, schema: &'s Schema) -> Result<Memory<'s>, Diagnostic> {
+    /// The predicted fields, if they fit the schema.
+    #[doc(hidden)]
+    pub fn answers<'s>(&'s self, schema: &'s Schema) -> Result<Memory<'s>, Diagnostic> {
         let known = || schema.fields.iter().map(|field| &field.name);
         if let Some((name, _)) = self.all().find(|(name, _)| !known().contains(name)) {
             let help = offer(name, known(), "fields");
@@ -105,8 +107,9 @@ impl<'a> Arrays<'a> {
         // The predicted frames alone may be as many as the given ones, but are not those.
         let has_every_frame = |(name, view): &&(String, FloatView)| {
             let field = schema.fields.iter().find(|field| field.name == *name);
-            let lengths = field.iter().flat_map(|own| &own.axes).map(|&own| schema.axes[own].len());
-            field.is_some_and(|own| own.is_input)
+            let lengths =
+                field.iter().flat_map(|field| &field.axes).map(|&axis| schema.axes[axis].len());
+            field.is_some_and(|field| field.is_input)
                 || lengths.eq(view.shape().iter().skip(1).copied())
         };
         let arrays = self.fields.iter().filter(has_every_frame).chain(&self.inputs);

@@ -1,21 +1,23 @@
 //! The library: contracts from a string, judged on arrays in memory.
 
 mod arrays;
+mod labels;
 
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::Arc;
 
-pub(crate) use arrays::misfit;
+use arrays::misfit;
 pub use arrays::{Arrays, Float};
 use common::diagnostic::{Diagnostic, Diagnostics, SourceText, count, offer, sentence};
 use engine::{MeasurementTable, Shared, evaluate};
 use itertools::Itertools;
+pub use labels::{Dimension, arrange};
 use lang::check::Namespace;
-use lang::contract::{self, Conformal, Object, Sets};
+use lang::contract::{self, Criterion, Object};
 use lang::plan::{Origin, Plan};
 
-use crate::evidence::{Calibration, Predictions, Ruling, Verdict};
+use crate::evidence::{self, Calibration, Predictions, Rule, Sample, Scores, Strata, Verdict};
 
 /// Parses and checks the text of a `.claim` file.
 pub fn compile(text: &str) -> Result<Contracts, Diagnostics> {
@@ -31,18 +33,29 @@ pub fn compile(text: &str) -> Result<Contracts, Diagnostics> {
 /// The checked contracts of a text.
 #[derive(Debug)]
 pub struct Contracts {
-    pub(crate) objects: Vec<Arc<Object>>,
+    objects: Vec<Object>,
     warnings: Diagnostics,
 }
 
 impl Contracts {
     pub(crate) fn new(objects: Vec<Object>, warnings: Diagnostics) -> Self {
-        Self { objects: objects.into_iter().map(Arc::new).collect(), warnings }
+        Self { objects, warnings }
     }
 
     /// What `claimc check` would warn of.
     pub fn warnings(&self) -> &Diagnostics {
         &self.warnings
+    }
+
+    /// The object and the claim of each applicable contract.
+    #[doc(hidden)]
+    pub fn names(&self) -> Vec<(&str, &str)> {
+        let objects = self.objects.iter();
+        objects
+            .flat_map(|object| {
+                object.applicable().map(|contract| (&*object.name, &*contract.claim))
+            })
+            .collect()
     }
 
     /// One claim on one object, such as `("burgers.nu0_01", "arrival")`.
@@ -61,70 +74,55 @@ impl Contracts {
                 offer(claim, found.contracts.iter().map(|contract| &contract.claim), "claims");
             return Err(unknown(format!("`{object}` has no claim `{claim}`"), help).into());
         };
-        let needs_study = |obstacle| {
+        if let Some(obstacle) = need_for_study(found, contract) {
             let title = format!("`{claim}` cannot be judged in memory");
             let help = match obstacle {
                 GRID | PILOTS => "run it in a study, or in Python take it from `claimc.contracts`",
                 _ => "run it in a study",
             };
-            Diagnostic::error("needs-study", title).note(obstacle).help(help)
-        };
-        let sets = sets_without_study(found, contract).map_err(needs_study)?;
-        let conformal = standard_without_study(contract).map_err(needs_study)?;
-        let scale = conformal.scale.as_ref().map(|scale| &scale.term);
-        let columns = [&contract.coordinate.term].into_iter().chain(scale);
-        let plan = Plan::of_coordinates(&found.schema, columns.map(|term| (contract, term)));
-        Ok(Contract {
-            object: found.clone(),
-            conformal: conformal.clone(),
-            sets: sets.clone(),
-            plan: Arc::new(plan),
-        })
+            return Err(Diagnostic::error("needs-study", title).note(obstacle).help(help).into());
+        }
+        let contract =
+            contract::Contract { standards: vec![contract.primary().clone()], ..contract.clone() };
+        let object = Object { contracts: vec![contract], ..found.clone() };
+        let plan = Plan::of_coordinates(&object.schema, object.columns());
+        Ok(Contract { object: Arc::new(object), plan: Arc::new(plan) })
     }
 }
 
 const GRID: &str = "Its grid is read from a reference file.";
 const PILOTS: &str = "Its pilots come from the validation role.";
 
-/// A contract's sets, or else why it cannot do without a study.
-fn sets_without_study<'a>(
-    object: &Object,
-    contract: &'a contract::Contract,
-) -> Result<&'a Sets, &'static str> {
-    if contract.not_applicable.is_some() {
-        return Err("It is declared not applicable.");
-    }
-    if !object.waits_for.is_empty() {
-        return Err(GRID);
-    }
-    if contract.stratum.is_some() {
-        return Err("Its strata come from a samples table, and must not be pooled.");
-    }
-    match &contract.sets {
-        Some(sets) if contract.pilots.iter().all(|pilot| pilot.value.is_some()) => Ok(sets),
-        _ => Err(PILOTS),
-    }
-}
-
-/// A contract's primary standard, or else why it cannot do without a study.
-fn standard_without_study(contract: &contract::Contract) -> Result<&Conformal, &'static str> {
-    match contract.primary().conformal() {
-        Some(Conformal { joint: Some(_), .. }) => {
-            Err("Its primary standard is `joint`, so its radius depends on other claims.")
-        }
-        Some(conformal) => Ok(conformal),
-        None => {
-            Err("Its primary standard is `selection`, which judges a batch of groups together.")
-        }
-    }
+/// Why a contract cannot be judged without a study.
+fn need_for_study(object: &Object, contract: &contract::Contract) -> Option<&'static str> {
+    let (standard, lacks_pilot) =
+        (contract.primary(), contract.pilots.iter().any(|pilot| pilot.value.is_none()));
+    let needs = [
+        (contract.not_applicable.is_some(), "It is declared not applicable."),
+        (!object.waits_for.is_empty(), GRID),
+        (
+            contract.stratum.is_some(),
+            "Its strata come from a samples table, and must not be pooled.",
+        ),
+        (contract.sets.is_none() || lacks_pilot, PILOTS),
+        (
+            standard.joint().is_some(),
+            "Its primary standard is `joint`, so its radius depends on other claims.",
+        ),
+        (
+            standard.fdr().is_some(),
+            "Its primary standard is `selection`, which judges a batch of groups together.",
+        ),
+    ];
+    needs.into_iter().find_map(|(holds, why)| holds.then_some(why))
 }
 
 /// One claim on one object.
 #[derive(Clone, Debug)]
 pub struct Contract {
-    pub(crate) object: Arc<Object>,
-    conformal: Conformal,
-    sets: Sets,
+    /// With this contract alone, under its primary standard alone.
+    #[doc(hidden)]
+    pub object: Arc<Object>,
     plan: Arc<Plan>,
 }
 
@@ -156,23 +154,21 @@ impl Contract {
         }
         let estimates = self.measure(predictions, references)?;
         let truths = self.measure(references, references)?;
-        let mut samples = Vec::with_capacity(groups.len());
-        for (index, group) in numbered(groups).into_iter().enumerate() {
-            let truth = truths.column(0).get(index).map_err(|fault| {
-                let title = format!("reference {index} cannot be used");
-                Diagnostic::error("bad-reference", title).note(sentence(fault))
-            })?;
-            samples.push((group, self.families(&estimates).score(index, truth)));
+        if let Some((index, fault)) =
+            (0..groups.len()).find_map(|at| Some((at, truths.column(0).get(at).err()?)))
+        {
+            let title = format!("reference {index} cannot be used");
+            return Err(Diagnostic::error("bad-reference", title).note(sentence(fault)).into());
         }
-        Ok(Calibrated {
-            contract: self.clone(),
-            calibration: Calibration::new(&self.conformal, samples),
-        })
+        let (criterion, strata) = (self.criterion(), Strata::single(groups.len()));
+        let scores = Scores::new(&self.object, criterion, &estimates, &truths);
+        let calibration =
+            evidence::calibrate(Rule::new(criterion, &strata), &scores, &samples(groups)).remove(0);
+        Ok(Calibrated { contract: self.clone(), calibration })
     }
 
-    fn families<'t>(&self, table: &'t MeasurementTable) -> Predictions<'t> {
-        let scales = self.conformal.scale.as_ref().map(|_| table.column(1));
-        Predictions { estimates: table.column(0), scales, spreads: None }
+    fn criterion(&self) -> Criterion<'_> {
+        self.object.criteria()[0]
     }
 
     fn measure(&self, answers: &Arrays, inputs: &Arrays) -> Result<MeasurementTable, Diagnostic> {
@@ -201,9 +197,11 @@ impl Calibrated {
     }
 
     /// Why every verdict will be `no-region`, if it will.
-    pub(crate) fn warning(&self) -> Option<Diagnostic> {
+    #[doc(hidden)]
+    pub fn warning(&self) -> Option<Diagnostic> {
         let Calibration { rank, radius, .. } = self.calibration;
-        let (groups, conformal) = (self.calibration.groups(), &self.contract.conformal);
+        let (groups, conformal) =
+            (self.calibration.groups(), self.contract.criterion().standard.conformal()?);
         let why = match rank > groups {
             true => format!("It needs at least {} independent groups.", conformal.groups_needed()),
             false => "Too many of them have an invalid prediction.".to_owned(),
@@ -224,19 +222,27 @@ impl Calibrated {
     /// One judgement for each sample.
     pub fn judge(&self, predictions: &Arrays) -> Result<Vec<Judgement>, Diagnostics> {
         let table = self.contract.measure(predictions, &predictions.inputs_only())?;
-        let (families, sets) = (self.contract.families(&table), &self.contract.sets);
-        let judge = |sample: usize| {
-            let ruling = Ruling::of_region(families.get(sample), &self.calibration, sets);
+        let (criterion, strata) = (self.contract.criterion(), Strata::single(predictions.len()));
+        let (rule, samples) =
+            (Rule::new(criterion, &strata), samples(&(0..predictions.len()).collect_vec()));
+        let verdicts = evidence::judge(
+            rule,
+            Predictions::of(criterion, &table),
+            vec![self.calibration.clone()],
+            &samples,
+        );
+        let judge = |sample: &Sample| {
+            let ruling = verdicts.ruling(sample);
             Judgement {
                 verdict: ruling.verdict,
                 estimate: ruling.estimate,
                 region: ruling.region.map(|region| region.ends),
                 margin: ruling.region.map(|region| region.margin),
-                complement: ruling.complement.map(|index| sets.complements[index].0.clone()),
+                complement: ruling.complement.map(|index| rule.sets.complements[index].0.clone()),
                 reason: ruling.reason.map(str::to_owned),
             }
         };
-        Ok((0..predictions.len()).map(judge).collect())
+        Ok(samples.iter().map(judge).collect())
     }
 }
 
@@ -258,20 +264,34 @@ pub struct Judgement {
     pub reason: Option<String>,
 }
 
-/// Numbers the labels in the order in which they first appear.
-fn numbered<G: Hash + Eq>(labels: &[G]) -> Vec<usize> {
-    let numbers: HashMap<_, _> = labels.iter().unique().zip(0..).collect();
-    labels.iter().map(|label| numbers[label]).collect()
+/// A sample for each of these group labels.
+fn samples<G: Hash + Eq>(groups: &[G]) -> Vec<Sample> {
+    let numbers: HashMap<_, _> = groups.iter().unique().zip(0..).collect();
+    groups
+        .iter()
+        .enumerate()
+        .map(|(position, label)| Sample { position, group: numbers[label] })
+        .collect()
 }
 
 /// S of one claim on one object: each group's share of supported samples, averaged over the groups.
-pub(crate) fn support<G: Hash + Eq>(judgements: &[Judgement], groups: &[G]) -> f64 {
-    let mut tallies = HashMap::new();
-    for (judgement, group) in judgements.iter().zip(groups) {
-        let (supported, all) = tallies.entry(group).or_insert((0.0, 0.0));
+/// Without `groups`, each sample is one.
+pub fn support(judgements: &[Judgement], groups: Option<&[String]>) -> Result<f64, Diagnostic> {
+    let samples = groups.map_or_else(|| samples(&(0..judgements.len()).collect_vec()), samples);
+    if judgements.is_empty() {
+        return Err(misfit("They hold no sample."));
+    }
+    if samples.len() != judgements.len() {
+        let (predictions, labels) =
+            (count(judgements.len(), "prediction"), count(samples.len(), "group label"));
+        return Err(misfit(format!("There are {predictions}, but {labels}.")));
+    }
+    let mut tallies =
+        vec![(0.0, 0.0); samples.iter().map(|sample| sample.group + 1).max().unwrap_or(0)];
+    for (judgement, sample) in judgements.iter().zip(samples) {
+        let (supported, all) = &mut tallies[sample.group];
         *supported += f64::from(judgement.verdict == Verdict::Supported);
         *all += 1.0;
     }
-    let shares = groups.iter().unique().map(|group| tallies[group]);
-    shares.map(|(supported, all)| supported / all).sum::<f64>() / tallies.len() as f64
+    Ok(tallies.iter().map(|(supported, all)| supported / all).sum::<f64>() / tallies.len() as f64)
 }

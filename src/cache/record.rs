@@ -4,7 +4,7 @@ use common::ReadError;
 use engine::Rows;
 use itertools::Itertools;
 
-/// It covers the key too, so a record cannot pass for one of another ledger.
+/// It covers the key too, so a record cannot pass for one of another key.
 pub(super) fn checksum(key: &str, content: &[u8]) -> u64 {
     let mut crc = libdeflater::Crc::new();
     crc.update(key.as_bytes());

@@ -4,24 +4,66 @@ use clap::builder::Styles;
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 
-use super::{Cli, STEPS};
+use super::arguments::Cli;
+
+/// The steps of the work, each with one example for each of its commands. `--help` follows it.
+const STEPS: &[(&str, &[&str])] = &[
+    (
+        "Start",
+        &[
+            "claimc demo",
+            "claimc init my-study",
+            "claimc inspect reference.h5",
+            "claimc completions fish > ~/.config/fish/completions/claimc.fish",
+        ],
+    ),
+    (
+        "Write the claims",
+        &[
+            "claimc check study.toml --data",
+            "claimc plan study.toml",
+            "claimc fmt contracts",
+            "claimc design study.toml",
+        ],
+    ),
+    ("Register", &["claimc freeze study.toml"]),
+    (
+        "Judge",
+        &[
+            "claimc run study.toml --out results",
+            "claimc calibrate study.toml --out results",
+            "claimc verdict study.toml --out results",
+            "claimc audit study.toml --out results",
+            "claimc measure study.toml --out results --shard 1/8",
+        ],
+    ),
+    (
+        "Examine",
+        &[
+            "claimc explain study.toml --claim warm --method FNO --sample 7 --draw why.svg",
+            "claimc controls study.toml --out results",
+            "claimc analyze study.toml --out results",
+        ],
+    ),
+    ("Publish", &["claimc report results", "claimc verify results --study study.toml"]),
+];
 
 /// The command line, with its commands in the order of [`STEPS`] and an example under each.
 pub(super) fn command() -> Command {
     let mut claimc = Cli::command();
     let styles = Styles::default();
     let (header, literal) = (styles.get_header(), styles.get_literal());
-    let width = claimc.get_subcommands().map(|own| own.get_name().len()).max().unwrap_or(0);
+    let width = claimc.get_subcommands().map(|command| command.get_name().len()).max().unwrap_or(0);
     let mut listing = String::new();
     for (step, examples) in STEPS {
         listing += &format!("{header}{step}:{header:#}\n");
         for example in *examples {
             let name = command_in(example);
-            claimc = claimc.mut_subcommand(name, |own| {
-                let about = own.get_about().cloned().unwrap_or_default();
+            claimc = claimc.mut_subcommand(name, |command| {
+                let about = command.get_about().cloned().unwrap_or_default();
                 listing += &format!("  {literal}{name:width$}{literal:#}  {about}\n");
                 listing += &format!("  {:width$}    $ {example}\n", "");
-                own.after_help(format!("{header}Example:{header:#}\n  {example}"))
+                command.after_help(format!("{header}Example:{header:#}\n  {example}"))
             });
         }
         listing += "\n";

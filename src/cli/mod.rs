@@ -1,216 +1,203 @@
-//! The command line. Results go to standard output, and all else to standard error.
+//! The command line. It calls a command and prints its result on standard output. All else goes to
+//! standard error.
 
-mod check;
-mod endpoint;
-mod explain;
-mod format;
+mod arguments;
 mod help;
-mod inspect;
-mod report;
-mod scaffold;
-mod stages;
 mod terminal;
-mod work;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
-use std::process::ExitCode;
+use std::num::NonZeroU16;
+use std::path::Path;
 
-use clap::builder::PossibleValuesParser;
-use clap::{Args, FromArgMatches, Parser, Subcommand, ValueEnum};
-use common::diagnostic::{Diagnostics, Reported};
+use arguments::{AuditFlags, ClaimPaths, Cli, Command, PrintFormat, StageFlags};
+use clap::FromArgMatches;
+use common::diagnostic::{Diagnostic, Diagnostics, Severity, count, printable};
+use common::interrupt::Interrupt;
+use itertools::Itertools;
 use lang::registry;
-pub(crate) use terminal::Terminal;
-use work::{Work, on_threads};
+use serde_json::json;
+pub use terminal::Terminal;
 
-use crate::run::{self, Progress, Shard};
+use crate::commands::{self, Checked, Log, Outcome, Progress, Target};
+use crate::document::{Document, Report};
+use crate::results::{design_json, plan_json};
 
-/// Judge model predictions as evidence for scientific claims.
-#[derive(Parser)]
-#[command(name = "claimc", version)]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    /// Write a small shallow-water study and run it
-    Demo {
-        /// A new or empty folder, or one that holds an earlier demo
-        #[arg(default_value = "claimc-demo")]
-        dir: PathBuf,
-    },
-    /// Write a study that is ready to edit
-    Init {
-        /// A built-in benchmark, whose contracts the study starts from
-        #[arg(long, value_name = "NAME")]
-        #[arg(value_parser = PossibleValuesParser::new(registry::names()))]
-        benchmark: Option<String>,
-        /// A new or empty folder
-        dir: PathBuf,
-    },
-    /// Check contracts or a study, reading no arrays
-    Check(check::Check),
-    /// List what a data file holds, and draft a schema for it
-    Inspect(inspect::Inspect),
-    /// Show which cells, frames and sets each claim will use
-    Plan(Inputs),
-    /// Lay .claim files out in the one layout, keeping their comments
-    Fmt {
-        /// .claim files, or folders of them
-        #[arg(required = true, value_name = "PATH")]
-        paths: Vec<PathBuf>,
-        /// Change nothing, and fail if a file would change
-        #[arg(long)]
-        check: bool,
-    },
-    /// Tell from the validation samples what each claim can expect
-    Design(endpoint::Design),
-    /// Fix the claims, samples and methods in a lock, before any result is seen
-    Freeze(stages::Freeze),
-    /// Judge every method of a study, and rank them by accuracy and by support
-    Run(stages::Audit),
-    /// The first stage of `run`: seal the radii, reading no evaluation sample
-    Calibrate(stages::Stage),
-    /// The second stage: judge predictions from the sealed radii, without their references
-    Verdict(stages::Verdict),
-    /// The third stage: hold the verdicts against the references, and rank the methods
-    Audit(stages::Audit),
-    /// Say why one verdict came out as it did, and what would change it
-    Explain(explain::Explain),
-    /// Explain when and why accuracy and support disagree
-    Analyze(stages::Analyze),
-    /// Draw the page again, and save its figures and leaderboards as files
-    Report(report::Report),
-    /// Check that a folder of results is as claimc wrote it
-    Verify(stages::Verify),
-    /// Test the claims themselves, on near-exact and on meaningless predictions
-    Controls(endpoint::Controls),
-    /// Do the reading ahead of `run`, or one share of it on each node of a cluster
-    Measure {
-        #[command(flatten)]
-        work: Work,
-        /// Do share I of N; count from 0 or from 1, as you like
-        #[arg(long, value_name = "I/N")]
-        shard: Option<Shard>,
-    },
-    /// Print the script that completes commands and flags in a shell
-    Completions {
-        /// The shell that will read it
-        shell: clap_complete::Shell,
-    },
-}
-
-/// The steps of the work, each with one example for each of its commands. `--help` follows it.
-const STEPS: &[(&str, &[&str])] = &[
-    (
-        "Start",
-        &[
-            "claimc demo",
-            "claimc init my-study",
-            "claimc inspect reference.h5",
-            "claimc completions fish > ~/.config/fish/completions/claimc.fish",
-        ],
-    ),
-    (
-        "Write the claims",
-        &[
-            "claimc check study.toml --data",
-            "claimc plan study.toml",
-            "claimc fmt contracts",
-            "claimc design study.toml",
-        ],
-    ),
-    ("Register", &["claimc freeze study.toml"]),
-    (
-        "Judge",
-        &[
-            "claimc run study.toml --out results",
-            "claimc calibrate study.toml --out results",
-            "claimc verdict study.toml --out results",
-            "claimc audit study.toml --out results",
-            "claimc measure study.toml --out results --shard 1/8",
-        ],
-    ),
-    (
-        "Examine",
-        &[
-            "claimc explain study.toml --claim warm --method FNO --sample 7 --draw why.svg",
-            "claimc controls study.toml --out results",
-            "claimc analyze study.toml --out results",
-        ],
-    ),
-    ("Publish", &["claimc report results", "claimc verify results --study study.toml"]),
-];
-
-#[derive(Args)]
-struct Inputs {
-    /// .claim files, folders of them, or a study.toml
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
-    /// How to print the result
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
-/// Runs the `claimc` command. The status is 1 for a fault in the input, and 2 for wrong usage.
-pub fn main() -> ExitCode {
-    status(std::env::args_os()).into()
-}
-
-/// The same for these arguments, the first of which is the command's own name.
-pub(crate) fn status(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+/// Runs the `claimc` command on these arguments, the first of which is its own name. The status is
+/// 1 for a fault in the input, and 2 for wrong usage.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let parsed = Cli::from_arg_matches(&help::command().get_matches_from(arguments));
     let command = parsed.unwrap_or_else(|fault| fault.exit()).command;
-    run::threads::allow_many_files();
-    let (terminal, mut diagnostics) = (Terminal::new(), Diagnostics::default());
-    let outcome = execute(command, &terminal, &mut diagnostics);
-    terminal.tell(&mut diagnostics);
-    outcome.is_err().into()
+    u8::from(!Terminal::default().dispatch(command))
 }
 
-fn execute(
-    command: Command,
-    terminal: &Terminal,
-    diagnostics: &mut Diagnostics,
-) -> Result<(), Reported> {
-    match command {
-        Command::Check(check) => check::check(&check, terminal, diagnostics),
-        Command::Inspect(inspect) => inspect.execute(terminal, diagnostics),
-        Command::Design(design) => design.execute(terminal, diagnostics),
-        Command::Controls(controls) => controls.execute(terminal, diagnostics),
-        Command::Plan(inputs) => check::plan(&inputs, terminal, diagnostics),
-        Command::Fmt { paths, check } => format::fmt(&paths, check, terminal, diagnostics),
-        Command::Freeze(freeze) => freeze.execute(terminal, diagnostics),
-        Command::Run(own) => own.stage.execute(own.diagnostics, terminal, diagnostics, run::run),
-        Command::Calibrate(stage) => stage.execute(false, terminal, diagnostics, run::calibrate),
-        Command::Verdict(verdict) => verdict.execute(terminal, diagnostics),
-        Command::Audit(own) => {
-            own.stage.execute(own.diagnostics, terminal, diagnostics, run::audit)
+/// Each method that gives a `bool` tells whether the command succeeded.
+impl Terminal {
+    fn dispatch(&self, command: Command) -> bool {
+        match command {
+            Command::Demo { dir } => {
+                let out = dir.join("results");
+                self.show_result(None, |log| commands::demo(&dir, &out, log)) && self.point_to(&out)
+            }
+            Command::Init { benchmark, dir } => {
+                let benchmark = benchmark.as_deref().and_then(registry::find);
+                self.show_result(None, |log| commands::init(&dir, benchmark, log))
+            }
+            Command::Check { inputs, data } => self.check(&inputs, data),
+            Command::Inspect { file, draft } => {
+                self.show_result(None, |_| Ok(inspection(&file, draft)?))
+            }
+            Command::Plan(ClaimPaths { paths, format }) => self.show_result(None, |log| {
+                let objects = commands::plan(&paths, log)?;
+                Ok(match format {
+                    PrintFormat::Text => objects.iter().map(lang::plan::describe).join("\n"),
+                    PrintFormat::Json => format!("{}\n", json!(plan_json(&objects))),
+                })
+            }),
+            Command::Fmt { paths, check } => self.show_result(None, |log| {
+                let changed = commands::fmt(&paths, check, log);
+                Ok(printable(&changed.iter().map(|file| format!("{}\n", file.display())).join("")))
+            }),
+            Command::Design { study, format: PrintFormat::Text, threads } => {
+                self.show_result(threads.threads, |log| commands::design(&study, log))
+            }
+            Command::Design { study, format: PrintFormat::Json, threads } => {
+                let Outcome { result, diagnostics } =
+                    self.execute(threads.threads, |log| commands::design(&study, log));
+                self.print(&format!("{:#}\n", design_json(result.as_ref(), diagnostics)))
+                    && result.is_some()
+            }
+            Command::Freeze { study, amend } => {
+                self.show_result(None, |log| commands::freeze(&study, amend.as_deref(), log))
+            }
+            Command::Run(AuditFlags { stage, diagnostics }) => {
+                self.stage(&stage, |target, log| commands::run(target, diagnostics, None, log))
+            }
+            Command::Calibrate(stage) => self.stage(&stage, commands::calibrate),
+            Command::Verdict { stage, new: None } => self.stage(&stage, commands::verdict),
+            Command::Verdict { stage, new: Some(new) } => {
+                self.stage(&stage, |target, log| commands::verdict_on_artifact(target, &new, log))
+            }
+            Command::Audit(AuditFlags { stage, diagnostics }) => {
+                self.stage(&stage, |target, log| commands::audit(target, diagnostics, log))
+            }
+            Command::Explain { study, question, threads } => {
+                let is_done = self
+                    .show_result(threads.threads, |log| commands::explain(&study, &question, log));
+                if let Some(path) = question.draw.filter(|_| is_done) {
+                    self.say(&format!("\nThe drawing is in {}.", path.display()));
+                }
+                is_done
+            }
+            Command::Analyze { stage, only } => {
+                self.stage(&stage, |target, log| commands::analyze(target, &only, log))
+            }
+            Command::Report { dir } => self.show_result(None, |log| commands::report(&dir, log)),
+            Command::Verify { dir, study } => {
+                self.show_result(None, |log| commands::verify(&dir, study.as_deref(), log))
+            }
+            Command::Controls(stage) => self.stage(&stage, commands::controls),
+            Command::Measure { work, shard } => self.show_result(work.threads.threads, |log| {
+                commands::measure(&work.study, &work.out, shard, log)
+            }),
+            Command::Completions { shell } => self.print(&help::completions(shell)),
         }
-        Command::Explain(explain) => explain.execute(terminal, diagnostics),
-        Command::Analyze(analyze) => analyze.execute(terminal, diagnostics),
-        Command::Report(report) => report.execute(terminal, diagnostics),
-        Command::Verify(verify) => verify.execute(terminal, diagnostics),
-        Command::Completions { shell } => terminal.print(&help::completions(shell), diagnostics),
-        Command::Init { benchmark, dir } => {
-            let benchmark = benchmark.as_deref().and_then(registry::find);
-            scaffold::init(&dir, benchmark, terminal, diagnostics)
+    }
+
+    /// Ctrl-C ends the whole process, so nothing raises the interrupt.
+    fn execute<T: Send>(
+        &self,
+        threads: Option<NonZeroU16>,
+        command: impl FnOnce(&Log) -> Result<T, Diagnostics> + Send,
+    ) -> Outcome<T> {
+        commands::execute(self, threads, &Interrupt::default(), command)
+    }
+
+    fn show_result<T: Printable + Send>(
+        &self,
+        threads: Option<NonZeroU16>,
+        command: impl FnOnce(&Log) -> Result<T, Diagnostics> + Send,
+    ) -> bool {
+        let Outcome { result, diagnostics } = self.execute(threads, command);
+        let is_sound = diagnostics.gate().is_ok();
+        self.show(diagnostics);
+        result.is_some_and(|result| self.print(&result.text())) && is_sound
+    }
+
+    fn stage<T: Printable + Send>(
+        &self,
+        flags: &StageFlags,
+        command: impl FnOnce(Target, &Log) -> Result<T, Diagnostics> + Send,
+    ) -> bool {
+        self.show_result(flags.work.threads.threads, |log| command(flags.target(), log))
+            && self.point_to(&flags.work.out)
+    }
+
+    fn point_to(&self, out: &Path) -> bool {
+        self.say(&format!("\nThe results are in {}.", out.display()));
+        true
+    }
+
+    fn check(&self, inputs: &ClaimPaths, with_data: bool) -> bool {
+        let Outcome { result, diagnostics } =
+            self.execute(None, |log| commands::check(&inputs.paths, with_data, log));
+        if inputs.format == PrintFormat::Json {
+            let document = json!({
+                "format": 1,
+                "ok": result.is_some(),
+                "objects": result.as_ref().map_or(0, |checked| checked.objects.len()),
+                "contracts": result.as_ref().map_or(0, Checked::contracts),
+                "diagnostics": diagnostics.records(),
+            });
+            return self.print(&format!("{document:#}\n")) && result.is_some();
         }
-        Command::Measure { work, shard } => on_threads(work.threads, diagnostics, |diagnostics| {
-            run::measure(&work.study, &work.out, shard, terminal, diagnostics)
-        }),
-        Command::Demo { dir } => {
-            let study = diagnostics.keep(scaffold::demo(&dir, terminal))?;
-            let stage = stages::Stage::plain(&study, &dir.join("results"));
-            stage.execute(false, terminal, diagnostics, run::run)
+        let [warnings, errors] =
+            [Severity::Warning, Severity::Error].map(|kind| diagnostics.count(kind));
+        self.show(diagnostics);
+        if result.is_none() {
+            self.say(&format!("failed: {}", count(errors, "error")));
         }
+        result.is_some_and(|checked| self.print(&checked.line(warnings)))
+    }
+}
+
+/// A result, as the text that goes to standard output.
+trait Printable {
+    fn text(self) -> String;
+}
+
+impl<T: Report> Printable for T {
+    fn text(self) -> String {
+        self.document().to_terminal()
+    }
+}
+
+impl Printable for Document {
+    fn text(self) -> String {
+        self.to_terminal()
+    }
+}
+
+impl Printable for String {
+    fn text(self) -> String {
+        self
+    }
+}
+
+impl Printable for () {
+    fn text(self) -> String {
+        String::new()
+    }
+}
+
+fn inspection(file: &Path, only_draft: bool) -> Result<String, Diagnostic> {
+    const NO_DRAFT: &str = "No dataset in it could be a field, so there is no schema to draft.";
+    let inspection = commands::inspect(file)?;
+    let listing = inspection.listing;
+    match (only_draft, inspection.draft) {
+        (true, draft) => draft.ok_or_else(|| Diagnostic::cannot_read(file, NO_DRAFT)),
+        (false, Some(draft)) => Ok(format!(
+            "{listing}\nA draft of its schema, which `--draft` prints alone:\n\n{draft}"
+        )),
+        (false, None) => Ok(format!("{listing}\n{NO_DRAFT}\n")),
     }
 }

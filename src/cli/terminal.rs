@@ -4,34 +4,37 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use anstream::{AutoStream, ColorChoice};
-use common::diagnostic::{Diagnostic, Diagnostics, Reported, printable, steers_terminal};
+use common::diagnostic::{Diagnostic, Diagnostics, printable, steers_terminal};
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 
+use crate::commands::Progress;
 use crate::results::text::BOLD;
-use crate::run::Progress;
 
-pub(crate) struct Terminal {
+pub struct Terminal {
     progress: ProgressBar,
 }
 
-impl Terminal {
-    pub fn new() -> Self {
+impl Default for Terminal {
+    fn default() -> Self {
         let style =
             ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} samples, {eta} left");
         Self { progress: ProgressBar::new(0).with_style(style.expect("the template is valid")) }
     }
+}
 
-    /// Prints a result. A reader that has gone away, as `head` does, is no fault.
-    pub fn print(&self, text: &str, diagnostics: &mut Diagnostics) -> Result<(), Reported> {
-        self.tell(diagnostics);
+impl Terminal {
+    /// Prints a result, and tells whether it could. A reader that has gone away, as `head` does, is
+    /// no fault.
+    pub(super) fn print(&self, text: &str) -> bool {
         let mut out = anstream::stdout().lock();
         match out.write_all(inert(text).as_bytes()).and_then(|()| out.flush()) {
             Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
                 let fault = Diagnostic::cannot_write(Path::new("to standard output"), cause);
-                Err(diagnostics.report(fault))
+                self.show(fault.into());
+                false
             }
-            _ => Ok(()),
+            _ => true,
         }
     }
 }
@@ -54,11 +57,11 @@ fn inert(text: &str) -> String {
 }
 
 impl Progress for Terminal {
-    fn tell(&self, diagnostics: &mut Diagnostics) {
+    fn show(&self, diagnostics: Diagnostics) {
         self.progress.finish_and_clear();
         if !diagnostics.is_empty() {
             let colour = AutoStream::choice(&std::io::stderr()) != ColorChoice::Never;
-            let _ = writeln!(anstream::stderr(), "{}", std::mem::take(diagnostics).render(colour));
+            let _ = writeln!(anstream::stderr(), "{}", diagnostics.render(colour));
         }
     }
 
@@ -67,10 +70,10 @@ impl Progress for Terminal {
         let _ = writeln!(std::io::stderr(), "{}", printable(text));
     }
 
-    fn start(&self, what: &str, samples: usize) {
+    fn start(&self, task: &str, samples: usize) {
         if samples > 0 {
             self.progress.set_length(samples as u64);
-            self.progress.set_message(printable(what));
+            self.progress.set_message(printable(task));
             self.progress.reset();
         }
     }

@@ -27,6 +27,7 @@ mod table;
 mod template;
 mod terminal;
 
-pub(crate) use model::{Document, MOST_FIGURES, Part, Report, words};
+pub use model::{Document, Report};
+pub(crate) use model::{MOST_FIGURES, Part, words};
 pub(crate) use table::{TextTable, cells};
 pub(crate) use terminal::unbroken;

@@ -8,30 +8,30 @@ use super::figure::Figure;
 use super::table::TextTable;
 
 /// A result that can be shown.
-pub(crate) trait Report {
+pub trait Report {
     /// What its command prints.
     fn document(&self) -> Document;
 }
 
 #[derive(Default)]
-pub(crate) struct Document {
+pub struct Document {
     /// Runs of parts. A terminal leaves a blank line between runs.
     pub(super) runs: Vec<Vec<Part>>,
     figures: usize,
 }
 
 impl Document {
-    pub fn add(&mut self, part: impl Into<Part>) {
+    pub(crate) fn add(&mut self, part: impl Into<Part>) {
         self.push(part.into(), false);
     }
 
     /// Adds a part with no blank line before it.
-    pub fn attach(&mut self, part: impl Into<Part>) {
+    pub(crate) fn attach(&mut self, part: impl Into<Part>) {
         self.push(part.into(), true);
     }
 
     /// A heading, a table and some notes, with blank lines between them.
-    pub fn section(
+    pub(crate) fn section(
         &mut self,
         title: &str,
         table: TextTable,

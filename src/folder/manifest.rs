@@ -7,10 +7,10 @@ use common::diagnostic::Diagnostic;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::names::{MANIFEST, figure_name};
 use crate::digest;
 use crate::protocol::Registration;
 
-pub(super) const NAME: &str = "manifest.json";
 const FORMAT: u32 = 1;
 
 /// The SHA-256 of each file, by its name in the folder.
@@ -27,14 +27,14 @@ pub(crate) struct Manifest {
 pub(crate) struct Stage {
     #[serde(rename = "stage")]
     pub name: String,
-    /// Of claimc.
+    /// The version of claimc that wrote it.
     pub version: String,
     pub way: Way,
     /// The outputs of earlier stages that it was made from.
     pub rests_on: Digests,
     pub outputs: Digests,
-    pub reads: Vec<Read>,
-    /// Those of the command that made it.
+    pub reads: Vec<FileRead>,
+    /// The warnings of the command that made it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,
 }
@@ -61,7 +61,7 @@ pub(crate) enum Way {
 
 /// A data file, and the roles of the samples that were read from it.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Read {
+pub(crate) struct FileRead {
     pub object: String,
     /// `reference`, `inputs` or `artifact`.
     pub kind: String,
@@ -75,7 +75,7 @@ pub(crate) struct Read {
 }
 
 impl Stage {
-    pub fn new(name: &str, way: Way, reads: Vec<Read>) -> Self {
+    pub fn new(name: &str, way: Way, reads: Vec<FileRead>) -> Self {
         let version = env!("CARGO_PKG_VERSION").to_owned();
         let (rests_on, outputs, warnings) = Default::default();
         Self { name: name.to_owned(), version, way, rests_on, outputs, reads, warnings }
@@ -123,7 +123,7 @@ impl Manifest {
 
     /// The manifest in a folder, if it has one, and its digest if that still fits it.
     pub(super) fn read(folder: &Path) -> Result<Option<(Self, Option<String>)>, Diagnostic> {
-        let path = folder.join(NAME);
+        let path = folder.join(MANIFEST);
         let bytes = match std::fs::read(&path) {
             Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => return Ok(None),
             read => read.map_err(|cause| Diagnostic::cannot_read(&path, cause))?,
@@ -141,7 +141,7 @@ impl Manifest {
         let digest = digest::of_bytes(document.to_string());
         match serde_json::from_value::<Self>(document) {
             Ok(manifest) if manifest.outputs().all(|(name, _)| lies_inside(name)) => {
-                Ok(Some((manifest, Some(digest).filter(|own| claimed == Some(json!(own))))))
+                Ok(Some((manifest, Some(digest).filter(|digest| claimed == Some(json!(digest))))))
             }
             _ => Err(unusable("It is damaged, or claimc did not write it. Nothing was changed.")
                 .help("restore it, or use another folder for the results")),
@@ -151,6 +151,6 @@ impl Manifest {
 
 /// A manifest's files get replaced and removed, so none may lie outside its folder.
 fn lies_inside(name: &str) -> bool {
-    let name = super::figure_name(name).unwrap_or(name);
-    Path::new(name).file_name().is_some_and(|own| own == name)
+    let name = figure_name(name).unwrap_or(name);
+    Path::new(name).file_name().is_some_and(|last| last == name)
 }

@@ -1,46 +1,45 @@
 //! A folder of results. Its manifest says which files are claimc's, and no other is ever touched.
 
+mod altered;
 mod manifest;
+mod names;
 mod swap;
-mod verify;
 
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+pub(crate) use altered::{altered, altered_manifest, altered_outputs, differs};
 use common::diagnostic::{Diagnostic, listing};
 use itertools::Itertools;
-use manifest::{Digests, Manifest};
-pub(crate) use manifest::{Read, Stage, Warning, Way};
-use swap::Guard;
+use manifest::Digests;
+pub(crate) use manifest::{FileRead, Manifest, Stage, Warning, Way};
+pub(crate) use names::{FIGURES, MANIFEST, PROTOCOL, SEAL, VERDICTS, figure_name};
+use swap::FolderLock;
 use tempfile::TempDir;
-pub(crate) use verify::{digest_of_data, verify};
 
 use crate::digest;
 use crate::protocol::Registration;
 use crate::results::write_json;
 
-pub(crate) const PROTOCOL: &str = "protocol.toml";
-
-/// The one folder within that holds results.
-pub(crate) const FIGURES: &str = "figures";
-
 /// What is written appears only at [`Folder::commit`], all together.
 pub(crate) struct Folder {
     path: PathBuf,
     earlier: Option<Manifest>,
+    /// Whether the earlier manifest still fits its digest.
     is_intact: bool,
     stages: Vec<Stage>,
+    /// Where new files wait for the commit.
     aside: TempDir,
-    _guard: Guard,
+    _lock: FolderLock,
 }
 
 impl Folder {
     /// `names` are the files that will be written, so that a long run cannot fail at its end.
     pub fn open(path: &Path, names: &[&str]) -> Result<Self, Diagnostic> {
         let cannot_write = |cause| Diagnostic::cannot_write(path, cause);
-        let guard = std::fs::create_dir_all(path).and_then(|()| Guard::take(path));
-        let guard = guard.map_err(cannot_write)?.ok_or_else(|| {
+        let lock = std::fs::create_dir_all(path).and_then(|()| FolderLock::take(path));
+        let lock = lock.map_err(cannot_write)?.ok_or_else(|| {
             Diagnostic::error("folder-busy", format!("another claimc is using {}", path.display()))
                 .help("wait for it to finish, or use another folder")
         })?;
@@ -51,10 +50,32 @@ impl Folder {
             is_intact: digest.flatten().is_some(),
             stages: vec![],
             aside: swap::aside(path).map_err(cannot_write)?,
-            _guard: guard,
+            _lock: lock,
         };
         folder.check_free(names)?;
         Ok(folder)
+    }
+
+    /// Opens a folder in which a study was calibrated.
+    pub fn open_calibrated(path: &Path, names: &[&str]) -> Result<Self, Diagnostic> {
+        if !path.is_dir() {
+            return Err(missing_stage(path, "calibrate"));
+        }
+        let folder = Self::open(path, names)?;
+        folder.require("calibrate", SEAL).map(|()| folder)
+    }
+
+    /// The manifest of a folder, and its digest. Any interrupted commit is finished first.
+    pub fn manifest(path: &Path) -> Result<(Manifest, String), Diagnostic> {
+        if swap::was_interrupted(path) {
+            Self::open(path, &[])?;
+        }
+        match Manifest::read(path)? {
+            Some((manifest, Some(digest))) => Ok((manifest, digest)),
+            Some((_, None)) => Err(altered_manifest(path)),
+            None => Err(Diagnostic::cannot_read(&path.join(MANIFEST), "It does not exist.")
+                .help("name a folder of results, as `--out` did")),
+        }
     }
 
     /// Opens a folder whose results must be there, and as claimc wrote them.
@@ -66,8 +87,8 @@ impl Folder {
         let manifest = folder.earlier.as_ref().ok_or_else(|| missing_stage(path, "run"))?;
         let results = manifest.stages.iter().filter(|stage| !stage.is_drawn());
         let fault = match folder.is_intact {
-            true => results.flat_map(|stage| verify::altered_outputs(path, stage)).next(),
-            false => Some(verify::altered_manifest(path)),
+            true => results.flat_map(|stage| altered_outputs(path, stage)).next(),
+            false => Some(altered_manifest(path)),
         };
         let registration = manifest.registration.clone();
         match fault {
@@ -105,9 +126,9 @@ impl Folder {
         };
         let again = format!("restore it, or run `claimc {stage}` again");
         if !self.is_intact {
-            return Err(verify::altered_manifest(&self.path).help(again));
+            return Err(altered_manifest(&self.path).help(again));
         }
-        verify::altered_outputs(&self.path, found).next().map_or(Ok(()), |own| Err(own.help(again)))
+        altered_outputs(&self.path, found).next().map_or(Ok(()), |fault| Err(fault.help(again)))
     }
 
     /// Whether the results that it holds were made under a lock.
@@ -135,7 +156,7 @@ impl Folder {
 
     /// Where a file of a standing stage is now, unless it has been altered.
     pub fn unaltered(&self, stage: &Stage, name: &str) -> Option<PathBuf> {
-        if self.stages.iter().any(|own| own.outputs.contains_key(name)) {
+        if self.stages.iter().any(|begun| begun.outputs.contains_key(name)) {
             return Some(self.aside.path().join(name));
         }
         let path = self.path_of(name);
@@ -150,7 +171,9 @@ impl Folder {
     /// Starts a stage that was made from these files of the folder.
     pub fn begin(&mut self, mut stage: Stage, rests_on: &[&str]) {
         for &name in rests_on {
-            stage.rests_on.extend(self.digest_of(name).map(|own| (name.to_owned(), own.clone())));
+            stage
+                .rests_on
+                .extend(self.digest_of(name).map(|digest| (name.to_owned(), digest.clone())));
         }
         self.stages.push(stage);
     }
@@ -201,21 +224,21 @@ impl Folder {
         }
         stages.sort_by_cached_key(Stage::place);
         let manifest = Manifest::new(registration.clone(), stages);
-        self.write_aside(manifest::NAME, |out| write_json(out, &manifest.to_json()))?;
+        self.write_aside(MANIFEST, |out| write_json(out, &manifest.to_json()))?;
         // The last chance to leave the earlier results as they are.
         common::interrupt::checkpoint();
         swap::swap(&self.aside, &self.path)
             .map_err(|cause| Diagnostic::cannot_write(&self.path, cause))?;
         Ok((!outdated.is_empty()).then(|| {
             let names =
-                outdated.iter().map(|own| figure_name(own).map_or(&own[..], |_| "the figures"));
+                outdated.iter().map(|name| figure_name(name).map_or(&name[..], |_| "the figures"));
             let title = format!("removed {} from {}", listing(names.dedup()), self.path.display());
             Diagnostic::remark("outdated", title)
                 .note("The study, its lock or its data have changed since that was written.")
         }))
     }
 
-    /// That of each earlier stage, given those that have been begun.
+    /// What becomes of each earlier stage, given those that have been begun.
     fn fates(&self, registration: &Registration) -> Vec<Fate> {
         let Some(earlier) = &self.earlier else { return vec![] };
         let is_sound = self.is_intact && earlier.registration == *registration;
@@ -225,9 +248,9 @@ impl Folder {
         let mut fates = vec![];
         for stage in &earlier.stages {
             let holds = |(name, digest): (&String, &String)| {
-                !outdated.contains(&name) && new.get(name).is_none_or(|own| own == digest)
+                !outdated.contains(&name) && new.get(name).is_none_or(|new| new == digest)
             };
-            fates.push(if self.stages.iter().any(|own| own.overlaps(stage)) {
+            fates.push(if self.stages.iter().any(|begun| begun.overlaps(stage)) {
                 Fate::Replaced
             } else if is_sound && stage.rests_on.iter().all(holds) {
                 Fate::Kept
@@ -240,15 +263,10 @@ impl Folder {
     }
 }
 
-pub(crate) fn missing_stage(folder: &Path, stage: &str) -> Diagnostic {
+fn missing_stage(folder: &Path, stage: &str) -> Diagnostic {
     let title = format!("{} holds no result of `claimc {stage}`", folder.display());
     Diagnostic::error("missing-stage", title)
         .help(format!("run `claimc {stage}` first, with the same `--out`"))
-}
-
-/// The name of a file within [`FIGURES`], if that is where it lies.
-fn figure_name(name: &str) -> Option<&str> {
-    name.strip_prefix(FIGURES)?.strip_prefix('/')
 }
 
 /// What becomes of an earlier stage.

@@ -9,23 +9,23 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use super::manifest::{self, Manifest};
-use super::{FIGURES, figure_name};
+use super::manifest::Manifest;
+use super::names::{FIGURES, MANIFEST, figure_name};
 use crate::digest;
 
-const GUARD: &str = ".claimc-in-use";
+const IN_USE: &str = ".claimc-in-use";
 const PARTIAL: &str = ".claimc-partial-";
 const COMPLETE: &str = ".claimc-complete";
 
 /// Keeps other commands out of a folder until it is dropped, or the process ends.
-pub(super) struct Guard {
+pub(super) struct FolderLock {
     _file: File,
 }
 
-impl Guard {
+impl FolderLock {
     /// Nothing if another command has the folder.
     pub fn take(folder: &Path) -> io::Result<Option<Self>> {
-        let file = File::options().create(true).append(true).open(folder.join(GUARD))?;
+        let file = File::options().create(true).append(true).open(folder.join(IN_USE))?;
         match file.try_lock() {
             Ok(()) => remove_leftovers(folder),
             Err(TryLockError::WouldBlock) => return Ok(None),
@@ -79,21 +79,22 @@ fn finish(folder: &Path) -> io::Result<()> {
     if let Some(new) = read(&complete) {
         let is_linked = |name: &str| {
             figure_name(name).is_some()
-                && [folder, &complete].iter().any(|own| own.join(FIGURES).is_symlink())
+                && [folder, &complete].iter().any(|place| place.join(FIGURES).is_symlink())
         };
         for (name, _) in new.outputs().filter(|(name, _)| !is_linked(name)) {
             unless_gone(fs::rename(complete.join(name), folder.join(name)))?;
         }
         for (name, recorded) in read(folder).iter().flat_map(Manifest::outputs) {
             // One that has been edited is the user's by now.
-            let is_ours = || digest::of_file(&folder.join(name)).is_ok_and(|own| own == *recorded);
+            let is_ours =
+                || digest::of_file(&folder.join(name)).is_ok_and(|found| found == *recorded);
             if new.digest_of(name).is_none() && !is_linked(name) && is_ours() {
                 unless_gone(fs::remove_file(folder.join(name)))?;
             }
         }
         // This fails unless it is empty.
         let _ = fs::remove_dir(folder.join(FIGURES));
-        fs::rename(complete.join(manifest::NAME), folder.join(manifest::NAME))?;
+        fs::rename(complete.join(MANIFEST), folder.join(MANIFEST))?;
     }
     fs::remove_dir_all(complete)
 }

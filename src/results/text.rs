@@ -30,8 +30,3 @@ pub(crate) fn row(cells: &[&str]) -> Row {
 pub(crate) fn line(text: &str) -> String {
     format!("  {}\n", printable(text))
 }
-
-/// A text without its bold.
-pub(crate) fn plain(text: &str) -> String {
-    anstream::adapter::strip_str(text).to_string()
-}

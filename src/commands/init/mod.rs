@@ -1,0 +1,71 @@
+//! `claimc init` and `claimc demo`, which write a study. They never touch a folder that holds anything else.
+
+mod template;
+
+use std::path::Path;
+
+use common::diagnostic::{Diagnostic, Diagnostics};
+use lang::registry::Benchmark;
+
+use super::run::{Rankings, run};
+use crate::output::Target;
+use crate::session::Log;
+
+fn make_empty_folder(dir: &Path) -> Result<(), Diagnostic> {
+    std::fs::create_dir_all(dir).map_err(|cause| Diagnostic::cannot_write(dir, cause))?;
+    let mut entries = dir.read_dir().map_err(|cause| Diagnostic::cannot_read(dir, cause))?;
+    if entries.next().is_none() {
+        return Ok(());
+    }
+    let title = format!("{} is not empty", dir.display());
+    let help = "name a new folder; nothing in this one was changed";
+    Err(Diagnostic::error("folder-in-use", title).help(help))
+}
+
+fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
+    std::fs::write(path, text).map_err(|cause| Diagnostic::cannot_write(path, cause))
+}
+
+/// Writes a study of a built-in benchmark, or else a small example.
+pub(crate) fn init(
+    dir: &Path,
+    benchmark: Option<&Benchmark>,
+    log: &Log,
+) -> Result<(), Diagnostics> {
+    let (study, claims) = match benchmark {
+        Some(benchmark) => {
+            (log.collect(|found| template::study(benchmark, found))?, benchmark.claims)
+        }
+        None => (template::EXAMPLE_STUDY.to_owned(), template::EXAMPLE_CLAIMS),
+    };
+    let (path, contracts) = (dir.join("study.toml"), dir.join("contracts"));
+    make_empty_folder(dir)?;
+    make_empty_folder(&contracts)?;
+    write(&path, &study)?;
+    for (name, text) in claims {
+        write(&contracts.join(name), text)?;
+    }
+    log.progress.say(&format!(
+        "Wrote {} and the claims in {}.\n\
+         Read the study's comments, point it at your files, and then run `claimc check` on it.",
+        path.display(),
+        contracts.display()
+    ));
+    Ok(())
+}
+
+/// Writes the demo and runs it into `out`. An earlier demo is run as it is, with any edits.
+pub(crate) fn demo(dir: &Path, out: &Path, log: &Log) -> Result<Rankings, Diagnostics> {
+    let (marker, place) = (dir.join(".claimc-demo"), dir.display());
+    if marker.exists() {
+        log.progress.say(&format!("Running the demo that is already in {place}.\n"));
+    } else {
+        make_empty_folder(dir)?;
+        log.progress.say(&format!(
+            "Solving dam breaks and fitting surrogates, to write a study in {place}.\n"
+        ));
+        crate::demo::write(dir)?;
+        write(&marker, "")?;
+    }
+    run(Target { study: &dir.join("study.toml"), out, hash_data: false }, false, None, log)
+}

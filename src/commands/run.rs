@@ -1,0 +1,63 @@
+//! `claimc run`: all three stages in one pass over the data.
+
+use common::diagnostic::Diagnostics;
+use itertools::Itertools;
+use lang::contract::Object;
+
+use crate::document::{Document, Report};
+use crate::folder::{Folder, VERDICTS, Way};
+use crate::output::{CALIBRATION_FILES, Ranked, Target, Writer, audit_files};
+use crate::protocol::{Certificate, Registration};
+use crate::ranking::Leaderboard;
+use crate::session::{Cluster, Log, Session};
+use crate::study::Role;
+use crate::{results, trial};
+
+/// `with_metrics` also writes the benchmark's own metrics. A `cluster` may do the reading.
+pub fn run(
+    target: Target,
+    with_metrics: bool,
+    cluster: Option<&dyn Cluster>,
+    log: &Log,
+) -> Result<Rankings, Diagnostics> {
+    let (mut session, lock) = Session::open(target.study, Some(target.out), log)?;
+    session.check_headers()?;
+    let names = [&CALIBRATION_FILES[..], &[VERDICTS], &audit_files(with_metrics)].concat();
+    let folder = Folder::open(target.out, &names)?;
+    if let Some(cluster) = cluster {
+        session.gather(cluster)?;
+    }
+    let measured = session.measure_roles(&Role::JUDGED)?;
+    session.check_read(&measured)?;
+
+    let ranked = Ranked::new(&session.study, &measured);
+    let trials = ranked.trials();
+    log.warn(trial::warnings(&trials));
+    let mut writer = Writer::new(folder, &session, &lock, target, Way::OnePass);
+    writer.calibration(&measured, &trials)?;
+    writer.verdicts(&trials)?;
+    writer.audit(&ranked, with_metrics)?;
+    writer.commit()?;
+    Ok(Rankings::new(&lock, ranked))
+}
+
+pub struct Rankings {
+    registration: Registration,
+    leaderboards: Vec<Leaderboard>,
+    objects: Vec<Object>,
+}
+
+impl Rankings {
+    pub(super) fn new(lock: &Certificate, ranked: Ranked) -> Self {
+        let objects = ranked.study.objects().into_iter().cloned().collect();
+        Self { registration: lock.registration.clone(), leaderboards: ranked.leaderboards, objects }
+    }
+}
+
+impl Report for Rankings {
+    fn document(&self) -> Document {
+        self.registration
+            .document()
+            .then(results::summary(&self.leaderboards, &self.objects.iter().collect_vec()))
+    }
+}

@@ -1,0 +1,205 @@
+//! `claimc verdict --artifact`: judges new predictions, whose truth nobody need know.
+
+use std::path::{Path, PathBuf};
+
+use common::ReadError;
+use common::diagnostic::{Diagnostic, Diagnostics, sentence};
+use engine::{Measured, MeasurementTable};
+use itertools::Itertools;
+
+use super::choice::Chooser;
+use crate::data::{Catalogue, FileSet, SampleList, verify_inputs_grid};
+use crate::document::{Document, Report};
+use crate::folder::{Folder, Way};
+use crate::output::{Target, Writer};
+use crate::results;
+use crate::session::{Log, References, Request, Sealed, SubjectFiles, sample_warnings};
+use crate::study::{Role, Run, Samples, Study, Subject};
+use crate::trial::{self, Trial};
+
+/// A file that the study does not list, and whose radii it is to be judged by.
+#[derive(clap::Args)]
+#[command(next_help_heading = "New predictions")]
+pub(crate) struct NewArtifact {
+    /// Judge every sample of this file instead of the study's artifacts
+    #[arg(long, value_name = "FILE", required = false)]
+    artifact: PathBuf,
+    /// The object that it predicts, if the study has several
+    #[arg(long, value_name = "NAME", requires = "artifact")]
+    object: Option<String>,
+    /// The method that made it, if the study has several
+    #[arg(long, value_name = "NAME", requires = "artifact")]
+    method: Option<String>,
+    /// That method's seed, if it has several
+    #[arg(long, value_name = "N", requires = "artifact")]
+    seed: Option<u64>,
+    /// The stratum of its samples, if a claim has strata
+    #[arg(long = "stratum", value_name = "[COLUMN=]NAME", requires = "artifact")]
+    strata: Vec<String>,
+    /// What the model was given, if a claim reads that
+    #[arg(long, value_name = "FILE", requires = "artifact")]
+    inputs: Option<PathBuf>,
+}
+
+const CHOOSER: Chooser = Chooser(|flag, wanted| {
+    let title = match wanted {
+        Some(name) => format!("nothing was calibrated for the {flag} `{name}`"),
+        None => format!("say with `--{flag}` which {flag} these predictions belong to"),
+    };
+    Diagnostic::error("which-radius", title)
+});
+
+pub(crate) fn verdict_on_artifact(
+    target: Target,
+    new: &NewArtifact,
+    log: &Log,
+) -> Result<Document, Diagnostics> {
+    let folder = Folder::open_calibrated(target.out, &[])?;
+    let sealed = Sealed::open(target.study, target.out, References::Closed { inputs: false }, log)?;
+    let (session, study) = (&sealed.session, &sealed.session.study);
+    let (calibrated, run) = new.choose_run(study)?;
+    let strata = new.choose_strata(calibrated)?;
+
+    let alone = new.subject(calibrated, run)?;
+    let estimates = {
+        let (files, samples) = (
+            SubjectFiles::open(&alone, &alone.runs)?,
+            (0..alone.reference.ids.len()).collect_vec(),
+        );
+        let tables = session.measure(Request::of_estimates(&files, &samples))?.artifacts;
+        if let Some(fault) = tables[0].wholly_unread() {
+            return Err(new.unreadable(fault).into());
+        }
+        log.warn(sample_warnings(study, &files, &tables, &samples));
+        tables
+    };
+    let (subject, mut measured) = after_calibration(calibrated, alone, &estimates[0], &strata);
+    sealed.restore(&subject, &mut measured)?;
+
+    let trials = trial::trials(
+        study,
+        &subject,
+        &subject.runs[0],
+        &measured.artifacts[0],
+        &measured.reference,
+    );
+    let (withheld, trials): (Vec<_>, Vec<_>) = trials.iter().partition(|trial| needs_groups(trial));
+    log.check(withheld.first().map(|trial| ungrouped(trial, trials.is_empty())))?;
+    log.warn(trial::warnings(&trials));
+
+    let mut writer = Writer::new(folder, session, &sealed.lock, target, Way::Staged);
+    let path = writer.new_verdicts(&subject, new.inputs.as_deref(), &trials)?;
+    writer.commit()?;
+    Ok(sealed.lock.registration.document().then(results::each_verdict(&trials, &path)))
+}
+
+/// A region that covers a whole group covers one sample too. But selection compares a group's
+/// worst sample with those of the calibration groups, and a lone sample would look too good.
+fn needs_groups(trial: &Trial) -> bool {
+    let calibration = trial.subject.samples.of(Role::Calibration);
+    trial.criterion.standard.fdr().is_some()
+        && !calibration.iter().map(|sample| sample.group).all_unique()
+}
+
+fn ungrouped(trial: &Trial, is_all: bool) -> Diagnostic {
+    let title = format!("`{}` gives no verdict on this file", trial.evidence());
+    let diagnostic = match is_all {
+        true => Diagnostic::error("ungrouped", title),
+        false => Diagnostic::warning("ungrouped", title),
+    };
+    diagnostic
+        .at(&trial.criterion.standard.span, "was calibrated on groups of several samples")
+        .note("The groups of these samples are not known, so its rate would not hold for them.")
+        .help("judge them under a `conformal` standard, which holds for single samples too")
+}
+
+/// The calibrated subject with the new samples as its evaluation role, placed after its own. Their
+/// ids are theirs alone, and may repeat those of the reference.
+fn after_calibration(
+    calibrated: &Subject,
+    alone: Subject,
+    estimates: &MeasurementTable,
+    strata: &[(String, usize)],
+) -> (Subject, Measured) {
+    let (known, new) = (&calibrated.reference.ids, &alone.reference.ids);
+    let list = SampleList::of_ids([&known[..], new].concat());
+    let measured = Measured {
+        reference: MeasurementTable::new(list.ids.len(), estimates.columns()),
+        artifacts: vec![estimates.moved_on(known.len())],
+    };
+    let samples = calibrated.samples.evaluating(known.len(), new, strata);
+    let reference = Catalogue::standing_in(list, &alone.runs[0].path, &alone.object.schema);
+    (Subject { reference, samples, ..alone }, measured)
+}
+
+impl NewArtifact {
+    fn unreadable(&self, fault: &ReadError) -> Diagnostic {
+        let error = Diagnostic::cannot_read(&self.artifact, sentence(fault));
+        if fault.is_misfit() {
+            return error.help("save it as the method's other artifacts are");
+        }
+        error
+    }
+
+    fn choose_run<'a>(&self, study: &'a Study) -> Result<(&'a Subject, &'a Run), Diagnostic> {
+        let objects = study.subjects.iter().map(|subject| (subject.object.name.clone(), subject));
+        let subject = CHOOSER.choose("object", self.object.as_deref(), objects.collect())?;
+        let runs = CHOOSER.method(self.method.as_deref(), study, subject)?;
+        Ok((subject, CHOOSER.seed(self.seed, &runs)?))
+    }
+
+    /// For each column that a claim is stratified by, the stratum of the new samples.
+    fn choose_strata(&self, subject: &Subject) -> Result<Vec<(String, usize)>, Diagnostic> {
+        let stratified = subject.object.applicable().filter_map(|contract| {
+            Some((&contract.stratum.as_ref()?.0, &subject.samples.strata(contract).names))
+        });
+        let stratified = stratified.unique().collect_vec();
+        if let (Some(given), true) = (self.strata.first(), stratified.is_empty()) {
+            return CHOOSER.choose("stratum", Some(given), vec![]);
+        }
+        let mut chosen = vec![];
+        for &(column, names) in &stratified {
+            let named =
+                self.strata.iter().find_map(|given| given.strip_prefix(&format!("{column}=")));
+            let plain = self.strata.first().filter(|_| stratified.len() == 1);
+            let wanted = named.or(plain.map(String::as_str));
+            let stratum =
+                CHOOSER.choose("stratum", wanted, names.iter().cloned().zip(0..).collect());
+            let note = format!("They are those of the column `{column}`: write `{column}=NAME`.");
+            chosen.push((column.clone(), stratum.map_err(|fault| fault.note(note))?));
+        }
+        Ok(chosen)
+    }
+
+    /// The file as a subject of its own, whose samples are whatever it holds.
+    fn subject(&self, calibrated: &Subject, run: &Run) -> Result<Subject, Diagnostic> {
+        let object = calibrated.object.clone();
+        let list = SampleList::of_artifact(&self.artifact, &run.layouts, &object.schema);
+        let list = list.map_err(|fault| self.unreadable(&fault))?;
+        let reference = Catalogue::standing_in(list, &self.artifact, &object.schema);
+        let inputs = match (&self.inputs, object.reads_input()) {
+            (_, false) => None,
+            (Some(path), true) => {
+                let files = FileSet::find(Path::new(""), &path.to_string_lossy(), &[])?;
+                let inputs = Catalogue::of_inputs(&files, &object.schema, &reference)?;
+                verify_inputs_grid(&inputs, &object.schema)?;
+                Some(inputs)
+            }
+            (None, true) => {
+                let title = format!("a claim on `{}` reads what the model was given", object.name);
+                return Err(Diagnostic::error("no-inputs", title)
+                    .help("name the file that holds the new samples' inputs with `--inputs`"));
+            }
+        };
+        let runs = vec![Run { id: 0, path: self.artifact.clone(), ..run.clone() }];
+        Ok(Subject {
+            id: calibrated.id,
+            object,
+            reference,
+            inputs,
+            samples: Samples::default(),
+            runs,
+            grid: [].into(),
+        })
+    }
+}

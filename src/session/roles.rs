@@ -1,0 +1,69 @@
+//! Measures every subject of a study, and warns of what is wrong with its files.
+
+use std::sync::atomic::Ordering;
+
+use common::diagnostic::Diagnostics;
+use engine::Measured;
+use itertools::Itertools;
+
+use super::artifacts::{header_fault, sample_warnings, unreadable_methods};
+use super::data_checks;
+use super::files::SubjectFiles;
+use super::request::Request;
+use super::state::Session;
+use crate::study::{Role, Subject};
+
+impl Session<'_> {
+    /// Stops at a method none of whose files has the right headers.
+    pub fn check_headers(&self) -> Result<(), Diagnostics> {
+        self.log.check(unreadable_methods(&self.study, header_fault))
+    }
+
+    /// Stops at a method whose files had the right headers, but gave no sample.
+    pub fn check_read(&self, measured: &[Measured]) -> Result<(), Diagnostics> {
+        self.log.check(unreadable_methods(&self.study, |subject, run| {
+            measured[subject.id].artifacts[run.id].wholly_unread().cloned()
+        }))
+    }
+
+    /// The tables of each subject, for the samples of these roles.
+    pub fn measure_roles(&self, roles: &[Role]) -> Result<Vec<Measured>, Diagnostics> {
+        self.log.flush();
+        let subjects = self.study.subjects.iter();
+        let tables = subjects.map(|subject| self.measure_subject(subject, roles)).try_collect()?;
+        let [wanted, measured] =
+            [&self.rows_wanted, &self.rows_measured].map(|rows| rows.load(Ordering::Relaxed));
+        self.log.progress.say(&match wanted - measured {
+            0 => format!("Measured {measured} predictions and references."),
+            _ => format!(
+                "Measured {measured} of {wanted} predictions and references; \
+                 the rest needed no reading."
+            ),
+        });
+        Ok(tables)
+    }
+
+    fn measure_subject(&self, subject: &Subject, roles: &[Role]) -> Result<Measured, Diagnostics> {
+        let files = SubjectFiles::open(subject, &subject.runs)?;
+        let request = Request {
+            accuracy_of: Some(Role::Evaluation),
+            with_spreads: true,
+            ..Request::of_roles(&files, roles)
+        };
+        let measured = self.measure_and_warn(request)?;
+        // A shard has only some of the rows. The run that gathers the shards looks at the whole.
+        if self.shard.is_none() {
+            self.log.warn(data_checks::warnings(self, &files, &measured, roles));
+        }
+        self.log.flush();
+        Ok(measured)
+    }
+
+    /// Also warns of each run's unknown ids and invalid samples.
+    pub fn measure_and_warn(&self, request: Request) -> Result<Measured, Diagnostics> {
+        let (files, samples) = (request.files, self.positions(&request));
+        let measured = self.measure(request)?;
+        self.log.warn(sample_warnings(&self.study, files, &measured.artifacts, &samples));
+        Ok(measured)
+    }
+}

@@ -1,0 +1,83 @@
+//! Holds a few calibration samples of a file against the seal, to notice that it has been replaced.
+//! A file that no longer has them passes.
+
+use common::diagnostic::Diagnostic;
+use engine::{Measured, MeasurementTable, is_same_measurement};
+use lang::plan::Plan;
+
+use super::files::SubjectFiles;
+use super::request::Request;
+use super::state::Session;
+use crate::study::{Role, Subject};
+
+fn checked_samples(subject: &Subject) -> Vec<usize> {
+    subject.samples.of(Role::Calibration).iter().take(3).map(|sample| sample.position).collect()
+}
+
+impl Session<'_> {
+    /// A radius holds only for the model that it was calibrated on.
+    pub fn warn_of_changed_artifacts(&self, files: &SubjectFiles, sealed: &Measured) {
+        let samples = checked_samples(files.subject);
+        let request = Request { with_reference: false, ..Request::of_positions(files, &samples) };
+        let Ok(now) = self.measure(request) else { return };
+        for (run, was, is) in itertools::izip!(&files.runs, &sealed.artifacts, &now.artifacts) {
+            let Some(id) = first_change(files.subject, was, is) else { continue };
+            let title = format!("{} has changed since it was calibrated", run.path.display());
+            let note = format!(
+                "As it is read now, its calibration sample {id} gives another estimate, \
+                 so the sealed radii of `{}` may not hold for it.",
+                self.study.methods[run.method].name
+            );
+            let help =
+                "if the model or its `stored` layout has changed, run `claimc calibrate` again";
+            self.log.warn([Diagnostic::warning("changed-artifact", title).note(note).help(help)]);
+        }
+    }
+
+    /// An audit against other truths than those of the calibration would mean nothing.
+    pub fn check_same_reference(
+        &self,
+        subject: &Subject,
+        sealed: &Measured,
+    ) -> Result<(), Diagnostic> {
+        let (files, samples) = (SubjectFiles::without_runs(subject), checked_samples(subject));
+        // With the plan given, a truth that is no longer finite does not hide a change in another.
+        let plan = Plan::of_object(&subject.object);
+        let now =
+            self.measure(Request { plan: Some(&plan), ..Request::of_positions(&files, &samples) });
+        let Some(id) =
+            now.ok().and_then(|now| first_change(subject, &sealed.reference, &now.reference))
+        else {
+            return Ok(());
+        };
+        let title = format!(
+            "the reference of `{}` is not the one that was calibrated on",
+            subject.object.name
+        );
+        Err(Diagnostic::error("other-reference", title)
+            .note(format!("Its calibration sample {id} now has another true value."))
+            .help("restore it, or run `claimc calibrate` and `claimc verdict` again"))
+    }
+}
+
+/// The id of a checked sample on which two tables disagree.
+fn first_change<'a>(
+    subject: &'a Subject,
+    was: &MeasurementTable,
+    is: &MeasurementTable,
+) -> Option<&'a String> {
+    let calibration = subject.samples.positions(Role::Calibration);
+    let change = |claim: usize| {
+        let sealed = |sample: usize| was.column(claim).get(sample).ok();
+        let scale =
+            calibration.iter().filter_map(|&at| sealed(at)).map(f64::abs).fold(0.0, f64::max);
+        checked_samples(subject).into_iter().find(|&sample| {
+            match (sealed(sample), is.column(claim).get(sample)) {
+                (Some(was), Ok(is)) => !is_same_measurement(was, is, scale),
+                _ => false,
+            }
+        })
+    };
+    let sample = (0..subject.object.applicable().count()).filter_map(change).min()?;
+    Some(&subject.reference.ids[sample])
+}
