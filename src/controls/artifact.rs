@@ -1,15 +1,17 @@
 //! The artifacts that stand in for a method's: the oracle's, and the controls'.
 
 use common::random::Stream;
-use engine::BadSample;
+use engine::{BadSample, MeasurementTable};
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
-use super::bench::{Bench, Case};
-use super::forge::{Noise, Recipe, Transplant};
-use super::stock::Stock;
+use super::cases::{CaseFinder, OracleCase};
+use super::pool::ReferencePool;
+use super::synthetic::{DonorSource, Noise, Recipe};
 
 /// An artifact that holds nothing of the case that it answers.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Control {
     Null,
     Random,
@@ -20,23 +22,14 @@ pub(crate) enum Control {
 impl Control {
     pub const ALL: [Control; 4] = [Self::Null, Self::Random, Self::Shuffled, Self::TaskSwapped];
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Null => "null",
-            Self::Random => "random",
-            Self::Shuffled => "shuffled",
-            Self::TaskSwapped => "task-swapped",
-        }
-    }
-
-    /// Its estimate for each case. A task swap has none without a donor.
+    /// The estimate for each case. A task swap has none without a donor.
     pub(super) fn estimates(
         self,
-        bench: &Bench,
-        donor: Option<&Stock>,
-        cases: &[Case],
+        finder: &CaseFinder,
+        donor: Option<&ReferencePool>,
+        cases: &[OracleCase],
         stream: &mut Stream,
-    ) -> Result<Option<Vec<Option<f64>>>, BadSample> {
+    ) -> Result<Option<MeasurementTable>, BadSample> {
         let recipes = match self {
             Self::Null => vec![Recipe::default(); cases.len()],
             Self::Random => {
@@ -45,30 +38,30 @@ impl Control {
             }
             Self::Shuffled => deranged(near_exact(cases, stream), stream),
             Self::TaskSwapped => {
-                return donor.map(|donor| swapped(bench, donor, cases, stream)).transpose();
+                return donor.map(|donor| swapped(finder, donor, cases, stream)).transpose();
             }
         };
-        follow(bench, &recipes, cases).map(Some)
+        measure_recipes(finder, &recipes, cases).map(Some)
     }
 }
 
 /// The oracle's estimate for each case.
 pub(super) fn oracle(
-    bench: &Bench,
-    cases: &[Case],
+    finder: &CaseFinder,
+    cases: &[OracleCase],
     stream: &mut Stream,
-) -> Result<Vec<Option<f64>>, BadSample> {
-    follow(bench, &near_exact(cases, stream), cases)
+) -> Result<MeasurementTable, BadSample> {
+    measure_recipes(finder, &near_exact(cases, stream), cases)
 }
 
-fn near_exact(cases: &[Case], stream: &mut Stream) -> Vec<Recipe> {
+fn near_exact(cases: &[OracleCase], stream: &mut Stream) -> Vec<Recipe> {
     cases
         .iter()
         .map(|case| Recipe { noise: Noise::Faint(stream.word()), ..case.recipe() })
         .collect()
 }
 
-/// In a random order that leaves none in its place (Sattolo's shuffle).
+/// Puts the recipes in a random order that leaves none in its place (Sattolo's shuffle).
 fn deranged(mut recipes: Vec<Recipe>, stream: &mut Stream) -> Vec<Recipe> {
     for last in (1..recipes.len()).rev() {
         recipes.swap(last, stream.below(last));
@@ -76,31 +69,31 @@ fn deranged(mut recipes: Vec<Recipe>, stream: &mut Stream) -> Vec<Recipe> {
     recipes
 }
 
-fn follow(
-    bench: &Bench,
+fn measure_recipes(
+    finder: &CaseFinder,
     recipes: &[Recipe],
-    cases: &[Case],
-) -> Result<Vec<Option<f64>>, BadSample> {
-    bench.measure(&bench.stock.forge(|case| recipes[case].clone()), &sources(cases))
+    cases: &[OracleCase],
+) -> Result<MeasurementTable, BadSample> {
+    finder.measure(&finder.pool.synthesise(|case| recipes[case].clone()), &sources(cases))
 }
 
 fn swapped(
-    bench: &Bench,
-    donor: &Stock,
-    cases: &[Case],
+    finder: &CaseFinder,
+    donor: &ReferencePool,
+    cases: &[OracleCase],
     stream: &mut Stream,
-) -> Result<Vec<Option<f64>>, BadSample> {
+) -> Result<MeasurementTable, BadSample> {
     let pick = |_| donor.sources[stream.below(donor.sources.len())];
-    let transplant = Transplant {
-        schema: &bench.stock.subject.object.schema,
-        chunk_layout: bench.stock.reference.chunk_layout(),
+    let swapped = DonorSource {
+        schema: &finder.pool.subject.object.schema,
+        chunk_layout: finder.pool.reference.chunk_layout(),
         donor: &donor.reference,
         donor_moments: &donor.moments,
         samples: &cases.iter().map(pick).collect_vec(),
     };
-    bench.measure(&transplant, &sources(cases))
+    finder.measure(&swapped, &sources(cases))
 }
 
-fn sources(cases: &[Case]) -> Vec<usize> {
+fn sources(cases: &[OracleCase]) -> Vec<usize> {
     cases.iter().map(|case| case.source).collect()
 }

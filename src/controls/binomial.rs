@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::f64::consts::E;
 
+use lang::contract::Conformal;
 use serde::{Deserialize, Serialize};
 use statrs::function::beta::beta_reg;
 
@@ -10,7 +11,7 @@ use statrs::function::beta::beta_reg;
 pub(crate) const RISK: f64 = 0.05;
 
 /// The exact (Clopper-Pearson) lower bound, which is wrong with a chance of at most `risk`.
-pub(crate) fn lower_bound(hits: usize, trials: usize, risk: f64) -> f64 {
+fn lower_bound(hits: usize, trials: usize, risk: f64) -> f64 {
     if hits == 0 {
         return 0.0;
     }
@@ -28,15 +29,22 @@ fn upper_bound(hits: usize, trials: usize, risk: f64) -> f64 {
     1.0 - lower_bound(trials - hits, trials, risk)
 }
 
+/// The coverage that a radius from so many groups falls below with a chance of `risk`.
+pub(crate) fn coverage_at_worst(region: &Conformal, groups: usize, risk: f64) -> f64 {
+    let rank = region.rank(groups);
+    // That coverage has the beta distribution whose quantile is the binomial bound.
+    if rank > groups { 0.0 } else { lower_bound(rank, groups, risk) }
+}
+
 /// An object's place in the study, and a group's place in the object.
-pub(crate) type Group = (usize, usize);
+pub(crate) type GroupId = (usize, usize);
 
 /// How many of each group's records have some property.
 #[derive(Clone, Default)]
-pub(crate) struct Counts(BTreeMap<Group, Count>);
+pub(crate) struct Counts(BTreeMap<GroupId, GroupCount>);
 
 #[derive(Clone, Copy, Default)]
-struct Count {
+struct GroupCount {
     hits: usize,
     records: usize,
 }
@@ -50,7 +58,7 @@ pub(crate) struct Rate {
 }
 
 impl Counts {
-    pub fn add(&mut self, group: Group, is_hit: bool) {
+    pub fn add(&mut self, group: GroupId, is_hit: bool) {
         let count = self.0.entry(group).or_default();
         count.hits += usize::from(is_hit);
         count.records += 1;
@@ -72,6 +80,10 @@ impl Counts {
         self.0.values().map(|count| count.records).sum()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn groups(&self) -> usize {
         self.0.len()
     }
@@ -91,7 +103,7 @@ impl Counts {
         self.0.values().map(|count| count.hits as f64 / count.records as f64).sum()
     }
 
-    /// That share, with bounds. Each end is wrong with a chance of at most `risk`.
+    /// The mean of the groups' shares, with bounds. Each end is wrong with a chance of at most `risk`.
     pub fn rate(&self, risk: f64) -> Rate {
         let (groups, sum) = (self.groups(), self.sum_of_shares());
         // A group of several records gives a share, not a yes or no. By Bentkus's inequality the
@@ -113,36 +125,25 @@ impl Rate {
             upper: self.upper - other.lower,
         }
     }
-
-    /// The rate of the records that are no hits.
-    pub fn opposite(self) -> Rate {
-        Rate { value: 1.0, lower: 1.0, upper: 1.0 }.minus(self)
-    }
 }
 
 /// How a rate stands to its threshold.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Standing {
+pub(crate) enum ThresholdOutcome {
     Met,
     Missed,
     TooFewGroups,
+    /// There was no case to take a rate from.
+    Untested,
 }
 
-impl Standing {
+impl ThresholdOutcome {
     pub fn new(is_met: bool, is_missed: bool) -> Self {
         match (is_met, is_missed) {
             (true, _) => Self::Met,
             (_, true) => Self::Missed,
             _ => Self::TooFewGroups,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Met => "met",
-            Self::Missed => "missed",
-            Self::TooFewGroups => "too-few-groups",
         }
     }
 }

@@ -3,26 +3,29 @@
 use engine::Column;
 use itertools::Itertools;
 use lang::contract::{Interval, Sets};
+use serde::Serialize;
 
 use crate::controls::{Counts, RISK, Rate};
-use crate::evidence::{Prediction, Sample};
+use crate::evidence::{Prediction, Sample, count_groups};
 
-/// In each share, as in S, every group weighs the same.
-pub(crate) struct Truths {
-    pub groups: usize,
+/// In each share, as in S, every group weighs the same. With no validation groups, all are absent.
+#[derive(Default, Serialize)]
+pub(crate) struct TruthShares {
+    pub validation_groups: usize,
     /// This is also the support of a perfect method.
-    pub focal: Rate,
-    pub outside: f64,
-    pub complement: f64,
-    pub neither: f64,
-    /// The largest radius at which exact estimates keep half of that support.
+    pub focal: Option<Rate>,
+    #[serde(skip)]
+    pub outside: Option<f64>,
+    pub complement: Option<f64>,
+    pub neither: Option<f64>,
+    /// The largest radius at which exact estimates keep half of a perfect method's support.
     pub half_radius: Option<f64>,
 }
 
-impl Truths {
-    pub(super) fn of(samples: &[Sample], truths: Column, sets: &Sets) -> Option<Self> {
+impl TruthShares {
+    pub(super) fn of(samples: &[Sample], truths: Column, sets: &Sets) -> Self {
         if samples.is_empty() {
-            return None;
+            return Self::default();
         }
         let count = |holds: &dyn Fn(&f64) -> bool| {
             let mut counts = Counts::default();
@@ -33,14 +36,14 @@ impl Truths {
         };
         let is_true = |truth: &f64| sets.focal.contains(truth);
         let is_false = |truth: &f64| sets.complements.iter().any(|(_, set)| set.contains(truth));
-        Some(Self {
-            groups: super::groups(samples),
-            focal: count(&is_true).rate(RISK / 2.0),
-            outside: count(&|truth| !is_true(truth)).share(),
-            complement: count(&is_false).share(),
-            neither: count(&|truth| !is_true(truth) && !is_false(truth)).share(),
+        Self {
+            validation_groups: count_groups(samples),
+            focal: Some(count(&is_true).rate(RISK / 2.0)),
+            outside: Some(count(&|truth| !is_true(truth)).share()),
+            complement: Some(count(&is_false).share()),
+            neither: Some(count(&|truth| !is_true(truth) && !is_false(truth)).share()),
             half_radius: half_radius(samples, truths, &sets.focal),
-        })
+        }
     }
 }
 

@@ -28,6 +28,6 @@ mod template;
 mod terminal;
 
 pub use model::{Document, Report};
-pub(crate) use model::{MOST_FIGURES, Part, words};
+pub(crate) use model::{MOST_FIGURES, Part, name_of, words};
 pub(crate) use table::{TextTable, cells};
 pub(crate) use terminal::unbroken;

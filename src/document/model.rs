@@ -187,6 +187,11 @@ impl From<Figure> for Part {
     }
 }
 
+/// The name that result files give to a variant of a plain enum.
+pub(crate) fn name_of(variant: impl Serialize) -> String {
+    std::fmt::from_fn(|text| variant.serialize(text)).to_string()
+}
+
 /// A key or an outcome in a result file, as words.
 pub(crate) fn words(name: &str) -> String {
     name.replace(['_', '-'], " ")

@@ -58,6 +58,16 @@ impl Calibration {
         Self { groups: doubts.len(), outsiders, ..Self::default() }
     }
 
+    /// Where the groups are too few for the level, takes their largest score as the radius. That
+    /// is a forecast, with no guarantee.
+    pub fn or_largest_score(mut self) -> Self {
+        if self.rank > self.groups {
+            let largest = self.scores.iter().copied().reduce(f64::max);
+            (self.rank, self.radius) = (self.groups, largest.filter(|score| score.is_finite()));
+        }
+        self
+    }
+
     pub fn groups(&self) -> usize {
         self.groups
     }

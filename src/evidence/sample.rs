@@ -2,11 +2,17 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Sample {
     /// Its row in every column, which in a study is its place in the reference.
     pub position: usize,
     pub group: usize,
+}
+
+pub(crate) fn count_groups(samples: &[Sample]) -> usize {
+    samples.iter().unique_by(|sample| sample.group).count()
 }
 
 /// A division of the groups.

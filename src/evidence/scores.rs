@@ -27,6 +27,11 @@ impl<'a> Scores<'a> {
         Self { claim: columns(criterion), joined: joined.map(columns).collect() }
     }
 
+    /// The scores of a claim that shares its region with no other.
+    pub fn of_claim(predictions: Predictions<'a>, truths: Column<'a>) -> Self {
+        Self { claim: (predictions, truths), joined: vec![] }
+    }
+
     /// The least radius that covers all the claims. It is infinite if one of them is invalid.
     pub fn get(&self, sample: usize) -> f64 {
         let score = |(predictions, truths): &(Predictions, Column)| {

@@ -62,6 +62,17 @@ impl<'a> Verdicts<'a> {
         )
     }
 
+    /// What the radius of `other` makes of this prediction for the sample. Selection has no radius
+    /// to exchange, and keeps its verdict.
+    pub fn ruling_with_radius_of(&self, other: &Self, sample: &Sample) -> Ruling<'a> {
+        if self.selection.is_some() {
+            return self.ruling(sample);
+        }
+        // A radius means nothing without the scale that it was calibrated on.
+        let predictions = Predictions { scales: other.predictions.scales, ..self.predictions };
+        other.ruling_on(predictions, sample)
+    }
+
     /// Multiplies every radius.
     pub fn widen(&mut self, factor: f64) {
         for calibration in &mut self.calibrations {

@@ -3,13 +3,13 @@
 use common::diagnostic::{count, listing};
 use itertools::Itertools;
 
-use super::controls::{
-    AttainabilityRecord, BoardControls, ControlsFile, GateRecord, MethodControls,
-    SeparationOutcome, SourcesRecord,
+use super::controls::ControlsFile;
+use crate::controls::{
+    AttainabilityRecord, Attainment, BoardControls, Control, Corruption, GateRecord,
+    LEAST_SEPARATION, MethodControls, Rate, SourcesRecord, ThresholdOutcome,
 };
-use crate::controls::{Control, Corruption, LEAST_SEPARATION, Outcome, Rate, Standing};
 use crate::document::numbers::{fixed, percent, percent_interval};
-use crate::document::{Document, Part, Report, TextTable, cells};
+use crate::document::{Document, Part, Report, TextTable, cells, name_of};
 
 impl Report for ControlsFile {
     fn document(&self) -> Document {
@@ -40,7 +40,7 @@ impl ControlsFile {
             cells![
                 row.leaderboard,
                 row.method,
-                row.spread,
+                name_of(row.spread),
                 fixed(row.s, 3),
                 percent(row.correct_rate),
                 covered
@@ -101,7 +101,7 @@ fn attainability_row(contract: &AttainabilityRecord) -> Vec<String> {
         hits(near.unknown, near.cases),
         focal.constructed + complement.constructed + near.constructed,
     ];
-    cells![object, claim, outcome.name(); counts; weaker_side]
+    cells![object, claim, name_of(outcome); counts; weaker_side]
 }
 
 fn add_specificity(document: &mut Document, controls: &ControlsFile) {
@@ -111,13 +111,13 @@ fn add_specificity(document: &mut Document, controls: &ControlsFile) {
             let (value, interval) = (format!("{value:.3}"), format!("[{lower:.3}, {upper:.3}]"));
             cells![test.oracle_correct, test.correct, value, interval, test.groups]
         });
-        cells![test.control, test.outcome.name(), test.cases; figures]
+        cells![name_of(test.control), name_of(test.outcome), test.cases; figures]
     });
     let mut notes = vec![format!(
         "Each control has its own calibration. Its separation must be shown to exceed {LEAST_SEPARATION}."
     )];
     if controls.sources.iter().all(|sources| sources.swapped_with.is_none()) {
-        let name = Control::TaskSwapped.name();
+        let name = name_of(Control::TaskSwapped);
         notes.push(format!("`{name}` needs two objects that have fit or validation samples."));
     }
     let header = ["cases", "oracle right", "control right", "separation", "95% interval", "groups"];
@@ -148,7 +148,8 @@ fn add_support(document: &mut Document, board: &BoardControls) {
         notes.push(format!("A corruption raises the support of {names}."));
     }
     let title = format!("Leaderboard `{}`: support, and with corrupted artifacts", board.name);
-    let header = [&["S"][..], &Corruption::ALL.map(Corruption::name)].concat();
+    let [noisy, shifted, damped] = Corruption::ALL.map(name_of);
+    let header = ["S", &noisy, &shifted, &damped];
     document.section(&title, TextTable::new(&["method"], &header, rows), notes);
 }
 
@@ -161,14 +162,14 @@ fn add_gates(document: &mut Document, board: &BoardControls) {
             let (value, interval) = (percent(rate.value), percent_interval(rate.lower, rate.upper));
             let (method, threshold) =
                 (std::mem::take(&mut method), format!("{relation} {}", percent(*threshold)));
-            rows.push(cells![method, name, outcome.name(), value, interval, threshold, groups]);
+            rows.push(cells![method, name, name_of(outcome), value, interval, threshold, groups]);
         }
     }
     let mut notes =
         cells!["A rate is a mean over groups, so it can differ from the pooled one of `run`."];
-    let open = Standing::TooFewGroups;
+    let open = ThresholdOutcome::TooFewGroups;
     if board.methods.iter().flat_map(gates).any(|(.., gate)| gate.outcome == open) {
-        let open = open.name();
+        let open = name_of(open);
         notes.push(format!(
             "{open}: the data show neither that the gate is met, nor that it is missed."
         ));
@@ -182,19 +183,17 @@ fn add_gates(document: &mut Document, board: &BoardControls) {
 fn gates(
     entry: &MethodControls,
 ) -> impl Iterator<Item = (&'static str, &'static str, &GateRecord)> {
-    let coverage = entry.coverage.iter().map(|gate| ("coverage", ">=", gate));
+    let coverage = entry.gates.coverage.iter().map(|gate| ("coverage", ">=", gate));
     coverage.chain([
-        ("wrong direction", "<=", &entry.wrong_direction),
-        ("invalid", "<=", &entry.invalid),
+        ("wrong direction", "<=", &entry.gates.wrong_direction),
+        ("invalid", "<=", &entry.gates.invalid),
     ])
 }
 
 fn finding(controls: &ControlsFile) -> Part {
     let mut checks = vec![];
     for test in &controls.specificity {
-        if let SeparationOutcome::Tested(outcome) = test.outcome {
-            checks.push((format!("the separation from `{}`", test.control), outcome));
-        }
+        checks.push((format!("the separation from `{}`", name_of(test.control)), test.outcome));
     }
     for entry in controls.leaderboards.iter().flat_map(|board| &board.methods) {
         for (name, _, gate) in gates(entry) {
@@ -202,11 +201,12 @@ fn finding(controls: &ControlsFile) -> Part {
         }
     }
     let with = |wanted| checks.iter().filter(move |(_, outcome)| *outcome == wanted);
-    let [met, missed, open] = [Standing::Met, Standing::Missed, Standing::TooFewGroups]
-        .map(|outcome| with(outcome).count());
+    let [met, missed, open] =
+        [ThresholdOutcome::Met, ThresholdOutcome::Missed, ThresholdOutcome::TooFewGroups]
+            .map(|outcome| with(outcome).count());
     let contracts = &controls.attainability;
     let attained =
-        contracts.iter().filter(|contract| contract.outcome == Outcome::Attained).count();
+        contracts.iter().filter(|contract| contract.outcome == Attainment::Attained).count();
     let mut sentences = vec![
         format!("The oracle attains {attained} of {}.", count(contracts.len(), "contract")),
         format!(
@@ -214,7 +214,7 @@ fn finding(controls: &ControlsFile) -> Part {
         ),
     ];
     if missed > 0 {
-        let names = listing(with(Standing::Missed).map(|(name, _)| name).unique());
+        let names = listing(with(ThresholdOutcome::Missed).map(|(name, _)| name).unique());
         sentences.push(format!("Missed: {names}. No verdict changes."));
     }
     Part::Finding(sentences)

@@ -3,7 +3,8 @@
 use common::diagnostic::listing;
 use itertools::Itertools;
 
-use super::design::{DesignResult, ForecastRecord};
+use super::design::DesignResult;
+use crate::design::Forecast;
 use crate::document::numbers::{percent, percent_interval, rounded};
 use crate::document::{Document, Part, Report, TextTable, cells};
 
@@ -17,7 +18,7 @@ impl Report for DesignResult {
     }
 }
 
-impl ForecastRecord {
+impl Forecast {
     fn name(&self) -> String {
         match self.stratum.as_str() {
             "" => self.claim.clone(),
@@ -30,16 +31,16 @@ impl ForecastRecord {
     }
 }
 
-fn add_truths(document: &mut Document, claims: &[ForecastRecord]) {
+fn add_truths(document: &mut Document, claims: &[Forecast]) {
     let rows = claims.iter().map(|claim| {
         let figures = [
-            claim.focal.map(|rate| percent(rate.value)),
-            claim.focal.map(|rate| percent_interval(rate.lower, rate.upper)),
-            claim.complement.map(percent),
-            claim.neither.map(percent),
-            claim.half_radius.map(|radius| claim.rough(radius)),
+            claim.truths.focal.map(|rate| percent(rate.value)),
+            claim.truths.focal.map(|rate| percent_interval(rate.lower, rate.upper)),
+            claim.truths.complement.map(percent),
+            claim.truths.neither.map(percent),
+            claim.truths.half_radius.map(|radius| claim.rough(radius)),
         ];
-        cells![claim.object, claim.name(), claim.validation_groups; figures.map(Option::unwrap_or_default)]
+        cells![claim.object, claim.name(), claim.truths.validation_groups; figures.map(Option::unwrap_or_default)]
     });
     let header = ["groups", "true", "95% interval", "false", "neither", "half radius"];
     let table = TextTable::new(&["object", "claim"], &header, rows);
@@ -50,24 +51,24 @@ fn add_truths(document: &mut Document, claims: &[ForecastRecord]) {
     document.section("How often each claim holds in the validation references", table, notes);
 }
 
-fn add_methods(document: &mut Document, claims: &[ForecastRecord]) {
+fn add_methods(document: &mut Document, claims: &[Forecast]) {
     let (mut rows, mut absent, mut has_too_few) = (vec![], vec![], false);
     for claim in claims {
         // Only a claim's first row names it.
         let mut names = [claim.object.clone(), claim.name()];
-        for outlook in &claim.methods {
-            let Some(support) = outlook.support else {
-                absent.push(&outlook.method);
+        for forecast in &claim.methods {
+            let Some(support) = forecast.support else {
+                absent.push(&forecast.method);
                 continue;
             };
-            has_too_few |= outlook.validation_groups < claim.calibration_groups_needed;
-            let width = outlook.width.map_or("no region".to_owned(), |width| claim.rough(width));
+            has_too_few |= forecast.validation_groups < claim.calibration_groups_needed;
+            let width = forecast.width.map_or("no region".to_owned(), |width| claim.rough(width));
             let [object, name] = std::mem::take(&mut names);
             rows.push(cells![
                 object,
                 name,
-                outlook.method,
-                outlook.validation_groups,
+                forecast.method,
+                forecast.validation_groups,
                 percent(support),
                 width
             ]);
@@ -94,7 +95,7 @@ fn add_methods(document: &mut Document, claims: &[ForecastRecord]) {
     document.section(title, TextTable::new(&["object", "claim", "method"], &header, rows), notes);
 }
 
-fn add_calibration(document: &mut Document, claims: &[ForecastRecord]) {
+fn add_calibration(document: &mut Document, claims: &[Forecast]) {
     let rows = claims.iter().map(|claim| {
         let (needs, has) = (claim.calibration_groups_needed, claim.calibration_groups);
         let coverage = claim.coverage_at_worst.map(percent).unwrap_or_default();
@@ -111,7 +112,7 @@ fn add_calibration(document: &mut Document, claims: &[ForecastRecord]) {
     document.section("Calibration groups", table, notes);
 }
 
-fn add_findings(document: &mut Document, claims: &[ForecastRecord]) {
+fn add_findings(document: &mut Document, claims: &[Forecast]) {
     let mut lines = vec![];
     for claim in claims {
         let name = format!("`{}` on {}", claim.name(), claim.object);

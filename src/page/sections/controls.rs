@@ -1,12 +1,12 @@
 //! `controls.json`: the tests of the claims themselves.
 
-use crate::controls::Rate;
+use crate::controls::{
+    AttainabilityRecord, BoardControls, GateRecord, MethodControls, Rate, SpecificityRecord,
+};
 use crate::document::figure::{DotRow, Dots, Figure, KeyMark, ink};
 use crate::document::numbers::{fixed, percent, percent_interval};
-use crate::document::{Part, TextTable, cells, words};
-use crate::results::controls::{
-    AttainabilityRecord, BoardControls, ControlsFile, GateRecord, MethodControls, SpecificityRecord,
-};
+use crate::document::{Part, TextTable, cells, name_of, words};
+use crate::results::ControlsFile;
 
 const MOST_ROWS: usize = 200;
 
@@ -38,7 +38,7 @@ fn attainability(contracts: &[AttainabilityRecord]) -> TextTable {
         let AttainabilityRecord { object, claim, outcome, focal, complement, near, .. } = contract;
         cells![
             format!("{claim} on {object}"),
-            outcome.name(),
+            name_of(outcome),
             format!("{} of {}", focal.correct, focal.cases),
             format!("{} of {}", complement.correct, complement.cases),
             format!("{} of {}", near.unknown, near.cases),
@@ -50,11 +50,11 @@ fn attainability(contracts: &[AttainabilityRecord]) -> TextTable {
 
 fn specificity(tests: &[SpecificityRecord]) -> Figure {
     let rows = tests.iter().map(|test| {
-        let outcome = words(test.outcome.name());
+        let outcome = words(&name_of(test.outcome));
         let Some(Rate { value, lower, upper }) = test.separation else {
-            return DotRow::new(&test.control, None, outcome);
+            return DotRow::new(&name_of(test.control), None, outcome);
         };
-        DotRow::new(&test.control, Some(value), format!("{} {outcome}", fixed(value, 2)))
+        DotRow::new(&name_of(test.control), Some(value), format!("{} {outcome}", fixed(value, 2)))
             .within(lower, upper)
     });
     let dots = Dots {
@@ -97,18 +97,19 @@ fn gates(boards: &[BoardControls]) -> TextTable {
         let (value, interval) = (percent(rate.value), percent_interval(rate.lower, rate.upper));
         format!(
             "{}: {value} {interval}, needs {side} {}",
-            words(outcome.name()),
+            words(&name_of(outcome)),
             percent(*threshold)
         )
     };
     let rows = entries(boards).map(|(name, _, entry)| {
-        let coverage = entry.coverage.as_ref().map(|gate| cell(gate, "≥")).unwrap_or_default();
+        let coverage =
+            entry.gates.coverage.as_ref().map(|gate| cell(gate, "≥")).unwrap_or_default();
         cells![
             name,
             entry.method,
             coverage,
-            cell(&entry.wrong_direction, "≤"),
-            cell(&entry.invalid, "≤")
+            cell(&entry.gates.wrong_direction, "≤"),
+            cell(&entry.gates.invalid, "≤")
         ]
     });
     TextTable::new(&["Leaderboard", "Method", "Coverage", "Wrong way", "Invalid"], &[], rows).note(

@@ -5,7 +5,8 @@ use std::hash::{DefaultHasher, Hasher};
 use common::ReadError;
 use lang::contract::{AxisId, GridRegion};
 
-use super::{Shelf, points, predicted};
+use super::grid::{points, predicted};
+use super::read_cache::ReadCache;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Moments {
@@ -14,34 +15,34 @@ pub(crate) struct Moments {
     pub spread: f64,
 }
 
-/// What one look at a sample tells.
-pub(crate) struct Survey {
-    /// By field.
-    sums: Vec<Sums>,
+/// What one pass over a sample finds.
+pub(crate) struct SampleSummary {
+    /// The moments of each field.
+    sums: Vec<RunningMoments>,
     /// Equal for samples whose predicted values are equal.
     pub fingerprint: u64,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Sums {
+struct RunningMoments {
     count: f64,
     mean: f64,
-    /// Of the distances from the mean, which keeps a small spread about a large mean.
+    /// The sum of squared distances from the mean, which keeps a small spread about a large mean.
     squares: f64,
 }
 
-impl Survey {
-    pub fn of(shelf: &Shelf, sample: usize) -> Result<Self, ReadError> {
-        let schema = shelf.schema;
-        let mut sums = vec![Sums::default(); schema.fields.len()];
+impl SampleSummary {
+    pub fn of(cache: &ReadCache, sample: usize) -> Result<Self, ReadError> {
+        let schema = cache.schema;
+        let mut sums = vec![RunningMoments::default(); schema.fields.len()];
         let mut hasher = DefaultHasher::new();
         for (id, field) in schema.answers() {
-            let counts = shelf.unmasked(id);
+            let counts = cache.unmasked(id);
             for region in pieces(&field.axes, predicted(schema)) {
-                let values = shelf.take(id, sample, &region)?;
+                let values = cache.read(id, sample, &region)?;
                 let cells = values.iter().zip(points(&field.axes, &region));
                 for (&value, _) in cells.filter(|(_, point)| counts(point)) {
-                    sums[id].add(Sums { count: 1.0, mean: value, squares: 0.0 });
+                    sums[id].add(RunningMoments { count: 1.0, mean: value, squares: 0.0 });
                     hasher.write_u64(value.to_bits());
                 }
             }
@@ -49,11 +50,11 @@ impl Survey {
         Ok(Self { sums, fingerprint: hasher.finish() })
     }
 
-    /// By field.
-    pub fn moments(surveys: &[Survey], fields: usize) -> Vec<Moments> {
+    /// The moments of each field over all these samples.
+    pub fn moments(summaries: &[SampleSummary], fields: usize) -> Vec<Moments> {
         let of_field = |field: usize| {
-            let mut all = Sums::default();
-            surveys.iter().for_each(|survey| all.add(survey.sums[field]));
+            let mut all = RunningMoments::default();
+            summaries.iter().for_each(|summary| all.add(summary.sums[field]));
             let sizes = [(all.squares / all.count).sqrt(), all.mean.abs()];
             let spread = sizes.into_iter().find(|&size| size > 0.0).unwrap_or(1.0);
             Moments { mean: all.mean, spread }
@@ -62,8 +63,8 @@ impl Survey {
     }
 }
 
-impl Sums {
-    fn add(&mut self, other: Sums) {
+impl RunningMoments {
+    fn add(&mut self, other: RunningMoments) {
         if other.count > 0.0 {
             let (step, part) = (other.mean - self.mean, other.count / (self.count + other.count));
             self.squares += other.squares + step * step * self.count * part;

@@ -8,64 +8,63 @@ use engine::{ChunkLayout, Source, read_array};
 use lang::contract::{FieldId, GridRegion, GridTable, Schema};
 use ndarray::Array6;
 
-use super::Point;
+use super::grid::GridIndex;
 
-/// In values. A shelf that would hold more is emptied.
+/// A cache that would hold more values than this is emptied.
 const CAPACITY: usize = 1 << 23;
 
 /// What an entry costs beside its values, counted in values.
 const OVERHEAD: usize = 32;
 
-pub(crate) struct Shelf<'a> {
+pub(crate) struct ReadCache<'a> {
     pub schema: &'a Schema,
     source: &'a dyn Source,
     /// The schema's mask, if it has one.
     mask: Option<Array6<bool>>,
-    held: Mutex<Held>,
+    held: Mutex<CachedPieces>,
 }
 
 #[derive(Default)]
-struct Held {
+struct CachedPieces {
     pieces: HashMap<(FieldId, usize, GridRegion), Arc<Vec<f64>>>,
     size: usize,
 }
 
-impl<'a> Shelf<'a> {
+impl<'a> ReadCache<'a> {
     pub fn new(schema: &'a Schema, source: &'a dyn Source) -> Self {
         let mask = schema.mask.as_ref().map(|mask| {
-            let shape: Point = std::array::from_fn(|axis| mask.len_of(axis));
+            let shape: GridIndex = std::array::from_fn(|axis| mask.len_of(axis));
             Array6::from_shape_vec(shape, mask.values().map(|value| value != 0.0).collect())
-                .expect("the shape is the mask's own")
+                .expect("the shape is the mask's")
         });
         Self { schema, source, mask, held: Mutex::default() }
     }
 
     /// Tells whether a cell of a field counts. A masked one may hold anything.
-    pub(super) fn unmasked(&self, field: FieldId) -> impl Fn(&Point) -> bool {
+    pub(super) fn unmasked(&self, field: FieldId) -> impl Fn(&GridIndex) -> bool {
         let axes = &self.schema.fields[field].axes;
         let applies =
-            self.schema.mask.iter().flat_map(GridTable::axes).all(|own| axes.contains(&own));
+            self.schema.mask.iter().flat_map(GridTable::axes).all(|axis| axes.contains(&axis));
         let mask = self.mask.as_ref().filter(|_| applies);
         move |point| {
             mask.is_none_or(|mask| {
-                let index: Point = std::array::from_fn(|axis| point[axis] % mask.shape()[axis]);
+                let index: GridIndex = std::array::from_fn(|axis| point[axis] % mask.shape()[axis]);
                 mask[index]
             })
         }
     }
 
-    /// The source's, but for its samples being read one at a time.
+    /// The source's layout, except that samples are read one at a time.
     pub fn chunk_layout(&self) -> ChunkLayout {
         ChunkLayout { samples: 1, ..self.source.chunk_layout() }
     }
 
-    /// Frees the memory.
     pub fn clear(&self) {
-        *self.held.lock().unwrap_or_else(PoisonError::into_inner) = Held::default();
+        *self.held.lock().unwrap_or_else(PoisonError::into_inner) = CachedPieces::default();
     }
 
     /// A region of one sample, with the field's last axis changing fastest.
-    pub fn take(
+    pub fn read(
         &self,
         field: FieldId,
         sample: usize,
@@ -81,7 +80,7 @@ impl<'a> Shelf<'a> {
         let values = Arc::new(array.into_raw_vec_and_offset().0);
         let mut held = lock();
         if held.size + values.len() > CAPACITY {
-            *held = Held::default();
+            *held = CachedPieces::default();
         }
         held.size += values.len() + OVERHEAD;
         held.pieces.insert(key, values.clone());

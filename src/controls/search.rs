@@ -6,7 +6,7 @@
 
 use common::random::Stream;
 
-use super::forge::Warp;
+use super::synthetic::Warp;
 use super::zone::Zone;
 
 /// The most guesses for one case.
@@ -22,7 +22,7 @@ pub(super) struct Guess {
     pub truth: f64,
 }
 
-pub(super) struct Hunt<'a> {
+pub(super) struct CaseSearch<'a> {
     pub source: usize,
     /// The accepted guess that is closest to the aim.
     pub found: Option<Guess>,
@@ -36,7 +36,7 @@ pub(super) struct Hunt<'a> {
     narrowings: usize,
 }
 
-impl<'a> Hunt<'a> {
+impl<'a> CaseSearch<'a> {
     pub fn new(source: usize, truth: f64, zone: &'a Zone, stream: &mut Stream) -> Self {
         let start = Guess { warp: Warp::default(), truth };
         let (aim, short) = (zone.aim(stream.uniform()), start.clone());

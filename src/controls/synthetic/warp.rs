@@ -3,20 +3,21 @@
 use common::random::Stream;
 use lang::contract::{FieldId, MOST_AXES, Schema};
 
-use super::{Moments, Point};
+use super::grid::GridIndex;
+use super::moments::Moments;
 
 /// Adds to each field `stretch × (value - mean) + spread × (offset + Σ tilt × position)`, where
 /// the position along each axis runs from -1 to 1. The default changes nothing.
 #[derive(Clone, Default)]
-pub(crate) struct Warp(Vec<Terms>);
+pub(crate) struct Warp(Vec<WarpTerms>);
 
 /// The stretch, the offset, and a tilt for each axis.
-type Terms = [f64; 2 + MOST_AXES];
+type WarpTerms = [f64; 2 + MOST_AXES];
 
 impl Warp {
-    /// The same for every field, and with no tilt.
+    /// A warp that is the same for every field, and has no tilt.
     pub fn even(fields: usize, stretch: f64, offset: f64) -> Self {
-        let mut terms = Terms::default();
+        let mut terms = WarpTerms::default();
         terms[..2].copy_from_slice(&[stretch, offset]);
         Self(vec![terms; fields])
     }
@@ -39,7 +40,7 @@ impl Warp {
         Self((0..self.0.len().max(other.0.len())).map(between).collect())
     }
 
-    pub(super) fn of_field(&self, field: FieldId, schema: &Schema, moments: Moments) -> Change {
+    pub(super) fn of_field(&self, field: FieldId, schema: &Schema, moments: Moments) -> FieldWarp {
         let [stretch, offset, tilts @ ..] = self.terms(field);
         let (mut shift, mut slopes) = (moments.spread * offset, [0.0; MOST_AXES]);
         let axes = &schema.fields[field].axes;
@@ -49,16 +50,16 @@ impl Warp {
             shift -= slopes[axis] * (indices.start as f64).midpoint(indices.end as f64 - 1.0);
         }
         let last_slope = axes.last().map_or(0.0, |&last| slopes[last]);
-        Change { mean: moments.mean, stretch, shift, slopes, last_slope }
+        FieldWarp { mean: moments.mean, stretch, shift, slopes, last_slope }
     }
 
-    fn terms(&self, field: FieldId) -> Terms {
+    fn terms(&self, field: FieldId) -> WarpTerms {
         self.0.get(field).copied().unwrap_or_default()
     }
 }
 
 /// A warp of one field, in the field's unit and by the grid's indices.
-pub(super) struct Change {
+pub(super) struct FieldWarp {
     mean: f64,
     stretch: f64,
     shift: f64,
@@ -66,9 +67,9 @@ pub(super) struct Change {
     last_slope: f64,
 }
 
-impl Change {
+impl FieldWarp {
     /// Changes a line of cells along the field's last axis, from the index `first` on.
-    pub fn apply(&self, line: &Point, first: usize, values: &mut [f64]) {
+    pub fn apply(&self, line: &GridIndex, first: usize, values: &mut [f64]) {
         let tilts = self.slopes.iter().zip(line).map(|(slope, &index)| slope * index as f64);
         let shift = self.shift + tilts.sum::<f64>();
         for (index, value) in (first..).zip(values) {

@@ -1,11 +1,13 @@
-//! The forged sources against closed forms, whole and in pieces.
+//! The synthetic sources against closed forms, whole and in pieces.
 
 use common::diagnostic::{self, Diagnostics};
 use common::random::Stream;
-use engine::{FloatView, Memory, read_array};
+use engine::{FloatView, Memory, Source, read_array};
 use lang::check::Namespace;
+use lang::contract::Schema;
 use ndarray::{Array3, ArrayD, s};
 
+use super::grid::predicted;
 use super::*;
 
 /// One field `u(t, x)`, whose first frame is given.
@@ -31,7 +33,7 @@ fn memory<'a>(schema: &'a Schema, values: &'a ArrayD<f64>) -> Memory<'a> {
     Memory { schema, fields: vec![Some(FloatView::Double(values.view()))], starts_at_zero: false }
 }
 
-/// Also makes sure that a piece of the sample is the same when it is read alone.
+/// Reads the whole sample, and makes sure that a piece of the sample is the same when it is read alone.
 fn whole(source: &dyn Source, schema: &Schema) -> ArrayD<f64> {
     let mut region = predicted(schema);
     let whole = read_array(source, 0, 0, &region, &[0, 1]).unwrap();
@@ -41,18 +43,22 @@ fn whole(source: &dyn Source, schema: &Schema) -> ArrayD<f64> {
     whole
 }
 
-fn forged(recipe: &Recipe) -> ArrayD<f64> {
+fn synthesised(recipe: &Recipe) -> ArrayD<f64> {
     let (schema, values) = (schema(101, 100), numbered(101, 100));
     let memory = memory(&schema, &values);
-    let (shelf, moments) = (Shelf::new(&schema, &memory), [Moments { mean: 10.0, spread: 4.0 }]);
-    whole(&Forgery { shelf: &shelf, moments: &moments, recipe_of: |_| recipe.clone() }, &schema)
+    let (cache, moments) =
+        (ReadCache::new(&schema, &memory), [Moments { mean: 10.0, spread: 4.0 }]);
+    whole(
+        &SyntheticSource { cache: &cache, moments: &moments, recipe_of: |_| recipe.clone() },
+        &schema,
+    )
 }
 
 #[test]
 fn a_warp_stretches_about_the_mean_and_shifts_by_spreads() {
-    let plain = forged(&Recipe::copy_of(0));
+    let plain = synthesised(&Recipe::copy_of(0));
     assert_eq!(plain, numbered(101, 100).slice(s![0, 1.., ..]).into_dyn());
-    let warped = forged(&Recipe { warp: Warp::even(1, 2.0, 0.5), ..Recipe::copy_of(0) });
+    let warped = synthesised(&Recipe { warp: Warp::even(1, 2.0, 0.5), ..Recipe::copy_of(0) });
     assert_eq!(warped, 3.0 * plain - 18.0);
 }
 
@@ -60,7 +66,7 @@ fn a_warp_stretches_about_the_mean_and_shifts_by_spreads() {
 fn a_tilt_is_a_plane() {
     let stream = &mut Stream::new(0, 0);
     let warp = (0..20).fold(Warp::default(), |warp, _| warp.nudged(1, 1.0, stream));
-    let flat = forged(&Recipe { warp, ..Recipe::default() });
+    let flat = synthesised(&Recipe { warp, ..Recipe::default() });
     let (down, across) = (flat[[1, 0]] - flat[[0, 0]], flat[[0, 1]] - flat[[0, 0]]);
     assert!(down != 0.0 && across != 0.0);
     assert!((flat[[70, 30]] - flat[[0, 0]] - 70.0 * down - 30.0 * across).abs() < 1e-9);
@@ -68,25 +74,25 @@ fn a_tilt_is_a_plane() {
 
 #[test]
 fn loud_noise_has_the_fields_moments_and_faint_noise_keeps_to_its_limit() {
-    let loud = forged(&Recipe { noise: Noise::Loud(7), ..Recipe::default() });
+    let loud = synthesised(&Recipe { noise: Noise::Loud(7), ..Recipe::default() });
     // Five standard errors of 10,000 cells.
     assert!((loud.mean().unwrap() - 10.0).abs() < 0.2 && (loud.std(0.0) - 4.0).abs() < 0.1);
-    let faint = forged(&Recipe { noise: Noise::Faint(7), ..Recipe::default() }) - 10.0;
+    let faint = synthesised(&Recipe { noise: Noise::Faint(7), ..Recipe::default() }) - 10.0;
     assert!(faint.iter().all(|&error| error != 0.0 && error.abs() <= 4e-4));
 }
 
 #[test]
-fn a_transplant_crops_a_longer_axis_and_stretches_a_shorter_one() {
+fn a_donors_longer_axis_is_cropped_and_its_shorter_one_stretched() {
     let (ours, theirs, values) = (schema(5, 4), schema(3, 8), numbered(3, 8));
     let memory = memory(&theirs, &values);
-    let transplant = Transplant {
+    let swapped = DonorSource {
         schema: &ours,
         chunk_layout: memory.chunk_layout(),
-        donor: &Shelf::new(&theirs, &memory),
+        donor: &ReadCache::new(&theirs, &memory),
         donor_moments: &[Moments { mean: 0.0, spread: 1.0 }],
         samples: &[0],
     };
     let expected =
         ArrayD::from_shape_fn(vec![4, 4], |at| (100 * (1 + at[0] / 2) + 2 + at[1]) as f64);
-    assert_eq!(whole(&transplant, &ours), expected);
+    assert_eq!(whole(&swapped, &ours), expected);
 }

@@ -1,25 +1,27 @@
-//! Another object's references, laid on this object's grid.
+//! The task-swapped artifact: the references of another object, the donor, on this object's grid.
 
 use common::ReadError;
 use engine::{ChunkLayout, Placement, Source, Values};
 use itertools::Itertools;
 use lang::contract::{AxisId, FieldId, GridRegion, Schema};
 
-use super::{Moments, Point, Shelf, fill, points, predicted};
+use super::grid::{GridIndex, fill, points, predicted};
+use super::moments::Moments;
+use super::read_cache::ReadCache;
 
-pub(crate) struct Transplant<'a> {
+pub(crate) struct DonorSource<'a> {
     pub schema: &'a Schema,
     pub chunk_layout: ChunkLayout,
-    pub donor: &'a Shelf<'a>,
+    pub donor: &'a ReadCache<'a>,
     pub donor_moments: &'a [Moments],
     /// The donor's sample that stands for each of ours.
     pub samples: &'a [usize],
 }
 
-impl Transplant<'_> {
+impl DonorSource<'_> {
     /// Predicted fields pair up in order, and the donor's are used again if it has fewer.
     fn donor_field(&self, field: FieldId) -> FieldId {
-        let place = self.schema.answers().take_while(|&(own, _)| own != field).count();
+        let place = self.schema.answers().take_while(|&(earlier, _)| earlier != field).count();
         let theirs = self.donor.schema.answers().map(|(theirs, _)| theirs).collect_vec();
         theirs[place % theirs.len()]
     }
@@ -39,15 +41,15 @@ impl Transplant<'_> {
 
     /// A longer axis of the donor gives its middle part, a shorter one is stretched, and one with
     /// no partner gives its middle point. So no more is read than is asked for.
-    fn locator(&self, pairs: Vec<(AxisId, AxisId)>) -> impl Fn(&Point) -> Point {
+    fn locator(&self, pairs: Vec<(AxisId, AxisId)>) -> impl Fn(&GridIndex) -> GridIndex {
         let (ours, theirs) = (predicted(self.schema), predicted(self.donor.schema));
         let middle = theirs.clone().map(|range| range.start.midpoint(range.end));
         move |point| {
             let mut found = middle;
-            for &(own, other) in &pairs {
-                let (len, donor_len) = (ours[own].len(), theirs[other].len());
-                let index = point[own] - ours[own].start;
-                found[other] = theirs[other].start
+            for &(axis, donor_axis) in &pairs {
+                let (len, donor_len) = (ours[axis].len(), theirs[donor_axis].len());
+                let index = point[axis] - ours[axis].start;
+                found[donor_axis] = theirs[donor_axis].start
                     + match donor_len.checked_sub(len) {
                         Some(spare) => index + spare / 2,
                         None => index * donor_len / len,
@@ -58,7 +60,7 @@ impl Transplant<'_> {
     }
 }
 
-impl Source for Transplant<'_> {
+impl Source for DonorSource<'_> {
     fn chunk_layout(&self) -> ChunkLayout {
         self.chunk_layout.clone()
     }
@@ -75,13 +77,13 @@ impl Source for Transplant<'_> {
         let first = locate(&region.clone().map(|range| range.start));
         let last = locate(&region.clone().map(|range| range.end.saturating_sub(1)));
         let needed: GridRegion = std::array::from_fn(|axis| first[axis]..last[axis] + 1);
-        let place = |point: &Point| {
+        let place = |point: &GridIndex| {
             let axes = self.donor.schema.fields[theirs].axes.iter();
             axes.fold(0, |place, &axis| place * needed[axis].len() + point[axis] - first[axis])
         };
         let (counts, mean) = (self.donor.unmasked(theirs), self.donor_moments[theirs].mean);
         fill(self.schema, field, samples, region, into, |sample, values| {
-            let given = self.donor.take(theirs, self.samples[sample], &needed)?;
+            let given = self.donor.read(theirs, self.samples[sample], &needed)?;
             for (value, point) in
                 values.iter_mut().zip(points(&self.schema.fields[field].axes, region))
             {
