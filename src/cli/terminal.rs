@@ -9,7 +9,6 @@ use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 
 use crate::commands::Progress;
-use crate::results::text::BOLD;
 
 pub struct Terminal {
     progress: ProgressBar,
@@ -52,7 +51,8 @@ fn inert(text: &str) -> String {
         }
         spelt
     };
-    let (on, off) = (format!("{BOLD}"), format!("{BOLD:#}"));
+    let bold = anstyle::Style::new().bold();
+    let (on, off) = (format!("{bold}"), format!("{bold:#}"));
     text.split(&on).map(|part| part.split(&off).map(spell_out).join(&off)).join(&on)
 }
 

@@ -6,8 +6,11 @@ use std::path::{Path, PathBuf};
 use common::diagnostic::Diagnostic;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
+use crate::analysis::interventions::Interventions;
+use crate::analysis::mechanism::Mechanism;
+use crate::analysis::prediction::HeldOutPrediction;
+use crate::analysis::robustness::Robustness;
 use crate::evidence::Verdict;
 use crate::folder::Warning;
 use crate::protocol::Registration;
@@ -16,7 +19,7 @@ use crate::results::excerpts::{
 };
 use crate::results::{ContractsFile, ControlsFile, LeaderboardFile};
 
-/// A file that is missing is empty, absent or null.
+/// A file that is missing is empty or absent.
 pub(crate) struct ResultFiles {
     pub(super) registration: Registration,
     pub(super) warnings: Vec<Warning>,
@@ -26,10 +29,10 @@ pub(crate) struct ResultFiles {
     pub(super) regions: Vec<Excerpt<Regions>>,
     pub(super) leaderboard: LeaderboardFile,
     pub(super) controls: Option<ControlsFile>,
-    pub(super) robustness: Value,
-    pub(super) mechanism: Value,
-    pub(super) interventions: Value,
-    pub(super) prediction: Value,
+    pub(super) robustness: Option<Robustness>,
+    pub(super) mechanism: Option<Mechanism>,
+    pub(super) interventions: Option<Interventions>,
+    pub(super) prediction: Option<HeldOutPrediction>,
 }
 
 /// A row of `calibration.csv`.

@@ -4,7 +4,6 @@
 
 mod charts;
 mod files;
-mod json;
 mod sections;
 
 pub(crate) use files::ResultFiles;

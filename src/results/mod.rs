@@ -16,7 +16,6 @@ pub(crate) mod rows;
 mod stages;
 mod summary;
 mod tables;
-pub(crate) mod text;
 
 pub(crate) use contracts::{ContractsFile, plan_json};
 pub(crate) use controls::ControlsFile;

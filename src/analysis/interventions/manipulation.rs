@@ -2,9 +2,11 @@
 
 use lang::contract::{Contract, Schema};
 use lang::plan::{Footprint, Frame};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Manipulation {
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Manipulation {
     /// Each frame's error energy moves into the footprint.
     Concentrate,
     /// The error in the footprint takes whichever sign leaves the claim less room.
@@ -17,26 +19,17 @@ pub(super) enum Manipulation {
 
 impl Manipulation {
     pub const ALL: [Self; 4] = [Self::Concentrate, Self::Oppose, Self::ReverseBias, Self::Widen];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Concentrate => "concentrate",
-            Self::Oppose => "oppose",
-            Self::ReverseBias => "reverse_bias",
-            Self::Widen => "widen",
-        }
-    }
 }
 
 /// A claim, with what the manipulations need to know of it.
-pub(crate) struct Target<'a> {
-    pub(super) contract: &'a Contract,
-    pub(super) footprint: Footprint<'a>,
+pub(super) struct ManipulatedClaim<'a> {
+    contract: &'a Contract,
+    pub footprint: Footprint<'a>,
     /// The frames that have cells on both sides of the footprint's edge.
-    pub(super) split_frames: Vec<Frame>,
+    pub split_frames: Vec<Frame>,
 }
 
-impl<'a> Target<'a> {
+impl<'a> ManipulatedClaim<'a> {
     pub fn new(schema: &'a Schema, contract: &'a Contract) -> Self {
         let footprint = Footprint::of(schema, contract);
         let mut split_frames = footprint.frames();
@@ -45,9 +38,9 @@ impl<'a> Target<'a> {
     }
 
     /// Why a manipulation does not apply, if it does not.
-    pub(super) fn obstacle(&self, manipulation: Manipulation) -> Option<&'static str> {
+    pub fn obstacle(&self, manipulation: Manipulation) -> Option<&'static str> {
         let fields = &self.footprint.schema.fields;
-        let is_scalar = self.footprint.fields().iter().all(|&own| fields[own].axes.is_empty());
+        let is_scalar = self.footprint.fields().iter().all(|&field| fields[field].axes.is_empty());
         match manipulation {
             Manipulation::Concentrate if is_scalar => Some("a scalar has no region"),
             Manipulation::Concentrate if self.split_frames.is_empty() => {

@@ -6,7 +6,7 @@ use lang::contract::{FieldId, GridRegion, MOST_AXES};
 use lang::plan::{Footprint, Frame};
 use ndarray::{Array6, ArrayView6, ArrayViewMut6, ShapeBuilder, Zip};
 
-type Shape = [usize; MOST_AXES];
+type AxisLengths = [usize; MOST_AXES];
 
 /// The factors on a frame's error: outside the footprint, and inside it.
 type Gains = [f64; 2];
@@ -25,7 +25,8 @@ pub(super) enum Rescaling<'a> {
 impl Rescaling<'_> {
     fn gains(self, sample: usize, field: FieldId, frame: Option<usize>) -> Gains {
         let Self::Concentrate { frames, shares } = self else { return [1.0, -1.0] };
-        let column = frames.binary_search_by_key(&(field, frame), |own| (own.field, own.index));
+        let column =
+            frames.binary_search_by_key(&(field, frame), |frame| (frame.field, frame.index));
         match column.ok().and_then(|column| shares.column(column).get(sample).ok()) {
             Some(share) if share > 0.0 => [0.0, share.sqrt().recip()],
             _ => UNCHANGED,
@@ -33,7 +34,7 @@ impl Rescaling<'_> {
     }
 }
 
-/// R + gain × (A - R).
+/// The artifact whose values are reference + gain × (answer - reference).
 pub(super) struct Rescaled<'a> {
     pub artifact: &'a dyn Source,
     pub reference: &'a dyn Source,
@@ -60,15 +61,15 @@ impl Source for Rescaled<'_> {
             return Ok(placements);
         }
         let axes = &self.footprint.schema.fields[field].axes;
-        let shape: Shape =
+        let shape: AxisLengths =
             std::array::from_fn(|axis| if axes.contains(&axis) { region[axis].len() } else { 1 });
-        let artifact = Slab::read(self.artifact, field, samples, region)?;
-        let reference = Slab::read(self.reference, field, samples, region)?;
+        let artifact = StoredRegion::read(self.artifact, field, samples, region)?;
+        let reference = StoredRegion::read(self.reference, field, samples, region)?;
         let inside = self.inside(field, region);
 
         // The values keep the artifact's order of axes, which is the one that they are swept in.
         let order = self.chunk_layout().order;
-        let (mut strides, mut size) = (Shape::default(), 1);
+        let (mut strides, mut size) = (AxisLengths::default(), 1);
         for &axis in order.iter().rev() {
             strides[axis] = size;
             size *= shape[axis];
@@ -82,9 +83,9 @@ impl Source for Rescaled<'_> {
                 .and(reference.sample(at, shape).permuted_axes(order))
                 .and_broadcast(inside.view().permuted_axes(order))
                 .and_broadcast(gains.view().permuted_axes(order))
-                .for_each(|value, &own, &truth, &inside, gains| {
+                .for_each(|value, &answer, &truth, &inside, gains| {
                     let gain = gains[usize::from(inside)];
-                    *value = if gain == 1.0 { own } else { truth + gain * (own - truth) };
+                    *value = if gain == 1.0 { answer } else { truth + gain * (answer - truth) };
                 });
         }
         let strides =
@@ -96,12 +97,12 @@ impl Source for Rescaled<'_> {
 impl Rescaled<'_> {
     fn inside(&self, field: FieldId, region: &GridRegion) -> Array6<bool> {
         let table = self.footprint.over(field, region);
-        let shape: Shape = std::array::from_fn(|axis| table.len_of(axis));
+        let shape: AxisLengths = std::array::from_fn(|axis| table.len_of(axis));
         Array6::from_shape_vec(shape, table.values().map(|value| value != 0.0).collect())
-            .expect("the shape is the table's own")
+            .expect("the shape is the table's")
     }
 
-    /// They vary along the time axis alone.
+    /// One sample's gains, which vary along the time axis alone.
     fn gains(&self, sample: usize, field: FieldId, region: &GridRegion) -> Array6<Gains> {
         let (schema, mut shape) = (self.footprint.schema, [1; MOST_AXES]);
         let of_frame = |frame| self.rescaling.gains(sample, field, frame);
@@ -117,12 +118,12 @@ impl Rescaled<'_> {
 }
 
 /// A region of one field for some samples, in double precision and as its source laid it out.
-struct Slab {
+struct StoredRegion {
     values: Vec<f64>,
     placement: Placement,
 }
 
-impl Slab {
+impl StoredRegion {
     fn read(
         source: &dyn Source,
         field: FieldId,
@@ -140,7 +141,7 @@ impl Slab {
         Ok(Self { values, placement })
     }
 
-    fn sample(&self, at: usize, shape: Shape) -> ArrayView6<'_, f64> {
+    fn sample(&self, at: usize, shape: AxisLengths) -> ArrayView6<'_, f64> {
         let Placement { offset, strides: [step, strides @ ..], .. } = self.placement;
         ArrayView6::from_shape(shape.strides(strides), &self.values[offset + at * step..])
             .expect("a source fills the region that it was asked for")

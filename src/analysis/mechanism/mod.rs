@@ -1,53 +1,43 @@
 //! The analysis `mechanism`: what the margins are made of, and why an accurate method lost support.
 
-mod account;
-mod parts;
+mod loss;
+mod margins;
 mod report;
 mod strata;
 
-use engine::Measured;
+pub(crate) use margins::Margin;
+pub(crate) use report::Mechanism;
+pub(crate) use strata::GeometryStrata;
 
-use super::recompute::{Amendment, Change, Gaps};
-use super::{Finding, Judged, Locality};
+use super::judged::JudgedStudy;
+use super::measurements::ExtraMeasurements;
+use super::recompute::Shortfalls;
 
-/// What the analysis needs of one subject, beyond its judged samples' rows.
-pub(crate) struct Extras {
-    pub validation: Measured,
-    /// Over the evaluation samples, by run and then by applicable contract.
-    pub localities: Vec<Vec<Option<Locality>>>,
-}
-
-/// `extras` go by subject.
-pub(crate) fn analyse(judged: &Judged, extras: &[Extras]) -> Finding {
-    let mut gaps = Gaps::default();
-    let unchanged = Amendment::new(judged, Change::Nothing);
-    let docket = unchanged.docket();
-    let margins = parts::margins(&docket, extras);
-    let accounts: Vec<_> = judged
-        .boards
-        .iter()
-        .filter_map(|(scope, board)| account::of(&docket, scope, board, &mut gaps))
-        .collect();
-    let cutoffs = strata::cutoffs(&docket, extras);
-    let mut missing = gaps.sentences(judged.boards.len());
-    if cutoffs.is_none() {
-        missing.push(
-            "The strata need validation samples in the artifacts, with regions, \
-             for three or more pairs of a method and a contract."
-                .to_owned(),
-        );
-    }
-    let sorted = cutoffs.map(|cutoffs| strata::sort(judged, extras, cutoffs));
-    for (scope, _) in judged.boards.iter().filter(|(_, board)| board.is_record) {
-        if sorted
-            .as_ref()
-            .is_some_and(|own| own.recomputations.iter().all(|own| own.record != scope.name))
-        {
-            missing.push(format!(
-                "`{}` is in no stratum: that needs two methods, and regions for the most accurate one.",
-                scope.name
-            ));
+/// `extras` go by subject, with the localities of the evaluation samples.
+pub(crate) fn analyse(judged: &JudgedStudy, extras: &[ExtraMeasurements]) -> Mechanism {
+    let (mut accounts, mut shortfalls) = (vec![], Shortfalls::default());
+    for (scope, board) in &judged.boards {
+        match loss::account(&judged.trials, scope, board) {
+            Some(account) => accounts.push(account),
+            None => shortfalls.note(&scope.name, "a loss of support needs two methods, and a Q"),
         }
     }
-    report::finding(&margins, sorted.as_ref(), &accounts, &missing)
+    let mut missing = shortfalls.sentences(judged.boards.len());
+    let strata = GeometryStrata::of(judged, extras);
+    if let Some(strata) = &strata {
+        for (_, board) in judged.boards.iter().filter(|(_, board)| board.is_record) {
+            if strata.recomputations.iter().all(|sorted| sorted.record != board.name) {
+                missing.push(format!(
+                    "`{}` is in no stratum: that needs two methods, and regions for the most \
+                     accurate one.",
+                    board.name
+                ));
+            }
+        }
+    } else {
+        let sentence = "The strata need validation samples in the artifacts, with regions, \
+                        for three or more pairs of a method and a contract.";
+        missing.push(sentence.to_owned());
+    }
+    Mechanism { missing, margins: margins::margins(&judged.trials, extras), strata, accounts }
 }

@@ -1,115 +1,145 @@
 //! Sorts recomputations of the records by their geometry, with cut-offs that no evaluation sample
 //! has a part in.
 
-use itertools::Itertools;
+use std::collections::BTreeMap;
+
+use itertools::{Itertools, chain};
 use lang::contract::quantile;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::Extras;
-use super::account::most_accurate;
-use super::parts::{Parts, scale};
-use crate::analysis::Judged;
-use crate::analysis::recompute::{Amendment, Change, Docket, Gaps, Picks, View, affordable, place};
-use crate::ranking::{Leaderboard, Scope};
-use crate::study::Role;
+use super::loss::most_accurate;
+use super::margins::{by_contract_and_method, geometry};
+use crate::analysis::judged::{JudgedStudy, TrialSet, WinnerSets};
+use crate::analysis::measurements::ExtraMeasurements;
+use crate::analysis::recompute::{AmendedContracts, ContractChange, Shortfalls, affordable};
+use crate::analysis::view::ReportingView;
+use crate::document::numbers::nan_if_null;
+use crate::document::{cells, name_of};
+use crate::ranking::{Comparison, Leaderboard, Scope};
 
-pub(super) const STRATA: [&str; 3] = ["adverse", "intermediate", "favourable"];
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Geometry {
+    Adverse,
+    Intermediate,
+    Favourable,
+}
 
-pub(super) struct Sorted {
-    pub cutoffs: [f64; 2],
+#[derive(Serialize, Deserialize)]
+pub(crate) struct GeometryStrata {
+    /// The tertiles of the geometry that each nominal method has on each contract.
+    pub cutoffs: [Option<f64>; 2],
+    /// How many recomputations of each stratum have each outcome.
+    #[serde(flatten)]
+    pub counts: BTreeMap<Geometry, BTreeMap<Comparison, usize>>,
     pub recomputations: Vec<Recomputation>,
 }
 
-pub(super) struct Recomputation {
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Recomputation {
     pub record: String,
-    /// Its budget, level and view.
-    pub variant: [String; 3],
+    pub budget: String,
+    pub level: String,
+    pub view: String,
+    #[serde(deserialize_with = "nan_if_null")]
     pub geometry: f64,
-    /// One of [`STRATA`].
-    pub stratum: &'static str,
-    pub picks: Picks,
+    pub stratum: Geometry,
+    #[serde(flatten)]
+    pub winners: WinnerSets,
 }
 
-/// The tertiles of the geometry that each method has on each contract's validation samples.
-pub(super) fn cutoffs(docket: &Docket, extras: &[Extras]) -> Option<[f64; 2]> {
-    let geometry = |(subject, claim, runs): (usize, usize, Vec<usize>)| {
-        let of_run = |&run: &usize| {
-            let audited = docket.trial(subject, run, claim);
-            let parts = Parts::on_validation(audited, run, &extras[subject].validation)?;
-            (!audited.trial.method.is_secondary).then_some(parts.in_units_of(scale(audited)?))
+const STRATA: [Geometry; 3] = [Geometry::Adverse, Geometry::Intermediate, Geometry::Favourable];
+
+impl GeometryStrata {
+    /// Absent if too few methods and contracts have a geometry to take cut-offs from.
+    pub(super) fn of(judged: &JudgedStudy, extras: &[ExtraMeasurements]) -> Option<Self> {
+        let all = by_contract_and_method(&judged.trials).into_iter();
+        let nominal = all.filter(|seeds| !seeds[0].trial.method.is_secondary);
+        let geometries = nominal.filter_map(|seeds| Some((geometry(seeds, extras)?, 1.0)));
+        let geometries = Some(geometries.collect_vec()).filter(|all| all.len() >= STRATA.len())?;
+        let cutoffs = [1.0, 2.0].map(|thirds| quantile(geometries.clone(), thirds / 3.0));
+        let recomputations = recomputations(judged, extras, cutoffs);
+        let found = recomputations.iter().map(|sorted| (sorted.stratum, sorted.winners.comparison));
+        let count =
+            |stratum, outcome| found.clone().filter(|&pair| pair == (stratum, outcome)).count();
+        let counts = STRATA.map(|stratum| {
+            (stratum, Comparison::ALL.map(|outcome| (outcome, count(stratum, outcome))).into())
+        });
+        Some(Self { cutoffs: cutoffs.map(Some), counts: counts.into(), recomputations })
+    }
+
+    /// A row for each stratum: its name, and how many recomputations have each of `outcomes`.
+    pub fn rows(&self, outcomes: &[Comparison]) -> Vec<Vec<String>> {
+        let row = |(stratum, counts): (&Geometry, &BTreeMap<Comparison, usize>)| {
+            let counts = outcomes.iter().map(|outcome| counts.get(outcome).unwrap_or(&0));
+            cells![name_of(stratum); counts]
         };
-        Some((Parts::mean(runs.iter().filter_map(of_run))?.geometry(), 1.0))
-    };
-    let all = docket.by_contract_and_method().into_iter().filter_map(geometry).collect_vec();
-    (all.len() >= STRATA.len())
-        .then(|| [1.0, 2.0].map(|thirds| quantile(all.iter().copied(), thirds / 3.0)))
+        self.counts.iter().map(row).collect()
+    }
 }
 
 /// Every record under every budget, level and view.
-pub(super) fn sort(judged: &Judged, extras: &[Extras], cutoffs: [f64; 2]) -> Sorted {
+fn recomputations(
+    judged: &JudgedStudy,
+    extras: &[ExtraMeasurements],
+    [low, high]: [f64; 2],
+) -> Vec<Recomputation> {
     // What a study lacks for a variant is for `robustness` to tell.
-    let (study, mut gaps) = (judged.study, Gaps::default());
-    let records =
-        judged.boards.iter().filter(|(own, board)| board.is_record && own.methods.len() > 1);
-    let mut recomputations = vec![];
-    for change in [Change::Nothing].into_iter().chain(Change::levels(study)) {
-        let amendment = Amendment::new(judged, change);
+    let (study, untold) = (judged.study, &mut Shortfalls::default());
+    let mut all = vec![];
+    for change in chain!([ContractChange::Nothing], ContractChange::levels(study)) {
+        let is_declared = matches!(change, ContractChange::Nothing);
+        let amended = AmendedContracts::new(study, change);
         let mut jobs = vec![];
-        for (scope, board) in records.clone() {
-            if !matches!(amendment.change, Change::Nothing) && !amendment.suits(scope, &mut gaps) {
+        for (scope, board) in judged.boards.iter().filter(|(_, board)| board.is_record) {
+            if scope.methods.len() < 2 || !is_declared && !amended.suits(scope, untold) {
                 continue;
             }
             let whole = ("any".to_owned(), scope.clone());
-            for (budget, scope) in [whole].into_iter().chain(affordable(study, scope, &mut gaps)) {
-                let views =
-                    [vec![View::DECLARED], View::aggregations(&scope), View::seeds(study, &scope)];
-                jobs.extend(
-                    views
-                        .concat()
-                        .into_iter()
-                        .map(|view| (*board, budget.clone(), scope.clone(), view)),
+            for (budget, scope) in chain!([whole], affordable(study, scope, untold)) {
+                let views = chain!(
+                    [ReportingView::DECLARED],
+                    ReportingView::aggregations(&scope),
+                    ReportingView::seeds(study, &scope)
                 );
+                jobs.extend(views.map(|view| (*board, budget.clone(), scope.clone(), view)));
             }
         }
-        let docket = amendment.docket();
-        recomputations.par_extend(jobs.into_par_iter().filter_map(
-            |(board, budget, scope, view)| {
-                let geometry = geometry(&docket, extras, &scope, board, view)?;
-                Some(Recomputation {
-                    record: scope.name.clone(),
-                    variant: [budget, amendment.change.to_string(), view.to_string()],
-                    geometry,
-                    stratum: STRATA
-                        [usize::from(geometry >= cutoffs[0]) + usize::from(geometry > cutoffs[1])],
-                    picks: docket.rank(&scope, view),
-                })
-            },
-        ));
+        let trials = amended.trials(&judged.trials);
+        all.par_extend(jobs.into_par_iter().filter_map(|(board, budget, scope, view)| {
+            let geometry = record_geometry(&trials, extras, &scope, board, view)?;
+            Some(Recomputation {
+                record: scope.name.clone(),
+                budget,
+                level: amended.change.to_string(),
+                view: view.to_string(),
+                geometry,
+                stratum: STRATA[usize::from(geometry >= low) + usize::from(geometry > high)],
+                winners: trials.winners(&scope, view),
+            })
+        }));
     }
-    Sorted { cutoffs, recomputations }
+    all
 }
 
-/// That of the scope's most accurate method, since it is the one that can lose. It is taken on
-/// the validation samples, or stratum and outcome would come from the same verdicts.
-fn geometry(
-    docket: &Docket,
-    extras: &[Extras],
+/// The geometry of the scope's most accurate method, since that is the one that can lose. It is
+/// taken on the validation samples, or stratum and outcome would come from the same verdicts.
+fn record_geometry(
+    trials: &TrialSet,
+    extras: &[ExtraMeasurements],
     scope: &Scope,
     board: &Leaderboard,
-    view: View,
+    view: ReportingView,
 ) -> Option<f64> {
-    let method = most_accurate(docket.study, scope, board)?;
+    let method = most_accurate(trials.study, scope, board)?;
     let (mut sum, mut weights) = (0.0, 0.0);
     for subject in &scope.subjects {
-        let rows = &extras[place(docket.study, subject)].validation;
-        let standardised = view.runs(subject, method).into_iter().flat_map(|run| {
-            let parts =
-                move |own| Some(Parts::on_validation(own, run, rows)?.in_units_of(scale(own)?));
-            docket.claims(scope, subject, run).into_iter().filter_map(parts)
-        });
-        if let Some(parts) = Parts::mean(standardised) {
-            let weight = view.weight(scope, subject, Role::Evaluation);
-            sum += weight * parts.geometry();
+        let runs = view.runs(subject, method).into_iter();
+        let ranked = runs.flat_map(|run| trials.ranked(scope, subject, run));
+        if let Some(geometry) = geometry(ranked.collect(), extras) {
+            let weight = view.weight(scope, subject);
+            sum += weight * geometry;
             weights += weight;
         }
     }

@@ -1,131 +1,145 @@
 //! The cases: each pair of methods that a leaderboard ranks, compared on one claim of one lineage.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use common::diagnostic::{count, listing};
 use itertools::Itertools;
+use rayon::iter::Either::{Left, Right};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::CLASSES;
-use super::features::{self, Features, Preview};
-use crate::analysis::Judged;
+use super::features::{Features, Model, Preview, RunPreview};
+use crate::analysis::judged::JudgedStudy;
+use crate::analysis::measurements::ExtraMeasurements;
+use crate::evidence::{Predictions, count_groups, judge};
 use crate::ranking::{Comparison, Contest, Nesting, outcome};
-use crate::trial::Audited;
+use crate::study::{Role, Run};
 
-pub(super) struct Case<'a> {
-    pub family: &'a str,
-    pub object: &'a str,
-    pub claim: &'a str,
+#[derive(Serialize, Deserialize)]
+pub(crate) struct PairCase {
+    #[serde(skip)]
+    pub family: String,
+    pub object: String,
+    pub claim: String,
     /// The more accurate on the validation role comes first.
-    pub methods: [&'a str; 2],
+    pub methods: [String; 2],
+    pub comparison: Comparison,
     pub features: Features,
-    pub class: usize,
+    /// What each model predicted while the case's family was held out.
+    pub probabilities: BTreeMap<Model, BTreeMap<Comparison, f64>>,
 }
 
 /// Places among the study's subjects, a subject's applicable contracts, and the study's methods.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Pairing {
+pub(super) struct MethodPair {
     pub subject: usize,
-    contract: usize,
+    claim: usize,
     methods: [usize; 2],
 }
 
-/// Each once, however many leaderboards hold it.
-pub(super) fn pairings(judged: &Judged) -> Vec<Pairing> {
+/// Each pair once, however many leaderboards hold it.
+pub(super) fn method_pairs(judged: &JudgedStudy) -> BTreeSet<MethodPair> {
     let mut all = BTreeSet::new();
-    for (subject, own) in judged.study.subjects.iter().enumerate() {
-        for (scope, _) in &judged.boards {
-            if !scope.board.objects.contains(&own.object.name) {
-                continue;
-            }
-            for contract in own.object.applicable().positions(|own| scope.board.ranks(own)) {
+    for (scope, _) in &judged.boards {
+        for subject in &scope.subjects {
+            for claim in subject.object.applicable().positions(|claim| scope.board.ranks(claim)) {
                 let pairs = scope.methods.iter().copied().array_combinations();
-                all.extend(pairs.map(|methods| Pairing { subject, contract, methods }));
+                all.extend(pairs.map(|methods| MethodPair { subject: subject.id, claim, methods }));
             }
         }
     }
-    all.into_iter().collect()
+    all
 }
 
-/// The cases by name, and a sentence for each reason why some were left out.
-pub(super) fn gather<'a>(
-    judged: &Judged<'a>,
-    previews: &[Preview],
-) -> (Vec<Case<'a>>, Vec<String>) {
-    let study = judged.study;
-    let (mut cases, mut unseen, mut unavailable) = (vec![], vec![], 0);
-    let describe = |pairing: Pairing| {
-        let found =
-            features::of_pair(&previews[pairing.subject], pairing.contract, pairing.methods);
-        (pairing, found.map(|found| (found, compare(judged, pairing))))
-    };
-    let described: Vec<_> = pairings(judged).into_par_iter().map(describe).collect();
-    for (pairing, found) in described {
-        let object = &study.subjects[pairing.subject].object;
-        let Some(((methods, features), comparison)) = found else {
-            unseen.push(pairing);
-            continue;
-        };
-        let Some(class) = CLASSES.iter().position(|&class| class == comparison) else {
-            unavailable += 1;
-            continue;
-        };
-        cases.push(Case {
-            family: &object.family,
-            object: &object.name,
-            claim: &object.applicable().collect_vec()[pairing.contract].claim,
-            methods: methods.map(|method| study.methods[method].name.as_str()),
-            features,
-            class,
-        });
-    }
-    cases.sort_by_key(|case| (case.family, case.object, case.claim, case.methods));
-
-    let mut missing = without_validation(judged, previews, &unseen);
+/// The cases in the order of their names, and a sentence for each reason why some were left out.
+pub(super) fn gather(
+    judged: &JudgedStudy,
+    extras: &[ExtraMeasurements],
+) -> (Vec<PairCase>, Vec<String>) {
+    let (mut cases, unseen): (Vec<_>, Vec<_>) = (method_pairs(judged).into_par_iter())
+        .partition_map(|pair| pair.case(judged, extras).map_or(Right(pair), Left));
+    let mut missing = without_validation(judged, extras, &unseen);
+    let unavailable =
+        cases.extract_if(.., |case| case.comparison == Comparison::Unavailable).count();
     if unavailable > 0 {
         missing.push(format!(
             "Left out: {} in which a method has no Q, because an evaluation sample is invalid.",
             count(unavailable, "case")
         ));
     }
+    cases.sort_by_cached_key(|case| {
+        ([&case.family, &case.object, &case.claim].map(String::clone), case.methods.clone())
+    });
     (cases, missing)
 }
 
-/// As a leaderboard of this lineage, claim and pair alone would.
-fn compare(judged: &Judged, pairing: Pairing) -> Comparison {
-    let subject = &judged.study.subjects[pairing.subject];
-    let is_meant = |audited: &&Audited| {
-        let trial = &audited.trial;
-        trial.subject.id == subject.id
-            && trial.criterion.is_primary
-            && trial.criterion.coordinate_column == pairing.contract
-            && pairing.methods.contains(&trial.run.method)
-    };
-    let runs = judged.audited.iter().filter(is_meant);
-    let runs = runs.sorted_by_key(|audited| audited.trial.run.method).collect_vec();
-    let seeds = pairing.methods.map(|method| judged.study.methods[method].seeds.len()).to_vec();
-    let settings = judged.study.bootstrap;
-    let contest = Contest::new(&[subject], seeds, Nesting::Families, settings, |_, run, sample| {
-        outcome(&runs[run..=run], sample)
-    });
-    contest.decide().comparison
+impl MethodPair {
+    /// Absent if no validation sample has a prediction from both methods.
+    fn case(self, judged: &JudgedStudy, extras: &[ExtraMeasurements]) -> Option<PairCase> {
+        let (study, subject) = (judged.study, &judged.study.subjects[self.subject]);
+        let (methods, features) = self.preview(judged, extras).features(self.methods)?;
+
+        // The comparison is that of a leaderboard of this lineage, claim and pair alone.
+        let runs = self.methods.map(|method| judged.trials.of_method(subject, method, self.claim));
+        let (seeds, runs) = (runs.iter().map(Vec::len).collect(), runs.concat());
+        let outcome = |_: &_, run, sample: &_| outcome(&runs[run..=run], sample);
+        let contest = Contest::new(&[subject], seeds, Nesting::Families, study.bootstrap, outcome);
+        Some(PairCase {
+            family: subject.object.family.clone(),
+            object: subject.object.name.clone(),
+            claim: runs[0].trial.contract.claim.clone(),
+            methods: methods.map(|method| study.methods[method].name.clone()),
+            comparison: contest.decide().comparison,
+            features,
+            probabilities: BTreeMap::new(),
+        })
+    }
+
+    /// Of each trial, only the rule and the calibrations are taken.
+    fn preview<'a>(self, judged: &'a JudgedStudy, extras: &'a [ExtraMeasurements]) -> Preview<'a> {
+        let subject = &judged.study.subjects[self.subject];
+        let ExtraMeasurements { validation, localities } = &extras[self.subject];
+        let samples = subject.samples.of(Role::Validation);
+        let preview = |run: &Run| {
+            let trial = &judged.trials.of_run(subject, run.id)[self.claim].trial;
+            let (table, calibrations) =
+                (&validation.artifacts[run.id], &trial.verdicts.calibrations);
+            let predictions = Predictions::of(trial.criterion, table);
+            let verdicts = judge(trial.verdicts.rule, predictions, calibrations.clone(), samples);
+            let locality = localities[run.id][self.claim];
+            RunPreview { method: run.method, table, verdicts, locality }
+        };
+        let runs = subject.runs.iter().filter(|run| !judged.study.methods[run.method].is_secondary);
+        Preview {
+            samples,
+            truths: validation.reference.column(self.claim),
+            focal: &judged.trials.of_run(subject, 0)[self.claim].trial.sets.focal,
+            runs: runs.map(preview).collect(),
+            calibration_groups: count_groups(subject.samples.of(Role::Calibration)),
+            evaluation_groups: count_groups(subject.samples.of(Role::Evaluation)),
+        }
+    }
 }
 
-fn without_validation(judged: &Judged, previews: &[Preview], unseen: &[Pairing]) -> Vec<String> {
+fn without_validation(
+    judged: &JudgedStudy,
+    extras: &[ExtraMeasurements],
+    unseen: &[MethodPair],
+) -> Vec<String> {
     if unseen.is_empty() {
         return vec![];
     }
-    let (mut roleless, mut unpredicted) = (BTreeSet::new(), BTreeSet::new());
-    for pairing in unseen {
-        let preview = &previews[pairing.subject];
-        let object = format!("`{}`", judged.study.subjects[pairing.subject].object.name);
+    let [mut roleless, mut methods, mut objects]: [BTreeSet<String>; 3] = Default::default();
+    for pair in unseen {
+        let preview = pair.preview(judged, extras);
+        let object = format!("`{}`", judged.study.subjects[pair.subject].object.name);
         if preview.samples.is_empty() {
             roleless.insert(object);
             continue;
         }
-        for method in pairing.methods.into_iter().filter(|&method| !preview.shows(method)) {
-            unpredicted
-                .insert((format!("`{}`", judged.study.methods[method].name), object.clone()));
+        for method in pair.methods.into_iter().filter(|&method| !preview.has_predictions(method)) {
+            methods.insert(format!("`{}`", judged.study.methods[method].name));
+            objects.insert(object.clone());
         }
     }
     let mut sentences = vec![format!(
@@ -135,8 +149,7 @@ fn without_validation(judged: &Judged, previews: &[Preview], unseen: &[Pairing])
     if !roleless.is_empty() {
         sentences.push(format!("Give the validation role to samples of {}.", listing(roleless)));
     }
-    if !unpredicted.is_empty() {
-        let (methods, objects): (BTreeSet<_>, BTreeSet<_>) = unpredicted.into_iter().unzip();
+    if !methods.is_empty() {
         sentences.push(format!(
             "Add the validation samples to the artifacts of {}. They are absent or invalid for {}.",
             listing(methods),

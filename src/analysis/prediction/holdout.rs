@@ -4,24 +4,20 @@ use argmin::core::Error;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::CLASSES;
-use super::regression::{Observation, Probabilities, Regression, log_loss};
+use super::regression::{CLASSES, LogisticRegression, Observation, Probabilities, log_loss};
 
-/// The strongest comes first, and wins a tie.
+/// The strongest penalty comes first, and wins a tie.
 const PENALTIES: [f64; 5] = [10.0, 1.0, 0.1, 0.01, 0.001];
 const MOST_TUNING_FOLDS: usize = 5;
 /// A feature that varies by less than this is constant but for rounding.
 const LEAST_DEVIATION: f64 = 1e-9;
 
 pub(super) struct Example {
-    pub family: usize,
     pub features: Vec<f64>,
     pub class: usize,
 }
 
-/// One model's predictions, by family.
-pub(super) type Forecast = Vec<Holdout>;
-
+/// What a model predicted for a family that it had not seen.
 pub(super) struct Holdout {
     pub penalty: f64,
     /// For each of the family's examples: its class, and what was predicted.
@@ -35,28 +31,28 @@ impl Holdout {
     }
 }
 
-type Family<'a> = &'a [Example];
-
-/// `examples` are in the order of their families, of which there are at least three.
-pub(super) fn forecast(examples: &[Example]) -> Result<Forecast, Error> {
-    let families = examples.chunk_by(|a, b| a.family == b.family).collect_vec();
-    let hold_out = |index: usize| {
-        let (held, training) = split(&families, |own| own == index);
-        Ok(Predictor::fit(&training, tune(&training)?)?.predict(held[0]))
+/// `families` holds the examples of each family, of which there are at least three.
+pub(super) fn hold_out_each(families: &[Vec<Example>]) -> Result<Vec<Holdout>, Error> {
+    let hold_out = |held: usize| {
+        let mut training = families.iter().map(Vec::as_slice).collect_vec();
+        let held = training.remove(held);
+        Ok(Predictor::fit(&training, tune(&training)?)?.predict(held))
     };
     (0..families.len()).into_par_iter().map(hold_out).collect()
 }
 
 /// The penalty with the least log loss over folds of whole families.
-fn tune(families: &[Family]) -> Result<f64, Error> {
+fn tune(families: &[&[Example]]) -> Result<f64, Error> {
     let folds = families.len().min(MOST_TUNING_FOLDS);
     let (mut best, mut least) = (PENALTIES[0], f64::INFINITY);
     for penalty in PENALTIES {
         let mut loss = 0.0;
         for fold in 0..folds {
-            let (held, training) = split(families, |own| own % folds == fold);
-            let predictor = Predictor::fit(&training, penalty)?;
-            loss += held.iter().map(|family| predictor.predict(family).log_loss()).sum::<f64>();
+            let training = (0..families.len()).filter(|family| family % folds != fold);
+            let predictor =
+                Predictor::fit(&training.map(|at| families[at]).collect_vec(), penalty)?;
+            let held = families[fold..].iter().step_by(folds);
+            loss += held.map(|family| predictor.predict(family).log_loss()).sum::<f64>();
         }
         if loss < least {
             (best, least) = (penalty, loss);
@@ -65,33 +61,21 @@ fn tune(families: &[Family]) -> Result<f64, Error> {
     Ok(best)
 }
 
-/// Those that are held out, and the rest.
-fn split<'a>(
-    families: &[Family<'a>],
-    is_held: impl Fn(usize) -> bool,
-) -> (Vec<Family<'a>>, Vec<Family<'a>>) {
-    let (mut held, mut rest) = (vec![], vec![]);
-    for (index, &family) in families.iter().enumerate() {
-        if is_held(index) { held.push(family) } else { rest.push(family) }
-    }
-    (held, rest)
-}
-
 struct Predictor {
-    scales: Vec<Scale>,
+    scales: Vec<FeatureScale>,
     penalty: f64,
-    regression: Regression,
+    regression: LogisticRegression,
 }
 
 impl Predictor {
-    fn fit(families: &[Family], penalty: f64) -> Result<Self, Error> {
+    fn fit(families: &[&[Example]], penalty: f64) -> Result<Self, Error> {
         let mut weighted = vec![];
         for family in families {
             let weight = 1.0 / (families.len() * family.len()) as f64;
             weighted.extend(family.iter().map(|example| (example, weight)));
         }
         let features = 0..weighted[0].0.features.len();
-        let scales = features.map(|feature| Scale::of(&weighted, feature)).collect_vec();
+        let scales = features.map(|feature| FeatureScale::of(&weighted, feature)).collect_vec();
         let observe = |&(example, weight): &(&Example, f64)| Observation {
             features: standardise(&scales, example),
             class: example.class,
@@ -104,22 +88,23 @@ impl Predictor {
             weight: 0.5 / weighted.len() as f64,
         });
         let observations = weighted.iter().map(observe).chain(prior).collect_vec();
-        Ok(Self { regression: Regression::fit(&observations, penalty)?, scales, penalty })
+        Ok(Self { regression: LogisticRegression::fit(&observations, penalty)?, scales, penalty })
     }
 
-    fn predict(&self, family: Family) -> Holdout {
-        let guess =
-            |own: &Example| (own.class, self.regression.predict(&standardise(&self.scales, own)));
+    fn predict(&self, family: &[Example]) -> Holdout {
+        let guess = |example: &Example| {
+            (example.class, self.regression.predict(&standardise(&self.scales, example)))
+        };
         Holdout { penalty: self.penalty, guesses: family.iter().map(guess).collect() }
     }
 }
 
-struct Scale {
+struct FeatureScale {
     mean: f64,
     deviation: f64,
 }
 
-impl Scale {
+impl FeatureScale {
     /// The weights sum to 1.
     fn of(weighted: &[(&Example, f64)], feature: usize) -> Self {
         let values = weighted.iter().map(|(example, weight)| (example.features[feature], weight));
@@ -134,7 +119,7 @@ impl Scale {
     }
 }
 
-fn standardise(scales: &[Scale], example: &Example) -> Vec<f64> {
+fn standardise(scales: &[FeatureScale], example: &Example) -> Vec<f64> {
     scales.iter().zip(&example.features).map(|(scale, &value)| scale.apply(value)).collect()
 }
 
@@ -142,27 +127,27 @@ fn standardise(scales: &[Scale], example: &Example) -> Vec<f64> {
 mod tests {
     use common::random::Stream;
 
-    use super::{Example, forecast};
+    use super::{Example, hold_out_each};
 
     /// Four families of ten, whose class follows their first feature, with noise.
-    fn examples() -> Vec<Example> {
+    fn families() -> Vec<Vec<Example>> {
         let mut stream = Stream::new(1, 0);
-        let example = |index: usize| {
+        let mut example = |_| {
             let features = vec![stream.uniform(), stream.uniform()];
             let class = (2.0 * features[0] + stream.uniform()) as usize;
-            Example { family: index / 10, features, class }
+            Example { features, class }
         };
-        (0..40).map(example).collect()
+        (0..4).map(|_| (0..10).map(&mut example).collect()).collect()
     }
 
     #[test]
     fn a_held_out_family_moves_neither_the_fit_nor_its_scaling_nor_its_penalty() {
-        let mut changed = examples();
-        for example in &mut changed[1..10] {
+        let mut changed = families();
+        for example in &mut changed[0][1..] {
             example.class = (example.class + 1) % 3;
             example.features[0] *= 1000.0;
         }
-        let [before, after] = [examples(), changed].map(|own| forecast(&own).unwrap());
+        let [before, after] = [families(), changed].map(|all| hold_out_each(&all).unwrap());
         assert_eq!(before[0].penalty, after[0].penalty);
         assert_eq!(before[0].guesses[0], after[0].guesses[0]);
         assert_ne!(before[1].guesses[0], after[1].guesses[0]);
@@ -171,12 +156,10 @@ mod tests {
     /// With no features to go by, the forecast is the mean of the families' shares.
     #[test]
     fn families_weigh_the_same_and_an_unseen_class_stays_possible() {
-        let classes = [(0, 2, 1), (1, 0, 97), (2, 1, 3)];
-        let family = |(family, class, size)| {
-            (0..size).map(move |_| Example { family, features: vec![1.0], class })
-        };
-        let examples: Vec<_> = classes.into_iter().flat_map(family).collect();
-        let (_, found) = forecast(&examples).unwrap()[0].guesses[0];
+        let families = [(2, 1), (0, 97), (1, 3)].map(|(class, size)| {
+            (0..size).map(|_| Example { features: vec![1.0], class }).collect()
+        });
+        let (_, found) = hold_out_each(&families).unwrap()[0].guesses[0];
         let expected = [0.505, 0.505, 0.005].map(|weight| weight / 1.015);
         assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-5), "{found:?}");
     }

@@ -4,7 +4,11 @@ use argmin::core::{CostFunction, Error, Executor, Gradient, State};
 use argmin::solver::linesearch::MoreThuenteLineSearch;
 use argmin::solver::quasinewton::LBFGS;
 
-use super::CLASSES;
+use crate::ranking::Comparison;
+
+/// What is predicted, in ascending order. A class is a place in this list.
+pub(super) const CLASSES: [Comparison; 3] =
+    [Comparison::Disjoint, Comparison::Match, Comparison::Unresolved];
 
 /// The length of the gradient at which a fit is done.
 const TOLERANCE: f64 = 1e-6;
@@ -21,9 +25,9 @@ pub(super) struct Observation {
 }
 
 /// For each class in turn: its intercept, and then its slopes.
-pub(super) struct Regression(Vec<f64>);
+pub(super) struct LogisticRegression(Vec<f64>);
 
-impl Regression {
+impl LogisticRegression {
     /// Minimises the weighted sum of log losses plus `penalty / 2` times the squared slopes.
     pub fn fit(observations: &[Observation], penalty: f64) -> Result<Self, Error> {
         let objective = Objective { observations, penalty };
@@ -34,7 +38,9 @@ impl Regression {
         let found = search.configure(|state| state.param(start).max_iters(MOST_STEPS)).run()?;
         // The solver also stops when it gives up, so its answer is checked.
         let is_minimum = |best: &&Vec<f64>| {
-            objective.gradient(best).is_ok_and(|own| own.iter().all(|x| x.abs() < 10.0 * TOLERANCE))
+            objective
+                .gradient(best)
+                .is_ok_and(|gradient| gradient.iter().all(|x| x.abs() < 10.0 * TOLERANCE))
         };
         let best = found.state().get_best_param().filter(is_minimum);
         best.cloned().map(Self).ok_or_else(|| Error::msg("the optimiser did not converge"))
@@ -81,8 +87,8 @@ impl CostFunction for Objective<'_> {
     type Output = f64;
 
     fn cost(&self, coefficients: &Vec<f64>) -> Result<f64, Error> {
-        let loss = |own: &Observation| {
-            own.weight * log_loss(&softmax(coefficients, &own.features), own.class)
+        let loss = |Observation { features, class, weight }: &Observation| {
+            weight * log_loss(&softmax(coefficients, features), *class)
         };
         let squares: f64 = Self::slopes(coefficients).iter().map(|slope| slope * slope).sum();
         Ok(self.observations.iter().map(loss).sum::<f64>() + self.penalty / 2.0 * squares)
@@ -114,7 +120,7 @@ impl Gradient for Objective<'_> {
 mod tests {
     use itertools::Itertools;
 
-    use super::{Observation, Regression};
+    use super::{LogisticRegression, Observation};
 
     /// The expected values are from scikit-learn 1.9.1: `LogisticRegression(C=1 / penalty,
     /// solver="newton-cg", tol=1e-14)`, fitted with these weights as `sample_weight`.
@@ -133,7 +139,7 @@ mod tests {
             (0.001, [0.5, -1.0], [0.1771964, 0.7829673, 0.0398363]),
             (0.001, [-2.0, 1.5], [0.0066995, 0.1395349, 0.8537656]),
         ] {
-            let found = Regression::fit(&observations, penalty).unwrap().predict(&features);
+            let found = LogisticRegression::fit(&observations, penalty).unwrap().predict(&features);
             assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-5), "{found:?}");
         }
     }

@@ -1,125 +1,108 @@
-//! The analysis as JSON and as text.
+//! `prediction.json`, and the text that sums it up.
+
+use std::collections::BTreeMap;
 
 use common::diagnostic::count;
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
-use super::CLASSES;
-use super::cases::Case;
-use super::features::{Model, NAMES};
-use super::holdout::Forecast;
-use super::scores::{Estimate, Scores};
-use crate::analysis::Finding;
-use crate::results::text::{line, row, table};
+use super::cases::PairCase;
+use super::features::{Feature, Model};
+use super::scores::{Estimate, ModelScores};
+use crate::document::{Document, Part, Report, TextTable, cells};
+use crate::ranking::Comparison;
 
-const BASELINES: [Model; 2] = [Model::Accuracy, Model::Difficulty];
-
-/// `forecasts` are by model.
-pub(super) fn finding(
-    cases: &[Case],
-    families: &[&str],
-    forecasts: &[Forecast],
-    missing: Vec<String>,
-) -> Finding {
-    let of = |model: Model| &forecasts[model as usize];
-    let scores = Model::ALL.map(|model| Scores::of(of(model)));
-    let gains = BASELINES.map(|baseline| Scores::gains(of(Model::Mechanism), of(baseline)));
-    let outcomes = (0..CLASSES.len()).map(|at| cases.iter().filter(|own| own.class == at).count());
-
-    let counts = outcomes.clone().zip(CLASSES).map(|(n, class)| format!("{n} {}", class.name()));
-    let mut text = line(&format!(
-        "{} in {} families, each held out in turn: {}.",
-        count(cases.len(), "case"),
-        families.len(),
-        counts.format(", ")
-    ));
-    text += &line("A case is a pair of methods on one claim and lineage.");
-    text += &format!("\n{}\n", tables(&scores, &gains));
-    text.extend(missing.iter().map(|sentence| line(sentence)));
-    text += &line(conclusion(&gains));
-
-    let models = Model::ALL.map(|model| {
-        let holdouts = families.iter().zip(of(model)).map(|(family, own)| {
-            json!({ "family": family, "penalty": own.penalty, "log_loss": own.log_loss() })
-        });
-        json!({
-            "model": model.name(),
-            "features": NAMES[..model.features()],
-            "log_loss": scores[model as usize].log_loss,
-            "balanced_accuracy": scores[model as usize].balanced_accuracy,
-            "holdouts": holdouts.collect_vec(),
-        })
-    });
-    let document = json!({
-        "missing": missing,
-        "outcomes": by_class(outcomes),
-        "models": models,
-        "gains": object(BASELINES.map(Model::name), gains.map(|gain| json!(gain))),
-        "beats_baselines": gains.iter().all(is_gain),
-        "cases": cases_json(cases, forecasts),
-    });
-    Finding { document, text }
+#[derive(Serialize, Deserialize)]
+pub(crate) struct HeldOutPrediction {
+    pub missing: Vec<String>,
+    /// Absent if the study has too few families or outcomes.
+    #[serde(flatten)]
+    pub fitted: Option<FittedModels>,
 }
 
-/// Log loss alone decides, as it is what the models are fitted and tuned for.
-fn is_gain(gain: &Scores) -> bool {
-    gain.log_loss.lower > 0.0
+#[derive(Serialize, Deserialize)]
+pub(crate) struct FittedModels {
+    /// How many cases have each outcome.
+    pub outcomes: BTreeMap<Comparison, usize>,
+    pub models: Vec<ModelPerformance>,
+    /// The lead of the model `mechanism` over each baseline.
+    pub gains: BTreeMap<Model, ModelScores>,
+    pub beats_baselines: bool,
+    pub cases: Vec<PairCase>,
 }
 
-fn conclusion(gains: &[Scores; 2]) -> &'static str {
-    match gains.each_ref().map(is_gain) {
-        [true, true] => "In unseen families, the mechanism predicts better than both baselines.",
-        [true, false] => {
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ModelPerformance {
+    pub model: Model,
+    pub features: Vec<Feature>,
+    #[serde(flatten)]
+    pub scores: ModelScores,
+    pub holdouts: Vec<FamilyLoss>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct FamilyLoss {
+    pub family: String,
+    pub penalty: f64,
+    pub log_loss: f64,
+}
+
+impl FittedModels {
+    /// As in "3 disjoint, 9 match, 0 unresolved".
+    pub fn outcome_counts(&self) -> String {
+        self.outcomes
+            .iter()
+            .map(|(outcome, cases)| format!("{cases} {}", outcome.name()))
+            .join(", ")
+    }
+
+    fn conclusion(&self) -> &'static str {
+        if self.beats_baselines {
+            "In unseen families, the mechanism predicts better than both baselines."
+        } else if self.gains.get(&Model::Accuracy).is_some_and(ModelScores::is_gain) {
             "The mechanism predicts better than validation Q alone, but is not shown to once task \
              difficulty is known."
+        } else {
+            "The mechanism is not shown to predict better than validation Q alone."
         }
-        [false, _] => "The mechanism is not shown to predict better than validation Q alone.",
     }
 }
 
-fn tables(scores: &[Scores; 3], gains: &[Scores; 2]) -> String {
-    let labels = ["validation Q", "validation Q and task difficulty", "these and the mechanism"];
-    let header =
-        |first, loss, accuracy| vec![row(&[first, loss, "95% interval", accuracy, "95% interval"])];
-    let cells = |(label, scores): (&str, &Scores)| {
-        let ([loss, a], [accuracy, b]) = (show(scores.log_loss), show(scores.balanced_accuracy));
-        vec![label.to_owned(), loss, a, accuracy, b]
+impl Report for HeldOutPrediction {
+    fn document(&self) -> Document {
+        let missing = self.missing.iter().map(String::as_str);
+        let Some(fitted) = &self.fitted else { return Document::from_iter([Part::notes(missing)]) };
+        let cases = format!(
+            "{} in {} families, each held out in turn: {}.",
+            count(fitted.cases.len(), "case"),
+            fitted.models.first().map_or(0, |model| model.holdouts.len()),
+            fitted.outcome_counts()
+        );
+        let scores = fitted.models.iter().map(|model| (&model.model, &model.scores));
+        Document::from_iter([
+            Part::notes([&cases, "A case is a pair of methods on one claim and lineage."]),
+            table(["predicted from", "log loss", "balanced accuracy"], scores),
+            table(["the mechanism's gain over", "less loss", "more accuracy"], fitted.gains.iter()),
+            Part::notes(missing.chain([fitted.conclusion()])),
+        ])
+    }
+}
+
+fn table<'a>(
+    [first, loss, accuracy]: [&str; 3],
+    rows: impl Iterator<Item = (&'a Model, &'a ModelScores)>,
+) -> Part {
+    let show = |Estimate { value, lower, upper }| {
+        [format!("{value:.3}"), format!("[{lower:.3}, {upper:.3}]")]
     };
-    let mut rows = header("predicted from", "log loss", "balanced accuracy");
-    rows.extend(labels.into_iter().zip(scores).map(cells));
-    let mut leads = header("the mechanism's gain over", "less loss", "more accuracy");
-    leads.extend(labels.into_iter().zip(gains).map(cells));
-    format!("{}\n{}", table(&rows, 1), table(&leads, 1))
-}
-
-fn show(Estimate { value, lower, upper }: Estimate) -> [String; 2] {
-    [format!("{value:.3}"), format!("[{lower:.3}, {upper:.3}]")]
-}
-
-fn cases_json(cases: &[Case], forecasts: &[Forecast]) -> Vec<Value> {
-    let in_order = |own: &Forecast| own.iter().flat_map(|own| own.guesses.clone()).collect_vec();
-    let guesses = forecasts.iter().map(in_order).collect_vec();
-    let case = |(index, case): (usize, &Case)| {
-        let probabilities = guesses.iter().map(|own| by_class(own[index].1));
-        json!({
-            "object": case.object,
-            "claim": case.claim,
-            "methods": case.methods,
-            "comparison": CLASSES[case.class],
-            "features": object(NAMES, case.features),
-            "probabilities": object(Model::ALL.map(Model::name), probabilities),
-        })
+    let row = |(model, scores): (&Model, &ModelScores)| {
+        let label = match model {
+            Model::Accuracy => "validation Q",
+            Model::Difficulty => "validation Q and task difficulty",
+            Model::Mechanism => "these and the mechanism",
+        };
+        cells![label; show(scores.log_loss); show(scores.balanced_accuracy)]
     };
-    cases.iter().enumerate().map(case).collect()
-}
-
-fn by_class(values: impl IntoIterator<Item = impl Into<Value>>) -> Value {
-    object(CLASSES.map(|class| class.name()), values)
-}
-
-fn object<const N: usize>(
-    keys: [&str; N],
-    values: impl IntoIterator<Item = impl Into<Value>>,
-) -> Value {
-    keys.into_iter().zip(values).collect()
+    let header = [loss, "95% interval", accuracy, "95% interval"];
+    TextTable::new(&[first], &header, rows.map(row)).into()
 }

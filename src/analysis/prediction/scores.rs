@@ -1,38 +1,43 @@
 //! How good a forecast is. Families weigh the same, and are the only independent units.
 
 use itertools::Itertools;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::CLASSES;
-use super::holdout::{Forecast, Holdout};
+use super::holdout::Holdout;
+use super::regression::CLASSES;
 
-/// With its 95% interval.
-#[derive(Clone, Copy, Serialize)]
-pub(super) struct Estimate {
+/// A score with its 95% interval.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Estimate {
     pub value: f64,
     pub lower: f64,
     pub upper: f64,
 }
 
-#[derive(Clone, Copy, Serialize)]
-pub(super) struct Scores {
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct ModelScores {
     pub log_loss: Estimate,
     pub balanced_accuracy: Estimate,
 }
 
-impl Scores {
-    pub fn of(forecast: &Forecast) -> Self {
-        let estimate = |score: Score| jackknife(forecast.len(), |kept| score(forecast, kept));
+impl ModelScores {
+    pub(super) fn of(forecast: &[Holdout]) -> Self {
+        let estimate = |score: Scoring| jackknife(forecast.len(), |kept| score(forecast, kept));
         Self {
             log_loss: estimate(log_loss).within(0.0, f64::INFINITY),
             balanced_accuracy: estimate(balanced_accuracy).within(0.0, 1.0),
         }
     }
 
+    /// Log loss alone decides, as it is what the models are fitted and tuned for.
+    pub(super) fn is_gain(&self) -> bool {
+        self.log_loss.lower > 0.0
+    }
+
     /// How much less loss and more accuracy `forecast` has than `baseline`, paired by family.
-    pub fn gains(forecast: &Forecast, baseline: &Forecast) -> Self {
-        let lead = |score: Score, ahead, behind| {
+    pub(super) fn gains(forecast: &[Holdout], baseline: &[Holdout]) -> Self {
+        let lead = |score: Scoring, ahead, behind| {
             jackknife(forecast.len(), |kept| score(ahead, kept) - score(behind, kept))
         };
         Self {
@@ -48,8 +53,8 @@ impl Estimate {
     }
 }
 
-/// Over some of the families.
-type Score = fn(&[Holdout], &[usize]) -> f64;
+/// A score of a forecast over the families in these places.
+type Scoring = fn(&[Holdout], &[usize]) -> f64;
 
 fn log_loss(forecast: &[Holdout], families: &[usize]) -> f64 {
     families.iter().map(|&family| forecast[family].log_loss()).sum::<f64>() / families.len() as f64
@@ -75,10 +80,12 @@ fn balanced_accuracy(forecast: &[Holdout], families: &[usize]) -> f64 {
 /// bootstrap of so few families would be too narrow.
 fn jackknife(families: usize, statistic: impl Fn(&[usize]) -> f64) -> Estimate {
     let n = families as f64;
-    let without = |left: usize| statistic(&(0..families).filter(|&own| own != left).collect_vec());
+    let without =
+        |left: usize| statistic(&(0..families).filter(|&kept| kept != left).collect_vec());
     let partial = (0..families).map(without).collect_vec();
     let centre = partial.iter().sum::<f64>() / n;
-    let variance = (n - 1.0) / n * partial.iter().map(|own| (own - centre).powi(2)).sum::<f64>();
+    let variance =
+        (n - 1.0) / n * partial.iter().map(|value| (value - centre).powi(2)).sum::<f64>();
     let student = StudentsT::new(0.0, 1.0, n - 1.0).expect("there are several families");
     let reach = student.inverse_cdf(0.975) * variance.sqrt();
     let value = statistic(&(0..families).collect_vec());

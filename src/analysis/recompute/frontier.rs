@@ -3,36 +3,38 @@
 use common::diagnostic::{decimal, listing};
 use itertools::Itertools;
 
-use super::Gaps;
+use super::shortfalls::Shortfalls;
 use crate::ranking::Scope;
 use crate::study::{Budget, Cost, Frontier, Study};
 
-/// Each frontier's name, with the scope cut down to it. Those that keep every method, or the same
-/// ones as an earlier frontier, would only repeat a ranking.
+/// Each frontier's name, with the scope cut down to it. A frontier that keeps every method, or the
+/// same ones as an earlier frontier, would only repeat a ranking, and is left out.
 pub(crate) fn affordable<'a>(
     study: &Study,
     scope: &Scope<'a>,
-    gaps: &mut Gaps,
+    shortfalls: &mut Shortfalls,
 ) -> Vec<(String, Scope<'a>)> {
     let declared = &study.comparisons.analysis.budgets;
     let frontiers = if declared.is_empty() { medians(study, scope) } else { declared.clone() };
     if frontiers.is_empty() {
-        gaps.note(&scope.name, "a budget frontier needs two methods with numbers in `budget`");
+        shortfalls
+            .note(&scope.name, "a budget frontier needs two methods with numbers in `budget`");
     }
     let mut found: Vec<(String, Scope)> = vec![];
     for Frontier(caps) in &frontiers {
         let name = caps.iter().map(|(part, cap)| format!("{part} ≤ {}", decimal(*cap))).join(", ");
         let fits = |&method: &usize| {
-            caps.iter().all(|(part, cap)| cost(study, method, part).is_some_and(|own| own <= *cap))
+            caps.iter()
+                .all(|(part, cap)| cost(study, method, part).is_some_and(|cost| cost <= *cap))
         };
         let methods = scope.methods.iter().copied().filter(fits).collect_vec();
         for part in caps.keys() {
-            note_unknown_costs(study, scope, part, gaps);
+            note_unknown_costs(study, scope, part, shortfalls);
         }
         if methods.len() < 2 {
-            gaps.note(&scope.name, format!("fewer than two methods are within {name}"));
+            shortfalls.note(&scope.name, format!("fewer than two methods are within {name}"));
         } else if methods == scope.methods {
-            gaps.note(&scope.name, format!("the frontier {name} leaves no method out"));
+            shortfalls.note(&scope.name, format!("the frontier {name} leaves no method out"));
         } else if found.iter().all(|(_, earlier)| earlier.methods != methods) {
             found.push((name, Scope { methods, ..scope.clone() }));
         }
@@ -51,17 +53,17 @@ fn medians(study: &Study, scope: &Scope) -> Vec<Frontier> {
     Budget::PARTS.into_iter().filter_map(frontier).collect()
 }
 
-fn note_unknown_costs(study: &Study, scope: &Scope, part: &str, gaps: &mut Gaps) {
+fn note_unknown_costs(study: &Study, scope: &Scope, part: &str, shortfalls: &mut Shortfalls) {
     let unknown = scope.methods.iter().filter(|&&method| cost(study, method, part).is_none());
     let names = listing(unknown.map(|&method| format!("`{}`", study.methods[method].name)));
     if !names.is_empty() {
         let lack = format!("a cap on `{part}` shuts out {names}, for want of a number in `budget`");
-        gaps.note(&scope.name, lack);
+        shortfalls.note(&scope.name, lack);
     }
 }
 
 fn cost(study: &Study, method: usize, part: &str) -> Option<f64> {
-    match study.methods[method].budget.declared().find(|(own, _)| *own == part)? {
+    match study.methods[method].budget.declared().find(|(name, _)| *name == part)? {
         (_, Cost::Number(number)) => Some(*number),
         (_, Cost::Text(_)) => None,
     }

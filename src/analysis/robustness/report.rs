@@ -1,141 +1,156 @@
-//! `robustness.json`, and its summary. Each key is spelt out, since none may ever change.
+//! `robustness.json`, and the text that sums it up.
 
 use common::diagnostic::{count, listing};
 use itertools::Itertools;
-use serde_json::{Map, Value, json};
+use serde::{Deserialize, Serialize};
 
-use super::shares::Shares;
-use super::{Effect, Factor, Tested, Variant};
-use crate::analysis::Finding;
-use crate::analysis::recompute::{outcome_columns, paragraph};
-use crate::controls::Rate;
-use crate::ranking::Comparison;
-use crate::results::text::{Row, row, table};
+use super::shares::{PooledShares, VariantShare, VariantShares};
+use super::variants::{Factor, Variant};
+use crate::analysis::judged::{WinnerSets, outcome_columns};
+use crate::document::{Document, Part, Report, TextTable, cells, name_of};
+use crate::ranking::{Comparison, Leaderboard};
 
-pub(super) fn finding(all: &[Tested], missing: &[String]) -> Finding {
-    let records = all.iter().filter(|own| own.is_record).collect_vec();
-    let is_disjoint = |own: &&Tested| own.declared.comparison == Comparison::Disjoint;
-    let disjoint = records.iter().copied().filter(is_disjoint).collect_vec();
-    let document = json!({
-        "missing": missing,
-        "all_records": pooled_json(&records),
-        "disjoint_records": pooled_json(&disjoint),
-        "leaderboards": all.iter().map(tested_json).collect::<Value>(),
-    });
-    let parts = [
-        by_factor(&records, &disjoint),
-        by_leaderboard(all),
-        paragraph(assumption(&records)),
-        paragraph(missing),
-        paragraph(conclusion(all)),
-    ];
-    Finding { document, text: parts.iter().filter(|part| !part.is_empty()).join("\n") }
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Robustness {
+    pub missing: Vec<String>,
+    pub all_records: Option<PooledShares>,
+    pub disjoint_records: Option<PooledShares>,
+    pub leaderboards: Vec<BoardRobustness>,
 }
 
-fn factors(records: &[&Tested]) -> Vec<Factor> {
-    let variants = records.iter().flat_map(|record| &record.variants);
-    variants.map(|variant| variant.factor).sorted().dedup().collect()
+#[derive(Serialize, Deserialize)]
+pub(crate) struct BoardRobustness {
+    pub name: String,
+    /// Whether it counts in the pooled shares. A headline does not.
+    #[serde(rename = "record")]
+    pub is_record: bool,
+    #[serde(flatten)]
+    pub declared: WinnerSets,
+    pub overturned_by: Vec<Factor>,
+    pub changed_by: Vec<Factor>,
+    pub shares: Option<PooledShares>,
+    pub variants: Vec<Variant>,
 }
 
-/// Null without a variant.
-fn pooled_json(records: &[&Tested]) -> Value {
-    let Some(overall) = Shares::of(records, None) else { return Value::Null };
-    let of_factor = |factor: Factor| {
-        Some((factor.name().to_owned(), Shares::of(records, Some(factor))?.json()))
-    };
-    let factors: Map<_, _> = factors(records).into_iter().filter_map(of_factor).collect();
-    json!({ "overall": overall.json(), "factors": factors })
-}
-
-fn tested_json(tested: &Tested) -> Value {
-    let variant = |own: &Variant| {
-        own.picks.added_to(json!({ "factor": own.factor.name(), "variant": own.name }))
-    };
-    let mut object =
-        tested.declared.added_to(json!({ "name": tested.name, "record": tested.is_record }));
-    object["overturned_by"] = json!(tested.factors_with(Effect::Overturned));
-    object["changed_by"] = json!(tested.factors_with(Effect::Changed));
-    object["shares"] = pooled_json(&[tested]);
-    object["variants"] = tested.variants.iter().map(variant).collect();
-    object
-}
-
-fn by_factor(records: &[&Tested], disjoint: &[&Tested]) -> String {
-    let mut lines = vec![];
-    for factor in factors(records) {
-        lines.push((row(&[factor.name()]), Shares::of(records, Some(factor))));
+impl Robustness {
+    pub(super) fn new(leaderboards: Vec<BoardRobustness>, missing: Vec<String>) -> Self {
+        let records = leaderboards.iter().filter(|board| board.is_record);
+        let records = records.map(|board| (board.declared.comparison, &board.variants[..]));
+        let disjoint = records.clone().filter(|&(declared, _)| declared == Comparison::Disjoint);
+        let (all_records, disjoint_records) =
+            (PooledShares::of(records), PooledShares::of(disjoint));
+        Self { missing, all_records, disjoint_records, leaderboards }
     }
-    lines.push((row(&["all"]), Shares::of(records, None)));
-    if records.len() > 1 {
-        lines.push((row(&["disjoint records"]), Shares::of(disjoint, None)));
+
+    fn by_factor(&self, records: usize) -> Option<Part> {
+        let all = self.all_records.as_ref()?;
+        let factors = all.factors.iter().map(|(factor, shares)| (cells![name_of(factor)], shares));
+        let disjoint = self.disjoint_records.iter().filter(|_| records > 1);
+        let disjoint = disjoint.map(|pooled| (cells!["disjoint records"], &pooled.overall));
+        let rows = factors.chain([(cells!["all"], &all.overall)]).chain(disjoint);
+        shares_table(&["factor"], rows.collect())
     }
-    shares_table(&["factor"], lines)
+
+    fn by_leaderboard(&self) -> Option<Part> {
+        // A lone record has been shown by its factors.
+        if matches!(&self.leaderboards[..], [only] if only.is_record) {
+            return None;
+        }
+        let rows = self.leaderboards.iter().filter_map(|board| {
+            let name = board.name.clone() + if board.is_record { "" } else { " (headline)" };
+            let labels = cells![name, name_of(board.declared.comparison)];
+            Some((labels, &board.shares.as_ref()?.overall))
+        });
+        shares_table(&["record", "as declared"], rows.collect())
+    }
+
+    fn conclusion(&self) -> Vec<String> {
+        let boards = self.leaderboards.iter();
+        let mut lines = boards.clone().filter_map(BoardRobustness::overturning).collect_vec();
+        if lines.is_empty() && boards.clone().any(|board| !board.variants.is_empty()) {
+            lines.push("No factor turns a disjoint finding into a match, or the reverse.".into());
+        }
+        let changed = boards.flat_map(|board| {
+            board.variants.iter().filter(|variant| variant.changes(board.declared.comparison))
+        });
+        let factors = changed.map(|variant| variant.factor).sorted().collect_vec();
+        if !factors.is_empty() {
+            lines.push(format!(
+                "A finding is unsettled, or an open one settled, in {}: by {}.",
+                count(factors.len(), "variant"),
+                listing(factors.iter().dedup().map(name_of))
+            ));
+        }
+        lines
+    }
 }
 
-/// A lone record has been shown by its factors.
-fn by_leaderboard<'a>(all: &'a [Tested]) -> String {
-    if matches!(all, [only] if only.is_record) {
-        return String::new();
+impl BoardRobustness {
+    pub(super) fn new(
+        board: &Leaderboard,
+        declared: WinnerSets,
+        mut variants: Vec<Variant>,
+    ) -> Self {
+        variants.sort_by_key(|variant| variant.factor);
+        let factors = |test: fn(&Variant, Comparison) -> bool| {
+            let found = variants.iter().filter(|variant| test(variant, declared.comparison));
+            found.map(|variant| variant.factor).dedup().collect()
+        };
+        Self {
+            name: board.name.clone(),
+            is_record: board.is_record,
+            overturned_by: factors(Variant::overturns),
+            changed_by: factors(Variant::changes),
+            shares: PooledShares::of([(declared.comparison, &variants[..])]),
+            declared,
+            variants,
+        }
     }
-    let line = |own: &'a Tested| {
-        let name =
-            if own.is_record { own.name.clone() } else { format!("{} (headline)", own.name) };
-        (row(&[&name, own.declared.comparison.name()]), Shares::of(&[own], None))
-    };
-    shares_table(&["record", "as declared"], all.iter().map(line).collect())
+
+    fn overturning(&self) -> Option<String> {
+        let before = self.declared.comparison;
+        let variants =
+            self.variants.iter().filter(|variant| variant.overturns(before)).collect_vec();
+        let [before, after] = [before, variants.first()?.winners.comparison].map(name_of);
+        let causes = variants.chunk_by(|a, b| a.factor == b.factor).map(|group| {
+            let names = group.iter().map(|variant| &variant.name).join("; ");
+            format!("{} ({names})", name_of(group[0].factor))
+        });
+        Some(format!("`{}` turns from {before} to {after} by {}.", self.name, listing(causes)))
+    }
 }
 
-fn shares_table(labels: &[&str], lines: Vec<(Row, Option<Shares>)>) -> String {
-    let lines = lines.into_iter().filter_map(|(label, own)| Some((label, own?))).collect_vec();
-    if lines.is_empty() {
-        return String::new();
+impl Report for Robustness {
+    fn document(&self) -> Document {
+        let records = self.leaderboards.iter().filter(|board| board.is_record).count();
+        let assumptions = [
+            (1, "`kept` is the share of variants with their record's own outcome."),
+            (
+                1,
+                "Within a record, intervals count variants as independent, so they are too narrow.",
+            ),
+            (2, "Across records, each record weighs the same and counts as one independent case."),
+        ];
+        let assumptions = assumptions.into_iter().filter(|&(fewest, _)| records >= fewest);
+        let notes = [
+            Part::notes(assumptions.map(|(_, sentence)| sentence)),
+            Part::notes(&self.missing),
+            Part::notes(self.conclusion()),
+        ];
+        itertools::chain!(self.by_factor(records), self.by_leaderboard(), notes).collect()
     }
-    let outcomes = outcome_columns(|outcome| lines.iter().any(|(_, own)| own.with(outcome).0 > 0));
+}
+
+/// Each row has a cell for each of `labels`, and then its shares.
+fn shares_table(labels: &[&str], rows: Vec<(Vec<String>, &VariantShares)>) -> Option<Part> {
+    let outcomes = outcome_columns(|outcome| rows.iter().any(|(_, row)| row.count(outcome) > 0));
     let names = outcomes.iter().map(|outcome| outcome.name()).collect_vec();
-    let mut rows = vec![row(&[labels, &["variants"], &names, &["kept", "95% interval"]].concat())];
-    for (mut cells, shares) in lines {
-        cells.push(shares.variants().to_string());
-        cells.extend(outcomes.iter().map(|&outcome| shares.with(outcome).0.to_string()));
-        let (_, Rate { value, lower, upper }) = shares.kept();
-        cells.extend([format!("{value:.2}"), format!("[{lower:.2}, {upper:.2}]")]);
-        rows.push(cells);
-    }
-    table(&rows, labels.len())
-}
-
-fn assumption(records: &[&Tested]) -> Vec<&'static str> {
-    let mut lines = vec![
-        "`kept` is the share of variants with their record's own outcome.",
-        "Within a record, intervals count variants as independent, so they are too narrow.",
-        "Across records, each record weighs the same and counts as one independent case.",
-    ];
-    lines.truncate([0, 2, 3][records.len().min(2)]);
-    lines
-}
-
-fn conclusion(all: &[Tested]) -> Vec<String> {
-    let mut lines = all.iter().filter_map(overturning).collect_vec();
-    let changed = all.iter().flat_map(|own| own.variants_with(Effect::Changed)).collect_vec();
-    if lines.is_empty() && all.iter().any(|own| !own.variants.is_empty()) {
-        lines.push("No factor turns a disjoint finding into a match, or the reverse.".to_owned());
-    }
-    if !changed.is_empty() {
-        let factors = changed.iter().map(|own| own.factor).sorted().dedup().map(Factor::name);
-        lines.push(format!(
-            "A finding is unsettled, or an open one settled, in {}: by {}.",
-            count(changed.len(), "variant"),
-            listing(factors)
-        ));
-    }
-    lines
-}
-
-fn overturning(tested: &Tested) -> Option<String> {
-    let variants = tested.variants_with(Effect::Overturned).collect_vec();
-    let (before, after) = (tested.declared.comparison, variants.first()?.picks.comparison);
-    let causes = variants.chunk_by(|a, b| a.factor == b.factor).map(|own| {
-        format!("{} ({})", own[0].factor.name(), own.iter().map(|own| &own.name).join("; "))
-    });
-    let (name, before, after) = (&tested.name, before.name(), after.name());
-    Some(format!("`{name}` turns from {before} to {after} by {}.", listing(causes)))
+    let header = [&["variants"], &names[..], &["kept", "95% interval"]].concat();
+    let row = |(labels, shares): (Vec<String>, &VariantShares)| {
+        let VariantShare { share, lower, upper, .. } = shares.kept;
+        let counts = outcomes.iter().map(|&outcome| shares.count(outcome));
+        let kept = [format!("{share:.2}"), format!("[{lower:.2}, {upper:.2}]")];
+        [labels, cells![shares.variants; counts; kept]].concat()
+    };
+    (!rows.is_empty()).then(|| TextTable::new(labels, &header, rows.into_iter().map(row)).into())
 }

@@ -1,67 +1,86 @@
-//! The share of variants with an outcome, and how far it can be trusted.
+//! The share of variants with each outcome, and how far it can be trusted.
+
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
-use super::{Effect, Factor, Tested, Variant};
+use super::variants::{Factor, Variant};
 use crate::controls::{Counts, RISK, Rate};
 use crate::ranking::Comparison;
 
-/// Some variants, each with its record and that record's place. There is at least one.
-pub(super) struct Shares<'a>(Vec<(usize, &'a Tested, &'a Variant)>);
+#[derive(Serialize, Deserialize)]
+pub(crate) struct PooledShares {
+    pub overall: VariantShares,
+    pub factors: BTreeMap<Factor, VariantShares>,
+}
 
-impl<'a> Shares<'a> {
-    /// Of one factor's variants, or of all.
-    pub fn of(records: &[&'a Tested], factor: Option<Factor>) -> Option<Self> {
-        let mut members = vec![];
-        for (place, &record) in records.iter().enumerate() {
-            let own = record.variants.iter().filter(|own| factor.is_none_or(|f| f == own.factor));
-            members.extend(own.map(|variant| (place, record, variant)));
+#[derive(Serialize, Deserialize)]
+pub(crate) struct VariantShares {
+    pub variants: usize,
+    pub records: usize,
+    /// `records` or `variants`.
+    pub assumed_independent: String,
+    /// The variants whose outcome is that of their record.
+    pub kept: VariantShare,
+    #[serde(flatten)]
+    outcomes: BTreeMap<Comparison, VariantShare>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct VariantShare {
+    pub count: usize,
+    pub share: f64,
+    pub lower: f64,
+    pub upper: f64,
+}
+
+/// The place of a variant's record, the record's declared outcome, and the variant's outcome.
+type VariantOutcome = (usize, Comparison, Comparison);
+
+impl PooledShares {
+    /// From each record's declared outcome and its variants. Absent if there is no variant.
+    pub(super) fn of<'a>(
+        records: impl IntoIterator<Item = (Comparison, &'a [Variant])>,
+    ) -> Option<Self> {
+        let (mut all, mut by_factor) = (vec![], BTreeMap::<_, Vec<_>>::new());
+        for (record, (declared, variants)) in records.into_iter().enumerate() {
+            for variant in variants {
+                let outcome = (record, declared, variant.winners.comparison);
+                all.push(outcome);
+                by_factor.entry(variant.factor).or_default().push(outcome);
+            }
         }
-        (!members.is_empty()).then_some(Self(members))
+        let factors = by_factor.iter().map(|(&factor, group)| (factor, VariantShares::of(group)));
+        let factors = factors.collect();
+        (!all.is_empty()).then(|| Self { overall: VariantShares::of(&all), factors })
     }
+}
 
-    pub fn variants(&self) -> usize {
-        self.0.len()
-    }
-
-    pub fn records(&self) -> usize {
-        self.0.iter().map(|(place, ..)| place).dedup().count()
-    }
-
-    pub fn with(&self, outcome: Comparison) -> (usize, Rate) {
-        self.share(|_, variant| variant.picks.comparison == outcome)
-    }
-
-    /// Those with the outcome of their own record.
-    pub fn kept(&self) -> (usize, Rate) {
-        self.share(|record, variant| record.effect(variant) == Effect::Kept)
-    }
-
+impl VariantShares {
     /// Several records are the independent units, and weigh the same. A lone record leaves only its
     /// variants to count, although they share their data.
-    fn share(&self, holds: impl Fn(&Tested, &Variant) -> bool) -> (usize, Rate) {
-        let (mut counts, is_clustered) = (Counts::default(), self.records() > 1);
-        for (index, &(place, record, variant)) in self.0.iter().enumerate() {
-            counts.add((place, if is_clustered { 0 } else { index }), holds(record, variant));
+    fn of(variants: &[VariantOutcome]) -> Self {
+        let records = variants.iter().map(|(record, ..)| record).dedup().count();
+        let share = |wanted: Option<Comparison>| {
+            let mut counts = Counts::default();
+            for (index, &(record, declared, outcome)) in variants.iter().enumerate() {
+                let unit = (record, if records > 1 { 0 } else { index });
+                counts.add(unit, outcome == wanted.unwrap_or(declared));
+            }
+            let Rate { value, lower, upper } = counts.rate(RISK / 2.0);
+            VariantShare { count: counts.hits(), share: value, lower, upper }
+        };
+        Self {
+            variants: variants.len(),
+            records,
+            assumed_independent: if records > 1 { "records" } else { "variants" }.to_owned(),
+            kept: share(None),
+            outcomes: Comparison::ALL.map(|outcome| (outcome, share(Some(outcome)))).into(),
         }
-        (counts.hits(), counts.rate(RISK / 2.0))
     }
 
-    pub fn json(&self) -> Value {
-        let share = |(count, rate): (usize, Rate)| {
-            let Rate { value, lower, upper } = rate;
-            json!({ "count": count, "share": value, "lower": lower, "upper": upper })
-        };
-        let mut object = json!({
-            "variants": self.variants(),
-            "records": self.records(),
-            "assumed_independent": if self.records() > 1 { "records" } else { "variants" },
-            "kept": share(self.kept()),
-        });
-        for outcome in Comparison::ALL {
-            object[outcome.name()] = share(self.with(outcome));
-        }
-        object
+    pub fn count(&self, outcome: Comparison) -> usize {
+        self.outcomes.get(&outcome).map_or(0, |share| share.count)
     }
 }

@@ -1,14 +1,19 @@
 //! The variants that are tried. They follow from the frozen study, and from no result.
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use lang::contract::Level;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use crate::analysis::recompute::{Change, Gaps, View, affordable, families};
-use crate::ranking::Scope;
+use crate::analysis::judged::{TrialSet, WinnerSets};
+use crate::analysis::recompute::{ContractChange, Shortfalls, affordable};
+use crate::analysis::view::{ReportingView, families};
+use crate::ranking::{Comparison, Scope};
 use crate::study::{Study, Subject};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Factor {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Factor {
     Boundary,
     Level,
     Construction,
@@ -19,92 +24,94 @@ pub(super) enum Factor {
     Budget,
 }
 
-impl Factor {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Boundary => "boundary",
-            Self::Level => "level",
-            Self::Construction => "construction",
-            Self::Aggregation => "aggregation",
-            Self::Seed => "seed",
-            Self::Family => "family",
-            Self::Method => "method",
-            Self::Budget => "budget",
-        }
-    }
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Variant {
+    pub factor: Factor,
+    #[serde(rename = "variant")]
+    pub name: String,
+    #[serde(flatten)]
+    pub winners: WinnerSets,
 }
 
-/// The declared verdicts, ranked in another way.
-pub(super) struct Ranking<'a> {
-    pub factor: Factor,
-    pub name: String,
-    pub scope: Scope<'a>,
-    pub view: View,
+impl Variant {
+    /// Whether it turns a disjoint finding into a match, or the reverse.
+    pub fn overturns(&self, declared: Comparison) -> bool {
+        use Comparison::{Disjoint, Match};
+        matches!((declared, self.winners.comparison), (Disjoint, Match) | (Match, Disjoint))
+    }
+
+    /// Whether it turns the finding to or from an outcome that decides nothing.
+    pub fn changes(&self, declared: Comparison) -> bool {
+        self.winners.comparison != declared && !self.overturns(declared)
+    }
 }
 
 /// The changes that give other verdicts.
-pub(super) fn of_verdicts<'a>(
+pub(super) fn contract_changes<'a>(
     study: &Study,
-    spreads: &'a [Vec<Option<f64>>],
-) -> Vec<(Factor, Change<'a>)> {
+    deviations: &'a [Vec<Option<f64>>],
+) -> Vec<(Factor, ContractChange<'a>)> {
     let settings = &study.comparisons.analysis;
-    let mut changes = vec![];
-    for shift in [settings.boundary_shift.0, -settings.boundary_shift.0] {
-        changes.push((Factor::Boundary, Change::Boundary { shift, spreads }));
-    }
-    changes.extend(Change::levels(study).into_iter().map(|change| (Factor::Level, change)));
+    let shifts = [settings.boundary_shift.0, -settings.boundary_shift.0];
     let nine_in_ten = Level::new((9.into(), 10.into()).into());
     let contracts = study.subjects.iter().flat_map(|subject| subject.object.applicable());
-    let secondary = contracts.flat_map(|own| &own.standards[1..]).map(ToString::to_string);
-    let constructions = itertools::chain!(
-        [Change::Widening(settings.widening.0)],
-        nine_in_ten.map(Change::Confidence),
-        secondary.unique().map(Change::Secondary),
+    let secondary = contracts.flat_map(|contract| &contract.standards[1..]);
+    let constructions = chain!(
+        [ContractChange::Widening(settings.widening.0)],
+        nine_in_ten.map(ContractChange::Confidence),
+        secondary.map(ToString::to_string).unique().map(ContractChange::Secondary),
     );
-    changes.extend(constructions.map(|change| (Factor::Construction, change)));
-    changes
+    chain!(
+        shifts.map(|shift| (Factor::Boundary, ContractChange::Boundary { shift, deviations })),
+        ContractChange::levels(study).into_iter().map(|change| (Factor::Level, change)),
+        constructions.map(|change| (Factor::Construction, change)),
+    )
+    .collect()
 }
 
-pub(super) fn of_ranking<'a>(
-    study: &Study,
-    scope: &Scope<'a>,
-    gaps: &mut Gaps,
-) -> Vec<Ranking<'a>> {
-    let (aggregations, seeds) = (View::aggregations(scope), View::seeds(study, scope));
+/// The variants that rank the declared verdicts in another way.
+pub(super) fn reranked(
+    trials: &TrialSet,
+    scope: &Scope,
+    shortfalls: &mut Shortfalls,
+) -> Vec<Variant> {
+    let (study, record) = (trials.study, &scope.name);
+    let seeds = ReportingView::seeds(study, scope);
     if scope.subjects.len() < 2 {
-        gaps.note(&scope.name, "another aggregation, or a family left out, needs two objects");
+        shortfalls.note(record, "another aggregation, or a family left out, needs two objects");
     }
     if seeds.is_empty() {
-        gaps.note(&scope.name, "a change of seed needs a method with several `seeds`");
+        shortfalls.note(record, "a change of seed needs a method with several `seeds`");
     }
     if scope.methods.len() < 3 {
-        gaps.note(&scope.name, "leaving a method out needs three methods");
+        shortfalls.note(record, "leaving a method out needs three methods");
     }
-    let mut rankings = vec![];
-    for (factor, views) in [(Factor::Aggregation, aggregations), (Factor::Seed, seeds)] {
-        for view in views {
-            rankings.push(Ranking { factor, name: view.to_string(), scope: scope.clone(), view });
-        }
-    }
-    let narrowed = [
-        (Factor::Family, without_each_family(scope)),
-        (Factor::Method, without_each_method(study, scope)),
-        (Factor::Budget, affordable(study, scope, gaps)),
-    ];
-    for (factor, scopes) in narrowed {
-        for (name, scope) in scopes {
-            rankings.push(Ranking { factor, name, scope, view: View::DECLARED });
-        }
-    }
-    rankings
+    let viewed =
+        |factor| move |view: ReportingView| (factor, view.to_string(), scope.clone(), view);
+    let narrowed = |factor| move |(name, scope)| (factor, name, scope, ReportingView::DECLARED);
+    let rankings = chain!(
+        ReportingView::aggregations(scope).into_iter().map(viewed(Factor::Aggregation)),
+        seeds.into_iter().map(viewed(Factor::Seed)),
+        without_each_family(scope).into_iter().map(narrowed(Factor::Family)),
+        without_each_method(study, scope).into_iter().map(narrowed(Factor::Method)),
+        affordable(study, scope, shortfalls).into_iter().map(narrowed(Factor::Budget)),
+    );
+    let variant = |(factor, name, scope, view)| Variant {
+        factor,
+        name,
+        winners: trials.winners(&scope, view),
+    };
+    rankings.collect_vec().into_par_iter().map(variant).collect()
 }
 
 /// A record of one family goes without each of its lineages instead.
 fn without_each_family<'a>(scope: &Scope<'a>) -> Vec<(String, Scope<'a>)> {
     let has_several = families(scope).len() > 1;
-    let part = |own: &'a Subject| if has_several { &own.object.family } else { &own.object.name };
+    let part = |Subject { object, .. }: &'a Subject| {
+        if has_several { &object.family } else { &object.name }
+    };
     let without = |name: &String| {
-        let subjects = scope.subjects.iter().copied().filter(|own| part(own) != name).collect();
+        let subjects = scope.subjects.iter().copied().filter(|kept| part(kept) != name).collect();
         (format!("without {name}"), Scope { subjects, ..scope.clone() })
     };
     let parts = scope.subjects.iter().copied().map(part).unique();
@@ -113,7 +120,7 @@ fn without_each_family<'a>(scope: &Scope<'a>) -> Vec<(String, Scope<'a>)> {
 
 fn without_each_method<'a>(study: &Study, scope: &Scope<'a>) -> Vec<(String, Scope<'a>)> {
     let without = |&method: &usize| {
-        let methods = scope.methods.iter().copied().filter(|&own| own != method).collect();
+        let methods = scope.methods.iter().copied().filter(|&kept| kept != method).collect();
         (format!("without {}", study.methods[method].name), Scope { methods, ..scope.clone() })
     };
     scope.methods.iter().map(without).filter(|(_, rest)| rest.methods.len() > 1).collect()

@@ -1,72 +1,72 @@
 //! `mechanism.json`: where each method's margin comes from, and why the most accurate one lost.
 
-use itertools::Itertools;
-use serde_json::Value;
+use std::ops::Range;
 
+use itertools::Itertools;
+
+use crate::analysis::mechanism::{GeometryStrata, Margin, Mechanism};
 use crate::document::figure::{DotRow, Dots, Figure, KeyMark, ink};
 use crate::document::numbers::{fixed, percent, rough};
-use crate::document::{Part, TextTable};
-use crate::page::json::Json;
+use crate::document::{Part, TextTable, cells};
 use crate::ranking::Comparison;
 
-/// Each with its title, and its sign in the margin.
-const PARTS: [(&str, &str, f64); 3] = [
-    ("clearance", "Clearance of the truth", 1.0),
-    ("directed_error", "Plus the directed error", 1.0),
-    ("half_width", "Less the half-width", -1.0),
+/// Each panel's title, and the parts of the margin that it adds up.
+const PANELS: [(&str, Range<usize>); 4] = [
+    ("Clearance of the truth", 0..1),
+    ("Plus the directed error", 1..2),
+    ("Less the half-width", 2..3),
+    ("Gives the margin", 0..3),
 ];
 
-pub(super) fn blocks(mechanism: &Value) -> Vec<Part> {
-    let mut blocks = vec![Part::text(
+/// The sign of each part in the margin.
+const SIGNS: [f64; 3] = [1.0, 1.0, -1.0];
+
+pub(super) fn section(Mechanism { missing, margins, strata, accounts }: &Mechanism) -> Vec<Part> {
+    let mut parts = vec![Part::heading("The margin's parts")];
+    parts.push(Part::text(
         "A claim is supported when its margin is positive. The margin is the truth's clearance \
          from the boundary, plus the error directed into the focal set, less the region's half-width.",
-    )];
-    let accounts = mechanism["accounts"].items().iter();
-    blocks.extend(accounts.map(|own| Part::text(own["sentence"].text())));
-    let margins = mechanism["margins"].items();
-    blocks.extend(figure(margins));
-    blocks.extend(Part::filled(table(margins).at_most(120, "mechanism.json")));
-    blocks.extend(Part::filled(strata(&mechanism["strata"])));
-    blocks
+    ));
+    parts.extend(accounts.iter().map(|account| Part::text(&account.sentence)));
+    parts.extend(figure(margins));
+    parts.extend(Part::filled(table(margins).at_most(120, "mechanism.json")));
+    parts.extend(strata.iter().filter(|all| !all.recomputations.is_empty()).map(strata_table));
+    parts.extend(missing.iter().map(Part::text));
+    parts
 }
 
-fn figure(margins: &[Value]) -> Option<Part> {
-    let methods = margins.iter().map(|own| own["method"].text()).unique().collect_vec();
-    let rows = |parts: &[(&str, &str, f64)]| {
-        let scaled = |own: &Value| {
-            let sum: f64 = parts.iter().map(|(key, _, sign)| sign * own[key].number()).sum();
-            Some(sum / own["scale"].number()).filter(|value| value.is_finite())
+fn figure(margins: &[Margin]) -> Option<Part> {
+    let panels = PANELS.map(|(title, parts)| {
+        let scaled = |margin: &Margin| {
+            let signed = parts.clone().map(|part| Some(SIGNS[part] * margin.parts()[part]?));
+            Some(signed.sum::<Option<f64>>()? / margin.scale?).filter(|value| value.is_finite())
         };
-        let row = |method: &&str| {
-            let own = margins.iter().filter(|own| own["method"] == *method);
-            let ticks = own.filter_map(scaled).collect_vec();
+        let row = |method: &String| {
+            let of_method = margins.iter().filter(|margin| margin.method == *method);
+            let ticks = of_method.filter_map(scaled).collect_vec();
             let mean = ticks.iter().sum::<f64>() / ticks.len() as f64;
             DotRow { ticks, ..DotRow::new(method, Some(mean), fixed(mean, 2)) }
         };
-        methods.iter().map(row).collect()
-    };
-    let panel = |title: &str, rows| {
+        let rows = margins.iter().map(|margin| &margin.method).unique().map(row).collect();
         let (title, axis) = (title.to_owned(), "standard deviations of the truth".to_owned());
         Dots { title, axis, rows, reference: Some(0.0), ..Dots::default() }.draw()
-    };
-    let parts = PARTS.iter().map(|part| panel(part.1, rows(&[*part])));
-    let panels = parts.chain([panel("Gives the margin", rows(&PARTS))]).collect();
+    });
     let caption = "The mean margin and its parts, over the verdicts that have a region. Further \
                    right is more support. Each panel has its own scale.";
-    let figure = Figure::new("margins", panels, caption)
+    let figure = Figure::new("margins", panels.into(), caption)
         .key(KeyMark::Diamond, ink::SOLID, "mean over contracts")
         .key(KeyMark::Stroke, ink::TICK, "one contract")
         .key(KeyMark::Stroke, ink::REFERENCE, "zero");
     (!margins.is_empty()).then_some(Part::Figure(figure))
 }
 
-fn table(margins: &[Value]) -> TextTable {
-    let row = |own: &Value| {
-        let contract = format!("{} on {}", own["claim"].text(), own["object"].text());
-        let mut row = vec![contract, own["method"].text().into(), own["unit"].text().into()];
-        row.extend(PARTS.map(|(key, ..)| rough(own[key].number())));
-        row.extend(["error_share", "cell_share"].map(|key| percent(own[key].number())));
-        row
+fn table(margins: &[Margin]) -> TextTable {
+    let row = |margin: &Margin| {
+        let contract = format!("{} on {}", margin.claim, margin.object);
+        let parts = margin.parts().map(|part| rough(part.unwrap_or(f64::NAN)));
+        let shares = [margin.error_share, margin.cell_share];
+        let shares = shares.map(|share| percent(share.unwrap_or(f64::NAN)));
+        cells![contract, margin.method, margin.unit.as_deref().unwrap_or(""); parts; shares]
     };
     let header = ["Clearance", "Directed error", "Half-width", "Error inside", "Cells inside"];
     TextTable::new(&["Contract", "Method", "Unit"], &header, margins.iter().map(row))
@@ -74,16 +74,9 @@ fn table(margins: &[Value]) -> TextTable {
         .folded("The parts for each contract")
 }
 
-fn strata(strata: &Value) -> TextTable {
-    let all = strata["recomputations"].items();
-    let row = |stratum: &str| {
-        let count = |outcome: Comparison| {
-            let own = all.iter().filter(|own| own["stratum"] == stratum);
-            own.filter(|own| own["comparison"] == outcome.name()).count().to_string()
-        };
-        [stratum.to_owned()].into_iter().chain(Comparison::ALL.map(count)).collect()
-    };
-    let rows = ["adverse", "intermediate", "favourable"].into_iter().filter(|_| !all.is_empty());
-    TextTable::new(&["Geometry"], &["Disjoint", "Match", "Unresolved", "Unavailable"], rows.map(row))
-        .note("Recomputations of the records, by the margin of their most accurate method. They share their data, so the counts only describe.")
+fn strata_table(strata: &GeometryStrata) -> Part {
+    let note = "Recomputations of the records, by the margin of their most accurate method. They \
+                share their data, so the counts only describe.";
+    let (header, rows) = (Comparison::ALL.map(Comparison::name), strata.rows(&Comparison::ALL));
+    TextTable::new(&["geometry"], &header, rows).capitalised().note(note).into()
 }

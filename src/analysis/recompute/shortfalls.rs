@@ -4,10 +4,10 @@ use common::diagnostic::{listing, sentence};
 use itertools::Itertools;
 
 #[derive(Default)]
-pub(crate) struct Gaps(Vec<(String, Vec<String>)>);
+pub(crate) struct Shortfalls(Vec<(String, Vec<String>)>);
 
-impl Gaps {
-    /// `lack` is a phrase.
+impl Shortfalls {
+    /// `lack` is a phrase, with no capital or full stop.
     pub fn note(&mut self, record: &str, lack: impl Into<String>) {
         let lack = lack.into();
         match self.0.iter_mut().find(|(known, _)| *known == lack) {
@@ -16,7 +16,7 @@ impl Gaps {
         }
     }
 
-    /// One for each lack. It names its records, unless it concerns all of so many.
+    /// A sentence for each lack. It names its records, unless it concerns `all` of them.
     pub fn sentences(&self, all: usize) -> Vec<String> {
         let say = |(lack, records): &(String, Vec<String>)| {
             let names = records.iter().unique().map(|name| format!("`{name}`")).collect_vec();

@@ -4,20 +4,21 @@ use std::fmt;
 
 use itertools::Itertools;
 
+use crate::evidence::count_groups;
 use crate::ranking::{Nesting, Scope};
 use crate::study::{Role, Study, Subject};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum View {
+pub(super) enum ReportingView {
     AllSeeds(Nesting),
     /// Each method's seed at this position. One with fewer seeds starts again from its first.
     Seed(usize),
 }
 
-impl View {
+impl ReportingView {
     pub const DECLARED: Self = Self::AllSeeds(Nesting::Families);
 
-    /// Those that differ from the declared one on this scope.
+    /// The aggregations that differ from the declared one on this scope.
     pub fn aggregations(scope: &Scope) -> Vec<Self> {
         let (families, lineages) = (families(scope).len(), scope.subjects.len());
         let nestings = [
@@ -27,7 +28,7 @@ impl View {
         nestings.into_iter().flatten().map(Self::AllSeeds).collect()
     }
 
-    /// There are none unless a method has several seeds.
+    /// A view for each seed position, if some method has several seeds.
     pub fn seeds(study: &Study, scope: &Scope) -> Vec<Self> {
         let counts = scope.methods.iter().map(|&method| study.methods[method].seeds.len());
         (0..counts.filter(|&count| count > 1).max().unwrap_or(0)).map(Self::Seed).collect()
@@ -40,7 +41,7 @@ impl View {
         }
     }
 
-    /// The method's runs that count, by their places among the subject's.
+    /// The ids of the method's runs that count.
     pub fn runs(self, subject: &Subject, method: usize) -> Vec<usize> {
         let runs = subject.runs.iter().positions(|run| run.method == method).collect_vec();
         match self {
@@ -49,28 +50,28 @@ impl View {
         }
     }
 
-    /// A subject's share in a mean over the scope's samples of one role.
-    pub fn weight(self, scope: &Scope, subject: &Subject, role: Role) -> f64 {
+    /// A subject's share in a mean over the scope's evaluation samples.
+    pub fn weight(self, scope: &Scope, subject: &Subject) -> f64 {
         let all = scope.subjects.iter();
-        let groups = |own: &Subject| own.samples.of(role).iter().unique_by(|s| s.group).count();
+        let groups = |subject: &Subject| count_groups(subject.samples.of(Role::Evaluation));
         match self.nesting() {
             Nesting::Families => {
-                let kin = all.filter(|own| own.object.family == subject.object.family);
-                1.0 / (families(scope).len() * kin.count()) as f64
+                let same_family = all.filter(|other| other.object.family == subject.object.family);
+                1.0 / (families(scope).len() * same_family.count()) as f64
             }
             Nesting::Lineages => 1.0 / all.len() as f64,
             Nesting::Groups => {
-                groups(subject) as f64 / all.map(|own| groups(own)).sum::<usize>() as f64
+                groups(subject) as f64 / all.copied().map(groups).sum::<usize>() as f64
             }
         }
     }
 }
 
-pub(crate) fn families<'a>(scope: &Scope<'a>) -> Vec<&'a str> {
-    scope.subjects.iter().map(|own| own.object.family.as_str()).unique().collect()
+pub(super) fn families<'a>(scope: &Scope<'a>) -> Vec<&'a str> {
+    scope.subjects.iter().map(|subject| subject.object.family.as_str()).unique().collect()
 }
 
-impl fmt::Display for View {
+impl fmt::Display for ReportingView {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::AllSeeds(Nesting::Families) => f.write_str("as declared"),
