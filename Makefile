@@ -15,7 +15,7 @@ BENCH_PACKAGES := numpy h5py deflate
 TEST_PACKAGES  := maturin 'patchelf;sys_platform=="linux"' pytest numpy pandas h5py xarray dask distributed
 TYPED_PYTHON    = python/claimc $(shell find $(wildcard .ci benches examples scripts) -name '*.py')
 
-.PHONY: build demo test test-rust test-python install wheel lint bench
+.PHONY: build demo test test-rust test-python install wheel lint bench check-install
 .NOTPARALLEL:
 
 build:
@@ -26,10 +26,10 @@ demo: build
 
 test: test-rust test-python
 
-# --all-targets leaves out the doctests.
+# With --workspace the dependencies get the features that the Python package needs, so that
+# test-python reuses this build.
 test-rust:
-	@$(CARGO) test --locked --all-targets --no-fail-fast
-	@$(CARGO) test --locked --doc
+	@$(CARGO) test --locked --workspace --no-fail-fast $(TEST_ARGS)
 
 test-python:
 	@$(VENV) "$(TEST)" $(TEST_PACKAGES)
@@ -44,10 +44,14 @@ wheel:
 	@$(VENV) "$(WHEEL)" maturin 'cmake>=3.26,<5'
 	unset HDF5_DIR; CMAKE="$(abspath $(WHEEL))/bin/cmake" "$(WHEEL)/bin/maturin" build --release
 
+# Slow, since each route compiles claimc afresh. Run it whenever the packaging changes.
+check-install:
+	.ci/check_install.sh wheel sdist pip-git cargo-git
+
 # mypy needs the packages for their types. h5py ships none, hence the last flag.
 lint:
-	cargo fmt --check
-	@$(CARGO) clippy --locked --all-targets --features python -- -D warnings
+	cargo fmt --all --check
+	@$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	@$(VENV) "$(LINT)" $(LINTERS) $(BENCH_PACKAGES) pandas-stubs distributed
 	"$(LINT)/bin/ruff" check
 	"$(LINT)/bin/ruff" format --check

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Installs claimc as a user would, outside the checkout, and tries what was installed.
 #
-#   check_install.sh ROUTE...      where a route is wheel, pip-git, cargo-git or crate
+#   check_install.sh ROUTE...      where a route is wheel, sdist, pip-git or cargo-git
 #
-# The two git routes install the last commit. The two cargo routes need an installed HDF5.
+# The two git routes install the last commit. The cargo route needs an installed HDF5.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 checkout=$PWD
@@ -41,6 +41,13 @@ for route; do
         "$home/bin/pip" install --quiet --disable-pip-version-check "$(echo "$target"/wheels/claimc-*.whl)[dask]"
         try_package "$home"
         ;;
+    sdist)
+        sh scripts/setup.sh venv "$away/maturin" maturin
+        "$away/maturin/bin/maturin" sdist --out "$away"
+        python3 -m venv "$home"
+        "$home/bin/pip" install --quiet --disable-pip-version-check "$(echo "$away"/claimc-*.tar.gz)[dask]"
+        try_package "$home"
+        ;;
     pip-git)
         python3 -m venv "$home"
         # An older pip takes no URL without a host.
@@ -49,13 +56,6 @@ for route; do
         ;;
     cargo-git)
         (cd "$away" && cargo install --locked --root "$home" --git "file://$checkout")
-        try "$home"
-        ;;
-    crate)
-        rm -f "$target"/package/claimc-*.crate
-        cargo package --locked --no-verify --allow-dirty
-        tar -xzf "$target"/package/claimc-*.crate -C "$away"
-        (cd "$away"/claimc-* && cargo install --locked --debug --root "$home" --target-dir "$target/crate" --path .)
         try "$home"
         ;;
     *)

@@ -130,7 +130,7 @@ develop() {
     VIRTUAL_ENV=$(cd "$1" && pwd)
     export VIRTUAL_ENV PATH="$VIRTUAL_ENV/bin:$PATH"
     unset CONDA_PREFIX # maturin refuses to choose between the two.
-    provide_hdf5 && exec maturin develop --profile dev --features python
+    provide_hdf5 && exec maturin develop --profile dev --features system-hdf5
     provide_cmake
     exec maturin develop --release
 }

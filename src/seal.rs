@@ -38,7 +38,7 @@ struct SealedRun {
     method: String,
     seed: Option<u64>,
     estimates: Columns,
-    /// On the native track.
+    /// The ends of its ensemble or interval, if it has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     spread: Option<Columns>,
 }
@@ -80,11 +80,13 @@ impl Seal {
         into.reference.insert(rows(subject, column_names(subject), &sealed.truths)?);
         for (run, table) in subject.runs.iter().zip(&mut into.artifacts) {
             let method = &study.methods[run.method].name;
-            let own =
-                sealed.runs.iter().find(|own| own.method == *method && own.seed == run.seed)?;
-            table.insert(rows(subject, column_names(subject), &own.estimates)?);
+            let sealed = sealed
+                .runs
+                .iter()
+                .find(|sealed| sealed.method == *method && sealed.seed == run.seed)?;
+            table.insert(rows(subject, column_names(subject), &sealed.estimates)?);
             if let Some(spread) = table.spread_mut() {
-                spread.insert(rows(subject, spread_names(subject), own.spread.as_ref()?)?);
+                spread.insert(rows(subject, spread_names(subject), sealed.spread.as_ref()?)?);
             }
         }
         Some(())
@@ -104,7 +106,9 @@ impl SealedObject {
                 method,
                 seed: run.seed,
                 estimates: columns(subject, column_names(subject), table),
-                spread: table.spread().map(|own| columns(subject, spread_names(subject), own)),
+                spread: table
+                    .spread()
+                    .map(|spread| columns(subject, spread_names(subject), spread)),
             });
         }
         runs.sort_by(|a, b| a.method.cmp(&b.method));
@@ -133,7 +137,9 @@ fn column_names(subject: &Subject) -> Vec<String> {
 fn spread_names(subject: &Subject) -> Vec<String> {
     let criteria = subject.object.native_criteria().into_iter();
     criteria
-        .flat_map(|own| ["lower", "upper"].map(|end| format!("{}, {end}", own.contract.claim)))
+        .flat_map(|criterion| {
+            ["lower", "upper"].map(|end| format!("{}, {end}", criterion.contract.claim))
+        })
         .collect()
 }
 
@@ -148,7 +154,8 @@ fn columns(subject: &Subject, names: Vec<String>, table: &MeasurementTable) -> C
 
 fn rows(subject: &Subject, names: Vec<String>, sealed: &Columns) -> Option<Rows> {
     let samples = subject.samples.positions(Role::Calibration);
-    let unpack = |name| sealed.get(&name)?.unpack().filter(|own| own.shape() == [samples.len()]);
+    let unpack =
+        |name| sealed.get(&name)?.unpack().filter(|column| column.shape() == [samples.len()]);
     let columns: Vec<_> = names.into_iter().map(unpack).collect::<Option<_>>()?;
     // A row ends with its accuracy, which calibration does without.
     let row = |at: usize| columns.iter().map(move |column| column[at]).chain([f64::NAN]);

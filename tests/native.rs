@@ -1,10 +1,17 @@
 //! The native track: a method's own ensemble or interval, calibrated and judged.
 
+use std::fs::File;
+use std::io::Write;
+use std::process::Command;
+
 use ndarray::{Array1, Array2};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use serde_json::Value;
 use statrs::distribution::{ContinuousCDF, Normal};
+use zip::CompressionMethod::{Deflated, Stored};
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
 
 use crate::support::{Lab, Row};
 
@@ -98,6 +105,36 @@ fn a_spread_that_is_too_wide_is_narrowed_but_never_past_its_midpoint() {
     let regions = cells(&native(&lab, "verdicts"), &["lower", "upper"]);
     assert_eq!(regions, ["3.0 3.0", "0.5 5.5", "-3.0 -3.0"]);
     assert_eq!(cells(&native(&lab, "audit"), &["covered"]), ["false", "true", "false"]);
+}
+
+#[test]
+fn a_fault_of_the_machine_in_reading_members_stops_the_run() {
+    let lab = study("50%", ENSEMBLE, &[10.0, 13.0, 4.0, 3.5, 1.0, -2.0], 3, 6);
+    lab.write("study.toml", lab.read("study.toml").replace("model.h5", "model.npz"));
+    // Only the members are compressed, so only they need the temporary folder.
+    let mut archive = ZipWriter::new(File::create(lab.path("model.npz")).unwrap());
+    for (name, shape, len, method) in [("y", "6,", 6, Stored), ("draws", "6, 5", 30, Deflated)] {
+        let header = format!("{{'descr': '<f8', 'fortran_order': False, 'shape': ({shape})}}");
+        let values = (0..len).flat_map(|at| f64::from(at).to_le_bytes());
+        let start = [b"\x93NUMPY\x01\x00\x76\x00", format!("{header:117}\n").as_bytes()].concat();
+        archive
+            .start_file(
+                format!("{name}.npy"),
+                SimpleFileOptions::default().compression_method(method),
+            )
+            .unwrap();
+        archive.write_all(&start.into_iter().chain(values).collect::<Vec<_>>()).unwrap();
+    }
+    archive.finish().unwrap();
+
+    let mut command = Command::new(env!("CARGO_BIN_EXE_claimc"));
+    command.args(["run", "study.toml", "--out", "out"]).current_dir(lab.path("."));
+    let output = command.env("TMPDIR", lab.path("absent")).output().unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success() && stderr.contains("set TMPDIR"), "{stderr}");
+    assert!(!lab.path("out/leaderboard.json").exists());
+    lab.run();
+    assert!(native(&lab, "verdicts").iter().all(|row| row["verdict"] != "invalid"));
 }
 
 #[test]

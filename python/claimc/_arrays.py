@@ -48,22 +48,22 @@ class Samples:
 
     def index(self) -> "pd.Index[Any] | None":
         """For a table of results, so that pandas lines it up with the arguments."""
-        known = (own for labels in self.labels for own in (labels.index, labels.ids))
-        return next((own for own in known if own is not None), None)
+        known = (index for labels in self.labels for index in (labels.index, labels.ids))
+        return next((index for index in known if index is not None), None)
 
     def _by_name(self, data: Any, what: str) -> Mapping[str, Any]:
         fields, predicted = self._schema.fields, self._schema.predicted
         if isinstance(data, pd.DataFrame) or _is(data, "xarray", "Dataset"):
             for name in predicted:
                 if name not in data and what != "inputs":
-                    help = f"it has: {', '.join(f'`{own}`' for own in data) or 'nothing'}"
+                    help = f"it has: {', '.join(f'`{key}`' for key in data) or 'nothing'}"
                     raise fault("arrays", f"`{what}` has no `{name}`", help)
             # These hold much else, where a stray key of a dict is a slip.
             wanted = predicted if what == "predictions" else fields
             return {name: data[name] for name in wanted if name in data}
         if isinstance(data, Mapping):
             return data
-        if isinstance(data, list | tuple) and any(isinstance(own, Mapping) for own in data):
+        if isinstance(data, list | tuple) and any(isinstance(item, Mapping) for item in data):
             help = "join each field's batches; `save_predictions` also takes `iter(batches)`"
             raise fault("arrays", f"`{what}` is a list of dicts", help)
         names = [name for name in fields if what == "inputs" and name not in predicted] or predicted
@@ -107,7 +107,7 @@ def texts(values: ArrayLike, what: str) -> list[str]:
     if array.ndim != 1:
         message = f"`{what}` has the shape {array.shape}"
         raise fault("arrays", message, "pass a list or an array, with one entry for each sample")
-    names = [own.decode() if isinstance(own, bytes) else str(own) for own in array]
+    names = [label.decode() if isinstance(label, bytes) else str(label) for label in array]
     for row, (name, is_missing) in enumerate(zip(names, pd.isna(array), strict=True)):
         if is_missing or not name.strip():
             raise fault("arrays", f"row {row} of `{what}` is empty", "give each sample one")

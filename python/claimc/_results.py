@@ -49,14 +49,14 @@ class Results:
         #: The lock's digest, or None if the study is exploratory.
         self.digest: str | None = manifest["registration"]["digest"]
         self._digests: dict[str, str] = {
-            name: own for stage in manifest["stages"] for name, own in stage["outputs"].items()
+            name: digest for stage in manifest["stages"] for name, digest in stage["outputs"].items()
         }
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
         """A row for each method of each leaderboard."""
         boards = json.loads(self._read("leaderboard.json"))["leaderboards"]
-        return pd.DataFrame([_row(board, own) for board in boards for own in board["methods"]])
+        return pd.DataFrame([_row(board, entry) for board in boards for entry in board["methods"]])
 
     @cached_property
     def calibration(self) -> pd.DataFrame:

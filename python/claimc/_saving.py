@@ -79,8 +79,8 @@ def _write(
         rows = slice(done, done + len(next(iter(fields.values()))))
         if rows.stop > len(ids):
             raise _miscounted(f"at least {rows.stop}", ids)
-        for own in samples.labels:
-            check_ids(labels.of_rows(rows), own)
+        for labelled in samples.labels:
+            check_ids(labels.of_rows(rows), labelled)
         for dataset, (block, along) in _blocks(destination, fields).items():
             if "{sample}" in dataset:
                 for name, values in zip(ids[rows], block, strict=True):
@@ -106,8 +106,8 @@ def _blocks(destination: _core.Destination, fields: Fields) -> dict[str, tuple[N
         # A dataset may hold several fields, as channels. One sample's group lacks the samples.
         channels = [
             (fields[name], [(True, 0), *slots] if "{sample}" in dataset else slots)
-            for name, own, slots in destination.layouts
-            if own == dataset
+            for name, path, slots in destination.layouts
+            if path == dataset
         ]
         shapes = [
             [array.shape[n] if is_dimension else n + 1 for is_dimension, n in slots]

@@ -32,7 +32,7 @@ pub(crate) struct Calibration {
     pub rank: usize,
     /// Absent if the rank is beyond the groups, or falls on an invalid one.
     pub radius: Option<f64>,
-    /// For selection: the doubt of each group that has a truth outside the focal set, ascending.
+    /// For selection: the nonconformity of each group that has a truth outside the focal set, ascending.
     outsiders: Vec<f64>,
 }
 
@@ -52,10 +52,11 @@ impl Calibration {
         let is_outside = |sample: &&Sample| !focal.contains(&truths.truth(sample.position));
         let outside: HashSet<_> =
             samples.iter().filter(is_outside).map(|sample| sample.group).collect();
-        let doubts = predictions.doubts(samples, focal);
-        let outsiders = doubts.iter().filter(|(group, _)| outside.contains(group));
-        let outsiders = outsiders.map(|&(_, doubt)| doubt).sorted_by(f64::total_cmp).collect();
-        Self { groups: doubts.len(), outsiders, ..Self::default() }
+        let nonconformities = predictions.nonconformities(samples, focal);
+        let outsiders = nonconformities.iter().filter(|(group, _)| outside.contains(group));
+        let outsiders =
+            outsiders.map(|&(_, nonconformity)| nonconformity).sorted_by(f64::total_cmp).collect();
+        Self { groups: nonconformities.len(), outsiders, ..Self::default() }
     }
 
     /// Where the groups are too few for the level, takes their largest score as the radius. That
@@ -72,8 +73,8 @@ impl Calibration {
         self.groups
     }
 
-    /// How many groups that have a truth outside the focal set look no more doubtful than this.
-    pub fn outsiders_within(&self, doubt: f64) -> usize {
-        self.outsiders.partition_point(|&outsider| outsider <= doubt)
+    /// How many groups that have a truth outside the focal set have no greater nonconformity than this.
+    pub fn outsiders_within(&self, nonconformity: f64) -> usize {
+        self.outsiders.partition_point(|&outsider| outsider <= nonconformity)
     }
 }

@@ -129,9 +129,14 @@ impl<'a> Predictions<'a> {
     }
 
     /// What selection orders groups by: the deeper all of a group's estimates lie in the focal set,
-    /// the less its doubt.
-    pub(super) fn doubts(&self, samples: &[Sample], focal: &Interval) -> Vec<(usize, f64)> {
-        let doubt = |sample: &Sample| (sample.group, -self.critical_radius(sample.position, focal));
-        worst_by_group(samples.iter().map(doubt))
+    /// the less its nonconformity.
+    pub(super) fn nonconformities(
+        &self,
+        samples: &[Sample],
+        focal: &Interval,
+    ) -> Vec<(usize, f64)> {
+        let nonconformity =
+            |sample: &Sample| (sample.group, -self.critical_radius(sample.position, focal));
+        worst_by_group(samples.iter().map(nonconformity))
     }
 }

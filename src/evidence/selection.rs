@@ -15,14 +15,14 @@ use super::sample::Sample;
 
 /// What selection found for one group.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Selected {
+pub(super) struct GroupSelection {
     p_value: f64,
     is_selected: bool,
     /// Why it could not have been selected.
     obstacle: Option<&'static str>,
 }
 
-impl Selected {
+impl GroupSelection {
     pub fn ruling<'a>(self, estimate: Result<f64, &'a str>) -> Ruling<'a> {
         let verdict = match estimate {
             Err(_) => Verdict::Invalid,
@@ -47,20 +47,24 @@ pub(super) fn select(
     predictions: Predictions,
     calibrations: &[Calibration],
     samples: &[Sample],
-) -> Vec<Selected> {
-    let mut by_group = vec![Selected::default(); rule.strata.of_group.len()];
+) -> Vec<GroupSelection> {
+    let mut by_group = vec![GroupSelection::default(); rule.strata.of_group.len()];
     for (batch, calibration) in rule.strata.divide(samples).iter().zip(calibrations) {
-        let doubts = predictions.doubts(batch, &rule.sets.focal);
-        let counts = doubts.iter().map(|&(_, doubt)| count(doubt, calibration)).collect_vec();
+        let nonconformities = predictions.nonconformities(batch, &rule.sets.focal);
+        let counts = nonconformities
+            .iter()
+            .map(|&(_, nonconformity)| count(nonconformity, calibration))
+            .collect_vec();
         let whole = calibration.groups() + 1;
         let cutoff = benjamini_hochberg(&counts, whole, fdr);
         let shortage = fdr.is_below(1, whole as u128).then_some("too few calibration groups");
-        for ((group, doubt), count) in doubts.into_iter().zip(counts) {
-            let spoilt = (doubt == f64::INFINITY).then_some("a sample of its group is invalid");
-            by_group[group] = Selected {
+        for ((group, nonconformity), count) in nonconformities.into_iter().zip(counts) {
+            let invalid =
+                (nonconformity == f64::INFINITY).then_some("a sample of its group is invalid");
+            by_group[group] = GroupSelection {
                 p_value: count as f64 / whole as f64,
                 is_selected: count <= cutoff,
-                obstacle: spoilt.or(shortage),
+                obstacle: invalid.or(shortage),
             };
         }
     }
@@ -68,11 +72,11 @@ pub(super) fn select(
 }
 
 /// The p-value times n + 1. A tie counts against the group, and an invalid group's p-value is 1.
-fn count(doubt: f64, calibration: &Calibration) -> usize {
-    if doubt == f64::INFINITY {
+fn count(nonconformity: f64, calibration: &Calibration) -> usize {
+    if nonconformity == f64::INFINITY {
         return calibration.groups() + 1;
     }
-    calibration.outsiders_within(doubt) + 1
+    calibration.outsiders_within(nonconformity) + 1
 }
 
 /// Of p-values `count / whole`, the largest count that is selected, or 0. That is the k-th least of

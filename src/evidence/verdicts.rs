@@ -7,7 +7,7 @@ use super::prediction::Predictions;
 use super::rule::Rule;
 use super::ruling::Ruling;
 use super::sample::Sample;
-use super::selection::{Selected, select};
+use super::selection::{GroupSelection, select};
 
 /// `calibrations` has one for each stratum. Under selection the samples' verdicts depend on each other.
 pub(crate) fn judge<'a>(
@@ -32,7 +32,7 @@ pub(crate) struct Verdicts<'a> {
     /// One for each stratum.
     pub calibrations: Vec<Calibration>,
     /// Under selection, what it found for each group.
-    selection: Option<Vec<Selected>>,
+    selection: Option<Vec<GroupSelection>>,
 }
 
 impl<'a> Verdicts<'a> {

@@ -45,6 +45,18 @@ fn new_predictions_get_the_radius_of_their_method_seed_and_stratum() {
 }
 
 #[test]
+fn the_manifest_keeps_their_warnings_and_the_page_of_the_study_does_not() {
+    let lab = calibrated();
+    let page = lab.read("out/report.html");
+    lab.ok(&format!("{NEW} --method near --stratum wet"));
+    let manifest = lab.json("out/manifest.json");
+    let mut stages = manifest["stages"].as_array().unwrap().iter();
+    let stage = stages.find(|stage| stage["outputs"].get("verdicts.new.csv").is_some()).unwrap();
+    assert_says(&stage["warnings"].to_string(), "`near` has 1 invalid sample");
+    assert_eq!(lab.read("out/report.html"), page);
+}
+
+#[test]
 fn their_ids_are_their_own_even_where_the_reference_has_them_too() {
     let lab = calibrated();
     lab.dataset("new.h5", "sample", &array![500, 4, 3, 12]);
