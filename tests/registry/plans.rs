@@ -26,7 +26,7 @@ fn a_file_of_claims_needs_only_the_built_in_schemas() {
 #[test]
 fn the_shipped_claims_are_formatted() {
     let [contracts, examples, templates] =
-        ["contracts", "examples/the_well", "src/cli/scaffold"].map(in_repository);
+        ["contracts", "examples/the_well", "src/commands/init"].map(in_repository);
     let output = Lab::new().claimc(&["fmt", "--check", &contracts, &examples, &templates]);
     assert_eq!(output.status, 0, "{}{}", output.stdout, output.stderr);
 }
