@@ -1,5 +1,7 @@
 //! Files whose points or samples lie in another order than they would be read in.
 
+use hdf5::types::VarLenUnicode;
+use itertools::Itertools;
 use ndarray::{Array1, Array3, array};
 
 use crate::support::Lab;
@@ -58,23 +60,89 @@ fn a_rollout_that_is_one_frame_early_is_refused() {
     assert!(output.stderr.contains("holds earlier frames"), "{}", output.stderr);
 }
 
+/// Names the dimensions of a file's field, which makes lists with those names its coordinates.
+fn name_dimensions<'a>(lab: &'a Lab, file: &str) -> &'a Lab {
+    let names = array!["sample", "t", "x"].map(|name| name.parse::<VarLenUnicode>().unwrap());
+    lab.with_hdf5(file, |file| {
+        let attribute = file.dataset("u").unwrap().new_attr_builder();
+        attribute.with_data(&names).create("DIMENSION_LABELS").unwrap();
+    })
+}
+
+fn set_unit(lab: &Lab, name: &str, unit: &str) {
+    lab.with_hdf5("model.h5", |file| {
+        let attribute = file.dataset(name).unwrap().new_attr::<VarLenUnicode>().create("units");
+        attribute.unwrap().write_scalar(&unit.parse::<VarLenUnicode>().unwrap()).unwrap();
+    });
+}
+
+/// A run either says `refusal`, or reads each sample's value from its place.
+fn assert_outcome(lab: &Lab, refusal: Option<&str>, case: &str) {
+    let output = lab.claimc(&["run", "study.toml", "--out", "out"]);
+    assert_eq!(output.status, i32::from(refusal.is_some()), "{case}: {}", output.stderr);
+    match refusal {
+        Some(words) => {
+            let said = output.stderr.split_whitespace().join(" ");
+            assert!(said.contains(words), "{case}: {said}");
+        }
+        None => {
+            let rows = lab.csv("out/verdicts.csv");
+            let estimates = rows.iter().map(|row| &row["estimate"]).collect_vec();
+            assert_eq!(estimates, ["4.0", "5.0", "6.0"], "{case}");
+        }
+    }
+}
+
 #[test]
-fn the_right_coordinates_plain_indices_and_other_data_pass() {
-    for (name, values) in [
-        ("x", array![1.0, 3.0, 5.0, 7.0]),
-        ("x", array![0.0, 2.0, 4.0, 6.0]),
-        ("x", array![0.0, 1.0, 2.0, 3.0]),
-        ("x", array![40.0, -3.0, 90.0, 2.0]),
-        ("t", array![0.5, 1.0]),
-        ("t", array![0.0, 1.0]),
+fn a_list_is_held_to_the_axis_only_if_it_labels_a_dimension() {
+    for (name, values, refusal) in [
+        ("x", array![1.0, 3.0, 5.0, 7.0], None),
+        ("x", array![0.0, 2.0, 4.0, 6.0], None),
+        ("x", array![2.0, 4.0, 6.0, 8.0], None),
+        ("x", array![0.0, 2.0, 4.0, 6.0, 8.0], None),
+        ("x", array![0.0, 1.0, 2.0, 3.0], None),
+        ("x", array![1.0, 2.0, 3.0, 4.0], None),
+        ("t", array![0.5, 1.0], None),
+        ("t", array![0.0, 1.0], None),
+        ("x", array![1.0, 3.0, 5.5, 7.0], Some("2 of the file's `x` is 5.5, but it would be")),
+        ("x", array![40.0, -3.0, 90.0, 2.0], Some("0 of the file's `x` is 40, but it would be")),
+        ("t", array![1.0, 1.5], Some("`t` is 1, but it would be taken for t = 0.5")),
     ] {
-        assert_eq!(fault_with(name, values), None);
+        let (lab, case) = (study(), format!("{name} = {values}"));
+        assert_outcome(lab.dataset("model.h5", name, &values), None, &case);
+        assert_outcome(name_dimensions(&lab, "model.h5"), refusal, &case);
+    }
+}
+
+#[test]
+fn a_references_labels_are_held_to_the_stored_grid() {
+    for (third, refusal) in [(5.0, None), (5.5, Some("restate the axis in the study"))] {
+        let lab = study();
+        lab.dataset("truth.h5", "x", &array![1.0, 3.0, third, 7.0]);
+        assert_outcome(name_dimensions(&lab, "truth.h5"), refusal, &third.to_string());
+    }
+}
+
+#[test]
+fn labels_are_read_in_their_unit() {
+    for (name, values, unit, refusal) in [
+        ("x", array![100.0, 300.0, 500.0, 700.0], "cm", None),
+        ("x", array![1.0, 3.0, 5.0, 7.0], "km", Some("`x` is 1000 m")),
+        ("x", array![1.0, 3.0, 5.0, 7.0], "kg", Some("has the units \"kg\"")),
+        ("t", array![240.0, 246.0], "hours since 2000-01-01", None),
+        ("t", array![246.0, 240.0], "hours since 2000-01-01", Some("`t` is out of order")),
+    ] {
+        let lab = study();
+        let in_metres = lab.read("ring.claim").replace("(0, 8,", "(0 m, 8 m,");
+        lab.write("ring.claim", in_metres.replace("x = 1]", "x = 1 m]"));
+        set_unit(lab.dataset("model.h5", name, &values), name, unit);
+        assert_outcome(name_dimensions(&lab, "model.h5"), refusal, &format!("{values} {unit}"));
     }
 }
 
 /// Raises: row-numbers.
 #[test]
-fn a_table_beside_a_reference_with_other_ids_is_doubted() {
+fn a_table_beside_a_reference_with_other_ids_gets_a_warning() {
     let said = study().dataset("truth.h5", "sample", &array![5, 4, 3, 2, 1, 0]).run().stderr;
     assert!(said.contains("the ids in roles.csv are taken as row numbers"), "{said}");
 }

@@ -6,4 +6,4 @@ pub mod random;
 mod read_error;
 pub mod text;
 
-pub use read_error::{Blame, ReadError, Remedy};
+pub use read_error::{Blame, Optional, ReadError, ReadResult, Remedy};

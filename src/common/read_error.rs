@@ -1,7 +1,10 @@
 //! Why data could not be read, and whose fault that is.
 
 use std::fmt::{self, Display};
+use std::io;
 use std::sync::Arc;
+
+pub type ReadResult<T> = Result<T, ReadError>;
 
 /// Its message is a phrase that can stand in `verdicts.csv`. Code never looks at the words.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -28,11 +31,15 @@ pub enum Remedy {
     Layout,
     /// The `stored` line, and the message already offers one that would fit.
     OfferedLayout,
+    /// The `stored` line, and the message already suggests a name for its dataset.
+    Spelling,
     /// The schema's mask, since some values are not finite.
     Mask,
 }
 
 impl ReadError {
+    pub const CUT_SHORT: &str = "the file is cut short; it may not have been copied whole";
+
     pub fn of_sample(message: impl Display) -> Self {
         Self::new(Blame::Sample, message)
     }
@@ -68,7 +75,7 @@ impl ReadError {
 
     /// Whether a file does not fit its `stored` line.
     pub fn is_misfit(&self) -> bool {
-        matches!(self.remedy, Some(Remedy::Layout | Remedy::OfferedLayout))
+        matches!(self.remedy, Some(Remedy::Layout | Remedy::OfferedLayout | Remedy::Spelling))
     }
 }
 
@@ -78,18 +85,74 @@ impl Display for ReadError {
     }
 }
 
-// TODO: the stores still give words. This goes once they give errors of their own.
-impl From<String> for ReadError {
-    fn from(words: String) -> Self {
-        let has = |some: &[&str]| some.iter().any(|part| words.contains(part));
-        if has(&["too many files are open", "set TMPDIR"]) {
-            Self::of_machine(&words)
-        } else if has(&["would fit"]) {
-            Self::of_file(&words).with(Remedy::OfferedLayout)
-        } else if has(&["no dataset", "has the shape", "no group"]) {
-            Self::of_file(&words).with(Remedy::Layout)
-        } else {
-            Self::of_file(&words)
+impl From<io::Error> for ReadError {
+    fn from(error: io::Error) -> Self {
+        use io::ErrorKind::*;
+        // These have no `ErrorKind`, and the same numbers on Linux and macOS.
+        const EIO: i32 = 5;
+        const ENFILE: i32 = 23;
+        const EMFILE: i32 = 24;
+        match (error.kind(), error.raw_os_error()) {
+            (NotFound, _) => Self::of_file("the file does not exist"),
+            (UnexpectedEof, _) => Self::of_file(Self::CUT_SHORT),
+            (_, Some(ENFILE | EMFILE)) if cfg!(unix) => {
+                Self::of_machine("too many files are open; raise the limit with `ulimit -n`")
+            }
+            (OutOfMemory | StorageFull | QuotaExceeded | PermissionDenied, _)
+            | (StaleNetworkFileHandle | TimedOut | ResourceBusy | NotConnected, _)
+            | (_, Some(EIO)) => Self::of_machine(error),
+            _ => Self::of_file(error),
         }
+    }
+}
+
+/// For data that is looked at only if it can be read.
+pub trait Optional<T> {
+    /// Passes over an error of the data, but never one of the machine.
+    fn optional(self) -> ReadResult<Option<T>>;
+}
+
+impl<T> Optional<T> for ReadResult<T> {
+    fn optional(self) -> ReadResult<Option<T>> {
+        match self {
+            Err(error) if error.is_of_machine() => Err(error),
+            result => Ok(result.ok()),
+        }
+    }
+}
+
+/// A [`ReadError`] that blames the file, with a message as for `format!`.
+#[macro_export]
+macro_rules! file_error {
+    ($($message:tt)+) => { $crate::ReadError::of_file(format_args!($($message)+)) };
+}
+
+/// Returns a [`file_error!`].
+#[macro_export]
+macro_rules! bail {
+    ($($message:tt)+) => { return Err($crate::file_error!($($message)+)) };
+}
+
+/// Returns a [`file_error!`] unless the condition holds.
+#[macro_export]
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            $crate::bail!($($message)+);
+        }
+    };
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_machine_is_blamed_for_its_handles_memory_and_disk() {
+        let blame = |errno| ReadError::from(io::Error::from_raw_os_error(errno)).blame;
+        // EIO, ENOMEM, EACCES, ENFILE, EMFILE and ENOSPC.
+        assert_eq!([5, 12, 13, 23, 24, 28].map(blame), [Blame::Machine; 6]);
+        // ENOENT, ENOTDIR and EINVAL.
+        assert_eq!([2, 20, 22].map(blame), [Blame::File; 3]);
     }
 }

@@ -1,118 +1,101 @@
-//! Finds the samples of one run: in one file, or in a folder with a file for each.
+//! Finds the samples of one run: in one store, or in a folder with a store for each.
 
 use std::path::Path;
 
+use common::{ReadResult, Remedy, bail, file_error};
 use itertools::Itertools;
 use lang::contract::{Field, Layout, Schema, Slot};
-use store::{Container, Fault, Format, format};
+use store::{Store, StoreFormat};
 
-use super::catalogue::Address;
-use super::grid::verify_artifact_grid;
-use super::locate::{Contents, IDS, length_as_list};
-use super::pairing::{Pairing, by_id, pair};
-use super::shape::{Fit, Kind};
-use super::{Catalogue, folder, misfit};
+use super::catalogue::{Catalogue, SampleList};
+use super::contents::{Address, Contents, length_as_list};
+use super::coordinates::StoredGrid;
+use super::fit::{FileKind, Fit, IDS};
+use super::pairing::{SamplePairing, by_id, pair};
+use super::{folder, misfit};
 
-pub(super) struct Artifact {
-    /// By field, as they apply to these files.
+pub(super) struct ArtifactContents {
+    /// Each field's layout, as it applies to these stores.
     pub layouts: Vec<Layout>,
-    pub files: Vec<Contents>,
-    /// The open file, unless the artifact is a folder.
-    pub only: Option<Box<dyn Container>>,
-    pub pairing: Pairing,
+    pub stores: Vec<Contents>,
+    /// The open store, unless each sample has one.
+    pub only: Option<Box<dyn Store>>,
+    pub pairing: SamplePairing,
 }
 
-impl Artifact {
+impl ArtifactContents {
     pub fn open(
         path: &Path,
         layouts: &[Layout],
         reference: &Catalogue,
         schema: &Schema,
-    ) -> Result<Self, Fault> {
-        if folder::is_one(path) {
-            return Self::of_folder(path, layouts, reference, schema);
+    ) -> ReadResult<Self> {
+        if folder::is_per_sample(path) {
+            let layouts =
+                still_distinct(layouts, layouts.iter().map(of_one_sample).collect(), schema)?;
+            let fits = Fit::of_artifact(schema, &layouts);
+            let (paths, ids): (Vec<_>, Vec<_>) =
+                folder::samples(path, &reference.ids)?.into_iter().unzip();
+            let pairing = by_id(&ids, reference, |store| Address { store, row: 0, frame: 0 })?;
+            let stores = paths.iter().map(|path| Contents::single(path, &fits)).zip(ids);
+            let stores =
+                stores.map(|(store, id)| Contents { id_by_name: Some(id), ..store }).collect();
+            return Ok(Self { layouts, stores, only: None, pairing });
         }
-        let (file, layouts) = open_file(path, layouts, schema)?;
-        let predicted = predicted(&layouts, schema);
+        let (store, layouts) = open_store(path, layouts, schema)?;
+        let fits = Fit::of_artifact(schema, &layouts);
         // A layout that is wrong may be wrong about the samples too, so they are counted apart.
-        let listed = file.shape(IDS).and_then(|shape| length_as_list(&shape));
+        let listed = store.shape(IDS)?.and_then(|shape| length_as_list(&shape));
         let likely = listed.or(Some(reference.ids.len()));
-        let whole = schema.answers().filter(|&(field, _)| !layouts[field].is_grouped());
-        let fit = |layout| Fit { schema, kind: Kind::Artifact, layout, is_predicted: true };
-        let whole = whole.map(|(id, field)| (fit(&layouts[id]), field)).collect_vec();
-        let datasets: Vec<_> = whole
-            .iter()
-            .map(|&(fit, field)| misfit::find(file.as_ref(), fit, field, likely))
-            .try_collect()?;
-        let contents = Contents::of(file.as_ref(), path, &predicted, schema, Kind::Artifact)?;
-        verify_artifact_grid(file.as_ref(), &contents, schema)?;
-        for ((fit, field), dataset) in whole.into_iter().zip(datasets) {
-            misfit::verify(fit, field, dataset, contents.rows, likely)?;
+        let stacked = fits.iter().filter(|fit| !fit.layout.is_grouped());
+        let datasets: Vec<_> =
+            stacked.clone().map(|&fit| misfit::find(&*store, fit, likely)).try_collect()?;
+        let contents = Contents::of(&*store, path, &fits)?;
+        let kind = FileKind::Artifact;
+        StoredGrid { store: &*store, contents: &contents, schema, kind }.verify(&fits)?;
+        for (&fit, dataset) in stacked.zip(datasets) {
+            misfit::verify(fit, dataset, contents.rows, likely)?;
         }
-        let pairing = pair(file.as_ref(), &contents, predicted[0], reference)?;
-        Ok(Self { layouts, files: vec![contents], only: Some(file), pairing })
+        let pairing = pair(&*store, &contents, fits[0], reference)?;
+        Ok(Self { layouts, stores: vec![contents], only: Some(store), pairing })
     }
+}
 
-    fn of_folder(
-        path: &Path,
-        layouts: &[Layout],
-        reference: &Catalogue,
-        schema: &Schema,
-    ) -> Result<Self, Fault> {
-        let layouts = still_distinct(layouts, layouts.iter().map(of_one_sample).collect(), schema)?;
-        let predicted = predicted(&layouts, schema);
-        let (paths, ids): (Vec<_>, Vec<_>) = folder::samples(path, reference)?.into_iter().unzip();
-        let pairing = by_id(&ids, reference, |file| Address { file, row: 0, frame: 0 })?;
-        let part = |(path, id): (&Path, String)| Contents {
-            named: Some(id),
-            ..Contents::single(path, &predicted)
+impl SampleList {
+    /// The samples of an artifact that has no reference: the ids that it lists, or its rows.
+    pub fn of_artifact(path: &Path, layouts: &[Layout], schema: &Schema) -> ReadResult<Self> {
+        let ids = if folder::is_per_sample(path) {
+            folder::samples(path, &[])?.into_iter().map(|(_, id)| id).collect()
+        } else {
+            let (store, layouts) = open_store(path, layouts, schema)?;
+            let contents = Contents::of(&*store, path, &Fit::of_artifact(schema, &layouts))?;
+            let rows = || (0..contents.rows).map(|row| contents.id(row)).collect();
+            contents.listed_ids(&*store)?.unwrap_or_else(rows)
         };
-        let files = paths.iter().map(|path| path.as_path()).zip(ids).map(part).collect();
-        Ok(Self { layouts, files, only: None, pairing })
+        Ok(Self::of_ids(ids.into_iter().unique().collect()))
     }
 }
 
-/// The ids of an artifact's samples, where there is no reference to pair them with.
-pub(super) fn own_ids(
+/// An artifact's one store, and the layouts as they apply to its format.
+fn open_store(
     path: &Path,
     layouts: &[Layout],
     schema: &Schema,
-) -> Result<Vec<String>, Fault> {
-    if folder::is_one(path) {
-        let files = folder::samples(path, &Catalogue::default())?;
-        return Ok(files.into_iter().map(|(_, id)| id).collect());
-    }
-    let (file, layouts) = open_file(path, layouts, schema)?;
-    let predicted = predicted(&layouts, schema);
-    let contents = Contents::of(file.as_ref(), path, &predicted, schema, Kind::Artifact)?;
-    let rows = || (0..contents.rows).map(|row| contents.id(row)).collect();
-    Ok(contents.listed_ids(file.as_ref())?.unwrap_or_else(rows))
-}
-
-/// An artifact's one file, and the layouts as they apply to its format.
-fn open_file(
-    path: &Path,
-    layouts: &[Layout],
-    schema: &Schema,
-) -> Result<(Box<dyn Container>, Vec<Layout>), Fault> {
+) -> ReadResult<(Box<dyn Store>, Vec<Layout>)> {
     let flat = layouts.iter().map(without_groups).collect_vec();
-    let file = format::open(path, &predicted(&flat, schema)[0].dataset)?;
-    let layouts = match file.format() {
-        Format::Hdf5 | Format::Npz => layouts.to_vec(),
-        Format::Npy => still_distinct(layouts, flat, schema)?,
-        Format::Csv => {
+    let store = Contents::single(path, &Fit::of_artifact(schema, &flat)).location.open()?;
+    let layouts = match store.format() {
+        StoreFormat::Npy => still_distinct(layouts, flat, schema)?,
+        StoreFormat::Csv => {
             let fields = schema.fields.iter().zip(layouts);
-            fields.map(|(field, layout)| column(file.as_ref(), field, layout)).try_collect()?
+            fields.map(|(field, layout)| column(&*store, field, layout)).try_collect()?
         }
+        _ => layouts.to_vec(),
     };
-    Ok((file, layouts))
+    Ok((store, layouts))
 }
 
-fn predicted<'a>(layouts: &'a [Layout], schema: &Schema) -> Vec<&'a Layout> {
-    schema.answers().map(|(field, _)| &layouts[field]).collect()
-}
-
-/// The same axes in a file that is one sample: `{sample}/u[x]` and `u[sample, x]` become `u[x]`.
+/// The layout of a store that is one sample: `{sample}/u[x]` and `u[sample, x]` become `u[x]`.
 fn of_one_sample(layout: &Layout) -> Layout {
     let path = layout.dataset.split('/').filter(|part| !part.contains(Layout::SAMPLE)).join("/");
     let slots = layout.slots.iter().copied().filter(|&slot| slot != Slot::Sample);
@@ -130,47 +113,29 @@ fn still_distinct(
     before: &[Layout],
     after: Vec<Layout>,
     schema: &Schema,
-) -> Result<Vec<Layout>, Fault> {
-    let datasets = |layouts: &[Layout]| {
-        predicted(layouts, schema).iter().map(|own| &own.dataset).unique().count()
-    };
+) -> ReadResult<Vec<Layout>> {
+    let datasets = |all: &[Layout]| schema.answers().unique_by(|&(id, _)| &all[id].dataset).count();
     if datasets(&after) < datasets(before) {
-        return Err("it has no groups, and only those tell the fields' layouts apart; \
-                    give each field a dataset of its own in `stored`"
-            .to_owned());
+        let error = file_error!(
+            "it has no groups, and only those tell the fields' layouts apart; \
+             give each field a dataset of its own in `stored`"
+        );
+        return Err(error.with(Remedy::Layout));
     }
     Ok(after)
 }
 
 /// In a table, a field's column has the field's name, unless the method says otherwise.
-fn column(file: &dyn Container, field: &Field, layout: &Layout) -> Result<Layout, Fault> {
+fn column(store: &dyn Store, field: &Field, layout: &Layout) -> ReadResult<Layout> {
     if !field.is_input && !field.axes.is_empty() {
-        return Err(format!(
+        bail!(
             "a CSV file holds one number per sample, and `{}` has axes; save it with `np.savez`",
             field.name
-        ));
+        );
     }
-    let is_a_column = layout.slots == [Slot::Sample] && file.has(&layout.dataset);
-    match *layout == field.layout.stacked() && (file.has(&field.name) || !is_a_column) {
+    let is_a_column = layout.slots == [Slot::Sample] && store.has(&layout.dataset)?;
+    match *layout == field.layout.stacked() && (store.has(&field.name)? || !is_a_column) {
         true => Ok(Layout { dataset: field.name.clone(), slots: vec![Slot::Sample] }),
         false => Ok(layout.clone()),
-    }
-}
-
-/// Holds a file against the grid and against the id that its name gives it, if it is one of a
-/// folder. Any other file was verified when its samples were listed.
-pub(super) fn verify_part(
-    file: &dyn Container,
-    contents: &Contents,
-    schema: &Schema,
-) -> Result<(), Fault> {
-    let Some(named) = &contents.named else { return Ok(()) };
-    verify_artifact_grid(file, contents, schema)?;
-    match contents.listed_ids(file) {
-        Ok(Some(listed)) if listed[0] != *named => {
-            Err(format!("its name makes it sample {named}, but its `{IDS}` says {}", listed[0]))
-        }
-        // A file that lists many samples has a wrong shape, and that says more.
-        _ => Ok(()),
     }
 }

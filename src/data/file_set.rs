@@ -1,15 +1,15 @@
 //! Finds the files that a study's pattern names.
 
-use std::error::Error;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use common::diagnostic::{Diagnostic, sentence};
+use common::diagnostic::Diagnostic;
+use common::{ReadError, ReadResult, bail, ensure};
 use glob::Pattern;
 use itertools::Itertools;
-use store::sample_id;
+use store::{is_folder_of_stores, sample_id};
 
-use super::folder;
+use super::folder::{self, NamedPaths};
 
 /// A file, the data files of a folder, or the files that a pattern matches.
 pub(crate) struct FileSet {
@@ -18,64 +18,50 @@ pub(crate) struct FileSet {
 }
 
 impl FileSet {
-    pub fn find(folder: &Path, pattern: &str, exclude: &[String]) -> Result<Self, Diagnostic> {
-        let whole = folder.join(pattern);
-        if whole.is_dir() {
-            return Self::named(&whole, in_folder(&whole, exclude));
-        }
-        let Some(wild) = pattern.find(['*', '?', '[']).filter(|_| !whole.exists()) else {
-            return Ok(Self { files: vec![(whole, None)] });
+    pub fn find(base: &Path, pattern: &str, exclude: &[String]) -> Result<Self, Diagnostic> {
+        let whole = base.join(pattern);
+        let (root, files) = match pattern.find(['*', '?', '[']) {
+            _ if is_folder_of_stores(&whole) => (whole.clone(), folder::files(&whole, 1)),
+            Some(wild) if !whole.exists() => {
+                let fixed = pattern[..wild].rfind('/').map_or(0, |slash| slash + 1);
+                let root = base.join(&pattern[..fixed]);
+                (root.clone(), matches(&root, &pattern[fixed..]))
+            }
+            _ => return Ok(Self { files: vec![(whole, None)] }),
         };
-        let (fixed, rest) =
-            pattern.split_at(pattern[..wild].rfind('/').map_or(0, |slash| slash + 1));
-        Self::named(&whole, matches(&folder.join(fixed), rest, exclude))
+        let set = files.and_then(|files| Self::of(&root, files, exclude));
+        set.map_err(|error| Diagnostic::cannot_read(&whole, error))
     }
 
-    fn named(whole: &Path, files: Result<Named, Box<dyn Error>>) -> Result<Self, Diagnostic> {
-        let files = files.and_then(in_order).map_err(|why| Diagnostic::cannot_read(whole, why))?;
+    /// The files that are not excluded, in the natural order of their names.
+    fn of(root: &Path, mut files: NamedPaths, exclude: &[String]) -> ReadResult<Self> {
+        for pattern in exclude {
+            let pattern = Pattern::new(pattern).map_err(ReadError::of_file)?;
+            files.retain(|(path, _)| !pattern.matches_path(&below(root, path)));
+        }
+        ensure!(!files.is_empty(), "No file matches this pattern.");
+        files.sort_by(|(_, a), (_, b)| natord::compare(a, b));
+        if let Some([(a, _), (b, _)]) = files.array_windows().find(|[(_, a), (_, b)]| a == b) {
+            bail!("{} and {} would give their samples the same ids.", a.display(), b.display());
+        }
         Ok(Self { files: files.into_iter().map(|(path, name)| (path, Some(name))).collect() })
     }
 }
 
-/// Files, each with its name.
-type Named = Vec<(PathBuf, String)>;
-
-fn in_folder(root: &Path, exclude: &[String]) -> Result<Named, Box<dyn Error>> {
-    let exclude: Vec<_> = exclude.iter().map(|name| Pattern::new(name)).try_collect()?;
-    let mut files = folder::files(root, 1).map_err(|fault| sentence(&fault))?;
-    files.retain(|(path, _)| {
-        !exclude.iter().any(|pattern| pattern.matches_path(&below(root, path)))
-    });
-    Ok(files)
-}
-
 /// The files under `root` that match.
-fn matches(root: &Path, pattern: &str, exclude: &[String]) -> Result<Named, Box<dyn Error>> {
+fn matches(root: &Path, pattern: &str) -> ReadResult<NamedPaths> {
     let escaped = Path::new(&Pattern::escape(&root.to_string_lossy())).join(pattern);
-    let exclude: Vec<_> = exclude.iter().map(|name| Pattern::new(name)).try_collect()?;
-    let mut files = vec![];
-    for path in glob::glob(&escaped.to_string_lossy())? {
-        let path = path?;
-        let relative = below(root, &path);
-        if !exclude.iter().any(|pattern| pattern.matches_path(&relative)) {
-            let name = relative.with_extension("").iter().map(OsStr::to_string_lossy).join("/");
-            files.push((path, sample_id(&name)));
-        }
-    }
-    Ok(files)
-}
-
-/// In the natural order of their names.
-fn in_order(mut files: Named) -> Result<Named, Box<dyn Error>> {
-    if files.is_empty() {
-        return Err("No file matches this pattern.".into());
-    }
-    files.sort_by(|(_, a), (_, b)| natord::compare(a, b));
-    if let Some([(a, _), (b, _)]) = files.array_windows().find(|[(_, a), (_, b)]| a == b) {
-        let (a, b) = (a.display(), b.display());
-        return Err(format!("{a} and {b} would give their samples the same ids.").into());
-    }
-    Ok(files)
+    let name = |path: &Path| {
+        sample_id(
+            &below(root, path).with_extension("").iter().map(OsStr::to_string_lossy).join("/"),
+        )
+    };
+    let paths = glob::glob(&escaped.to_string_lossy()).map_err(ReadError::of_file)?;
+    let named = paths.map_ok(|path| (path.clone(), name(&path))).try_collect();
+    named.map_err(|error| {
+        let words = error.to_string();
+        ReadError::from(std::io::Error::from(error)).reworded(|_| words)
+    })
 }
 
 /// The part of a match that follows `root`. A match has no leading `./`, though `root` may.

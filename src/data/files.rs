@@ -1,103 +1,92 @@
-//! Samples stored in files, as a [`Source`].
+//! Samples in stores, as a [`Source`].
 
 use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use common::ReadError;
+use common::{Optional, ReadError, ReadResult, ensure, file_error};
 use engine::{ChunkLayout, Element, Placement, Source, Values};
 use itertools::Itertools;
 use lang::contract::{FieldId, FileLabel, GridRegion, Layout, Schema, Slot};
-use store::{Container, Dataset, Fault};
+use sha2::{Digest, Sha256};
+use store::{Dataset, Precision, Store};
 
-use super::artifact::{self, Artifact};
-use super::catalogue::Address;
-use super::cut::Cut;
-use super::locate::{Contents, label};
-use super::rows::read_rows;
-use super::shape::{Fit, Kind};
-use super::{Catalogue, identity, misfit};
+use super::artifact::ArtifactContents;
+use super::catalogue::Catalogue;
+use super::contents::{Address, Contents, label};
+use super::coordinates::StoredGrid;
+use super::fit::{FileKind, Fit, IDS};
+use super::misfit;
+use super::read_plan::{ReadPlan, read_rows};
 
 /// Raised when the same files come to be read as other values, so that the old are not reused.
-const EDITION: u32 = 2;
+const EDITION: u32 = 3;
 
 /// Enough for every thread's current sample, and far below a process's limit on open files.
 const MOST_OPEN: usize = 32;
 
 pub(crate) struct Files<'a> {
     schema: &'a Schema,
-    kind: Kind,
+    kind: FileKind,
     layouts: Vec<Layout>,
-    files: Vec<Contents>,
+    stores: Vec<Contents>,
     /// For each sample of the reference, where these files have it.
-    addresses: Vec<Result<Address, &'static str>>,
+    addresses: Vec<ReadResult<Address>>,
     /// Ids that the reference does not have.
     pub unknown_ids: Vec<String>,
     chunk_layout: ChunkLayout,
-    open: Mutex<Open>,
+    open: Mutex<OpenStores>,
     reads_other_files: AtomicBool,
 }
 
 #[derive(Default)]
-struct Open {
-    files: HashMap<usize, Arc<dyn Container>>,
-    /// By file, field, and row where each sample has its own dataset.
+struct OpenStores {
+    stores: HashMap<usize, Arc<dyn Store>>,
+    /// By store, by field, and by row where each sample has a dataset.
     datasets: HashMap<(usize, FieldId, usize), Arc<Dataset>>,
 }
 
 impl<'a> Files<'a> {
     pub fn reference(catalogue: &Catalogue, schema: &'a Schema) -> Self {
         let addresses = catalogue.addresses.iter().copied().map(Ok).collect();
-        Self::new(schema, Kind::Reference, None, catalogue.files.clone(), addresses)
+        Self::new(schema, FileKind::Reference, catalogue.stores.clone(), addresses)
             .with_chunk_layout()
     }
 
-    /// The inputs of the reference's samples. `own` lists them, and may be the reference itself.
-    pub fn inputs(own: &Catalogue, reference: &Catalogue, schema: &'a Schema) -> Self {
-        let address = |sample| {
-            let place = own.position_of(reference, sample);
-            place.map(|at| own.addresses[at]).ok_or("the sample is not among the inputs")
-        };
-        Self::new(
-            schema,
-            Kind::Inputs,
-            None,
-            own.files.clone(),
-            (0..reference.ids.len()).map(address).collect(),
-        )
+    /// The inputs of the reference's samples. `inputs` may be the reference itself.
+    pub fn inputs(inputs: &Catalogue, reference: &Catalogue, schema: &'a Schema) -> Self {
+        let absent = ReadError::of_sample("the sample is not among the inputs");
+        let positions = (0..reference.ids.len()).map(|at| inputs.position_of(reference, at));
+        let addresses = positions.map(|at| Ok(inputs.addresses[at.ok_or_else(|| absent.clone())?]));
+        Self::new(schema, FileKind::Inputs, inputs.stores.clone(), addresses.collect())
     }
 
-    /// One run's predictions. A fault here spoils all of its samples.
+    /// One run's predictions. An error here spoils all of its samples.
     pub fn artifact(
         path: &Path,
         layouts: &[Layout],
         reference: &Catalogue,
         schema: &'a Schema,
-    ) -> Result<Self, ReadError> {
-        let Artifact { layouts, files, only, pairing } =
-            Artifact::open(path, layouts, reference, schema)?;
-        let mut files = Self::new(schema, Kind::Artifact, Some(layouts), files, pairing.addresses);
-        files.unknown_ids = pairing.unknown_ids;
-        let only = only.map(|file| (0, file.into()));
-        files.open = Mutex::new(Open { files: only.into_iter().collect(), ..Open::default() });
-        Ok(files.with_chunk_layout())
+    ) -> ReadResult<Self> {
+        let ArtifactContents { layouts, stores, only, pairing } =
+            ArtifactContents::open(path, layouts, reference, schema)?;
+        let files = Self::new(schema, FileKind::Artifact, stores, pairing.addresses);
+        files.open().stores.extend(only.map(|store| (0, store.into())));
+        Ok(Self { layouts, unknown_ids: pairing.unknown_ids, ..files }.with_chunk_layout())
     }
 
     fn new(
         schema: &'a Schema,
-        kind: Kind,
-        layouts: Option<Vec<Layout>>,
-        files: Vec<Contents>,
-        addresses: Vec<Result<Address, &'static str>>,
+        kind: FileKind,
+        stores: Vec<Contents>,
+        addresses: Vec<ReadResult<Address>>,
     ) -> Self {
-        let own = || schema.fields.iter().map(|field| field.layout.clone()).collect();
         Self {
             schema,
             kind,
-            layouts: layouts.unwrap_or_else(own),
-            files,
+            layouts: schema.fields.iter().map(|field| field.layout.clone()).collect(),
+            stores,
             addresses,
             unknown_ids: vec![],
             chunk_layout: ChunkLayout::ordered(&[]),
@@ -106,215 +95,166 @@ impl<'a> Files<'a> {
         }
     }
 
-    /// Takes the chunk_layout from the largest field of the first sample.
-    fn with_chunk_layout(mut self) -> Self {
-        let Some((field, _)) = self.schema.answers().max_by_key(|(_, field)| field.axes.len())
-        else {
-            return self;
-        };
-        let axes =
-            self.layouts[field].slots.iter().enumerate().filter_map(
-                |(dimension, slot)| match *slot {
-                    Slot::Axis(axis) => Some((dimension, axis)),
-                    _ => None,
-                },
-            );
-        let axes = axes.collect_vec();
-        self.chunk_layout = ChunkLayout::ordered(&axes.iter().map(|&(_, axis)| axis).collect_vec());
-        let first =
-            self.addresses.iter().flatten().next().filter(|_| {
-                self.schema.fields[field].label.is_none() || self.kind == Kind::Artifact
-            });
-        if let Some(chunk) =
-            first.and_then(|&address| self.dataset(field, address).ok()?.chunk.clone())
-        {
-            let slots = &self.layouts[field].slots;
-            self.chunk_layout.samples = slots
-                .iter()
-                .position(|&slot| slot == Slot::Sample)
-                .map_or(1, |dimension| chunk[dimension]);
-            for (dimension, axis) in axes {
-                let stride =
-                    if self.kind == Kind::Artifact { 1 } else { self.schema.axes[axis].stride };
-                self.chunk_layout.chunk[axis] = chunk[dimension].div_ceil(stride);
+    /// Takes the chunk layout from the largest field of the first sample.
+    fn with_chunk_layout(self) -> Self {
+        let largest = self.schema.answers().max_by_key(|(_, field)| field.axes.len());
+        let Some((field, _)) = largest else { return self };
+        let slots = &self.layouts[field].slots;
+        let axes = slots.iter().filter_map(|slot| match *slot {
+            Slot::Axis(axis) => Some(axis),
+            _ => None,
+        });
+        let mut chunk_layout = ChunkLayout::ordered(&axes.collect_vec());
+        let first = self.addresses.iter().flatten().next().filter(|_| self.label(field).is_none());
+        let chunk = first.and_then(|&address| self.dataset(field, address).ok()?.chunk.clone());
+        for (slot, len) in slots.iter().zip(chunk.unwrap_or_default()) {
+            match *slot {
+                Slot::Sample => chunk_layout.samples = len,
+                Slot::Axis(axis) => {
+                    chunk_layout.chunk[axis] = len.div_ceil(self.fit(field).stride(axis))
+                }
+                Slot::Index(_) => {}
             }
         }
-        self
+        Self { chunk_layout, ..self }
     }
 
-    /// Why these files do not have a sample.
+    /// Why these files do not have a sample, if they do not.
     pub fn lacks(&self, sample: usize) -> Option<ReadError> {
-        self.addresses[sample].err().map(ReadError::of_sample)
+        self.addresses[sample].clone().err()
     }
 
     /// Whether a sample's datasets are there with the right shapes. No values are read.
-    pub fn check_headers(&self, sample: usize) -> Result<(), ReadError> {
-        let address = self.addresses[sample].map_err(ReadError::of_sample)?;
-        Ok(self
-            .schema
-            .answers()
-            .try_for_each(|(field, _)| self.dataset(field, address).map(drop))?)
+    pub fn check_headers(&self, sample: usize) -> ReadResult<()> {
+        let address = self.addresses[sample].clone()?;
+        self.schema.answers().try_for_each(|(field, _)| self.dataset(field, address).map(drop))
     }
 
-    /// Whether anything read so far came from other files, which the identity does not cover.
+    /// Whether anything read so far came from other files, which the fingerprint does not cover.
     pub fn reads_other_files(&self) -> bool {
         self.reads_other_files.load(Ordering::SeqCst)
     }
 
-    /// Text that changes whenever what these files give for a sample might.
+    /// A digest that changes whenever what these files give for a sample might.
     pub fn fingerprint(&self) -> String {
-        let schema = self.schema;
-        let axes = schema
-            .axes
-            .iter()
-            .map(|axis| (axis.len(), axis.given, axis.stride, axis.stored_len))
-            .collect_vec();
-        let labels = schema.fields.iter().map(|field| &field.label).collect_vec();
-        let files = self.files.iter().map(|contents| identity::of(&contents.path)).collect_vec();
+        let Schema { axes, fields, .. } = self.schema;
+        let axes = axes.iter().map(|a| (a.len(), a.given, a.stride, a.stored_len)).collect_vec();
+        let labels = fields.iter().map(|field| &field.label).collect_vec();
+        let reading = serde_json::json!([EDITION, self.layouts, labels, axes, self.stores.len()]);
+        let (mut hash, open) = (Sha256::new_with_prefix(reading.to_string()), self.open());
+        for (index, contents) in self.stores.iter().enumerate() {
+            let unopened = || contents.location.fingerprint();
+            hash.update(open.stores.get(&index).map_or_else(unopened, |store| store.fingerprint()));
+        }
         // Rows are kept by position, and a renamed folder or a new list of ids moves them.
-        let pairing = BuildHasherDefault::<DefaultHasher>::default().hash_one(&self.addresses);
-        serde_json::json!([EDITION, self.layouts, labels, axes, files, pairing]).to_string()
+        for address in &self.addresses {
+            let place = address.as_ref().map_or([usize::MAX; 3], |at| [at.store, at.row, at.frame]);
+            hash.update(place.map(usize::to_le_bytes).as_flattened());
+        }
+        hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }
 
-    fn file(&self, index: usize, open: &mut Open) -> Result<Arc<dyn Container>, Fault> {
+    fn open(&self) -> MutexGuard<'_, OpenStores> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn store(&self, index: usize, open: &mut OpenStores) -> ReadResult<Arc<dyn Store>> {
         if open.datasets.len() >= 4 * MOST_OPEN {
             open.datasets.clear();
         }
-        if open.files.len() >= MOST_OPEN {
-            *open = Open::default();
+        if open.stores.len() >= MOST_OPEN {
+            *open = OpenStores::default();
         }
-        if let Some(file) = open.files.get(&index) {
-            return Ok(file.clone());
+        if let Some(store) = open.stores.get(&index) {
+            return Ok(store.clone());
         }
-        let file: Arc<dyn Container> = self.files[index].open()?.into();
-        artifact::verify_part(file.as_ref(), &self.files[index], self.schema)?;
-        open.files.insert(index, file.clone());
-        Ok(file)
+        let contents = &self.stores[index];
+        let store = contents.location.open()?;
+        // A store of one sample is verified now. Any other was when its samples were listed.
+        if let Some(id) = &contents.id_by_name {
+            let grid =
+                StoredGrid { store: &*store, contents, schema: self.schema, kind: self.kind };
+            grid.verify(&Fit::of_artifact(self.schema, &self.layouts))?;
+            // A store that lists many samples has a wrong shape, and the error for that says more.
+            if let Some([listed]) = contents.listed_ids(&*store).optional()?.flatten().as_deref() {
+                ensure!(
+                    listed == id,
+                    "its name makes it sample {id}, but its `{IDS}` says {listed}"
+                );
+            }
+        }
+        Ok(open.stores.entry(index).or_insert(store.into()).clone())
     }
 
     /// A sample's dataset, with its shape checked.
-    fn dataset(&self, field: FieldId, address: Address) -> Result<Arc<Dataset>, Fault> {
-        let (layout, contents) = (&self.layouts[field], &self.files[address.file]);
-        let key = (address.file, field, if layout.is_grouped() { address.row } else { 0 });
-        let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+    fn dataset(&self, field: FieldId, address: Address) -> ReadResult<Arc<Dataset>> {
+        let (layout, contents) = (&self.layouts[field], &self.stores[address.store]);
+        let key = (address.store, field, if layout.is_grouped() { address.row } else { 0 });
+        let mut open = self.open();
         if let Some(dataset) = open.datasets.get(&key) {
             return Ok(dataset.clone());
         }
         let path = contents.dataset_path(&layout.dataset, address.row);
-        let dataset = self.file(address.file, &mut open)?.dataset(&path)?;
-        let (fit, rows) = (self.fit(field), contents.rows);
-        let dataset = misfit::verify(fit, &self.schema.fields[field], dataset, rows, None)?;
-        self.reads_other_files.fetch_or(dataset.lies_elsewhere, Ordering::SeqCst);
+        let dataset = self.store(address.store, &mut open)?.dataset(&path)?;
+        let dataset = misfit::verify(self.fit(field), dataset, contents.rows, None)?;
+        self.reads_other_files.fetch_or(dataset.is_in_other_files, Ordering::SeqCst);
         Ok(open.datasets.entry(key).or_insert(Arc::new(dataset)).clone())
     }
 
     fn fit(&self, field: FieldId) -> Fit<'_> {
-        let is_predicted = !self.schema.fields[field].is_input;
-        Fit { schema: self.schema, kind: self.kind, layout: &self.layouts[field], is_predicted }
+        let (schema, layout) = (self.schema, &self.layouts[field]);
+        Fit { schema, kind: self.kind, field: &schema.fields[field], layout }
     }
 
-    fn read_labels(
-        &self,
-        source: &FileLabel,
-        addresses: &[Address],
-        into: &mut Values,
-    ) -> Result<(), Fault> {
-        let mut out = into.room::<f64>(addresses.len());
-        for same in addresses.chunk_by(|a, b| a.file == b.file) {
-            let file = self.file(
-                same[0].file,
-                &mut self.open.lock().unwrap_or_else(PoisonError::into_inner),
-            )?;
-            let text = label(file.as_ref(), &self.files[same[0].file].path, source)?;
-            let value = text
-                .trim()
-                .parse()
-                .map_err(|_| format!("{source} gives `{text}`, which is not a number"))?;
-            out.split_off_mut(..same.len()).unwrap_or_default().fill(value);
-        }
-        Ok(())
+    /// The label that gives a field's value, if no dataset does. An artifact always has a dataset.
+    fn label(&self, field: FieldId) -> Option<&FileLabel> {
+        self.schema.fields[field].label.as_ref().filter(|_| self.kind != FileKind::Artifact)
     }
 
-    /// Reads the samples one dataset at a time. `first` is the first sample's box.
-    fn read_all<T: Element + store::Element>(
+    fn read_label(&self, source: &FileLabel, store: usize) -> ReadResult<f64> {
+        let opened = self.store(store, &mut self.open())?;
+        let text = label(&*opened, &self.stores[store].location.path, source)?;
+        let number = text.trim().parse();
+        number.map_err(|_| file_error!("{source} gives `{text}`, which is not a number"))
+    }
+
+    /// Reads the samples one dataset at a time. `first` is the plan for the first sample.
+    fn read_all<T: Element + Precision>(
         &self,
         field: FieldId,
         addresses: &[Address],
         region: &GridRegion,
-        first: &Cut,
+        first: &ReadPlan,
         into: &mut Values,
-    ) -> Result<(), Fault> {
+    ) -> ReadResult<()> {
         let fit = self.fit(field);
         let stacked = fit.layout.slots.first() == Some(&Slot::Sample);
         let mut out = into.room::<T>(addresses.len() * first.size);
-        for together in addresses.chunk_by(|a, b| stacked && (a.file, a.frame) == (b.file, b.frame))
-        {
+        let share_a_read = |a: &Address, b: &Address| (a.store, a.frame) == (b.store, b.frame);
+        for together in addresses.chunk_by(|a, b| stacked && share_a_read(a, b)) {
             let dataset = self.dataset(field, together[0])?;
             fit.check_window(&dataset, together[0].frame)?;
-            let cut = fit.cut(&dataset.shape, region, together[0]);
-            if (cut.offset, cut.strides) != (first.offset, first.strides)
+            let plan = fit.read_plan(&dataset.shape, region, together[0]);
+            if (plan.offset, plan.strides) != (first.offset, first.strides)
                 || size_of::<T>() == 4 && !dataset.is_single
             {
-                return Err(
-                    "these samples are stored differently, and must be read one by one".to_owned()
-                );
+                let why = "these samples are stored differently, and must be read one by one";
+                return Err(ReadError::of_sample(why));
             }
-            let out = out.split_off_mut(..together.len() * cut.size).unwrap_or_default();
+            let out = out.split_off_mut(..together.len() * plan.size).unwrap_or_default();
+            let rows = || together.iter().map(|address| address.row).collect_vec();
             match stacked {
-                true => read_rows(
-                    &dataset,
-                    cut,
-                    &together.iter().map(|address| address.row).collect_vec(),
-                    out,
-                )?,
-                false => dataset.read(&cut.runs, out)?,
+                true => read_rows(&dataset, plan, &rows(), out)?,
+                false => dataset.read(&plan.region, out)?,
             }
             // Masked cells need no values, so with a mask a hole is left to count as NaN.
             if self.schema.mask.is_none() {
                 for &address in together {
-                    dataset.check_written(|| fit.runs(&dataset.shape, region, address))?;
+                    dataset.check_written(|| fit.wanted(&dataset.shape, region, address))?;
                 }
             }
         }
         Ok(())
-    }
-
-    fn read_samples(
-        &self,
-        field: FieldId,
-        samples: &[usize],
-        region: &GridRegion,
-        into: &mut Values,
-    ) -> Result<Vec<Placement>, Fault> {
-        let addresses: Vec<_> =
-            samples.iter().map(|&sample| self.addresses[sample]).try_collect()?;
-        if let (Some(label), false) =
-            (&self.schema.fields[field].label, self.kind == Kind::Artifact)
-        {
-            self.read_labels(label, &addresses, into)?;
-            return Ok(vec![Placement {
-                field,
-                offset: 0,
-                strides: std::array::from_fn(|slot| usize::from(slot == 0)),
-            }]);
-        }
-        let dataset = self.dataset(field, addresses[0])?;
-        let cut = self.fit(field).cut(&dataset.shape, region, addresses[0]);
-        match dataset.is_single {
-            true => self.read_all::<f32>(field, &addresses, region, &cut, into)?,
-            false => self.read_all::<f64>(field, &addresses, region, &cut, into)?,
-        }
-        let placement = |(other, layout): (FieldId, &Layout)| {
-            let alike = other == field
-                || self.schema.fields[other].label.is_none()
-                    && self.schema.fields[other].is_input == self.schema.fields[field].is_input;
-            Some(Placement {
-                field: other,
-                offset: cut.offset_of(&self.layouts[field], layout).filter(|_| alike)?,
-                strides: cut.strides,
-            })
-        };
-        Ok(self.layouts.iter().enumerate().filter_map(placement).collect())
     }
 }
 
@@ -329,8 +269,32 @@ impl Source for Files<'_> {
         samples: &[usize],
         region: &GridRegion,
         into: &mut Values,
-    ) -> Result<Vec<Placement>, ReadError> {
+    ) -> ReadResult<Vec<Placement>> {
         common::interrupt::checkpoint();
-        Ok(self.read_samples(field, samples, region, into)?)
+        let addresses: Vec<_> =
+            samples.iter().map(|&at| self.addresses[at].clone()).try_collect()?;
+        if let Some(label) = self.label(field) {
+            let mut out = into.room::<f64>(addresses.len());
+            for same in addresses.chunk_by(|a, b| a.store == b.store) {
+                let value = self.read_label(label, same[0].store)?;
+                out.split_off_mut(..same.len()).unwrap_or_default().fill(value);
+            }
+            let strides = std::array::from_fn(|slot| usize::from(slot == 0));
+            return Ok(vec![Placement { field, offset: 0, strides }]);
+        }
+        let dataset = self.dataset(field, addresses[0])?;
+        let plan = self.fit(field).read_plan(&dataset.shape, region, addresses[0]);
+        match dataset.is_single {
+            true => self.read_all::<f32>(field, &addresses, region, &plan, into)?,
+            false => self.read_all::<f64>(field, &addresses, region, &plan, into)?,
+        }
+        let (fields, strides) = (&self.schema.fields, plan.strides);
+        let placement = |(other, layout): (FieldId, &Layout)| {
+            let is_alike =
+                fields[other].label.is_none() && fields[other].is_input == fields[field].is_input;
+            let offset = plan.offset_of(&self.layouts[field], layout)?;
+            (other == field || is_alike).then_some(Placement { field: other, offset, strides })
+        };
+        Ok(self.layouts.iter().enumerate().filter_map(placement).collect())
     }
 }

@@ -1,63 +1,48 @@
 //! A folder with one file for each sample, whose name gives the sample's id.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use common::{ReadError, ReadResult, bail, ensure};
 use itertools::Itertools;
 use lang::contract::Layout;
 use regex_lite::Regex;
-use store::format::{self, ZARR, io_fault, is_zarr};
-use store::{Fault, sample_id};
+use store::{Location, is_folder_of_stores, sample_id};
 use walkdir::WalkDir;
 
-use super::Catalogue;
+/// Paths, each with the id or the part of an id that it gives its samples.
+pub(super) type NamedPaths = Vec<(PathBuf, String)>;
 
 /// These tell a folder's data from its logs and plots. How a file is read goes by its content.
 const EXTENSIONS: [&str; 9] = ["npy", "npz", "h5", "hdf5", "hdf", "he5", "nc", "nc4", "mat"];
 
-/// A number after one of these counts something other than samples.
-const OTHER_COUNTS: [&str; 15] = [
-    "batch",
-    "chunk",
-    "ckpt",
-    "checkpoint",
-    "epoch",
-    "fold",
-    "frame",
-    "iter",
-    "member",
-    "part",
-    "rank",
-    "seed",
-    "shard",
-    "step",
-    "time",
-];
+/// A number after one of these words counts something other than samples.
+const OTHER_COUNTS: &str =
+    "batch chunk ckpt checkpoint epoch fold frame iter member part rank seed shard step time";
 
 /// Whether an artifact's path is a folder's, or has `{sample}` in it.
-pub(super) fn is_one(path: &Path) -> bool {
-    path.is_dir() || path.to_string_lossy().contains(Layout::SAMPLE)
+pub(super) fn is_per_sample(path: &Path) -> bool {
+    is_folder_of_stores(path) || path.to_string_lossy().contains(Layout::SAMPLE)
 }
 
 /// An artifact's files, each with its sample's id.
-pub(super) fn samples(path: &Path, reference: &Catalogue) -> Result<Vec<(PathBuf, String)>, Fault> {
+pub(super) fn samples(path: &Path, known_ids: &[String]) -> ReadResult<NamedPaths> {
     // An id such as `shard_2/7` lies in a folder of its own.
-    let depth = reference.ids.iter().map(|id| id.split('/').count()).max().unwrap_or(1);
+    let depth = known_ids.iter().map(|id| id.split('/').count()).max().unwrap_or(1);
     if !path.is_dir() {
         return matching(path, depth);
     }
     let mut files = files(path, depth)?;
-    if files.iter().all(|(_, name)| reference.position(name).is_none()) {
+    let names: HashSet<_> = files.iter().map(|(_, name)| name).collect();
+    if !known_ids.iter().any(|id| names.contains(id)) {
         strip_prefix(&mut files)?;
     }
     Ok(files)
 }
 
 /// The data files down to some depth, each with its path below the folder, less the extension.
-pub(super) fn files(root: &Path, depth: usize) -> Result<Vec<(PathBuf, String)>, Fault> {
-    if is_zarr(root) {
-        return Err(ZARR.to_owned());
-    }
+pub(super) fn files(root: &Path, depth: usize) -> ReadResult<NamedPaths> {
     let is_data = |path: &PathBuf| {
         let extension = path.extension().unwrap_or_default();
         EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
@@ -65,26 +50,26 @@ pub(super) fn files(root: &Path, depth: usize) -> Result<Vec<(PathBuf, String)>,
     let (data, others): (Vec<_>, Vec<_>) = walk(root, depth)?.into_iter().partition(is_data);
     if data.is_empty() {
         let none = "the folder has no .npy, .npz, .h5 or .nc file";
-        let name = |path: &Path| below(root, path);
-        let example =
-            others.first().and_then(|path| Some((name(path), format::open(path, "").err()?)));
-        return Err(match example {
-            Some((name, fault)) => format!("{none}; as for {name}, {fault}"),
-            None => none.to_owned(),
-        });
+        if let Some(path) = others.first()
+            && let Err(error) = Location::new(path, "").open()
+        {
+            let name = below(root, path);
+            return Err(error.reworded(|why| format!("{none}; as for {name}, {why}")));
+        }
+        bail!("{none}");
     }
     let name = |path: &Path| sample_id(&below(root, &path.with_extension("")));
     Ok(data.into_iter().map(|path| (path.clone(), name(&path))).collect())
 }
 
 /// The files that a path with `{sample}` stands for. An id has at most `depth` parts.
-fn matching(template: &Path, depth: usize) -> Result<Vec<(PathBuf, String)>, Fault> {
+fn matching(template: &Path, depth: usize) -> ReadResult<NamedPaths> {
     let is_fixed = |part: &&OsStr| !part.to_string_lossy().contains(Layout::SAMPLE);
     let root: PathBuf = template.iter().take_while(is_fixed).collect();
     let rest = below(&root, template);
     let root = if root.as_os_str().is_empty() { PathBuf::from(".") } else { root };
     let pattern = rest.split(Layout::SAMPLE).map(regex_lite::escape).join("(.+)");
-    let pattern = Regex::new(&format!("^{pattern}$")).map_err(|error| error.to_string())?;
+    let pattern = Regex::new(&format!("^{pattern}$")).map_err(ReadError::of_file)?;
     let mut files = vec![];
     for path in walk(&root, rest.matches('/').count() + depth)? {
         let name = below(&root, &path);
@@ -92,12 +77,13 @@ fn matching(template: &Path, depth: usize) -> Result<Vec<(PathBuf, String)>, Fau
         let ids = found.iter().skip(1).flatten().map(|id| sample_id(id.as_str()));
         files.extend(ids.dedup().exactly_one().ok().map(|id| (path, id)));
     }
-    if files.is_empty() { Err("no file matches this path".to_owned()) } else { Ok(files) }
+    ensure!(!files.is_empty(), "no file matches this path");
+    Ok(files)
 }
 
 /// Takes `pred_7` for the sample 7, if every numbered file starts alike, and if that start
-/// has no number of its own that the last one could belong to.
-fn strip_prefix(files: &mut [(PathBuf, String)]) -> Result<(), Fault> {
+/// has no number that the last one could belong to.
+fn strip_prefix(files: &mut [(PathBuf, String)]) -> ReadResult<()> {
     fn start(name: &str) -> Option<&str> {
         let start = name.trim_end_matches(|c: char| c.is_ascii_digit());
         (start.len() < name.len()).then_some(start)
@@ -106,7 +92,7 @@ fn strip_prefix(files: &mut [(PathBuf, String)]) -> Result<(), Fault> {
     let is_safe = |start: &str| {
         let word = start.trim_end_matches(['_', '-', ' ']).to_lowercase();
         !start.contains(|c: char| c.is_ascii_digit() || c == '=')
-            && !OTHER_COUNTS.iter().any(|other| word.ends_with(other))
+            && !OTHER_COUNTS.split(' ').any(|other| word.ends_with(other))
     };
     let prefix = match starts[..] {
         // The names are no ids, or are numbers that the reference lacks; pairing says which.
@@ -116,12 +102,12 @@ fn strip_prefix(files: &mut [(PathBuf, String)]) -> Result<(), Fault> {
             let (path, name) =
                 files.iter().find(|(_, name)| start(name).is_some()).unwrap_or(&files[0]);
             let extension = path.extension().unwrap_or_default().display();
-            return Err(format!(
+            bail!(
                 "the names of its files, such as {name}.{extension}, are not the reference's ids; \
                  if that number is the sample's, end the path with `{}{}.{extension}`",
                 starts[0],
                 Layout::SAMPLE
-            ));
+            );
         }
     };
     for (_, name) in files.iter_mut().filter(|(_, name)| start(name).is_some()) {
@@ -131,10 +117,8 @@ fn strip_prefix(files: &mut [(PathBuf, String)]) -> Result<(), Fault> {
 }
 
 /// Every file that is not hidden, in natural order. A broken link counts, and fails when read.
-fn walk(root: &Path, depth: usize) -> Result<Vec<PathBuf>, Fault> {
-    if !root.is_dir() {
-        return Err("the folder does not exist".to_owned());
-    }
+fn walk(root: &Path, depth: usize) -> ReadResult<Vec<PathBuf>> {
+    ensure!(root.is_dir(), "the folder does not exist");
     let is_visible =
         |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
     let entries = WalkDir::new(root).min_depth(1).max_depth(depth).follow_links(true);
@@ -143,12 +127,17 @@ fn walk(root: &Path, depth: usize) -> Result<Vec<PathBuf>, Fault> {
         match entry {
             Ok(entry) if entry.file_type().is_dir() => {}
             Ok(entry) => files.push(entry.into_path()),
-            Err(error) if error.depth() > 0 => files.extend(error.path().map(Path::to_owned)),
-            Err(error) => return Err(io_fault(error.into())),
+            Err(error) => {
+                let path = error.path().filter(|_| error.depth() > 0).map(Path::to_owned);
+                match error.into_io_error().map(ReadError::from) {
+                    Some(error) if error.is_of_machine() || path.is_none() => return Err(error),
+                    _ => files.extend(path),
+                }
+            }
         }
     }
-    files
-        .sort_by(|a, b| natord::compare(&a.to_string_lossy(), &b.to_string_lossy()).then(a.cmp(b)));
+    files.sort();
+    files.sort_by(|a, b| natord::compare(&a.to_string_lossy(), &b.to_string_lossy()));
     Ok(files)
 }
 

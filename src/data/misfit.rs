@@ -2,11 +2,12 @@
 //!
 //! These are only ever offered. A shape cannot tell which reading is meant, so none is taken.
 
+use common::{ReadError, ReadResult, Remedy};
 use itertools::Itertools;
-use lang::contract::{Field, Layout, Slot};
-use store::{Container, Dataset, Fault};
+use lang::contract::{Layout, Slot};
+use store::{Dataset, Store};
 
-use super::shape::{Fit, Kind, MOST_DIMENSIONS};
+use super::fit::{FileKind, Fit, MOST_DIMENSIONS};
 use super::units::check_unit;
 
 const MOST_OFFERED: usize = 4;
@@ -18,36 +19,28 @@ const MOST_TRIED: usize = 20;
 /// probably holds `likely`.
 pub(super) fn verify(
     fit: Fit,
-    field: &Field,
     dataset: Dataset,
     rows: usize,
     likely: Option<usize>,
-) -> Result<Dataset, Fault> {
-    let spare = fit.check(&dataset, rows);
-    let spare = spare.and_then(|spare| fit.check_names(&dataset, &spare).map(|()| spare));
-    let spare = spare.map_err(|fault| {
-        fault + &offer(fit, field, alternatives(fit, &fit.layout.dataset, &dataset, likely))
-    })?;
-    check_unit(&dataset, &field.name, &field.unit)?;
+) -> ReadResult<Dataset> {
+    let others = || alternatives(fit, &fit.layout.dataset, &dataset, likely);
+    let spare = fit.check(&dataset, rows).map_err(|error| offer(error, fit, &others()))?;
+    check_unit(&dataset.path, dataset.unit.as_deref(), &fit.field.name, &fit.field.unit)?;
     Ok(dataset.without(spare))
 }
 
-/// A layout's dataset. If the file lacks it, the fault says which others would fit.
-pub(super) fn find(
-    file: &dyn Container,
-    fit: Fit,
-    field: &Field,
-    likely: Option<usize>,
-) -> Result<Dataset, Fault> {
-    file.dataset(&fit.layout.dataset).map_err(|fault| {
+/// A layout's dataset. If the store lacks it, the error says which others would fit.
+pub(super) fn find(store: &dyn Store, fit: Fit, likely: Option<usize>) -> ReadResult<Dataset> {
+    store.dataset(&fit.layout.dataset).or_else(|error| {
+        let is_explained = error.is_of_machine() || error.remedy == Some(Remedy::Spelling);
         // A scalar field would fit any list, and a wrong hint is worse than none.
-        if file.has(&fit.layout.dataset) || field.axes.is_empty() || fault.ends_with('?') {
-            return fault;
+        if is_explained || fit.field.axes.is_empty() || store.has(&fit.layout.dataset)? {
+            return Err(error);
         }
-        let names = file.members("").unwrap_or_default().into_iter().take(MOST_TRIED);
-        let others = names.filter_map(|name| file.dataset(&name).ok());
+        let names = store.list("").unwrap_or_default().into_iter().take(MOST_TRIED);
+        let others = names.filter_map(|name| store.dataset(&name).ok());
         let layouts = others.flat_map(|other| alternatives(fit, &other.path, &other, likely));
-        fault + &offer(fit, field, layouts.collect())
+        Err(offer(error, fit, &layouts.collect_vec()))
     })
 }
 
@@ -74,9 +67,8 @@ fn alternatives(fit: Fit, path: &str, dataset: &Dataset, likely: Option<usize>) 
         let slots: Option<Vec<_>> = (0..shape.len()).map(slot).collect();
         // A layout that reads another channel must not become one that reads the only one.
         let lost = channels.any(|channel| channel != Slot::Index(0));
-        found.extend(
-            slots.filter(|_| !lost).map(|slots| Layout { dataset: path.to_owned(), slots }),
-        );
+        let layout = slots.map(|slots| Layout { dataset: path.to_owned(), slots });
+        found.extend(layout.filter(|_| !lost));
     }
     found.retain(|layout| layout != fit.layout);
     let holds = |layout: &Layout, rows: &dyn Fn(usize) -> bool| {
@@ -104,26 +96,26 @@ fn placings(slots: &[Slot], rank: usize, suits: &dyn Fn(Slot, usize) -> bool) ->
     ways
 }
 
-/// The end of a fault, or nothing.
-fn offer(fit: Fit, field: &Field, layouts: Vec<Layout>) -> String {
-    let mut lines = layouts.iter().take(MOST_OFFERED).map(|layout| line(fit, field, layout));
-    match layouts.len() {
-        0 => String::new(),
-        1 => format!("; {} would fit", lines.join("")),
+/// Adds to an error the `stored` lines of the layouts that would fit.
+fn offer(error: ReadError, fit: Fit, layouts: &[Layout]) -> ReadError {
+    let lines = layouts.iter().take(MOST_OFFERED).map(|layout| line(fit, layout)).join(" or ");
+    let more = if layouts.len() > MOST_OFFERED { " or others" } else { "" };
+    let offer = match layouts.len() {
+        0 => return error,
+        1 => format!("{lines} would fit"),
         all => format!(
-            "; {all} layouts would fit, and the shape cannot tell which is right: {}{}",
-            lines.join(" or "),
-            if all > MOST_OFFERED { " or others" } else { "" }
+            "{all} layouts would fit, and the shape cannot tell which is right: {lines}{more}"
         ),
-    }
+    };
+    error.reworded(|why| format!("{why}; {offer}")).with(Remedy::OfferedLayout)
 }
 
 /// A layout as a study or a schema has it.
-fn line(fit: Fit, field: &Field, layout: &Layout) -> String {
-    let own_file = if *layout == layout.stacked() { "" } else { "{file}/" };
-    let mut text = format!("{own_file}{}", layout.show(&fit.schema.axes));
-    let mut name = field.name.as_str();
-    if let Some((vector, index)) = &field.component
+fn line(fit: Fit, layout: &Layout) -> String {
+    let prefix = if *layout == layout.stacked() { "" } else { "{file}/" };
+    let mut text = format!("{prefix}{}", layout.show(&fit.schema.axes));
+    let mut name = fit.field.name.as_str();
+    if let Some((vector, index)) = &fit.field.component
         && let Some(at) = layout.slots.iter().rposition(|&slot| slot == Slot::Index(*index))
         && let Some((path, slots)) = text.trim_end_matches(']').rsplit_once('[')
     {
@@ -132,8 +124,8 @@ fn line(fit: Fit, field: &Field, layout: &Layout) -> String {
         (text, name) = (format!("{path}[{}]", slots.join(", ")), vector);
     }
     match fit.kind {
-        Kind::Artifact if name.contains('.') => format!("`stored = {{ {name:?} = {text:?} }}`"),
-        Kind::Artifact => format!("`stored = {{ {name} = {text:?} }}`"),
+        FileKind::Artifact if name.contains('.') => format!("`stored = {{ {name:?} = {text:?} }}`"),
+        FileKind::Artifact => format!("`stored = {{ {name} = {text:?} }}`"),
         _ => format!("`stored {text:?}`"),
     }
 }

@@ -1,47 +1,44 @@
 //! Pairs the rows of an artifact with the samples of the reference.
 //!
 //! A mispairing raises no error later on: it just gives wrong results. So wherever a file leaves
-//! room for doubt, it is refused here.
+//! the pairing open, it is refused here.
 
+use common::{Optional, ReadError, ReadResult, bail, ensure};
 use itertools::Itertools;
-use lang::contract::{Layout, Slot};
-use store::{Container, Fault, sample_id};
+use lang::contract::Slot;
+use store::{Store, sample_id};
 
-use super::Catalogue;
-use super::catalogue::Address;
-use super::locate::{Contents, IDS, length_as_list, subset_without_ids};
+use super::catalogue::Catalogue;
+use super::contents::{Address, Contents, length_as_list, subset_without_ids};
+use super::fit::{Fit, IDS};
 
-pub(super) struct Pairing {
+pub(super) struct SamplePairing {
     /// For each sample of the reference, where the artifact has it.
-    pub addresses: Vec<Result<Address, &'static str>>,
+    pub addresses: Vec<ReadResult<Address>>,
     /// Ids that the reference does not have.
     pub unknown_ids: Vec<String>,
 }
 
-/// `layout` is that of a predicted field.
+/// Pairs the rows of one store. `fit` is that of a predicted field.
 pub(super) fn pair(
-    file: &dyn Container,
+    store: &dyn Store,
     contents: &Contents,
-    layout: &Layout,
+    fit: Fit,
     reference: &Catalogue,
-) -> Result<Pairing, Fault> {
+) -> ReadResult<SamplePairing> {
     let ids = match contents.groups.is_empty() {
-        true => contents.listed_ids(file)?,
+        true => contents.listed_ids(store)?,
         false => Some((0..contents.rows).map(|row| contents.id(row)).collect()),
     };
-    let has_every_sample = contents.rows == reference.ids.len();
-    let ids = match ids {
-        // The artifact has copied the reference's own list, so their rows are in the same order.
-        Some(ids) if Some(&ids) == reference.unused_ids.as_ref() && has_every_sample => {
-            return Ok(in_order(contents.rows));
-        }
-        Some(ids) => ids,
-        None => {
-            check_order(file, contents.rows, layout, reference)?;
-            return Ok(in_order(contents.rows));
-        }
-    };
-    by_id(&ids, reference, |row| Address { file: 0, row, frame: 0 })
+    let address = |row| Address { store: 0, row, frame: 0 };
+    match &ids {
+        None => check_order(store, contents.rows, fit, reference)?,
+        // The artifact has copied the reference's list, so their rows are in the same order.
+        Some(_) if ids == reference.unused_ids && contents.rows == reference.ids.len() => {}
+        Some(ids) => return by_id(ids, reference, address),
+    }
+    let addresses = (0..contents.rows).map(address).map(Ok).collect();
+    Ok(SamplePairing { addresses, unknown_ids: vec![] })
 }
 
 /// `ids` has the id of each of the artifact's samples, and `address` tells where the nth lies.
@@ -49,93 +46,73 @@ pub(super) fn by_id(
     ids: &[String],
     reference: &Catalogue,
     address: impl Fn(usize) -> Address,
-) -> Result<Pairing, Fault> {
-    if reference.unused_ids.is_some() {
-        return Err(format!(
-            "its ids could mean the reference's row numbers, which are its ids, or the \
-             entries of the reference's own dataset `{IDS}`; rename that one, \
-             and list row numbers"
-        ));
-    }
+) -> ReadResult<SamplePairing> {
+    ensure!(
+        reference.unused_ids.is_none(),
+        "its ids could mean the reference's row numbers, which are its ids, or the entries of \
+         the reference's own dataset `{IDS}`; rename that one, and list row numbers"
+    );
     let all = reference.ids.len();
-    let mut pairing =
-        Pairing { addresses: vec![Err("the file lacks this sample"); all], unknown_ids: vec![] };
-    let mut seen = vec![false; all];
+    let mut addresses = vec![Err(ReadError::of_sample("the file lacks this sample")); all];
+    let (mut seen, mut unknown_ids) = (vec![false; all], vec![]);
     for (row, id) in ids.iter().enumerate() {
         let Some(at) = reference.position(id) else {
-            pairing.unknown_ids.push(id.clone());
+            unknown_ids.push(id.clone());
             continue;
         };
-        pairing.addresses[at] =
-            if seen[at] { Err("the file lists this sample twice") } else { Ok(address(row)) };
-        seen[at] = true;
+        addresses[at] = match std::mem::replace(&mut seen[at], true) {
+            true => Err(ReadError::of_sample("the file lists this sample twice")),
+            false => Ok(address(row)),
+        };
     }
-    let is_one_too_far = pairing.unknown_ids == [all.to_string()]
-        && reference.position("0").is_some_and(|at| !seen[at]);
-    if is_one_too_far && ids.len() == all {
-        return Err(format!("its ids run from 1 to {all}, but the reference's are counted from 0"));
+    let lacks_zero = reference.position("0").is_some_and(|at| !seen[at]);
+    if lacks_zero && unknown_ids == [all.to_string()] && ids.len() == all {
+        bail!("its ids run from 1 to {all}, but the reference's are counted from 0");
     }
-    if pairing.unknown_ids.len() == ids.len() {
+    if unknown_ids.len() == ids.len() {
         let span = |ids: &[String]| format!("from {} to {}", ids[0], ids[ids.len() - 1]);
-        return Err(format!(
-            "its ids run {}, and the reference's {}",
-            span(ids),
-            span(&reference.ids)
-        ));
+        bail!("its ids run {}, and the reference's {}", span(ids), span(&reference.ids));
     }
-    Ok(pairing)
+    Ok(SamplePairing { addresses, unknown_ids })
 }
 
-fn in_order(rows: usize) -> Pairing {
-    Pairing {
-        addresses: (0..rows).map(|row| Ok(Address { file: 0, row, frame: 0 })).collect(),
-        unknown_ids: vec![],
-    }
-}
-
-/// Whether a file that lists no ids can be taken to follow the reference's order.
-fn check_order(
-    file: &dyn Container,
-    rows: usize,
-    layout: &Layout,
-    reference: &Catalogue,
-) -> Result<(), Fault> {
+/// Whether a store that lists no ids can be taken to follow the reference's order.
+fn check_order(store: &dyn Store, rows: usize, fit: Fit, reference: &Catalogue) -> ReadResult<()> {
     let all = reference.ids.len();
     if rows != all {
         return Err(subset_without_ids(rows, all));
     }
     if let Some((a, b)) = &reference.disorder {
-        return Err(format!(
+        bail!(
             "it needs a dataset `{IDS}` of ids, since the reference's files have no one order: \
              {a} comes before {b} by number, and after it by spelling"
-        ));
+        );
     }
-    let beside = layout.dataset.rsplit_once('/').map(|(group, _)| format!("{group}/{IDS}"));
+    let path = &fit.layout.dataset;
+    let mut lists = store.list("").optional()?.unwrap_or_default();
+    lists.extend(path.rsplit_once('/').map(|(group, _)| format!("{group}/{IDS}")));
     // xarray keeps ids under the name of their dimension, whatever that is.
-    let names = file.dataset(&layout.dataset).map(|dataset| dataset.dimensions).unwrap_or_default();
-    let own = layout.slots.iter().zip(&names).find(|(slot, _)| **slot == Slot::Sample);
-    let own = own.map(|(_, name)| name.as_str()).filter(|name| !name.is_empty());
-    let others = file.members("").unwrap_or_default();
-    for name in others.iter().map(String::as_str).chain(beside.as_deref()).chain(own) {
-        if name != layout.dataset && lists_shuffled_ids(file, name, reference) {
-            return Err(format!(
+    if let (Some(at), Some(dataset)) =
+        (fit.dimension_of(Slot::Sample), store.dataset(path).optional()?)
+    {
+        lists.extend(dataset.dimensions.into_iter().nth(at).filter(|name| !name.is_empty()));
+    }
+    for name in lists.iter().filter(|name| *name != path) {
+        if store.shape(name)?.and_then(|shape| length_as_list(&shape)) == Some(all) {
+            let ids = store.texts(name).optional()?.unwrap_or_default();
+            ensure!(
+                !are_shuffled(&ids, reference),
                 "`{name}` looks like its samples' ids, out of order; if it is, save it as `{IDS}` \
                  at the file's root, and if not, save that too"
-            ));
+            );
         }
     }
     Ok(())
 }
 
-/// Whether a dataset holds each of the reference's ids once, but in another order.
-fn lists_shuffled_ids(file: &dyn Container, dataset: &str, reference: &Catalogue) -> bool {
-    if file.shape(dataset).and_then(|shape| length_as_list(&shape)) != Some(reference.ids.len()) {
-        return false;
-    }
-    let ids = file.list(dataset).unwrap_or_default();
-    let positions: Option<Vec<_>> =
-        ids.iter().map(|id| reference.position(&sample_id(id))).collect();
-    let Some(positions) = positions else { return false };
+/// Whether these are the reference's ids, each once, but in another order.
+fn are_shuffled(ids: &[String], reference: &Catalogue) -> bool {
+    let positions = ids.iter().map_while(|id| reference.position(&sample_id(id))).collect_vec();
     positions.len() == reference.ids.len()
         && positions.iter().all_unique()
         && !positions.is_sorted()

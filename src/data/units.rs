@@ -3,8 +3,8 @@
 //! Files spell units in many ways. Whatever is not certainly understood is passed over, since a
 //! false alarm would make sound predictions invalid.
 
+use common::{ReadResult, bail};
 use lang::contract::Unit;
-use store::{Dataset, Fault};
 
 /// Names, in the singular, that take the prefixes below.
 #[rustfmt::skip]
@@ -24,25 +24,21 @@ const PREFIXES: &[(&str, &str)] = &[
 
 /// Symbols that files use for something else: Celsius, Fahrenheit, arbitrary units, and capitals
 /// for Pa and s.
-const DOUBTFUL: [&str; 5] = ["C", "F", "au", "PA", "S"];
+const AMBIGUOUS: [&str; 5] = ["C", "F", "au", "PA", "S"];
 
-pub(super) fn check_unit(dataset: &Dataset, name: &str, declared: &Unit) -> Result<(), Fault> {
-    check_unit_of(&dataset.path, dataset.unit.as_deref(), name, declared)
-}
-
-/// `text` is the attribute of `owner`. A schema that declares no unit says nothing about it.
-pub(crate) fn check_unit_of(
+/// `text` is the attribute of `owner`, which holds `name`. A schema that declares no unit accepts any.
+pub(crate) fn check_unit(
     owner: &str,
     text: Option<&str>,
     name: &str,
     declared: &Unit,
-) -> Result<(), Fault> {
+) -> ReadResult<()> {
     let Some(text) = text.filter(|_| !declared.is_plain()) else { return Ok(()) };
     match parse_unit(text) {
-        Some(found) if !agree(&found, declared) => Err(format!(
+        Some(found) if !agree(&found, declared) => bail!(
             "`{owner}` has the units \"{text}\", but the schema has `{name}` in {declared}; \
              convert the values, or correct the attribute"
-        )),
+        ),
         _ => Ok(()),
     }
 }
@@ -98,7 +94,7 @@ fn power(factor: &str) -> Option<Unit> {
         written => written.parse().ok()?,
     };
     // `ms-1` is more often metres per second than per millisecond.
-    if DOUBTFUL.contains(&name) || name == "ms" && exponent < 0 {
+    if AMBIGUOUS.contains(&name) || name == "ms" && exponent < 0 {
         return None;
     }
     Some(spelt_out(name).or_else(|| Unit::named(name))?.power(exponent.into()))

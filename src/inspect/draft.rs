@@ -4,8 +4,7 @@ use itertools::Itertools;
 use lang::contract::Metric;
 use store::Dataset;
 
-use super::one_line;
-use super::survey::Entry;
+use super::overview::{DatasetEntry, one_line};
 use crate::data::parse_unit;
 
 /// Words that mean something else in a layout or an expression.
@@ -22,7 +21,7 @@ pub(super) struct Draft {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
+pub(super) enum FieldRole {
     Field,
     Input,
     Map,
@@ -30,11 +29,11 @@ pub(super) enum Role {
 
 /// What one dimension of a dataset is written as.
 #[derive(Clone, PartialEq)]
-pub(super) enum Place {
+pub(super) enum DraftSlot {
     Sample,
     Axis(String),
     Index(usize),
-    /// With the components' names.
+    /// The components of a vector, by name.
     Component(Vec<String>),
 }
 
@@ -64,7 +63,7 @@ impl Draft {
         self.fields.push(comment(text));
     }
 
-    pub fn leave_out(&mut self, entry: &Entry, why: &str) {
+    pub fn leave_out(&mut self, entry: &DatasetEntry, why: &str) {
         self.note(&format!("Left out: `{}`, {why}.", entry.template));
     }
 
@@ -73,38 +72,45 @@ impl Draft {
         self.fields.push(format!("input {name} from attribute \"{attribute}\""));
     }
 
-    pub fn field(&mut self, role: Role, name: &str, entry: &Entry, places: &[Place]) {
+    pub fn field(
+        &mut self,
+        role: FieldRole,
+        name: &str,
+        entry: &DatasetEntry,
+        places: &[DraftSlot],
+    ) {
         if !can_be_written(entry) {
             return self.leave_out(entry, "whose name cannot stand in a layout");
         }
-        self.has_answer |= role == Role::Field;
+        self.has_answer |= role == FieldRole::Field;
         let (mut axes, mut components, mut slots) = (vec![], String::new(), vec![]);
         for place in places {
             slots.push(match place {
-                Place::Sample => "sample".to_owned(),
-                Place::Index(index) => index.to_string(),
-                Place::Axis(axis) => {
+                DraftSlot::Sample => "sample".to_owned(),
+                DraftSlot::Index(index) => index.to_string(),
+                DraftSlot::Axis(axis) => {
                     axes.push(axis.as_str());
                     axis.clone()
                 }
-                Place::Component(names) => {
+                DraftSlot::Component(names) => {
                     components = format!(" components({})", names.join(", "));
                     "component".to_owned()
                 }
             });
         }
         let keyword = match role {
-            Role::Field => "field",
-            Role::Input => "input",
-            Role::Map => "map",
+            FieldRole::Field => "field",
+            FieldRole::Input => "input",
+            FieldRole::Map => "map",
         };
         let name = self.name(name);
         let axes = if axes.is_empty() { String::new() } else { format!("({})", axes.join(", ")) };
         let unit = entry.dataset.as_ref().ok().and_then(unit);
         let unit = unit.map_or(String::new(), |unit| format!(": {unit}"));
-        let is_shared = role == Role::Map || entry.is_grouped() || places.contains(&Place::Sample);
-        let own_file = if is_shared { "" } else { "{file}/" };
-        let layout = format!("{own_file}{}[{}]", entry.template, slots.join(", "));
+        let is_shared =
+            role == FieldRole::Map || entry.is_grouped() || places.contains(&DraftSlot::Sample);
+        let prefix = if is_shared { "" } else { "{file}/" };
+        let layout = format!("{prefix}{}[{}]", entry.template, slots.join(", "));
         self.fields.push(format!("{keyword} {name}{axes}{unit}{components} stored \"{layout}\""));
     }
 
@@ -134,7 +140,7 @@ fn identifier(text: &str, fallback: &str) -> String {
 }
 
 /// Whether an entry's path can stand between the quotes of `stored`.
-pub(super) fn can_be_written(entry: &Entry) -> bool {
+pub(super) fn can_be_written(entry: &DatasetEntry) -> bool {
     let has_inner_series = entry.template.matches('*').count() > entry.path.matches('*').count();
     is_plain_text(&entry.path) && !has_inner_series
 }

@@ -4,23 +4,23 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use lang::contract::{MOST_AXES, Metric};
-use store::{Format, Run};
+use store::{Indices, StoreFormat};
 
-use super::draft::{Draft, Place, Role};
-use super::grid::{self, Coordinates, MOST_POINTS};
-use super::survey::{Entry, Survey};
+use super::coordinates::{Coordinates, MOST_POINTS, unknown_grid};
+use super::draft::{Draft, DraftSlot, FieldRole};
+use super::overview::{DatasetEntry, Overview};
 
 const TIMES: [&str; 5] = ["t", "time", "times", "lead_time", "step"];
 
-/// In the order in which unnamed dimensions of one length are given them.
+/// Names of space axes, in the order in which unnamed dimensions of one length take them.
 const SPACES: [&str; 11] =
     ["x", "y", "z", "lat", "latitude", "lon", "longitude", "r", "theta", "phi", "depth"];
 
 /// A last dimension no longer than this, with no coordinates, is taken for channels.
 const MOST_CHANNELS: usize = 5;
 
-struct Axis {
-    /// As the file has it.
+struct GuessedAxis {
+    /// Its name in the file, where `name` is that in the draft.
     called: String,
     name: String,
     len: usize,
@@ -30,28 +30,28 @@ struct Axis {
 struct Guesser<'a> {
     draft: Draft,
     coordinates: Vec<Coordinates<'a>>,
-    axes: Vec<Axis>,
+    axes: Vec<GuessedAxis>,
 }
 
 /// How the file tells its samples apart.
 #[derive(Clone, Copy, PartialEq)]
-enum Samples {
+enum SampleLayout {
     Groups,
     Files,
     Rows(usize),
 }
 
-pub(super) fn draft(survey: &Survey) -> Draft {
-    let name = survey.path.file_stem().unwrap_or_default().to_string_lossy();
+pub(super) fn draft(overview: &Overview) -> Draft {
+    let name = overview.path.file_stem().unwrap_or_default().to_string_lossy();
     let draft = Draft::new(&name, Metric::Nrmse);
-    let entries = survey.entries.iter().filter(|entry| holds_numbers(survey, entry));
+    let entries = overview.entries.iter().filter(|entry| holds_numbers(overview, entry));
     let mut entries = entries.filter(|entry| entry.path != "sample").collect_vec();
     let coordinates = coordinates(&entries);
-    entries.retain(|entry| coordinates.iter().all(|own| own.entry.path != entry.path));
+    entries.retain(|entry| coordinates.iter().all(|list| list.entry.path != entry.path));
     entries.sort_by_key(|entry| (!entry.is_grouped(), Reverse(entry.size())));
     let mut guesser = Guesser { draft, coordinates, axes: vec![] };
     let Some(largest) = entries.first() else { return guesser.draft };
-    let samples = guesser.samples(survey, largest);
+    let samples = guesser.samples(overview, largest);
     for entry in entries {
         guesser.add(entry, samples);
     }
@@ -61,16 +61,16 @@ pub(super) fn draft(survey: &Survey) -> Draft {
     guesser.draft
 }
 
-fn holds_numbers(survey: &Survey, entry: &Entry) -> bool {
+fn holds_numbers(overview: &Overview, entry: &DatasetEntry) -> bool {
     let Some(dataset) = entry.dataset.as_ref().ok().filter(|_| entry.size() > 0) else {
         return false;
     };
     // A table's column of words fails only when it is read.
-    survey.file.format() != Format::Csv || dataset.read(&[Run::over(0..1)], &mut [0.0_f64]).is_ok()
+    overview.store.format() != StoreFormat::Csv || dataset.values(&[Indices::over(0..1)]).is_ok()
 }
 
 /// What `x-coordinate` and `grid_x` are coordinates of.
-fn subject(entry: &Entry) -> &str {
+fn subject(entry: &DatasetEntry) -> &str {
     let is_filler = |word: &&str| word.starts_with("coord") || *word == "grid";
     let words = entry.name().split(['-', '_']).filter(|word| !is_filler(word));
     words.exactly_one().unwrap_or(entry.name())
@@ -89,16 +89,16 @@ fn leads_like_time(shape: &[usize]) -> bool {
     }
 }
 
-fn dimensions(entry: &Entry) -> &[String] {
+fn dimensions(entry: &DatasetEntry) -> &[String] {
     entry.dataset.as_ref().map_or(&[], |dataset| &dataset.dimensions)
 }
 
 /// The ordered lists that have an axis's name, time first.
-fn coordinates<'a>(entries: &[&'a Entry]) -> Vec<Coordinates<'a>> {
-    let rank = |entry: &Entry| {
+fn coordinates<'a>(entries: &[&'a DatasetEntry]) -> Vec<Coordinates<'a>> {
+    let rank = |entry: &DatasetEntry| {
         TIMES.iter().chain(&SPACES).position(|known| known.eq_ignore_ascii_case(subject(entry)))
     };
-    let is_dimension = |entry: &Entry| {
+    let is_dimension = |entry: &DatasetEntry| {
         entries.iter().flat_map(|other| dimensions(other)).any(|name| name == entry.name())
     };
     // Among nothing but lists, as in a table, `x` is one number for each sample.
@@ -110,62 +110,69 @@ fn coordinates<'a>(entries: &[&'a Entry]) -> Vec<Coordinates<'a>> {
 }
 
 impl Guesser<'_> {
-    fn samples(&mut self, survey: &Survey, largest: &Entry) -> Samples {
+    fn samples(&mut self, overview: &Overview, largest: &DatasetEntry) -> SampleLayout {
         let names = dimensions(largest);
         if let Some(at) = names.iter().position(|name| name == "sample") {
-            return Samples::Rows(largest.shape[at]);
+            return SampleLayout::Rows(largest.shape[at]);
         }
-        if let Some(&[listed]) = survey.entry("sample").map(|ids| ids.shape.as_slice())
+        if let Some(&[listed]) = overview.entry("sample").map(|ids| ids.shape.as_slice())
             && largest.shape.contains(&listed)
         {
-            return Samples::Rows(listed);
+            return SampleLayout::Rows(listed);
         }
         let first = largest.shape.iter().position(|&len| len > 1);
         let first = first.filter(|&at| !SPACES.contains(&names[at].as_str()));
         let (samples, guess) = match first.map(|at| largest.shape[at]) {
-            _ if largest.is_grouped() => (Samples::Groups, "each number is one sample".to_owned()),
-            Some(rows) if survey.files.is_none() => {
-                (Samples::Rows(rows), format!("the first dimension counts {rows} samples"))
+            _ if largest.is_grouped() => {
+                (SampleLayout::Groups, "each number is one sample".to_owned())
             }
-            _ => (Samples::Files, "each file is one sample".to_owned()),
+            Some(rows) if overview.files.is_none() => {
+                (SampleLayout::Rows(rows), format!("the first dimension counts {rows} samples"))
+            }
+            _ => (SampleLayout::Files, "each file is one sample".to_owned()),
         };
         self.draft.note(&format!("A guess: {guess}."));
         samples
     }
 
-    fn add(&mut self, entry: &Entry, samples: Samples) {
+    fn add(&mut self, entry: &DatasetEntry, samples: SampleLayout) {
         let names = dimensions(entry);
-        let is_rows = |at: &usize| samples == Samples::Rows(entry.shape[*at]);
+        let is_rows = |at: &usize| samples == SampleLayout::Rows(entry.shape[*at]);
         let named = names.iter().position(|name| name == "sample");
         let first =
             entry.shape.iter().position(|&len| len > 1).or(Some(0).filter(|_| !names.is_empty()));
         let is_axis = |at: &usize| self.axes.iter().any(|axis| axis.called == names[*at]);
         let sample = named.or(first.filter(|at| !is_axis(at))).filter(is_rows);
-        let is_own = sample.is_some() || samples == Samples::Files;
-        let is_own = if samples == Samples::Groups { entry.is_grouped() } else { is_own };
+        let is_per_sample = sample.is_some() || samples == SampleLayout::Files;
+        let is_per_sample =
+            if samples == SampleLayout::Groups { entry.is_grouped() } else { is_per_sample };
         let is_first = self.axes.is_empty();
-        let Some((places, channels)) = self.places(entry, sample, is_own) else {
+        let Some((places, channels)) = self.places(entry, sample, is_per_sample) else {
             return self.draft.leave_out(entry, "which does not lie on these axes");
         };
-        let has = |axis: &Axis| places.contains(&Place::Axis(axis.name.clone()));
+        let has = |axis: &GuessedAxis| places.contains(&DraftSlot::Axis(axis.name.clone()));
         let lacks_time = self.axes.iter().any(|axis| axis.is_time && !has(axis));
         let is_scalar = !self.axes.iter().any(has);
-        let role = match is_own {
+        let role = match is_per_sample {
             false if is_scalar => return self.draft.leave_out(entry, "which all samples share"),
-            false => Role::Map,
-            true if lacks_time || is_scalar && !is_first => Role::Input,
-            true => Role::Field,
+            false => FieldRole::Map,
+            true if lacks_time || is_scalar && !is_first => FieldRole::Input,
+            true => FieldRole::Field,
         };
         self.draft.note(match role {
-            Role::Field => "A guess: methods predict this. If they are given it, write `input`.",
-            Role::Input => "A guess: methods are given this. If they predict it, write `field`.",
-            Role::Map => "A guess: all samples share this.",
+            FieldRole::Field => {
+                "A guess: methods predict this. If they are given it, write `input`."
+            }
+            FieldRole::Input => {
+                "A guess: methods are given this. If they predict it, write `field`."
+            }
+            FieldRole::Map => "A guess: all samples share this.",
         });
         let name = entry.template.rsplit('/').next().unwrap_or_default().replace("{sample}", "");
         let Some(channels) = channels else { return self.draft.field(role, &name, entry, &places) };
         self.draft.note(&format!("A guess: the last dimension holds {channels} channels."));
         for channel in 0..channels {
-            let places = [places.as_slice(), &[Place::Index(channel)]].concat();
+            let places = [places.as_slice(), &[DraftSlot::Index(channel)]].concat();
             self.draft.field(role, &format!("{name}_{channel}"), entry, &places);
         }
     }
@@ -173,15 +180,17 @@ impl Guesser<'_> {
     /// What each dimension is, but for a last one of channels, whose length comes apart.
     fn places(
         &mut self,
-        entry: &Entry,
+        entry: &DatasetEntry,
         sample: Option<usize>,
         may_add_axes: bool,
-    ) -> Option<(Vec<Place>, Option<usize>)> {
+    ) -> Option<(Vec<DraftSlot>, Option<usize>)> {
         let (mut places, shape) = (vec![], &entry.shape);
         for (at, (&len, called)) in shape.iter().zip(dimensions(entry)).enumerate() {
-            let is_free = |axis: &&Axis| !places.contains(&Place::Axis(axis.name.clone()));
-            let fits =
-                |axis: &&Axis| axis.len == len && (called.is_empty() || axis.called == *called);
+            let is_free =
+                |axis: &&GuessedAxis| !places.contains(&DraftSlot::Axis(axis.name.clone()));
+            let fits = |axis: &&GuessedAxis| {
+                axis.len == len && (called.is_empty() || axis.called == *called)
+            };
             let known = self.axes.iter().filter(is_free).find(fits).map(|axis| axis.name.clone());
             let recorded = self.coordinates_for(called, len);
             let is_last = at + 1 == shape.len();
@@ -189,9 +198,9 @@ impl Guesser<'_> {
             let may_be_channels = is_last && len <= MOST_CHANNELS && !shape[..at].ends_with(&[len]);
             let is_space = SPACES.contains(&called.as_str()) || is_time(called);
             places.push(match known {
-                _ if Some(at) == sample => Place::Sample,
-                _ if len == 1 => Place::Index(0),
-                Some(name) => Place::Axis(name),
+                _ if Some(at) == sample => DraftSlot::Sample,
+                _ if len == 1 => DraftSlot::Index(0),
+                Some(name) => DraftSlot::Axis(name),
                 None if recorded.is_none() && may_be_channels && !is_space => {
                     return Some((places, Some(len)));
                 }
@@ -200,7 +209,7 @@ impl Guesser<'_> {
                 }
                 None => {
                     let leads = self.axes.is_empty() && leads_like_time(&shape[at..]);
-                    Place::Axis(self.add_axis(called, len, recorded, leads))
+                    DraftSlot::Axis(self.add_axis(called, len, recorded, leads))
                 }
             });
         }
@@ -209,13 +218,14 @@ impl Guesser<'_> {
 
     /// PDEBench's files have one time more than they have frames.
     fn coordinates_for(&self, called: &str, len: usize) -> Option<usize> {
-        self.coordinates.iter().position(|own| {
-            let spare = own.points.len() == len + 1 && is_time(subject(own.entry));
-            (own.points.len() == len || spare) && (called.is_empty() || own.entry.name() == called)
+        self.coordinates.iter().position(|list| {
+            let spare = list.points.len() == len + 1 && is_time(subject(list.entry));
+            (list.points.len() == len || spare)
+                && (called.is_empty() || list.entry.name() == called)
         })
     }
 
-    /// `leads` tells that it stands where time usually does.
+    /// `leads` tells that the dimension stands where time usually does.
     fn add_axis(
         &mut self,
         called: &str,
@@ -226,11 +236,11 @@ impl Guesser<'_> {
         let recorded = recorded.map(|at| self.coordinates.remove(at));
         let is_unused = |name: &&str| {
             self.axes.iter().all(|axis| axis.name != *name)
-                && self.coordinates.iter().all(|own| subject(own.entry) != *name)
+                && self.coordinates.iter().all(|list| subject(list.entry) != *name)
         };
         let wanted = match &recorded {
             _ if !called.is_empty() => called,
-            Some(own) => subject(own.entry),
+            Some(list) => subject(list.entry),
             None if leads => "t",
             None => ["x", "y", "z"].into_iter().find(is_unused).unwrap_or("w"),
         };
@@ -238,7 +248,7 @@ impl Guesser<'_> {
             && self.axes.iter().all(|axis| !axis.is_time)
             && recorded.as_ref().is_none_or(Coordinates::ascend);
         let name = self.draft.name(wanted);
-        let grid = recorded.as_ref().and_then(|own| own.grid(len, is_time, ""));
+        let grid = recorded.as_ref().and_then(|list| list.grid(len, is_time, ""));
         let mut guesses = vec![];
         if called.is_empty() {
             guesses.push(format!("a dimension of {len} is {name}"));
@@ -252,11 +262,11 @@ impl Guesser<'_> {
             guesses.push("no frames are `given` to the model".to_owned());
         }
         let comment = (!guesses.is_empty()).then(|| format!("A guess: {}.", guesses.join("; ")));
-        let grid = grid.map_or_else(|| grid::unknown(len, is_time), |grid| grid.text);
+        let grid = grid.map_or_else(|| unknown_grid(len, is_time), |grid| grid.text);
         let keyword = if is_time { "time" } else { "axis" };
         self.draft.axis(format!("{keyword} {name} = {grid}"), comment.as_slice());
         let called = if called.is_empty() { wanted } else { called };
-        self.axes.push(Axis { called: called.to_owned(), name: name.clone(), len, is_time });
+        self.axes.push(GuessedAxis { called: called.to_owned(), name: name.clone(), len, is_time });
         name
     }
 }

@@ -1,18 +1,25 @@
-//! Data files as datasets by name. Nothing here knows of schemas or claims.
+//! Data in any format as datasets by name. Nothing here knows of schemas or claims.
+//!
+//! A [`Location`] opens as a [`Store`], whose [`Dataset`]s are read by region. A format gives the
+//! values as they are stored, and [`Dataset`] applies the CF conventions for all formats alike.
 
-pub mod container;
-pub mod format;
+mod array;
+mod cf;
+mod dataset;
+mod foreign;
 mod hdf5;
+mod location;
 mod numpy;
-mod plain;
-pub mod run;
+mod region;
 mod sample_id;
+mod shared_file;
+mod store;
 mod text;
 
-pub use container::{Container, Dataset, Element, Format};
-pub use format::open;
-pub use run::Run;
+pub use array::Precision;
+pub use dataset::Dataset;
+pub use location::{Location, is_folder_of_stores};
+pub use region::Indices;
 pub use sample_id::sample_id;
+pub use store::{Fingerprint, Store, StoreFormat};
 pub use text::{TableHeader, cell_content, cell_id, has_open_quote};
-
-pub type Fault = String;

@@ -64,6 +64,21 @@ fn a_reference_is_held_against_the_schema_too() {
 }
 
 #[test]
+fn a_netcdf_file_on_another_grid_is_refused() {
+    for name in ["whole/netcdf4.nc", "whole/h5netcdf.nc"] {
+        let lab = with_artifact("model.nc");
+        // The schema names no dataset for y, so only the file says that this one labels it.
+        lab.write("model.nc", std::fs::read(fixture(name)).unwrap()).with_hdf5(
+            "model.nc",
+            |file| {
+                file.dataset("y").unwrap().write(&[100.0, 200.0, 300.0, 400.0]).unwrap();
+            },
+        );
+        assert_refused(&lab, "the file's `y` is 100 m, but it would be taken for y = 0.5 m");
+    }
+}
+
+#[test]
 fn a_shape_that_nothing_fits_is_shown_beside_the_one_needed() {
     let lab = with_artifact("model.h5");
     lab.dataset("model.h5", "h", &Array3::<f32>::zeros((12, 3, 16)));

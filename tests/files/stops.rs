@@ -1,8 +1,10 @@
 //! Faults that belong to no one sample, and so stop the run.
 
+use itertools::Itertools;
 use ndarray::array;
 
 use super::plate::*;
+use crate::support::Lab;
 
 #[test]
 fn every_file_of_a_reference_needs_the_same_mask() {
@@ -34,4 +36,44 @@ fn a_missing_temporary_folder_is_not_blamed_on_the_artifact() {
     let stderr = String::from_utf8_lossy(&output.stderr);
     assert!(!output.status.success() && stderr.contains("set TMPDIR"), "{stderr}");
     assert!(!stderr.contains("invalid sample"), "{stderr}");
+}
+
+/// Two seeds, of which the second is sound. A run would go on if only the first were invalid.
+fn with_two_seeds(first: &str) -> Lab {
+    let lab = with_artifact("{seed}");
+    lab.write("study.toml", lab.read("study.toml").replace("stored.h", "seeds = [0, 1]\nstored.h"));
+    for (seed, name) in [("0", first), ("1", "whole/float32.npy")] {
+        lab.write(seed, std::fs::read(fixture(name)).unwrap());
+    }
+    lab
+}
+
+#[test]
+fn a_lock_on_an_artifact_is_not_blamed_on_its_samples() {
+    let lab = with_two_seeds("whole/float32.h5");
+    let writer = std::fs::File::options().write(true).open(lab.path("0")).unwrap();
+    writer.lock().unwrap();
+    let message = refusal(&lab);
+    assert!(message.contains("has the file open for writing"), "{message}");
+    assert!(!message.contains("invalid sample"), "{message}");
+}
+
+/// Whichever file is the one too many, the run is either stopped or right.
+#[cfg(unix)]
+#[test]
+fn a_lack_of_file_handles_is_not_blamed_on_any_sample() {
+    for name in ["whole/float32.h5", "whole/deflated.npz"] {
+        let statuses = (4..16).map(|limit| {
+            let lab = with_two_seeds(name);
+            let script = format!("ulimit -n {limit}; exec \"$0\" run study.toml --out out");
+            let mut shell = std::process::Command::new("sh");
+            shell.args(["-c", &script, env!("CARGO_BIN_EXE_claimc")]).current_dir(lab.path("."));
+            let output = shell.output().unwrap();
+            let stderr = String::from_utf8_lossy(&output.stderr).to_lowercase();
+            assert!(!stderr.contains("invalid sample"), "{name}, {limit}: {stderr}");
+            assert_eq!(output.status.success(), !stderr.contains("too many"), "{limit}: {stderr}");
+            output.status.success()
+        });
+        assert_eq!(statuses.dedup().collect_vec(), [false, true], "{name}");
+    }
 }

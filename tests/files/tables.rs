@@ -5,7 +5,9 @@ use std::path::Path;
 use itertools::Itertools;
 use ndarray::Array2;
 
-use super::plate::{ERRORS, assert_close, assert_refused, fixture, fixtures, roles, rows_of};
+use super::plate::{
+    ERRORS, assert_close, assert_refused, fixture, fixtures, refusal, roles, rows_of,
+};
 use crate::support::Lab;
 
 const CONTRACT: &str = r#"
@@ -152,4 +154,25 @@ fn a_table_needs_each_id_once() {
     );
     lab.write("truth.csv", lab.read("truth.csv") + "\n07,1,0");
     assert_refused(&lab, "lists the sample 7 twice");
+}
+
+/// Letters outside ASCII are never guessed at, whether a table lists samples or holds data.
+#[test]
+fn a_table_gives_the_same_result_in_any_encoding_or_is_refused_by_line() {
+    for name in ["roles.csv", "truth.csv", "model.csv"] {
+        let lab = lab("truth.csv".as_ref(), "model.csv".as_ref());
+        lab.write("model.csv", std::fs::read(fixture("scalars/pandas.csv")).unwrap());
+        let text = format!("Wing\nÉtude at 20 °C\n{}", lab.read(name));
+        let utf16 = "\u{feff}".encode_utf16().chain(text.encode_utf16());
+        assert_verdicts(lab.write(name, &text));
+        assert_verdicts(lab.write(name, format!("\u{feff}{text}")));
+        assert_verdicts(lab.write(name, utf16.flat_map(u16::to_le_bytes).collect_vec()));
+
+        // These letters have the same numbers in Windows-1252 as in Unicode.
+        let windows_1252 = text.chars().map(|letter| u8::try_from(letter).unwrap()).collect_vec();
+        let message = refusal(lab.write(name, windows_1252)).to_lowercase();
+        for words in [name, "line 2", "is not utf-8 text", "save"] {
+            assert!(message.contains(words), "{message}");
+        }
+    }
 }

@@ -104,9 +104,9 @@ fn cells(
     let (schema, Slice { field, shown, region, .. }) = (request.schema, slice);
     let read = |source: &dyn Source| read_array(source, *field, request.sample, region, shown);
     let prediction = read(request.prediction)
-        .map_err(|fault| format!("the prediction cannot be read: {fault}"))?;
+        .map_err(|error| error.reworded(|why| format!("the prediction cannot be read: {why}")))?;
     let reference = read(request.reference)
-        .map_err(|fault| format!("the reference cannot be read: {fault}"))?;
+        .map_err(|error| error.reworded(|why| format!("the reference cannot be read: {why}")))?;
     let extent = schema.extent(schema.fields[*field].axes.iter().copied());
     let crop = |mask: GridTable, axis: usize| mask.pick(axis, &region[axis].clone().collect_vec());
     let kept =

@@ -1,9 +1,11 @@
-//! What a dataset says about itself: its unit, and the names of its dimensions.
+//! The attributes of a group or dataset, and the names of a dataset's dimensions.
 
 use hdf5::types::{
     FixedAscii, FixedUnicode, TypeDescriptor, VarLenArray, VarLenAscii, VarLenUnicode,
 };
 use hdf5::{Container, H5Type, ObjectReference1, ReferencedObject};
+
+use crate::array::Attribute;
 
 /// A header that claims more values in an attribute is damaged.
 const MOST_VALUES: usize = 1 << 20;
@@ -14,18 +16,18 @@ const BARE_DIMENSION: &str = "This is a netCDF dimension but not a netCDF variab
 /// A scale's name is searched for among no more neighbours than this.
 const MOST_NEIGHBOURS: u64 = 1000;
 
-pub(super) struct Attributes<'a> {
-    owner: &'a hdf5::Location,
+pub(super) struct Attributes {
+    owner: hdf5::Location,
     /// Asking for an attribute that is not there is slow.
     names: Vec<String>,
 }
 
-impl<'a> Attributes<'a> {
-    pub fn of(owner: &'a hdf5::Location) -> Self {
-        Self { owner, names: owner.attr_names().unwrap_or_default() }
+impl Attributes {
+    pub fn of(owner: &hdf5::Location) -> Self {
+        Self { owner: owner.clone(), names: owner.attr_names().unwrap_or_default() }
     }
 
-    pub fn has(&self, name: &str) -> bool {
+    fn has(&self, name: &str) -> bool {
         self.names.iter().any(|known| known == name)
     }
 
@@ -34,8 +36,11 @@ impl<'a> Attributes<'a> {
         (attribute.space().ok()?.size() <= MOST_VALUES).then_some(attribute)
     }
 
-    pub fn numbers(&self, name: &str) -> Option<Vec<f64>> {
-        self.get(name)?.read_raw().ok()
+    pub fn value(&self, name: &str) -> Option<Attribute> {
+        let numbers = self.get(name).and_then(|attribute| attribute.read_raw().ok());
+        let value =
+            numbers.map(Attribute::Numbers).or_else(|| self.text(name).map(Attribute::Text));
+        value.or(self.has(name).then_some(Attribute::Other))
     }
 
     pub fn texts(&self, name: &str) -> Option<Vec<String>> {
@@ -43,7 +48,7 @@ impl<'a> Attributes<'a> {
         texts(&attribute).ok()
     }
 
-    pub fn text(&self, name: &str) -> Option<String> {
+    fn text(&self, name: &str) -> Option<String> {
         self.texts(name)?.pop().filter(|text| !text.is_empty())
     }
 
@@ -69,8 +74,8 @@ impl<'a> Attributes<'a> {
         let ReferencedObject::Dataset(scale) = self.owner.dereference(scale).ok()? else {
             return None;
         };
-        let own = Attributes::of(&scale).text("NAME");
-        if let Some(name) = own.filter(|name| !name.starts_with(BARE_DIMENSION)) {
+        let name = Attributes::of(&scale).text("NAME");
+        if let Some(name) = name.filter(|name| !name.starts_with(BARE_DIMENSION)) {
             return Some(name);
         }
         // The library finds a name by walking the whole file, which is too slow to do for each of
@@ -89,31 +94,24 @@ impl<'a> Attributes<'a> {
     }
 }
 
-/// All of a dataset or attribute.
+/// All values of a dataset or attribute, as texts.
 pub(super) fn texts(container: &Container) -> hdf5::Result<Vec<String>> {
-    fn all<T: H5Type>(
-        container: &Container,
-        text: impl Fn(&T) -> String,
-    ) -> hdf5::Result<Vec<String>> {
-        Ok(container.read_raw::<T>()?.iter().map(text).collect())
+    fn all<T: H5Type>(from: &Container, text: fn(&T) -> String) -> hdf5::Result<Vec<String>> {
+        Ok(from.read_raw::<T>()?.iter().map(text).collect())
     }
-    let lossy = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    fn lossy(text: &impl AsRef<[u8]>) -> String {
+        String::from_utf8_lossy(text.as_ref()).into_owned()
+    }
     const LONGEST: usize = 256;
     match container.dtype()?.to_descriptor()? {
-        TypeDescriptor::Integer(_) => all::<i64>(container, i64::to_string),
-        TypeDescriptor::Unsigned(_) => all::<u64>(container, u64::to_string),
-        TypeDescriptor::Float(_) => all::<f64>(container, f64::to_string),
-        TypeDescriptor::Boolean => all::<bool>(container, bool::to_string),
-        TypeDescriptor::VarLenAscii => all::<VarLenAscii>(container, |text| lossy(text.as_bytes())),
-        TypeDescriptor::VarLenUnicode => {
-            all::<VarLenUnicode>(container, |text| lossy(text.as_bytes()))
-        }
-        TypeDescriptor::FixedAscii(..=LONGEST) => {
-            all::<FixedAscii<LONGEST>>(container, |text| lossy(text.as_bytes()))
-        }
-        TypeDescriptor::FixedUnicode(..=LONGEST) => {
-            all::<FixedUnicode<LONGEST>>(container, |text| lossy(text.as_bytes()))
-        }
+        TypeDescriptor::Integer(_) => all(container, i64::to_string),
+        TypeDescriptor::Unsigned(_) => all(container, u64::to_string),
+        TypeDescriptor::Float(_) => all(container, f64::to_string),
+        TypeDescriptor::Boolean => all(container, bool::to_string),
+        TypeDescriptor::VarLenAscii => all::<VarLenAscii>(container, lossy),
+        TypeDescriptor::VarLenUnicode => all::<VarLenUnicode>(container, lossy),
+        TypeDescriptor::FixedAscii(..=LONGEST) => all::<FixedAscii<LONGEST>>(container, lossy),
+        TypeDescriptor::FixedUnicode(..=LONGEST) => all::<FixedUnicode<LONGEST>>(container, lossy),
         other => Err(format!("its type is {other}").into()),
     }
 }

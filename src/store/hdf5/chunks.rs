@@ -7,18 +7,12 @@ use itertools::Itertools;
 use libdeflater::Decompressor;
 
 use super::raw;
-use crate::Element;
-use crate::run::{Run, each_index, strides};
+use crate::region::{Indices, chunk_parts, each_index, strides};
 
-/// Reads a box in the stored byte order, or gives up.
-pub(super) fn read<T: Element>(
-    dataset: &hdf5::Dataset,
-    chunk: &[usize],
-    filters: &[Filter],
-    runs: &[Run],
-    out: &mut [T],
-) -> Option<()> {
-    SCRATCH.with_borrow_mut(|scratch| scratch.read(dataset, chunk, filters, runs, out))
+/// A dataset's chunks, which are plain, shuffled, deflated or both.
+pub(super) struct FilteredChunks {
+    pub shape: Vec<usize>,
+    pub filters: Vec<Filter>,
 }
 
 /// A thread's buffers for decoding chunks.
@@ -33,30 +27,29 @@ thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();
 }
 
-impl Scratch {
-    fn read<T: Element>(
-        &mut self,
+impl FilteredChunks {
+    /// Reads a region of values of `width` bytes in their stored byte order, or gives up.
+    pub fn read(
+        &self,
         dataset: &hdf5::Dataset,
-        chunk: &[usize],
-        filters: &[Filter],
-        runs: &[Run],
-        out: &mut [T],
+        width: usize,
+        region: &[Indices],
+        out: &mut [u8],
     ) -> Option<()> {
-        let width = size_of::<T>();
-        let all = runs.iter().zip(chunk).map(|(run, &len)| run.by_chunk(len)).collect_vec();
-        let (from, to) =
-            (strides(chunk.iter().copied()), strides(runs.iter().map(|run| run.count)));
-        let out: &mut [u8] = bytemuck::cast_slice_mut(out);
-        each_index(&all.iter().map(Vec::len).collect_vec(), |which| {
+        let (chunk, all) = (&self.shape, chunk_parts(region, &self.shape));
+        let from = strides(chunk.iter().copied());
+        let to = strides(region.iter().map(|indices| indices.count));
+        let size = chunk[0] * from[0] * width;
+        let mut read_chunk = |scratch: &mut Scratch, which: &[usize]| {
             let parts = all.iter().zip(which).map(|(parts, &which)| &parts[which]).collect_vec();
             let corner = parts.iter().map(|part| part.corner).collect_vec();
             let (values, shuffled) =
-                self.decode(dataset, &corner, filters, chunk[0] * from[0] * width)?;
+                scratch.decode(dataset, &corner, &self.filters, size).ok_or(())?;
 
             // The fastest dimensions are copied in one piece as far as both sides hold them whole.
             let whole = |&dimension: &usize| {
                 parts[dimension].inside.count == chunk[dimension]
-                    && runs[dimension].count == chunk[dimension]
+                    && region[dimension].count == chunk[dimension]
             };
             let partial = (0..parts.len()).rfind(|dimension| !whole(dimension)).unwrap_or(0);
             let outer = partial + usize::from(parts[partial].inside.step > 1);
@@ -75,11 +68,15 @@ impl Scratch {
                     (true, 4) => unshuffle::<4>(values, source / 4, out),
                     (true, _) => unshuffle::<8>(values, source / 8, out),
                 }
-                Some(())
+                Ok(())
             })
-        })
+        };
+        let counts = all.iter().map(Vec::len).collect_vec();
+        each_index::<()>(&counts, |at| SCRATCH.with_borrow_mut(|it| read_chunk(it, at))).ok()
     }
+}
 
+impl Scratch {
     /// A chunk's `size` bytes, and whether they are still shuffled.
     fn decode(
         &mut self,

@@ -3,69 +3,80 @@
 use std::io::Read;
 use std::path::Path;
 
+use common::{Optional, ReadError, ReadResult, Remedy, file_error};
 use hdf5::types::TypeDescriptor;
+use itertools::Itertools;
 
+use super::array::Hdf5Array;
 use super::attributes::{Attributes, texts};
+use super::error::{LOCKED, blame};
 use super::holes::Holes;
-use super::{cause, dataset};
-use crate::container::{Container, Dataset, Format, absent};
-use crate::format::{CUT_SHORT, OUT_OF_FILES, is_out_of_files};
-use crate::plain::Plain;
-use crate::{Fault, Run};
+use crate::shared_file::SharedFile;
+use crate::store::absent;
+use crate::{Dataset, Fingerprint, Indices, Store, StoreFormat};
 
-const MARK: [u8; 8] = *b"\x89HDF\r\n\x1a\n";
+const SIGNATURE: [u8; 8] = *b"\x89HDF\r\n\x1a\n";
 
 /// The most letters in an id that netCDF stores letter by letter.
 const LONGEST_ID: usize = 256;
 
-pub struct File {
-    pub(super) library: hdf5::File,
-    /// The same file outside the library.
-    pub(super) plain: Plain,
+pub struct Hdf5File {
+    library: hdf5::File,
+    /// The same file, for reading without the library.
+    file: SharedFile,
 }
 
-/// The mark stands at the start, or after a block of the user's own, as in MATLAB's files.
-pub(crate) fn is_marked(file: &Plain) -> bool {
+/// The signature stands at the start, or after a user block, as in MATLAB's files.
+pub fn has_signature(file: &SharedFile) -> ReadResult<bool> {
     let places = [0].into_iter().chain((9..63).map(|power| 1 << power));
-    places.take_while(|&place| place < file.len).any(|place| {
-        let mut found = [0; MARK.len()];
-        file.at(place).read_exact(&mut found).is_ok() && found == MARK
-    })
-}
-
-impl File {
-    pub(crate) fn open(path: &Path, plain: Plain) -> Result<Self, Fault> {
-        let library = hdf5::File::open(path).map_err(|error| match cause(&error) {
-            cause if is_out_of_files(&cause) => OUT_OF_FILES.to_owned(),
-            cause if cause.contains("truncated") => CUT_SHORT.to_owned(),
-            cause if cause.contains("to lock") || cause.contains("open for write") => {
-                "another program has the file open for writing".to_owned()
-            }
-            cause if cause.contains("version") => too_new("the file"),
-            cause => format!("the file is damaged ({cause})"),
-        })?;
-        Ok(Self { library, plain })
-    }
-
-    fn find(&self, path: &str) -> Result<hdf5::Dataset, Fault> {
-        match self.library.dataset(path) {
-            Ok(dataset) if is_bare_dimension(&dataset) => {
-                Err(format!("there is no dataset `{path}`, only a dimension with no coordinates"))
-            }
-            Ok(dataset) => Ok(dataset),
-            Err(error) => Err(match cause(&error) {
-                cause if cause.contains("bad version") => too_new(&format!("`{path}`")),
-                cause if cause.contains("external file") => {
-                    format!("`{path}` is a link to a file that cannot be opened ({cause})")
-                }
-                _ => absent(self, "dataset", path),
-            }),
+    for place in places.take_while(|&place| place + SIGNATURE.len() as u64 <= file.len) {
+        let mut found = [0; SIGNATURE.len()];
+        file.at(place).read_exact(&mut found)?;
+        if found == SIGNATURE {
+            return Ok(true);
         }
     }
+    Ok(false)
 }
 
-fn is_bare_dimension(dataset: &hdf5::Dataset) -> bool {
-    dataset.ndim() == 1 && Attributes::of(dataset).mark_a_bare_dimension()
+impl Hdf5File {
+    pub fn open(path: &Path, file: SharedFile) -> ReadResult<Self> {
+        let of_data = |cause: &str| match cause {
+            _ if cause.contains("truncated") => ReadError::of_file(ReadError::CUT_SHORT),
+            // This flag is in the file, where a writer that crashed leaves it set.
+            _ if cause.contains("open for write") => ReadError::of_file(LOCKED),
+            _ if cause.contains("version") => too_new("the file"),
+            _ => damaged(cause),
+        };
+        Ok(Self { library: hdf5::File::open(path).map_err(|error| blame(error, of_data))?, file })
+    }
+
+    pub(super) fn array(&self, path: &str) -> ReadResult<Hdf5Array> {
+        let dataset = self.find(path, || absent(self, "dataset", path))?;
+        Hdf5Array::open(&self.library, &self.file, dataset, path)
+    }
+
+    /// `absent` makes the error for a path that leads to no dataset.
+    fn find(&self, path: &str, absent: impl Fn() -> ReadError) -> ReadResult<hdf5::Dataset> {
+        let of_data = |cause: &str| match cause {
+            _ if cause.contains("bad version") => too_new(&format!("`{path}`")),
+            // The library does not say why a linked file failed, so a spare handle is tried for.
+            _ if cause.contains("external file") => match self.file.try_another_handle() {
+                Ok(()) => {
+                    file_error!("`{path}` is a link to a file that cannot be opened ({cause})")
+                }
+                Err(error) => error.into(),
+            },
+            _ => absent(),
+        };
+        let dataset = self.library.dataset(path).map_err(|error| blame(error, of_data))?;
+        if dataset.ndim() == 1 && Attributes::of(&dataset).mark_a_bare_dimension() {
+            let error =
+                file_error!("there is no dataset `{path}`, only a dimension with no coordinates");
+            return Err(error.with(Remedy::Layout));
+        }
+        Ok(dataset)
+    }
 }
 
 /// netCDF stores byte strings as rows of single letters.
@@ -77,45 +88,42 @@ fn letters_in_a_row(dataset: &hdf5::Dataset) -> Option<usize> {
     }
 }
 
-impl Container for File {
-    fn format(&self) -> Format {
-        Format::Hdf5
+impl Store for Hdf5File {
+    fn format(&self) -> StoreFormat {
+        StoreFormat::Hdf5
     }
 
-    fn members(&self, group: &str) -> Result<Vec<String>, Fault> {
-        let found = self.library.group(if group.is_empty() { "/" } else { group });
-        let found = found.map_err(|error| match group {
-            "" => format!("the file is damaged ({})", cause(&error)),
-            _ => absent(self, "group", group),
-        })?;
-        let names = found.member_names();
-        let mut names =
-            names.map_err(|error| format!("the file is damaged ({})", cause(&error)))?;
-        // The library's own order depends on its version.
-        names.sort();
-        Ok(names)
+    fn list(&self, group: &str) -> ReadResult<Vec<String>> {
+        let found = match group {
+            "" => self.library.group("/").map_err(|error| blame(error, damaged)),
+            _ => self.library.group(group).map_err(|e| blame(e, |_| absent(self, "group", group))),
+        };
+        let names = found?.member_names().map_err(|error| blame(error, damaged))?;
+        // The library's order depends on its version.
+        Ok(names.into_iter().sorted().collect())
     }
 
-    fn shape(&self, path: &str) -> Option<Vec<usize>> {
-        let dataset = self.library.dataset(path).ok().filter(|found| !is_bare_dimension(found))?;
-        let mut shape = dataset.shape();
-        if letters_in_a_row(&dataset).is_some() {
-            shape.pop();
-        }
-        Some(shape)
+    fn shape(&self, path: &str) -> ReadResult<Option<Vec<usize>>> {
+        // Listing the neighbours for a message that nobody reads would be slow.
+        let dataset = self.find(path, || file_error!("it is absent")).optional()?;
+        Ok(dataset.map(|dataset| match letters_in_a_row(&dataset) {
+            Some(_) => dataset.shape()[..1].to_vec(),
+            None => dataset.shape(),
+        }))
     }
 
-    fn dataset(&self, path: &str) -> Result<Dataset, Fault> {
-        dataset::open(self, &self.find(path)?, path)
+    fn dataset(&self, path: &str) -> ReadResult<Dataset> {
+        self.array(path)?.into_dataset(path)
     }
 
-    fn list(&self, path: &str) -> Result<Vec<String>, Fault> {
-        let dataset = self.find(path)?;
-        let unreadable = |error| format!("`{path}` cannot be read as ids ({})", cause(&error));
-        let all: Vec<_> = dataset.shape().into_iter().map(|len| Run::over(0..len)).collect();
+    fn texts(&self, path: &str) -> ReadResult<Vec<String>> {
+        let dataset = self.find(path, || absent(self, "dataset", path))?;
+        let unreadable =
+            |e| blame(e, |cause| file_error!("`{path}` cannot be read as ids ({cause})"));
         let holes = Holes::of(&dataset, &dataset.dcpl().map_err(unreadable)?);
-        if all.iter().all(|run| run.count > 0) && holes.written(&dataset, &all).is_some() {
-            return Err(format!("`{path}` lacks ids: {}", holes.explain(&dataset, &all)));
+        if !dataset.shape().contains(&0) {
+            let written = holes.check(&dataset, &Indices::whole(&dataset.shape()));
+            written.map_err(|error| error.reworded(|why| format!("`{path}` lacks ids: {why}")))?;
         }
         let texts = texts(&dataset).map_err(unreadable)?;
         Ok(match letters_in_a_row(&dataset) {
@@ -124,19 +132,27 @@ impl Container for File {
         })
     }
 
-    fn attribute(&self, path: &str) -> Result<Vec<String>, Fault> {
+    fn attribute(&self, path: &str) -> ReadResult<Vec<String>> {
         let (owner, name) = path.rsplit_once('/').unwrap_or(("/", path));
         let values = match self.library.group(owner) {
             Ok(group) => Attributes::of(&group).texts(name),
             Err(_) => self.library.dataset(owner).ok().and_then(|d| Attributes::of(&d).texts(name)),
         };
-        values.ok_or_else(|| format!("there is no attribute `{path}` of numbers or text"))
+        values.ok_or_else(|| file_error!("there is no attribute `{path}` of numbers or text"))
+    }
+
+    fn fingerprint(&self) -> Fingerprint {
+        self.file.fingerprint()
     }
 }
 
-fn too_new(what: &str) -> Fault {
+fn damaged(cause: &str) -> ReadError {
+    file_error!("the file is damaged ({cause})")
+}
+
+fn too_new(what: &str) -> ReadError {
     let (major, minor, _) = hdf5::library_version();
-    format!(
+    file_error!(
         "{what} is damaged, or in a newer format than HDF5 {major}.{minor} reads; \
          save it without `libver=\"latest\"`, or build claimc with its bundled HDF5"
     )

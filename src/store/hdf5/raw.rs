@@ -27,7 +27,7 @@ unsafe extern "C" {
     ) -> herr_t;
 }
 
-/// As long as the highest rank that HDF5 allows, so the library cannot read past its end.
+/// The offset is as long as the highest rank that HDF5 allows, so nothing reads past its end.
 fn offset(corner: &[usize]) -> [hsize_t; 32] {
     std::array::from_fn(|dimension| corner.get(dimension).map_or(0, |&at| at as hsize_t))
 }
@@ -62,27 +62,16 @@ pub(super) fn read_chunk(
     hdf5::sync::sync(|| {
         // SAFETY: the library's lock is held, the dataset is open, and the pointers are to locals.
         let status = unsafe { H5Dget_chunk_storage_size(dataset.id(), offset.as_ptr(), &mut size) };
-        bytes.resize(
-            usize::try_from(size).ok().filter(|size| status >= 0 && (1..=most).contains(size))?,
-            0,
-        );
-        let buffer = bytes.as_mut_ptr().cast();
-        // SAFETY: as above, and the buffer has the size that the library gave under the same lock.
+        let size = usize::try_from(size).ok().filter(|size| (1..=most).contains(size));
+        bytes.resize(size.filter(|_| status >= 0)?, 0);
+        let (id, offset, buffer) = (dataset.id(), offset.as_ptr(), bytes.as_mut_ptr().cast());
+        // SAFETY: the lock is held, and the buffer has the size that the library gave under it.
         #[cfg(not(hdf5_2))]
-        let status = unsafe {
-            H5Dread_chunk(dataset.id(), H5P_DEFAULT, offset.as_ptr(), &mut skipped, buffer)
-        };
-        // SAFETY: the same.
+        let status = unsafe { H5Dread_chunk(id, H5P_DEFAULT, offset, &mut skipped, buffer) };
+        // SAFETY: the lock is held, and the buffer's length goes with it.
         #[cfg(hdf5_2)]
         let status = unsafe {
-            H5Dread_chunk(
-                dataset.id(),
-                H5P_DEFAULT,
-                offset.as_ptr(),
-                &mut skipped,
-                buffer,
-                &mut bytes.len(),
-            )
+            H5Dread_chunk(id, H5P_DEFAULT, offset, &mut skipped, buffer, &mut bytes.len())
         };
         (status >= 0).then_some(skipped)
     })

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use common::random::Stream;
+use common::{Blame, ReadResult};
 use hdf5::dataset::ChunkOpts;
 use hdf5::datatype::ByteOrder;
 use hdf5::types::TypeDescriptor;
@@ -10,11 +11,9 @@ use hdf5::{DatasetBuilder, Datatype, H5Type};
 use itertools::iproduct;
 use ndarray::{Array3, s};
 
-use super::File;
-use super::attributes::Attributes;
-use super::dataset::Stored;
-use crate::plain::Plain;
-use crate::{Container, Element, Fault, Run};
+use super::Hdf5File;
+use crate::shared_file::SharedFile;
+use crate::{Indices, Precision, Store};
 
 const SHAPE: [usize; 3] = [5, 7, 11];
 /// Divides no dimension, so there are edge chunks along each.
@@ -31,47 +30,54 @@ fn write<T: H5Type + From<f32>>(
     set_up(file.new_dataset_builder()).with_data(&values::<T>()).create("u").unwrap();
 }
 
-fn open(path: &Path) -> Result<File, Fault> {
-    File::open(path, Plain::open(path).unwrap())
+fn create(path: &Path, user_block: u64) -> hdf5::File {
+    hdf5::File::with_options().with_fcpl(|list| list.userblock(user_block)).create(path).unwrap()
 }
 
-/// Reads the whole and 200 random boxes. Returns how many of them the direct path took.
-fn read_boxes<T: Element + PartialEq + std::fmt::Debug>(
+fn open(path: &Path) -> ReadResult<Hdf5File> {
+    Hdf5File::open(path, SharedFile::open(path).unwrap())
+}
+
+/// Reads the whole and 200 random regions. Returns how many of them the direct path took.
+fn read_regions<T: Precision + PartialEq + std::fmt::Debug>(
     path: &Path,
     expected: &Array3<T>,
 ) -> usize {
     let file = open(path).unwrap();
-    let (dataset, library) = (file.dataset("u").unwrap(), file.library.dataset("u").unwrap());
-    let stored = Stored::new(&file, &library, &Attributes::of(&library), "u").unwrap();
+    let (dataset, stored) = (file.dataset("u").unwrap(), file.array("u").unwrap());
     // NaN must equal itself here.
     let bits = |values: &[T]| values.iter().map(|&v| v.into().to_bits()).collect::<Vec<u64>>();
     let mut stream = Stream::new(1, 0);
-    let mut run = |len: usize| match (stream.below(3), stream.below(len), 1 + stream.below(5)) {
-        (0, ..) => Run::over(0..len),
+    let mut indices = |len: usize| match (stream.below(3), stream.below(len), 1 + stream.below(5)) {
+        (0, ..) => Indices::over(0..len),
         (kind, start, step) => {
             let step = if kind == 1 { 1 } else { step };
-            Run { start, step, count: 1 + stream.below((len - start).div_ceil(step)) }
+            Indices { start, step, count: 1 + stream.below((len - start).div_ceil(step)) }
         }
     };
-    let boxes = [SHAPE.map(|len| Run::over(0..len))]
+    let regions = [SHAPE.map(|len| Indices::over(0..len))]
         .into_iter()
-        .chain((0..200).map(|_| SHAPE.map(&mut run)));
-    let is_direct = |runs: &[Run; 3]| {
-        let indices = |run: Run| (run.start..=run.last()).step_by(run.step);
-        let expected: Vec<T> = iproduct!(indices(runs[0]), indices(runs[1]), indices(runs[2]))
+        .chain((0..200).map(|_| SHAPE.map(&mut indices)));
+    let is_direct = |region: &[Indices; 3]| {
+        let all = |indices: Indices| (indices.start..=indices.last()).step_by(indices.step);
+        let expected: Vec<T> = iproduct!(all(region[0]), all(region[1]), all(region[2]))
             .map(|at| expected[at])
             .collect();
         let [mut chosen, mut library, mut direct] =
             [(); 3].map(|()| vec![T::default(); expected.len()]);
-        dataset.read(runs, &mut chosen).unwrap();
-        stored.read_by_library(runs, &mut library).unwrap();
-        assert_eq!([bits(&chosen), bits(&library)], [bits(&expected), bits(&expected)], "{runs:?}");
+        dataset.read(region, &mut chosen).unwrap();
+        stored.read_by_library(region, &mut library).unwrap();
+        assert_eq!(
+            [bits(&chosen), bits(&library)],
+            [bits(&expected), bits(&expected)],
+            "{region:?}"
+        );
         stored
-            .read_directly(runs, &mut direct)
-            .inspect(|()| assert_eq!(direct, expected, "{runs:?}"))
+            .read_directly(region, &mut direct)
+            .inspect(|()| assert_eq!(direct, expected, "{region:?}"))
             .is_some()
     };
-    boxes.filter(is_direct).count()
+    regions.filter(is_direct).count()
 }
 
 const ALL: usize = 201;
@@ -100,16 +106,10 @@ fn each_layout_gives_the_written_values_by_the_expected_path() {
     let folder = tempfile::tempdir().unwrap();
     for ((name, set_up, direct), user_block) in iproduct!(layouts, [0, 512]) {
         let path = folder.path().join("data.h5");
-        let create = || {
-            hdf5::File::with_options()
-                .with_fcpl(|properties| properties.userblock(user_block))
-                .create(&path)
-                .unwrap()
-        };
-        write::<f32>(&create(), set_up);
-        assert_eq!(read_boxes(&path, &values::<f32>()), direct, "{name}");
-        write::<f64>(&create(), set_up);
-        assert_eq!(read_boxes(&path, &values::<f64>()), direct, "{name}");
+        write::<f32>(&create(&path, user_block), set_up);
+        assert_eq!(read_regions(&path, &values::<f32>()), direct, "{name}");
+        write::<f64>(&create(&path, user_block), set_up);
+        assert_eq!(read_regions(&path, &values::<f64>()), direct, "{name}");
     }
 }
 
@@ -132,7 +132,7 @@ fn big_endian_values_are_swapped() {
         dataset.write(&values::<f32>()).unwrap();
         assert_eq!(dataset.dtype().unwrap().byte_order(), ByteOrder::BigEndian);
         drop((dataset, file));
-        assert_eq!(read_boxes(&path, &values::<f32>()), ALL);
+        assert_eq!(read_regions(&path, &values::<f32>()), ALL);
     }
 }
 
@@ -140,30 +140,18 @@ fn big_endian_values_are_swapped() {
 fn what_was_never_written_reads_as_nan_whatever_the_fill_value() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("data.h5");
-    let create = || {
-        hdf5::File::with_options()
-            .with_fcpl(|properties| properties.userblock(512))
-            .create(&path)
-            .unwrap()
-    };
+    let builder = || create(&path, 512).new_dataset::<f32>().fill_value(9.0_f32);
     let mut expected = Array3::from_elem(SHAPE, f32::NAN);
 
-    create().new_dataset::<f32>().fill_value(9.0_f32).shape(SHAPE).create("u").unwrap();
-    assert_eq!(read_boxes(&path, &expected), 0);
+    builder().shape(SHAPE).create("u").unwrap();
+    assert_eq!(read_regions(&path, &expected), 0);
 
     let part = values::<f32>().slice(s![..4, .., ..]).to_owned();
     expected.slice_mut(s![..4, .., ..]).assign(&part);
-    let dataset = create()
-        .new_dataset::<f32>()
-        .chunk(CHUNK)
-        .deflate(1)
-        .fill_value(9.0_f32)
-        .shape(SHAPE)
-        .create("u")
-        .unwrap();
+    let dataset = builder().chunk(CHUNK).deflate(1).shape(SHAPE).create("u").unwrap();
     dataset.write_slice(&part, s![..4, .., ..]).unwrap();
     drop(dataset);
-    assert!((1..ALL).contains(&read_boxes(&path, &expected)));
+    assert!((1..ALL).contains(&read_regions(&path, &expected)));
 }
 
 #[test]
@@ -172,8 +160,8 @@ fn a_link_into_another_file_is_left_to_the_library() {
     let [outer, inner] = ["outer.h5", "inner.h5"].map(|name| folder.path().join(name));
     write::<f32>(&hdf5::File::create(&inner).unwrap(), |builder| builder);
     hdf5::File::create(&outer).unwrap().link_external(inner.to_str().unwrap(), "u", "u").unwrap();
-    assert_eq!(read_boxes(&outer, &values::<f32>()), 0);
-    assert!(open(&outer).unwrap().dataset("u").unwrap().lies_elsewhere);
+    assert_eq!(read_regions(&outer, &values::<f32>()), 0);
+    assert!(open(&outer).unwrap().dataset("u").unwrap().is_in_other_files);
 }
 
 #[test]
@@ -198,11 +186,12 @@ fn a_damaged_chunk_is_a_fault_and_spares_the_others() {
         let dataset = open(&path).unwrap().dataset("u").unwrap();
         let read = |row: usize| {
             dataset.read(
-                &[Run::over(row..row + 1), Run::over(0..7), Run::over(0..11)],
+                &[Indices::over(row..row + 1), Indices::over(0..7), Indices::over(0..11)],
                 &mut [0.0_f32; 77],
             )
         };
-        assert_eq!([0, 1, 2, 3, 4].map(|row| read(row).is_ok()), [true, true, false, true, true]);
+        let blames = [0, 1, 2, 3, 4].map(|row| read(row).err().map(|error| error.blame));
+        assert_eq!(blames, [None, None, Some(Blame::Sample), None, None]);
     }
 }
 
@@ -215,12 +204,9 @@ fn a_truncated_file_is_a_fault_even_if_it_is_cut_while_open() {
     let file = std::fs::File::options().write(true).open(&path).unwrap();
     file.set_len(file.metadata().unwrap().len() - 100).unwrap();
 
-    assert!(
-        dataset
-            .read(&SHAPE.map(|len| Run::over(0..len)), &mut [0.0_f32; 385])
-            .unwrap_err()
-            .contains("cut short")
-    );
+    let while_open = dataset.read(&Indices::whole(&SHAPE), &mut [0.0_f32; 385]).unwrap_err();
     drop(dataset);
-    assert!(open(&path).err().unwrap().contains("cut short"));
+    for error in [while_open, open(&path).err().unwrap()] {
+        assert!(error.blame == Blame::File && error.message().contains("cut short"), "{error}");
+    }
 }

@@ -2,8 +2,10 @@
 //!
 //! `1,234` means two things. It is read only where other cells of its column settle which.
 
-use crate::container::{Buffer, Reader};
-use crate::{Fault, Run};
+use common::{ReadError, ReadResult, bail};
+
+use crate::Indices;
+use crate::array::{ArrayReader, Buffer};
 
 /// How spreadsheets, pandas and R mark a value as missing, in lower case.
 const MISSING: [&str; 8] = ["", "na", "n/a", "#n/a", "<na>", "null", "none", "-"];
@@ -47,12 +49,12 @@ fn with_sign_first(cell: &str) -> String {
 }
 
 /// A cell that is no number spoils its own row alone.
-pub(super) struct Column(Vec<Result<f64, Box<str>>>);
+pub(super) struct NumberColumn(Vec<ReadResult<f64>>);
 
-impl Column {
+impl NumberColumn {
     /// Each cell comes with its line. Files with semicolons come from places where a point may
     /// group thousands.
-    pub fn parse(name: &str, cells: &[(usize, &str)], has_semicolons: bool) -> Result<Self, Fault> {
+    pub fn parse(name: &str, cells: &[(usize, &str)], has_semicolons: bool) -> ReadResult<Self> {
         let notation = notation(name, cells, has_semicolons)?;
         let value = |&(line, cell): &(usize, &str)| match notation.parse(cell) {
             Some(value) => Ok(value),
@@ -60,46 +62,46 @@ impl Column {
                 "true" => Ok(1.0),
                 "false" => Ok(0.0),
                 word if MISSING.contains(&word) => Ok(f64::NAN),
-                _ => Err(format!("line {line} has `{cell:.40}`, which is not a number").into()),
+                _ => Err(ReadError::of_sample(format!(
+                    "line {line} has `{cell:.40}`, which is not a number"
+                ))),
             },
         };
         Ok(Self(cells.iter().map(value).collect()))
     }
 }
 
-fn notation(name: &str, cells: &[(usize, &str)], has_semicolons: bool) -> Result<Notation, Fault> {
-    let (mut point, mut comma, mut doubtful) = (None, None, None);
+fn notation(name: &str, cells: &[(usize, &str)], has_semicolons: bool) -> ReadResult<Notation> {
+    let (mut point, mut comma, mut ambiguous) = (None, None, None);
     for &(line, cell) in cells.iter().filter(|(_, cell)| cell.contains(['.', ','])) {
         let first = match (POINT.parse(cell), COMMA.parse(cell)) {
             (Some(_), None) => &mut point,
             (None, Some(_)) => &mut comma,
-            (Some(_), Some(_)) if has_semicolons || cell.contains(',') => &mut doubtful,
+            (Some(_), Some(_)) if has_semicolons || cell.contains(',') => &mut ambiguous,
             _ => continue,
         };
         first.get_or_insert((line, cell));
     }
-    match (point, comma, doubtful) {
-        (Some((a, point)), Some((b, comma)), _) => Err(format!(
+    match (point, comma, ambiguous) {
+        (Some((a, point)), Some((b, comma)), _) => bail!(
             "the column `{name}` has a decimal point in line {a} (`{point:.40}`), \
              and a decimal comma in line {b} (`{comma:.40}`); keep to one"
-        )),
+        ),
         (None, Some(_), _) => Ok(COMMA),
-        (None, None, Some((line, cell))) => Err(format!(
+        (None, None, Some((line, cell))) => bail!(
             "in the column `{name}`, line {line}, `{cell}` could be {} or {}; save the numbers \
              with more decimals, or with decimal points and commas between the columns",
             cell.replace(',', "."),
             cell.replace(['.', ','], "")
-        )),
+        ),
         _ => Ok(POINT),
     }
 }
 
-impl Reader for Column {
-    fn read(&self, runs: &[Run], mut out: Buffer) -> Result<(), Fault> {
-        let cell = |at: usize| &self.0[runs[0].start + at * runs[0].step];
-        if let Some(fault) = (0..runs[0].count).find_map(|at| cell(at).as_ref().err()) {
-            return Err(fault.to_string());
-        }
+impl ArrayReader for NumberColumn {
+    fn read(&self, region: &[Indices], mut out: Buffer) -> ReadResult<()> {
+        let cell = |at: usize| &self.0[region[0].start + at * region[0].step];
+        (0..region[0].count).try_for_each(|at| cell(at).clone().map(drop))?;
         out.update(|at, _| *cell(at).as_ref().unwrap_or(&f64::NAN));
         Ok(())
     }

@@ -9,10 +9,10 @@ use crate::sample_id;
 const MOST_TITLE_LINES: usize = 20;
 
 pub struct TableHeader {
-    /// Of its line in the text.
+    /// Where its line starts in the text.
     pub offset: usize,
     pub delimiter: u8,
-    /// In lower case.
+    /// The columns' names, in lower case.
     pub names: Vec<String>,
 }
 

@@ -4,5 +4,5 @@ mod column;
 mod csv_file;
 mod delimited;
 
-pub(super) use csv_file::{Csv, could_start};
+pub use csv_file::{Csv, could_start};
 pub use delimited::{TableHeader, cell_content, cell_id, has_open_quote};

@@ -2,35 +2,33 @@
 
 use common::diagnostic::decimal;
 use itertools::Itertools;
-use store::Run;
+use store::Indices;
 
 use super::draft::{can_be_written, unit};
-use super::survey::Entry;
+use super::overview::DatasetEntry;
 
 /// The most points that an axis may have.
 pub(super) const MOST_POINTS: usize = 1 << 24;
 
 pub(super) struct Coordinates<'a> {
-    pub entry: &'a Entry,
-    /// They ascend or descend.
+    pub entry: &'a DatasetEntry,
+    /// The points, which ascend or descend.
     pub points: Vec<f64>,
 }
 
 /// What follows `axis x =`, and whether the points are evenly spaced.
-pub(super) struct Grid {
+pub(super) struct GridText {
     pub text: String,
     pub is_even: bool,
 }
 
 impl<'a> Coordinates<'a> {
     /// The first row of an entry, if it could be an axis.
-    pub fn of(entry: &'a Entry) -> Option<Self> {
+    pub fn of(entry: &'a DatasetEntry) -> Option<Self> {
         let len = *entry.shape.last().filter(|len| (2..=MOST_POINTS).contains(len))?;
         let dataset = entry.dataset.as_ref().ok().filter(|_| entry.size() > 0)?;
-        let mut runs = vec![Run::over(0..1); entry.shape.len() - 1];
-        runs.push(Run::over(0..len));
-        let mut points = vec![0.0_f64; len];
-        dataset.read(&runs, &mut points).ok()?;
+        let first_row = [vec![1; entry.shape.len() - 1], vec![len]].concat();
+        let points = dataset.values(&Indices::whole(&first_row)).ok()?;
         let is_ordered = points.is_sorted_by(|a, b| a < b) || points.is_sorted_by(|a, b| a > b);
         let is_sound = is_ordered && points.iter().all(|point| point.abs() < 1e100);
         (is_sound && can_be_written(entry)).then_some(Self { entry, points })
@@ -42,12 +40,12 @@ impl<'a> Coordinates<'a> {
 
     /// The grid of the first `len` points, followed by `words` such as ` periodic` if it is even.
     /// Nothing if only some of the points are wanted and they are uneven.
-    pub fn grid(&self, len: usize, is_time: bool, words: &str) -> Option<Grid> {
+    pub fn grid(&self, len: usize, is_time: bool, words: &str) -> Option<GridText> {
         let (points, path) = (self.points.get(..len)?, &self.entry.template);
         let unit = self.entry.dataset.as_ref().ok().and_then(unit);
         let nodes = round_ends(points, 0.0).map(|ends| ("nodes", ends));
         let cells = round_ends(points, 0.5).map(|ends| ("cells", ends)).filter(|_| !is_time);
-        // The two have the same points. The one with the rounder ends was probably meant.
+        // Both grids have the same points. The one with the rounder ends was probably meant.
         let even = nodes.into_iter().chain(cells).min_by_key(|(_, (digits, _))| *digits);
         let text = match (even, unit) {
             (Some((kind, (_, ends))), unit) => {
@@ -59,12 +57,12 @@ impl<'a> Coordinates<'a> {
             (None, Some(unit)) => format!("points(\"{path}\"): {unit}"),
             (None, None) => format!("points(\"{path}\")"),
         };
-        Some(Grid { text, is_even: even.is_some() })
+        Some(GridText { text, is_even: even.is_some() })
     }
 }
 
 /// The grid of an axis whose coordinates are not known.
-pub(super) fn unknown(len: usize, is_time: bool) -> String {
+pub(super) fn unknown_grid(len: usize, is_time: bool) -> String {
     match is_time && len > 1 {
         true => format!("nodes(0, {}, {len})", len - 1),
         false => format!("cells(0, 1, {len})"),
@@ -82,7 +80,7 @@ fn round_ends(points: &[f64], margin: f64) -> Option<(i32, [f64; 2])> {
         let scale = 10.0_f64.powi(digits - largest);
         let [start, end] = exact.map(|end| (end * scale).round() / scale);
         let step = (end - start) / (steps + 2.0 * margin);
-        // A run allows twice as much.
+        // Reading the file allows twice this tolerance.
         let agrees = |(i, point): (usize, &f64)| {
             let single = 2.0 * f64::from(f32::EPSILON) * point.abs();
             (start + (i as f64 + margin) * step - point).abs() <= step.abs() / 2000.0 + single

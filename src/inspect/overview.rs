@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use common::diagnostic::Diagnostic;
+use common::diagnostic::{Diagnostic, printable, sentence};
+use common::{ReadError, ReadResult};
 use itertools::Itertools;
 use lang::contract::Layout;
-use store::{Container, Dataset, Fault};
+use store::{Dataset, Location, Store};
 
-use super::unreadable;
 use crate::data::FileSet;
 
 /// What an .npy file's array is called here. Any name would do in a layout.
-const LONE: &str = "u";
+const ARRAY_NAME: &str = "u";
 
 /// Links can make a file's groups endless.
 const MOST_DEPTH: usize = 12;
@@ -20,33 +20,33 @@ const MOST_VISITS: usize = 500;
 /// Fewer names like `u1` and `u2` are more likely fields than samples.
 const SHORTEST_SERIES: usize = 5;
 
-pub(super) struct Survey {
+pub(super) struct Overview {
     pub path: PathBuf,
-    pub file: Box<dyn Container>,
+    pub store: Box<dyn Store>,
     /// How many files there are, if the path was a folder's or a glob.
     pub files: Option<usize>,
-    pub entries: Vec<Entry>,
-    pub series: Vec<Series>,
+    pub entries: Vec<DatasetEntry>,
+    pub series: Vec<NumberedSeries>,
     visits: usize,
 }
 
-pub(super) struct Entry {
-    /// With `{sample}` for the number of a series, and `*` for that of a series within it.
+pub(super) struct DatasetEntry {
+    /// The path, with `{sample}` for the number of a series and `*` for a series within it.
     pub template: String,
-    /// Of the series' first member.
+    /// The path of the series' first member.
     pub path: String,
     pub shape: Vec<usize>,
-    pub dataset: Result<Dataset, Fault>,
+    pub dataset: ReadResult<Dataset>,
 }
 
 /// Members of a group whose names differ in a number alone.
-pub(super) struct Series {
+pub(super) struct NumberedSeries {
     pub template: String,
-    /// In the order of their numbers.
+    /// The members' names, in the order of their numbers.
     pub names: Vec<String>,
 }
 
-impl Survey {
+impl Overview {
     pub fn of(path: &Path) -> Result<Self, Diagnostic> {
         let mut set = match path.to_str() {
             Some(pattern) => FileSet::find(Path::new(""), pattern, &[])?.files,
@@ -54,11 +54,12 @@ impl Survey {
         };
         let files = set[0].1.is_some().then_some(set.len());
         let (path, _) = set.swap_remove(0);
-        let file = store::open(&path, LONE).map_err(|fault| unreadable(&path, &fault))?;
-        let members = file.members("").map_err(|fault| unreadable(&path, &fault))?;
-        let mut survey = Self { path, file, files, entries: vec![], series: vec![], visits: 0 };
-        survey.walk("", "", members);
-        Ok(survey)
+        let unreadable = |error| Diagnostic::cannot_read(&path, sentence(error));
+        let store = Location::new(&path, ARRAY_NAME).open().map_err(unreadable)?;
+        let members = store.list("").map_err(unreadable)?;
+        let mut overview = Self { path, store, files, entries: vec![], series: vec![], visits: 0 };
+        overview.walk("", "", members);
+        Ok(overview)
     }
 
     /// Whether the file has more than was looked at.
@@ -66,7 +67,7 @@ impl Survey {
         self.visits > MOST_VISITS
     }
 
-    pub fn entry(&self, path: &str) -> Option<&Entry> {
+    pub fn entry(&self, path: &str) -> Option<&DatasetEntry> {
         self.entries.iter().find(|entry| entry.path == path)
     }
 
@@ -77,10 +78,10 @@ impl Survey {
         for (pattern, mut names) in alike.into_iter().sorted() {
             names.sort_by(|a, b| natord::compare(a, b));
             if names.len() >= if pattern == number { 2 } else { SHORTEST_SERIES } {
-                let (first, template) =
-                    (format!("{path}{}", names[0]), format!("{template}{pattern}"));
-                self.series.push(Series { template: template.clone(), names });
-                self.visit(first, template);
+                let first = format!("{path}{}", names[0]);
+                self.series
+                    .push(NumberedSeries { template: format!("{template}{pattern}"), names });
+                self.visit(first, format!("{template}{pattern}"));
             } else {
                 for name in names {
                     self.visit(format!("{path}{name}"), format!("{template}{name}"));
@@ -94,21 +95,26 @@ impl Survey {
         if self.is_partial() || path.matches('/').count() > MOST_DEPTH {
             return;
         }
-        let shape = self.file.shape(&path);
+        let shape = self.store.shape(&path).unwrap_or_default();
         if shape.is_none()
-            && let Ok(members) = self.file.members(&path)
+            && let Ok(members) = self.store.list(&path)
         {
             return self.walk(&format!("{path}/"), &format!("{template}/"), members);
         }
-        let dataset = self.file.dataset(&path);
-        // netCDF keeps a dataset for each dimension, even where it has no coordinates.
-        if !dataset.as_ref().is_err_and(|fault| fault.contains("only a dimension")) {
-            self.entries.push(Entry { template, path, shape: shape.unwrap_or_default(), dataset });
+        let dataset = self.store.dataset(&path);
+        // netCDF lists a name for each dimension, even where there is no dataset of coordinates.
+        if !dataset.as_ref().is_err_and(ReadError::is_misfit) {
+            self.entries.push(DatasetEntry {
+                template,
+                path,
+                shape: shape.unwrap_or_default(),
+                dataset,
+            });
         }
     }
 }
 
-impl Entry {
+impl DatasetEntry {
     pub fn name(&self) -> &str {
         self.path.rsplit('/').next().unwrap_or_default()
     }
@@ -127,4 +133,14 @@ fn without_number(name: &str, placeholder: &str) -> String {
     let Some(last) = name.rfind(|c: char| c.is_ascii_digit()) else { return name.to_owned() };
     let start = name[..last].trim_end_matches(|c: char| c.is_ascii_digit());
     format!("{start}{placeholder}{}", &name[last + 1..])
+}
+
+/// Text from a file, made unable to steer the terminal or to end a comment.
+pub(super) fn one_line(text: &str) -> String {
+    const LONGEST: usize = 200;
+    let line = printable(text).replace(['\n', '\t', '\u{2028}', '\u{2029}'], " ");
+    match line.char_indices().nth(LONGEST) {
+        Some((cut, _)) => format!("{}…", &line[..cut]),
+        None => line,
+    }
 }
