@@ -13,6 +13,7 @@ mod files;
 mod format;
 mod formats;
 mod headers;
+mod imports;
 mod inspect;
 mod interventions;
 mod library;
