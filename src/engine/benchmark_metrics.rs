@@ -1,4 +1,4 @@
-//! PDEBench's own error metrics, with the evaluation samples as one batch.
+//! PDEBench's benchmark metrics, with the evaluation samples as one batch.
 //!
 //! Each is worked out for every field and frame, and then averaged over those. The domain has
 //! length 1 along each axis, as in PDEBench's training scripts.
@@ -27,7 +27,7 @@ pub const BENCHMARK_METRICS: [&str; 8] = [
     "fourier_high",
 ];
 
-/// In the order of [`BENCHMARK_METRICS`]. NaN where one is undefined.
+/// Values in the order of [`BENCHMARK_METRICS`], with NaN where one is undefined.
 pub type BenchmarkMetrics = [f64; 8];
 
 const UNDEFINED: BenchmarkMetrics = [f64::NAN; 8];
@@ -56,12 +56,12 @@ pub fn benchmark_metrics(
     samples: &[usize],
 ) -> Result<Vec<BenchmarkMetrics>, ReadError> {
     let Some(grid) = MetricGrid::of(schema) else { return Ok(vec![UNDEFINED; artifacts.len()]) };
-    let sound = artifacts.iter().flatten().copied().collect_vec();
-    let mut totals = vec![grid.zeros(); sound.len()];
+    let valid = artifacts.iter().flatten().copied().collect_vec();
+    let mut totals = vec![grid.zeros(); valid.len()];
     // Samples are added in order, so that the threads do not change the last digits.
     for samples in samples.chunks(2 * rayon::current_num_threads()) {
         let parts: Vec<_> =
-            samples.par_iter().map(|&sample| grid.sample(reference, &sound, sample)).collect();
+            samples.par_iter().map(|&sample| grid.sample(reference, &valid, sample)).collect();
         for part in parts {
             for (total, part) in totals.iter_mut().zip(part?) {
                 accumulate(total, part);
@@ -97,11 +97,9 @@ struct MetricGrid<'a> {
 impl<'a> MetricGrid<'a> {
     /// The metrics are defined for fields on one whole grid of up to three dimensions.
     fn of(schema: &'a Schema) -> Option<Self> {
-        let axes = schema
-            .answers()
-            .map(|(_, field)| field.axes.iter().copied().sorted().collect_vec())
-            .all_equal_value()
-            .ok()?;
+        let mut all =
+            schema.answers().map(|(_, field)| field.axes.iter().copied().sorted().collect_vec());
+        let axes = all.all_equal_value().ok()?;
         let time = schema.time().filter(|time| axes.contains(time));
         let space = axes.into_iter().filter(|&axis| Some(axis) != time).collect_vec();
         if schema.mask.is_some() || space.len() > 3 {
@@ -124,10 +122,8 @@ impl<'a> MetricGrid<'a> {
     }
 
     fn zeros(&self) -> FrameSums {
-        self.schema
-            .answers()
-            .map(|_| Array2::zeros((self.frames().len(), SPECTRUM + self.shells)))
-            .collect()
+        let frames = Array2::zeros((self.frames().len(), SPECTRUM + self.shells));
+        vec![frames; self.schema.answers().count()]
     }
 
     fn sample(
@@ -237,11 +233,8 @@ impl<'a> MetricGrid<'a> {
 
     fn metrics(&self, sums: &FrameSums, samples: f64) -> BenchmarkMetrics {
         let mean = |columns: Range<usize>, finish: &dyn Fn(f64) -> f64| {
-            let values = sums
-                .iter()
-                .flat_map(|field| field.slice(s![.., columns.clone()]))
-                .map(|&sum| finish(sum))
-                .collect_vec();
+            let sums = sums.iter().flat_map(|field| field.slice(s![.., columns.clone()]));
+            let values = sums.map(|&sum| finish(sum)).collect_vec();
             values.iter().sum::<f64>() / values.len() as f64
         };
         let of = |column: usize, finish: &dyn Fn(f64) -> f64| mean(column..column + 1, finish);

@@ -37,7 +37,7 @@ pub struct Batch {
     pub with_accuracy: bool,
 }
 
-/// A fault that stops the run: any of the reference's or an input's, or the machine's on an artifact.
+/// A fault that stops the run: any in the reference or the inputs, or one of the machine.
 #[derive(Debug)]
 pub struct BadSample {
     pub origin: Origin,
@@ -76,16 +76,10 @@ impl<'a> Evaluator<'a> {
         };
         let (errors, scales) =
             plan.accuracy.as_ref().map(|accuracy| (&accuracy.errors, &accuracy.scales)).unzip();
-        let artifacts = artifacts
-            .into_iter()
-            .map(|artifact| artifact.map(|source| (source, schedules(source, errors))));
-        Self {
-            plan,
-            budget,
-            shared,
-            reference: shared.reference.map(|source| schedules(source, scales)),
-            artifacts: artifacts.collect(),
-        }
+        let scheduled = |source| (source, schedules(source, errors));
+        let artifacts = artifacts.into_iter().map(|artifact| artifact.map(scheduled)).collect();
+        let reference = shared.reference.map(|source| schedules(source, scales));
+        Self { plan, budget, shared, reference, artifacts }
     }
 
     /// Groups ascending samples into those that are best measured together.
@@ -130,7 +124,7 @@ impl<'a> Evaluator<'a> {
         self.watched_tables(samples, with_accuracy, len, &|_| ())
     }
 
-    /// The same, telling `advance` of each batch of samples that is done.
+    /// Like [`Self::tables`], and tells `advance` of each batch of samples that is done.
     pub fn watched_tables(
         &self,
         samples: &[usize],
@@ -166,10 +160,9 @@ impl<'a> Evaluator<'a> {
             (self.plan, batch.samples.as_slice(), usize::from(batch.with_accuracy));
         // Accuracy needs the reference's scale, even where its truths are known.
         let reference = self.reference.as_ref().filter(|_| batch.reference || batch.with_accuracy);
-        let mut jobs = reference
-            .map(|schedules| Job { schedule: &schedules[variant], artifact: None })
-            .into_iter()
-            .collect_vec();
+        let of_reference = reference.map(|schedules| &schedules[variant]);
+        let mut jobs =
+            Vec::from_iter(of_reference.map(|schedule| Job { schedule, artifact: None }));
         let mut readable = vec![];
         for &index in &batch.artifacts {
             match &self.artifacts[index] {
@@ -192,13 +185,8 @@ impl<'a> Evaluator<'a> {
         // A fault in a batch is tracked down by measuring each half alone.
         let mut halves = |reference: bool, artifacts: Vec<usize>| {
             samples.chunks(samples.len().div_ceil(2)).try_for_each(|half| {
-                let half = Batch {
-                    samples: half.to_vec(),
-                    reference,
-                    artifacts: artifacts.clone(),
-                    with_accuracy: batch.with_accuracy,
-                };
-                self.batch(interpreter, &half, receive)
+                let (samples, artifacts) = (half.to_vec(), artifacts.clone());
+                self.batch(interpreter, &Batch { samples, reference, artifacts, ..*batch }, receive)
             })
         };
         let truths = match reference.and_then(|_| outcomes.next()).transpose() {
@@ -215,18 +203,11 @@ impl<'a> Evaluator<'a> {
                 receive(None, rows);
             }
         }
+        let scales = truths.as_ref().filter(|_| batch.with_accuracy);
         let mut failed = vec![];
         for (index, outcome) in readable.into_iter().zip(outcomes) {
             match outcome {
-                Ok(outputs) => receive(
-                    Some(index),
-                    row::rows(
-                        plan,
-                        samples,
-                        &outputs,
-                        truths.as_ref().filter(|_| batch.with_accuracy),
-                    ),
-                ),
+                Ok(outputs) => receive(Some(index), row::rows(plan, samples, &outputs, scales)),
                 Err(_) if samples.len() > 1 => failed.push(index),
                 Err((Origin::Answer, fault)) if !fault.is_of_machine() => {
                     receive(Some(index), Rows::unread(samples, plan.coordinates.len(), &fault))

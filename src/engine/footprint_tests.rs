@@ -1,14 +1,12 @@
 //! A footprint must hold just the cells whose change moves the coordinate.
 
-use common::diagnostic::{self, Diagnostics};
 use common::random::Stream;
 use itertools::Itertools;
-use lang::check::Namespace;
 use lang::contract::{GridRegion, Object};
 use lang::plan::{Footprint, Plan};
 use ndarray::{ArrayD, Dimension, IxDyn};
 
-use crate::{Evaluator, FloatView, MeasurementTable, Memory, MemoryBudget, Shared};
+use crate::{Evaluator, FloatView, MeasurementTable, Memory, MemoryBudget, Shared, testing};
 
 /// Of the predicted frames.
 const SHAPE: [usize; 3] = [3, 6, 5];
@@ -30,24 +28,11 @@ const COORDINATES: [&str; 12] = [
 ];
 
 fn object(mask: &str, coordinate: &str) -> Object {
-    let text = format!(
-        "schema box {{
-           time t = nodes(0, 3, 4) given 1
-           axis x = cells(0, 6, 6) periodic
-           axis y = nodes(0, 4, 5)
-           field u(t, x, y) stored \"u[sample, t, x, y]\"
-           {mask}
-           accuracy nrmse
-         }}
-         claim c {{\nobject box\ncoordinate {coordinate}
-           focal [0, 1]\nevidence conformal(90%)\n}}"
-    );
-    let mut diagnostics = Diagnostics::default();
-    let mut objects =
-        Namespace::new(&[diagnostic::SourceText::new("test", &text)], &mut diagnostics)
-            .check_all(&mut diagnostics);
-    assert!(diagnostics.gate().is_ok(), "{diagnostics}");
-    objects.remove(0)
+    let schema = "time t = nodes(0, 3, 4) given 1
+                  axis x = cells(0, 6, 6) periodic
+                  axis y = nodes(0, 4, 5)
+                  field u(t, x, y) stored \"u[sample, t, x, y]\"";
+    testing::object(&format!("{schema}\n{mask}\naccuracy nrmse"), &[coordinate])
 }
 
 /// Measures a sample for each cell, which is wrong in that cell alone. The reference comes first.

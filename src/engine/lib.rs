@@ -9,6 +9,8 @@ mod memory;
 mod row;
 mod source;
 mod table;
+#[cfg(test)]
+mod testing;
 mod values;
 
 pub use benchmark_metrics::{BENCHMARK_METRICS, BenchmarkMetrics, benchmark_metrics};

@@ -1,9 +1,10 @@
 //! Arrays that a program already holds.
 
 use common::ReadError;
-use lang::contract::{AxisId, FieldId, GridRegion, Schema};
+use lang::contract::{AxisId, Field, FieldId, GridRegion, Schema};
 use ndarray::{ArrayViewD, ArrayViewMut, Axis, Slice};
 
+use crate::source::row_major;
 use crate::{ChunkLayout, Element, Placement, Source, Values};
 
 #[derive(Clone, Debug)]
@@ -47,15 +48,10 @@ impl Memory<'_> {
     ) -> Result<(), ReadError> {
         let mut view = view.view();
         for (dimension, &axis) in (1..).map(Axis).zip(axes) {
-            let absent = if self.starts_at_zero {
-                0
-            } else {
-                self.schema.axes[axis].len() - view.len_of(dimension)
-            };
-            let start = region[axis]
-                .start
-                .checked_sub(absent)
-                .ok_or_else(|| ReadError::of_file("the given frames are missing"))?;
+            let missing = self.schema.axes[axis].len().saturating_sub(view.len_of(dimension));
+            let start =
+                region[axis].start.checked_sub(if self.starts_at_zero { 0 } else { missing });
+            let start = start.ok_or_else(|| ReadError::of_file("the given frames are missing"))?;
             view.slice_axis_inplace(dimension, Slice::from(start..start + region[axis].len()));
         }
         let size = view.shape()[1..].iter().product::<usize>();
@@ -83,24 +79,13 @@ impl Source for Memory<'_> {
         region: &GridRegion,
         into: &mut Values,
     ) -> Result<Vec<Placement>, ReadError> {
-        let axes = &self.schema.fields[field].axes;
+        let Field { name, axes, .. } = &self.schema.fields[field];
         match &self.fields[field] {
             Some(FloatView::Single(view)) => self.copy(view, axes, samples, region, into)?,
             Some(FloatView::Double(view)) => self.copy(view, axes, samples, region, into)?,
-            None => {
-                return Err(ReadError::of_file(format!(
-                    "there is no array for `{}`",
-                    self.schema.fields[field].name
-                )));
-            }
+            None => return Err(ReadError::of_file(format!("there is no array for `{name}`"))),
         }
-        let mut placement = Placement { field, offset: 0, strides: Default::default() };
-        let mut stride = 1;
-        for &axis in axes.iter().rev() {
-            placement.strides[1 + axis] = stride;
-            stride *= region[axis].len();
-        }
-        placement.strides[0] = stride;
-        Ok(vec![placement])
+        let strides = row_major(axes.iter().map(|&axis| (axis, region[axis].len())));
+        Ok(vec![Placement { field, offset: 0, strides }])
     }
 }

@@ -17,26 +17,17 @@ pub(super) fn rows(
 ) -> Rows {
     let mut rows =
         Rows { samples: samples.to_vec(), values: vec![], faults: vec![], were_read: true };
+    let accuracy = plan.accuracy.as_ref().zip(reference);
     for (at, &sample) in samples.iter().enumerate() {
         rows.values.extend(plan.coordinates.iter().map(|&node| outputs.of(node, at)[0]));
-        let error = plan
-            .accuracy
-            .as_ref()
-            .zip(reference)
-            .map(|(accuracy, reference)| error(accuracy, outputs, reference, at));
+        let error = accuracy.map(|(accuracy, reference)| error(accuracy, outputs, reference, at));
         rows.values.push(error.map_or(f64::NAN, |error| 0.0 - error));
         let mut bad =
             plan.validity.iter().map(|&(field, node)| (field, outputs.of(node, at)[0] as usize));
         if let Some((field, bad)) = bad.find(|&(_, bad)| bad > 0) {
-            rows.faults.push((
-                sample,
-                ReadError::of_sample(format!(
-                    "`{}` has {}",
-                    plan.fields[field].name,
-                    count(bad, "non-finite value")
-                ))
-                .with(Remedy::Mask),
-            ));
+            let message =
+                format!("`{}` has {}", plan.fields[field].name, count(bad, "non-finite value"));
+            rows.faults.push((sample, ReadError::of_sample(message).with(Remedy::Mask)));
         }
     }
     rows

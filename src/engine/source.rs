@@ -27,7 +27,7 @@ pub trait Source: Sync {
     ) -> Result<Vec<Placement>, ReadError>;
 }
 
-/// One sample's region as an array of its own, with the field's `axes` in that order.
+/// One sample's region as a new array, with the field's `axes` in that order.
 pub fn read_array(
     source: &dyn Source,
     field: FieldId,
@@ -56,6 +56,7 @@ pub fn read_array(
     Ok(array.expect("a source places the field that it was asked for"))
 }
 
+/// How a source stores its values, which decides the cheapest way to go through them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ChunkLayout {
     pub order: AxisOrder,
@@ -66,7 +67,7 @@ pub struct ChunkLayout {
 }
 
 impl ChunkLayout {
-    /// These axes innermost, and the others before them.
+    /// A layout with no chunks, with these axes innermost and the others before them.
     pub fn ordered(inner: &[AxisId]) -> Self {
         let mut order = std::array::from_fn(|axis| axis);
         order.sort_by_key(|axis| inner.iter().position(|other| other == axis));
@@ -78,7 +79,18 @@ impl ChunkLayout {
 #[derive(Clone, Copy, Debug)]
 pub struct Placement {
     pub field: FieldId,
-    /// Of the first sample's value at the region's start.
+    /// The index of the first sample's value at the region's start.
     pub offset: usize,
     pub strides: Strides,
+}
+
+/// The strides of a row-major array that has the samples first, and then these axes with their
+/// lengths.
+pub(crate) fn row_major(shape: impl DoubleEndedIterator<Item = (AxisId, usize)>) -> Strides {
+    let mut strides = Strides::default();
+    strides[0] = shape.rfold(1, |stride, (axis, len)| {
+        strides[1 + axis] = stride;
+        stride * len
+    });
+    strides
 }

@@ -7,7 +7,7 @@ use common::ReadError;
 /// One object's tables.
 pub struct Measured {
     pub reference: MeasurementTable,
-    /// By run.
+    /// One for each run.
     pub artifacts: Vec<MeasurementTable>,
 }
 
@@ -74,7 +74,7 @@ impl MeasurementTable {
         self.width - 1
     }
 
-    /// The same rows, after `places` that are unmeasured.
+    /// A copy with `places` unmeasured rows before its own.
     pub fn moved_on(&self, places: usize) -> Self {
         let mut moved = Self::new(places, self.columns());
         moved.values.extend(&self.values);
@@ -101,12 +101,8 @@ impl MeasurementTable {
     }
 
     pub fn insert_where(&mut self, mut rows: Rows, wanted: impl Fn(usize) -> bool) {
-        for (&sample, row) in rows
-            .samples
-            .iter()
-            .zip(rows.values.chunks(self.width))
-            .filter(|(sample, _)| wanted(**sample))
-        {
+        let all = rows.samples.iter().zip(rows.values.chunks(self.width));
+        for (&sample, row) in all.filter(|(sample, _)| wanted(**sample)) {
             self.values[sample * self.width..][..self.width].copy_from_slice(row);
             self.states[sample] = if rows.were_read { State::Read } else { State::Unread };
         }
@@ -116,18 +112,13 @@ impl MeasurementTable {
 
     /// The rows of those of `samples` that were read, in batches.
     pub fn records(&self, samples: &[usize]) -> impl Iterator<Item = Rows> {
-        samples.chunks(4096).map(|samples| {
-            let samples: Vec<_> = samples
-                .iter()
-                .copied()
-                .filter(|&sample| self.states[sample] == State::Read)
-                .collect();
+        let fault = |&sample: &usize| Some((sample, self.fault(sample)?.clone()));
+        samples.chunks(4096).map(move |samples| {
+            let samples: Vec<_> = samples.iter().copied().filter(|&at| self.was_read(at)).collect();
+            let values = samples.iter().flat_map(|&sample| self.row(sample)).copied().collect();
             Rows {
-                values: samples.iter().flat_map(|&sample| self.row(sample)).copied().collect(),
-                faults: samples
-                    .iter()
-                    .filter_map(|&sample| Some((sample, self.fault(sample)?.to_owned())))
-                    .collect(),
+                values,
+                faults: samples.iter().filter_map(fault).collect(),
                 samples,
                 were_read: true,
             }

@@ -4,7 +4,7 @@
 
 use itertools::Itertools;
 use lang::contract::{
-    AxisId, Extent, GridTable, MOST_AXES, Pilot, Reduction, Schema, Term, TermKind, Unary,
+    AxisId, Extent, GridTable, MOST_AXES, Pilot, Reduction, Schema, Term, TermKind,
 };
 use lang::stack::with_deep_stack;
 use ndarray::ArrayD;
@@ -47,7 +47,7 @@ impl<'a> TermFormulas<'a> {
             TermKind::Answer(id) => field(*id).clone(),
             TermKind::Input(id) => format!("input({})", field(*id)),
             TermKind::Initial(id) => format!("initial({})", field(*id)),
-            TermKind::Unary(operator, a) => format!("{}({})", unary(*operator), self.write(a)),
+            TermKind::Unary(operator, a) => format!("{}({})", operator.name(), self.write(a)),
             TermKind::Binary(operator, a, b) => {
                 format!("{} {} {}", self.operand(a), operator.sign(), self.operand(b))
             }
@@ -58,7 +58,11 @@ impl<'a> TermFormulas<'a> {
                 format!("{}{}", self.operand(a), self.selection(&a.extent, &term.extent, pins))
             }
             TermKind::Reduce(kind, a, over) => {
-                format!("{}({} over {})", reduction(*kind), self.write(a), self.names(over))
+                let level = match kind {
+                    Reduction::Quantile(level) => format!("[{}]", number(*level)),
+                    _ => String::new(),
+                };
+                format!("{}{level}({} over {})", kind.name(), self.write(a), self.names(over))
             }
             TermKind::Derivative(a, axis) => {
                 format!("d({}, {})", self.write(a), self.names(&[*axis]))
@@ -101,7 +105,7 @@ impl<'a> TermFormulas<'a> {
         if parts.is_empty() { String::new() } else { format!("[{}]", parts.join(", ")) }
     }
 
-    /// Their coordinates are for the reader, and their indices settle any doubt.
+    /// Their coordinates are for the reader, and their indices make the text exact.
     fn points(&self, axis: AxisId, indices: &[usize]) -> String {
         let axis = &self.schema.axes[axis];
         let (Some(&first), Some(&last)) = (indices.first(), indices.last()) else {
@@ -163,34 +167,4 @@ pub(super) fn fingerprint(values: impl Iterator<Item = f64>) -> String {
 
 fn short_digest(bytes: impl AsRef<[u8]>) -> String {
     digest::of_bytes(bytes)[..32].to_owned()
-}
-
-fn unary(operator: Unary) -> &'static str {
-    match operator {
-        Unary::Negate => "-",
-        Unary::Abs => "abs",
-        Unary::Square => "square",
-        Unary::Sqrt => "sqrt",
-        Unary::Log => "log",
-        Unary::Log10 => "log10",
-        Unary::Exp => "exp",
-        Unary::Sin => "sin",
-        Unary::Cos => "cos",
-        Unary::Not => "not",
-        Unary::NotFinite => "not_finite",
-    }
-}
-
-fn reduction(kind: Reduction) -> String {
-    let name = match kind {
-        Reduction::Mean => "mean",
-        Reduction::Fraction => "fraction",
-        Reduction::Integral => "integral",
-        Reduction::Min => "min",
-        Reduction::Max => "max",
-        Reduction::Rms => "rms",
-        Reduction::Std => "std",
-        Reduction::Quantile(level) => return format!("quantile[{}]", number(level)),
-    };
-    name.to_owned()
 }

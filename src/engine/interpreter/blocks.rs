@@ -40,14 +40,10 @@ impl MemoryBudget {
         const MOST: usize = 4096;
         let size = sample_size(plan).max(1);
         let small = (self.block / size).clamp(1, MOST);
-        let per_chunk =
-            chunk_layouts.iter().map(|chunk_layout| chunk_layout.samples).max().unwrap_or(1);
-        let largest_block = chunk_layouts
-            .iter()
-            .map(|chunk_layout| self.block_shape(plan, chunk_layout).1)
-            .max()
-            .unwrap_or(size);
-        // Whole parts of a chunk, as large as memory allows.
+        let per_chunk = chunk_layouts.iter().map(|layout| layout.samples).max().unwrap_or(1);
+        let blocks = chunk_layouts.iter().map(|layout| self.block_shape(plan, layout).1);
+        let largest_block = blocks.max().unwrap_or(size);
+        // A chunk is cut into equal parts, each as large as memory allows.
         let parts = per_chunk.div_ceil((self.sample / largest_block.max(1)).clamp(1, MOST));
         let part = |sample: usize| (sample / per_chunk, sample % per_chunk * parts / per_chunk);
         match per_chunk / parts > small {
@@ -112,36 +108,18 @@ pub(super) fn all(plan: &Plan, shape: &BlockShape) -> Vec<GridRegion> {
 
 #[cfg(test)]
 mod tests {
-    use common::diagnostic::{Diagnostics, SourceText};
-    use lang::check::Namespace;
-
     use super::*;
+    use crate::testing::object;
 
     /// The size of a block, and of the largest batch.
     fn sizes(fields: &str, coordinate: &str) -> (usize, usize) {
-        let text = format!(
-            "schema box {{
-               time t = nodes(0, 1, 200)
-               axis x = cells(0, 1, 4000)
-               axis y = cells(0, 1, 4000)
-               {fields}
-               accuracy nrmse
-             }}
-             claim c {{\nobject box\ncoordinate {coordinate}
-               focal [0, 1]\nevidence conformal(90%)\n}}"
-        );
-        let mut diagnostics = Diagnostics::default();
-        let namespace = Namespace::new(&[SourceText::new("test", &text)], &mut diagnostics);
-        let plan = Plan::of_object(&namespace.check_all(&mut diagnostics)[0]);
-        assert_eq!(plan.coordinates.len(), 1, "{diagnostics}");
-        let chunk_layout =
-            ChunkLayout { order: [3, 4, 5, 0, 1, 2], chunk: [1; MOST_AXES], samples: 1 };
-        let budget = MemoryBudget::default();
-        let samples = (0..100).collect_vec();
-        (
-            budget.block_shape(&plan, &chunk_layout).1,
-            budget.batches(&plan, &[chunk_layout], &samples)[0].len(),
-        )
+        let axes = "time t = nodes(0, 1, 200)
+                    axis x = cells(0, 1, 4000)
+                    axis y = cells(0, 1, 4000)";
+        let object = object(&format!("{axes}\n{fields}\naccuracy nrmse"), &[coordinate]);
+        let (plan, budget) = (Plan::of_object(&object), MemoryBudget::default());
+        let (layout, samples) = (ChunkLayout::ordered(&[0, 1, 2]), (0..100).collect_vec());
+        (budget.block_shape(&plan, &layout).1, budget.batches(&plan, &[layout], &samples)[0].len())
     }
 
     #[test]

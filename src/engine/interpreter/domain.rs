@@ -10,16 +10,16 @@ use lang::plan::{NodeId, Op, Pick, Plan};
 use super::program::folds_in_place;
 use crate::AxisOrder;
 
-/// The points that a reduction visits. Reductions on one course share a sweep.
+/// The points that a reduction visits. Reductions with the same domain share a sweep.
 #[derive(PartialEq)]
 pub(super) struct LoopDomain {
     pub order: AxisOrder,
     /// For each axis of the loop: its grid indices, and the stretches of their positions within
     /// which every operand moves one index at a time.
     axes: Vec<(AxisId, Points, Vec<Range<usize>>)>,
-    /// The point along each other axis whose block the sweep belongs to.
-    home: Vec<(AxisId, usize)>,
-    /// Such reductions take larger tiles, so they keep to themselves.
+    /// The point at which each other axis is fixed. The sweep belongs to that point's block.
+    fixed: Vec<(AxisId, usize)>,
+    /// A reduction that folds fields where they lie takes larger tiles, so it is swept apart.
     in_place: bool,
 }
 
@@ -36,71 +36,57 @@ impl LoopDomain {
         };
         let picks = inputs.iter().flat_map(|&node| picks(&plan.nodes[node].op)).collect_vec();
         let stretches = |axis: AxisId, points: &Points| {
-            let lists = picks
-                .iter()
-                .filter(|(other, _)| *other == axis)
-                .map(|(_, pick)| pick.indices())
-                .chain([&**points]);
+            let along = picks.iter().filter(|(other, _)| *other == axis);
+            let lists = along.map(|(_, pick)| pick.indices()).chain([&**points]);
             let jumps = lists
                 .flat_map(|list| (1..list.len()).filter(move |&at| list[at] != list[at - 1] + 1));
-            jumps
-                .chain([0, points.len()])
-                .sorted()
-                .dedup()
-                .tuple_windows()
-                .map(|(start, end)| start..end)
-                .collect()
+            let cuts = jumps.chain([0, points.len()]).sorted().dedup();
+            cuts.tuple_windows().map(|(start, end)| start..end).collect()
         };
-        let in_order =
-            order.iter().filter_map(|axis| domain.iter().find(|(other, _)| other == axis));
+        let axes = in_order(domain, order)
+            .map(|(axis, points)| (*axis, points.clone(), stretches(*axis, points)));
         let fixed = picks.iter().filter(|(axis, _)| domain.iter().all(|(other, _)| other != axis));
-        Self {
-            order: *order,
-            in_place: folds_in_place(plan, reduction),
-            axes: in_order
-                .map(|(axis, points)| (*axis, points.clone(), stretches(*axis, points)))
-                .collect(),
-            home: fixed
-                .map(|(axis, pick)| (*axis, pick.indices()[0]))
-                .unique_by(|&(axis, _)| axis)
-                .collect(),
-        }
+        let fixed =
+            fixed.map(|(axis, pick)| (*axis, pick.indices()[0])).unique_by(|&(axis, _)| axis);
+        let in_place = folds_in_place(plan, reduction);
+        Self { order: *order, axes: axes.collect(), fixed: fixed.collect(), in_place }
     }
 
-    /// The parts of the course that lie in a block, or with no block all of them.
+    /// The parts of the domain that lie in a block, or with no block all of them.
     pub fn pieces(&self, plan: &Plan, block: Option<&GridRegion>) -> Vec<LoopBox> {
-        let LoopDomain { axes, home, .. } = self;
-        let at_home = |(axis, range): (AxisId, &Range<usize>)| {
-            let point = home
-                .iter()
-                .find(|(other, _)| *other == axis)
-                .map_or(range.start, |&(_, point)| point.max(range.start));
-            axes.iter().any(|(other, ..)| *other == axis)
+        let is_in_block = |(axis, range): (AxisId, &Range<usize>)| {
+            let fixed = self.fixed.iter().find(|(other, _)| *other == axis);
+            let point = fixed.map_or(range.start, |&(_, point)| point.max(range.start));
+            self.axes.iter().any(|(other, ..)| *other == axis)
                 || block.is_none_or(|block| block[axis].contains(&point))
         };
-        if !plan.axes.iter().enumerate().all(at_home) {
+        if !plan.axes.iter().enumerate().all(is_in_block) {
             return vec![];
         }
         let mut pieces: Vec<LoopBox> = vec![std::array::from_fn(|_| 0..1)];
-        for (axis, points, stretches) in axes {
+        for (axis, points, stretches) in &self.axes {
             let position = |index: usize| points.partition_point(|&point| point < index);
             let inside = block.map_or(0..points.len(), |block| {
                 position(block[*axis].start)..position(block[*axis].end)
             });
-            let parts = stretches
-                .iter()
-                .map(|stretch| stretch.start.max(inside.start)..stretch.end.min(inside.end));
-            let split = pieces.iter().cartesian_product(parts.filter(|part| !part.is_empty())).map(
-                |(piece, part)| {
-                    let mut piece = piece.clone();
-                    piece[*axis] = part;
-                    piece
-                },
-            );
-            pieces = split.collect();
+            let clip = |part: &Range<usize>| part.start.max(inside.start)..part.end.min(inside.end);
+            let parts = stretches.iter().map(clip).filter(|part| !part.is_empty());
+            let narrow = |(mut piece, part): (LoopBox, _)| {
+                piece[*axis] = part;
+                piece
+            };
+            pieces = pieces.into_iter().cartesian_product(parts).map(narrow).collect();
         }
         pieces
     }
+}
+
+/// Some entries, each for one axis, in an order of axes.
+pub(super) fn in_order<'a, T>(
+    entries: &'a [(AxisId, T)],
+    order: &'a AxisOrder,
+) -> impl DoubleEndedIterator<Item = &'a (AxisId, T)> {
+    order.iter().filter_map(|axis| entries.iter().find(|(other, _)| other == axis))
 }
 
 fn picks(op: &Op) -> &[(AxisId, Pick)] {
@@ -110,7 +96,7 @@ fn picks(op: &Op) -> &[(AxisId, Pick)] {
     }
 }
 
-/// A box of positions on a course, by axis.
+/// A box of positions in a loop domain, by axis.
 pub(super) type LoopBox = GridRegion;
 
 /// The indices that a piece's positions stand for.

@@ -5,6 +5,7 @@ use lang::contract::quantile;
 use lang::plan::{NodeId, Op, Plan};
 use ndarray::ArrayView;
 
+use super::domain::in_order;
 use super::sweep::{Sweep, Totals};
 use super::tiles::Registers;
 use crate::AxisOrder;
@@ -19,44 +20,38 @@ impl Finisher {
     pub fn run(&self, plan: &Plan, samples: usize, held: &mut Totals, registers: &mut Registers) {
         match self {
             Finisher::Sweep(sweep) => {
+                let find = |_, _, _: &_| unreachable!("a finisher reads no field");
                 for piece in sweep.domain.pieces(plan, None) {
-                    sweep.run(
-                        plan,
-                        &piece,
-                        samples,
-                        &|_, _, _| unreachable!("a finisher reads no field"),
-                        held,
-                        registers,
-                    );
+                    sweep.run(plan, &piece, samples, &find, held, registers);
                 }
             }
             Finisher::Quantile(node, order) => {
-                let Op::Quantile { of, weights, over, level } = &plan.nodes[*node].op else {
-                    return;
-                };
-                let shape = order
-                    .iter()
-                    .filter_map(|axis| {
-                        plan.nodes[*of].shape.iter().find(|(other, _)| other == axis)
-                    })
-                    .collect_vec();
-                let lens =
-                    [samples].into_iter().chain(shape.iter().map(|(_, len)| *len)).collect_vec();
-                let reduced = |&dim: &usize| dim > 0 && over.contains(&shape[dim - 1].0);
-                let reduced_last = (0..lens.len()).sorted_by_key(reduced).collect_vec();
-                let view = |node: NodeId| {
-                    ArrayView::from_shape(lens.clone(), &held[node])
-                        .expect("it is kept whole")
-                        .permuted_axes(reduced_last.clone())
-                };
-                let size = (0..lens.len()).filter(reduced).map(|dim| lens[dim]).product();
-                let weights =
-                    weights.map(view).into_iter().flatten().copied().chain(std::iter::repeat(1.0));
-                let pairs = view(*of).into_iter().copied().zip(weights).chunks(size);
-                let quantiles = pairs.into_iter().map(|pairs| quantile(pairs, level.0)).collect();
-                drop(pairs);
-                held[*node] = quantiles;
+                held[*node] = quantiles(plan, *node, order, samples, held)
             }
         }
     }
+}
+
+fn quantiles(
+    plan: &Plan,
+    node: NodeId,
+    order: &AxisOrder,
+    samples: usize,
+    held: &Totals,
+) -> Vec<f64> {
+    let Op::Quantile { of, weights, over, level } = &plan.nodes[node].op else {
+        unreachable!("only a quantile is finished this way")
+    };
+    let shape = in_order(&plan.nodes[*of].shape, order).collect_vec();
+    let lens = [samples].into_iter().chain(shape.iter().map(|(_, len)| *len)).collect_vec();
+    let reduced = |&dim: &usize| dim > 0 && over.contains(&shape[dim - 1].0);
+    let reduced_last = (0..lens.len()).sorted_by_key(reduced).collect_vec();
+    let view = |node: NodeId| {
+        let whole = ArrayView::from_shape(lens.clone(), &held[node]).expect("it is kept whole");
+        whole.permuted_axes(reduced_last.clone())
+    };
+    let size = (0..lens.len()).filter(reduced).map(|dim| lens[dim]).product();
+    let weights = weights.map(view).into_iter().flatten().copied().chain(std::iter::repeat(1.0));
+    let pairs = view(*of).into_iter().copied().zip(weights).chunks(size);
+    pairs.into_iter().map(|pairs| quantile(pairs, level.0)).collect()
 }

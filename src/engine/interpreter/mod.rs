@@ -24,6 +24,8 @@ mod tests;
 mod tiles;
 mod walk;
 
+use std::iter::repeat;
+
 pub use blocks::MemoryBudget;
 use common::ReadError;
 use common::interrupt::checkpoint;
@@ -32,7 +34,7 @@ use lang::contract::GridRegion;
 use lang::plan::{NodeId, Origin, Plan};
 use reader::{BlockReader, Keep};
 pub use schedule::Schedule;
-use sweep::Totals;
+use sweep::{Sweep, Totals};
 use tiles::Registers;
 
 use crate::Source;
@@ -40,7 +42,7 @@ use crate::Source;
 /// One file to be measured.
 pub struct Job<'a> {
     pub schedule: &'a Schedule,
-    /// Absent for the reference itself.
+    /// The artifact, or none if the reference itself is measured.
     pub artifact: Option<&'a dyn Source>,
 }
 
@@ -92,10 +94,9 @@ impl Interpreter {
         let one_at_a_time = fits && jobs.iter().any(|job| job.schedule.passes.len() > 2);
         let mut groups: Vec<Vec<usize>> = vec![];
         for (index, job) in jobs.iter().enumerate() {
-            match groups
-                .iter_mut()
-                .find(|group| !one_at_a_time && jobs[group[0]].schedule.block == job.schedule.block)
-            {
+            let is_alike =
+                |group: &&mut Vec<usize>| jobs[group[0]].schedule.block == job.schedule.block;
+            match groups.iter_mut().find(is_alike).filter(|_| !one_at_a_time) {
                 Some(group) => group.push(index),
                 None => groups.push(vec![index]),
             }
@@ -123,11 +124,25 @@ impl Interpreter {
                 self.inputs.move_on();
                 for &index in &group {
                     self.artifact.move_on();
-                    let step = Step { plan, shared, job: &jobs[index], samples, pass };
-                    if let Ok(outputs) = &mut outcomes[index]
-                        && let Err(fault) = self.step(&step, block, &mut outputs.held)
-                    {
-                        outcomes[index] = Err(fault);
+                    let (job, outcome) = (&jobs[index], &mut outcomes[index]);
+                    let (Some(pass), Ok(outputs)) = (job.schedule.passes.get(pass), &mut *outcome)
+                    else {
+                        continue;
+                    };
+                    let Some(block) = block else {
+                        for finisher in &pass.finishers {
+                            finisher.run(
+                                plan,
+                                samples.len(),
+                                &mut outputs.held,
+                                &mut self.registers,
+                            );
+                        }
+                        continue;
+                    };
+                    let batch = BatchJob { plan, shared, job, samples };
+                    if let Err(fault) = self.sweep(batch, &pass.sweeps, block, &mut outputs.held) {
+                        *outcome = Err(fault);
                     }
                 }
             }
@@ -135,35 +150,22 @@ impl Interpreter {
         outcomes
     }
 
-    /// Sweeps one block; or with none, finishes the pass.
-    fn step(
+    /// Reads what some sweeps need of one block, and runs them.
+    fn sweep(
         &mut self,
-        step: &Step,
-        block: Option<&GridRegion>,
+        BatchJob { plan, shared, job, samples }: BatchJob,
+        sweeps: &[Sweep],
+        block: &GridRegion,
         held: &mut Totals,
     ) -> Result<(), (Origin, ReadError)> {
-        let &Step { plan, shared, job, samples, .. } = step;
-        let Some(pass) = job.schedule.passes.get(step.pass) else { return Ok(()) };
-        let Some(block) = block else {
-            pass.finishers
-                .iter()
-                .for_each(|finisher| finisher.run(plan, samples.len(), held, &mut self.registers));
-            return Ok(());
-        };
-        let pieces = pass
-            .sweeps
+        let pieces = sweeps
             .iter()
-            .flat_map(|sweep| {
-                sweep.domain.pieces(plan, Some(block)).into_iter().map(move |piece| (sweep, piece))
-            })
+            .flat_map(|sweep| repeat(sweep).zip(sweep.domain.pieces(plan, Some(block))))
             .collect_vec();
         // The reference is its own answer.
-        let origin_of = |origin| {
-            if origin == Origin::Answer && job.artifact.is_none() {
-                Origin::Reference
-            } else {
-                origin
-            }
+        let origin_of = |origin| match (origin, job.artifact) {
+            (Origin::Answer, None) => Origin::Reference,
+            _ => origin,
         };
         let needs = pieces.iter().flat_map(|(sweep, piece)| sweep.needs(plan, piece)).collect_vec();
         for (origin, reader, source) in [
@@ -171,15 +173,12 @@ impl Interpreter {
             (Origin::Input, &mut self.inputs, shared.inputs),
             (Origin::Answer, &mut self.artifact, job.artifact),
         ] {
-            let own = needs.iter().filter(|(from, ..)| origin_of(*from) == origin);
-            let needs = own.map(|(_, field, region)| (*field, region.clone())).collect_vec();
+            let from_here = needs.iter().filter(|(from, ..)| origin_of(*from) == origin);
+            let needs = from_here.map(|(_, field, region)| (*field, region.clone())).collect_vec();
             if !needs.is_empty() {
-                let source = source.ok_or_else(|| {
-                    (origin, ReadError::of_file("there is nothing to read this from"))
-                })?;
-                reader
-                    .load(plan, source, samples, needs, &job.schedule.order)
-                    .map_err(|fault| (origin, fault))?;
+                let absent = || ReadError::of_file("there is nothing to read this from");
+                let load = |source| reader.load(plan, source, samples, needs, &job.schedule.order);
+                source.ok_or_else(absent).and_then(load).map_err(|fault| (origin, fault))?;
             }
         }
         let find = |origin, field, region: &_| {
@@ -197,10 +196,10 @@ impl Interpreter {
     }
 }
 
-struct Step<'a> {
+/// One job on one batch of samples.
+struct BatchJob<'a> {
     plan: &'a Plan,
     shared: Shared<'a>,
     job: &'a Job<'a>,
     samples: &'a [usize],
-    pass: usize,
 }

@@ -7,7 +7,6 @@ use lang::contract::{Binary, Unary};
 use lang::plan::{Fold, NodeId, Op, Plan};
 
 use super::fold::{FUSED_BINARY, FUSED_UNARY, Summand};
-use super::schedule::is_held;
 
 pub(super) type Register = usize;
 
@@ -19,12 +18,12 @@ pub(super) enum Operand {
 
 pub(super) enum Step {
     Set(Register, TileOp),
-    /// Into a reduction, by its place in the sweep's list.
+    /// Folds a tile into a reduction, which goes by its place in the sweep's list.
     Fold(usize, Summand, [Argument; 2]),
 }
 
 pub(super) enum TileOp {
-    /// By its place among the leaves.
+    /// Loads an array, which goes by its place among the leaves.
     Leaf(usize),
     Unary(Unary, Operand),
     Binary(Binary, Operand, Operand),
@@ -49,13 +48,8 @@ pub(super) struct Program {
 impl Program {
     pub fn new(plan: &Plan, reductions: &[NodeId]) -> Self {
         let terms = reductions.iter().map(|&reduction| term(plan, reduction)).collect_vec();
-        let mut compiler = Compiler {
-            plan,
-            program: Self::default(),
-            uses: HashMap::new(),
-            registers: HashMap::new(),
-            free: vec![],
-        };
+        let (program, uses, registers, free) = Default::default();
+        let mut compiler = Compiler { plan, program, uses, registers, free };
         let mut waiting = terms.iter().flat_map(|(_, inputs)| *inputs).collect_vec();
         while let Some(node) = waiting.pop() {
             let uses = compiler.uses.entry(node).or_default();
@@ -84,7 +78,7 @@ pub(super) fn folds_in_place(plan: &Plan, reduction: NodeId) -> bool {
 
 fn operands(plan: &Plan, node: NodeId) -> Vec<NodeId> {
     let op = &plan.nodes[node].op;
-    if is_held(plan, node) || matches!(op, Op::Take { .. }) { vec![] } else { op.operands() }
+    if op.is_kept() || matches!(op, Op::Take { .. }) { vec![] } else { op.operands() }
 }
 
 /// What a reduction folds, and of which two nodes. A term of one node names it twice.

@@ -26,7 +26,7 @@ pub(super) enum Keep {
     Parts,
     /// The whole predicted sample, which is read at the first need.
     Sample,
-    /// That, and its copies in other orders of axes.
+    /// The whole predicted sample, and its copies in other orders of axes.
     SampleAndCopies,
 }
 
@@ -35,7 +35,7 @@ struct LoadedRegion {
     values: Values,
     placements: Vec<Placement>,
     /// Whether it is dropped at the next block.
-    passing: bool,
+    is_temporary: bool,
 }
 
 fn size(axes: &[AxisId], region: &GridRegion) -> usize {
@@ -53,7 +53,7 @@ impl BlockReader {
     }
 
     pub fn move_on(&mut self) {
-        self.recycle(|slab| slab.passing);
+        self.recycle(|slab| slab.is_temporary);
     }
 
     fn recycle(&mut self, done: impl FnMut(&mut LoadedRegion) -> bool) {
@@ -74,19 +74,14 @@ impl BlockReader {
     ) -> Result<(), ReadError> {
         for (field, region) in merged(plan, needs) {
             if self.covering(plan, field, &region).next().is_none() {
-                let mut region = region.clone();
-                if matches!(self.keep, Keep::Sample | Keep::SampleAndCopies) {
-                    region =
-                        std::array::from_fn(|axis| plan.axes.get(axis).cloned().unwrap_or(0..1));
-                }
+                let region = match self.keep {
+                    Keep::Block | Keep::Parts => region.clone(),
+                    _ => std::array::from_fn(|axis| plan.axes.get(axis).cloned().unwrap_or(0..1)),
+                };
                 let mut values = self.spare.pop().unwrap_or_default();
                 let placements = source.read(field, samples, &region, &mut values)?;
-                self.slabs.push(LoadedRegion {
-                    region,
-                    values,
-                    placements,
-                    passing: self.keep == Keep::Block,
-                });
+                let is_temporary = self.keep == Keep::Block;
+                self.slabs.push(LoadedRegion { region, values, placements, is_temporary });
             }
             let axes = &plan.fields[field].axes;
             if !self
@@ -96,12 +91,12 @@ impl BlockReader {
                 let mut values = self.spare.pop().unwrap_or_default();
                 let (slab, placement) =
                     self.covering(plan, field, &region).next().expect("it was just read");
-                let passing = self.keep != Keep::SampleAndCopies;
-                let region = if passing { region } else { slab.region.clone() };
+                let is_temporary = self.keep != Keep::SampleAndCopies;
+                let region = if is_temporary { region } else { slab.region.clone() };
                 let from = slab.strided(placement, axes, &region);
                 let placements =
                     vec![reorder(field, from, axes, &region, samples.len(), order, &mut values)];
-                self.slabs.push(LoadedRegion { region, values, placements, passing });
+                self.slabs.push(LoadedRegion { region, values, placements, is_temporary });
             }
         }
         Ok(())

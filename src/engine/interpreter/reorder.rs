@@ -5,6 +5,7 @@ use itertools::Itertools;
 use lang::contract::{AxisId, FieldId, GridRegion, MOST_AXES};
 
 use super::tiles::Strided;
+use crate::source::row_major;
 use crate::{AxisOrder, Element, Placement, Strides, ValueSlice, Values};
 
 pub(super) fn reorder(
@@ -16,28 +17,19 @@ pub(super) fn reorder(
     order: &AxisOrder,
     into: &mut Values,
 ) -> Placement {
-    let (mut lens, mut strides): (Strides, Strides) = ([1; 1 + MOST_AXES], Strides::default());
-    let mut size = 1;
-    for &axis in order.iter().rev().filter(|axis| axes.contains(axis)) {
-        (lens[1 + axis], strides[1 + axis]) = (region[axis].len(), size);
-        size *= region[axis].len();
-    }
-    (lens[0], strides[0]) = (samples, size);
+    let shape =
+        order.iter().filter(|axis| axes.contains(axis)).map(|&axis| (axis, region[axis].len()));
+    let (strides, mut lens) = (row_major(shape.clone()), [1; 1 + MOST_AXES]);
+    lens[0] = samples;
+    shape.for_each(|(axis, len)| lens[1 + axis] = len);
+    let (start, size) = (from.offset, samples * strides[0]);
     match from.array {
-        ValueSlice::Single(values) => transpose(
-            &values[from.offset..],
-            &from.strides,
-            into.room(samples * size),
-            &strides,
-            lens,
-        ),
-        ValueSlice::Double(values) => transpose(
-            &values[from.offset..],
-            &from.strides,
-            into.room(samples * size),
-            &strides,
-            lens,
-        ),
+        ValueSlice::Single(values) => {
+            transpose(&values[start..], &from.strides, into.room(size), &strides, lens)
+        }
+        ValueSlice::Double(values) => {
+            transpose(&values[start..], &from.strides, into.room(size), &strides, lens)
+        }
     }
     Placement { field, offset: 0, strides }
 }

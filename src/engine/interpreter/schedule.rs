@@ -11,11 +11,11 @@ use super::finisher::Finisher;
 use super::sweep::{Sweep, Totals};
 use crate::{AxisOrder, ChunkLayout};
 
-/// How to compute some outputs of a plan from files of one chunk_layout.
+/// How to compute some outputs of a plan from files of one chunk layout.
 pub struct Schedule {
     pub(super) order: AxisOrder,
     pub(super) block: BlockShape,
-    /// The first reads nothing. A second look at the data, as for `std`, takes a third.
+    /// The first pass reads nothing. A second look at the data, as for `std`, takes a third pass.
     pub(super) passes: Vec<Pass>,
     pub(super) reads_reference: bool,
     /// The nodes whose values are kept.
@@ -24,9 +24,9 @@ pub struct Schedule {
 
 #[derive(Default)]
 pub(super) struct Pass {
-    /// Run on each block.
+    /// These run on each block.
     pub sweeps: Vec<Sweep>,
-    /// Run in order once all blocks are done. They read no field.
+    /// These run in order once all blocks are done. They read no field.
     pub finishers: Vec<Finisher>,
 }
 
@@ -38,16 +38,16 @@ impl Schedule {
         budget: MemoryBudget,
     ) -> Self {
         let nodes = reachable(plan, outputs, |_| true);
-        let reads_reference = nodes
-            .iter()
-            .any(|&node| matches!(plan.nodes[node].op, Op::Read { origin: Origin::Reference, .. }));
-        let held = nodes.into_iter().filter(|&node| is_held(plan, node)).collect_vec();
+        let is_reference = |op: &Op| matches!(op, Op::Read { origin: Origin::Reference, .. });
+        let reads_reference = nodes.iter().any(|&node| is_reference(&plan.nodes[node].op));
+        let held = nodes.into_iter().filter(|&node| plan.nodes[node].op.is_kept()).collect_vec();
         let mut pass_of: HashMap<NodeId, usize> = HashMap::new();
         let mut passes: Vec<Pass> = vec![];
         let mut together: Vec<(usize, LoopDomain, Vec<NodeId>)> = vec![];
         for &node in &held {
-            let inputs =
-                reachable(plan, plan.nodes[node].op.operands(), |inner| !is_held(plan, inner));
+            let inputs = reachable(plan, plan.nodes[node].op.operands(), |inner| {
+                !plan.nodes[inner].op.is_kept()
+            });
             let reads = inputs.iter().any(|&inner| matches!(plan.nodes[inner].op, Op::Read { .. }));
             let pass = inputs.iter().filter_map(|inner| pass_of.get(inner)).max().unwrap_or(&0)
                 + usize::from(reads);
@@ -58,10 +58,9 @@ impl Schedule {
                 continue;
             }
             let domain = LoopDomain::of(plan, node, &inputs, &chunk_layout.order);
-            match together
-                .iter_mut()
-                .find(|(other_pass, other, _)| (*other_pass, other) == (pass, &domain))
-            {
+            let is_alike =
+                |other: &&mut (usize, LoopDomain, _)| (other.0, &other.1) == (pass, &domain);
+            match together.iter_mut().find(is_alike) {
                 _ if !reads => {
                     passes[pass].finishers.push(Finisher::Sweep(Sweep::new(plan, domain, &[node])))
                 }
@@ -72,13 +71,8 @@ impl Schedule {
         for (pass, domain, nodes) in together {
             passes[pass].sweeps.push(Sweep::new(plan, domain, &nodes));
         }
-        Self {
-            order: chunk_layout.order,
-            block: budget.block_shape(plan, chunk_layout).0,
-            passes,
-            reads_reference,
-            held,
-        }
+        let block = budget.block_shape(plan, chunk_layout).0;
+        Self { order: chunk_layout.order, block, passes, reads_reference, held }
     }
 
     pub(super) fn empty(&self, plan: &Plan, samples: usize) -> Totals {
@@ -92,12 +86,8 @@ impl Schedule {
     }
 }
 
-pub(super) fn is_held(plan: &Plan, node: NodeId) -> bool {
-    matches!(plan.nodes[node].op, Op::Reduce { .. } | Op::Quantile { .. })
-}
-
 /// The roots and what they depend on, looking inside only the nodes that `enter` allows.
-pub(super) fn reachable(
+fn reachable(
     plan: &Plan,
     roots: impl IntoIterator<Item = NodeId>,
     enter: impl Fn(NodeId) -> bool,

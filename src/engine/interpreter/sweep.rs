@@ -4,10 +4,11 @@ use itertools::Itertools;
 use lang::contract::{AxisId, FieldId, GridRegion, MOST_AXES};
 use lang::plan::{NodeId, Op, Origin, Plan};
 
-use super::domain::{LoopBox, LoopDomain, region};
+use super::domain::{LoopBox, LoopDomain, in_order, region};
 use super::program::Program;
 use super::tiles::{self, Registers, Strided, StridedTotal};
 use super::walk::Dims;
+use crate::source::row_major;
 use crate::{AxisOrder, Strides, ValueSlice};
 
 /// The values of reductions, by node: for each sample, row-major in the schedule's order of axes.
@@ -59,52 +60,42 @@ impl Sweep {
             (0..MOST_AXES).map(|axis| region[axis].start * strides[1 + axis]).sum::<usize>()
         };
 
-        let mut totals = self
-            .reductions
-            .iter()
-            .map(|node| {
-                let strides = dense(&plan.nodes[*node].shape, order);
-                StridedTotal {
-                    values: std::mem::take(&mut held[*node]),
-                    offset: start(&strides, piece),
-                    strides: in_loop(&strides),
-                }
-            })
-            .collect_vec();
+        let total = |&node: &NodeId| {
+            let (values, strides) =
+                (std::mem::take(&mut held[node]), dense(&plan.nodes[node].shape, order));
+            StridedTotal { values, offset: start(&strides, piece), strides: in_loop(&strides) }
+        };
+        let mut totals = self.reductions.iter().map(total).collect_vec();
+        let doubles = |values, strides: Strides, region: &GridRegion| Strided {
+            array: ValueSlice::Double(values),
+            offset: start(&strides, region),
+            strides,
+        };
+        let kept = |of: NodeId, region: &_| {
+            doubles(&held[of], dense(&plan.nodes[of].shape, order), region)
+        };
         let leaf = |&id: &NodeId| {
             let node = &plan.nodes[id];
-            let kept = |of: NodeId, region: &GridRegion| {
-                let strides = dense(&plan.nodes[of].shape, order);
-                Strided {
-                    array: ValueSlice::Double(&held[of]),
-                    offset: start(&strides, region),
-                    strides,
-                }
-            };
             let mut found = match &node.op {
                 Op::Read { origin, field, at } => find(*origin, *field, &region(at, piece)),
                 Op::Take { of, at } => kept(*of, &region(at, piece)),
-                Op::Number { value } => Strided {
-                    array: ValueSlice::Double(std::slice::from_ref(&value.0)),
-                    offset: 0,
-                    strides: Strides::default(),
-                },
+                Op::Number { value } => {
+                    doubles(std::slice::from_ref(&value.0), Strides::default(), piece)
+                }
                 Op::Table { values } => {
-                    let mut strides = dense(&node.shape, &std::array::from_fn(|axis| axis));
+                    // Every sample has the same table.
+                    let mut strides = row_major(node.shape.iter().copied());
                     strides[0] = 0;
-                    Strided {
-                        array: ValueSlice::Double(bytemuck::cast_slice(values)),
-                        offset: start(&strides, piece),
-                        strides,
-                    }
+                    doubles(bytemuck::cast_slice(values), strides, piece)
                 }
                 Op::Pilot { .. } => unreachable!("pilots are resolved before anything is measured"),
                 _ => kept(id, piece),
             };
             // Along an axis that it lacks or is fixed on, a leaf is the same at every position.
-            (0..MOST_AXES)
-                .filter(|axis| node.shape.iter().all(|(own, _)| own != axis))
-                .for_each(|axis| found.strides[1 + axis] = 0);
+            for axis in (0..MOST_AXES).filter(|axis| node.shape.iter().all(|(has, _)| has != axis))
+            {
+                found.strides[1 + axis] = 0;
+            }
             Strided { strides: in_loop(&found.strides), ..found }
         };
         let leaves = self.program.leaves.iter().map(leaf).collect_vec();
@@ -118,11 +109,5 @@ impl Sweep {
 
 /// The strides of a row-major array with its axes in `order`, after the samples.
 fn dense(shape: &[(AxisId, usize)], order: &AxisOrder) -> Strides {
-    let mut strides = Strides::default();
-    let own = order.iter().rev().filter_map(|axis| shape.iter().find(|(other, _)| other == axis));
-    strides[0] = own.fold(1, |stride, &(axis, len)| {
-        strides[1 + axis] = stride;
-        stride * len
-    });
-    strides
+    row_major(in_order(shape, order).copied())
 }

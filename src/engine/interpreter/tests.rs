@@ -4,46 +4,27 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use common::ReadError;
-use common::diagnostic::{self, Diagnostics};
 use common::random::Stream;
 use itertools::Itertools;
-use lang::check::Namespace;
 use lang::contract::{FieldId, GridRegion, Object};
 use lang::plan::Plan;
 use ndarray::ArrayD;
 
 use super::{MemoryBudget, Shared};
-use crate::{ChunkLayout, Evaluator, FloatView, Memory, Placement, Source, Values};
+use crate::{ChunkLayout, Evaluator, FloatView, Memory, Placement, Source, Values, testing};
 
 const SAMPLES: usize = 5;
 const PREDICTED: usize = 7 * 12 * 10;
 
 fn object(accuracy: &str, coordinates: &[&str]) -> Object {
-    let claim = |(index, coordinate)| {
-        format!(
-            "claim c{index} {{\nobject box\ncoordinate {coordinate}
-             focal [0, 1]\nevidence conformal(90%)\n}}"
-        )
-    };
-    let text = format!(
-        "schema box {{
-           time t = nodes(0, 8, 9) given 2
-           axis x = cells(0, 12, 12) periodic
-           axis y = nodes(0, 9, 10)
-           field u(t, x, y) stored \"u[sample, t, x, y]\"
-           accuracy {accuracy}
-         }}\n{}",
-        coordinates.iter().enumerate().map(claim).join("\n")
-    );
-    let mut diagnostics = Diagnostics::default();
-    let mut objects =
-        Namespace::new(&[diagnostic::SourceText::new("test", &text)], &mut diagnostics)
-            .check_all(&mut diagnostics);
-    assert!(diagnostics.gate().is_ok(), "{diagnostics}");
-    objects.remove(0)
+    let schema = "time t = nodes(0, 8, 9) given 2
+                  axis x = cells(0, 12, 12) periodic
+                  axis y = nodes(0, 9, 10)
+                  field u(t, x, y) stored \"u[sample, t, x, y]\"";
+    testing::object(&format!("{schema}\naccuracy {accuracy}"), coordinates)
 }
 
-/// A source that claims any chunk_layout, and counts the values that are read from it.
+/// A source that claims any chunk layout, and counts the values that are read from it.
 struct Counted<'a> {
     memory: Memory<'a>,
     chunk_layout: ChunkLayout,
@@ -62,10 +43,8 @@ impl Source for Counted<'_> {
         region: &GridRegion,
         into: &mut Values,
     ) -> Result<Vec<Placement>, ReadError> {
-        self.read.fetch_add(
-            samples.len() * region.iter().map(ExactSizeIterator::len).product::<usize>(),
-            Ordering::Relaxed,
-        );
+        let size: usize = region.iter().map(ExactSizeIterator::len).product();
+        self.read.fetch_add(samples.len() * size, Ordering::Relaxed);
         self.memory.read(field, samples, region, into)
     }
 }
@@ -91,12 +70,8 @@ fn measure(
         Counted { memory, chunk_layout: chunk_layout.clone(), read: AtomicUsize::new(0) }
     });
     let plan = Plan::of_object(object);
-    let evaluator = Evaluator::new(
-        &plan,
-        budget,
-        Shared { reference: Some(&reference), inputs: Some(&inputs) },
-        vec![Ok(&first), Ok(&second)],
-    );
+    let shared = Shared { reference: Some(&reference), inputs: Some(&inputs) };
+    let evaluator = Evaluator::new(&plan, budget, shared, vec![Ok(&first), Ok(&second)]);
     let (truths, estimates) = evaluator.tables(&(0..SAMPLES).collect_vec(), true, SAMPLES).unwrap();
     let cells = [&truths].into_iter().chain(&estimates).cartesian_product(0..SAMPLES).flat_map(
         |(table, sample)| {
@@ -166,11 +141,8 @@ fn the_batch_and_the_other_claims_change_no_bit() {
     ];
     for chunk_layout in chunk_layouts() {
         let first_claim = |claims: &[&str], block| {
-            let (cells, _) = measure(
-                &object("nrmse", claims),
-                MemoryBudget { block, ..MemoryBudget::default() },
-                &chunk_layout,
-            );
+            let budget = MemoryBudget { block, ..MemoryBudget::default() };
+            let (cells, _) = measure(&object("nrmse", claims), budget, &chunk_layout);
             cells[..SAMPLES * claims.len()].iter().step_by(claims.len()).copied().collect_vec()
         };
         assert_eq!(first_claim(alone, PREDICTED), first_claim(among, 4 * PREDICTED));

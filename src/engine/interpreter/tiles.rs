@@ -11,7 +11,7 @@ use crate::ValueSlice;
 
 /// Values in a tile. A few registers of this size fit the first-level cache together.
 const TILE: usize = 1024;
-/// The same for a program that only folds fields, and so has no registers to fit in.
+/// Values in a tile of a program that only folds fields, and so has no registers to fit in.
 const LARGE_TILE: usize = 4096;
 
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ struct Tile<const N: usize>([f64; N]);
 #[derive(Default)]
 pub(super) struct Registers {
     tiles: Vec<Tile<TILE>>,
-    /// For the two arguments of a fold, if they cannot be read where they lie.
+    /// Room for the two arguments of a fold, if they cannot be read where they lie.
     spare: Vec<Tile<LARGE_TILE>>,
     counts: Vec<u32>,
 }
@@ -79,7 +79,7 @@ pub(super) fn run(
             known.len() - 1
         });
         let (walks, total_walks) = known[index].1.split_at(leaves.len());
-        let mut visit = TileWork {
+        let mut work = TileWork {
             leaves,
             walks,
             at,
@@ -89,7 +89,7 @@ pub(super) fn run(
         };
         for step in &program.steps {
             match step {
-                Step::Set(register, value) => visit.set(*register, value, &mut registers.tiles),
+                Step::Set(register, value) => work.set(*register, value, &mut registers.tiles),
                 Step::Fold(total, term, arguments) => {
                     let StridedTotal { values, offset, strides } = &mut totals[*total];
                     let mut target = FoldTarget {
@@ -97,7 +97,7 @@ pub(super) fn run(
                         offset: *offset + dot(&at, strides),
                         walk: &total_walks[*total],
                     };
-                    visit.fold(*term, *arguments, &mut target, registers);
+                    work.fold(*term, *arguments, &mut target, registers);
                 }
             }
         }

@@ -15,7 +15,7 @@ pub(super) struct Walk {
 }
 
 impl Walk {
-    /// Stored from the fastest dimension to the slowest.
+    /// The walk keeps its dimensions from the fastest to the slowest.
     #[inline(always)]
     pub fn new(lens: &Dims, strides: &Dims) -> Self {
         let mut walk = Self { lens: [1; RANK], strides: [0; RANK], rank: 0 };

@@ -3,9 +3,8 @@
 use common::diagnostic::{Diagnostic, Reported, Span, count, offer};
 use num_traits::ToPrimitive;
 
-use super::Regrid;
 use super::expression::ExprScope;
-use super::schema::GridData;
+use super::{GridData, Regrid};
 use crate::contract::{Axis, Number, Spacing, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix, WrittenAxis};
 
@@ -37,16 +36,13 @@ pub(super) fn check(
         "cells" | "nodes" => even(&mut axis, grid, scope)?,
         "points" => uneven(&mut axis, grid, data, scope)?,
         other => {
+            let help = match other {
+                "linspace" => "`nodes(a, b, n)` is n points with both ends included".to_owned(),
+                _ => offer(other, ["cells", "nodes", "points"], "kinds of axis"),
+            };
+            let title = format!("there is no kind of axis called `{other}`");
             return scope.fail(
-                Diagnostic::error(
-                    "axis-kind",
-                    format!("there is no kind of axis called `{other}`"),
-                )
-                .at(&grid.kind, "not known")
-                .help(match other {
-                    "linspace" => "`nodes(a, b, n)` is n points with both ends included".to_owned(),
-                    _ => offer(other, ["cells", "nodes", "points"], "kinds of axis"),
-                }),
+                Diagnostic::error("axis-kind", title).at(&grid.kind, "not known").help(help),
             );
         }
     }
@@ -121,17 +117,11 @@ fn uneven(
     data: &mut GridData,
     scope: &mut ExprScope,
 ) -> Result<(), Reported> {
-    let dataset = match grid.arguments.as_slice() {
-        [only]
-            if !axis.periodic
-                && let ExprKind::Text(dataset) = &only.kind =>
-        {
-            dataset
-        }
-        _ => {
-            let fault = malformed(&grid.span, "expected one dataset, and no `periodic`");
-            return scope.fail(fault.help("it should look like `points(\"grid/y\"): m`"));
-        }
+    let ([Expr { kind: ExprKind::Text(dataset), .. }], false) =
+        (&grid.arguments[..], axis.periodic)
+    else {
+        let fault = malformed(&grid.span, "expected one dataset, and no `periodic`");
+        return scope.fail(fault.help("it should look like `points(\"grid/y\"): m`"));
     };
     axis.unit = scope.unit(grid.unit.as_ref())?;
     axis.dataset = Some(dataset.value.clone());
@@ -158,10 +148,9 @@ fn uneven(
 
 fn apply_stride(axis: &mut Axis, stride: usize, span: &Span) -> Result<(), Diagnostic> {
     if stride == 0 || axis.periodic && !axis.len().is_multiple_of(stride) {
-        let rule = if stride == 0 {
-            "a stride is at least 1"
-        } else {
-            "on a periodic axis it must divide the number of points"
+        let rule = match stride {
+            0 => "a stride is at least 1",
+            _ => "on a periodic axis it must divide the number of points",
         };
         return Err(Diagnostic::error(
             "stride",

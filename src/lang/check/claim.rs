@@ -17,10 +17,9 @@ pub(super) fn check_clauses(claim: &Clause, diagnostics: &mut Diagnostics) {
     let single =
         [Sentence, Object, Coordinate, Focal, Gap, Complements, Stratum, Evidence, NotApplicable];
     at_most_once(claim, &single, diagnostics);
-    let missing = [Object, Coordinate, Focal, Evidence]
-        .into_iter()
-        .filter(|&keyword| claim.first(keyword).is_none());
-    missing.for_each(|keyword| diagnostics.push(missing_clause(claim, keyword)));
+    let required = [Object, Coordinate, Focal, Evidence].into_iter();
+    let missing = required.filter(|&keyword| claim.first(keyword).is_none());
+    diagnostics.push_all(missing.map(|keyword| missing_clause(claim, keyword)));
     if claim.first(Assume).is_none() {
         let example = "assume \"Runs are exchangeable.\"";
         diagnostics.push(
@@ -39,7 +38,7 @@ fn unused_names<'a>(claim: &'a Clause, names: &Names<'a>) -> Vec<&'a Span> {
             Form::Expr(expr) => waiting.push(expr),
             Form::Arguments(standards) => waiting.extend(standards),
             Form::Complements(sets) => waiting.extend(sets.iter().flat_map(|(_, set)| set)),
-            // What it would have used is not known.
+            // The names that a faulty clause would have used are not known.
             Form::Faulty(_) => return vec![],
             _ => {}
         }
@@ -68,8 +67,11 @@ pub(super) fn check<'a>(
     scope.pilots = Some(vec![]);
 
     // Each part is checked before any is given up on, so that one run tells of every fault.
-    let coordinate = expression(claim, Keyword::Coordinate).and_then(|expr| scope.coordinate(expr));
-    scope.own_coordinate = Some(coordinate.clone());
+    let coordinate = claim
+        .expression(Keyword::Coordinate)
+        .ok_or(Reported)
+        .and_then(|expr| scope.coordinate(expr));
+    scope.claim_coordinate = Some(coordinate.clone());
     let written = written_sets(claim, &mut scope);
     let standards = standards(claim, &mut scope);
     let pilots = scope.pilots.take().unwrap_or_default();
@@ -109,12 +111,4 @@ pub(super) fn check<'a>(
         native: standards[0].native(),
         standards,
     })
-}
-
-/// The expression of a clause. If that is missing or faulty, it is already reported.
-pub(super) fn expression(claim: &Clause, keyword: Keyword) -> Result<&Expr, Reported> {
-    match claim.first(keyword).map(|clause| &clause.form) {
-        Some(Form::Expr(expr)) => Ok(expr),
-        _ => Err(Reported),
-    }
 }

@@ -13,7 +13,7 @@ const CONFORMAL: &str = "conformal(95%)";
 const WITH_OPTIONS: &str = "conformal(95%, confidence = 95%, scale = 1 cm, joint = state)";
 const SELECTION: &str = "selection(fdr = 10%)";
 
-/// At least one, with the primary one first.
+/// The standards of a claim: at least one, with the primary one first.
 pub(super) fn standards(claim: &Clause, scope: &mut ExprScope) -> Result<Vec<Standard>, Reported> {
     let Some(Form::Arguments(items)) = claim.first(Keyword::Evidence).map(|clause| &clause.form)
     else {
@@ -36,10 +36,13 @@ pub(super) fn standards(claim: &Clause, scope: &mut ExprScope) -> Result<Vec<Sta
 }
 
 fn standard(expr: &Expr, scope: &mut ExprScope) -> Result<Standard, Reported> {
+    let span = expr.span.clone();
+    let standard =
+        |(guarantee, level_span)| Standard { guarantee, is_native: false, span, level_span };
     let help = match &expr.kind {
         ExprKind::Call(name, arguments) => match name.text() {
-            "conformal" => return conformal(&expr.span, arguments, scope),
-            "selection" => return selection(&expr.span, arguments, scope),
+            "conformal" => return conformal(&expr.span, arguments, scope).map(standard),
+            "selection" => return selection(&expr.span, arguments, scope).map(standard),
             other => offer(other, ["conformal", "selection"], "standards"),
         },
         _ if expr.name() == Some("selection") => format!("write `{SELECTION}`"),
@@ -49,7 +52,10 @@ fn standard(expr: &Expr, scope: &mut ExprScope) -> Result<Standard, Reported> {
     scope.fail(fault.at(&expr.span, "not known").help(help))
 }
 
-fn conformal(span: &Span, arguments: &[Expr], scope: &mut ExprScope) -> Result<Standard, Reported> {
+/// A guarantee, with the place of its level or rate.
+type AndLevel = (Guarantee, Span);
+
+fn conformal(span: &Span, arguments: &[Expr], scope: &mut ExprScope) -> Result<AndLevel, Reported> {
     let options = ["confidence", "scale", "joint"];
     let usage = if arguments.len() > 1 { WITH_OPTIONS } else { CONFORMAL };
     let ([written], [confidence, scale, joint]) =
@@ -60,15 +66,10 @@ fn conformal(span: &Span, arguments: &[Expr], scope: &mut ExprScope) -> Result<S
     let joint = joint.map(|expr| joint_name(expr, scope)).transpose();
     let conformal =
         Conformal { level: level?, confidence: confidence?, scale: scale?, joint: joint? };
-    Ok(Standard {
-        is_native: false,
-        guarantee: Guarantee::Conformal(Box::new(conformal)),
-        span: span.clone(),
-        level_span: written.span.clone(),
-    })
+    Ok((Guarantee::Conformal(Box::new(conformal)), written.span.clone()))
 }
 
-fn selection(span: &Span, arguments: &[Expr], scope: &mut ExprScope) -> Result<Standard, Reported> {
+fn selection(span: &Span, arguments: &[Expr], scope: &mut ExprScope) -> Result<AndLevel, Reported> {
     let ([], [Some(written)]) = scope.arguments(span, arguments, ["fdr"], SELECTION)? else {
         return scope.wrong_arguments(span, "has no `fdr`", SELECTION);
     };
@@ -81,12 +82,7 @@ fn selection(span: &Span, arguments: &[Expr], scope: &mut ExprScope) -> Result<S
                 .help(help),
         );
     }
-    Ok(Standard {
-        is_native: false,
-        guarantee: Guarantee::Selection { fdr },
-        span: span.clone(),
-        level_span: written.span.clone(),
-    })
+    Ok((Guarantee::Selection { fdr }, written.span.clone()))
 }
 
 fn level(expr: &Expr, scope: &mut ExprScope) -> Result<Level, Reported> {
@@ -152,7 +148,7 @@ fn scale(expr: &Expr, scope: &mut ExprScope) -> Result<ScoreScale, Reported> {
                 .help("give the size of a typical error, or something that grows with it"),
         );
     }
-    let coordinate = scope.own_coordinate.clone().expect("the coordinate is checked first")?;
+    let coordinate = scope.claim_coordinate.clone().expect("the coordinate is checked first")?;
     Ok(converted(scale, &coordinate.unit))
 }
 

@@ -4,9 +4,9 @@ use common::diagnostic::{Diagnostic, Reported, Span, offer};
 use itertools::Itertools;
 use ndarray::{Axis as Dimension, Ix6, Slice};
 
+use super::GridData;
 use super::expression::ExprScope;
-use super::names::defined_twice;
-use super::schema::GridData;
+use super::names::distinct;
 use crate::contract::{
     Axis, AxisId, Field, FileLabel, GridTable, Layout, MOST_AXES, Slot, TermKind,
 };
@@ -14,7 +14,7 @@ use crate::syntax::ast::{FieldClause, FieldStorage, Keyword, WrittenLayout};
 use crate::syntax::parse_layout;
 
 /// What a dataset's path starts with where each sample has a file of its own.
-const OWN_FILE: &str = "{file}/";
+const FILE_PER_SAMPLE: &str = "{file}/";
 
 /// The fields that a clause declares: one, or one for each component.
 pub(super) fn check(
@@ -45,16 +45,11 @@ pub(super) fn check(
             if fields.is_empty() {
                 fields.push(whole);
             }
+            let (axes, per_sample) = (&scope.schema.axes, keyword != Keyword::Map);
             for field in &mut fields {
-                let found = resolve(
-                    &stored,
-                    field,
-                    &scope.schema.axes,
-                    keyword != Keyword::Map,
-                    true,
-                    None,
-                );
-                field.layout = scope.diagnostics.keep(found)?;
+                field.layout = scope
+                    .diagnostics
+                    .keep(resolve(&stored, field, axes, per_sample, true, None))?;
             }
             return Ok(fields);
         }
@@ -80,13 +75,7 @@ pub(super) fn check(
 }
 
 fn axes(syntax: &FieldClause, scope: &mut ExprScope) -> Result<Vec<AxisId>, Reported> {
-    for list in [&syntax.axes, &syntax.components] {
-        if let Some([first, second]) =
-            list.iter().array_combinations().find(|[a, b]| a.text() == b.text())
-        {
-            return scope.fail(defined_twice(first, second));
-        }
-    }
+    scope.diagnostics.keep(distinct(syntax.axes.iter()).and(distinct(syntax.components.iter())))?;
     let axes = syntax.axes.iter().map(|name| scope.axis_named(name)).collect_vec();
     axes.into_iter().collect()
 }
@@ -111,11 +100,11 @@ fn resolve(
     whole_vector: bool,
     member: Option<usize>,
 ) -> Result<Layout, Diagnostic> {
-    let own_file = stored.dataset.strip_prefix(OWN_FILE);
+    let in_sample_file = stored.dataset.strip_prefix(FILE_PER_SAMPLE);
     let mut layout =
-        Layout { dataset: own_file.unwrap_or(&stored.dataset).to_owned(), slots: vec![] };
+        Layout { dataset: in_sample_file.unwrap_or(&stored.dataset).to_owned(), slots: vec![] };
     let mut wanted: Vec<(&str, Slot)> = vec![];
-    if per_sample && !layout.is_grouped() && own_file.is_none() {
+    if per_sample && !layout.is_grouped() && in_sample_file.is_none() {
         wanted.push(("sample", Slot::Sample));
     }
     wanted.extend(member.map(|index| ("member", Slot::Index(index))));
@@ -136,41 +125,30 @@ fn resolve(
         Diagnostic::error("layout", title).at(span, why).help(help)
     };
     if layout.dataset.replacen(Layout::SAMPLE, "", 1).contains(['{', '}', '\0']) {
-        return Err(fault(
-            &stored.span,
-            "a path may hold `{sample}` once, or start with `{file}/`".into(),
-        ));
+        let why = "a path may hold `{sample}` once, or start with `{file}/`";
+        return Err(fault(&stored.span, why.into()));
     }
+    let unexpected = |slot: &Span| match slot.text() {
+        text if wanted.iter().any(|(name, _)| *name == text) => fault(slot, "listed twice".into()),
+        "sample" if per_sample => fault(slot, "the path already tells the samples apart".into()),
+        text if axes.iter().any(|axis| axis.name == text) => {
+            let help =
+                format!("list its axes after its name in the schema, as in `field {name}(t, x)`");
+            fault(slot, format!("`{name}` is not declared with this axis")).help(help)
+        }
+        text => {
+            let known = wanted.iter().map(|(name, _)| name);
+            fault(slot, format!("not expected; {}", offer(text, known, "axes")))
+        }
+    };
     let mut missing = wanted.clone();
     for slot in &stored.slots {
-        let text = slot.text();
-        layout.slots.push(
-            match (text.parse(), missing.iter().position(|(name, _)| *name == text)) {
-                (Ok(index), _) if index < u32::MAX as usize => Slot::Index(index),
-                (_, Some(position)) => missing.remove(position).1,
-                _ if wanted.iter().any(|(name, _)| *name == text) => {
-                    return Err(fault(slot, "listed twice".into()));
-                }
-                _ if text == "sample" && per_sample => {
-                    return Err(fault(slot, "the path already tells the samples apart".into()));
-                }
-                _ if axes.iter().any(|axis| axis.name == text) => {
-                    return Err(fault(slot, format!("`{name}` is not declared with this axis"))
-                        .help(format!(
-                            "list its axes after its name in the schema, as in `field {name}(t, x)`"
-                        )));
-                }
-                _ => {
-                    return Err(fault(
-                        slot,
-                        format!(
-                            "not expected; {}",
-                            offer(text, wanted.iter().map(|(name, _)| name), "axes")
-                        ),
-                    ));
-                }
-            },
-        );
+        let position = missing.iter().position(|(name, _)| *name == slot.text());
+        layout.slots.push(match (slot.text().parse(), position) {
+            (Ok(index), _) if index < u32::MAX as usize => Slot::Index(index),
+            (_, Some(position)) => missing.remove(position).1,
+            _ => return Err(unexpected(slot)),
+        });
     }
     match missing.first() {
         Some((name, _)) => Err(fault(&stored.span, format!("does not say where `{name}` lies"))),
@@ -197,28 +175,22 @@ pub(super) fn read_map(
     if slots.len() != values.ndim() || !slots.iter().zip(values.shape()).all(fits) {
         let lengths =
             map.axes.iter().map(|&axis| format!("{} = {}", axes[axis].name, axes[axis].stored_len));
-        return Err(Diagnostic::error(
-            "map-shape",
-            format!("the map `{}` does not fit the grid", map.name),
-        )
-        .at(at, format!("stored as {} with {}", map.layout.show(axes), lengths.format(", ")))
-        .note(format!(
-            "The reference's dataset has the shape ({}).",
-            values.shape().iter().join(", ")
-        ))
-        .help(
-            "list the dataset's axes in `stored` in their stored order, and check their lengths",
-        ));
+        let shape = values.shape().iter().join(", ");
+        let help =
+            "list the dataset's axes in `stored` in their stored order, and check their lengths";
+        let title = format!("the map `{}` does not fit the grid", map.name);
+        return Err(Diagnostic::error("map-shape", title)
+            .at(at, format!("stored as {} with {}", map.layout.show(axes), lengths.format(", ")))
+            .note(format!("The reference's dataset has the shape ({shape})."))
+            .help(help));
     }
     let mut order = vec![];
     for (dimension, slot) in slots.iter().enumerate().rev() {
         match *slot {
             Slot::Index(index) => values.index_axis_inplace(Dimension(dimension), index),
             Slot::Axis(axis) => {
-                values.slice_axis_inplace(
-                    Dimension(dimension),
-                    Slice::new(0, None, axes[axis].stride as isize),
-                );
+                let strided = Slice::new(0, None, axes[axis].stride as isize);
+                values.slice_axis_inplace(Dimension(dimension), strided);
                 order.insert(0, axis);
             }
             Slot::Sample => {}

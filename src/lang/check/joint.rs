@@ -12,16 +12,16 @@ struct JointMember<'a> {
     span: &'a Span,
 }
 
-/// All the object's claims must have passed their own checks.
+/// Each of the object's claims must already have passed its checks.
 pub(super) fn check(object: &Object, diagnostics: &mut Diagnostics) {
     let members = members(object);
     for name in members.iter().map(|member| member.name.text()).unique() {
-        let mut own = members.iter().filter(|member| member.name.text() == name).collect_vec();
-        if let [only] = own.as_slice() {
+        let mut joined = members.iter().filter(|member| member.name.text() == name).collect_vec();
+        if let [only] = joined.as_slice() {
             diagnostics.push(alone(only));
         }
-        own.retain(|member| member.contract.not_applicable.is_none());
-        for (first, second) in own.into_iter().tuple_windows() {
+        joined.retain(|member| member.contract.not_applicable.is_none());
+        for (first, second) in joined.into_iter().tuple_windows() {
             diagnostics.push_all(mismatch(first, second));
         }
     }
@@ -89,10 +89,8 @@ fn describe_confidence(member: &JointMember) -> String {
 }
 
 fn describe_stratum(member: &JointMember) -> String {
-    format!(
-        "is calibrated by {}",
-        member.stratum().map_or("lineage".into(), |by| format!("`{by}`"))
-    )
+    let by = member.stratum().map_or("lineage".into(), |column| format!("`{column}`"));
+    format!("is calibrated by {by}")
 }
 
 impl JointMember<'_> {

@@ -41,3 +41,19 @@ pub struct Setting<'a> {
     /// Without these, whatever depends on a dataset waits.
     pub datasets: Option<Datasets<'a>>,
 }
+
+/// The datasets that the grid depends on: read if there is a reference, or else noted.
+struct GridData<'a> {
+    datasets: Option<Datasets<'a>>,
+    waiting: Vec<String>,
+}
+
+impl GridData<'_> {
+    fn read(&mut self, dataset: &str, at: &Span) -> Result<Option<ArrayD<f64>>, Diagnostic> {
+        if self.datasets.is_none() && !self.waiting.iter().any(|known| known == dataset) {
+            self.waiting.push(dataset.to_owned());
+        }
+        let values = self.datasets.map(|read| read(dataset)).transpose();
+        values.map_err(|fault| fault.at(at, "needed here"))
+    }
+}

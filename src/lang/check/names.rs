@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use common::diagnostic::{Diagnostic, Diagnostics, Span};
+use itertools::Itertools;
 
 use crate::contract::{AxisId, FieldId, Term, Unit};
 use crate::syntax::ast::{Clause, Expr, Form, Keyword};
@@ -37,17 +38,14 @@ impl<'a> Names<'a> {
         block: impl IntoIterator<Item = &'a Clause>,
         diagnostics: &mut Diagnostics,
     ) {
+        use Keyword::*;
         let mut seen = HashMap::new();
         for clause in block {
             let meaning = match (clause.keyword, &clause.form) {
-                (Keyword::Schema | Keyword::Claim | Keyword::Lineage | Keyword::Use, _) => continue,
-                (Keyword::Let, Form::Definition(_, value)) => Some(Meaning::Let(value)),
-                (Keyword::Region, Form::Definition(_, value)) => Some(Meaning::Region(value)),
-                (Keyword::Let | Keyword::Region, _) => Some(Meaning::Faulty),
-                (
-                    Keyword::Time | Keyword::Axis | Keyword::Field | Keyword::Input | Keyword::Map,
-                    _,
-                ) => None,
+                (Let, Form::Definition(_, value)) => Some(Meaning::Let(value)),
+                (Region, Form::Definition(_, value)) => Some(Meaning::Region(value)),
+                (Let | Region, _) => Some(Meaning::Faulty),
+                (Time | Axis | Field | Input | Map, _) => None,
                 _ => continue,
             };
             let Some(name) = clause.name() else { continue };
@@ -103,4 +101,10 @@ pub(super) fn missing_clause(block: &Clause, keyword: Keyword) -> Diagnostic {
     Diagnostic::error("missing-clause", title)
         .at(&block.span, format!("needs `{}`", keyword.word()))
         .help(format!("add a line like `{}`", keyword.example()))
+}
+
+/// Refuses a list that has a name twice.
+pub(super) fn distinct<'a>(names: impl Iterator<Item = &'a Span>) -> Result<(), Diagnostic> {
+    let twins = names.array_combinations().find(|[a, b]| a.text() == b.text());
+    twins.map_or(Ok(()), |[first, second]| Err(defined_twice(first, second)))
 }

@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, SourceText, Span, offer};
+use itertools::Itertools;
 
 use super::names::{Names, defined_twice};
 use super::{Setting, claim, joint, schema};
-use crate::contract::Object;
+use crate::contract::{Object, family_of, names_object};
 use crate::registry;
 use crate::stack::with_deep_stack;
 use crate::syntax::ast::{Clause, Form, Keyword};
@@ -15,11 +16,11 @@ use crate::syntax::parse;
 
 pub struct Namespace {
     clauses: Vec<Clause>,
-    objects: Vec<Declared>,
+    objects: Vec<DeclaredObject>,
 }
 
 /// An object, by the positions of its clauses.
-struct Declared {
+struct DeclaredObject {
     name: String,
     schema: usize,
     lineage: Option<usize>,
@@ -52,13 +53,8 @@ impl Namespace {
 
     /// Every object as its schema declares it, leaving out those with a fault in the schema.
     pub fn check_all(&self, diagnostics: &mut Diagnostics) -> Vec<Object> {
-        let setting = Setting::default();
-        with_deep_stack(|| {
-            self.objects
-                .iter()
-                .flat_map(|object| self.check(object, &setting, diagnostics))
-                .collect()
-        })
+        let check = |object| self.check(object, &Setting::default(), diagnostics);
+        with_deep_stack(|| self.objects.iter().flat_map(check).collect())
     }
 
     /// The object that a study names at `span`.
@@ -78,7 +74,7 @@ impl Namespace {
 
     fn check(
         &self,
-        declared: &Declared,
+        declared: &DeclaredObject,
         setting: &Setting,
         diagnostics: &mut Diagnostics,
     ) -> Result<Object, Reported> {
@@ -106,20 +102,15 @@ impl Namespace {
             return;
         };
         for path in paths {
-            let named = |object: &&mut Declared| {
-                object.name == path.text() || object.name.split('.').next() == Some(path.text())
-            };
+            let named = |object: &&mut DeclaredObject| names_object(path.text(), &object.name);
             let mut found = false;
             for object in self.objects.iter_mut().filter(named) {
                 found = true;
-                let earlier = object.claims.iter().filter_map(|&other| self.clauses[other].name());
-                let twin = clause.name().and_then(|name| {
-                    earlier
-                        .into_iter()
-                        .find(|other| other.text() == name.text())
-                        .map(|other| (other, name))
-                });
-                match twin {
+                let mut earlier =
+                    object.claims.iter().filter_map(|&other| self.clauses[other].name());
+                let twin =
+                    earlier.find(|other| Some(other.text()) == clause.name().map(Span::text));
+                match twin.zip(clause.name()) {
                     Some(_) if object.claims.contains(&claim) => {}
                     Some((first, second)) => diagnostics.push(
                         defined_twice(first, second)
@@ -146,16 +137,12 @@ impl Namespace {
 
     fn unknown_object(&self, span: &Span) -> Diagnostic {
         let name = span.text();
-        let family = format!("{}.", name.split('.').next().unwrap_or(name));
-        let lineages: Vec<_> =
-            self.object_names().filter(|known| known.starts_with(&family)).collect();
+        let is_lineage = |known: &&str| known.contains('.') && family_of(known) == family_of(name);
+        let lineages = self.object_names().filter(is_lineage).collect_vec();
         let help = if self.objects.is_empty() {
             "name the file that holds its schema too, or `use` a built-in benchmark".to_owned()
         } else if lineages.is_empty() {
-            let families = self.object_names().filter_map(|known| known.split('.').next());
-            let mut families: Vec<_> = families.collect();
-            families.dedup();
-            offer(family.trim_end_matches('.'), families, "schemas")
+            offer(family_of(name), self.object_names().map(family_of).dedup(), "schemas")
         } else {
             offer(name, lineages, "objects of this schema")
         };
@@ -170,7 +157,7 @@ fn built_in_schemas(clauses: &[Clause], diagnostics: &mut Diagnostics) -> Vec<Cl
     let names = |keyword| {
         clauses.iter().filter(move |clause| clause.keyword == keyword).filter_map(Clause::name)
     };
-    let own: HashSet<&str> = names(Keyword::Schema).map(Span::text).collect();
+    let defined: HashSet<&str> = names(Keyword::Schema).map(Span::text).collect();
     let mut used = HashSet::new();
     let mut schemas = vec![];
     for clause in clauses.iter().filter(|clause| clause.keyword == Keyword::Use) {
@@ -181,7 +168,7 @@ fn built_in_schemas(clauses: &[Clause], diagnostics: &mut Diagnostics) -> Vec<Cl
             None => diagnostics.push(unknown_benchmark(name)),
         }
     }
-    schemas.retain(|schema| schema.name().is_some_and(|name| !own.contains(name.text())));
+    schemas.retain(|schema| schema.name().is_some_and(|name| !defined.contains(name.text())));
     schemas
 }
 
@@ -192,7 +179,7 @@ fn unknown_benchmark(name: &Span) -> Diagnostic {
         .help(offer(name.text(), registry::names(), "built-in benchmarks"))
 }
 
-fn declare_objects(clauses: &[Clause], diagnostics: &mut Diagnostics) -> Vec<Declared> {
+fn declare_objects(clauses: &[Clause], diagnostics: &mut Diagnostics) -> Vec<DeclaredObject> {
     let mut seen: HashMap<String, &Span> = HashMap::new();
     let mut objects = vec![];
     for (schema, clause) in clauses.iter().enumerate() {
@@ -201,22 +188,16 @@ fn declare_objects(clauses: &[Clause], diagnostics: &mut Diagnostics) -> Vec<Dec
             diagnostics.push(defined_twice(first, family));
             continue;
         }
+        let object = |name, lineage| DeclaredObject { name, schema, lineage, claims: vec![] };
         if clause.first(Keyword::Lineage).is_none() {
-            objects.push(Declared {
-                name: family.text().to_owned(),
-                schema,
-                lineage: None,
-                claims: vec![],
-            });
+            objects.push(object(family.text().to_owned(), None));
         }
-        for (index, lineage) in clause.body.iter().enumerate() {
-            let (Keyword::Lineage, Some(own)) = (lineage.keyword, lineage.name()) else { continue };
-            let name = format!("{}.{}", family.text(), own.text());
-            match seen.insert(name.clone(), own) {
-                Some(first) => diagnostics.push(defined_twice(first, own)),
-                None => {
-                    objects.push(Declared { name, schema, lineage: Some(index), claims: vec![] })
-                }
+        for (index, inner) in clause.body.iter().enumerate() {
+            let (Keyword::Lineage, Some(lineage)) = (inner.keyword, inner.name()) else { continue };
+            let name = format!("{}.{}", family.text(), lineage.text());
+            match seen.insert(name.clone(), lineage) {
+                Some(first) => diagnostics.push(defined_twice(first, lineage)),
+                None => objects.push(object(name, Some(index))),
             }
         }
     }

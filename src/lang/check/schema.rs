@@ -2,32 +2,15 @@
 
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span, offer};
 use itertools::Itertools;
-use ndarray::ArrayD;
 
 use super::expression::ExprScope;
 use super::names::{Meaning, Names, at_most_once, missing_clause};
-use super::{Datasets, Regrid, Setting, axis, field};
+use super::{GridData, Regrid, Setting, axis, field};
 use crate::contract::{
-    Accuracy, GridTable, MOST_AXES, Metric, Object, Schema, Term, TermKind, Weight, Windows, choose,
+    Accuracy, GridTable, MOST_AXES, Metric, Object, Schema, Term, TermKind, Weight, Windows,
+    choose, family_of,
 };
 use crate::syntax::ast::{Clause, Expr, Form, Keyword};
-
-/// The datasets that the grid depends on: read if there is a reference, or else noted.
-pub(super) struct GridData<'a> {
-    datasets: Option<Datasets<'a>>,
-    waiting: Vec<String>,
-}
-
-impl GridData<'_> {
-    pub fn read(&mut self, dataset: &str, at: &Span) -> Result<Option<ArrayD<f64>>, Diagnostic> {
-        if self.datasets.is_none() && !self.waiting.iter().any(|known| known == dataset) {
-            self.waiting.push(dataset.to_owned());
-        }
-        self.datasets
-            .map(|read| read(dataset).map_err(|fault| fault.at(at, "needed here")))
-            .transpose()
-    }
-}
 
 /// The object with no contracts yet. Its names are added to `names`.
 pub(super) fn check<'a>(
@@ -39,11 +22,8 @@ pub(super) fn check<'a>(
     diagnostics: &mut Diagnostics,
 ) -> Result<Object, Reported> {
     use Keyword::{Field, File, Mask, Time};
-    at_most_once(
-        family,
-        &[Time, Mask, Keyword::Weight, Keyword::Accuracy, Keyword::Windows, File],
-        diagnostics,
-    );
+    let single = [Time, Mask, Keyword::Weight, Keyword::Accuracy, Keyword::Windows, File];
+    at_most_once(family, &single, diagnostics);
     let clauses = merged(family, lineage);
     names.define_all(clauses.iter().copied(), diagnostics);
 
@@ -73,7 +53,7 @@ pub(super) fn check<'a>(
     let accuracy = accuracy(family, &mut ExprScope::new(&schema, names, diagnostics));
     Ok(Object {
         name: name.to_owned(),
-        family: name.split('.').next().unwrap_or(name).to_owned(),
+        family: family_of(name).to_owned(),
         file: lineage.into_iter().chain([family]).find_map(|block| block.texts(File).next()),
         // After a fault any metric will do: the claims are still checked, and nothing is run.
         accuracy: accuracy.unwrap_or(Accuracy { metric: Metric::Nrmse, of: vec![] }),
@@ -83,20 +63,27 @@ pub(super) fn check<'a>(
     })
 }
 
-/// A schema's clauses, with a lineage's own in the place of those that they restate.
+/// A schema's clauses, with a lineage's clauses in the place of those that they restate.
 fn merged<'a>(family: &'a Clause, lineage: Option<&'a Clause>) -> Vec<&'a Clause> {
     let mut clauses = family.body.iter().collect_vec();
     let shared = clauses.len();
     let identity = |clause: &'a Clause| (clause.keyword, clause.name().map(Span::text));
-    for own in lineage.iter().flat_map(|lineage| &lineage.body) {
+    for restated in lineage.iter().flat_map(|lineage| &lineage.body) {
         // A clause that is restated twice is left for the check on repeated names.
         let is_shared = |at: usize| std::ptr::eq(clauses[at], &family.body[at]);
-        match (0..shared).find(|&at| identity(clauses[at]) == identity(own) && is_shared(at)) {
-            Some(at) => clauses[at] = own,
-            None => clauses.push(own),
+        match (0..shared).find(|&at| identity(clauses[at]) == identity(restated) && is_shared(at)) {
+            Some(at) => clauses[at] = restated,
+            None => clauses.push(restated),
         }
     }
     clauses
+}
+
+/// The clauses of these kinds with their names. A name that comes again is already reported.
+fn declarations<'a>(clauses: &[&'a Clause], kinds: &[Keyword]) -> Vec<(&'a Span, &'a Clause)> {
+    let clauses = clauses.iter().filter(|clause| kinds.contains(&clause.keyword));
+    let named = clauses.filter_map(|&clause| Some((clause.name()?, clause)));
+    named.unique_by(|(name, _)| name.text()).collect()
 }
 
 fn declare_axes<'a>(
@@ -107,20 +94,12 @@ fn declare_axes<'a>(
     names: &mut Names<'a>,
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Reported> {
-    let axes =
-        clauses.iter().filter(|clause| matches!(clause.keyword, Keyword::Time | Keyword::Axis));
-    let axes = axes
-        .filter_map(|clause| Some((clause.name()?, *clause)))
-        .unique_by(|(name, _)| name.text())
-        .collect_vec();
+    let axes = declarations(clauses, &[Keyword::Time, Keyword::Axis]);
     if let Some((name, _)) = axes.get(MOST_AXES) {
-        let fault =
-            Diagnostic::error("too-many-axes", format!("a schema has at most {MOST_AXES} axes"));
-        return Err(diagnostics.report(
-            fault
-                .at(name, "one too many")
-                .help("a fixed index in `stored`, or `components`, can take the place of an axis"),
-        ));
+        let title = format!("a schema has at most {MOST_AXES} axes");
+        let fault = Diagnostic::error("too-many-axes", title).at(name, "one too many");
+        let help = "a fixed index in `stored`, or `components`, can take the place of an axis";
+        return Err(diagnostics.report(fault.help(help)));
     }
     for &(name, clause) in &axes {
         let mut scope = ExprScope::new(schema, names, diagnostics);
@@ -138,19 +117,12 @@ fn declare_axes<'a>(
             }
             _ => Err(Reported),
         };
-        names.define(
-            name.text(),
-            name,
-            if axis.is_ok() { Meaning::Axis(schema.axes.len()) } else { Meaning::Faulty },
-        );
+        let meaning = if axis.is_ok() { Meaning::Axis(schema.axes.len()) } else { Meaning::Faulty };
+        names.define(name.text(), name, meaning);
         schema.axes.extend(axis);
     }
-    let changed = regrid
-        .restated
-        .iter()
-        .map(|(name, _)| name)
-        .chain(regrid.strides.iter().map(|(name, _)| name));
-    for name in changed {
+    let restated = regrid.restated.iter().map(|(name, _)| name);
+    for name in restated.chain(regrid.strides.iter().map(|(name, _)| name)) {
         let _ = ExprScope::new(schema, names, diagnostics).axis_named(name);
     }
     let has_time = axes.iter().any(|(_, clause)| clause.keyword == Keyword::Time);
@@ -171,11 +143,7 @@ fn declare_fields<'a>(
     names: &mut Names<'a>,
     diagnostics: &mut Diagnostics,
 ) {
-    let declared = clauses
-        .iter()
-        .filter(|clause| matches!(clause.keyword, Keyword::Field | Keyword::Input | Keyword::Map));
-    let named = declared.filter_map(|clause| Some((clause.name()?, clause)));
-    for (name, clause) in named.unique_by(|(name, _)| name.text()) {
+    for (name, clause) in declarations(clauses, &[Keyword::Field, Keyword::Input, Keyword::Map]) {
         let fields = match &clause.form {
             Form::Field(syntax) => field::check(
                 syntax,
@@ -284,22 +252,15 @@ fn accuracy(family: &Clause, scope: &mut ExprScope) -> Result<Accuracy, Reported
         );
     };
     let schema = scope.schema;
-    let of = match of {
-        None => schema
-            .answers()
-            .map(|(id, field)| {
-                Term::new(TermKind::Answer(id), schema.extent(field.axes.iter().copied()))
-            })
-            .collect(),
-        Some(expr) => match scope.number(expr)?.term {
-            term if term.reads_answer => vec![term],
-            _ => {
-                let fault =
-                    Diagnostic::error("accuracy-of", "accuracy must be measured on a prediction");
-                let fault = fault.at(&expr.span, "reads no predicted field");
-                return scope.fail(fault.help("leave out `of …` to measure every field"));
-            }
-        },
+    let answer = |(id, _)| Term::new(TermKind::Answer(id), schema.field_extent(id));
+    let Some(expr) = of else {
+        return Ok(Accuracy { metric, of: schema.answers().map(answer).collect() });
     };
-    Ok(Accuracy { metric, of })
+    let term = scope.number(expr)?.term;
+    if !term.reads_answer {
+        let fault = Diagnostic::error("accuracy-of", "accuracy must be measured on a prediction");
+        let fault = fault.at(&expr.span, "reads no predicted field");
+        return scope.fail(fault.help("leave out `of …` to measure every field"));
+    }
+    Ok(Accuracy { metric, of: vec![term] })
 }

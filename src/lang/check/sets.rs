@@ -4,28 +4,26 @@
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span, listing, offer};
 use itertools::Itertools;
 
-use super::claim::expression;
-use super::expression::ExprScope;
-use super::names::defined_twice;
+use super::expression::{ExprScope, not_a_number};
+use super::names::distinct;
 use crate::contract::{
     Bound, Coordinate, End, Interval, Number, Pilot, Sets, WrittenInterval, WrittenSets,
 };
 use crate::syntax::ast::{Clause, Expr, Form, Keyword};
 
 pub(super) fn written_sets(claim: &Clause, scope: &mut ExprScope) -> Result<WrittenSets, Reported> {
-    let focal = expression(claim, Keyword::Focal).and_then(|expr| written_interval(expr, scope));
-    let gap = claim.first(Keyword::Gap).map(|_| scope.bound(expression(claim, Keyword::Gap)?));
+    let focal = claim
+        .expression(Keyword::Focal)
+        .ok_or(Reported)
+        .and_then(|expr| written_interval(expr, scope));
+    let gap = claim
+        .first(Keyword::Gap)
+        .map(|_| scope.bound(claim.expression(Keyword::Gap).ok_or(Reported)?));
     let complements = claim.first(Keyword::Complements).map(|clause| {
         let Form::Complements(list) = &clause.form else { return Err(Reported) };
-        let checked = list
-            .iter()
-            .map(|(name, set)| written_complement(name, set.as_ref(), scope))
-            .collect_vec();
-        if let Some([first, second]) =
-            list.iter().array_combinations().find(|[a, b]| a.0.text() == b.0.text())
-        {
-            return scope.fail(defined_twice(&first.0, &second.0));
-        }
+        let checked = list.iter().map(|(name, set)| written_complement(name, set.as_ref(), scope));
+        let checked = checked.collect_vec();
+        scope.diagnostics.keep(distinct(list.iter().map(|(name, _)| name)))?;
         checked.into_iter().collect()
     });
     Ok(WrittenSets { focal: focal?, gap: gap.transpose()?, complements: complements.transpose()? })
@@ -77,10 +75,10 @@ pub fn resolve_sets(
             listing(pilots.iter().filter_map(value))
         )
     });
-    Resolver { coordinate, pilots, cause, diagnostics, failed: false }.sets(written).map(Some)
+    SetResolver { coordinate, pilots, cause, diagnostics, failed: false }.sets(written).map(Some)
 }
 
-struct Resolver<'a> {
+struct SetResolver<'a> {
     coordinate: &'a Coordinate,
     pilots: &'a [Pilot],
     /// Where the numbers came from, if the reader cannot see them in the claim.
@@ -89,15 +87,15 @@ struct Resolver<'a> {
     failed: bool,
 }
 
-type Exact = Interval<Number>;
+type ExactSet = Interval<Number>;
 
 struct Complement {
     name: String,
-    set: Exact,
+    set: ExactSet,
     span: Span,
 }
 
-impl Resolver<'_> {
+impl SetResolver<'_> {
     fn tell(&mut self, diagnostic: Diagnostic) -> Reported {
         self.failed |= diagnostic.is_error();
         self.diagnostics.report(self.cause.iter().fold(diagnostic, Diagnostic::note))
@@ -107,6 +105,10 @@ impl Resolver<'_> {
         self.coordinate.unit.show(number.value())
     }
 
+    fn show_set(&self, set: &ExactSet) -> String {
+        set.map(|end| self.show(end)).to_string()
+    }
+
     fn sets(&mut self, written: &WrittenSets) -> Result<Sets, Reported> {
         let focal = self.interval(&written.focal, "the focal set");
         let gap = written.gap.as_ref().map_or(Ok(0.0.into()), |gap| self.gap(gap));
@@ -114,58 +116,50 @@ impl Resolver<'_> {
         self.check_width(&focal, at);
         let mut complements = vec![];
         for name in ["below", "above"].into_iter().filter(|_| written.complements.is_none()) {
-            complements.extend(side(name, &focal, &gap).map(|set| Complement {
-                name: name.into(),
-                set,
-                span: at.clone(),
-            }));
+            let complement = |set| Complement { name: name.into(), set, span: at.clone() };
+            complements.extend(side(name, &focal, &gap).map(complement));
         }
         for (name, set) in written.complements.iter().flatten() {
             complements.extend(self.complement(name, set.as_ref(), &focal, at, &gap));
         }
         for [a, b] in complements.iter().array_combinations() {
             if !a.set.is_below(&b.set) && !b.set.is_below(&a.set) {
-                let show =
-                    |complement: &Complement| complement.set.rounded().show(&self.coordinate.unit);
+                let title = format!("the complements `{}` and `{}` overlap", a.name, b.name);
                 self.tell(
-                    Diagnostic::error(
-                        "complements-overlap",
-                        format!("the complements `{}` and `{}` overlap", a.name, b.name),
-                    )
-                    .at(&b.span, show(b))
-                    .at(&a.span, show(a))
-                    .help("a refuted verdict names one complement, so no value may lie in two"),
+                    Diagnostic::error("complements-overlap", title)
+                        .at(&b.span, self.show_set(&b.set))
+                        .at(&a.span, self.show_set(&a.set))
+                        .help("a refuted verdict names one complement, so no value may lie in two"),
                 );
             }
         }
-        let complements =
-            complements.into_iter().map(|one| (one.name, one.set.rounded())).collect();
         if self.failed {
-            Err(Reported)
-        } else {
-            Ok(Sets { focal: focal.rounded(), gap: gap.value(), complements })
+            return Err(Reported);
         }
+        let complements = complements
+            .into_iter()
+            .map(|Complement { name, set, .. }| (name, set.map(Number::value)));
+        Ok(Sets {
+            focal: focal.map(Number::value),
+            gap: gap.value(),
+            complements: complements.collect(),
+        })
     }
 
     fn number(&mut self, bound: &Bound) -> Result<Number, Reported> {
         let number = bound.term.constant(&|index| self.pilots[index].value);
-        number.filter(|number| !number.value().is_nan()).ok_or_else(|| {
-            self.tell(
-                Diagnostic::error("not-a-number", "this is not a number")
-                    .at(&bound.span, "gives NaN"),
-            )
-        })
+        number
+            .filter(|number| !number.value().is_nan())
+            .ok_or_else(|| self.tell(not_a_number(&bound.span)))
     }
 
     fn gap(&mut self, gap: &Bound) -> Result<Number, Reported> {
         let number = self.number(gap)?;
         if number.value() < 0.0 || number.value().is_infinite() {
             let fault = Diagnostic::error("gap", "a gap must be finite and not negative");
-            return Err(self.tell(
-                fault
-                    .at(&gap.span, format!("is {}", self.show(&number)))
-                    .help("it is the distance from the focal set to a complement, on either side"),
-            ));
+            let fault = fault.at(&gap.span, format!("is {}", self.show(&number)));
+            let help = "it is the distance from the focal set to a complement, on either side";
+            return Err(self.tell(fault.help(help)));
         }
         if number.value() == 0.0 && gap.term.last_pilot.is_some() {
             let help = "the coordinate barely varies there: use quantiles further apart, \
@@ -179,7 +173,7 @@ impl Resolver<'_> {
         Ok(number)
     }
 
-    fn interval(&mut self, written: &WrittenInterval, what: &str) -> Result<Exact, Reported> {
+    fn interval(&mut self, written: &WrittenInterval, what: &str) -> Result<ExactSet, Reported> {
         let [lower, upper] = [&written.ends.lower, &written.ends.upper].map(|end| {
             self.number(&end.at).map(|at| End { closed: end.closed && at.value().is_finite(), at })
         });
@@ -187,10 +181,7 @@ impl Resolver<'_> {
         if set.lower.at >= set.upper.at && !set.contains(&set.lower.at) {
             return Err(self.tell(
                 Diagnostic::error("empty-set", format!("{what} is empty"))
-                    .at(
-                        &written.span,
-                        format!("no number lies in {}", set.rounded().show(&self.coordinate.unit)),
-                    )
+                    .at(&written.span, format!("no number lies in {}", self.show_set(&set)))
                     .help("an interval runs from its lower end to its upper end"),
             ));
         }
@@ -199,7 +190,7 @@ impl Resolver<'_> {
         Ok(set)
     }
 
-    /// `side` is 0 for a lower end and 1 for an upper one.
+    /// Warns of an end at or beyond the coordinate's range. `side` is 0 for a lower end, or else 1.
     fn check_range(&mut self, bound: &Bound, end: &End<Number>, side: usize) {
         let (value, Coordinate { range, unit, span, .. }) = (end.at.value(), self.coordinate);
         let lies = format!("lies between {} and {}", unit.show(range[0]), unit.show(range[1]));
@@ -238,7 +229,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn check_width(&mut self, focal: &Exact, at: &Span) {
+    fn check_width(&mut self, focal: &ExactSet, at: &Span) {
         if focal.lower.at.value().is_infinite() && focal.upper.at.value().is_infinite() {
             self.tell(
                 Diagnostic::error("vacuous", "the focal set holds every number")
@@ -253,14 +244,9 @@ impl Resolver<'_> {
                 }
                 None => "widen it; for a 0/1 coordinate write `[0.5, inf)`",
             };
-            self.tell(
-                Diagnostic::warning("point-focal", "the focal set is a single point")
-                    .at(
-                        at,
-                        format!("only a radius of 0 can support {}", self.show(&focal.lower.at)),
-                    )
-                    .help(help),
-            );
+            let label = format!("only a radius of 0 can support {}", self.show(&focal.lower.at));
+            let warning = Diagnostic::warning("point-focal", "the focal set is a single point");
+            self.tell(warning.at(at, label).help(help));
         }
     }
 
@@ -268,7 +254,7 @@ impl Resolver<'_> {
         &mut self,
         name: &Span,
         written: Option<&WrittenInterval>,
-        focal: &Exact,
+        focal: &ExactSet,
         at: &Span,
         gap: &Number,
     ) -> Result<Complement, Reported> {
@@ -299,13 +285,13 @@ impl Resolver<'_> {
     fn too_close(
         &mut self,
         name: &Span,
-        set: &Exact,
+        set: &ExactSet,
         span: &Span,
-        focal: &Exact,
+        focal: &ExactSet,
         at: &Span,
         gap: &Number,
     ) {
-        let (name, unit) = (name.quote(), &self.coordinate.unit);
+        let name = name.quote();
         let [focal_from, focal_to, from, to] =
             [&focal.lower, &focal.upper, &set.lower, &set.upper].map(|end| self.show(&end.at));
         let (supported, refuted, repair) = if set.upper.at > focal.upper.at {
@@ -322,33 +308,27 @@ impl Resolver<'_> {
         } else {
             let lower = if set.lower.at > focal.lower.at { set } else { focal }.lower.clone();
             let upper = if set.upper.at < focal.upper.at { set } else { focal }.upper.clone();
-            let both = Interval { lower, upper }.rounded().show(unit);
+            let both = self.show_set(&Interval { lower, upper });
             Diagnostic::error(
                 "focal-overlap",
                 format!("the focal set overlaps the complement `{name}`"),
             )
             .note(format!("A region inside {both} would be both supported and refuted."))
         };
-        let declared = if gap.value() > 0.0 {
-            format!("with the declared gap of {}, ", self.show(gap))
-        } else {
-            String::new()
-        };
+        let declared =
+            (gap.value() > 0.0).then(|| format!("with the declared gap of {}, ", self.show(gap)));
+        let declared = declared.unwrap_or_default();
         let help = match repair.filter(|repair| repair.lower.at < repair.upper.at) {
-            Some(repair) => format!("{declared}`{name}` should be {}", repair.rounded().show(unit)),
+            Some(repair) => format!("{declared}`{name}` should be {}", self.show_set(&repair)),
             None => format!("{declared}`{name}` must lie further from the focal set"),
         };
-        self.tell(
-            fault
-                .at(at, format!("supported {supported}"))
-                .at(span, format!("refuted {refuted}"))
-                .help(help),
-        );
+        let fault = fault.at(at, format!("supported {supported}"));
+        self.tell(fault.at(span, format!("refuted {refuted}")).help(help));
     }
 }
 
 /// All that lies `below` or `above` the focal set, beyond the gap.
-fn side(name: &str, focal: &Exact, gap: &Number) -> Option<Exact> {
+fn side(name: &str, focal: &ExactSet, gap: &Number) -> Option<ExactSet> {
     let near = |at: Number| at.value().is_finite().then(|| End { at, closed: gap.value() > 0.0 });
     let far = |at: f64| End { at: at.into(), closed: false };
     Some(match name {

@@ -43,7 +43,7 @@ impl Axis {
     }
 
     /// The indices that a claim can see.
-    pub fn predicted(&self) -> std::ops::Range<usize> {
+    pub fn predicted(&self) -> Range<usize> {
         self.given.min(self.len())..self.len()
     }
 
@@ -122,4 +122,4 @@ impl Axis {
 }
 
 /// A range of indices along each axis. A field ignores the axes that it lacks.
-pub type GridRegion = [Range<usize>; super::MOST_AXES];
+pub type GridRegion = [Range<usize>; MOST_AXES];

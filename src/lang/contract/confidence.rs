@@ -10,8 +10,8 @@ use super::Level;
 
 /// Floating point settles a comparison unless its sides are this close, relatively. Its own error
 /// is some 1e-16 for each step from the likeliest count.
-const DOUBT: f64 = 1e-10;
-/// The longest integers with which a doubt is settled. Beyond them the higher rank is taken.
+const TOO_CLOSE: f64 = 1e-10;
+/// The longest integers with which a close comparison is settled. Beyond them the higher rank is taken.
 const MOST_BITS: u64 = 1 << 17;
 
 /// The least k with P(Binomial(groups, level) < k) ≥ confidence. It is at most `groups + 1`.
@@ -27,8 +27,8 @@ pub(super) fn rank(level: &Level, confidence: &Level, groups: usize) -> usize {
     for (index, (weight, tail)) in weights.iter().zip(tails).enumerate() {
         head += weight;
         let (rank, have, need) = (least + index + 1, head * miss, tail * hit);
-        let is_close = have >= need * (1.0 - DOUBT);
-        if have > need * (1.0 + DOUBT)
+        let is_close = have >= need * (1.0 - TOO_CLOSE);
+        if have > need * (1.0 + TOO_CLOSE)
             || is_close && surely_reaches(level, confidence, groups, rank)
         {
             return rank;
@@ -75,7 +75,7 @@ fn extend(weights: &mut Vec<f64>, ratios: impl Iterator<Item = f64>) {
     }
 }
 
-/// The same comparison in whole numbers.
+/// Whether a rank reaches the level with this confidence, worked out in whole numbers.
 fn surely_reaches(level: &Level, confidence: &Level, trials: usize, rank: usize) -> bool {
     // By symmetry, the middle rank reaches a level of one half exactly half the time.
     if *level == level.complement() && 2 * rank == trials + 1 {

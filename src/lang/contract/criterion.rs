@@ -36,30 +36,29 @@ impl Object {
         criteria
     }
 
-    /// Those of the native track. A spread has two columns for each, in this order.
+    /// The criteria of the native track. A spread has two columns for each, in this order.
     pub fn native_criteria(&self) -> Vec<Criterion<'_>> {
-        let primary = self.criteria().into_iter().filter(|own| own.is_primary);
-        let native = primary.filter_map(|own| Some((own, own.contract.native.as_ref()?)));
-        native
-            .enumerate()
-            .map(|(place, (own, standard))| Criterion {
-                spread_column: Some(2 * place),
-                standard,
-                is_primary: false,
-                scale_column: None,
-                ..own
-            })
-            .collect()
+        let contracts = self.applicable().enumerate();
+        let native = contracts
+            .filter_map(|(column, contract)| Some((column, contract, contract.native.as_ref()?)));
+        let criterion = |(place, (coordinate_column, contract, standard)): (usize, _)| Criterion {
+            contract,
+            standard,
+            is_primary: false,
+            coordinate_column,
+            scale_column: None,
+            spread_column: Some(2 * place),
+        };
+        native.enumerate().map(criterion).collect()
     }
 
     /// What is measured on each sample, each with the contract whose pilots it uses.
-    pub fn columns(&self) -> Vec<(&Contract, &Arc<Term>)> {
+    pub fn columns<'a>(&'a self) -> Vec<(&'a Contract, &'a Arc<Term>)> {
         let coordinates = self.applicable().map(|contract| (contract, &contract.coordinate.term));
-        let scales = self
-            .criteria()
-            .into_iter()
-            .filter_map(|own| Some((own.contract, &own.standard.scale()?.term)));
-        coordinates.chain(scales).collect()
+        let scale = |criterion: Criterion<'a>| {
+            Some((criterion.contract, &criterion.standard.scale()?.term))
+        };
+        coordinates.chain(self.criteria().into_iter().filter_map(scale)).collect()
     }
 
     /// Whether any column needs what the model was given.
@@ -69,6 +68,6 @@ impl Object {
 
     /// The members of a joint region. A claim that is not applicable is not among them.
     pub fn joined_as(&self, name: &str) -> Vec<Criterion<'_>> {
-        self.criteria().into_iter().filter(|own| own.standard.joint() == Some(name)).collect()
+        self.criteria().into_iter().filter(|member| member.standard.joint() == Some(name)).collect()
     }
 }

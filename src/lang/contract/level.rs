@@ -27,7 +27,7 @@ impl Level {
         ceiling(&self.0 / (BigRational::one() - &self.0))
     }
 
-    /// 1 minus this.
+    /// One minus the level.
     pub fn complement(&self) -> Self {
         Self(BigRational::one() - &self.0)
     }

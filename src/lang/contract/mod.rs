@@ -22,13 +22,11 @@ pub use criterion::Criterion;
 pub use level::Level;
 pub use number::Number;
 pub use operator::{Binary, Unary, choose, quantile, truth};
-pub use schema::{
-    Accuracy, Field, FieldId, FileLabel, Layout, Metric, Schema, Slot, Weight, Windows,
-};
+pub use schema::{Accuracy, Field, FileLabel, Layout, Metric, Schema, Slot, Weight, Windows};
 pub use sets::{Bound, End, Interval, Sets, WrittenInterval, WrittenSets};
 pub use standard::{Conformal, Guarantee, ScoreScale, Standard};
 pub use table::GridTable;
-pub use term::{Extent, Points, Reduction, Term, TermKind};
+pub use term::{Extent, FieldId, Points, Reduction, Term, TermKind};
 pub use unit::Unit;
 
 /// A lineage, or a schema that has none, with the contracts on it.
@@ -53,6 +51,16 @@ impl Object {
     }
 }
 
+/// The schema's part of an object's name: `burgers` for `burgers.nu0_01`.
+pub fn family_of(object: &str) -> &str {
+    object.split('.').next().unwrap_or(object)
+}
+
+/// A claim or a study names an object in full, or by its family.
+pub fn names_object(written: &str, object: &str) -> bool {
+    object == written || family_of(object) == written
+}
+
 /// One claim on one object.
 #[derive(Clone, Debug)]
 pub struct Contract {
@@ -63,13 +71,13 @@ pub struct Contract {
     /// Each comes after the pilots that it depends on.
     pub pilots: Vec<Pilot>,
     pub written: WrittenSets,
-    /// Absent while a pilot that they need is unresolved.
+    /// The sets as numbers. They are absent while a pilot that they need is unresolved.
     pub sets: Option<Sets>,
     /// The column of the samples table that splits the lineage into strata.
     pub stratum: Option<(String, Span)>,
-    /// At least one. The first is the primary one.
+    /// There is at least one, and the first is the primary standard.
     pub standards: Vec<Standard>,
-    /// The one by which a method's own ensemble or interval is judged.
+    /// The standard by which a method's own ensemble or interval is judged.
     pub native: Option<Standard>,
     pub not_applicable: Option<String>,
 }
@@ -101,4 +109,11 @@ pub struct Pilot {
     pub of: Coordinate,
     pub span: Span,
     pub value: Option<f64>,
+}
+
+impl Term {
+    /// Whether every pilot that it needs is resolved.
+    pub fn is_ready(&self, pilots: &[Pilot]) -> bool {
+        self.last_pilot.is_none_or(|last| pilots[..=last].iter().all(|pilot| pilot.value.is_some()))
+    }
 }

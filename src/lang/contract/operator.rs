@@ -44,6 +44,23 @@ pub fn truth(holds: bool) -> f64 {
 }
 
 impl Unary {
+    /// Locks hold these, so they never change.
+    pub fn name(self) -> &'static str {
+        match self {
+            Unary::Negate => "-",
+            Unary::Abs => "abs",
+            Unary::Square => "square",
+            Unary::Sqrt => "sqrt",
+            Unary::Log => "log",
+            Unary::Log10 => "log10",
+            Unary::Exp => "exp",
+            Unary::Sin => "sin",
+            Unary::Cos => "cos",
+            Unary::Not => "not",
+            Unary::NotFinite => "not_finite",
+        }
+    }
+
     #[inline(always)]
     pub fn apply(self, a: f64) -> f64 {
         match self {

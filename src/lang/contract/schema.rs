@@ -6,10 +6,7 @@ use std::sync::Arc;
 use common::diagnostic::Span;
 use serde::Serialize;
 
-use super::{Axis, AxisId, Extent, GridTable, Term, Unit};
-
-/// A field's place in its schema.
-pub type FieldId = usize;
+use super::{Axis, AxisId, Extent, FieldId, GridTable, Term, Unit};
 
 #[derive(Clone, Debug, Default)]
 pub struct Schema {
@@ -44,6 +41,10 @@ impl Schema {
         Extent { mask: self.mask_on(&extent).cloned(), ..extent }
     }
 
+    pub fn field_extent(&self, field: FieldId) -> Extent {
+        self.extent(self.fields[field].axes.iter().copied())
+    }
+
     /// The mask, if the extent has all of its axes.
     pub fn mask_on(&self, extent: &Extent) -> Option<&GridTable> {
         self.mask.as_ref().filter(|mask| mask.axes().all(|axis| extent.has(axis)))
@@ -54,7 +55,7 @@ impl Schema {
 #[derive(Clone, Debug)]
 pub struct Weight {
     pub table: GridTable,
-    /// Never empty.
+    /// The axes over which it varies, of which there is at least one.
     pub axes: Vec<AxisId>,
     pub unit: Unit,
     pub span: Span,
@@ -141,7 +142,7 @@ impl fmt::Display for FileLabel {
 pub struct Windows {
     pub first: usize,
     pub every: usize,
-    /// As many as fit, if absent.
+    /// Without a count, there are as many as fit.
     pub count: Option<usize>,
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use common::diagnostic::Span;
 
-use super::{Number, Term, Unit};
+use super::{Term, Unit};
 
 #[derive(Clone, Debug)]
 pub struct Sets {
@@ -24,6 +24,13 @@ pub struct Interval<T = f64> {
 pub struct End<T = f64> {
     pub at: T,
     pub closed: bool,
+}
+
+impl<T> Interval<T> {
+    pub fn map<U>(&self, convert: impl Fn(&T) -> U) -> Interval<U> {
+        let end = |end: &End<T>| End { at: convert(&end.at), closed: end.closed };
+        Interval { lower: end(&self.lower), upper: end(&self.upper) }
+    }
 }
 
 impl<T: PartialOrd> Interval<T> {
@@ -46,8 +53,7 @@ impl Interval {
     }
 
     pub fn show(&self, unit: &Unit) -> String {
-        let end = |end: &End| End { at: unit.show(end.at), closed: end.closed };
-        Interval { lower: end(&self.lower), upper: end(&self.upper) }.to_string()
+        self.map(|&end| unit.show(end)).to_string()
     }
 }
 
@@ -56,13 +62,6 @@ impl fmt::Display for Interval<String> {
         let open = if self.lower.closed { '[' } else { '(' };
         let close = if self.upper.closed { ']' } else { ')' };
         write!(f, "{open}{}, {}{close}", self.lower.at, self.upper.at)
-    }
-}
-
-impl Interval<Number> {
-    pub fn rounded(&self) -> Interval {
-        let end = |end: &End<Number>| End { at: end.at.value(), closed: end.closed };
-        Interval { lower: end(&self.lower), upper: end(&self.upper) }
     }
 }
 

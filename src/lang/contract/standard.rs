@@ -40,7 +40,7 @@ pub struct Conformal {
 #[derive(Clone, Debug)]
 pub struct ScoreScale {
     pub term: Arc<Term>,
-    /// The coordinate's own, if their dimensions agree.
+    /// It is the coordinate's unit, if their dimensions agree.
     pub unit: Unit,
     /// Its expression, as `fmt` would put it on one line.
     pub text: String,
@@ -57,11 +57,8 @@ impl Standard {
     /// The same guarantee for one claim, on the native track. Selection has none.
     pub fn native(&self) -> Option<Self> {
         let conformal = Conformal { scale: None, joint: None, ..self.conformal()?.clone() };
-        Some(Self {
-            guarantee: Guarantee::Conformal(Box::new(conformal)),
-            is_native: true,
-            ..self.clone()
-        })
+        let guarantee = Guarantee::Conformal(Box::new(conformal));
+        Some(Self { guarantee, is_native: true, ..self.clone() })
     }
 
     pub fn fdr(&self) -> Option<&Level> {

@@ -39,7 +39,7 @@ impl GridTable {
         self.0.len_of(Axis(axis))
     }
 
-    /// In row-major order.
+    /// Its values in row-major order.
     pub fn values(&self) -> impl Iterator<Item = f64> + '_ {
         self.0.iter().copied()
     }

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Axis, AxisId, Binary, FieldId, GridTable, Number, Pilot, Unary, choose, truth};
+use super::{Axis, AxisId, Binary, GridTable, Number, Unary, choose, truth};
+
+/// A field's place in its schema.
+pub type FieldId = usize;
 
 /// Indices along one axis.
 pub type Points = Arc<[usize]>;
@@ -54,6 +57,22 @@ pub enum Reduction {
     Quantile(f64),
 }
 
+impl Reduction {
+    /// Locks hold these, so they never change.
+    pub fn name(self) -> &'static str {
+        match self {
+            Reduction::Mean => "mean",
+            Reduction::Fraction => "fraction",
+            Reduction::Integral => "integral",
+            Reduction::Min => "min",
+            Reduction::Max => "max",
+            Reduction::Rms => "rms",
+            Reduction::Std => "std",
+            Reduction::Quantile(_) => "quantile",
+        }
+    }
+}
+
 impl TermKind {
     pub fn operands(&self) -> Vec<&Arc<Term>> {
         match self {
@@ -70,14 +89,14 @@ impl TermKind {
 impl Term {
     pub fn new(kind: TermKind, extent: Extent) -> Arc<Self> {
         let operands = kind.operands();
-        let own_pilot = if let TermKind::Pilot(index) = kind { Some(index) } else { None };
+        let pilot = if let TermKind::Pilot(index) = kind { Some(index) } else { None };
         Arc::new(Self {
             size: operands.iter().fold(1, |size, operand| size.saturating_add(operand.size)),
             reads_answer: matches!(kind, TermKind::Answer(_))
                 || operands.iter().any(|a| a.reads_answer),
             reads_input: matches!(kind, TermKind::Input(_) | TermKind::Initial(_))
                 || operands.iter().any(|a| a.reads_input),
-            last_pilot: operands.iter().filter_map(|a| a.last_pilot).chain(own_pilot).max(),
+            last_pilot: operands.iter().filter_map(|a| a.last_pilot).chain(pilot).max(),
             kind,
             extent,
         })
@@ -115,11 +134,6 @@ impl Term {
             }
             _ => return None,
         })
-    }
-
-    /// Whether every pilot that it needs is resolved.
-    pub fn is_ready(&self, pilots: &[Pilot]) -> bool {
-        self.last_pilot.is_none_or(|last| pilots[..=last].iter().all(|pilot| pilot.value.is_some()))
     }
 }
 
@@ -178,5 +192,11 @@ impl Extent {
             }
             _ => present,
         }
+    }
+
+    /// For each point, the signed step between it and that neighbour, or 0 if it has none.
+    pub fn step_to_neighbour(&self, id: AxisId, axis: &Axis, side: usize) -> GridTable {
+        let steps = (0..axis.len()).map(|i| axis.step((i + side).saturating_sub(1)));
+        self.has_neighbour(id, axis, side).times(&GridTable::along(id, steps.collect()))
     }
 }

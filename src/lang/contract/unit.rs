@@ -192,9 +192,7 @@ impl fmt::Display for Unit {
         };
         let above = self.0.iter().filter(|(_, exponent)| *exponent > 0.0).map(factor).join("*");
         f.write_str(if above.is_empty() { "1" } else { &above })?;
-        self.0
-            .iter()
-            .filter(|(_, exponent)| *exponent < 0.0)
-            .try_for_each(|below| write!(f, "/{}", factor(below)))
+        let mut below = self.0.iter().filter(|(_, exponent)| *exponent < 0.0);
+        below.try_for_each(|divisor| write!(f, "/{}", factor(divisor)))
     }
 }

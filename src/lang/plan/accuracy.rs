@@ -1,18 +1,29 @@
 //! Validity and accuracy. They are nodes like any others, so they share the claims' pass.
 
 use itertools::Itertools;
+use serde::Serialize;
 
 use super::builder::{Builder, Picks, whole};
 use super::reduce::Domain;
-use super::{Fold, NodeId, Origin, PlannedAccuracy};
+use super::{Fold, NodeId, Origin};
 use crate::contract::{Accuracy, Binary, FieldId, Metric, Unary};
 
 /// The Well's constant. The other metrics have none.
 const VRMSE_EPSILON: f64 = 1e-7;
 
+/// One entry per compared field. Each node has a value per frame.
+#[derive(Debug, Serialize)]
+pub struct PlannedAccuracy {
+    pub metric: Metric,
+    /// The sums of an artifact's squared errors.
+    pub errors: Vec<NodeId>,
+    /// What the errors are divided by. It depends on the reference alone, so all methods share it.
+    pub scales: Vec<NodeId>,
+}
+
 impl<'a> Builder<'a> {
     pub fn validity(&mut self, field: FieldId) -> NodeId {
-        let extent = self.schema.extent(self.schema.fields[field].axes.iter().copied());
+        let extent = self.schema.field_extent(field);
         let domain = Domain::new(&extent, &extent.axes().collect_vec(), &Picks::new());
         let values = self.read(Origin::Answer, field, &domain.view);
         let bad = self.unary(Unary::NotFinite, values);
@@ -27,15 +38,15 @@ impl<'a> Builder<'a> {
             let per_frame = self.schema.time().filter(|_| accuracy.metric != Metric::RelativeL2);
             let over = term.extent.axes().filter(|&axis| Some(axis) != per_frame).collect_vec();
             let domain = Domain::new(&term.extent, &over, &Picks::new());
-            let [reference, own] = [Origin::Reference, Origin::Answer].map(|origin| {
+            let [reference, answer] = [Origin::Reference, Origin::Answer].map(|origin| {
                 self.answer = origin;
                 self.lower(term, &whole(&term.extent))
             });
-            let difference = self.binary(Binary::Subtract, own, reference);
+            let difference = self.binary(Binary::Subtract, answer, reference);
             let error = self.sum_of_squares(difference, &domain);
             let scale = match accuracy.metric {
-                Metric::Nrmse | Metric::RelativeL2 => self.sum_of_squares(own, &domain),
-                Metric::Vrmse => self.variance_scale(own, &domain),
+                Metric::Nrmse | Metric::RelativeL2 => self.sum_of_squares(answer, &domain),
+                Metric::Vrmse => self.variance_scale(answer, &domain),
             };
             planned.errors.push(error);
             planned.scales.push(scale);

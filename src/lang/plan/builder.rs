@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{Bits, Node, NodeId, Op, Origin, Pick};
 use crate::contract::{
-    AxisId, Binary, Extent, FieldId, GridTable, Pilot, Schema, Term, TermKind, Unary,
+    AxisId, Binary, Contract, Extent, FieldId, GridTable, Pilot, Schema, Term, TermKind, Unary,
 };
 
 /// The grid indices at which a term is wanted.
@@ -48,9 +48,15 @@ impl<'a> Builder<'a> {
         }
     }
 
-    pub fn coordinate(&mut self, term: &'a Arc<Term>, pilots: &'a [Pilot]) -> NodeId {
-        let node = self.whole_term(term, pilots);
-        self.keep(node, &Picks::new())
+    pub fn coordinates(
+        &mut self,
+        terms: impl IntoIterator<Item = (&'a Contract, &'a Arc<Term>)>,
+    ) -> Vec<NodeId> {
+        let column = |(contract, term): (&'a Contract, _)| {
+            let node = self.whole_term(term, &contract.pilots);
+            self.keep(node, &Picks::new())
+        };
+        terms.into_iter().map(column).collect()
     }
 
     /// A term at every point of its extent.
@@ -84,10 +90,9 @@ impl<'a> Builder<'a> {
             TermKind::Answer(field) => self.read(self.answer, *field, view),
             TermKind::Input(field) => self.read(Origin::Input, *field, view),
             TermKind::Initial(field) => {
-                let time = self
-                    .schema
-                    .time()
-                    .map(|time| (time, Pick::Point(self.schema.axes[time].given - 1)));
+                let last_given =
+                    |time: AxisId| (time, Pick::Point(self.schema.axes[time].given - 1));
+                let time = self.schema.time().map(last_given);
                 self.read(Origin::Input, *field, &view.clone().into_iter().chain(time).collect())
             }
             TermKind::Unary(operator, a) => {
@@ -145,27 +150,23 @@ impl<'a> Builder<'a> {
     /// Central where both neighbours count, and one-sided where only one does.
     fn derivative(&mut self, operand: &'a Arc<Term>, id: AxisId, view: &Picks) -> NodeId {
         let (axis, extent) = (&self.schema.axes[id], &operand.extent);
-        let mut span = GridTable::scalar(0.0);
+        let steps = [0, 1].map(|side| extent.step_to_neighbour(id, axis, side));
+        let span =
+            steps.iter().fold(GridTable::scalar(0.0), |span, step| span.zip(step, |a, b| a + b));
         let [before, after] = [0, 1].map(|side| {
-            let counts = extent.has_neighbour(id, axis, side);
-            let steps = (0..axis.len()).map(|i| axis.step((i + side).saturating_sub(1)));
-            span = span.zip(&counts.times(&GridTable::along(id, steps.collect())), |a, b| a + b);
-
             let next = |&i: &usize| extent.neighbour(id, axis, i, side).unwrap_or(i);
-            let mut shifted = view.clone();
-            shifted.insert(
-                id,
-                match &view[&id] {
-                    Pick::Point(index) => Pick::Point(next(index)),
-                    Pick::Points(points) => Pick::Points(points.iter().map(next).collect()),
-                },
-            );
+            let moved = match &view[&id] {
+                Pick::Point(index) => Pick::Point(next(index)),
+                Pick::Points(points) => Pick::Points(points.iter().map(next).collect()),
+            };
+            let shifted = view.clone().into_iter().chain([(id, moved)]).collect();
             let neighbour = self.lower(operand, &shifted);
             if extent.mask.as_ref().is_none_or(|mask| !mask.varies(id)) {
                 return neighbour;
             }
-            let (counts, own) = (self.table(&counts, view), self.lower(operand, view));
-            self.choose(counts, neighbour, own)
+            let counts = self.table(&extent.has_neighbour(id, axis, side), view);
+            let centre = self.lower(operand, view);
+            self.choose(counts, neighbour, centre)
         });
         let (rise, span) = (self.binary(Binary::Subtract, after, before), self.table(&span, view));
         self.binary(Binary::Divide, rise, span)

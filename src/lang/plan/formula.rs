@@ -42,7 +42,7 @@ impl<'a> PlanFormulas<'a> {
         formulas
     }
 
-    /// The formula of a term, if it is one of those that were given.
+    /// The formula of a term, if it was among those given to [`Self::new`].
     pub fn of(&self, term: &Arc<Term>) -> Option<&str> {
         self.roots.get(&Arc::as_ptr(term)).map(|&root| self.text(root))
     }
@@ -97,10 +97,7 @@ impl<'a> PlanFormulas<'a> {
             Op::Take { of, at } => format!("{}{}", self.operand(*of), self.picks(at)),
             Op::Unary { operator: Unary::Negate, of } => format!("-{}", self.operand(*of)),
             Op::Unary { operator: Unary::Square, of } => format!("{}^2", self.operand(*of)),
-            Op::Unary { operator, of } => {
-                let name = format!("{operator:?}").to_lowercase();
-                format!("{name}({})", self.text(*of))
-            }
+            Op::Unary { operator, of } => format!("{}({})", operator.name(), self.text(*of)),
             Op::Binary { operator, left, right } => {
                 format!("{} {} {}", self.operand(*left), operator.sign(), self.operand(*right))
             }

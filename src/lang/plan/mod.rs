@@ -9,25 +9,22 @@ mod describe;
 mod energy;
 mod footprint;
 mod formula;
+mod node;
 mod reduce;
 
-use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use accuracy::PlannedAccuracy;
 use builder::Builder;
 pub use describe::describe;
 pub use footprint::{Footprint, Frame};
 use itertools::Itertools;
+pub use node::{Bits, Fold, Node, NodeId, Op, Origin, Pick};
 use serde::Serialize;
 
-use crate::contract::{
-    Accuracy, AxisId, Binary, Contract, Field, FieldId, Metric, Object, Points, Schema, Term, Unary,
-};
+use crate::contract::{Accuracy, AxisId, Contract, Field, FieldId, Object, Schema, Term};
 use crate::stack::with_deep_stack;
-
-/// A node's place in its plan. Operands always come first.
-pub type NodeId = usize;
 
 #[derive(Debug, Serialize)]
 pub struct Plan {
@@ -48,162 +45,12 @@ pub struct PlannedField {
     pub axes: Vec<AxisId>,
 }
 
-/// One entry per compared field. Each node has a value per frame.
-#[derive(Debug, Serialize)]
-pub struct PlannedAccuracy {
-    pub metric: Metric,
-    /// Of an artifact against its reference.
-    pub errors: Vec<NodeId>,
-    /// Of the reference alone, and so shared by all methods.
-    pub scales: Vec<NodeId>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Node {
-    #[serde(flatten)]
-    pub op: Op,
-    /// The axes over which it varies, ascending, with their lengths.
-    pub shape: Vec<(AxisId, usize)>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(tag = "op", rename_all = "snake_case")]
-pub enum Op {
-    Number {
-        value: Bits,
-    },
-    /// Row-major over the node's shape.
-    Table {
-        values: Arc<[Bits]>,
-    },
-    /// Stands in a plan that is printed before its pilots are resolved.
-    Pilot {
-        text: String,
-        /// Its place among its contract's pilots.
-        #[serde(skip)]
-        index: usize,
-    },
-    Read {
-        origin: Origin,
-        field: FieldId,
-        at: Vec<(AxisId, Pick)>,
-    },
-    /// The entries of a reduction at these positions.
-    Take {
-        of: NodeId,
-        at: Vec<(AxisId, Pick)>,
-    },
-    Unary {
-        operator: Unary,
-        of: NodeId,
-    },
-    Binary {
-        operator: Binary,
-        left: NodeId,
-        right: NodeId,
-    },
-    Where {
-        condition: NodeId,
-        yes: NodeId,
-        no: NodeId,
-    },
-    /// Visits the ascending grid indices of `domain`. Over no axis, it just keeps the values.
-    Reduce {
-        fold: Fold,
-        of: NodeId,
-        domain: Vec<(AxisId, Points)>,
-        over: Vec<AxisId>,
-    },
-    /// `of` and `weights` are reductions over no axis.
-    Quantile {
-        of: NodeId,
-        weights: Option<NodeId>,
-        over: Vec<AxisId>,
-        level: Bits,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Origin {
-    /// The file being measured: an artifact, or the reference for the truth.
-    Answer,
-    /// Read by accuracy alone, never by a coordinate.
-    Reference,
-    Input,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Fold {
-    Sum,
-    Min,
-    Max,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(untagged)]
-pub enum Pick {
-    /// One index, and the axis is gone.
-    Point(usize),
-    Points(Points),
-}
-
-impl Pick {
-    pub fn indices(&self) -> &[usize] {
-        match self {
-            Pick::Point(index) => std::slice::from_ref(index),
-            Pick::Points(points) => points,
-        }
-    }
-}
-
-/// A float that is equal only to its own bits, so that nodes can be shared.
-#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(transparent)]
-pub struct Bits(pub f64);
-
-impl PartialEq for Bits {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.to_bits() == other.0.to_bits()
-    }
-}
-
-impl Eq for Bits {}
-
-impl Hash for Bits {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.to_bits().hash(state);
-    }
-}
-
-impl Serialize for Bits {
-    /// JSON has no infinities, so those are written as text.
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.0.is_finite() {
-            serializer.serialize_f64(self.0)
-        } else {
-            serializer.collect_str(&self.0)
-        }
-    }
-}
-
-impl Op {
-    pub fn operands(&self) -> Vec<NodeId> {
-        match *self {
-            Op::Number { .. } | Op::Table { .. } | Op::Pilot { .. } | Op::Read { .. } => vec![],
-            Op::Take { of, .. } | Op::Unary { of, .. } | Op::Reduce { of, .. } => vec![of],
-            Op::Binary { left, right, .. } => vec![left, right],
-            Op::Where { condition, yes, no } => vec![condition, yes, no],
-            Op::Quantile { of, weights, .. } => [of].into_iter().chain(weights).collect(),
-        }
-    }
-}
-
 impl Plan {
     /// Validity, accuracy and every applicable claim of an object.
     pub fn of_object(object: &Object) -> Plan {
-        Self::build(&object.schema, object.columns(), Some(&object.accuracy))
+        Self::build(&object.schema, Some(&object.accuracy), |builder| {
+            builder.coordinates(object.columns())
+        })
     }
 
     /// Validity and some coordinates, each with the contract whose pilots it uses.
@@ -211,44 +58,54 @@ impl Plan {
         schema: &'a Schema,
         coordinates: impl IntoIterator<Item = (&'a Contract, &'a Arc<Term>)>,
     ) -> Plan {
-        Self::build(schema, coordinates, None)
+        Self::build(schema, None, |builder| builder.coordinates(coordinates))
+    }
+
+    /// A column for each applicable contract's coordinate, and then one for the share of a
+    /// sample's squared error that lies in each footprint.
+    pub fn of_error_shares(object: &Object, footprints: &[Footprint]) -> Plan {
+        Self::build(&object.schema, None, |builder| {
+            let coordinates =
+                object.applicable().map(|contract| (contract, &contract.coordinate.term));
+            let mut columns = builder.coordinates(coordinates);
+            columns.extend(footprints.iter().map(|footprint| builder.error_share(footprint)));
+            columns
+        })
+    }
+
+    /// A column for each frame, with the share of its squared error that lies in the footprint.
+    pub fn of_frame_shares(footprint: &Footprint, frames: &[Frame]) -> Plan {
+        Self::build(footprint.schema, None, |builder| {
+            let fields = frames.chunk_by(|a, b| a.field == b.field);
+            fields.flat_map(|frames| builder.frame_shares(footprint, frames)).collect()
+        })
     }
 
     fn build<'a>(
         schema: &'a Schema,
-        coordinates: impl IntoIterator<Item = (&'a Contract, &'a Arc<Term>)>,
         accuracy: Option<&'a Accuracy>,
+        columns: impl FnOnce(&mut Builder<'a>) -> Vec<NodeId>,
     ) -> Plan {
-        with_deep_stack(|| {
-            let mut builder = Builder::new(schema);
-            let coordinates = coordinates
-                .into_iter()
-                .map(|(contract, term)| builder.coordinate(term, &contract.pilots))
-                .collect();
-            let validity =
-                schema.answers().map(|(field, _)| (field, builder.validity(field))).collect();
-            let accuracy = accuracy.map(|accuracy| builder.accuracy(accuracy));
-            let field =
-                |field: &Field| PlannedField { name: field.name.clone(), axes: field.axes.clone() };
-            Plan {
-                axes: schema.axes.iter().map(|axis| axis.predicted()).collect(),
-                fields: schema.fields.iter().map(field).collect(),
-                nodes: builder.nodes,
-                validity,
-                coordinates,
-                accuracy,
-            }
+        let planned =
+            |field: &Field| PlannedField { name: field.name.clone(), axes: field.axes.clone() };
+        let mut builder = Builder::new(schema);
+        with_deep_stack(|| Plan {
+            axes: schema.axes.iter().map(|axis| axis.predicted()).collect(),
+            fields: schema.fields.iter().map(planned).collect(),
+            coordinates: columns(&mut builder),
+            validity: schema.answers().map(|(field, _)| (field, builder.validity(field))).collect(),
+            accuracy: accuracy.map(|accuracy| builder.accuracy(accuracy)),
+            nodes: builder.nodes,
         })
     }
 
-    /// The fields that are read from an origin.
+    /// The fields that are read from an origin, in ascending order.
     pub fn reads(&self, from: Origin) -> Vec<FieldId> {
         let field_read = |node: &Node| match node.op {
             Op::Read { origin, field, .. } if origin == from => Some(field),
             _ => None,
         };
-        let read = |field| self.nodes.iter().any(|node| field_read(node) == Some(field));
-        (0..self.fields.len()).filter(|&field| read(field)).collect()
+        self.nodes.iter().filter_map(field_read).sorted().dedup().collect()
     }
 
     /// The axes of each array that a sample is read as: its predicted fields, and the inputs that

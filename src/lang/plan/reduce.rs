@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::builder::{Builder, Picks, shape_of, sliced, whole};
-use super::{Bits, Fold, NodeId, Op, Pick};
+use super::{Bits, Fold, Node, NodeId, Op, Pick};
 use crate::contract::{AxisId, Binary, Extent, GridTable, Reduction, Spacing, Term, Unary};
 
 /// The points that one reduction visits.
@@ -107,11 +107,11 @@ impl<'a> Builder<'a> {
 
     /// A node whose values are kept whole, as an output's must be.
     pub fn keep(&mut self, node: NodeId, view: &Picks) -> NodeId {
-        match self.nodes[node].op {
-            Op::Reduce { .. } | Op::Quantile { .. } if self.nodes[node].shape == shape_of(view) => {
-                node
-            }
-            _ => self.reduce(Fold::Sum, node, view, &[]),
+        let Node { op, shape } = &self.nodes[node];
+        if op.is_kept() && *shape == shape_of(view) {
+            node
+        } else {
+            self.reduce(Fold::Sum, node, view, &[])
         }
     }
 
@@ -126,20 +126,18 @@ impl<'a> Builder<'a> {
 
     /// How much each point counts in a mean. Equal weights are left out: they cancel.
     fn cell_weights(&self, domain: &Domain) -> Vec<GridTable> {
-        let uneven = domain
-            .over
-            .iter()
-            .map(|&id| (id, &self.schema.axes[id]))
-            .filter(|(_, axis)| axis.spacing == Spacing::Uneven);
-        let sizes = uneven.map(|(id, axis)| {
-            GridTable::along(id, (0..axis.len()).map(|i| axis.cell_size(i)).collect())
-        });
-        let weights =
-            sizes.chain(self.schema.weight_over(&domain.over).map(|weight| weight.table.clone()));
-        weights
-            .map(|table| sliced(&table, &domain.view))
-            .filter(|table| table.uniform().is_none_or(|weight| weight == 0.0))
-            .collect()
+        let cell_sizes = |&id: &AxisId| {
+            let axis = &self.schema.axes[id];
+            let sizes = (0..axis.len()).map(|i| axis.cell_size(i));
+            (axis.spacing == Spacing::Uneven).then(|| GridTable::along(id, sizes.collect()))
+        };
+        let weights = domain.over.iter().filter_map(cell_sizes).chain(self.schema_weight(domain));
+        let weights = weights.map(|table| sliced(&table, &domain.view));
+        weights.filter(|table| table.uniform().is_none_or(|weight| weight == 0.0)).collect()
+    }
+
+    fn schema_weight(&self, domain: &Domain) -> Option<GridTable> {
+        self.schema.weight_over(&domain.over).map(|weight| weight.table.clone())
     }
 
     fn weighted_sum(&mut self, values: NodeId, weights: &[GridTable], domain: &Domain) -> NodeId {
@@ -151,10 +149,8 @@ impl<'a> Builder<'a> {
     }
 
     pub fn mean(&mut self, values: NodeId, weights: &[GridTable], domain: &Domain) -> NodeId {
-        let (sum, total) = (
-            self.weighted_sum(values, weights, domain),
-            self.aligned_table(&domain.total(weights)),
-        );
+        let sum = self.weighted_sum(values, weights, domain);
+        let total = self.aligned_table(&domain.total(weights));
         self.binary(Binary::Divide, sum, total)
     }
 
@@ -186,26 +182,15 @@ impl<'a> Builder<'a> {
     }
 
     fn integral(&mut self, values: NodeId, domain: &Domain) -> NodeId {
-        let mut weights: Vec<_> = self
-            .schema
-            .weight_over(&domain.over)
-            .map(|weight| weight.table.clone())
-            .into_iter()
-            .collect();
+        let mut weights = Vec::from_iter(self.schema_weight(domain));
         let mut cell = 1.0;
         for &id in &domain.over {
             let axis = &self.schema.axes[id];
             if axis.integrates_by_trapezoid() {
                 // Each point takes half of the interval to each neighbour that counts.
-                let [before, after] = [0, 1].map(|side| {
-                    let halves = (0..axis.len())
-                        .map(|i| axis.step((i + side).saturating_sub(1)).abs() / 2.0);
-                    domain
-                        .extent
-                        .has_neighbour(id, axis, side)
-                        .times(&GridTable::along(id, halves.collect()))
-                });
-                weights.push(before.zip(&after, |a, b| a + b));
+                let [before, after] =
+                    [0, 1].map(|side| domain.extent.step_to_neighbour(id, axis, side));
+                weights.push(before.zip(&after, |a, b| a.abs() / 2.0 + b.abs() / 2.0));
             } else {
                 cell *= axis.step(0).abs();
             }
@@ -223,20 +208,7 @@ impl<'a> Builder<'a> {
             self.keep(weights, &domain.view)
         });
         let of = self.keep(values, &domain.view);
-        self.add(
-            Op::Quantile { of, weights, over: domain.over.clone(), level: Bits(level) },
-            shape_of(&domain.rest()),
-        )
-    }
-}
-
-impl Fold {
-    /// The value that changes nothing.
-    pub fn neutral(self) -> f64 {
-        match self {
-            Fold::Sum => 0.0,
-            Fold::Min => f64::INFINITY,
-            Fold::Max => f64::NEG_INFINITY,
-        }
+        let op = Op::Quantile { of, weights, over: domain.over.clone(), level: Bits(level) };
+        self.add(op, shape_of(&domain.rest()))
     }
 }

@@ -64,7 +64,7 @@ pub enum Form {
     Complements(Vec<(Span, Option<Expr>)>),
     /// The column, or none for `stratum lineage`.
     Stratum(Option<QuotedText>),
-    /// Already reported. It keeps the name that it would have defined,
+    /// A clause whose fault is already reported. It keeps the name that it would have defined,
     /// so that uses of it raise no more errors.
     Faulty(Option<Span>),
 }
@@ -86,6 +86,11 @@ impl Clause {
 
     pub fn first(&self, keyword: Keyword) -> Option<&Clause> {
         self.all(keyword).next()
+    }
+
+    /// The expression of a clause, unless that clause is missing or faulty.
+    pub fn expression(&self, keyword: Keyword) -> Option<&Expr> {
+        if let Form::Expr(expr) = &self.first(keyword)?.form { Some(expr) } else { None }
     }
 
     pub fn texts(&self, keyword: Keyword) -> impl Iterator<Item = String> {

@@ -1,17 +1,46 @@
-//! Parses one clause into its syntax.
+//! Parses the clauses of an outline into their syntax.
 
-use common::diagnostic::{Diagnostic, Diagnostics, Span};
+use std::sync::Arc;
+
+use common::diagnostic::{Diagnostic, Diagnostics, SourceText, Span};
+use pest::Parser;
 use pest::iterators::{Pair, Pairs};
 
-use super::ast::{
-    Clause, FieldClause, FieldStorage, Form, Keyword, QuotedText, WrittenAxis, WrittenLayout,
-};
+use super::ast::{Clause, FieldClause, FieldStorage, Form, Keyword, WrittenAxis, WrittenLayout};
 use super::expression::{expression, items, span_of, text, unit};
+use super::grammar::{Grammar, Rule};
 use super::keyword::BlockKind;
-use super::outline::{OutlineEntry, within_limits};
-use super::{Rule, clauses, mistake, parts, with_deep_stack};
+use super::mistake;
+use super::outline::{OutlineEntry, outline, within_limits};
+use crate::stack::with_deep_stack;
 
-pub(super) fn parse(
+/// Parses a file. A faulty clause is reported and left as [`Form::Faulty`].
+pub fn parse(source: &Arc<SourceText>, diagnostics: &mut Diagnostics) -> Vec<Clause> {
+    let entries = outline(source, diagnostics);
+    with_deep_stack(|| clauses(&entries, BlockKind::File, diagnostics))
+}
+
+pub(super) fn clauses(
+    entries: &[OutlineEntry],
+    block: BlockKind,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Clause> {
+    entries.iter().filter_map(|entry| clause(entry, block, diagnostics)).collect()
+}
+
+/// The parts of `text` according to `rule`; `example` shows the right form if it does not fit.
+pub(super) fn parts<'a>(
+    rule: Rule,
+    text: &'a Span,
+    example: &str,
+) -> Result<Pairs<'a, Rule>, Diagnostic> {
+    match Grammar::parse(rule, text.text()) {
+        Ok(mut pairs) => Ok(pairs.next().expect("a rule that matches gives one pair").into_inner()),
+        Err(error) => Err(mistake::explain(&error, text, example)),
+    }
+}
+
+pub(super) fn clause(
     entry: &OutlineEntry,
     block: BlockKind,
     diagnostics: &mut Diagnostics,
@@ -141,7 +170,7 @@ fn field(name: Span, all: &Pairs<Rule>, base: &Span) -> FieldClause {
     };
     let string =
         find_in(all, Rule::stored, Rule::string).or(find_in(all, Rule::label, Rule::string));
-    let string: QuotedText = text(&string.expect("a field is stored or labelled"), base);
+    let string = text(&string.expect("a field is stored or labelled"), base);
     let storage = if find(all, Rule::stored).is_some() {
         FieldStorage::Stored(string)
     } else if find_in(all, Rule::label, Rule::kw_name).is_some() {
@@ -171,9 +200,6 @@ pub fn parse_layout(text: &Span) -> Result<WrittenLayout, Diagnostic> {
     let all = parts(Rule::layout, text, "").map_err(|fault| fault.help(help))?;
     let dataset = find(&all, Rule::dataset).map_or("", |pair| pair.as_str()).trim().to_owned();
     let slots = all.filter(|pair| matches!(pair.as_rule(), Rule::name | Rule::index));
-    Ok(WrittenLayout {
-        dataset,
-        slots: slots.map(|pair| span_of(&pair, text)).collect(),
-        span: text.clone(),
-    })
+    let slots = slots.map(|pair| span_of(&pair, text)).collect();
+    Ok(WrittenLayout { dataset, slots, span: text.clone() })
 }

@@ -6,8 +6,8 @@ use common::diagnostic::Span;
 use pest::iterators::Pair;
 use pest::pratt_parser::{Assoc, Op, PrattParser};
 
-use super::Rule;
 use super::ast::{Expr, ExprKind, Infix, Prefix, QuotedText, WrittenUnit};
+use super::grammar::Rule;
 
 /// From the loosest binding to the tightest.
 static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {

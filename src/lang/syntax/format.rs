@@ -6,9 +6,11 @@ use common::diagnostic::{Diagnostics, Reported, SourceText, Span};
 use pest::iterators::Pair;
 
 use super::ast::{Clause, Keyword};
+use super::clause::{clause, clauses, parts};
+use super::grammar::Rule;
 use super::keyword::BlockKind;
 use super::outline::{OutlineEntry, outline};
-use super::{Rule, clause, clauses, parts, with_deep_stack};
+use crate::stack::with_deep_stack;
 
 const INDENT: &str = "  ";
 const WIDTH: usize = 100;
@@ -24,21 +26,13 @@ pub fn format(source: &Arc<SourceText>, diagnostics: &mut Diagnostics) -> Result
         diagnostics.absorb(found);
         return Err(Reported);
     }
-    Ok(with_deep_stack(|| block(&entries, BlockKind::File, 0))
-        .into_iter()
-        .map(|line| line + "\n")
-        .collect())
+    let lines = with_deep_stack(|| block(&entries, BlockKind::File, 0));
+    Ok(lines.into_iter().map(|line| line + "\n").collect())
 }
 
 /// An expression in the one layout, without its line breaks and comments.
 pub fn on_one_line(expression: &Span) -> String {
-    with_deep_stack(|| {
-        let mut words = vec![];
-        for pair in parts(Rule::expression_clause, expression, "").into_iter().flatten() {
-            collect_words(pair, &mut words);
-        }
-        join("", &words, |_| None)
-    })
+    with_deep_stack(|| join("", &words(Rule::expression_clause, expression), |_| None))
 }
 
 fn block(entries: &[OutlineEntry], kind: BlockKind, depth: usize) -> Vec<String> {
@@ -62,7 +56,7 @@ fn block(entries: &[OutlineEntry], kind: BlockKind, depth: usize) -> Vec<String>
 fn entry(entry: &OutlineEntry, kind: BlockKind, depth: usize) -> Vec<String> {
     let indent = INDENT.repeat(depth);
     let comment = entry.comment.as_ref().map(|comment| comment.text().trim_end());
-    let Some(parsed) = clause::parse(entry, kind, &mut Diagnostics::default()) else {
+    let Some(parsed) = clause(entry, kind, &mut Diagnostics::default()) else {
         return vec![format!("{indent}{}", comment.unwrap_or_default())];
     };
     let head = clause_text(&parsed, kind, &indent);
@@ -94,11 +88,7 @@ fn clause_text(clause: &Clause, kind: BlockKind, indent: &str) -> String {
         _ => format!("{indent}{keyword} "),
     };
     let rest = clause.span.part(keyword.len()..clause.span.text().len());
-    let mut words = vec![];
-    parts(clause.keyword.rule(), &rest, "")
-        .into_iter()
-        .flatten()
-        .for_each(|pair| collect_words(pair, &mut words));
+    let words = words(clause.keyword.rule(), &rest);
     let gaps = || words.windows(2).map(|pair| gap(&rest, pair));
     let one_line = join(&head, &words, |_| None);
     if one_line.chars().count() <= WIDTH && !gaps().any(|gap| gap.contains('#')) {
@@ -119,13 +109,17 @@ fn gap<'a>(text: &'a Span, pair: &[Pair<Rule>]) -> &'a str {
     &text.text()[pair[0].as_span().end()..pair[1].as_span().start()]
 }
 
-fn collect_words<'a>(pair: Pair<'a, Rule>, words: &mut Vec<Pair<'a, Rule>>) {
-    match pair.as_rule() {
-        Rule::EOI => {}
-        Rule::quantity | Rule::unit => words.push(pair),
-        _ if pair.clone().into_inner().next().is_none() => words.push(pair),
-        _ => pair.into_inner().for_each(|inner| collect_words(inner, words)),
+/// The smallest parts of a text, in order. A quantity or a unit counts as one.
+fn words(rule: Rule, text: &Span) -> Vec<Pair<'_, Rule>> {
+    fn split(pair: Pair<Rule>) -> Vec<Pair<Rule>> {
+        match pair.as_rule() {
+            Rule::EOI => vec![],
+            Rule::quantity | Rule::unit => vec![pair],
+            _ if pair.clone().into_inner().next().is_none() => vec![pair],
+            _ => pair.into_inner().flat_map(split).collect(),
+        }
     }
+    parts(rule, text, "").into_iter().flatten().flat_map(split).collect()
 }
 
 fn join(

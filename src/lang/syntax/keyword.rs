@@ -2,8 +2,8 @@
 
 use common::diagnostic::nearest;
 
-use super::Rule;
 use super::ast::Keyword::{self, *};
+use super::grammar::Rule;
 
 /// What people call a clause before they know its keyword.
 const SYNONYMS: &[(&str, Keyword)] = &[

@@ -4,8 +4,8 @@ use common::diagnostic::{Diagnostic, Span, offer};
 use itertools::Itertools;
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-use super::Rule;
 use super::ast::Keyword;
+use super::grammar::Rule;
 use super::keyword::BlockKind;
 use super::slip::{ParseFailure, typed};
 
@@ -54,7 +54,7 @@ pub(super) fn explain(error: &Error<Rule>, text: &Span, example: &str) -> Diagno
     Diagnostic::error("syntax", title).at(&place, format!("expected {wanted}{then}")).help(help)
 }
 
-/// What a rule of the grammar is called in a message. Optional trimmings go unmentioned.
+/// What a rule of the grammar is called in a message. Optional parts go unmentioned.
 fn phrase(rule: Rule, all: &[Rule]) -> Option<&'static str> {
     let value = all.contains(&Rule::number) || all.contains(&Rule::expression);
     Some(match rule {

@@ -8,8 +8,9 @@ use common::diagnostic::{Diagnostic, Diagnostics, SourceText, Span};
 use pest::Parser;
 
 use super::ast::Keyword;
+use super::grammar::{Grammar, Rule};
 use super::keyword::BlockKind;
-use super::{Grammar, Rule, mistake};
+use super::mistake;
 
 const MOST_BYTES: usize = 4 << 20;
 const MOST_NESTING: usize = 100;
@@ -49,10 +50,13 @@ pub(super) fn outline(
         return vec![];
     }
     let tokens = tokens(&source.text);
-    if let Some(brace) = deepest_brace(&tokens) {
+    if let Some(brace) = too_deep(&tokens, Rule::open_block, Rule::close_block) {
         diagnostics.push(
             Diagnostic::error("too-deep", "these blocks are nested too deeply")
-                .at(&source.span(brace), format!("the limit is {MOST_NESTING} open braces"))
+                .at(
+                    &source.span(tokens[brace].1.clone()),
+                    format!("the limit is {MOST_NESTING} open braces"),
+                )
                 .help("close each block with `}`; only a lineage stands inside another block"),
         );
         return vec![];
@@ -60,57 +64,39 @@ pub(super) fn outline(
     Outliner { source, tokens, next: 0, diagnostics }.block(Opening::File)
 }
 
-/// The first `{` that is beyond the limit.
-fn deepest_brace(tokens: &[Token]) -> Option<Range<usize>> {
+/// The first token at which more brackets of one kind are open than the limit allows.
+fn too_deep(tokens: &[Token], opens: Rule, closes: Rule) -> Option<usize> {
     let mut depth = 0_usize;
-    let too_deep = |(rule, _): &&Token| {
-        let change =
-            isize::from(*rule == Rule::open_block) - isize::from(*rule == Rule::close_block);
-        depth = depth.saturating_add_signed(change);
+    tokens.iter().position(|&(rule, _)| {
+        depth =
+            depth.saturating_add_signed(isize::from(rule == opens) - isize::from(rule == closes));
         depth > MOST_NESTING
-    };
-    tokens.iter().find(too_deep).map(|(_, range)| range.clone())
+    })
 }
 
 fn tokens(text: &str) -> Vec<Token> {
-    let pairs = Grammar::parse(Rule::tokens, text).expect("every character is some token");
-    let token = |pair: pest::iterators::Pair<Rule>| {
-        (pair.as_rule(), pair.as_span().start()..pair.as_span().end())
-    };
-    pairs
-        .flat_map(|all| all.into_inner())
-        .map(token)
-        .filter(|(rule, _)| *rule != Rule::EOI)
-        .collect()
+    let all = Grammar::parse(Rule::tokens, text).expect("every character is some token");
+    let pairs = all.flat_map(|all| all.into_inner()).filter(|pair| pair.as_rule() != Rule::EOI);
+    pairs.map(|pair| (pair.as_rule(), pair.as_span().start()..pair.as_span().end())).collect()
 }
 
 /// Refuses a text that is too long or too deep to be parsed as one clause.
 pub(super) fn within_limits(text: &Span) -> Result<(), Diagnostic> {
-    let (mut depth, mut length) = (0_usize, 0);
-    for (rule, range) in tokens(text.text()) {
-        depth = depth.saturating_add_signed(nesting_change(rule));
-        length += usize::from(!matches!(rule, Rule::newline | Rule::comment));
-        if depth > MOST_NESTING {
-            return Err(Diagnostic::error("too-deep", "this clause is nested too deeply")
-                .at(&text.part(range), format!("the limit is {MOST_NESTING} open brackets"))
-                .help("name the inner parts with `let`"));
-        }
-        if length > MOST_TOKENS {
-            return Err(Diagnostic::error("too-long", "this clause is too long")
-                .at(
-                    &text.part(range),
-                    format!("the limit is {MOST_TOKENS} names, numbers and signs"),
-                )
-                .help(
-                    "a reduction such as `mean` or `integral` can replace a long chain of terms",
-                ));
-        }
+    let mut tokens = tokens(text.text());
+    tokens.retain(|(rule, _)| !matches!(rule, Rule::newline | Rule::comment));
+    tokens.truncate(MOST_TOKENS + 1);
+    let place = |token: usize| text.part(tokens[token].1.clone());
+    if let Some(bracket) = too_deep(&tokens, Rule::open, Rule::close) {
+        return Err(Diagnostic::error("too-deep", "this clause is nested too deeply")
+            .at(&place(bracket), format!("the limit is {MOST_NESTING} open brackets"))
+            .help("name the inner parts with `let`"));
+    }
+    if tokens.len() > MOST_TOKENS {
+        return Err(Diagnostic::error("too-long", "this clause is too long")
+            .at(&place(MOST_TOKENS), format!("the limit is {MOST_TOKENS} names, numbers and signs"))
+            .help("a reduction such as `mean` or `integral` can replace a long chain of terms"));
     }
     Ok(())
-}
-
-fn nesting_change(rule: Rule) -> isize {
-    isize::from(rule == Rule::open) - isize::from(rule == Rule::close)
 }
 
 struct Outliner<'a> {
@@ -144,11 +130,8 @@ impl Outliner<'_> {
                     self.next += 1;
                 }
                 (Rule::comment, _) => {
-                    entries.push(OutlineEntry {
-                        comment: Some(span),
-                        after_blank_line,
-                        ..OutlineEntry::default()
-                    });
+                    let comment = Some(span);
+                    entries.push(OutlineEntry { comment, after_blank_line, ..Default::default() });
                     self.next += 1;
                 }
                 (Rule::open_block, Some(last)) => {
@@ -217,10 +200,8 @@ impl Outliner<'_> {
 
     fn indented_block(&mut self, keyword: Keyword) -> OutlineEntry {
         let header = self.clause();
-        header
-            .clause
-            .iter()
-            .for_each(|at| self.diagnostics.push(mistake::misplaced_block(at, keyword)));
+        self.diagnostics
+            .push_all(header.clause.iter().map(|at| mistake::misplaced_block(at, keyword)));
         OutlineEntry { faulty: true, body: Some(self.block(Opening::Indent)), ..header }
     }
 

@@ -1,6 +1,6 @@
 //! The slips that someone used to Python, or pasting from a paper, is likely to make.
 
-use super::Rule;
+use super::grammar::Rule;
 
 const UNIT: &str = "a unit follows its number as one word with no spaces, as in `9.81 m/s^2`";
 const QUOTES: &str = "use straight double quotes: \"…\"";

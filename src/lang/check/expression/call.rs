@@ -91,28 +91,24 @@ impl ExprScope<'_> {
             return self.fail(fault.at(name, "not known").help(help));
         };
         let call = Call { items, span, usage };
+        use Reduction::*;
+        use Unary::*;
+        let reduction = [Mean, Fraction, Integral, Min, Max, Rms, Std]
+            .into_iter()
+            .find(|how| how.name() == name.text());
+        let pointwise = [Abs, Sqrt, Log, Log10, Exp, Sin, Cos]
+            .into_iter()
+            .find(|operator| operator.name() == name.text());
         match name.text() {
-            "mean" => self.reduce(Reduction::Mean, &call),
-            "integral" => self.reduce(Reduction::Integral, &call),
-            "min" => self.reduce(Reduction::Min, &call),
-            "max" => self.reduce(Reduction::Max, &call),
-            "rms" => self.reduce(Reduction::Rms, &call),
-            "std" => self.reduce(Reduction::Std, &call),
-            "fraction" => self.fraction(&call),
+            _ if let Some(how) = reduction => self.reduce(how, &call),
+            _ if let Some(operator) = pointwise => self.pointwise(operator, &call),
             "quantile" => self.quantile(&call),
             "first" => self.first(&call),
             "occurs" => self.occurs(&call),
             "d" => self.derivative(&call),
             "where" => self.choice(&call),
             "initial" => self.initial(&call),
-            "pilot" => self.pilot(&call),
-            "abs" => self.pointwise(Unary::Abs, &call),
-            "sqrt" => self.pointwise(Unary::Sqrt, &call),
-            "log" => self.pointwise(Unary::Log, &call),
-            "log10" => self.pointwise(Unary::Log10, &call),
-            "exp" => self.pointwise(Unary::Exp, &call),
-            "sin" => self.pointwise(Unary::Sin, &call),
-            _ => self.pointwise(Unary::Cos, &call),
+            _ => self.pilot(&call),
         }
     }
 
@@ -154,29 +150,22 @@ impl ExprScope<'_> {
                 _ => plain.push(item),
             }
         }
-        match plain.try_into() {
+        if let ([a, b], name @ ("min" | "max")) = (plain.as_slice(), function_name(usage))
+            && self.axis_of(b).is_none()
+        {
+            let (a, b, sign) =
+                (a.span.quote(), b.span.quote(), if name == "min" { '<' } else { '>' });
+            let title = format!("`{name}` reduces one expression over its axes");
+            let fault = Diagnostic::error("arguments", title).at(span, "compares two values");
+            return self.fail(fault.help(format!("write `where({a} {sign} {b}, {a}, {b})`")));
+        }
+        match plain.as_slice().try_into() {
             Ok(plain) => Ok((plain, named)),
-            Err(ref plain)
-                if let ([a, b], name @ ("min" | "max")) =
-                    (plain.as_slice(), function_name(usage))
-                    && self.axis_of(b).is_none() =>
-            {
-                let (a, b, sign) =
-                    (a.span.quote(), b.span.quote(), if name == "min" { '<' } else { '>' });
-                self.fail(
-                    Diagnostic::error(
-                        "arguments",
-                        format!("`{name}` reduces one expression over its axes"),
-                    )
-                    .at(span, "compares two values")
-                    .help(format!("write `where({a} {sign} {b}, {a}, {b})`")),
-                )
+            Err(_) => {
+                let why =
+                    format!("has {} where it takes {P}", count(plain.len(), "unnamed argument"));
+                self.wrong_arguments(span, why, usage)
             }
-            Err(plain) => self.wrong_arguments(
-                span,
-                format!("has {} where it takes {P}", count(plain.len(), "unnamed argument")),
-                usage,
-            ),
         }
     }
 
@@ -234,20 +223,17 @@ impl ExprScope<'_> {
     }
 
     fn pilot(&mut self, call: &Call) -> Checked {
-        let (level, of) = match self.own_coordinate.clone() {
+        let (level, of) = match self.claim_coordinate.clone() {
             _ if self.pilots.is_none() => {
                 let fault = Diagnostic::error("stray-pilot", "a pilot belongs in a claim");
                 return self.fail(
                     fault.at(call.span, "cannot shape a schema").help("write a number here"),
                 );
             }
-            Some(own) if call.items.len() == 1 => (self.share(&call.items[0]), own),
+            Some(coordinate) if call.items.len() == 1 => (self.share(&call.items[0]), coordinate),
             None if call.items.len() == 1 => {
-                return self.wrong_arguments(
-                    call.span,
-                    "inside a coordinate, a pilot must say what it is a quantile of",
-                    call.usage,
-                );
+                let why = "inside a coordinate, a pilot must say what it is a quantile of";
+                return self.wrong_arguments(call.span, why, call.usage);
             }
             _ => {
                 let ([level, of], []) = self.unpack(call, [])?;
@@ -256,16 +242,11 @@ impl ExprScope<'_> {
         };
         let (level, of) = (level?.value(), of?);
         let pilots = self.pilots.get_or_insert_default();
-        let twin = pilots
-            .iter()
-            .position(|pilot| pilot.level == level && Arc::ptr_eq(&pilot.of.term, &of.term));
-        let value = Value::new(
-            TermKind::Pilot(twin.unwrap_or(pilots.len())),
-            Extent::default(),
-            of.unit.clone(),
-            call.span,
-        );
-        let value = value.within(of.range);
+        let is_same = |pilot: &Pilot| pilot.level == level && Arc::ptr_eq(&pilot.of.term, &of.term);
+        let twin = pilots.iter().position(is_same);
+        let kind = TermKind::Pilot(twin.unwrap_or(pilots.len()));
+        let value =
+            Value::new(kind, Extent::default(), of.unit.clone(), call.span).within(of.range);
         if twin.is_none() {
             pilots.push(Pilot { level, of, span: call.span.clone(), value: None });
         }

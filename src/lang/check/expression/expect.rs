@@ -72,12 +72,10 @@ impl ExprScope<'_> {
         let axes: Vec<_> = term.extent.axes().map(|axis| &self.schema.axes[axis]).collect();
         let help = match axes.as_slice() {
             [] => return Ok(Coordinate { term, unit, range, span }),
-            [time] if time.is_time => {
-                format!(
-                    "pick one time, as in `[{0} = last]`, or reduce it, as in `max(…, over = {0})`",
-                    time.name
-                )
-            }
+            [time] if time.is_time => format!(
+                "pick one time, as in `[{0} = last]`, or reduce it, as in `max(…, over = {0})`",
+                time.name
+            ),
             _ => "pick a point on each axis, or reduce with `mean`, `integral`, `min` or `max`"
                 .to_owned(),
         };
@@ -93,15 +91,13 @@ impl ExprScope<'_> {
     pub fn bound(&mut self, expr: &Expr) -> Checked<Bound> {
         let value = self.number(expr)?;
         if value.term.constant(&|_| Some(1.0)).is_none() {
-            return self.fail(
-                Diagnostic::error("bound-varies", "a threshold must be the same for every sample")
-                    .at(&expr.span, "is not a constant")
-                    .help(
-                        "move what varies into the coordinate, or take a quantile with `pilot(…)`",
-                    ),
-            );
+            let title = "a threshold must be the same for every sample";
+            let fault =
+                Diagnostic::error("bound-varies", title).at(&expr.span, "is not a constant");
+            let help = "move what varies into the coordinate, or take a quantile with `pilot(…)`";
+            return self.fail(fault.help(help));
         }
-        let coordinate = self.own_coordinate.clone().expect("the coordinate is checked first")?;
+        let coordinate = self.claim_coordinate.clone().expect("the coordinate is checked first")?;
         let value = self.convert(value, &coordinate.unit, Some(&coordinate.span))?;
         Ok(Bound { term: value.term, span: value.span })
     }
@@ -143,11 +139,6 @@ impl ExprScope<'_> {
         Ok((self.constant(&a)?, self.constant(&b)?, a.unit))
     }
 
-    fn plain_constant(&mut self, expr: &Expr) -> Checked<Number> {
-        let value = self.number(expr).and_then(|value| self.plain(value))?;
-        self.constant(&value)
-    }
-
     pub fn whole_number(&mut self, expr: &Expr, least: usize) -> Checked<usize> {
         let fault = |label: String| {
             Diagnostic::error(
@@ -162,18 +153,14 @@ impl ExprScope<'_> {
             return self.fail(fault(format!("is {}", value.unit.phrase())));
         };
         let number = self.constant(&value)?;
-        let fault = || fault(format!("is {}", decimal(number.value())));
-        self.diagnostics.keep(
-            number
-                .whole()
-                .filter(|whole| (least..=u32::MAX as usize).contains(whole))
-                .ok_or_else(fault),
-        )
+        let whole = number.whole().filter(|whole| (least..=u32::MAX as usize).contains(whole));
+        self.diagnostics.keep(whole.ok_or_else(|| fault(format!("is {}", decimal(number.value())))))
     }
 
     /// A level or quantile, from 0% to 100%.
     pub fn share(&mut self, expr: &Expr) -> Checked<Number> {
-        let number = self.plain_constant(expr)?;
+        let value = self.number(expr).and_then(|value| self.plain(value))?;
+        let number = self.constant(&value)?;
         let fault = Diagnostic::error("expected-share", "this must lie between 0% and 100%")
             .at(&expr.span, format!("is {}%", decimal(number.value() * 100.0)));
         match number.value() {

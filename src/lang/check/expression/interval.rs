@@ -86,7 +86,7 @@ fn past_seam(axis: &Axis, ends: &Interval, span: &Span) -> Option<Diagnostic> {
     let help = "to cross the seam, put the larger end first, as in `[0.9, 0.1]`; \
                 to stop at it, write `inf`";
     let warning = Diagnostic::warning("past-seam", title).at(span, where_points_run(axis));
-    Some(note.into_iter().fold(warning, Diagnostic::note).help(help))
+    Some(warning.notes(note).help(help))
 }
 
 /// A point that the interval leaves out, and its periodic image that a finite end reaches.

@@ -46,24 +46,24 @@ pub(super) struct ExprScope<'a> {
     /// The pilots met so far. Absent outside a claim, where there can be none.
     pub pilots: Option<Vec<Pilot>>,
     /// Set once the claim's coordinate has been checked.
-    pub own_coordinate: Option<Checked<Coordinate>>,
+    pub claim_coordinate: Option<Checked<Coordinate>>,
     /// Each `let` and region, by name and by `initial`. An empty entry is being worked out.
     defined: HashMap<(String, bool), Option<Checked>>,
     /// Inside `initial(…)`, a field stands for its last given frame.
     initial: bool,
-    /// How many operations have been met, which also bounds the depth of the recursion.
+    /// How many operations have been checked, which also bounds the depth of the recursion.
     met: usize,
 }
 
 impl<'a> ExprScope<'a> {
     pub fn new(schema: &'a Schema, names: &'a Names<'a>, diagnostics: &'a mut Diagnostics) -> Self {
-        let defined = HashMap::new();
+        let (pilots, claim_coordinate, defined) = (None, None, HashMap::new());
         Self {
             schema,
             names,
             diagnostics,
-            pilots: None,
-            own_coordinate: None,
+            pilots,
+            claim_coordinate,
             defined,
             initial: false,
             met: 0,
@@ -105,6 +105,8 @@ impl<'a> ExprScope<'a> {
 
     fn by_kind(&mut self, expr: &Expr) -> Checked {
         let span = &expr.span;
+        let not_a_value =
+            |label| Diagnostic::error("not-a-value", "a value is expected here").at(span, label);
         match &expr.kind {
             ExprKind::Quantity(number, unit) => self.quantity(number, unit.as_ref(), span),
             ExprKind::Name => self.name(span),
@@ -121,20 +123,21 @@ impl<'a> ExprScope<'a> {
             ExprKind::Group { items, square: (false, false) } if items.len() == 1 => {
                 self.value(&items[0])
             }
-            ExprKind::Text(text) => self.fail(
-                Diagnostic::error("not-a-value", "a value is expected here")
-                    .at(span, "this is text")
-                    .help(format!("leave out the quotes: `{}`", text.span.quote())),
-            ),
-            ExprKind::Group { .. } => self.fail(
-                Diagnostic::error("not-a-value", "a value is expected here")
-                    .at(span, "this is a list or an interval")
-                    .help(
-                        "an interval follows `in`, as in `x in [0, 1]`; terms are grouped with ( )",
-                    ),
-            ),
+            ExprKind::Text(text) => {
+                let help = format!("leave out the quotes: `{}`", text.span.quote());
+                self.fail(not_a_value("this is text").help(help))
+            }
+            ExprKind::Group { .. } => {
+                let help =
+                    "an interval follows `in`, as in `x in [0, 1]`; terms are grouped with ( )";
+                self.fail(not_a_value("this is a list or an interval").help(help))
+            }
         }
     }
+}
+
+pub(super) fn not_a_number(span: &Span) -> Diagnostic {
+    Diagnostic::error("not-a-number", "this is not a number").at(span, "gives NaN")
 }
 
 impl Value {
@@ -155,12 +158,8 @@ impl Value {
 
     /// Applies an operator that leaves the unit as it is.
     fn unary(self, operator: Unary) -> Value {
-        let value = Value::new(
-            TermKind::Unary(operator, self.term.clone()),
-            self.term.extent.clone(),
-            self.unit,
-            &self.span,
-        );
+        let kind = TermKind::Unary(operator, self.term.clone());
+        let value = Value::new(kind, self.term.extent.clone(), self.unit, &self.span);
         Value { is_condition: self.is_condition, ..value }
             .within(range::unary(operator, self.range))
     }
@@ -170,18 +169,18 @@ impl Value {
     }
 }
 
+/// Constant folding. A lock holds the folded terms, so what is folded must never change.
 fn folded(kind: &TermKind) -> Option<TermKind> {
-    let waits = |terms: &[&Arc<Term>]| {
-        let is_static = |term: &&Arc<Term>| {
-            matches!(term.kind, TermKind::Number(_) | TermKind::Table(_) | TermKind::Waiting)
-        };
-        terms.iter().all(is_static)
-            && terms.iter().any(|term| matches!(term.kind, TermKind::Waiting))
-    };
+    let operands = kind.operands();
+    let is_waiting = |term: &&Arc<Term>| matches!(term.kind, TermKind::Waiting);
+    let is_static = |term: &&Arc<Term>| is_waiting(term) || term.table().is_some();
+    let waits = operands.iter().any(is_waiting) && operands.iter().all(is_static);
     Some(match kind {
-        TermKind::Unary(_, a) | TermKind::Select(a, _) if waits(&[a]) => TermKind::Waiting,
-        TermKind::Binary(_, a, b) if waits(&[a, b]) => TermKind::Waiting,
-        TermKind::Where(a, b, c) if waits(&[a, b, c]) => TermKind::Waiting,
+        TermKind::Unary(..) | TermKind::Select(..) | TermKind::Binary(..) | TermKind::Where(..)
+            if waits =>
+        {
+            TermKind::Waiting
+        }
         TermKind::Unary(operator, a) => match a.number() {
             Some(number) => TermKind::Number(number.unary(*operator)),
             None => TermKind::Table(a.table()?.map(|a| operator.apply(a))),

@@ -15,32 +15,25 @@ impl<'a> ExprScope<'a> {
             ([(_, Meaning::Faulty)], _) | ([], [(_, Meaning::Faulty)]) => Err(Reported),
             ([], _) => Ok(None),
             ([(_, meaning)], _) => Ok(Some(meaning)),
-            ([(first, _), (second, _), ..], _) => self.fail(
-                Diagnostic::error(
-                    "ambiguous-name",
-                    format!("`{}` has two meanings here", name.quote()),
-                )
-                .at(name, "which is meant?")
-                .at(first, "one is defined here")
-                .at(second, "and one here")
-                .help("rename one of them"),
-            ),
+            ([(first, _), (second, _), ..], _) => {
+                let title = format!("`{}` has two meanings here", name.quote());
+                let fault = Diagnostic::error("ambiguous-name", title).at(name, "which is meant?");
+                let fault = fault.at(first, "one is defined here").at(second, "and one here");
+                self.fail(fault.help("rename one of them"))
+            }
         }
     }
 
     pub fn axis_named(&mut self, name: &Span) -> Checked<AxisId> {
-        match self.meaning(name)? {
-            Some(Meaning::Axis(axis)) => Ok(*axis),
-            _ => self.fail(
-                Diagnostic::error("unknown-axis", format!("there is no axis `{}`", name.quote()))
-                    .at(name, "not an axis of this schema")
-                    .help(offer(
-                        name.text().trim_matches('"'),
-                        self.schema.axes.iter().map(|axis| &axis.name),
-                        "axes",
-                    )),
-            ),
+        if let Some(Meaning::Axis(axis)) = self.meaning(name)? {
+            return Ok(*axis);
         }
+        let axes = self.schema.axes.iter().map(|axis| &axis.name);
+        self.fail(
+            Diagnostic::error("unknown-axis", format!("there is no axis `{}`", name.quote()))
+                .at(name, "not an axis of this schema")
+                .help(offer(name.text().trim_matches('"'), axes, "axes")),
+        )
     }
 
     pub(super) fn name(&mut self, span: &Span) -> Checked {
@@ -58,11 +51,8 @@ impl<'a> ExprScope<'a> {
                 let parts = self.names.all().filter(|known| known.starts_with(&format!("{name}.")));
                 let parts = listing(parts.map(|part| format!("`{part}`")));
                 let fault = Diagnostic::error("vector", format!("`{name}` is a vector"));
-                self.fail(
-                    fault
-                        .at(span, "one component is needed")
-                        .help(format!("its components are {parts}")),
-                )
+                let help = format!("its components are {parts}");
+                self.fail(fault.at(span, "one component is needed").help(help))
             }
             (Some(Meaning::Faulty), _) => Err(Reported),
             (None, "inf") => constant(f64::INFINITY),
@@ -80,16 +70,14 @@ impl<'a> ExprScope<'a> {
         let key = (name.text().to_owned(), self.initial);
         match self.defined.get(&key) {
             Some(Some(known)) => known.clone(),
-            Some(None) => self.fail(
-                Diagnostic::error(
-                    "circular",
-                    format!("`{}` is defined in terms of itself", name.quote()),
-                )
-                .at(name, "needed here to work itself out")
-                .help(
-                    "a name has one value and is never updated, so give the new value a new name",
-                ),
-            ),
+            Some(None) => {
+                let title = format!("`{}` is defined in terms of itself", name.quote());
+                let fault =
+                    Diagnostic::error("circular", title).at(name, "needed here to work itself out");
+                let help =
+                    "a name has one value and is never updated, so give the new value a new name";
+                self.fail(fault.help(help))
+            }
             None => {
                 self.defined.insert(key.clone(), None);
                 let value = check(self, expr);
@@ -147,9 +135,8 @@ impl<'a> ExprScope<'a> {
             _ if let Some(usage) = super::call::usage(name) => {
                 format!("`{name}` is a function, as in `{usage}`")
             }
-            _ if name
-                .strip_prefix('d')
-                .is_some_and(|rest| !self.names.meanings(rest).is_empty()) =>
+            _ if let Some(rest) = name.strip_prefix('d')
+                && !self.names.meanings(rest).is_empty() =>
             {
                 "a derivative is written `d(h, x)`, and `integral(…)` brings its own cell sizes"
                     .to_owned()
@@ -170,7 +157,7 @@ impl<'a> ExprScope<'a> {
         .help(help)
     }
 
-    /// `s^2` for the `s2` of `m/s2`.
+    /// The spelling `s^2`, if the name is the `s2` of `m/s2`.
     fn unit_with_power(&self, span: &Span) -> Option<String> {
         let (symbol, power) = span.text().split_at(span.text().find(|c: char| c.is_ascii_digit())?);
         (Unit::named(symbol).is_some() && self.continues_unit(span))

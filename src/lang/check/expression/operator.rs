@@ -2,7 +2,7 @@
 
 use common::diagnostic::{Diagnostic, Span, count};
 
-use super::{Checked, ExprScope, Value, range};
+use super::{Checked, ExprScope, Value, not_a_number, range};
 use crate::contract::{AxisId, Binary, Extent, GridTable, TermKind, Unary, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
@@ -67,18 +67,13 @@ impl ExprScope<'_> {
             self.axis_named(&left.bare().span)?;
         }
         let fault = Diagnostic::error("stray-equals", "`=` picks a point on an axis");
-        self.fail(
-            fault
-                .at(span, format!("`{}` is not an axis", left.span.quote()))
-                .help("to compare values, write `==`"),
-        )
+        let label = format!("`{}` is not an axis", left.span.quote());
+        self.fail(fault.at(span, label).help("to compare values, write `==`"))
     }
 
     pub(super) fn not_nan(&mut self, value: Value, span: &Span) -> Checked {
         match value.term.number() {
-            Some(number) if number.value().is_nan() => self.fail(
-                Diagnostic::error("not-a-number", "this is not a number").at(span, "gives NaN"),
-            ),
+            Some(number) if number.value().is_nan() => self.fail(not_a_number(span)),
             _ => Ok(value),
         }
     }
@@ -91,12 +86,8 @@ impl ExprScope<'_> {
         unit: Unit,
     ) -> Checked {
         let extent = self.joint_extent(a, b)?;
-        let value = Value::new(
-            TermKind::Binary(operator, a.term.clone(), b.term.clone()),
-            extent,
-            unit,
-            &a.span,
-        );
+        let kind = TermKind::Binary(operator, a.term.clone(), b.term.clone());
+        let value = Value::new(kind, extent, unit, &a.span);
         Ok(value.within(range::binary(operator, a.range, b.range)))
     }
 
@@ -181,11 +172,8 @@ impl ExprScope<'_> {
                 let about = |points: &[usize]| {
                     let [first, last] =
                         [points[0], points[points.len() - 1]].map(|index| axis.show(index));
-                    format!(
-                        "{} of `{}`, from {first} to {last}",
-                        count(points.len(), "point"),
-                        axis.name
-                    )
+                    let points = count(points.len(), "point");
+                    format!("{points} of `{}`, from {first} to {last}", axis.name)
                 };
                 return self.fail(fault(about(ours), about(theirs)));
             }

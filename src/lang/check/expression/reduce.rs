@@ -13,14 +13,12 @@ use crate::syntax::ast::{Expr, ExprKind};
 impl ExprScope<'_> {
     pub(super) fn reduce(&mut self, how: Reduction, call: &Call) -> Checked {
         let ([operand], [over]) = self.unpack(call, ["over"])?;
-        let value = self.number(operand)?;
+        let value = if how == Reduction::Fraction {
+            self.condition(operand)?
+        } else {
+            self.number(operand)?
+        };
         self.reduce_over(how, value, over, call.span)
-    }
-
-    pub(super) fn fraction(&mut self, call: &Call) -> Checked {
-        let ([operand], [over]) = self.unpack(call, ["over"])?;
-        let value = self.condition(operand)?;
-        self.reduce_over(Reduction::Fraction, value, over, call.span)
     }
 
     pub(super) fn quantile(&mut self, call: &Call) -> Checked {
@@ -82,10 +80,8 @@ impl ExprScope<'_> {
     ) -> Checked {
         let value = self.masked(value)?;
         let extent = &value.term.extent;
-        let weight = self
-            .schema
-            .weight_over(&over)
-            .filter(|_| !matches!(how, Reduction::Min | Reduction::Max));
+        let is_extreme = matches!(how, Reduction::Min | Reduction::Max);
+        let weight = self.schema.weight_over(&over).filter(|_| !is_extreme);
         if let Some(&lost) = weight.iter().flat_map(|w| &w.axes).find(|&&axis| !extent.has(axis)) {
             return self.fail(
                 self.lost_axis(&value, lost, span)
@@ -100,10 +96,8 @@ impl ExprScope<'_> {
                 if weight.is_none() {
                     self.check_weight_left_out(&value, &over, span);
                 }
-                let measures = over
-                    .iter()
-                    .map(|&axis| &self.schema.axes[axis].unit)
-                    .chain(weight.map(|weight| &weight.unit));
+                let measures = over.iter().map(|&axis| &self.schema.axes[axis].unit);
+                let measures = measures.chain(weight.map(|weight| &weight.unit));
                 unit = measures.fold(unit, |unit, measure| unit.times(measure));
                 range::of_sum(value.range)
             }
@@ -160,11 +154,8 @@ impl ExprScope<'_> {
 
     pub(super) fn first(&mut self, call: &Call) -> Checked {
         let ([condition], [Some(otherwise)]) = self.unpack(call, ["else"])? else {
-            return self.wrong_arguments(
-                call.span,
-                "needs `else`: the value to take if the event never comes",
-                call.usage,
-            );
+            let why = "needs `else`: the value to take if the event never comes";
+            return self.wrong_arguments(call.span, why, call.usage);
         };
         let (condition, otherwise) = (self.condition(condition), self.number(otherwise));
         let (condition, otherwise) = (self.masked(condition?)?, otherwise?);
@@ -209,26 +200,20 @@ impl ExprScope<'_> {
             match extent.crop(&counted).uniform() {
                 Some(1.0) => {}
                 Some(_) => {
-                    return self.wrong_arguments(
-                        &value.span,
-                        format!("has no two neighbouring points along `{}`", axis.name),
-                        call.usage,
-                    );
+                    let why = format!("has no two neighbouring points along `{}`", axis.name);
+                    return self.wrong_arguments(&value.span, why, call.usage);
                 }
                 None => extent.mask = Some(counted),
             }
         }
         if extent.points[&id].len() < axis.predicted().len() {
+            let title = "this derivative is one-sided at the edges of the selection";
+            let name = &axis.name;
+            let help =
+                format!("to use the neighbours outside it, select afterwards: `d(…, {name})[…]`");
+            let warning = Diagnostic::warning("derivative-of-selection", title);
             self.diagnostics.push(
-                Diagnostic::warning(
-                    "derivative-of-selection",
-                    "this derivative is one-sided at the edges of the selection",
-                )
-                .at(&value.span, format!("is selected along `{}` first", axis.name))
-                .help(format!(
-                    "to use the neighbours outside it, select afterwards: `d(…, {})[…]`",
-                    axis.name
-                )),
+                warning.at(&value.span, format!("is selected along `{name}` first")).help(help),
             );
         }
         let unit = value.unit.times(&axis.unit.power(-1.0));

@@ -19,11 +19,8 @@ enum Selector {
 impl<'a> ExprScope<'a> {
     pub(super) fn select(&mut self, operand: &Expr, items: &[Expr]) -> Checked {
         let value = self.value(operand).and_then(|value| self.masked(value));
-        let selectors = self
-            .conjuncts(items)
-            .into_iter()
-            .map(|part| Ok((self.selector(part)?, &part.span)))
-            .collect_vec();
+        let parts = self.conjuncts(items).into_iter();
+        let selectors = parts.map(|part| Ok((self.selector(part)?, &part.span))).collect_vec();
         let (value, selectors) = (value?, selectors.into_iter().collect::<Checked<Vec<_>>>()?);
 
         let mut extent = value.term.extent.clone();
@@ -37,10 +34,8 @@ impl<'a> ExprScope<'a> {
                 Selector::Point(axis, index) => {
                     pinned.push(axis);
                     pins.extend(index.map(|index| (axis, index)));
-                    (
-                        vec![axis],
-                        index.map(|index| point_table(axis, &self.schema.axes[axis], index)),
-                    )
+                    let table = |index| point_table(axis, &self.schema.axes[axis], index);
+                    (vec![axis], index.map(table))
                 }
             };
             if let Some(&lost) = axes.iter().find(|&&axis| !extent.has(axis)) {
@@ -61,7 +56,7 @@ impl<'a> ExprScope<'a> {
     pub(super) fn masked(&mut self, value: Value) -> Checked {
         let mut extent = value.term.extent.clone();
         let mask = match (&extent.mask, self.schema.mask_on(&extent)) {
-            (Some(own), Some(mask)) if own != mask => own.times(mask),
+            (Some(earlier), Some(mask)) if earlier != mask => earlier.times(mask),
             (Some(mask), _) | (None, Some(mask)) => mask.clone(),
             (None, None) => return Ok(value),
         };
@@ -126,10 +121,7 @@ impl<'a> ExprScope<'a> {
             _ if expr.name() == Some("last") => axis.len().checked_sub(1),
             ExprKind::Call(function, arguments) if function.text() == "nearest" => {
                 let ([target], []) = self.arguments(&expr.span, arguments, [], "nearest(0.5)")?;
-                let value = self
-                    .position(id, name, target)
-                    .and_then(|value| self.constant(&value))?
-                    .value();
+                let value = self.position_value(id, name, target)?;
                 let index = axis.nearest(value);
                 let reach = |i: usize| axis.cell_size(i) + axis.tolerance(i);
                 if index.is_some_and(|i| (axis.points[i] - value).abs() > reach(i)) {
@@ -138,13 +130,17 @@ impl<'a> ExprScope<'a> {
                 index.map(|index| axis.or_across_seam(index, value))
             }
             _ => {
-                return self
-                    .number(expr)
-                    .and_then(|value| self.convert(value, &axis.unit, Some(&name.span)));
+                let value = self.number(expr)?;
+                return self.convert(value, &axis.unit, Some(&name.span));
             }
         };
         let point = index.map_or(0.0, |index| axis.points[index]);
         Ok(Value::constant(point.into(), axis.unit.clone(), &expr.span))
+    }
+
+    fn position_value(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Checked<f64> {
+        let position = self.position(id, name, expr)?;
+        Ok(self.constant(&position)?.value())
     }
 
     fn point(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Checked<Option<usize>> {
@@ -153,7 +149,7 @@ impl<'a> ExprScope<'a> {
             let help = format!("the final frame is `{} = last`", axis.name);
             return self.fail(off_grid(axis, -1.0, &expr.span).help(help));
         }
-        let value = self.position(id, name, expr).and_then(|value| self.constant(&value))?.value();
+        let value = self.position_value(id, name, expr)?;
         match axis.matching(value) {
             _ if axis.points.is_empty() => Ok(None),
             Some(index) if index < axis.given => self.fail(given_frame(axis, index, &expr.span)),
@@ -166,11 +162,8 @@ impl<'a> ExprScope<'a> {
     pub(super) fn at_point(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Checked {
         let axis = &self.schema.axes[id];
         let point = self.point(id, name, expr)?.map_or(0.0, |index| axis.points[index]);
-        self.compare(
-            Binary::Equal,
-            self.coordinates(id, &name.span),
-            Value::constant(point.into(), axis.unit.clone(), &expr.span),
-        )
+        let point = Value::constant(point.into(), axis.unit.clone(), &expr.span);
+        self.compare(Binary::Equal, self.coordinates(id, &name.span), point)
     }
 
     pub(super) fn lost_axis(&self, value: &Value, axis: AxisId, span: &Span) -> Diagnostic {
@@ -189,21 +182,14 @@ impl<'a> ExprScope<'a> {
         let about = |&axis: &AxisId| {
             let axis = &self.schema.axes[axis];
             let [first, last] = [axis.given, axis.len() - 1].map(|index| axis.show(index));
-            format!(
-                "`{}` has {} from {first} to {last}.",
-                axis.name,
-                count(axis.predicted().len(), "point")
-            )
+            let points = count(axis.predicted().len(), "point");
+            format!("`{}` has {points} from {first} to {last}.", axis.name)
         };
-        let fault = Diagnostic::error("empty-selection", "this selection is empty")
+        Diagnostic::error("empty-selection", "this selection is empty")
             .at(span, "leaves no point")
-            .help("widen it, and check that the other selections leave room for it");
-        let masked = self
-            .schema
-            .mask
-            .as_ref()
-            .map(|_| "Cells that the schema masks do not count.".to_owned());
-        axes.iter().map(about).chain(masked).fold(fault, Diagnostic::note)
+            .notes(axes.iter().map(about))
+            .notes(self.schema.mask.as_ref().map(|_| "Cells that the schema masks do not count."))
+            .help("widen it, and check that the other selections leave room for it")
     }
 }
 
@@ -220,10 +206,10 @@ fn narrow(extent: &mut Extent, condition: &GridTable) -> bool {
     }
     // Only the condition's own axes shrink, and by the condition alone: masked cells inside a
     // selection stay in its extent, so that two fields selected alike always line up.
-    let own = extent.crop(condition);
-    for axis in own.axes() {
-        let others = own.axes().filter(|&other| other != axis);
-        let held = others.fold(own.clone(), |table, other| table.fold(other, 0.0, f64::max));
+    let selected = extent.crop(condition);
+    for axis in selected.axes() {
+        let others = selected.axes().filter(|&other| other != axis);
+        let held = others.fold(selected.clone(), |table, other| table.fold(other, 0.0, f64::max));
         let kept = extent.points[&axis].iter().zip(held.values()).filter(|(_, held)| *held == 1.0);
         extent.points.insert(axis, kept.map(|(&index, _)| index).collect());
     }

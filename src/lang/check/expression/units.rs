@@ -48,10 +48,9 @@ impl ExprScope<'_> {
 
     fn unknown_unit(&self, symbol: &Span) -> Diagnostic {
         let name = symbol.text();
-        let spelt = SPELT_OUT
-            .iter()
-            .find(|(word, _)| name == *word || name.strip_suffix('s') == Some(word));
-        let help = match spelt.map(|(_, symbol)| *symbol).or(nearest(name, Unit::symbols())) {
+        let is_meant = |word: &str| name == word || name.strip_suffix('s') == Some(word);
+        let spelt = SPELT_OUT.iter().find(|(word, _)| is_meant(word)).map(|(_, symbol)| *symbol);
+        let help = match spelt.or(nearest(name, Unit::symbols())) {
             _ if !self.names.meanings(name).is_empty() => spaced_sign(&format!("`{name}`"), name),
             Some(meant) => format!("did you mean `{meant}`?"),
             None => "units are SI symbols with their prefixes, such as `cm`, `kPa` or `m/s^2`"
@@ -99,11 +98,8 @@ impl ExprScope<'_> {
     }
 
     fn declared_units(&self) -> impl Iterator<Item = &Unit> {
-        self.schema
-            .fields
-            .iter()
-            .map(|field| &field.unit)
-            .chain(self.schema.axes.iter().map(|axis| &axis.unit))
+        let fields = self.schema.fields.iter().map(|field| &field.unit);
+        fields.chain(self.schema.axes.iter().map(|axis| &axis.unit))
     }
 
     /// Expresses a value in a unit. `because` is the expression that has that unit.
@@ -162,20 +158,14 @@ fn spaced_sign(what: &str, name: &str) -> String {
 impl Value {
     /// A bare 0 or `inf` fits any unit.
     fn fits_any_unit(&self) -> bool {
-        self.unit.is_plain()
-            && self
-                .term
-                .number()
-                .is_some_and(|number| number.value() == 0.0 || number.value().is_infinite())
+        let value = self.term.number().map(Number::value);
+        self.unit.is_plain() && value.is_some_and(|value| value == 0.0 || value.is_infinite())
     }
 
-    fn precedence(&self) -> (bool, bool, bool, bool) {
-        (
-            self.term.reads_answer,
-            self.term.reads_input,
-            self.term.number().is_none(),
-            !self.fits_any_unit(),
-        )
+    /// Of two values, the one that ranks higher here keeps its unit.
+    fn precedence(&self) -> [bool; 4] {
+        let term = &self.term;
+        [term.reads_answer, term.reads_input, term.number().is_none(), !self.fits_any_unit()]
     }
 
     pub(super) fn in_unit(&self, unit: &Unit) -> Option<Value> {

@@ -22,7 +22,7 @@ pub struct Footprint<'a> {
 #[derive(Clone, Copy)]
 pub struct Frame {
     pub field: FieldId,
-    /// On the time axis.
+    /// Its index on the time axis.
     pub index: Option<usize>,
     /// How many cells are in the footprint, and how many are not masked.
     pub inside: f64,
@@ -44,7 +44,7 @@ impl<'a> Footprint<'a> {
         let axes = &self.schema.axes;
         let wanted = wanted.within(&term.extent, axes);
         let unless_zero =
-            |table: &GridTable| wanted.clone().and(table.map(|own| truth(own != 0.0)));
+            |table: &GridTable| wanted.clone().and(table.map(|value| truth(value != 0.0)));
         match &term.kind {
             TermKind::Answer(field) => {
                 let patch = (*field, wanted);
@@ -53,7 +53,8 @@ impl<'a> Footprint<'a> {
                 }
             }
             TermKind::Select(operand, pins) => {
-                let pin = |own: Patch, &(id, index): &(AxisId, _)| own.at(id, &axes[id], &[index]);
+                let pin =
+                    |patch: Patch, &(id, index): &(AxisId, _)| patch.at(id, &axes[id], &[index]);
                 self.add(operand, pins.iter().fold(wanted, pin));
             }
             TermKind::Derivative(operand, id) => {
@@ -83,7 +84,7 @@ impl<'a> Footprint<'a> {
     }
 
     pub(super) fn patches(&self, field: FieldId) -> impl Iterator<Item = &Patch> {
-        self.patches.iter().filter(move |(own, _)| *own == field).map(|(_, patch)| patch)
+        self.patches.iter().filter(move |(of, _)| *of == field).map(|(_, patch)| patch)
     }
 
     /// 1 at its cells in a region of a field, and 0 at the others.

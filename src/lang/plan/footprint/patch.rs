@@ -74,9 +74,9 @@ impl Patch {
 
 /// A table's values in a region, as one number if they are all the same.
 fn cropped(table: &GridTable, region: &GridRegion) -> GridTable {
-    let crop = |own: GridTable, axis: AxisId| own.pick(axis, &region[axis].clone().collect_vec());
-    let own = table.axes().fold(table.clone(), crop);
-    own.uniform().map_or(own, GridTable::scalar)
+    let crop = |cut: GridTable, axis: AxisId| cut.pick(axis, &region[axis].clone().collect_vec());
+    let cut = table.axes().fold(table.clone(), crop);
+    cut.uniform().map_or(cut, GridTable::scalar)
 }
 
 fn product(tables: &[GridTable]) -> GridTable {
