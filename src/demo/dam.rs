@@ -17,7 +17,7 @@ pub(super) const HORIZON: f64 = 0.3;
 /// Evenly spaced frames, the initial state among them.
 pub(super) const FRAMES: usize = 4;
 
-// All in metres.
+// These four are in metres.
 const RESTING_DEPTH: f64 = 1.0;
 const CENTRE: Range<f64> = -1.0..1.0;
 const RADIUS: Range<f64> = 0.6..0.9;

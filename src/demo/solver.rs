@@ -5,7 +5,7 @@ use std::ops::{Add, Mul, Sub};
 
 use ndarray::{Array2, Axis};
 
-/// In m/s².
+/// The acceleration of gravity, in m/s².
 const GRAVITY: f64 = 9.81;
 /// The share of a cell that the fastest wave may cross in a step. Each sweep is stable up to 1;
 /// the rest is room for the water to speed up between the two sweeps.
@@ -14,9 +14,9 @@ const COURANT: f64 = 0.8;
 /// How the water is taken to vary inside a cell.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Scheme {
-    /// Not at all, which smears a bore over many cells.
+    /// It is constant, which smears a bore over many cells.
     First,
-    /// Along a limited slope.
+    /// It follows a limited slope.
     Second,
 }
 

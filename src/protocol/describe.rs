@@ -1,5 +1,7 @@
 //! Puts a study into the protocol's words. Paths, layouts and the order of things are left out.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 use lang::contract::{Axis, Contract, End, Guarantee, Interval, Object, Slot, Spacing, Standard};
 use serde_json::Value;
@@ -15,9 +17,7 @@ const UNRESOLVED: &str = "left to a new pilot";
 
 impl Protocol {
     pub fn of(study: &Study) -> Self {
-        let mut protocol = Self::default();
-        protocol.add_settings(study.bootstrap, &study.methods);
-        protocol.add_comparisons(&study.comparisons, &study.methods);
+        let mut protocol = Self::of_settings(study.bootstrap, &study.methods, &study.comparisons);
         for object in study.objects() {
             protocol.add_object(object);
         }
@@ -29,9 +29,8 @@ impl Protocol {
 
     /// What is known without the data. Whatever is not is taken from `frozen`.
     pub fn of_outline(outline: &Outline, frozen: &Protocol) -> Self {
-        let mut protocol = Self::default();
-        protocol.add_settings(outline.bootstrap, &outline.methods);
-        protocol.add_comparisons(&outline.comparisons, &outline.methods);
+        let mut protocol =
+            Self::of_settings(outline.bootstrap, &outline.methods, &outline.comparisons);
         for (object, listed) in outline.objects.iter().zip(&outline.samples) {
             protocol.add_object(object);
             if let Some((ids, samples)) = listed {
@@ -56,37 +55,37 @@ impl Protocol {
         protocol
     }
 
-    fn add_settings(&mut self, bootstrap: Bootstrap, methods: &[Method]) {
+    fn of_settings(bootstrap: Bootstrap, methods: &[Method], comparisons: &Comparisons) -> Self {
         let settings = serde_json::json!(bootstrap);
         let settings = settings.as_object().into_iter().flatten();
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let entries = settings.map(|(key, value)| entry(key, text(value))).collect();
-        self.0.insert(ProtocolPart::Bootstrap, entries);
-        for own in methods {
-            self.0.insert(ProtocolPart::Method(own.name.clone()), method(own));
+        let mut parts = BTreeMap::from([
+            (
+                ProtocolPart::Bootstrap,
+                settings.map(|(key, value)| entry(key, text(value))).collect(),
+            ),
+            (ProtocolPart::Analysis, analysis(&comparisons.analysis)),
+        ]);
+        for entered in methods {
+            parts.insert(ProtocolPart::Method(entered.name.clone()), method(entered));
         }
-    }
-
-    fn add_comparisons(&mut self, comparisons: &Comparisons, methods: &[Method]) {
-        self.0.insert(ProtocolPart::Analysis, analysis(&comparisons.analysis));
         for board in &comparisons.boards {
             let mut entries = vec![
-                entry("methods", names(board.methods.iter().map(|&own| &methods[own].name))),
+                entry("methods", names(board.methods.iter().map(|&index| &methods[index].name))),
                 entry("objects", names(board.objects.iter())),
             ];
             entries.extend(board.claims.iter().map(|claims| entry("claims", names(claims.iter()))));
             entries.extend(board.is_headline.then(|| entry("headline", true)));
-            self.0.insert(ProtocolPart::Leaderboard(board.name.clone()), entries);
+            parts.insert(ProtocolPart::Leaderboard(board.name.clone()), entries);
         }
         for contrast in &comparisons.contrasts {
-            let [first, second] = contrast.methods.map(|own| &methods[own].name);
+            let [first, second] = contrast.methods.map(|index| &methods[index].name);
             let name = format!("`{first}` minus `{second}` on `{}`", contrast.leaderboard);
             let bands = [("q_band", contrast.q_band), ("least_s", contrast.least_s)];
-            self.0.insert(
-                ProtocolPart::Contrast(name),
-                bands.map(|(k, v)| entry(k, number(v))).to_vec(),
-            );
+            let bands = bands.map(|(key, band)| entry(key, number(band)));
+            parts.insert(ProtocolPart::Contrast(name), bands.to_vec());
         }
+        Self(parts)
     }
 
     fn add_object(&mut self, object: &Object) {
@@ -94,11 +93,11 @@ impl Protocol {
         let is_judged = object.applicable().next().is_some() && object.waits_for.is_empty();
         let grid = if is_judged { schema(object) } else { vec![] };
         self.0.insert(ProtocolPart::Object(object.name.clone()), grid);
-        for own in &object.contracts {
-            let section = ProtocolPart::Contract(object.name.clone(), own.claim.clone());
-            let mut entries = statement(own);
-            if is_judged && own.not_applicable.is_none() {
-                entries.extend(meaning(object, own));
+        for contract in &object.contracts {
+            let section = ProtocolPart::Contract(object.name.clone(), contract.claim.clone());
+            let mut entries = statement(contract);
+            if is_judged && contract.not_applicable.is_none() {
+                entries.extend(meaning(object, contract));
             }
             self.0.insert(section, entries);
         }
@@ -141,8 +140,8 @@ fn names<'a>(names: impl Iterator<Item = &'a String>) -> String {
 
 fn analysis(analysis: &Analysis) -> Entries {
     let levels = analysis.levels.iter().map(|level| number(level.0.value()));
-    let frontier = |own: &Frontier| {
-        own.0.iter().map(|(part, &cap)| format!("{part} {}", number(cap))).join(", ")
+    let frontier = |Frontier(caps): &Frontier| {
+        caps.iter().map(|(part, &cap)| format!("{part} {}", number(cap))).join(", ")
     };
     vec![
         entry("q_band", number(analysis.q_band.0)),
@@ -174,10 +173,9 @@ fn method(method: &Method) -> Entries {
 fn schema(object: &Object) -> Entries {
     let (schema, accuracy) = (&object.schema, &object.accuracy);
     let formulas = TermFormulas::new(schema, &[]);
-    let mut entries = vec![];
-    for own in &schema.axes {
-        entries.push(entry(format!("axis.{}", own.name), axis(own)));
-    }
+    let axes = schema.axes.iter();
+    let mut entries =
+        axes.map(|axis| entry(format!("axis.{}", axis.name), grid(axis))).collect_vec();
     for field in &schema.fields {
         let kind = if field.is_input { "input" } else { "predicted" };
         let mut text =
@@ -208,7 +206,7 @@ fn schema(object: &Object) -> Entries {
     entries
 }
 
-fn axis(axis: &Axis) -> String {
+fn grid(axis: &Axis) -> String {
     let kind = match axis.spacing {
         Spacing::Cells(width) => format!("cells of {}", rounded(width)),
         Spacing::Nodes(_) => "nodes".to_owned(),
@@ -234,7 +232,7 @@ fn statement(contract: &Contract) -> Entries {
     entries
 }
 
-/// What decides its verdicts.
+/// What decides a contract's verdicts.
 fn meaning(object: &Object, contract: &Contract) -> Entries {
     let formulas = TermFormulas::new(&object.schema, &contract.pilots);
     let mut entries = vec![
@@ -259,12 +257,16 @@ fn meaning(object: &Object, contract: &Contract) -> Entries {
         entry("gap", gap),
         entry("complements", complements),
         entry("stratum", stratum.as_deref().unwrap_or("lineage")),
-        entry("evidence", contract.standards.iter().map(|own| standard(own, &formulas)).join("; ")),
+        entry(
+            "evidence",
+            contract.standards.iter().map(|each| standard(each, &formulas)).join("; "),
+        ),
     ]);
     entries
 }
 
-/// Its name, with the checked scale too. The written one counts, since it names a leaderboard.
+/// A standard's name with its checked scale. The written scale counts too, since it names a
+/// leaderboard.
 fn standard(standard: &Standard, formulas: &TermFormulas) -> String {
     let mut standard = standard.clone();
     if let Guarantee::Conformal(conformal) = &mut standard.guarantee

@@ -7,14 +7,14 @@ use itertools::Itertools;
 
 use super::{Entries, Protocol, ProtocolPart};
 
-/// Of a change to thousands of samples, the first few tell the story.
+/// Of a change to thousands of samples, the first few are enough to show it.
 const MOST_DETAILS: usize = 10;
 /// Longer values are easier to compare one above the other.
 const LONGEST_IN_LINE: usize = 70;
 
 /// One contract, method or other part that is not as it was.
 pub(crate) struct Drift {
-    /// As in "the method `FNO` has changed".
+    /// A clause such as "the method `FNO` has changed".
     pub what: String,
     /// Sentences that say from what to what.
     pub details: Vec<String>,

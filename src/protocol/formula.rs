@@ -81,7 +81,7 @@ impl<'a> TermFormulas<'a> {
         }
     }
 
-    /// In the order of their names, so that the order of a schema's lines has no effect.
+    /// Lists axes in the order of their names, so that the order of a schema's lines has no effect.
     pub fn names(&self, axes: &[AxisId]) -> String {
         axes.iter().map(|&axis| &self.schema.axes[axis].name).sorted().join(", ")
     }
@@ -149,7 +149,7 @@ pub(super) fn number(value: f64) -> String {
     ryu::Buffer::new().format(value + 0.0).trim_end_matches(".0").to_owned()
 }
 
-/// To seven significant digits.
+/// A number to seven significant digits.
 pub(super) fn rounded(value: f64) -> String {
     number(format!("{value:.6e}").parse().unwrap_or(value))
 }

@@ -33,9 +33,9 @@ pub(crate) struct Certificate {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Registration {
     pub status: Status,
-    /// The lock's. Absent for an exploratory study.
+    /// The lock's digest, which an exploratory study lacks.
     pub digest: Option<String>,
-    /// The oldest first.
+    /// The amendments, from the oldest.
     pub amendments: Vec<Amendment>,
 }
 
@@ -49,7 +49,7 @@ pub(crate) enum Status {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Amendment {
-    /// The digest before it.
+    /// The digest of the lock before this amendment.
     pub replaces: String,
     pub reason: String,
     pub changes: Vec<String>,

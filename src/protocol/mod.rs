@@ -30,7 +30,7 @@ pub(crate) enum ProtocolPart {
     Contrast(String),
     Method(String),
     Object(String),
-    /// By object and claim.
+    /// A contract, by the names of its object and its claim.
     Contract(String, String),
     Samples(String),
 }

@@ -128,7 +128,7 @@ impl<'a> Scope<'a> {
     /// These methods beside the secondary ones. Those that are entered for different objects get
     /// different leaderboards, so that none narrows another's.
     fn with_secondary_methods(&self, study: &'a Study) -> Vec<Self> {
-        let secondary = self.board.guests.iter().copied();
+        let secondary = self.board.secondary.iter().copied();
         let entered = |method: usize| {
             let objects = &study.methods[method].objects;
             self.subjects

@@ -18,7 +18,7 @@ pub(crate) struct Budget {
 impl Budget {
     pub const PARTS: [&str; 5] = ["train", "infer", "sim", "cal", "verify"];
 
-    /// In the order of [`Self::PARTS`].
+    /// The cost of each part, in the order of [`Self::PARTS`].
     pub fn costs(&self) -> [Option<&Cost>; 5] {
         [&self.train, &self.infer, &self.sim, &self.cal, &self.verify].map(Option::as_ref)
     }

@@ -22,45 +22,45 @@ pub(crate) struct StandIn {
     pub grid: GridDatasets,
 }
 
-/// By object.
+/// The stand-in for each object's reference, by the object's name.
 pub(crate) type StandIns = BTreeMap<String, StandIn>;
 
 #[derive(Clone, Copy)]
-pub(super) enum Data<'a> {
+pub(super) enum DataSource<'a> {
     Files,
     StandIns { stand_ins: &'a StandIns, with_inputs: bool },
 }
 
 /// One object's data.
-pub(super) struct Supply<'a> {
+pub(super) struct ObjectData<'a> {
     entry: &'a ObjectEntry,
     file: &'a StudyFile,
     pattern: &'a SpannedText,
     origin: OpenedData<'a>,
-    /// What has been asked for so far.
+    /// The datasets that the grid has asked for so far.
     pub grid: RefCell<GridDatasets>,
 }
 
 enum OpenedData<'a> {
     Files(FileSet),
-    StandIn { own: &'a StandIn, with_inputs: bool },
+    StandIn { stand_in: &'a StandIn, with_inputs: bool },
 }
 
-impl<'a> Supply<'a> {
+impl<'a> ObjectData<'a> {
     /// `pattern` names the reference.
     pub fn new(
         entry: &'a ObjectEntry,
         file: &'a StudyFile,
         pattern: &'a SpannedText,
-        data: Data<'a>,
+        data: DataSource<'a>,
     ) -> Result<Self, Diagnostic> {
         let origin = match data {
-            Data::Files => OpenedData::Files(find(entry, file, pattern)?),
-            Data::StandIns { stand_ins, with_inputs } => {
-                let own = stand_ins.get(entry.name.get_ref());
+            DataSource::Files => OpenedData::Files(find(entry, file, pattern)?),
+            DataSource::StandIns { stand_ins, with_inputs } => {
+                let stand_in = stand_ins.get(entry.name.get_ref());
                 let what = format!("the object `{}`", entry.name.get_ref());
                 let unsealed = || not_sealed(&what).at(&file.span(&entry.name), "is new");
-                OpenedData::StandIn { own: own.ok_or_else(unsealed)?, with_inputs }
+                OpenedData::StandIn { stand_in: stand_in.ok_or_else(unsealed)?, with_inputs }
             }
         };
         Ok(Self { entry, file, pattern, origin, grid: RefCell::default() })
@@ -69,9 +69,9 @@ impl<'a> Supply<'a> {
     pub fn dataset(&self, path: &str) -> Result<ArrayD<f64>, Diagnostic> {
         let values = match &self.origin {
             OpenedData::Files(files) => read_dataset(&files.files[0].0, path)?,
-            OpenedData::StandIn { own, .. } => {
+            OpenedData::StandIn { stand_in, .. } => {
                 let unsealed = || not_sealed(&format!("the dataset `{path}`"));
-                own.grid.get(path).cloned().ok_or_else(unsealed)?
+                stand_in.grid.get(path).cloned().ok_or_else(unsealed)?
             }
         };
         self.grid.borrow_mut().insert(path.to_owned(), values.clone());
@@ -81,21 +81,21 @@ impl<'a> Supply<'a> {
     pub fn reference(&self, object: &Object) -> Result<Catalogue, Diagnostic> {
         match &self.origin {
             OpenedData::Files(files) => self.open_reference(files, object),
-            OpenedData::StandIn { own, .. } => {
+            OpenedData::StandIn { stand_in, .. } => {
                 let path = self.file.path(self.pattern);
-                Ok(Catalogue::standing_in(own.roster.clone(), &path, &object.schema))
+                Ok(Catalogue::standing_in(stand_in.roster.clone(), &path, &object.schema))
             }
         }
     }
 
     fn open_reference(&self, files: &FileSet, object: &Object) -> Result<Catalogue, Diagnostic> {
         let reference = Catalogue::new(files, &object.schema, &grouping(self.entry))
-            .map_err(|fault| named(fault, self.file, self.pattern))?;
+            .map_err(|fault| self.file.named_at(self.pattern, fault))?;
         verify_maps(files, &self.grid.borrow(), &object.schema)?;
         verify_grid(&reference, &object.schema).map(|()| reference)
     }
 
-    /// Nothing if the `reference` serves, or if they are not needed.
+    /// The files of inputs, or none if the `reference` holds the inputs or they are not needed.
     pub fn inputs(
         &self,
         object: &Object,
@@ -111,7 +111,7 @@ impl<'a> Supply<'a> {
             (_, Some(pattern)) => {
                 let inputs =
                     Catalogue::of_inputs(&find(entry, file, pattern)?, &object.schema, reference)
-                        .map_err(|fault| named(fault, file, pattern))?;
+                        .map_err(|fault| file.named_at(pattern, fault))?;
                 verify_inputs_grid(&inputs, &object.schema).map(|()| Some(inputs))
             }
             (OpenedData::Files(_), None) => Ok(None),
@@ -134,11 +134,7 @@ fn find(
     pattern: &SpannedText,
 ) -> Result<FileSet, Diagnostic> {
     FileSet::find(&file.folder, pattern.get_ref(), &entry.exclude)
-        .map_err(|fault| named(fault, file, pattern))
-}
-
-fn named(fault: Diagnostic, file: &StudyFile, pattern: &SpannedText) -> Diagnostic {
-    fault.at(&file.span(pattern), "named here")
+        .map_err(|fault| file.named_at(pattern, fault))
 }
 
 fn not_sealed(what: &str) -> Diagnostic {

@@ -4,45 +4,42 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use common::diagnostic::{Diagnostic, Diagnostics, Reported, SourceText, Span};
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, SourceText, Span, offer};
+use lang::check::Namespace;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::analysis::ContrastEntry;
-use super::board::BoardEntry;
-use super::sources::read_source;
-use super::spread::{EnsembleEntry, IntervalEntry, StoredLayouts};
-use super::{Analysis, Bootstrap, Budget};
+use super::analysis::{Analysis, Positive};
+use super::bootstrap::Bootstrap;
+use super::budget::Budget;
+use super::sources::{claim_files, read_all, read_source};
+
+const MOST_MEMBERS: usize = 10_000;
 
 pub(super) type SpannedText = Spanned<String>;
 
-pub(super) struct StudyFile {
-    pub contracts: Vec<SpannedText>,
-    pub objects: Vec<ObjectEntry>,
-    pub methods: Vec<MethodEntry>,
-    pub leaderboards: Vec<BoardEntry>,
-    pub contrasts: Vec<Spanned<ContrastEntry>>,
-    pub analysis: Analysis,
-    pub bootstrap: Bootstrap,
-    pub folder: PathBuf,
-    source: Arc<SourceText>,
-}
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct StudyToml {
-    contracts: Vec<SpannedText>,
+pub(super) struct StudyFile {
+    pub contracts: Vec<SpannedText>,
+    #[serde(default, rename = "object")]
+    pub objects: Vec<ObjectEntry>,
+    #[serde(default, rename = "method")]
+    pub methods: Vec<MethodEntry>,
+    #[serde(default, rename = "leaderboard")]
+    pub leaderboards: Vec<BoardEntry>,
+    #[serde(default, rename = "contrast")]
+    pub contrasts: Vec<Spanned<ContrastEntry>>,
     #[serde(default)]
-    object: Vec<ObjectEntry>,
-    #[serde(default)]
-    method: Vec<MethodEntry>,
-    #[serde(default)]
-    leaderboard: Vec<BoardEntry>,
-    #[serde(default)]
-    contrast: Vec<Spanned<ContrastEntry>>,
-    #[serde(default)]
-    analysis: Analysis,
+    pub analysis: Analysis,
     bootstrap: Option<Spanned<Bootstrap>>,
+    #[serde(skip)]
+    pub folder: PathBuf,
+    /// All that its `contracts` declare.
+    #[serde(skip)]
+    pub namespace: Namespace,
+    #[serde(skip)]
+    source: Arc<SourceText>,
 }
 
 #[derive(Deserialize)]
@@ -117,60 +114,102 @@ pub(super) struct MethodEntry {
     pub secondary: bool,
 }
 
+/// Layouts by the keys of `stored`.
+pub(super) type StoredLayouts = BTreeMap<SpannedText, SpannedText>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct EnsembleEntry {
+    pub members: MemberCount,
+    pub stored: StoredLayouts,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "usize")]
+pub(super) struct MemberCount(pub usize);
+
+impl TryFrom<usize> for MemberCount {
+    type Error = &'static str;
+
+    fn try_from(members: usize) -> Result<Self, Self::Error> {
+        (2..=MOST_MEMBERS).contains(&members).then_some(Self(members)).ok_or("not an ensemble")
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct IntervalEntry {
+    pub lower: StoredLayouts,
+    pub upper: StoredLayouts,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct BoardEntry {
+    pub name: SpannedText,
+    pub objects: Option<Vec<SpannedText>>,
+    pub claims: Option<Vec<SpannedText>>,
+    pub methods: Option<Vec<SpannedText>>,
+    #[serde(default)]
+    pub headline: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ContrastEntry {
+    pub methods: Vec<SpannedText>,
+    pub leaderboard: Option<SpannedText>,
+    pub q_band: Option<Positive>,
+    pub least_s: Option<Positive>,
+}
+
 impl StudyFile {
+    /// Reads a study and the contracts that it names.
     pub fn read(path: &Path, diagnostics: &mut Diagnostics) -> Result<Self, Reported> {
         if path.is_dir() {
-            let fault = Diagnostic::cannot_read(path, "It is a folder.");
-            return Err(diagnostics.report(fault.help(format!(
-                "name the study file, as in {}",
-                path.join("study.toml").display()
-            ))));
+            let help = format!("name the study file, as in {}", path.join("study.toml").display());
+            return Err(
+                diagnostics.report(Diagnostic::cannot_read(path, "It is a folder.").help(help))
+            );
         }
         let source = diagnostics.keep(read_source(path))?;
-        let document: StudyToml = super::reading::read(&source, diagnostics)?;
-        for (table, missing) in
-            [("object", document.object.is_empty()), ("method", document.method.is_empty())]
-        {
-            if missing {
-                let fault = Diagnostic::error(
-                    "empty-study",
-                    format!("{} has no `[[{table}]]`", source.name),
-                );
+        let written: Self = super::reading::read(&source, diagnostics)?;
+        let file =
+            Self { folder: path.parent().unwrap_or(Path::new("")).to_owned(), source, ..written };
+        for (table, count) in [("object", file.objects.len()), ("method", file.methods.len())] {
+            if count == 0 {
+                let title = format!("{} has no `[[{table}]]`", file.source.name);
                 let help = "a study needs at least one object and one method; \
                             `claimc init` writes an example";
-                diagnostics.push(fault.help(help));
+                diagnostics.push(Diagnostic::error("empty-study", title).help(help));
             }
         }
-        if let Some(bootstrap) = &document.bootstrap {
-            diagnostics.push_all(bootstrap.get_ref().fault(&source.span(bootstrap.span())));
-        }
-        let file = Self {
-            contracts: document.contracts,
-            objects: document.object,
-            methods: document.method,
-            leaderboards: document.leaderboard,
-            contrasts: document.contrast,
-            analysis: document.analysis,
-            bootstrap: document.bootstrap.map(Spanned::into_inner).unwrap_or_default(),
-            folder: path.parent().unwrap_or(Path::new("")).to_owned(),
-            source,
-        };
+        diagnostics
+            .push_all(file.bootstrap.iter().flat_map(|at| at.get_ref().fault(&file.span(at))));
         file.check_distinct("object", file.objects.iter().map(|object| &object.name), diagnostics);
         file.check_distinct("method", file.methods.iter().map(|method| &method.name), diagnostics);
-        file.check_distinct(
-            "leaderboard",
-            file.leaderboards.iter().map(|own| &own.name),
-            diagnostics,
-        );
-        file.check_paths(diagnostics).map(|()| file)
+        let boards = file.leaderboards.iter().map(|board| &board.name);
+        file.check_distinct("leaderboard", boards, diagnostics);
+        file.check_paths(diagnostics)?;
+        let find = |written| {
+            let found = claim_files(&file.path(written));
+            diagnostics.keep(found.map_err(|fault| file.named_at(written, fault)))
+        };
+        let found: Vec<_> = file.contracts.iter().map(find).collect();
+        let paths: Vec<_> = found.into_iter().collect::<Result<_, _>>()?;
+        let namespace = Namespace::new(&read_all(&paths.concat(), diagnostics)?, diagnostics);
+        Ok(Self { namespace, ..file })
+    }
+
+    pub fn bootstrap(&self) -> Bootstrap {
+        self.bootstrap.clone().map(Spanned::into_inner).unwrap_or_default()
     }
 
     /// A path that Windows or a shell would understand must not pass for a missing file.
     fn check_paths(&self, diagnostics: &mut Diagnostics) -> Result<(), Reported> {
-        let objects = self
-            .objects
-            .iter()
-            .flat_map(|object| [&object.reference, &object.inputs, &object.samples]);
+        let objects = self.objects.iter();
+        let objects =
+            objects.flat_map(|object| [&object.reference, &object.inputs, &object.samples]);
         let artifacts = self.methods.iter().map(|method| &method.artifacts);
         let mut outcome = Ok(());
         for path in self.contracts.iter().chain(objects.flatten()).chain(artifacts) {
@@ -198,15 +237,11 @@ impl StudyFile {
         let mut seen = BTreeMap::new();
         for name in names {
             if let Some(first) = seen.insert(name.get_ref(), name) {
-                let fault = Diagnostic::error(
-                    "listed-twice",
-                    format!("the {kind} `{}` is listed twice", name.get_ref()),
-                );
+                let title = format!("the {kind} `{name}` is listed twice");
+                let fault =
+                    Diagnostic::error("listed-twice", title).at(&self.span(name), "again here");
                 diagnostics.push(
-                    fault
-                        .at(&self.span(name), "again here")
-                        .at(&self.span(first), "first here")
-                        .help("rename or remove one of them"),
+                    fault.at(&self.span(first), "first here").help("rename or remove one of them"),
                 );
             }
         }
@@ -223,6 +258,17 @@ impl StudyFile {
             Some(start) => whole.part(start..start + value.len()),
             None => SourceText::new(format!("a string at {whole}"), value).span(0..value.len()),
         }
+    }
+
+    /// Points a fault about a file at the place where the study names it.
+    pub fn named_at(&self, written: &SpannedText, fault: Diagnostic) -> Diagnostic {
+        fault.at(&self.span(written), "named here")
+    }
+
+    pub fn unknown_name(&self, name: &SpannedText, kind: &str, known: &[&str]) -> Diagnostic {
+        Diagnostic::error("not-in-study", format!("this study has no {kind} `{name}`"))
+            .at(&self.span(name), "not known")
+            .help(offer(name.get_ref(), known, &format!("{kind}s")))
     }
 
     /// Paths are relative to the study file.

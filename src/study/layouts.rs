@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use common::diagnostic::{Diagnostic, Diagnostics, offer};
 use itertools::Itertools;
-use lang::check::{self, Namespace};
-use lang::contract::{Field, Layout, Object};
+use lang::check;
+use lang::contract::{Field, Layout, Object, family_of};
 
-use super::file::{SpannedText, StudyFile};
-use super::spread::{Spread, StoredLayouts};
+use super::file::{SpannedText, StoredLayouts, StudyFile};
+use super::spread::Spread;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum LayoutUse {
@@ -38,11 +38,11 @@ impl<'a> Layouts<'a> {
         Self { file, owner, stored, part, used_keys: HashSet::new() }
     }
 
-    /// By field.
+    /// The layout of each of an object's fields.
     pub fn of(&mut self, object: &Object, diagnostics: &mut Diagnostics) -> Vec<Layout> {
         let mut layout = |field: &Field| {
-            let own = diagnostics.keep(self.written(object, field)).ok().flatten();
-            own.unwrap_or_else(|| field.layout.stacked())
+            let written = diagnostics.keep(self.written(object, field)).ok().flatten();
+            written.unwrap_or_else(|| field.layout.stacked())
         };
         object.schema.fields.iter().map(&mut layout).collect()
     }
@@ -52,15 +52,12 @@ impl<'a> Layouts<'a> {
             return Ok(None);
         }
         let keys = keys(object, field);
-        let own =
+        let written =
             keys.iter().find_map(|(key, whole)| Some((self.stored.get(key.as_str())?, *whole)));
         self.used_keys.extend(keys.into_iter().map(|(key, _)| key));
-        let Some((text, whole)) = own else {
-            return if self.part == LayoutUse::Estimate {
-                Ok(None)
-            } else {
-                Err(self.no_spread(object, field))
-            };
+        let Some((text, whole)) = written else {
+            let is_optional = self.part == LayoutUse::Estimate;
+            return if is_optional { Ok(None) } else { Err(self.no_spread(object, field)) };
         };
         let member = (self.part == LayoutUse::Ensemble).then_some(Spread::MEMBER);
         let scope = format!(
@@ -80,51 +77,36 @@ impl<'a> Layouts<'a> {
             .help("give it a layout for every predicted field")
     }
 
-    pub fn unused_keys(&self, objects: &[&Object], namespace: &Namespace) -> Vec<Diagnostic> {
+    pub fn unused_keys(&self, objects: &[&Object]) -> Vec<Diagnostic> {
         let unused = self.stored.keys().filter(|key| !self.used_keys.contains(key.get_ref()));
-        unused.filter_map(|key| unused_key(key, objects, self.file, namespace)).collect()
+        unused.filter_map(|key| unused_key(key, objects, self.file)).collect()
     }
 }
 
 /// The `stored` keys that can mean a field, from the most particular: each with whether it names
 /// the whole vector.
 fn keys(object: &Object, field: &Field) -> Vec<(String, bool)> {
-    let names = [(&field.name, false)]
-        .into_iter()
-        .chain(field.component.as_ref().map(|(vector, _)| (vector, true)));
+    let vector = field.component.as_ref().map(|(vector, _)| (vector, true));
+    let names = [(&field.name, false)].into_iter().chain(vector);
     let prefixes = [format!("{}.", object.name), format!("{}.", object.family), String::new()];
-    prefixes
-        .iter()
-        .cartesian_product(names)
-        .map(|(prefix, (name, whole))| (format!("{prefix}{name}"), whole))
-        .collect()
+    let keys = prefixes.iter().cartesian_product(names);
+    keys.map(|(prefix, (name, whole))| (format!("{prefix}{name}"), whole)).collect()
 }
 
 /// A key for a schema that the study leaves out is no fault, so objects can be commented out.
-fn unused_key(
-    key: &SpannedText,
-    objects: &[&Object],
-    file: &StudyFile,
-    namespace: &Namespace,
-) -> Option<Diagnostic> {
+fn unused_key(key: &SpannedText, objects: &[&Object], file: &StudyFile) -> Option<Diagnostic> {
     let name = key.get_ref();
     let left_out = |known: &&str| objects.iter().all(|object| object.name != *known);
     let qualifies = |known: &str| {
-        let family = known.split('.').next().unwrap_or(known);
+        let family = family_of(known);
         name.starts_with(&format!("{known}."))
             || name.starts_with(&format!("{family}."))
                 && objects.iter().all(|object| object.family != family)
     };
-    let fields = objects
-        .iter()
-        .flat_map(|object| object.schema.answers().map(|(_, field)| &field.name))
-        .unique();
-    (!namespace.object_names().filter(left_out).any(qualifies)).then(|| {
-        Diagnostic::error(
-            "unknown-field",
-            format!("none of this method's objects has a predicted field `{name}`"),
-        )
-        .at(&file.span(key), "not used")
-        .help(offer(name, fields, "predicted fields"))
-    })
+    let fields = objects.iter().flat_map(|object| object.schema.answers());
+    let help = offer(name, fields.map(|(_, field)| &field.name).unique(), "predicted fields");
+    let title = format!("none of this method's objects has a predicted field `{name}`");
+    let fault =
+        Diagnostic::error("unknown-field", title).at(&file.span(key), "not used").help(help);
+    (!file.namespace.object_names().filter(left_out).any(qualifies)).then_some(fault)
 }

@@ -2,16 +2,34 @@
 
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, offer};
 use itertools::Itertools;
-use lang::check::{Datasets, Namespace, Regrid, Setting};
+use lang::check::{Datasets, Regrid, Setting};
 use lang::contract::{Object, Windows};
 use lang::syntax::parse_grid;
 
-use super::data::{Data, Supply};
+use super::data::{DataSource, GridDatasets, ObjectData};
 use super::file::{NotApplicable, ObjectEntry, SpannedText, StudyFile};
+use super::method::Run;
+use super::samples::Samples;
 use super::sources::{read_source, unreadable};
+use super::sufficiency;
 use super::table::SamplesTable;
-use super::{NamedSamples, Samples, Subject, sufficiency};
 use crate::data::Catalogue;
+
+/// An object, with its samples and the runs of each method on it.
+pub(crate) struct Subject {
+    /// Its place among the study's subjects.
+    pub id: usize,
+    pub object: Object,
+    pub reference: Catalogue,
+    /// The files with what the models were given, unless that is in the reference.
+    pub inputs: Option<Catalogue>,
+    pub grid: GridDatasets,
+    pub samples: Samples,
+    pub runs: Vec<Run>,
+}
+
+/// Samples with their ids.
+pub(super) type NamedSamples = (Vec<String>, Samples);
 
 pub(super) enum Opened {
     Subject(Box<Subject>),
@@ -22,27 +40,22 @@ pub(super) enum Opened {
 pub(super) fn check(
     entry: &ObjectEntry,
     file: &StudyFile,
-    namespace: &Namespace,
     diagnostics: &mut Diagnostics,
 ) -> Result<(Object, Option<NamedSamples>), Reported> {
-    let object = contracts(entry, file, namespace, None, diagnostics)?;
-    if !is_idle(&object) {
-        let (reference, table) =
-            (reference_pattern(entry, file, diagnostics), table(entry, file, &object, diagnostics));
-        // Which samples share a group may be known to the reference alone.
-        let grouped_by_table = entry.group.is_none() && object.schema.windows.is_none();
-        if let Some(table) = reference.and(table)?.filter(|_| grouped_by_table) {
-            let samples = samples(entry, file, &object, Some(&table), None, diagnostics)?;
-            let ids = table.rows.into_iter().map(|row| row.id).collect();
-            return Ok((object, Some((ids, samples))));
-        } else if let Some(split) = &entry.split {
-            sufficiency::check_split(
-                &object,
-                split.get_ref(),
-                &file.span(&entry.name),
-                diagnostics,
-            );
-        }
+    let object = contracts(entry, file, None, diagnostics)?;
+    if is_not_applicable(&object) {
+        return Ok((object, None));
+    }
+    let (_, table) = reference_and_table(entry, file, &object, diagnostics)?;
+    // Which samples share a group may be known to the reference alone.
+    let grouped_by_table = entry.group.is_none() && object.schema.windows.is_none();
+    if let Some(table) = table.filter(|_| grouped_by_table) {
+        let samples = samples(entry, file, &object, Some(&table), None, diagnostics)?;
+        let ids = table.rows.into_iter().map(|row| row.id).collect();
+        return Ok((object, Some((ids, samples))));
+    }
+    if let Some(split) = &entry.split {
+        sufficiency::check_split(&object, split.get_ref(), &file.span(&entry.name), diagnostics);
     }
     Ok((object, None))
 }
@@ -50,41 +63,31 @@ pub(super) fn check(
 pub(super) fn open(
     entry: &ObjectEntry,
     file: &StudyFile,
-    namespace: &Namespace,
-    data: Data,
+    data: DataSource,
     diagnostics: &mut Diagnostics,
 ) -> Result<Opened, Reported> {
-    let mut object = contracts(entry, file, namespace, None, diagnostics)?;
-    if is_idle(&object) {
+    let mut object = contracts(entry, file, None, diagnostics)?;
+    if is_not_applicable(&object) {
         return Ok(Opened::Idle(Box::new(object)));
     }
-    let (pattern, table) =
-        (reference_pattern(entry, file, diagnostics), table(entry, file, &object, diagnostics));
-    let (pattern, table) = (pattern?, table?);
+    let (pattern, table) = reference_and_table(entry, file, &object, diagnostics)?;
     // A schema with a fault may lack fields or axes, and would make the files look wrong.
     diagnostics.gate()?;
-    let supply = diagnostics.keep(Supply::new(entry, file, pattern, data))?;
+    let data = diagnostics.keep(ObjectData::new(entry, file, pattern, data))?;
     if !object.waits_for.is_empty() {
-        let datasets = |path: &str| supply.dataset(path);
-        object = contracts(entry, file, namespace, Some(&datasets), diagnostics)?;
+        let datasets = |path: &str| data.dataset(path);
+        object = contracts(entry, file, Some(&datasets), diagnostics)?;
         diagnostics.gate()?;
     }
-    let reference = diagnostics.keep(supply.reference(&object))?;
-    let inputs = diagnostics.keep(supply.inputs(&object, &reference))?;
+    let reference = diagnostics.keep(data.reference(&object))?;
+    let inputs = diagnostics.keep(data.inputs(&object, &reference))?;
     let samples = samples(entry, file, &object, table.as_ref(), Some(&reference), diagnostics)?;
-    let grid = supply.grid.into_inner();
-    Ok(Opened::Subject(Box::new(Subject {
-        id: 0,
-        object,
-        reference,
-        inputs,
-        grid,
-        samples,
-        runs: vec![],
-    })))
+    let grid = data.grid.into_inner();
+    let subject = Subject { id: 0, object, reference, inputs, grid, samples, runs: vec![] };
+    Ok(Opened::Subject(Box::new(subject)))
 }
 
-fn is_idle(object: &Object) -> bool {
+fn is_not_applicable(object: &Object) -> bool {
     !object.contracts.is_empty() && object.applicable().next().is_none()
 }
 
@@ -93,34 +96,31 @@ fn missing(entry: &ObjectEntry, file: &StudyFile, what: &str, help: &str) -> Dia
     Diagnostic::error("incomplete-object", title).at(&file.span(&entry.name), "").help(help)
 }
 
-fn reference_pattern<'a>(
+fn reference_and_table<'a>(
     entry: &'a ObjectEntry,
     file: &StudyFile,
+    object: &Object,
     diagnostics: &mut Diagnostics,
-) -> Result<&'a SpannedText, Reported> {
-    let pattern = entry.reference.as_ref();
-    diagnostics.keep(
-        pattern.ok_or_else(|| missing(entry, file, "reference", "add `reference = \"FILE.h5\"`")),
-    )
+) -> Result<(&'a SpannedText, Option<SamplesTable>), Reported> {
+    let absent = || missing(entry, file, "reference", "add `reference = \"FILE.h5\"`");
+    let pattern = diagnostics.keep(entry.reference.as_ref().ok_or_else(absent));
+    let table = table(entry, file, object, diagnostics);
+    Ok((pattern?, table?))
 }
 
 fn contracts(
     entry: &ObjectEntry,
     file: &StudyFile,
-    namespace: &Namespace,
     datasets: Option<Datasets>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Object, Reported> {
     let restated = entry.axes.iter().map(|(name, grid)| {
         Ok((file.inside(name), diagnostics.keep(parse_grid(&file.inside(grid)))?))
     });
+    let strides = entry.stride.iter().map(|(name, &stride)| (file.inside(name), stride as usize));
     let regrid = Regrid {
         restated: restated.collect_vec().into_iter().collect::<Result<_, Reported>>()?,
-        strides: entry
-            .stride
-            .iter()
-            .map(|(name, &stride)| (file.inside(name), stride as usize))
-            .collect(),
+        strides: strides.collect(),
         given: entry.given.as_ref().map(|given| (file.span(given), *given.get_ref() as usize)),
         windows: entry.windows.as_ref().map(|windows| Windows {
             first: windows.first as usize,
@@ -132,11 +132,8 @@ fn contracts(
         NotApplicable::All(reason) => Some(reason.clone()),
         NotApplicable::Claims(reasons) => reasons.get(claim).cloned(),
     };
-    let mut object = namespace.check_object(
-        &file.inside(&entry.name),
-        &Setting { regrid, datasets },
-        diagnostics,
-    )?;
+    let (name, setting) = (file.inside(&entry.name), Setting { regrid, datasets });
+    let mut object = file.namespace.check_object(&name, &setting, diagnostics)?;
     for contract in &mut object.contracts {
         contract.not_applicable = reason(&contract.claim).or(contract.not_applicable.take());
     }
@@ -144,10 +141,9 @@ fn contracts(
         return Ok(object);
     }
     if object.contracts.is_empty() {
-        let help = format!(
-            "write a claim with `object {}`, and list its file under `contracts`",
-            object.name
-        );
+        let name = &object.name;
+        let help =
+            format!("write a claim with `object {name}`, and list its file under `contracts`");
         return Err(diagnostics.report(missing(entry, file, "claim", &help)));
     }
     let claims = || object.contracts.iter().map(|contract| &contract.claim);
@@ -155,15 +151,9 @@ fn contracts(
         && let NotApplicable::Claims(reasons) = written.get_ref()
     {
         for unknown in reasons.keys().filter(|name| !claims().contains(name)) {
-            let fault = Diagnostic::error(
-                "unknown-claim",
-                format!("`{}` has no claim `{unknown}`", object.name),
-            );
-            diagnostics.push(fault.at(&file.span(written), "").help(offer(
-                unknown,
-                claims(),
-                "claims",
-            )));
+            let title = format!("`{}` has no claim `{unknown}`", object.name);
+            let fault = Diagnostic::error("unknown-claim", title).at(&file.span(written), "");
+            diagnostics.push(fault.help(offer(unknown, claims(), "claims")));
         }
     }
     Ok(object)
@@ -175,46 +165,36 @@ fn table(
     object: &Object,
     diagnostics: &mut Diagnostics,
 ) -> Result<Option<SamplesTable>, Reported> {
-    let strata = object
-        .applicable()
-        .filter_map(|contract| contract.stratum.as_ref())
-        .unique_by(|(column, _)| column)
-        .collect_vec();
+    let strata = object.applicable().filter_map(|contract| contract.stratum.as_ref());
+    let strata = strata.unique_by(|(column, _)| column).collect_vec();
     let table = match (&entry.samples, strata.first()) {
         (Some(written), _) => {
             let path = file.path(written);
             let found = path.metadata().map_err(|cause| unreadable(&path, &cause));
             let source = found.and_then(|_| read_source(&path));
-            let source = source.map_err(|fault| {
-                diagnostics.report_once(fault.at(&file.span(written), "named here"))
-            })?;
+            let source =
+                source.map_err(|fault| diagnostics.report_once(file.named_at(written, fault)))?;
             Some(SamplesTable::read(source, &strata, diagnostics)?)
         }
         (None, Some((column, span))) => {
-            let fault = missing(
-                entry,
-                file,
-                "samples table",
-                &format!("add `samples = \"FILE.csv\"`, with a column `{column}`"),
-            );
+            let help = format!("add `samples = \"FILE.csv\"`, with a column `{column}`");
+            let fault = missing(entry, file, "samples table", &help);
             return Err(diagnostics.report(fault.at(span, "needs one")));
         }
         (None, None) => None,
     };
     let fault = match (table.as_ref().is_some_and(|table| table.has_roles), &entry.split) {
-        (false, None) => missing(
-            entry,
-            file,
-            "roles",
-            "give it a `samples` table with a `role` column, \
-             or `split = { calibration = 39, evaluation = 30 }`",
-        ),
-        (true, Some(split)) => Diagnostic::error(
-            "two-splits",
-            format!("the roles of `{}` are given twice", object.name),
-        )
-        .at(&file.span(split), "the samples table has a `role` column too")
-        .help("remove one of them"),
+        (false, None) => {
+            let help = "give it a `samples` table with a `role` column, \
+                        or `split = { calibration = 39, evaluation = 30 }`";
+            missing(entry, file, "roles", help)
+        }
+        (true, Some(split)) => {
+            let title = format!("the roles of `{}` are given twice", object.name);
+            Diagnostic::error("two-splits", title)
+                .at(&file.span(split), "the samples table has a `role` column too")
+                .help("remove one of them")
+        }
         _ => return Ok(table),
     };
     Err(diagnostics.report(fault))
@@ -230,12 +210,11 @@ fn samples(
 ) -> Result<Samples, Reported> {
     let split = entry.split.as_ref().map(|split| (*split.get_ref(), file.span(split)));
     let samples = Samples::assign(table, reference, split, diagnostics)?;
-    if let (Some(table), Some(reference)) = (table, reference.filter(|own| own.has_other_ids())) {
+    if let (Some(table), Some(reference)) = (table, reference.filter(|files| files.has_other_ids()))
+    {
         let title = format!("the ids in {} are taken as row numbers", table.source.name);
-        let note = format!(
-            "{} has a dataset `sample` that lists other ids.",
-            reference.path_of(0).display()
-        );
+        let path = reference.path_of(0).display();
+        let note = format!("{path} has a dataset `sample` that lists other ids.");
         let help = "if the table means those, save the reference in their order; \
                     if not, rename that dataset";
         diagnostics.push(Diagnostic::warning("row-numbers", title).note(note).help(help));

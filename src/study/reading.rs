@@ -6,7 +6,11 @@ use std::sync::Arc;
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, SourceText, Span, nearest, offer};
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
-use toml::de::{DeTable, DeValue, Deserializer, Error};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue, Error};
+
+use super::deserializer::TomlFaultKind::{MissingKey, UnknownChoice, UnknownKey, WrongValue};
+use super::deserializer::{TomlFault, TomlValue};
 
 /// Each fault costs another reading of the whole file.
 const MOST_FAULTS: usize = 20;
@@ -23,7 +27,7 @@ const ENSEMBLE: &str = "`ensemble = { members = 20, stored = { u = \"draws[sampl
 const INTERVAL: &str =
     "`interval = { lower = { nu = \"low[sample]\" }, upper = { nu = \"high[sample]\" } }`";
 
-/// How each key is written. A key inside an inline table goes by that table's.
+/// How each key is written. A key that is not listed takes the example of the table around it.
 const EXAMPLES: &[(&str, &str)] = &[
     ("contracts", "`contracts = [\"basin.claim\"]`, above the first table"),
     ("object", "`[[object]]`, with its keys on the lines below"),
@@ -83,10 +87,6 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("seed", "`seed = 0`"),
 ];
 
-/// Serde would fill these tables from a list, by position.
-const NEVER_LISTS: [&str; 7] =
-    ["analysis", "ensemble", "interval", "split", "windows", "bootstrap", "budget"];
-
 pub(super) fn read<T: DeserializeOwned>(
     source: &Arc<SourceText>,
     diagnostics: &mut Diagnostics,
@@ -97,34 +97,67 @@ pub(super) fn read<T: DeserializeOwned>(
             .note(format!("The limit is {} MiB.", MOST_BYTES >> 20));
         return Err(diagnostics.report(fault.help("check that this is the right file")));
     }
-    let (mut document, errors) = DeTable::parse_recoverable(&source.text);
-    let lines = errors.iter().unique_by(|error| source.line_at(place(error, source).start).start);
-    if let Some(reported) = lines
-        .take(MOST_FAULTS)
-        .map(|error| diagnostics.report(not_toml(error, source)))
-        .reduce(|first, _| first)
-    {
-        return Err(reported);
+    let (document, errors) = DeTable::parse_recoverable(&source.text);
+    if !errors.is_empty() {
+        let lines =
+            errors.iter().unique_by(|error| source.line_at(place(error, source).start).start);
+        diagnostics.push_all(lines.take(MOST_FAULTS).map(|error| not_toml(error, source)));
+        return Err(Reported);
     }
     diagnostics.keep(check_methods(document.get_ref(), source))?;
-    let mut reader = Reader { source, diagnostics, excused: HashSet::new(), faults: 0 };
-    while let Some(removed) =
-        remove(document.get_mut(), &|key, _, value| NEVER_LISTS.contains(&key) && value.is_array())
-    {
-        reader.wrong_value(&removed, &source.span(removed.value.clone()));
-    }
-    // Serde stops at the first fault, so what it refuses is taken out and the rest read again.
-    while reader.faults < MOST_FAULTS {
-        let error = match T::deserialize(Deserializer::from(document.clone())) {
-            Ok(read) if reader.faults == 0 => return Ok(read),
+    let value = &Spanned::new(document.span(), DeValue::Table(document.into_inner()));
+    // The absence of a key that was misspelt or refused is no further fault.
+    let (mut skipped, mut excused, mut faults) = (HashSet::new(), HashSet::new(), 0);
+    // Serde stops at the first fault, so the file is read again without what was refused.
+    while faults < MOST_FAULTS {
+        let fault = match T::deserialize(TomlValue { value, skipped: &skipped }) {
+            Ok(read) if faults == 0 => return Ok(read),
             Ok(_) => break,
-            Err(error) => error,
+            Err(fault) => fault,
         };
-        if !reader.explain(&error, document.get_mut()) {
+        let at = first_line(&source.span(fault.span.clone().unwrap_or_default()));
+        if !matches!(fault.kind, MissingKey(key) if excused.contains(key)) {
+            diagnostics.push(explain(&fault, &at));
+            faults += 1;
+        }
+        match (&fault.kind, fault.keys.first()) {
+            (UnknownKey(key, known), _) => {
+                excused.extend(nearest(key, *known).map(|&meant| meant.to_owned()))
+            }
+            (WrongValue, Some(key)) => excused.extend([key.get_ref().clone()]),
+            _ => {}
+        }
+        // A table that lacks a key is passed over whole.
+        let key = fault.keys.first().filter(|_| !matches!(fault.kind, MissingKey(_)));
+        if !skipped.insert(key.map_or(at.start, |key| key.span().start)) {
             break;
         }
     }
     Err(Reported)
+}
+
+fn explain(fault: &TomlFault, at: &Span) -> Diagnostic {
+    let (title, label, help) = match &fault.kind {
+        MissingKey(key) => (format!("the key `{key}` is missing"), "needed here", example(key)),
+        UnknownKey(key, known) => {
+            let help = if key == "contracts" {
+                example(key)
+            } else {
+                Some(offer(key, *known, "keys here"))
+            };
+            (format!("a study has no key `{key}` here"), "not known", help)
+        }
+        UnknownChoice(word, known) => {
+            let help = offer(word, *known, "choices");
+            (format!("`{word}` is not one of the choices"), "not known", Some(help))
+        }
+        WrongValue => {
+            let key = fault.keys.first().map_or("", |key| key.get_ref());
+            let help = fault.keys.iter().find_map(|key| example(key.get_ref()));
+            (format!("`{key}` cannot take this value"), kind_of_value(at.text()), help)
+        }
+    };
+    help.into_iter().fold(Diagnostic::error("study-file", title).at(at, label), Diagnostic::help)
 }
 
 /// Refuses more methods, or more draws for them, than a leaderboard could hold in memory.
@@ -162,10 +195,8 @@ fn first_line(span: &Span) -> Span {
 }
 
 fn example(key: &str) -> Option<String> {
-    EXAMPLES
-        .iter()
-        .find(|(known, _)| *known == key)
-        .map(|(_, example)| format!("write it as {example}"))
+    let (_, example) = EXAMPLES.iter().find(|(known, _)| *known == key)?;
+    Some(format!("write it as {example}"))
 }
 
 fn kind_of_value(text: &str) -> &'static str {
@@ -184,6 +215,7 @@ fn not_toml(error: &Error, source: &Arc<SourceText>) -> Diagnostic {
     let line = source.line_at(place(error, source).start);
     let (key, value) = line.text().split_once(['=', ':']).unwrap_or_default();
     let (value, example) = (value.trim(), example(key.trim()));
+    // The parser gives no kinds of syntax error, so its message is all there is to go by.
     let (label, help) = if error.message().contains("duplicate") {
         let help = "remove one; each object or method starts with its own `[[object]]` \
                     or `[[method]]`";
@@ -202,111 +234,4 @@ fn not_toml(error: &Error, source: &Arc<SourceText>) -> Diagnostic {
     Diagnostic::error("study-syntax", "this line is not valid TOML")
         .at(&place(error, source), label)
         .help(help)
-}
-
-struct Reader<'a> {
-    source: &'a Arc<SourceText>,
-    diagnostics: &'a mut Diagnostics,
-    /// Keys that were misspelt or taken out, whose absence is no further fault.
-    excused: HashSet<String>,
-    faults: usize,
-}
-
-impl Reader<'_> {
-    fn report(&mut self, title: String, at: &Span, label: &str, help: Option<String>) {
-        self.faults += 1;
-        let fault = Diagnostic::error("study-file", title).at(&first_line(at), label);
-        self.diagnostics.push(help.into_iter().fold(fault, Diagnostic::help));
-    }
-
-    fn wrong_value(&mut self, removed: &Removed, at: &Span) {
-        let key = removed.path.last().map_or("", String::as_str);
-        let help = removed.path.iter().rev().find_map(|key| example(key));
-        self.report(format!("`{key}` cannot take this value"), at, kind_of_value(at.text()), help);
-        self.excused.insert(key.to_owned());
-    }
-
-    /// Reports an error and takes its cause out. Tells whether there is more to read.
-    fn explain(&mut self, error: &Error, document: &mut DeTable) -> bool {
-        let (message, at) = (error.message(), place(error, self.source));
-        let quoted = message.split('`').skip(1).step_by(2).collect_vec();
-        if let (true, [key]) = (message.starts_with("missing field"), quoted.as_slice()) {
-            if !self.excused.contains(*key) {
-                self.report(
-                    format!("the key `{key}` is missing"),
-                    &at,
-                    "needed here",
-                    example(key),
-                );
-            }
-            return remove_table(document, at.start);
-        }
-        let removed =
-            remove(document, &|_, spans, _| spans.iter().any(|span| span.contains(&at.start)));
-        match (quoted.split_first(), &removed) {
-            (Some((key, known)), _) if message.starts_with("unknown field") => {
-                self.excused.extend(nearest(key, known).map(|meant| (*meant).to_owned()));
-                let help = match *key {
-                    "contracts" => example(key),
-                    _ => Some(offer(key, known, "keys here")),
-                };
-                self.report(format!("a study has no key `{key}` here"), &at, "not known", help);
-            }
-            (Some((word, known)), _) if message.starts_with("unknown variant") => {
-                let help = Some(offer(word, known, "choices"));
-                self.report(format!("`{word}` is not one of the choices"), &at, "not known", help);
-            }
-            (_, Some(removed)) => self.wrong_value(removed, &at),
-            (_, None) => self.report("this cannot stand here".to_owned(), &at, "", None),
-        }
-        removed.is_some()
-    }
-}
-
-type Bytes = std::ops::Range<usize>;
-
-struct Removed {
-    /// The keys that lead to it, ending with its own.
-    path: Vec<String>,
-    value: Bytes,
-}
-
-/// Chooses an entry by its key, the places of its key and value, and its value.
-type Choice<'a> = &'a dyn Fn(&str, [Bytes; 2], &DeValue) -> bool;
-
-/// Takes out the innermost entry that is chosen.
-fn remove(table: &mut DeTable, chosen: Choice) -> Option<Removed> {
-    for (key, value) in table.iter_mut() {
-        let inner = match value.get_mut() {
-            DeValue::Table(inner) => remove(inner, chosen),
-            DeValue::Array(items) => items.iter_mut().find_map(|item| match item.get_mut() {
-                DeValue::Table(inner) => remove(inner, chosen),
-                _ => None,
-            }),
-            _ => None,
-        };
-        if let Some(mut removed) = inner {
-            removed.path.insert(0, key.get_ref().to_string());
-            return Some(removed);
-        }
-    }
-    let (key, _) = table
-        .iter()
-        .find(|(key, value)| chosen(key.get_ref(), [key.span(), value.span()], value.get_ref()))?;
-    let key = key.clone();
-    let value = table.remove(&key)?.span();
-    Some(Removed { path: vec![key.get_ref().to_string()], value })
-}
-
-/// Takes out the `[[object]]`, `[[method]]` or inline table that starts at a byte.
-fn remove_table(document: &mut DeTable, start: usize) -> bool {
-    for (_, value) in document.iter_mut() {
-        if let DeValue::Array(items) = value.get_mut()
-            && items.iter().any(|item| item.span().start == start)
-        {
-            *items = items.iter().filter(|item| item.span().start != start).cloned().collect();
-            return true;
-        }
-    }
-    remove(document, &|_, [_, place], value| value.is_table() && place.start == start).is_some()
 }

@@ -8,52 +8,15 @@ use itertools::Itertools;
 use lang::contract::Contract;
 
 use super::file::Split;
+use super::role::Role;
 use super::stratum_names;
 use super::table::{SampleRow, SamplesTable};
 use crate::data::Catalogue;
 use crate::evidence::{Sample, Strata};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
-    Fit,
-    Validation,
-    Calibration,
-    Evaluation,
-}
-
-impl Role {
-    pub const ALL: [Role; 4] = [Role::Fit, Role::Validation, Role::Calibration, Role::Evaluation];
-
-    /// The roles whose predictions count.
-    pub const JUDGED: [Role; 2] = [Role::Calibration, Role::Evaluation];
-
-    pub fn is_judged(self) -> bool {
-        Self::JUDGED.contains(&self)
-    }
-
-    pub fn name(self) -> &'static str {
-        self.spellings()[0]
-    }
-
-    fn spellings(self) -> [&'static str; 2] {
-        match self {
-            Role::Fit => ["fit", "train"],
-            Role::Validation => ["validation", "val"],
-            Role::Calibration => ["calibration", "calib"],
-            Role::Evaluation => ["evaluation", "test"],
-        }
-    }
-
-    pub(super) fn named(text: &str) -> Option<Role> {
-        Role::ALL.into_iter().find(|role| {
-            role.spellings().iter().any(|spelling| spelling.eq_ignore_ascii_case(text))
-        })
-    }
-}
-
 #[derive(Clone, Default)]
 pub(crate) struct Samples {
-    /// Each role's, in the reference's order.
+    /// The samples of each role, in the reference's order.
     by_role: [Vec<Sample>; 4],
     pub groups: Vec<String>,
     strata: HashMap<Option<String>, Strata>,
@@ -95,7 +58,7 @@ impl Samples {
         samples.by_role[Role::Evaluation as usize] = (0..ids.len()).map(sample).collect();
         samples.groups.extend_from_slice(ids);
         for (column, division) in &mut samples.strata {
-            let chosen = strata.iter().find(|(own, _)| Some(own) == column.as_ref());
+            let chosen = strata.iter().find(|(name, _)| Some(name) == column.as_ref());
             division.of_group.resize(samples.groups.len(), chosen.map_or(0, |(_, at)| *at));
         }
         samples
@@ -124,24 +87,19 @@ impl Samples {
             all.push(Sample { position: sample.position, group });
         }
         let groups = firsts.iter().map(|first| first.group.to_owned()).collect_vec();
+        let role = |sample: &ListedSample| sample.row?.role;
         let roles = match split {
             Some((split, span)) => diagnostics.keep(deal(&groups, split, &span))?,
-            None => firsts
-                .iter()
-                .map(|first| first.row.and_then(|row| row.role).unwrap_or(Role::Fit))
-                .collect(),
+            None => firsts.iter().map(|first| role(first).unwrap_or(Role::Fit)).collect(),
         };
         let mut strata = HashMap::from([(None, Strata::single(groups.len()))]);
-        for (table, (index, column)) in table
-            .into_iter()
-            .flat_map(|table| table.strata.iter().enumerate().map(move |column| (table, column)))
-        {
+        if let Some(table) = table {
             let rows = firsts.iter().filter_map(|first| first.row).collect_vec();
-            diagnostics.push_all(stratum_names::doubts(table, index, &rows));
-            strata.insert(
-                Some(column.clone()),
-                diagnostics.keep(divide(table, index, &rows, &roles))?,
-            );
+            for (index, column) in table.strata.iter().enumerate() {
+                diagnostics.push_all(stratum_names::check(table, index, &rows));
+                let division = diagnostics.keep(divide(table, index, &rows, &roles))?;
+                strata.insert(Some(column.clone()), division);
+            }
         }
         let by_role = Role::ALL
             .map(|role| all.iter().copied().filter(|sample| roles[sample.group] == role).collect());
@@ -153,32 +111,36 @@ fn list<'a>(
     table: Option<&'a SamplesTable>,
     reference: Option<&'a Catalogue>,
 ) -> Result<Vec<ListedSample<'a>>, Diagnostic> {
-    let own_group = |reference: &'a Catalogue, position: usize| {
-        reference.groups.get(position).unwrap_or(&reference.ids[position]).as_str()
+    let in_table = |(position, row): (usize, &'a SampleRow)| ListedSample {
+        position,
+        group: row.group.as_ref().unwrap_or(&row.id),
+        row: Some(row),
     };
-    let (table, reference) = match (table, reference) {
-        (Some(table), Some(reference)) => (table, reference),
-        (Some(table), None) => {
-            let listed = |(position, row): (usize, &'a SampleRow)| ListedSample {
+    match (table, reference) {
+        (Some(table), Some(reference)) => find_rows(table, reference),
+        (Some(table), None) => Ok(table.rows.iter().enumerate().map(in_table).collect()),
+        (None, Some(reference)) => {
+            let listed = |position| ListedSample {
                 position,
-                group: row.group.as_ref().unwrap_or(&row.id),
-                row: Some(row),
+                group: group_at(reference, position),
+                row: None,
             };
-            return Ok(table.rows.iter().enumerate().map(listed).collect());
+            Ok((0..reference.ids.len()).map(listed).collect())
         }
-        (None, reference) => {
-            let all = reference.into_iter().flat_map(|reference| {
-                (0..reference.ids.len()).map(move |position| (reference, position))
-            });
-            return Ok(all
-                .map(|(reference, position)| ListedSample {
-                    position,
-                    group: own_group(reference, position),
-                    row: None,
-                })
-                .collect());
-        }
-    };
+        (None, None) => Ok(vec![]),
+    }
+}
+
+/// A sample for which the reference has no group is a group by itself.
+fn group_at(reference: &Catalogue, position: usize) -> &str {
+    reference.groups.get(position).unwrap_or(&reference.ids[position])
+}
+
+/// The samples that a table's rows stand for, in the reference's order.
+fn find_rows<'a>(
+    table: &'a SamplesTable,
+    reference: &'a Catalogue,
+) -> Result<Vec<ListedSample<'a>>, Diagnostic> {
     let mut listed = Vec::with_capacity(table.rows.len());
     // The table may join the reference's groups, but not divide them.
     let mut joined: HashMap<&str, &SampleRow> = HashMap::new();
@@ -186,59 +148,36 @@ fn list<'a>(
         let positions = reference.positions(&row.id);
         if positions.is_empty() {
             let (ids, path) = (&reference.ids, reference.path_of(0).display());
-            return Err(Diagnostic::error(
-                "unknown-sample",
-                format!("the reference has no sample {}", row.id),
-            )
-            .at(&table.line(row), "listed here")
-            .note(format!(
-                "It has {}, with ids from {} to {}; the first is in {path}.",
-                count(ids.len(), "sample"),
-                ids[0],
-                ids[ids.len() - 1]
-            ))
-            .help(
-                "an id is a row's number, counted from 0, or the name of a sample's HDF5 group",
-            ));
+            let (all, first, last) = (count(ids.len(), "sample"), &ids[0], &ids[ids.len() - 1]);
+            let title = format!("the reference has no sample {}", row.id);
+            let help =
+                "an id is a row's number, counted from 0, or the name of a sample's HDF5 group";
+            return Err(Diagnostic::error("unknown-sample", title)
+                .at(&table.line(row), "listed here")
+                .note(format!(
+                    "It has {all}, with ids from {first} to {last}; the first is in {path}."
+                ))
+                .help(help));
         }
         for position in positions {
-            let earlier =
-                reference.groups.get(position).and_then(|group| joined.insert(group, row));
+            let group = group_at(reference, position);
+            let earlier = reference.groups.get(position).and_then(|_| joined.insert(group, row));
             if let Some(first) = earlier.filter(|first| first.group != row.group) {
-                return Err(Diagnostic::error(
-                    "divided-group",
-                    "samples that are not independent are in different groups",
-                )
-                .at(&table.line(row), "and this in another")
-                .at(&table.line(first), "this is in one group")
-                .note(format!(
-                    "Both belong to `{}` of the reference.",
-                    own_group(reference, position)
-                ))
-                .help("give them one `group`, or remove that column"));
+                let title = "samples that are not independent are in different groups";
+                return Err(Diagnostic::error("divided-group", title)
+                    .at(&table.line(row), "and this in another")
+                    .at(&table.line(first), "this is in one group")
+                    .note(format!("Both belong to `{group}` of the reference."))
+                    .help("give them one `group`, or remove that column"));
             }
-            listed.push(ListedSample {
-                position,
-                group: row.group.as_deref().unwrap_or(own_group(reference, position)),
-                row: Some(row),
-            });
+            let group = row.group.as_deref().unwrap_or(group);
+            listed.push(ListedSample { position, group, row: Some(row) });
         }
     }
     listed.sort_by_key(|sample| sample.position);
-    match listed
-        .array_windows()
-        .find(|[a, b]| a.position == b.position)
-        .and_then(|[a, b]| a.row.zip(b.row))
-    {
-        Some((first, again)) => Err(Diagnostic::error(
-            "duplicate-sample",
-            "a window is listed both alone and with its trajectory",
-        )
-        .at(&table.line(again), "again here")
-        .at(&table.line(first), "first here")
-        .help("remove one of the rows")),
-        None => Ok(listed),
-    }
+    let twins = listed.array_windows().find(|[a, b]| a.position == b.position);
+    let Some((first, again)) = twins.and_then(|[a, b]| a.row.zip(b.row)) else { return Ok(listed) };
+    Err(table.listed_twice("a window is listed both alone and with its trajectory", first, again))
 }
 
 /// Two samples of one group must agree in role and strata.
@@ -269,12 +208,10 @@ fn deal(groups: &[String], split: Split, span: &Span) -> Result<Vec<Role>, Diagn
     ];
     let total: usize = wanted.iter().map(|&(_, n)| n as usize).sum();
     if total > groups.len() {
-        return Err(Diagnostic::error(
-            "split-too-large",
-            "this split needs more groups than there are",
-        )
-        .at(span, format!("deals {total}, of {}", count(groups.len(), "group")))
-        .help("a split counts independent groups, not samples"));
+        let title = "this split needs more groups than there are";
+        return Err(Diagnostic::error("split-too-large", title)
+            .at(span, format!("deals {total}, of {}", count(groups.len(), "group")))
+            .help("a split counts independent groups, not samples"));
     }
     let mut order = (0..groups.len())
         .sorted_by(|&a, &b| natord::compare(&groups[a], &groups[b]).then(groups[a].cmp(&groups[b])))
@@ -286,32 +223,22 @@ fn deal(groups: &[String], split: Split, span: &Span) -> Result<Vec<Role>, Diagn
     Ok(roles)
 }
 
-/// `rows` and `roles` go by group.
+/// Divides the groups by one column. `rows` and `roles` have an entry for each group.
 fn divide(
     table: &SamplesTable,
     column: usize,
     rows: &[&SampleRow],
     roles: &[Role],
 ) -> Result<Strata, Diagnostic> {
-    if let Some((row, _)) =
-        rows.iter().zip(roles).find(|(row, role)| row.strata[column].is_empty() && role.is_judged())
-    {
-        let fault = Diagnostic::error(
-            "no-stratum",
-            format!("the sample {} has no `{}`", row.id, table.strata[column]),
-        );
-        return Err(fault
+    let mut judged = rows.iter().zip(roles).filter(|(_, role)| role.is_judged());
+    if let Some((row, _)) = judged.find(|(row, _)| row.strata[column].is_empty()) {
+        let title = format!("the sample {} has no `{}`", row.id, table.strata[column]);
+        return Err(Diagnostic::error("no-stratum", title)
             .at(&table.line(row), "is in no stratum")
             .help("fill it in, or remove the row to leave the sample out"));
     }
-    let names = rows
-        .iter()
-        .map(|row| &row.strata[column])
-        .filter(|name| !name.is_empty())
-        .unique()
-        .sorted()
-        .cloned()
-        .collect_vec();
+    let names = rows.iter().map(|row| &row.strata[column]).filter(|name| !name.is_empty());
+    let names = names.unique().sorted().cloned().collect_vec();
     let of_group =
         rows.iter().map(|row| names.binary_search(&row.strata[column]).unwrap_or(0)).collect();
     Ok(Strata { names, of_group })

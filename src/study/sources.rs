@@ -21,24 +21,14 @@ pub(crate) fn claim_files(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
     let visible = |entry: &walkdir::DirEntry| {
         entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
     };
-    let entries = walkdir::WalkDir::new(path)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(visible);
-    let mut files: Vec<_> = entries
-        .map_ok(walkdir::DirEntry::into_path)
-        .try_collect()
-        .map_err(|cause| Diagnostic::cannot_read(path, cause))?;
-    files.retain(|file| {
-        file.extension().is_some_and(|extension| extension == "claim") && file.is_file()
-    });
+    let entries = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    let files = entries.filter_entry(visible).map_ok(walkdir::DirEntry::into_path).try_collect();
+    let mut files: Vec<_> = files.map_err(|cause| Diagnostic::cannot_read(path, cause))?;
+    files.retain(|file| file.extension() == Some("claim".as_ref()) && file.is_file());
     if files.is_empty() {
-        return Err(Diagnostic::error(
-            "no-claim-files",
-            format!("there is no .claim file in {}", path.display()),
-        )
-        .help("name a folder that holds contracts, or a file"));
+        let title = format!("there is no .claim file in {}", path.display());
+        return Err(Diagnostic::error("no-claim-files", title)
+            .help("name a folder that holds contracts, or a file"));
     }
     Ok(files)
 }
@@ -47,12 +37,8 @@ pub(crate) fn claim_files(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
 pub(super) fn unreadable(path: &Path, cause: &io::Error) -> Diagnostic {
     let fault = Diagnostic::cannot_read(path, cause);
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let beside = Path::new(".")
-        .join(path.parent().unwrap_or(path))
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten();
+    let folder = Path::new(".").join(path.parent().unwrap_or(path));
+    let beside = folder.read_dir().into_iter().flatten().flatten();
     let beside = beside.map(|entry| entry.file_name().to_string_lossy().into_owned()).sorted();
     match nearest(&name, beside) {
         _ if name.contains('*') => fault.help("name a folder to take every .claim file in it"),

@@ -1,42 +1,6 @@
 //! What a method says of its own uncertainty: an ensemble, or the two ends of an interval.
 
-use std::collections::BTreeMap;
-
 use lang::contract::{Layout, Level, Slot};
-use serde::Deserialize;
-
-use super::file::SpannedText;
-
-const MOST_MEMBERS: usize = 10_000;
-
-/// Layouts by the keys of `stored`.
-pub(super) type StoredLayouts = BTreeMap<SpannedText, SpannedText>;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct EnsembleEntry {
-    pub members: MemberCount,
-    pub stored: StoredLayouts,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(try_from = "usize")]
-pub(super) struct MemberCount(pub usize);
-
-impl TryFrom<usize> for MemberCount {
-    type Error = &'static str;
-
-    fn try_from(members: usize) -> Result<Self, Self::Error> {
-        (2..=MOST_MEMBERS).contains(&members).then_some(Self(members)).ok_or("not an ensemble")
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct IntervalEntry {
-    pub lower: StoredLayouts,
-    pub upper: StoredLayouts,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Spread {
@@ -62,7 +26,7 @@ impl Spread {
     pub fn quantiles(self, level: &Level) -> [f64; 2] {
         match self {
             Self::Ensemble { .. } => {
-                [1.0 - level.value(), 1.0 + level.value()].map(|own| own / 2.0)
+                [1.0 - level.value(), 1.0 + level.value()].map(|twice| twice / 2.0)
             }
             Self::Interval => [0.0, 1.0],
         }

@@ -14,33 +14,33 @@ const NO_VALUE: [&str; 9] =
 const MOST_SHOWN: usize = 5;
 
 /// Warns of two spellings of one name, and of a name that stands for a missing value.
-pub(super) fn doubts(table: &SamplesTable, column: usize, rows: &[&SampleRow]) -> Vec<Diagnostic> {
-    let doubt = |title: String| Diagnostic::warning("stratum-name", title);
+pub(super) fn check(table: &SamplesTable, column: usize, rows: &[&SampleRow]) -> Vec<Diagnostic> {
+    let warn = |title: String| Diagnostic::warning("stratum-name", title);
     let mut firsts: HashMap<String, &SampleRow> = HashMap::new();
-    let mut doubts = vec![];
+    let mut warnings = vec![];
     for &row in rows.iter().unique_by(|row| &row.strata[column]) {
         let name = &row.strata[column];
         let warning = if NO_VALUE.contains(&name.to_lowercase().as_str()) {
-            doubt(format!("`{name}` counts as a stratum of `{}`", table.strata[column]))
+            warn(format!("`{name}` counts as a stratum of `{}`", table.strata[column]))
                 .at(&table.line(row), "looks like a missing value")
                 .help("fill it in, or remove the row to leave the sample out")
         } else if let Some(first) = firsts.insert(meaning(name), row) {
-            doubt(format!("`{}` and `{name}` count as two strata", first.strata[column]))
+            warn(format!("`{}` and `{name}` count as two strata", first.strata[column]))
                 .at(&table.line(row), "and this way here")
                 .at(&table.line(first), "is spelt one way here")
                 .help("if they are one, spell them alike")
         } else {
             continue;
         };
-        doubts.push(warning);
-        if doubts.len() == MOST_SHOWN {
+        warnings.push(warning);
+        if warnings.len() == MOST_SHOWN {
             break;
         }
     }
-    doubts
+    warnings
 }
 
-/// The same for names that differ only in case, in spacing, or in how a number is written.
+/// A key that is equal for names that differ only in case, in spacing, or in how a number is written.
 fn meaning(name: &str) -> String {
     match name.replace(',', ".").parse::<f64>() {
         Ok(number) => (number + 0.0).to_string(),

@@ -5,7 +5,8 @@ use itertools::Itertools;
 use lang::contract::{Criterion, Guarantee, Object, Standard};
 
 use super::file::Split;
-use super::{Role, Samples};
+use super::role::Role;
+use super::samples::Samples;
 
 /// `origin` says what gave the samples their roles.
 pub(super) fn check(
@@ -17,12 +18,11 @@ pub(super) fn check(
 ) {
     check_roles(object, |role| !samples.of(role).is_empty(), origin, at, diagnostics);
     for criterion in object.criteria() {
-        shortages(object, criterion, samples, origin)
-            .for_each(|shortage| diagnostics.push(shortage));
+        diagnostics.push_all(shortages(object, criterion, samples, origin));
     }
 }
 
-/// The same from a split's numbers alone, before the reference has told which samples there are.
+/// Checks a split by its numbers alone, before the reference has told which samples there are.
 pub(super) fn check_split(
     object: &Object,
     split: &Split,
@@ -84,12 +84,8 @@ fn check_roles(
                 .help("give that role to the samples that the methods are to be judged on"),
         );
     }
-    if let Some(pilot) = object
-        .applicable()
-        .flat_map(|contract| &contract.pilots)
-        .next()
-        .filter(|_| !has(Role::Validation))
-    {
+    let mut pilots = object.applicable().flat_map(|contract| &contract.pilots);
+    if let Some(pilot) = pilots.next().filter(|_| !has(Role::Validation)) {
         diagnostics.push(
             Diagnostic::error("no-validation", none(Role::Validation))
                 .at(&pilot.span, "is a quantile over them")
@@ -111,33 +107,26 @@ fn shortages<'a>(
     };
     let (calibration, evaluation) = (by_stratum(Role::Calibration), by_stratum(Role::Evaluation));
     strata.names.iter().enumerate().filter_map(move |(stratum, name)| {
-        let own = calibration.get(&stratum).map_or(&[][..], Vec::as_slice);
-        let groups = own.iter().map(|sample| sample.group).unique().count();
+        let members = calibration.get(&stratum).map_or(&[][..], Vec::as_slice);
+        let groups = members.iter().map(|sample| sample.group).unique().count();
         let judged = evaluation.get(&stratum).filter(|_| groups < needed)?.len();
         let (what, place) = match name.as_str() {
             "" => (format!("`{}`", object.name), String::new()),
             name => (format!("stratum `{name}` of `{}`", object.name), format!(" in `{name}`")),
         };
-        let (have, hint) = match own.len() {
-            n if n == groups => {
-                (format!("{origin} has {}{place}.", count(groups, "calibration group")), "")
-            }
-            n => (
-                format!(
-                    "{origin} has {n} calibration samples{place}, but they form only {}.",
-                    count(groups, "group")
-                ),
-                "; more samples of the same groups will not help",
-            ),
+        let (have, hint) = if members.len() == groups {
+            (format!("{}{place}", count(groups, "calibration group")), "")
+        } else {
+            let (samples, groups) = (members.len(), count(groups, "group"));
+            let have = format!("{samples} calibration samples{place}, but they form only {groups}");
+            (have, "; more samples of the same groups will not help")
         };
-        Some(
-            too_few(&what, standard)
-                .note(have)
-                .note(format!("Its {} {}.", count(judged, "evaluation sample"), outcome(standard)))
-                .help(format!(
-                    "add {}{place}{hint}",
-                    count(needed - groups, "independent calibration group")
-                )),
-        )
+        let lacking = count(needed - groups, "independent calibration group");
+        let warning = too_few(&what, standard).note(format!("{origin} has {have}.")).note(format!(
+            "Its {} {}.",
+            count(judged, "evaluation sample"),
+            outcome(standard)
+        ));
+        Some(warning.help(format!("add {lacking}{place}{hint}")))
     })
 }

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use common::diagnostic::{Diagnostic, Diagnostics, Reported};
 use itertools::Itertools;
-use lang::check::Namespace;
 use lang::contract::Object;
 
+use super::data::DataSource;
 use super::file::{SpannedText, StudyFile};
-use super::object::{self, Opened};
-use super::{Data, Method, Run, Subject, load, method};
+use super::method::{self, Method, Run};
+use super::object::{self, Opened, Subject};
 use crate::data::FileSet;
 
 pub(crate) struct StudySurvey {
@@ -26,17 +26,17 @@ pub(crate) struct Surveyed {
 }
 
 impl StudySurvey {
-    /// The study's text must have passed [`super::Study::check`].
+    /// The study's text must have passed `Study::check`.
     pub fn of(path: &Path, diagnostics: &mut Diagnostics) -> Result<Self, Reported> {
         // A step stops at any error in the list that it is given, so each gets a list of its own.
-        let (mut file, namespace) = load(path, &mut Diagnostics::default())?;
+        let mut file = StudyFile::read(path, &mut Diagnostics::default())?;
         let (mut subjects, mut unopened) = (vec![], vec![]);
         for index in 0..file.objects.len() {
-            let mut opened = open(&file, index, &namespace, diagnostics);
+            let mut opened = open(&file, index, diagnostics);
             let mut has_inputs = true;
             if let (Err(Reported), Some(inputs)) = (&opened, file.objects[index].inputs.clone()) {
                 file.objects[index].inputs = None;
-                opened = open(&file, index, &namespace, diagnostics);
+                opened = open(&file, index, diagnostics);
                 has_inputs = false;
                 if opened.is_err() {
                     diagnostics.push_all(missing_inputs(&file, index, &inputs));
@@ -49,14 +49,13 @@ impl StudySurvey {
                 Ok(Opened::Idle(_)) => {}
                 Err(Reported) => {
                     let (entry, told) = (&file.objects[index], &mut Diagnostics::default());
-                    unopened.push((object::check(entry, &file, &namespace, told)?.0, vec![]));
+                    unopened.push((object::check(entry, &file, told)?.0, vec![]));
                 }
             }
         }
         let objects = subjects.iter().map(|surveyed| &surveyed.subject.object);
         let objects = objects.chain(unopened.iter().map(|(object, _)| object)).collect_vec();
-        let (methods, runs) =
-            method::check_all(&file, &objects, &namespace, &mut Diagnostics::default());
+        let (methods, runs) = method::check_all(&file, &objects, &mut Diagnostics::default());
         let places = subjects.iter_mut().map(|surveyed| &mut surveyed.subject.runs);
         for (place, runs) in places.chain(unopened.iter_mut().map(|(_, runs)| runs)).zip(runs) {
             *place = runs;
@@ -65,15 +64,10 @@ impl StudySurvey {
     }
 }
 
-fn open(
-    file: &StudyFile,
-    index: usize,
-    namespace: &Namespace,
-    diagnostics: &mut Diagnostics,
-) -> Result<Opened, Reported> {
-    let mut own = Diagnostics::default();
-    let opened = object::open(&file.objects[index], file, namespace, Data::Files, &mut own);
-    diagnostics.absorb(own);
+fn open(file: &StudyFile, index: usize, diagnostics: &mut Diagnostics) -> Result<Opened, Reported> {
+    let mut found = Diagnostics::default();
+    let opened = object::open(&file.objects[index], file, DataSource::Files, &mut found);
+    diagnostics.absorb(found);
     opened
 }
 
@@ -85,5 +79,5 @@ fn missing_inputs(file: &StudyFile, index: usize, pattern: &SpannedText) -> Opti
         Ok(set) => set.files.iter().find_map(absent)?,
         Err(fault) => fault,
     };
-    Some(fault.at(&file.span(pattern), "named here"))
+    Some(file.named_at(pattern, fault))
 }

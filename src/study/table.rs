@@ -8,7 +8,7 @@ use csv::StringRecord;
 use itertools::Itertools;
 use store::{TableHeader, cell_content, cell_id, has_open_quote, sample_id};
 
-use super::Role;
+use super::role::Role;
 
 const MOST_FAULTS: usize = 10;
 
@@ -25,9 +25,12 @@ pub(super) struct SampleRow {
     pub role: Option<Role>,
     pub group: Option<String>,
     pub strata: Vec<String>,
-    /// Of its line in the file.
+    /// The byte at which its line starts.
     offset: usize,
 }
+
+/// The title and the help for a row that cannot be read.
+type RowFault = (String, String);
 
 struct ColumnPlaces {
     count: usize,
@@ -46,36 +49,31 @@ impl SamplesTable {
         let header = diagnostics.keep(header(&source))?;
         let line = source.line_at(header.offset);
         let columns = diagnostics.keep(columns(&header.names, &line, strata))?;
-        let strata = strata.iter().map(|(column, _)| column.clone()).collect();
-        let mut table = Self {
-            source: source.clone(),
-            has_roles: columns.role.is_some(),
-            strata,
-            rows: vec![],
-        };
-        let mut refused = vec![];
+        let (mut rows, mut refused) = (vec![], vec![]);
         let last =
             header.each_row(&source.text, |record, offset| match row(record, &columns, offset) {
-                Ok(row) => table.rows.push(row),
+                Ok(row) => rows.push(row),
                 Err(fault) => refused.push((fault, offset)),
             });
         diagnostics.keep(check_quotes(&source, last))?;
         let mut faults = row_faults(&source, &refused);
+        let strata = strata.iter().map(|(column, _)| column.clone()).collect();
+        let table = Self { source, has_roles: columns.role.is_some(), strata, rows };
         let mut seen = HashMap::with_capacity(table.rows.len());
         let twins = table.rows.iter().filter_map(|row| Some((seen.insert(&row.id, row)?, row)));
         faults.extend(twins.take(MOST_FAULTS).map(|(first, again)| {
-            Diagnostic::error(
-                "duplicate-sample",
-                format!("the sample {} is listed twice", again.id),
-            )
-            .at(&table.line(again), "again here")
-            .at(&table.line(first), "first here")
-            .help("remove one of the rows")
+            table.listed_twice(&format!("the sample {} is listed twice", again.id), first, again)
         }));
-        match faults.into_iter().map(|fault| diagnostics.report(fault)).reduce(|first, _| first) {
-            Some(reported) => Err(reported),
-            None => Ok(table),
-        }
+        let outcome = if faults.is_empty() { Ok(table) } else { Err(Reported) };
+        diagnostics.push_all(faults);
+        outcome
+    }
+
+    pub fn listed_twice(&self, title: &str, first: &SampleRow, again: &SampleRow) -> Diagnostic {
+        Diagnostic::error("duplicate-sample", title)
+            .at(&self.line(again), "again here")
+            .at(&self.line(first), "first here")
+            .help("remove one of the rows")
     }
 
     pub fn line(&self, row: &SampleRow) -> Span {
@@ -93,10 +91,10 @@ fn check_quotes(source: &Arc<SourceText>, last_row: usize) -> Result<(), Diagnos
 }
 
 /// A fault that many rows share is told once.
-fn row_faults(source: &Arc<SourceText>, refused: &[((String, String), usize)]) -> Vec<Diagnostic> {
+fn row_faults(source: &Arc<SourceText>, refused: &[(RowFault, usize)]) -> Vec<Diagnostic> {
     let counts = refused.iter().counts_by(|(fault, _)| fault);
     let firsts = refused.iter().unique_by(|(fault, _)| fault).take(MOST_FAULTS);
-    let explain = |(fault, offset): &((String, String), usize)| {
+    let explain = |(fault, offset): &(RowFault, usize)| {
         let label = match counts[fault] - 1 {
             0 => String::new(),
             more => format!("here, and in {}", count(more, "more row")),
@@ -120,43 +118,27 @@ fn columns(
     line: &Span,
     strata: &[&(String, Span)],
 ) -> Result<ColumnPlaces, Diagnostic> {
-    let find = |wanted: &str| match names
-        .iter()
-        .positions(|name| *name == wanted.to_lowercase())
-        .at_most_one()
-    {
-        Ok(position) => Ok(position),
-        Err(_) => {
-            Err(Diagnostic::error("table-header", format!("two columns are called `{wanted}`"))
-                .at(line, "")
-                .help("rename or remove one of them"))
-        }
+    let fault = |title: String| Diagnostic::error("table-header", title).at(line, "");
+    let find = |wanted: &str| {
+        let twice = || fault(format!("two columns are called `{wanted}`"));
+        let places = names.iter().positions(|name| *name == wanted.to_lowercase());
+        places.at_most_one().map_err(|_| twice().help("rename or remove one of them"))
     };
     let stratum = |(column, span): &&(String, Span)| {
         find(column)?.ok_or_else(|| {
-            Diagnostic::error(
-                "unknown-column",
-                format!("{} has no column `{column}`", line.source.name),
-            )
-            .at(span, "needed here")
-            .help(offer(column, names, "columns"))
+            let title = format!("{} has no column `{column}`", line.source.name);
+            let fault = Diagnostic::error("unknown-column", title).at(span, "needed here");
+            fault.help(offer(column, names, "columns"))
         })
     };
     // Overlooking a misspelt `group` would treat windows as independent, and void the guarantee.
     let group = find("group")?;
-    if let (None, Some(near)) = (
-        group,
-        names.iter().find(|name| {
-            ["groups", "group_id", "group id", "grp", "gruop"].contains(&name.as_str())
-        }),
-    ) {
-        let fault = Diagnostic::error(
-            "table-header",
-            format!("is the column `{near}` meant to be `group`?"),
-        );
-        return Err(fault.at(line, "").help(
-            "only `group` marks samples that are not independent; rename it, one way or the other",
-        ));
+    let misspelt = ["groups", "group_id", "group id", "grp", "gruop"];
+    if let (None, Some(near)) = (group, names.iter().find(|name| misspelt.contains(&name.as_str())))
+    {
+        let help =
+            "only `group` marks samples that are not independent; rename it, one way or the other";
+        return Err(fault(format!("is the column `{near}` meant to be `group`?")).help(help));
     }
     Ok(ColumnPlaces {
         count: names.len(),
@@ -171,19 +153,15 @@ fn row(
     record: &StringRecord,
     columns: &ColumnPlaces,
     offset: usize,
-) -> Result<SampleRow, (String, String)> {
+) -> Result<SampleRow, RowFault> {
     let cell = |column: usize| cell_content(record.get(column).unwrap_or_default());
     if (columns.count..record.len()).any(|column| !cell(column).is_empty()) {
-        return Err((
-            "this row has more cells than the header".into(),
-            "put a cell in quotes if it holds the separator".into(),
-        ));
+        let help = "put a cell in quotes if it holds the separator";
+        return Err(("this row has more cells than the header".into(), help.into()));
     }
+    let help = "fill it in, or remove the row to leave the sample out";
     let required = |column: usize, name: &str| match cell(column) {
-        "" => Err((
-            format!("this row has no {name}"),
-            "fill it in, or remove the row to leave the sample out".to_owned(),
-        )),
+        "" => Err((format!("this row has no {name}"), help.to_owned())),
         text => Ok(text),
     };
     let role = |column: usize| {

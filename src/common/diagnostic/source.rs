@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 /// A text with its name. Its lines end in `\n` alone.
+#[derive(Default)]
 pub struct SourceText {
     pub name: String,
     pub text: String,

@@ -134,13 +134,11 @@ fn uneven(
     let steps = || axis.points.windows(2).map(|pair| pair[1] - pair[0]);
     let ordered = steps().all(|step| step > 0.0) || steps().all(|step| step < 0.0);
     if axis.points.is_empty() || !ordered || !axis.points.iter().all(|point| point.is_finite()) {
+        let title = format!("the dataset `{}` cannot be an axis", dataset.value);
         return scope.fail(
-            Diagnostic::error(
-                "axis-points",
-                format!("the dataset `{}` cannot be an axis", dataset.value),
-            )
-            .at(&dataset.span, "its values must be finite, and ascend or descend throughout")
-            .help("name the dataset that holds this axis's coordinates"),
+            Diagnostic::error("axis-points", title)
+                .at(&dataset.span, "its values must be finite, and ascend or descend throughout")
+                .help("name the dataset that holds this axis's coordinates"),
         );
     }
     Ok(())
@@ -152,12 +150,10 @@ fn apply_stride(axis: &mut Axis, stride: usize, span: &Span) -> Result<(), Diagn
             0 => "a stride is at least 1",
             _ => "on a periodic axis it must divide the number of points",
         };
-        return Err(Diagnostic::error(
-            "stride",
-            format!("`{}` cannot take a stride of {stride}", axis.name),
-        )
-        .at(span, format!("has {}", count(axis.len(), "point")))
-        .help(rule));
+        let title = format!("`{}` cannot take a stride of {stride}", axis.name);
+        return Err(Diagnostic::error("stride", title)
+            .at(span, format!("has {}", count(axis.len(), "point")))
+            .help(rule));
     }
     axis.stride = stride;
     axis.points = axis.points.iter().copied().step_by(stride).collect();

@@ -83,14 +83,12 @@ pub(super) fn at_most_once(block: &Clause, keywords: &[Keyword], diagnostics: &m
                 Keyword::Sentence => "sentence".to_owned(),
                 _ => format!("`{}` clause", keyword.word()),
             };
+            let title = format!("a {} has only one {what}", block.keyword.word());
             diagnostics.push(
-                Diagnostic::error(
-                    "repeated-clause",
-                    format!("a {} has only one {what}", block.keyword.word()),
-                )
-                .at(&second.span, "a second one")
-                .at(&first.span, "the first")
-                .help("remove one of them"),
+                Diagnostic::error("repeated-clause", title)
+                    .at(&second.span, "a second one")
+                    .at(&first.span, "the first")
+                    .help("remove one of them"),
             );
         }
     }

@@ -14,6 +14,7 @@ use crate::stack::with_deep_stack;
 use crate::syntax::ast::{Clause, Form, Keyword};
 use crate::syntax::parse;
 
+#[derive(Default)]
 pub struct Namespace {
     clauses: Vec<Clause>,
     objects: Vec<DeclaredObject>,

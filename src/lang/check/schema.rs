@@ -242,13 +242,13 @@ fn accuracy(family: &Clause, scope: &mut ExprScope) -> Result<Accuracy, Reported
     };
     let Form::Accuracy { metric: name, of } = &clause.form else { return Err(Reported) };
     let Some(metric) = Metric::ALL.into_iter().find(|metric| metric.name() == name.text()) else {
+        let title = format!("there is no accuracy metric `{}`", name.quote());
         return scope.fail(
-            Diagnostic::error(
-                "unknown-metric",
-                format!("there is no accuracy metric `{}`", name.quote()),
-            )
-            .at(name, "not known")
-            .help(offer(name.text(), Metric::ALL.map(Metric::name), "metrics")),
+            Diagnostic::error("unknown-metric", title).at(name, "not known").help(offer(
+                name.text(),
+                Metric::ALL.map(Metric::name),
+                "metrics",
+            )),
         );
     };
     let schema = scope.schema;

@@ -35,13 +35,11 @@ fn written_complement(
     scope: &mut ExprScope,
 ) -> Result<(Span, Option<WrittenInterval>), Reported> {
     if set.is_none() && !["below", "above"].contains(&name.text()) {
+        let title = format!("the complement `{}` has no interval", name.quote());
         return scope.fail(
-            Diagnostic::error(
-                "complement-name",
-                format!("the complement `{}` has no interval", name.quote()),
-            )
-            .at(name, format!("needs one, as in `{} = [2, inf)`", name.quote()))
-            .help(offer(name.text(), ["below", "above"], "complements that need none")),
+            Diagnostic::error("complement-name", title)
+                .at(name, format!("needs one, as in `{} = [2, inf)`", name.quote()))
+                .help(offer(name.text(), ["below", "above"], "complements that need none")),
         );
     }
     Ok((name.clone(), set.map(|set| written_interval(set, scope)).transpose()?))
@@ -260,14 +258,12 @@ impl SetResolver<'_> {
     ) -> Result<Complement, Reported> {
         let Some(written) = written else {
             let set = side(name.text(), focal, gap).ok_or_else(|| {
+                let title = format!("nothing lies {} the focal set", name.text());
                 self.tell(
-                    Diagnostic::error(
-                        "no-such-side",
-                        format!("nothing lies {} the focal set", name.text()),
-                    )
-                    .at(name, "would be empty")
-                    .at(at, "has no end on that side")
-                    .help(format!("leave out `{}`", name.text())),
+                    Diagnostic::error("no-such-side", title)
+                        .at(name, "would be empty")
+                        .at(at, "has no end on that side")
+                        .help(format!("leave out `{}`", name.text())),
                 )
             })?;
             return Ok(Complement { name: name.text().to_owned(), set, span: name.clone() });
@@ -309,11 +305,9 @@ impl SetResolver<'_> {
             let lower = if set.lower.at > focal.lower.at { set } else { focal }.lower.clone();
             let upper = if set.upper.at < focal.upper.at { set } else { focal }.upper.clone();
             let both = self.show_set(&Interval { lower, upper });
-            Diagnostic::error(
-                "focal-overlap",
-                format!("the focal set overlaps the complement `{name}`"),
-            )
-            .note(format!("A region inside {both} would be both supported and refuted."))
+            let title = format!("the focal set overlaps the complement `{name}`");
+            Diagnostic::error("focal-overlap", title)
+                .note(format!("A region inside {both} would be both supported and refuted."))
         };
         let declared =
             (gap.value() > 0.0).then(|| format!("with the declared gap of {}, ", self.show(gap)));

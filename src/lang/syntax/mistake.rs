@@ -111,12 +111,8 @@ pub(super) fn unknown_clause(clause: &Span, word: &Span, block: BlockKind) -> Di
         }
         _ => offer(word.text(), known, "clauses here"),
     };
-    Diagnostic::error(
-        "unknown-clause",
-        format!("no clause {} starts with `{}`", block.place(), shown.quote()),
-    )
-    .at(&shown, "not understood")
-    .help(help)
+    let title = format!("no clause {} starts with `{}`", block.place(), shown.quote());
+    Diagnostic::error("unknown-clause", title).at(&shown, "not understood").help(help)
 }
 
 /// `level = 1 m`, as Python would have it.

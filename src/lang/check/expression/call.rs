@@ -84,10 +84,8 @@ impl ExprScope<'_> {
                 }
                 None => offer(name.text(), FUNCTIONS.map(function_name), "functions"),
             };
-            let fault = Diagnostic::error(
-                "unknown-function",
-                format!("there is no function `{}`", name.quote()),
-            );
+            let title = format!("there is no function `{}`", name.quote());
+            let fault = Diagnostic::error("unknown-function", title);
             return self.fail(fault.at(name, "not known").help(help));
         };
         let call = Call { items, span, usage };
@@ -118,10 +116,8 @@ impl ExprScope<'_> {
         why: impl std::fmt::Display,
         usage: &str,
     ) -> Checked<T> {
-        let fault = Diagnostic::error(
-            "arguments",
-            format!("these arguments do not fit `{}`", function_name(usage)),
-        );
+        let title = format!("these arguments do not fit `{}`", function_name(usage));
+        let fault = Diagnostic::error("arguments", title);
         self.fail(fault.at(span, why).help(format!("it should look like `{usage}`")))
     }
 

@@ -141,12 +141,10 @@ impl ExprScope<'_> {
 
     pub fn whole_number(&mut self, expr: &Expr, least: usize) -> Checked<usize> {
         let fault = |label: String| {
-            Diagnostic::error(
-                "expected-count",
-                format!("a whole number of at least {least} is needed here"),
-            )
-            .at(&expr.span, label)
-            .help("this counts points or frames, and has no unit")
+            let title = format!("a whole number of at least {least} is needed here");
+            Diagnostic::error("expected-count", title)
+                .at(&expr.span, label)
+                .help("this counts points or frames, and has no unit")
         };
         let value = self.number(expr)?;
         let Some(value) = value.in_unit(&Unit::default()) else {

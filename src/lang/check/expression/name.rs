@@ -109,10 +109,8 @@ impl<'a> ExprScope<'a> {
             None if field.is_input => TermKind::Input(id),
             None if !self.initial => TermKind::Answer(id),
             None => {
-                let fault = Diagnostic::error(
-                    "initial-answer",
-                    format!("`{}` has no given frame", field.name),
-                );
+                let title = format!("`{}` has no given frame", field.name);
+                let fault = Diagnostic::error("initial-answer", title);
                 let fault = fault.at(span, "is predicted, and does not vary over time");
                 return self.fail(fault.help("move it out of `initial(…)`"));
             }
@@ -149,12 +147,8 @@ impl<'a> ExprScope<'a> {
             }
             _ => offer(name, self.names.all(), "names here"),
         };
-        Diagnostic::error(
-            "unknown-name",
-            format!("there is no field, axis, region or `let` called `{}`", span.quote()),
-        )
-        .at(span, "not defined")
-        .help(help)
+        let title = format!("there is no field, axis, region or `let` called `{}`", span.quote());
+        Diagnostic::error("unknown-name", title).at(span, "not defined").help(help)
     }
 
     /// The spelling `s^2`, if the name is the `s2` of `m/s2`.

@@ -141,13 +141,11 @@ impl ExprScope<'_> {
             && !points.is_empty()
             && points.windows(2).all(|pair| pair[1] > pair[0] + 1)
         {
+            let title = format!("this integral over `{}` is always 0", axis.name);
             self.diagnostics.push(
-                Diagnostic::warning(
-                    "flat-integral",
-                    format!("this integral over `{}` is always 0", axis.name),
-                )
-                .at(&value.span, "has no two neighbouring points on that axis")
-                .help("the trapezoid rule needs an interval between two selected points"),
+                Diagnostic::warning("flat-integral", title)
+                    .at(&value.span, "has no two neighbouring points on that axis")
+                    .help("the trapezoid rule needs an interval between two selected points"),
             );
         }
     }

@@ -225,10 +225,8 @@ fn off_grid(axis: &Axis, value: f64, span: &Span) -> Diagnostic {
     let below = axis.points.iter().copied().filter(|&point| point < value).reduce(f64::max);
     let above = axis.points.iter().copied().filter(|&point| point > value).reduce(f64::min);
     let show = |point: f64| axis.show_point(point);
-    let fault = Diagnostic::error(
-        "off-grid",
-        format!("`{}` has no point at {}", axis.name, axis.unit.show(value)),
-    );
+    let title = format!("`{}` has no point at {}", axis.name, axis.unit.show(value));
+    let fault = Diagnostic::error("off-grid", title);
     match (below.map(show), above.map(show)) {
         (Some(below), Some(above)) => fault
             .at(span, format!("lies between {below} and {above}"))
