@@ -4,7 +4,7 @@ use hdf5::types::VarLenUnicode;
 use itertools::Itertools;
 use ndarray::{Array1, Array3, array};
 
-use crate::support::Lab;
+use crate::support::{Lab, must_raise};
 
 /// Six samples of three frames, of which one is given, on four periodic cells.
 fn study() -> Lab {
@@ -140,9 +140,9 @@ fn labels_are_read_in_their_unit() {
     }
 }
 
-/// Raises: row-numbers.
 #[test]
 fn a_table_beside_a_reference_with_other_ids_gets_a_warning() {
+    let _codes = must_raise(&["row-numbers"]);
     let said = study().dataset("truth.h5", "sample", &array![5, 4, 3, 2, 1, 0]).run().stderr;
     assert!(said.contains("the ids in roles.csv are taken as row numbers"), "{said}");
 }

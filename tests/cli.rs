@@ -1,6 +1,4 @@
 //! What scripts and terminals can rely on: exit statuses, streams and colour. And the demo.
-//!
-//! Raises: cannot-write, folder-in-use, unformatted.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -9,7 +7,7 @@ use std::sync::{PoisonError, RwLock};
 use ndarray::Array2;
 use serde_json::{Value, json};
 
-use crate::support::Lab;
+use crate::support::{Lab, must_raise};
 
 const ROD: &str = include_str!("plan/rod.claim");
 
@@ -202,6 +200,7 @@ fn check_gives_its_findings_as_json() {
 
 #[test]
 fn checking_a_study_reads_no_data_and_says_what_waits() {
+    let _codes = must_raise(&["waits-for-data"]);
     let lab = without_data();
     lab.write("truth.h5", "not HDF5").write(
         "rod.claim",
@@ -241,6 +240,7 @@ fn checking_a_study_warns_of_too_few_groups() {
 
 #[test]
 fn an_unformatted_file_is_a_fault_to_fmt_check() {
+    let _codes = must_raise(&["unformatted"]);
     let lab = Lab::new();
     let output = lab.write("a.claim", "let   a=1").claimc(&["fmt", "--check", "a.claim"]);
     assert_eq!((output.status, output.stdout.as_str()), (1, "a.claim\n"));
@@ -249,6 +249,7 @@ fn an_unformatted_file_is_a_fault_to_fmt_check() {
 
 #[test]
 fn results_need_a_folder() {
+    let _codes = must_raise(&["cannot-write"]);
     let output = with_data().claimc(&["run", "study.toml", "--out", "rod.claim"]);
     assert_eq!(output.status, 1);
     assert!(output.stderr.starts_with("error: cannot write rod.claim"), "{}", output.stderr);
@@ -273,6 +274,7 @@ fn the_demo_disagrees_and_can_be_edited() {
 
 #[test]
 fn the_demo_leaves_a_users_folder_alone() {
+    let _codes = must_raise(&["folder-in-use"]);
     let lab = Lab::new();
     let output = lab.write("mine/study.toml", "precious").claimc(&["demo", "mine"]);
     assert_eq!(output.status, 1);

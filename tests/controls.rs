@@ -4,7 +4,7 @@ use itertools::Itertools;
 use ndarray::{Array2, Array3, s};
 use serde_json::{Value, json};
 
-use crate::support::{Lab, Output};
+use crate::support::{Lab, Output, must_raise};
 
 /// A study of rods of four cells, each with one temperature throughout.
 struct Rods {
@@ -341,9 +341,9 @@ fn selection_has_no_coverage_gate() {
     assert!(output.stdout.contains("tested with a plain region, in place of selection(fdr = 10%)"));
 }
 
-/// Raises: other-results.
 #[test]
 fn the_manifest_records_the_controls_beside_their_own_results_only() {
+    let _codes = must_raise(&["other-results"]);
     let lab = Rods::default().lab();
     lab.run();
     controls(&lab);

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array3, Axis, s};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::support::Lab;
+use crate::support::{Lab, must_raise};
 
 const SAMPLES: usize = 40;
 const FIELD: &str = "field u(t, x): K stored \"u[sample, t, x]\"";
@@ -97,9 +97,9 @@ fn assert_quiet(lab: &Lab) {
     assert!(!told.contains("identical") && !told.contains("` look "), "{told}");
 }
 
-/// Raises: identical-samples.
 #[test]
 fn copies_across_roles_are_counted_and_named() {
+    let _codes = must_raise(&["identical-samples"]);
     let lab = well_predicted(&with_copies(temperatures(), &[(1, 25), (1, 30), (7, 21), (8, 9)]));
     let told = lab.run().stderr;
     let expected = [
@@ -193,9 +193,9 @@ fn equal_labels_are_not_copies_but_equal_inputs_are() {
     assert_says(&lab.run().stderr, &["0 (fit); 21 (evaluation)", "every value of `u`"]);
 }
 
-/// Raises: identical-to-reference, identical-seeds.
 #[test]
 fn an_artifact_may_be_a_copy_of_the_reference_or_of_another_seed() {
+    let _codes = must_raise(&["identical-to-reference", "identical-seeds"]);
     let (truth, good) = (temperatures(), temperatures() + noise(1));
     let single = truth.mapv(|value| f64::from(value as f32));
     for copy in [&truth, &single] {
@@ -220,9 +220,9 @@ fn a_continuous_label_cannot_be_exactly_right() {
     assert_says(&told, &["identical to the reference", "seeds 0 and 1 are identical"]);
 }
 
-/// Raises: other-scale.
 #[test]
 fn another_scale_is_told_with_its_factor_or_offset_and_cause() {
+    let _codes = must_raise(&["other-scale"]);
     let truth = temperatures();
     let good = &truth + noise(1) * 0.01;
     type Rescale = fn(f64) -> f64;

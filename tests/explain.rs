@@ -1,6 +1,4 @@
 //! `claimc explain`, against the result files and closed forms.
-//!
-//! Raises: which-verdict, cannot-draw.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +6,7 @@ use itertools::Itertools;
 use ndarray::{Array1, ArrayD, IxDyn};
 use regex_lite::Regex;
 
-use crate::support::{Lab, Output};
+use crate::support::{Lab, Output, must_raise};
 
 const SCALARS: &str = r#"schema s {
   field g: m stored "g[sample]"
@@ -261,6 +259,7 @@ fn a_sample_of_another_role_has_no_verdict() {
 
 #[test]
 fn a_flag_is_needed_only_where_there_is_a_choice() {
+    let _codes = must_raise(&["which-verdict", "cannot-draw"]);
     let idle = claim(
         "idle",
         "not_applicable \"Too dry.\"; coordinate g; focal [0 m, 1 m]; evidence conformal(90%)",

@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayD};
 
-use crate::support::{Lab, Output};
+use crate::support::{Lab, Output, must_raise};
 
 const CONTRACT: &str = r#"
 schema rod {
@@ -96,9 +96,9 @@ fn sound_headers_pass_whatever_the_values() {
     assert_eq!(output.stdout, "ok: 2 objects, 2 contracts, 8 data files\n");
 }
 
-/// Raises: bad-artifact.
 #[test]
 fn every_wrong_shape_of_every_field_is_told() {
+    let _codes = must_raise(&["bad-artifact"]);
     let lab = lab(&["rod.b-1.h5"], |file, dataset| match (file, dataset) {
         ("a.h5", "v") => 5,
         ("b-inputs.h5", _) => 7,
@@ -144,9 +144,9 @@ fn one_bad_or_absent_sample_among_groups_is_found() {
     assert_errors(&lab, &[&["rod.a-0.h5", "Sample 2"], &["rod.b-1.h5", "Sample 5", "(11"]]);
 }
 
-/// Raises: no-study.
 #[test]
 fn contracts_alone_name_no_data() {
+    let _codes = must_raise(&["no-study"]);
     let output = lab(&[], |_, _| 4).claimc(&["check", "rod.claim", "--data"]);
     assert!(output.status == 1 && output.stderr.contains("needs a study"), "{}", output.stderr);
 }

@@ -3,6 +3,9 @@
 use claimc::ndarray::{Array, Array1, Array2, Array3, Dimension, array, s};
 use claimc::{Arrays, Calibrated, Contract, Contracts, Diagnostics, Float, Verdict};
 
+use crate::support::codes::observe_all;
+use crate::support::must_raise;
+
 const ROD: &str = r#"
 schema rod {
   time t = nodes(0 s, 2 s, 3) given 1
@@ -40,7 +43,9 @@ fn calibrated(predicted: &[f64]) -> Calibrated {
 
 #[track_caller]
 fn assert_refused<T: std::fmt::Debug>(result: Result<T, Diagnostics>, naming: &[&str]) {
-    let message = result.unwrap_err().to_string();
+    let diagnostics = result.unwrap_err();
+    observe_all(&diagnostics);
+    let message = diagnostics.to_string();
     assert!(naming.iter().all(|part| message.contains(part)), "{message}");
 }
 
@@ -161,6 +166,7 @@ fn inputs_never_come_from_a_predictions_fields() {
 
 #[test]
 fn arrays_that_do_not_fit_are_refused() {
+    let _codes = must_raise(&["arrays"]);
     let (calibrated, good) = (calibrated(&[300.0; 3]), rods(&[300.0; 3]));
     assert_refused(calibrated.judge(&Arrays::new()), &["`T`"]);
     assert_refused(calibrated.judge(&Arrays::new().field("Temp", good.view())), &["`Temp`"]);
@@ -198,6 +204,7 @@ fn compiling_reports_every_fault_and_keeps_warnings() {
 
 #[test]
 fn an_unknown_name_is_answered_with_the_nearest() {
+    let _codes = must_raise(&["no-contract"]);
     let contracts = compile(ROD, WARM).unwrap();
     assert_refused(contracts.get("rods", "warm"), &["`rods`", "`rod`"]);
     assert_refused(contracts.get("rod", "worm"), &["`worm`", "`warm`"]);
@@ -205,6 +212,7 @@ fn an_unknown_name_is_answered_with_the_nearest() {
 
 #[test]
 fn what_needs_a_study_is_refused() {
+    let _codes = must_raise(&["needs-study"]);
     let get = |schema: &str, clauses: &str| compile(schema, clauses).unwrap().get("rod", "warm");
     assert_refused(get(ROD, &format!("{WARM}\nstratum by regime")), &["strata"]);
     assert_refused(get(ROD, &format!("{WARM}\nnot_applicable \"Why.\"")), &["not applicable"]);

@@ -13,7 +13,7 @@ use zip::CompressionMethod::{Deflated, Stored};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use crate::support::{Lab, Row};
+use crate::support::{Lab, Row, must_raise};
 
 const ENSEMBLE: &str = r#"ensemble = { members = 5, stored = { y = "draws[sample, member]" } }"#;
 const INTERVAL: &str =
@@ -160,9 +160,9 @@ fn it_is_frozen_sealed_and_kept_like_the_wrapper() {
     assert!(refusal.contains("`native` was ensemble of 5; it is now interval."), "{refusal}");
 }
 
-/// Raises: invalid-spread.
 #[test]
 fn a_bad_member_spoils_its_sample_on_the_native_track_alone() {
+    let _codes = must_raise(&["invalid-spread"]);
     let lab = small(ENSEMBLE, [10.0, 13.0, 4.0]);
     lab.with_hdf5("model.h5", |file| {
         file.dataset("draws").unwrap().write_slice(&[f64::NAN], (3, 4..5)).unwrap()
@@ -172,9 +172,9 @@ fn a_bad_member_spoils_its_sample_on_the_native_track_alone() {
     assert_eq!(board(&lab, 0)["methods"][1]["verdicts"]["invalid"], 0);
 }
 
-/// Raises: spread.
 #[test]
 fn a_spread_that_is_not_as_declared_is_named() {
+    let _codes = must_raise(&["spread"]);
     for (spread, words) in [
         (&*ENSEMBLE.replace('5', "4"), "more than the 4 `members`"),
         (&ENSEMBLE.replace('5', "6"), "(6, 5)"),

@@ -3,7 +3,7 @@
 use ndarray::Array1;
 use serde_json::{Value, json};
 
-use crate::support::Lab;
+use crate::support::{Lab, must_raise};
 
 const CLAIMS: &str = r#"
 schema level {
@@ -130,9 +130,9 @@ fn a_contrast_is_read_against_its_bands() {
     assert_eq!(boards[0]["contrasts"][0]["delta_s"]["reading"], "unavailable");
 }
 
-/// Raises: mixed-metrics, empty-leaderboard, contrast.
 #[test]
 fn check_names_what_cannot_be_ranked() {
+    let _codes = must_raise(&["mixed-metrics", "empty-leaderboard", "contrast"]);
     let board = |keys: &str| format!("{BOARDS}[[leaderboard]]\nname = \"x\"\n{keys}\n");
     let contrast = |keys: &str| format!("{BOARDS}[[contrast]]\n{keys}\n");
     for (tables, status, words) in [

@@ -1,11 +1,9 @@
 //! Where binary rounding could decide a result, it either does not, or the user is told.
-//!
-//! Raises: rounding.
 
 use claimc::Arrays;
 use ndarray::{Array1, Array2, array};
 
-use crate::support::Lab;
+use crate::support::{Lab, must_raise};
 
 fn contract(schema: &str, coordinate: &str, focal: &str) -> String {
     format!(
@@ -59,6 +57,7 @@ fn nearest_looks_across_a_periodic_seam() {
 
 #[test]
 fn a_region_that_ends_within_rounding_of_a_threshold_is_warned_of() {
+    let _codes = must_raise(&["rounding"]);
     // Of 20 cells, calibration gives a radius of 8/20 - 7/20, and the estimate is 4/20.
     let wet = |cells: [usize; 2]| {
         Array2::from_shape_fn((2, 20), |(sample, x)| if x < cells[sample] { 2.0 } else { 1.0 })

@@ -31,7 +31,7 @@ pub(crate) use budget::{Budget, Cost};
 use common::diagnostic::{Diagnostic, Diagnostics, Reported};
 pub(crate) use comparisons::{Comparisons, Contrast};
 use data::DataSource;
-pub(crate) use data::{GridDatasets, StandIn, StandIns};
+pub(crate) use data::{StandIn, StandIns};
 use file::StudyFile;
 use lang::contract::Object;
 pub(crate) use method::{Method, Run};

@@ -33,9 +33,10 @@ impl Case {
                 Some("csv") => "samples.csv",
                 _ => continue,
             };
-            let own = files.entry(path.file_stem().unwrap().to_str().unwrap().into()).or_default();
-            own.push((name, std::fs::read_to_string(path).unwrap()));
-            own.sort();
+            let stem = path.file_stem().unwrap().to_str().unwrap();
+            let texts = files.entry(stem.into()).or_default();
+            texts.push((name, std::fs::read_to_string(&path).unwrap()));
+            texts.sort();
         }
         files.into_iter().map(|(stem, files)| Case { folder, stem, files }).collect()
     }
@@ -65,22 +66,6 @@ impl Case {
         let Output { status, stderr, .. } = self.output();
         format!("{}----- exit status {status}\n{stderr}", sources.collect::<String>())
     }
-
-    /// The codes of all that `check` finds.
-    pub fn codes(&self) -> Vec<String> {
-        let paths = match self.folder {
-            "language" => ["tank.claim", "claims.claim"].as_slice(),
-            _ => &["study.toml"],
-        };
-        codes(&self.lab(), paths)
-    }
-}
-
-pub fn codes(lab: &Lab, paths: &[&str]) -> Vec<String> {
-    let output = lab.claimc(&[&["check", "--format", "json"], paths].concat());
-    let result: serde_json::Value = serde_json::from_str(&output.stdout).unwrap();
-    let found = result["diagnostics"].as_array().unwrap();
-    found.iter().map(|diagnostic| diagnostic["code"].as_str().unwrap().to_owned()).collect()
 }
 
 fn here() -> PathBuf {

@@ -1,57 +1,27 @@
-//! Every diagnostic in the source is raised by some case.
+//! Every diagnostic in the source is seen to be raised: by a case, or by a test that `must_raise` it.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use regex_lite::Regex;
 
-use super::case::Case;
-use super::limits;
+use super::case::{Case, texts_only};
+use crate::support::codes::take_seen;
+use crate::support::must_raise;
 
-/// Only `check` prints codes. What needs data is known by its case and by words of its title.
-const AT_RUN_TIME: &[(&str, &str, &str)] = &[
-    ("axis-points", "axis_points", "cannot be an axis"),
-    ("bad-reference", "missing_reference", "cannot be used"),
-    ("constant-pilot", "constant_pilot", "has one value in all the validation references"),
-    ("degenerate-gap", "constant_pilot", "gives a gap of 0"),
-    ("divided-group", "divided_group", "are in different groups"),
-    ("invalid-samples", "invalid_artifacts", "invalid sample of"),
-    ("left-out", "object_left_out", "leaves out"),
-    ("map-shape", "map_shape", "does not fit the grid"),
-    ("no-artifact", "no_artifact", "artifacts can be read"),
-    ("no-common-object", "no_common_object", "have no object in common"),
-    ("nothing-to-judge", "nothing_to_judge", "is applicable"),
-    ("split-too-large", "split_too_large", "needs more groups than there are"),
-    ("unknown-ids", "invalid_artifacts", "that the reference lacks"),
-    ("unknown-sample", "table_counts_from_one", "the reference has no sample"),
-    ("wrong-grid", "wrong_grid", "contradicts the schema"),
-];
+/// Only Python can raise these, so `python/tests` has their cases.
+const PYTHON_ONLY: [&str; 4] = ["cannot-save", "no-region", "samples-left-out", "worker-mismatch"];
 
-/// The system must refuse to start a thread.
-const NOT_PROVOKED: &[&str] = &["threads"];
-
-fn codes_in_source() -> BTreeSet<String> {
-    matches_under("src", r#"(?:Diagnostic|Self)::(?:error|warning|remark)\(\s*"([^"]+)""#)
-}
-
-/// What takes special arguments or data is raised by a test of its own, which says so in a comment.
-fn codes_in_other_tests() -> BTreeSet<String> {
-    let lists = matches_under("tests", r"(?m)^\s*//[/!]? Raises: (.+)\.$");
-    lists.iter().flat_map(|list| list.split(", ")).map(str::to_owned).collect()
-}
-
-fn matches_under(folder: &str, pattern: &str) -> BTreeSet<String> {
-    let raised = Regex::new(pattern).unwrap();
-    let files = walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder));
-    // The library's own diagnostics are tested with the library, and Python's in `python/tests`.
-    let elsewhere = ["src/api", "src/run/cluster.rs", "src/run/saving.rs"];
-    let is_elsewhere = |path: &Path| elsewhere.iter().any(|own| path.ends_with(own));
-    let files = files.into_iter().filter_entry(|entry| !is_elsewhere(entry.path()));
+/// The quoted words in what a pattern captures, over all the Rust files under a folder.
+fn codes_under(folder: &str, pattern: &str) -> BTreeSet<String> {
+    let pattern = Regex::new(pattern).unwrap();
     let mut codes = BTreeSet::new();
-    for path in files.map(|entry| entry.unwrap().into_path()) {
+    for entry in walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)) {
+        let path = entry.unwrap().into_path();
         if path.extension().is_some_and(|extension| extension == "rs") {
-            let text = std::fs::read_to_string(path).unwrap();
-            codes.extend(raised.captures_iter(&text).map(|found| found[1].to_owned()));
+            for found in pattern.captures_iter(&std::fs::read_to_string(path).unwrap()) {
+                codes.extend(found[1].split('"').skip(1).step_by(2).map(str::to_owned));
+            }
         }
     }
     codes
@@ -59,18 +29,23 @@ fn matches_under(folder: &str, pattern: &str) -> BTreeSet<String> {
 
 #[test]
 fn every_code_has_a_case() {
-    let (language, studies) = (Case::language(), Case::studies());
-    let mut raised: BTreeSet<_> = language.iter().chain(&studies).flat_map(Case::codes).collect();
-    for (code, name, words) in AT_RUN_TIME {
-        let case = studies.iter().find(|case| case.name() == format!("studies-{name}")).unwrap();
-        assert!(case.output().stderr.contains(words), "{name} does not raise {code}");
+    take_seen();
+    for case in Case::language().iter().chain(&Case::studies()) {
+        case.output();
     }
-    let listed = AT_RUN_TIME.iter().map(|(code, ..)| code);
-    let listed = listed.chain(&limits::CODES).chain(NOT_PROVOKED);
-    raised.extend(codes_in_other_tests());
-    raised.extend(listed.map(|code| code.to_string()));
+    let mut raised = take_seen();
+    raised.extend(codes_under("tests", r"(?m)^    let _codes =\s+must_raise\(([^)]*)\);"));
+    raised.extend(PYTHON_ONLY.map(str::to_owned));
 
-    let in_source = codes_in_source();
+    let in_source =
+        codes_under("src", r#"(?:Diagnostic|Self)::(?:error|warning|remark)\(\s*("[^"]+")"#);
     let unmatched: Vec<_> = in_source.symmetric_difference(&raised).collect();
     assert!(unmatched.is_empty(), "these have no case, or are no longer raised: {unmatched:?}");
+}
+
+#[test]
+#[should_panic(expected = r#"["drift"] not among {"cannot-read"}"#)]
+fn a_code_that_is_not_raised_fails_its_test() {
+    let _expected = must_raise(&["cannot-read", "drift"]);
+    texts_only().claimc(&["check", "absent.claim"]);
 }

@@ -1,9 +1,7 @@
 //! Contracts and studies far beyond any real one get one short message that states the limit.
 
-use super::case::texts_only;
-use crate::support::Lab;
-
-pub const CODES: [&str; 4] = ["too-deep", "too-long", "too-large", "file-too-large"];
+use super::case::{sound_lab, texts_only};
+use crate::support::{Lab, must_raise};
 
 const DEEP: usize = 50_000;
 const LONG: usize = 100_000;
@@ -29,6 +27,7 @@ fn check(text: &str) -> String {
 
 #[test]
 fn nested_brackets() {
+    let _codes = must_raise(&["too-deep"]);
     insta::assert_snapshot!(check(&claim(&format!(
         "{}h{}",
         "abs(".repeat(DEEP),
@@ -47,6 +46,7 @@ fn nested_braces() {
 
 #[test]
 fn chained_terms() {
+    let _codes = must_raise(&["too-long"]);
     insta::assert_snapshot!(check(&claim(&format!("h{}", " + h".repeat(LONG)))));
     for text in ["-".repeat(LONG) + "h", "not ".repeat(LONG) + "west"] {
         assert!(check(&claim(&text)).contains("the limit is 4000 names, numbers and signs"));
@@ -55,6 +55,7 @@ fn chained_terms() {
 
 #[test]
 fn chained_lets() {
+    let _codes = must_raise(&["too-large"]);
     let text = claim(&format!("a{LONG}")) + &chain("let", "mean(h[t = last])", "@ + 1 m", LONG);
     insta::assert_snapshot!(check(&text));
 }
@@ -79,6 +80,7 @@ fn a_line_of_quotes() {
 
 #[test]
 fn a_huge_file() {
+    let _codes = must_raise(&["file-too-large"]);
     insta::assert_snapshot!(check(&"# padding\n".repeat(500_000)));
 }
 
@@ -100,9 +102,9 @@ fn refusal(lab: &Lab) -> String {
     output.stderr
 }
 
-/// Raises: too-many-methods.
 #[test]
 fn draws_and_methods_are_limited_together() {
+    let _codes = must_raise(&["too-many-methods"]);
     assert_eq!(crowded(100, 500_000).claimc(&["check", "study.toml"]).status, 0);
     assert!(refusal(&crowded(100, 500_001)).contains("100 methods can have at most 500000 draws"));
     assert!(refusal(&crowded(1001, 10)).contains("at most 1000 methods"));
@@ -120,4 +122,15 @@ fn a_data_file_named_as_a_table_is_not_read() {
     // The file is one hole, and takes no room.
     std::fs::File::create(lab.path("samples.csv")).unwrap().set_len(1 << 36).unwrap();
     assert!(refusal(&lab).contains("at most 2 GiB"));
+}
+
+/// The limit on memory leaves no room for the stacks of so many threads.
+#[cfg(target_os = "linux")]
+#[test]
+fn more_threads_than_the_system_allows() {
+    let _codes = must_raise(&["threads"]);
+    let script = "ulimit -v 1000000; exec \"$0\" run study.toml --out out --threads 1000";
+    let mut shell = std::process::Command::new("sh");
+    let output = sound_lab().execute(shell.args(["-c", script, env!("CARGO_BIN_EXE_claimc")]));
+    assert_eq!(output.status, 1, "{}", output.stderr);
 }

@@ -6,6 +6,9 @@
 //! - `studies/NAME.toml`, `NAME.claim` and `NAME.csv` take the places of `study.toml`,
 //!   `claims.claim` and `samples.csv` in the study under `sound/`, which is then run.
 //!
+//! A diagnostic that takes special arguments or data gets a test of its own anywhere under
+//! `tests/`, which starts with `let _codes = must_raise(&["its-code"]);`.
+//!
 //! Review a new or changed snapshot with `cargo insta review`.
 
 mod case;

@@ -4,13 +4,13 @@ use std::fs::{self, File};
 use std::process::{Command, Stdio};
 
 use super::pond::*;
-use crate::support::Lab;
+use crate::support::{Lab, must_raise};
 
 const RUN: &str = "run study.toml --out out";
 
-/// Raises: not-a-result, bad-manifest.
 #[test]
 fn a_file_that_claimc_did_not_write_is_never_replaced() {
+    let _codes = must_raise(&["not-a-result", "bad-manifest"]);
     let lab = Lab::pond();
     lab.write("audit.csv", table()).edit("study.toml", "samples.csv", "audit.csv");
     assert_says(&lab.refusal("run study.toml --out ."), "would overwrite audit.csv");
@@ -32,9 +32,9 @@ fn a_manifest_cannot_reach_outside_its_folder() {
     assert_eq!(lab.read("samples.csv"), table());
 }
 
-/// Raises: outdated.
 #[test]
 fn later_stages_stay_only_while_what_they_rest_on_does() {
+    let _codes = must_raise(&["outdated"]);
     let lab = Lab::pond();
     lab.run();
     lab.ok("calibrate study.toml --out out");
@@ -49,9 +49,9 @@ fn later_stages_stay_only_while_what_they_rest_on_does() {
     assert_says(&lab.ok("verify out").stdout, "ok: 5 files");
 }
 
-/// Raises: folder-busy.
 #[test]
 fn a_second_command_on_the_same_folder_is_turned_away() {
+    let _codes = must_raise(&["folder-busy"]);
     let lab = Lab::pond();
     lab.run();
     let guard = File::open(lab.path("out/.claimc-in-use")).unwrap();

@@ -2,7 +2,7 @@ use ndarray::{Array1, array};
 use sha2::{Digest, Sha256};
 
 use super::pond::*;
-use crate::support::Lab;
+use crate::support::{Lab, must_raise};
 
 #[test]
 fn the_digest_is_the_sha256_of_the_lines_below_it() {
@@ -52,9 +52,9 @@ fn freezing_reads_no_calibration_or_evaluation_value_and_no_artifact() {
     assert_eq!(lab.freeze(), Lab::pond().freeze());
 }
 
-/// Raises: drift.
 #[test]
 fn each_kind_of_drift_is_refused_with_what_changed() {
+    let _codes = must_raise(&["drift"]);
     let drifts = [
         ("claims.claim", "13.2 m", "14 m", "`focal` was [0, 13.2]; it is now [0, 14]."),
         ("claims.claim", "13.2 m]", "13.2 m)", "it is now [0, 13.2)"),
@@ -119,9 +119,9 @@ fn other_validation_values_or_another_mask_are_drift_but_rounding_is_not() {
     assert_says(&lab.refusal("run study.toml --out out"), "table(x: 2 of 4");
 }
 
-/// Raises: lock-waits-for-data.
 #[test]
 fn check_holds_a_study_to_its_lock_without_the_data() {
+    let _codes = must_raise(&["lock-waits-for-data"]);
     let lab = Lab::pond();
     let schema = "schema pond {\n axis x = cells(0 m, 4 m, 4)\n field h(x): m stored \"h[sample, x]\"\n\
                   mask keep x < 2 m\n accuracy relative_l2\n}";
@@ -144,9 +144,9 @@ fn check_sees_that_a_split_deals_other_roles() {
     assert_says(&refusal, "samples of `pond` have changed");
 }
 
-/// Raises: nothing-to-amend.
 #[test]
 fn results_tell_whether_the_study_was_exploratory_frozen_or_amended() {
+    let _codes = must_raise(&["nothing-to-amend"]);
     let lab = Lab::pond();
     let registration = || lab.json("out/leaderboard.json")["registration"].clone();
     assert_says(&lab.run().stdout, "Exploratory");
@@ -174,9 +174,9 @@ fn results_tell_whether_the_study_was_exploratory_frozen_or_amended() {
     assert_eq!(lab.json("out/manifest.json")["registration"], amended);
 }
 
-/// Raises: bad-lock.
 #[test]
 fn a_lock_cannot_be_edited_or_taken_from_an_exploratory_run() {
+    let _codes = must_raise(&["bad-lock"]);
     let lab = Lab::pond();
     lab.run();
     lab.freeze();
@@ -206,9 +206,9 @@ fn another_channel_of_the_reference_is_drift() {
     );
 }
 
-/// Raises: lock-gone.
 #[test]
 fn exploratory_results_do_not_replace_frozen_ones_in_silence() {
+    let _codes = must_raise(&["lock-gone"]);
     let lab = Lab::pond();
     lab.freeze();
     lab.run();

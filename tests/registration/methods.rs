@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::pond::*;
-use crate::support::Lab;
+use crate::support::{Lab, must_raise};
 
 #[test]
 fn an_undeclared_budget_is_unknown_and_never_zero() {
@@ -38,9 +38,9 @@ fn a_secondary_method_is_judged_but_leaves_the_nominal_ranking_as_it_was() {
     assert!(lab.csv("out/verdicts.csv").iter().any(|row| row["method"] == "leaked"));
 }
 
-/// Raises: blank-samples.
 #[test]
 fn an_artifact_whose_last_rows_are_zeros_is_doubted() {
+    let _codes = must_raise(&["blank-samples"]);
     for metric in ["relative_l2", "nrmse", "vrmse"] {
         let lab = Lab::pond();
         lab.edit("schema.claim", "relative_l2", metric);

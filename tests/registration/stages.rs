@@ -1,7 +1,7 @@
 use ndarray::Array2;
 
 use super::pond::*;
-use crate::support::Lab;
+use crate::support::{Lab, must_raise};
 
 const CALIBRATE: &str = "calibrate study.toml --out staged";
 const VERDICT: &str = "verdict study.toml --out staged";
@@ -86,9 +86,9 @@ fn the_manifest_tells_which_stage_read_which_roles() {
     }
 }
 
-/// Raises: missing-stage, altered.
 #[test]
 fn a_later_stage_refuses_an_earlier_one_that_is_missing_or_altered() {
+    let _codes = must_raise(&["missing-stage", "altered"]);
     let lab = Lab::pond();
     assert_says(&lab.refusal(VERDICT), "run `claimc calibrate` first");
     lab.ok(CALIBRATE);
@@ -114,9 +114,9 @@ fn a_later_stage_refuses_an_earlier_one_that_is_missing_or_altered() {
     assert_says(&lab.remove("staged/audit.csv").refusal("verify staged"), "audit.csv is missing");
 }
 
-/// Raises: other-lock, not-sealed.
 #[test]
 fn a_study_cannot_change_or_be_frozen_between_stages() {
+    let _codes = must_raise(&["other-lock", "not-sealed"]);
     let lab = Lab::pond();
     lab.ok(CALIBRATE);
     lab.edit("claims.claim", "13.2 m", "14 m");
@@ -127,9 +127,9 @@ fn a_study_cannot_change_or_be_frozen_between_stages() {
     assert_says(&lab.refusal(VERDICT), "staged was not calibrated under study.lock");
 }
 
-/// Raises: other-artifacts, changed-artifact.
 #[test]
 fn predictions_that_change_between_stages_are_noticed() {
+    let _codes = must_raise(&["other-artifacts", "changed-artifact"]);
     let lab = Lab::pond();
     lab.ok(CALIBRATE);
     assert!(!lab.ok(VERDICT).stderr.contains("has changed"));
@@ -157,9 +157,9 @@ fn only_a_claim_on_inputs_needs_their_file() {
     assert_eq!(lab.read("staged/verdicts.csv"), lab.read("out/verdicts.csv"));
 }
 
-/// Raises: unlisted.
 #[test]
 fn verify_checks_the_lock_and_the_data_if_it_is_given_the_study() {
+    let _codes = must_raise(&["unlisted"]);
     let lab = Lab::pond();
     lab.freeze();
     lab.run();
@@ -195,9 +195,9 @@ fn the_files_of_single_samples_are_hashed_too() {
     }
 }
 
-/// Raises: other-reference.
 #[test]
 fn audit_refuses_another_reference() {
+    let _codes = must_raise(&["other-reference"]);
     let lab = Lab::pond();
     lab.ok(CALIBRATE);
     lab.ok(VERDICT);

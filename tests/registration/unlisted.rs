@@ -1,7 +1,7 @@
 use ndarray::{Array2, array};
 
 use super::pond::*;
-use crate::support::Lab;
+use crate::support::{Lab, must_raise};
 
 const NEW: &str = "verdict study.toml --out out --artifact new.h5";
 
@@ -65,9 +65,9 @@ fn their_ids_are_their_own_even_where_the_reference_has_them_too() {
     assert_eq!(deep(&lab, "lower")[..3], ["13.125", "29.75", "1.75"]);
 }
 
-/// Raises: which-radius.
 #[test]
 fn no_radius_is_chosen_by_guessing() {
+    let _codes = must_raise(&["which-radius"]);
     let lab = calibrated();
     for (flags, words) in [
         ("", "say with `--method` which method"),
@@ -84,9 +84,9 @@ fn no_radius_is_chosen_by_guessing() {
     assert_says(&lab.refusal(&format!("{NEW} --method near --stratum wet")), "(2, 5)");
 }
 
-/// Raises: no-inputs.
 #[test]
 fn a_claim_on_inputs_takes_those_of_the_new_samples() {
+    let _codes = must_raise(&["no-inputs"]);
     let lab = Lab::pond();
     lab.edit("schema.claim", "  mask", "  input rain(x): m stored \"rain[sample, x]\"\n  mask");
     lab.edit("claims.claim", "mean(h)", "mean(h - rain)");
@@ -99,9 +99,9 @@ fn a_claim_on_inputs_takes_those_of_the_new_samples() {
     assert_eq!(deep(&lab, "estimate"), ["19.0", "5.0"]);
 }
 
-/// Raises: ungrouped.
 #[test]
 fn selection_is_withheld_where_it_was_calibrated_on_larger_groups() {
+    let _codes = must_raise(&["ungrouped"]);
     let lab = Lab::pond();
     let row = |at: usize| format!("{at},{},wet,{}\n", role(at), if at == 4 { 3 } else { at });
     lab.write(

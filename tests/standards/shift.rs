@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::simulation::normal;
 use super::*;
 use crate::support::dice::Dice;
+use crate::support::must_raise;
 
 const TITLE: &str = "do not look like its calibration's";
 
@@ -17,9 +18,9 @@ fn steps(role: fn(f64, f64) -> Sample, from: u32) -> Vec<Sample> {
     (from..from + 20).map(|estimate| role(1.0, estimate.into())).collect()
 }
 
-/// Raises: shift.
 #[test]
 fn one_message_says_what_moved() {
+    let _codes = must_raise(&["shift"]);
     let moved = [steps(calibration, 1), steps(evaluation, 19)].concat();
     let in_regime = |regime| moved.iter().map(move |&sample| Sample { regime, ..sample });
     let text = messages(&(0..5).flat_map(in_regime).collect_vec());

@@ -1,11 +1,13 @@
 //! A scratch folder in which a test writes a study and runs the real binary.
 
+pub mod codes;
 pub mod dice;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::Command;
 
+pub use codes::must_raise;
 use hdf5::H5Type;
 use ndarray::{Array, Dimension};
 use tempfile::TempDir;
@@ -65,10 +67,14 @@ impl Lab {
     }
 
     pub fn claimc(&self, arguments: &[&str]) -> Output {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_claimc"));
-        command.args(arguments).current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
-        let output = command.output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
+        self.execute(Command::new(env!("CARGO_BIN_EXE_claimc")).args(arguments))
+    }
+
+    /// Runs a command in the lab, and notes the code of each diagnostic that claimc prints.
+    pub fn execute(&self, command: &mut Command) -> Output {
+        command.current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
+        let output = command.env("CLAIMC_SHOW_CODES", "1").output().unwrap();
+        let text = |bytes| codes::observe(&String::from_utf8(bytes).unwrap());
         Output {
             status: output.status.code().unwrap(),
             stdout: text(output.stdout),
