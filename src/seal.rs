@@ -69,7 +69,7 @@ impl Seal {
             let unpack =
                 |(name, packed): (&String, &Packed)| Some((name.clone(), packed.unpack()?));
             let grid = object.grid.iter().map(unpack).collect::<Option<_>>()?;
-            stand_ins.insert(name.clone(), StandIn { roster: object.samples.clone(), grid });
+            stand_ins.insert(name.clone(), StandIn { samples: object.samples.clone(), grid });
         }
         Some(stand_ins)
     }

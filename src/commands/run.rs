@@ -7,7 +7,7 @@ use lang::contract::Object;
 use crate::document::{Document, Report};
 use crate::folder::{Folder, VERDICTS, Way};
 use crate::output::{CALIBRATION_FILES, Ranked, Target, Writer, audit_files};
-use crate::protocol::{Certificate, Registration};
+use crate::protocol::{LockRecord, Registration};
 use crate::ranking::Leaderboard;
 use crate::session::{Cluster, Log, Session};
 use crate::study::Role;
@@ -48,7 +48,7 @@ pub struct Rankings {
 }
 
 impl Rankings {
-    pub(super) fn new(lock: &Certificate, ranked: Ranked) -> Self {
+    pub(super) fn new(lock: &LockRecord, ranked: Ranked) -> Self {
         let objects = ranked.study.objects().into_iter().cloned().collect();
         Self { registration: lock.registration.clone(), leaderboards: ranked.leaderboards, objects }
     }

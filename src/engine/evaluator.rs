@@ -22,9 +22,11 @@ pub fn evaluate(
 ) -> Result<Measured, BadSample> {
     let with_accuracy =
         plan.accuracy.is_some() && shared.reference.is_some() && !artifacts.is_empty();
-    let evaluator = Evaluator::new(plan, MemoryBudget::default(), shared, artifacts);
-    let (reference, artifacts) = evaluator.tables(samples, with_accuracy, len)?;
-    Ok(Measured { reference, artifacts })
+    Evaluator::new(plan, MemoryBudget::default(), shared, artifacts).tables(
+        samples,
+        with_accuracy,
+        len,
+    )
 }
 
 /// Samples to measure together.
@@ -115,23 +117,12 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Measures these of `len` samples into tables for the reference and each artifact.
-    pub fn tables(
+    pub(crate) fn tables(
         &self,
         samples: &[usize],
         with_accuracy: bool,
         len: usize,
-    ) -> Result<(MeasurementTable, Vec<MeasurementTable>), BadSample> {
-        self.watched_tables(samples, with_accuracy, len, &|_| ())
-    }
-
-    /// Like [`Self::tables`], and tells `advance` of each batch of samples that is done.
-    pub fn watched_tables(
-        &self,
-        samples: &[usize],
-        with_accuracy: bool,
-        len: usize,
-        advance: &(dyn Fn(usize) + Sync),
-    ) -> Result<(MeasurementTable, Vec<MeasurementTable>), BadSample> {
+    ) -> Result<Measured, BadSample> {
         let batch = |samples: &[usize]| Batch {
             samples: samples.to_vec(),
             reference: self.reference.is_some(),
@@ -140,13 +131,14 @@ impl<'a> Evaluator<'a> {
         };
         let batches = self.group(samples).into_iter().map(batch).collect_vec();
         let empty = || MeasurementTable::new(len, self.plan.coordinates.len());
-        let tables = Mutex::new((empty(), self.artifacts.iter().map(|_| empty()).collect_vec()));
+        let artifacts = self.artifacts.iter().map(|_| empty()).collect();
+        let tables = Mutex::new(Measured { reference: empty(), artifacts });
         let receive = |artifact: Option<usize>, rows| {
-            let (reference, artifacts) =
+            let Measured { reference, artifacts } =
                 &mut *tables.lock().unwrap_or_else(PoisonError::into_inner);
             artifact.map_or(reference, |index| &mut artifacts[index]).insert(rows);
         };
-        self.measure(&batches, &receive, advance)?;
+        self.measure(&batches, &receive, &|_| ())?;
         Ok(tables.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 

@@ -6,9 +6,9 @@ use lang::contract::{GridRegion, Object};
 use lang::plan::{Footprint, Plan};
 use ndarray::{ArrayD, Dimension, IxDyn};
 
-use crate::{Evaluator, FloatView, MeasurementTable, Memory, MemoryBudget, Shared, testing};
+use crate::{FloatView, MeasurementTable, Memory, Shared, evaluate, testing};
 
-/// Of the predicted frames.
+/// The shape of the predicted frames.
 const SHAPE: [usize; 3] = [3, 6, 5];
 const CELLS: usize = 3 * 6 * 5;
 
@@ -50,9 +50,9 @@ fn measure(object: &Object, plan: &Plan) -> (MeasurementTable, MeasurementTable)
         starts_at_zero: false,
     });
     let shared = Shared { reference: Some(&reference), inputs: None };
-    let evaluator = Evaluator::new(plan, MemoryBudget::default(), shared, vec![Ok(&artifact)]);
-    let (truths, mut tables) = evaluator.tables(&(0..CELLS).collect_vec(), false, CELLS).unwrap();
-    (truths, tables.remove(0))
+    let samples = (0..CELLS).collect_vec();
+    let mut measured = evaluate(plan, shared, vec![Ok(&artifact)], &samples, CELLS).unwrap();
+    (measured.reference, measured.artifacts.remove(0))
 }
 
 #[test]

@@ -13,7 +13,7 @@ use super::reads::{Reads, RolesRead, Target};
 use super::warnings;
 use crate::digest;
 use crate::folder::{Folder, PROTOCOL, SEAL, Stage, VERDICTS, Way};
-use crate::protocol::{Certificate, Lock};
+use crate::protocol::{Lock, LockRecord};
 use crate::results::{self, excerpts};
 use crate::seal::Seal;
 use crate::session::{Log, Session};
@@ -40,7 +40,7 @@ pub(crate) struct Writer<'a> {
     folder: Folder,
     study: &'a Study,
     log: &'a Log<'a>,
-    lock: &'a Certificate,
+    lock: &'a LockRecord,
     target: Target<'a>,
     way: Way,
     reads: Reads<'a>,
@@ -53,7 +53,7 @@ impl<'a> Writer<'a> {
     pub fn new(
         folder: Folder,
         session: &'a Session,
-        lock: &'a Certificate,
+        lock: &'a LockRecord,
         target: Target<'a>,
         way: Way,
     ) -> Self {

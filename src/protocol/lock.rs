@@ -24,7 +24,7 @@ pub(crate) struct Lock {
 }
 
 /// What results carry of a lock. The protocol is left behind, as it has an entry for every sample.
-pub(crate) struct Certificate {
+pub(crate) struct LockRecord {
     pub registration: Registration,
     pub text: String,
 }
@@ -88,8 +88,8 @@ impl Lock {
         Self { protocol, registration: Registration::new(is_frozen, &digest, amendments), text }
     }
 
-    pub fn into_certificate(self) -> Certificate {
-        Certificate { registration: self.registration, text: self.text }
+    pub fn into_record(self) -> LockRecord {
+        LockRecord { registration: self.registration, text: self.text }
     }
 
     pub fn of_study(study: &Path) -> Result<Option<Self>, Diagnostic> {

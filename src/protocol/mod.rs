@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 pub(crate) use drift::Drift;
 use formula::TermFormulas;
 use lang::contract::{Contract, Object};
-pub(crate) use lock::{Amendment, Certificate, Lock, Registration};
+pub(crate) use lock::{Amendment, Lock, LockRecord, Registration};
 
 #[derive(Default)]
 pub(crate) struct Protocol(BTreeMap<ProtocolPart, Entries>);

@@ -7,7 +7,7 @@ use common::diagnostic::Diagnostics;
 use super::drift::refuse_drift;
 use super::log::Log;
 use super::state::Session;
-use crate::protocol::{Certificate, Lock, Protocol};
+use crate::protocol::{Lock, LockRecord, Protocol};
 use crate::study::Study;
 
 impl<'a> Session<'a> {
@@ -17,14 +17,14 @@ impl<'a> Session<'a> {
         path: &Path,
         out: Option<&Path>,
         log: &'a Log,
-    ) -> Result<(Self, Certificate), Diagnostics> {
+    ) -> Result<(Self, LockRecord), Diagnostics> {
         let lock = Lock::of_study(path)?;
         let session = Self::open_unchecked(path, out, lock.as_ref(), log)?;
         let protocol = Protocol::of(&session.study);
         if let Some(lock) = &lock {
             refuse_drift(path, &protocol, lock, log)?;
         }
-        Ok((session, lock.unwrap_or_else(|| Lock::exploratory(protocol)).into_certificate()))
+        Ok((session, lock.unwrap_or_else(|| Lock::exploratory(protocol)).into_record()))
     }
 
     /// A study that may differ from its `lock`, which only settles the rounding of its pilots.

@@ -10,14 +10,14 @@ use super::log::Log;
 use super::pilots::adopt_pilots;
 use super::state::Session;
 use crate::folder::{PROTOCOL, SEAL};
-use crate::protocol::{Certificate, Lock, Protocol};
+use crate::protocol::{Lock, LockRecord, Protocol};
 use crate::seal::{self, Seal};
 use crate::study::{Study, Subject};
 
 /// A session on a study that has not changed since it was calibrated.
 pub(crate) struct Sealed<'a> {
     pub session: Session<'a>,
-    pub lock: Certificate,
+    pub lock: LockRecord,
     seal: Seal,
     seal_path: PathBuf,
 }
@@ -56,7 +56,7 @@ impl<'a> Sealed<'a> {
         refuse_changes(&Protocol::of(&study), &lock, &since, "run `claimc calibrate` again", log)?;
         // Cached rows are filed under the reference that they were measured with.
         let session = Session::new(study, (references == References::Open).then_some(out), log)?;
-        Ok(Self { session, lock: lock.into_certificate(), seal, seal_path })
+        Ok(Self { session, lock: lock.into_record(), seal, seal_path })
     }
 
     /// Adds the calibration samples to a subject's tables.

@@ -20,7 +20,7 @@ pub(crate) struct Analysis {
     pub levels: Vec<OtherLevel>,
     /// Each is a frontier: the most that a method may cost in some parts of its budget.
     pub budgets: Vec<Frontier>,
-    /// By what factor the evidence is widened.
+    /// The factor by which the evidence is widened.
     pub widening: Positive,
 }
 

@@ -18,7 +18,7 @@ pub(crate) type GridDatasets = BTreeMap<String, ArrayD<f64>>;
 
 /// What an object needs of its reference when the file is not to be opened.
 pub(crate) struct StandIn {
-    pub roster: SampleList,
+    pub samples: SampleList,
     pub grid: GridDatasets,
 }
 
@@ -83,7 +83,7 @@ impl<'a> ObjectData<'a> {
             OpenedData::Files(files) => self.open_reference(files, object),
             OpenedData::StandIn { stand_in, .. } => {
                 let path = self.file.path(self.pattern);
-                Ok(Catalogue::standing_in(stand_in.roster.clone(), &path, &object.schema))
+                Ok(Catalogue::standing_in(stand_in.samples.clone(), &path, &object.schema))
             }
         }
     }

@@ -23,7 +23,7 @@ pub(crate) struct Samples {
 }
 
 /// A sample before it has its role.
-struct ListedSample<'a> {
+struct Unassigned<'a> {
     position: usize,
     group: &'a str,
     row: Option<&'a SampleRow>,
@@ -73,7 +73,7 @@ impl Samples {
     ) -> Result<Self, Reported> {
         let listed = diagnostics.keep(list(table, reference))?;
         let mut numbers: HashMap<&str, usize> = HashMap::with_capacity(listed.len());
-        let mut firsts: Vec<&ListedSample> = vec![];
+        let mut firsts: Vec<&Unassigned> = vec![];
         let mut all = Vec::with_capacity(listed.len());
         for sample in &listed {
             let group = *numbers.entry(sample.group).or_insert(firsts.len());
@@ -87,7 +87,7 @@ impl Samples {
             all.push(Sample { position: sample.position, group });
         }
         let groups = firsts.iter().map(|first| first.group.to_owned()).collect_vec();
-        let role = |sample: &ListedSample| sample.row?.role;
+        let role = |sample: &Unassigned| sample.row?.role;
         let roles = match split {
             Some((split, span)) => diagnostics.keep(deal(&groups, split, &span))?,
             None => firsts.iter().map(|first| role(first).unwrap_or(Role::Fit)).collect(),
@@ -110,8 +110,8 @@ impl Samples {
 fn list<'a>(
     table: Option<&'a SamplesTable>,
     reference: Option<&'a Catalogue>,
-) -> Result<Vec<ListedSample<'a>>, Diagnostic> {
-    let in_table = |(position, row): (usize, &'a SampleRow)| ListedSample {
+) -> Result<Vec<Unassigned<'a>>, Diagnostic> {
+    let in_table = |(position, row): (usize, &'a SampleRow)| Unassigned {
         position,
         group: row.group.as_ref().unwrap_or(&row.id),
         row: Some(row),
@@ -120,11 +120,8 @@ fn list<'a>(
         (Some(table), Some(reference)) => find_rows(table, reference),
         (Some(table), None) => Ok(table.rows.iter().enumerate().map(in_table).collect()),
         (None, Some(reference)) => {
-            let listed = |position| ListedSample {
-                position,
-                group: group_at(reference, position),
-                row: None,
-            };
+            let listed =
+                |position| Unassigned { position, group: group_at(reference, position), row: None };
             Ok((0..reference.ids.len()).map(listed).collect())
         }
         (None, None) => Ok(vec![]),
@@ -140,7 +137,7 @@ fn group_at(reference: &Catalogue, position: usize) -> &str {
 fn find_rows<'a>(
     table: &'a SamplesTable,
     reference: &'a Catalogue,
-) -> Result<Vec<ListedSample<'a>>, Diagnostic> {
+) -> Result<Vec<Unassigned<'a>>, Diagnostic> {
     let mut listed = Vec::with_capacity(table.rows.len());
     // The table may join the reference's groups, but not divide them.
     let mut joined: HashMap<&str, &SampleRow> = HashMap::new();
@@ -171,7 +168,7 @@ fn find_rows<'a>(
                     .help("give them one `group`, or remove that column"));
             }
             let group = row.group.as_deref().unwrap_or(group);
-            listed.push(ListedSample { position, group, row: Some(row) });
+            listed.push(Unassigned { position, group, row: Some(row) });
         }
     }
     listed.sort_by_key(|sample| sample.position);

@@ -31,7 +31,7 @@ pub struct LabelRecord {
 }
 
 impl Diagnostics {
-    /// In the order in which they are printed, and with no `text`.
+    /// The diagnostics in the order in which they are printed, with no `text`.
     pub fn records(&self) -> Vec<DiagnosticRecord> {
         self.in_order().into_iter().map(record).collect()
     }

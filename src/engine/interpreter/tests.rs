@@ -72,14 +72,16 @@ fn measure(
     let plan = Plan::of_object(object);
     let shared = Shared { reference: Some(&reference), inputs: Some(&inputs) };
     let evaluator = Evaluator::new(&plan, budget, shared, vec![Ok(&first), Ok(&second)]);
-    let (truths, estimates) = evaluator.tables(&(0..SAMPLES).collect_vec(), true, SAMPLES).unwrap();
-    let cells = [&truths].into_iter().chain(&estimates).cartesian_product(0..SAMPLES).flat_map(
-        |(table, sample)| {
+    let measured = evaluator.tables(&(0..SAMPLES).collect_vec(), true, SAMPLES).unwrap();
+    let cells = [&measured.reference]
+        .into_iter()
+        .chain(&measured.artifacts)
+        .cartesian_product(0..SAMPLES)
+        .flat_map(|(table, sample)| {
             (0..plan.coordinates.len())
                 .map(move |claim| table.column(claim).truth(sample))
                 .chain(table.accuracy(sample))
-        },
-    );
+        });
     (cells.collect(), [reference, first, second].map(|source| source.read.into_inner()))
 }
 

@@ -152,7 +152,7 @@ fn scale(expr: &Expr, scope: &mut ExprScope) -> Result<ScoreScale, Reported> {
     Ok(converted(scale, &coordinate.unit))
 }
 
-/// In the coordinate's unit where it can be, so that the score is a plain number.
+/// Puts a scale into the coordinate's unit where it can, so that the score is a plain number.
 fn converted(scale: ScoreScale, unit: &Unit) -> ScoreScale {
     let Some(factor) = scale.unit.factor_to(unit) else { return scale };
     let term = |kind| Term::new(kind, Extent::default());

@@ -38,7 +38,7 @@ pub type Datasets<'a> = &'a dyn Fn(&str) -> Result<ArrayD<f64>, Diagnostic>;
 #[derive(Clone, Default)]
 pub struct Setting<'a> {
     pub regrid: Regrid,
-    /// Without these, whatever depends on a dataset waits.
+    /// Without a way to read datasets, whatever depends on a dataset waits.
     pub datasets: Option<Datasets<'a>>,
 }
 

@@ -17,7 +17,7 @@ pub struct Criterion<'a> {
 }
 
 impl Object {
-    /// By contract, with each one's primary standard first.
+    /// The criteria of each contract in turn, with its primary standard first.
     pub fn criteria(&self) -> Vec<Criterion<'_>> {
         let mut free_columns = self.applicable().count()..;
         let mut criteria = vec![];

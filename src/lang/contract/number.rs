@@ -13,7 +13,7 @@ const MOST_BITS: u64 = 8192;
 
 #[derive(Clone, Debug)]
 pub struct Number {
-    /// Absent for infinities and NaN.
+    /// Infinities, NaN and very long fractions have no exact form.
     exact: Option<BigRational>,
     value: f64,
 }

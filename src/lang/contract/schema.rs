@@ -64,7 +64,7 @@ pub struct Weight {
 #[derive(Clone, Debug)]
 pub struct Field {
     pub name: String,
-    /// In the order of the declaration.
+    /// Its axes, in the order of the declaration.
     pub axes: Vec<AxisId>,
     pub unit: Unit,
     /// The model was given this field; it is no part of the answer.

@@ -54,7 +54,7 @@ impl Standard {
         }
     }
 
-    /// The same guarantee for one claim, on the native track. Selection has none.
+    /// This guarantee for one claim alone, on the native track. Selection has none.
     pub fn native(&self) -> Option<Self> {
         let conformal = Conformal { scale: None, joint: None, ..self.conformal()?.clone() };
         let guarantee = Guarantee::Conformal(Box::new(conformal));

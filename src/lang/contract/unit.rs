@@ -158,7 +158,7 @@ impl Unit {
             && self.scale().value().is_normal()
     }
 
-    /// The same dimension, in the symbols of `preferred` wherever they measure the same thing.
+    /// This unit in the symbols of `preferred` wherever they measure the same thing.
     pub fn restated<'a>(&self, preferred: impl Iterator<Item = &'a Unit>) -> Unit {
         let preferred = preferred.flat_map(|unit| &unit.0).map(|(symbol, _)| symbol).collect_vec();
         let restate = |(symbol, exponent): &(UnitSymbol, f64)| {

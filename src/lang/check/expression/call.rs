@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use common::diagnostic::{Diagnostic, Span, count, offer};
 
-use super::{Checked, ExprScope, Value, range};
+use super::{ExprScope, Typed, Value, range};
 use crate::contract::{Binary, Extent, Pilot, Reduction, TermKind, Unary, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
@@ -75,7 +75,7 @@ fn why_not_taken(name: &str, taken: &[&str]) -> String {
 }
 
 impl ExprScope<'_> {
-    pub(super) fn call(&mut self, name: &Span, items: &[Expr], span: &Span) -> Checked {
+    pub(super) fn call(&mut self, name: &Span, items: &[Expr], span: &Span) -> Typed {
         let Some(usage) = usage(name.text()) else {
             let help = match SYNONYMS.iter().find(|(synonym, _)| *synonym == name.text()) {
                 Some((_, help)) => (*help).to_owned(),
@@ -115,7 +115,7 @@ impl ExprScope<'_> {
         span: &Span,
         why: impl std::fmt::Display,
         usage: &str,
-    ) -> Checked<T> {
+    ) -> Typed<T> {
         let title = format!("these arguments do not fit `{}`", function_name(usage));
         let fault = Diagnostic::error("arguments", title);
         self.fail(fault.at(span, why).help(format!("it should look like `{usage}`")))
@@ -128,7 +128,7 @@ impl ExprScope<'_> {
         items: &'e [Expr],
         names: [&str; N],
         usage: &str,
-    ) -> Checked<([&'e Expr; P], [Option<&'e Expr>; N])> {
+    ) -> Typed<([&'e Expr; P], [Option<&'e Expr>; N])> {
         let (mut plain, mut named) = (vec![], [None; N]);
         for item in items {
             match &item.kind {
@@ -169,11 +169,11 @@ impl ExprScope<'_> {
         &mut self,
         call: &Call<'e>,
         names: [&str; N],
-    ) -> Checked<([&'e Expr; P], [Option<&'e Expr>; N])> {
+    ) -> Typed<([&'e Expr; P], [Option<&'e Expr>; N])> {
         self.arguments(call.span, call.items, names, call.usage)
     }
 
-    fn pointwise(&mut self, operator: Unary, call: &Call) -> Checked {
+    fn pointwise(&mut self, operator: Unary, call: &Call) -> Typed {
         let ([operand], []) = self.unpack(call, [])?;
         let value = self.number(operand)?;
         let radians = Unit::named("rad").and_then(|radian| value.in_unit(&radian));
@@ -186,14 +186,14 @@ impl ExprScope<'_> {
         self.not_nan(value.unary(operator), call.span)
     }
 
-    fn choice(&mut self, call: &Call) -> Checked {
+    fn choice(&mut self, call: &Call) -> Typed {
         let ([condition, yes, no], []) = self.unpack(call, [])?;
         let (condition, yes, no) = (self.condition(condition), self.number(yes), self.number(no));
         let (yes, no) = self.unify(yes?, no?)?;
         self.choose(condition?, yes, no)
     }
 
-    pub(super) fn choose(&mut self, condition: Value, yes: Value, no: Value) -> Checked {
+    pub(super) fn choose(&mut self, condition: Value, yes: Value, no: Value) -> Typed {
         let kind = TermKind::Where(condition.term.clone(), yes.term.clone(), no.term.clone());
         let branches = self.combine(Binary::Add, &yes, &no, Unit::default())?;
         let extent = self.joint_extent(&condition, &branches)?;
@@ -201,7 +201,7 @@ impl ExprScope<'_> {
         Ok(value.within(range::hull(yes.range.into_iter().chain(no.range))))
     }
 
-    fn initial(&mut self, call: &Call) -> Checked {
+    fn initial(&mut self, call: &Call) -> Typed {
         let ([operand], []) = self.unpack(call, [])?;
         if self.schema.time().is_none_or(|time| self.schema.axes[time].given == 0) {
             let help = "say how many the model was given, \
@@ -218,7 +218,7 @@ impl ExprScope<'_> {
         value
     }
 
-    fn pilot(&mut self, call: &Call) -> Checked {
+    fn pilot(&mut self, call: &Call) -> Typed {
         let (level, of) = match self.claim_coordinate.clone() {
             _ if self.pilots.is_none() => {
                 let fault = Diagnostic::error("stray-pilot", "a pilot belongs in a claim");

@@ -2,12 +2,12 @@
 
 use common::diagnostic::{Diagnostic, decimal, listing};
 
-use super::{Checked, ExprScope, Value};
+use super::{ExprScope, Typed, Value};
 use crate::contract::{Bound, Coordinate, GridTable, Number, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
 impl ExprScope<'_> {
-    pub fn number(&mut self, expr: &Expr) -> Checked {
+    pub fn number(&mut self, expr: &Expr) -> Typed {
         let value = self.value(expr)?;
         if !value.is_condition {
             return Ok(value);
@@ -21,7 +21,7 @@ impl ExprScope<'_> {
         )
     }
 
-    pub(super) fn condition(&mut self, expr: &Expr) -> Checked {
+    pub(super) fn condition(&mut self, expr: &Expr) -> Typed {
         match self.value(expr)? {
             value if value.is_condition => Ok(value),
             value => self.fail(
@@ -33,7 +33,7 @@ impl ExprScope<'_> {
     }
 
     /// A condition that the grid alone decides.
-    pub fn grid_condition(&mut self, expr: &Expr) -> Checked {
+    pub fn grid_condition(&mut self, expr: &Expr) -> Typed {
         let value = self.condition(expr).and_then(|value| self.on_grid(value))?;
         if value.term.table().is_some_and(|table| table.values().any(f64::is_nan)) {
             let fault =
@@ -44,11 +44,11 @@ impl ExprScope<'_> {
         Ok(value)
     }
 
-    pub fn grid_number(&mut self, expr: &Expr) -> Checked {
+    pub fn grid_number(&mut self, expr: &Expr) -> Typed {
         self.number(expr).and_then(|value| self.on_grid(value))
     }
 
-    fn on_grid(&mut self, value: Value) -> Checked {
+    fn on_grid(&mut self, value: Value) -> Typed {
         let fault =
             Diagnostic::error("not-on-grid", "regions, masks and weights depend on the grid alone");
         if value.term.reads_samples() {
@@ -67,7 +67,7 @@ impl ExprScope<'_> {
     }
 
     /// One number per sample.
-    pub fn coordinate(&mut self, expr: &Expr) -> Checked<Coordinate> {
+    pub fn coordinate(&mut self, expr: &Expr) -> Typed<Coordinate> {
         let Value { term, unit, range, span, .. } = self.number(expr)?;
         let axes: Vec<_> = term.extent.axes().map(|axis| &self.schema.axes[axis]).collect();
         let help = match axes.as_slice() {
@@ -88,7 +88,7 @@ impl ExprScope<'_> {
     }
 
     /// A threshold or gap, in the unit of the claim's coordinate.
-    pub fn bound(&mut self, expr: &Expr) -> Checked<Bound> {
+    pub fn bound(&mut self, expr: &Expr) -> Typed<Bound> {
         let value = self.number(expr)?;
         if value.term.constant(&|_| Some(1.0)).is_none() {
             let title = "a threshold must be the same for every sample";
@@ -102,7 +102,7 @@ impl ExprScope<'_> {
         Ok(Bound { term: value.term, span: value.span })
     }
 
-    pub fn interval_ends<'e>(&mut self, expr: &'e Expr) -> Checked<[(&'e Expr, bool); 2]> {
+    pub fn interval_ends<'e>(&mut self, expr: &'e Expr) -> Typed<[(&'e Expr, bool); 2]> {
         if let Some(ends) = expr.interval() {
             return Ok(ends);
         }
@@ -123,7 +123,7 @@ impl ExprScope<'_> {
         self.fail(fault.at(&expr.span, label).help(help))
     }
 
-    pub(super) fn constant(&mut self, value: &Value) -> Checked<Number> {
+    pub(super) fn constant(&mut self, value: &Value) -> Typed<Number> {
         let fault = || {
             Diagnostic::error("expected-constant", "a constant is needed here")
                 .at(&value.span, "depends on the data or the grid")
@@ -133,13 +133,13 @@ impl ExprScope<'_> {
     }
 
     /// Two constants in one unit.
-    pub fn constant_pair(&mut self, a: &Expr, b: &Expr) -> Checked<(Number, Number, Unit)> {
+    pub fn constant_pair(&mut self, a: &Expr, b: &Expr) -> Typed<(Number, Number, Unit)> {
         let (a, b) = (self.number(a), self.number(b));
         let (a, b) = self.unify(a?, b?)?;
         Ok((self.constant(&a)?, self.constant(&b)?, a.unit))
     }
 
-    pub fn whole_number(&mut self, expr: &Expr, least: usize) -> Checked<usize> {
+    pub fn whole_number(&mut self, expr: &Expr, least: usize) -> Typed<usize> {
         let fault = |label: String| {
             let title = format!("a whole number of at least {least} is needed here");
             Diagnostic::error("expected-count", title)
@@ -156,7 +156,7 @@ impl ExprScope<'_> {
     }
 
     /// A level or quantile, from 0% to 100%.
-    pub fn share(&mut self, expr: &Expr) -> Checked<Number> {
+    pub fn share(&mut self, expr: &Expr) -> Typed<Number> {
         let value = self.number(expr).and_then(|value| self.plain(value))?;
         let number = self.constant(&value)?;
         let fault = Diagnostic::error("expected-share", "this must lie between 0% and 100%")

@@ -3,12 +3,12 @@
 use common::diagnostic::{Diagnostic, Span};
 
 use super::select::{given_frame, where_points_run};
-use super::{Checked, ExprScope, Value};
+use super::{ExprScope, Typed, Value};
 use crate::contract::{Axis, Binary, End, Interval};
 use crate::syntax::ast::Expr;
 
 impl ExprScope<'_> {
-    pub(super) fn membership(&mut self, left: &Expr, right: &Expr) -> Checked {
+    pub(super) fn membership(&mut self, left: &Expr, right: &Expr) -> Typed {
         let (value, axis) = (self.number(left), self.axis_of(left));
         let [lower, upper] = self.interval_ends(right)?.map(|(end, closed)| {
             let at = match axis {
@@ -47,7 +47,7 @@ impl ExprScope<'_> {
     }
 
     /// How an interval's two conditions are joined: reversed ends cross a periodic axis's seam.
-    fn check_ends(&mut self, axis: Option<&Axis>, ends: &Interval, span: &Span) -> Checked<Binary> {
+    fn check_ends(&mut self, axis: Option<&Axis>, ends: &Interval, span: &Span) -> Typed<Binary> {
         let periodic = axis.filter(|axis| axis.periodic);
         if let Some(warning) = periodic.and_then(|axis| past_seam(axis, ends, span)) {
             self.diagnostics.push(warning);

@@ -25,7 +25,8 @@ use crate::syntax::ast::{Expr, ExprKind, Prefix};
 /// The most operations in one expression, with every `let` and derivative written out.
 const MOST_TERMS: usize = 5_000;
 
-type Checked<T = Value> = Result<T, Reported>;
+/// What typing an expression gives, or the mark of a fault that is already reported.
+type Typed<T = Value> = Result<T, Reported>;
 
 #[derive(Clone)]
 pub(super) struct Value {
@@ -46,9 +47,9 @@ pub(super) struct ExprScope<'a> {
     /// The pilots met so far. Absent outside a claim, where there can be none.
     pub pilots: Option<Vec<Pilot>>,
     /// Set once the claim's coordinate has been checked.
-    pub claim_coordinate: Option<Checked<Coordinate>>,
+    pub claim_coordinate: Option<Typed<Coordinate>>,
     /// Each `let` and region, by name and by `initial`. An empty entry is being worked out.
-    defined: HashMap<(String, bool), Option<Checked>>,
+    defined: HashMap<(String, bool), Option<Typed>>,
     /// Inside `initial(…)`, a field stands for its last given frame.
     initial: bool,
     /// How many operations have been checked, which also bounds the depth of the recursion.
@@ -70,11 +71,11 @@ impl<'a> ExprScope<'a> {
         }
     }
 
-    pub fn fail<T>(&mut self, diagnostic: Diagnostic) -> Checked<T> {
+    pub fn fail<T>(&mut self, diagnostic: Diagnostic) -> Typed<T> {
         Err(self.diagnostics.report(diagnostic))
     }
 
-    fn value(&mut self, expr: &Expr) -> Checked {
+    fn value(&mut self, expr: &Expr) -> Typed {
         self.met += 1;
         if self.met > MOST_TERMS {
             return self.too_large(&expr.span, self.met == MOST_TERMS + 1);
@@ -88,7 +89,7 @@ impl<'a> ExprScope<'a> {
     }
 
     /// Only the first operation beyond the limit is reported.
-    fn too_large(&mut self, span: &Span, is_first: bool) -> Checked {
+    fn too_large(&mut self, span: &Span, is_first: bool) -> Typed {
         if !is_first {
             return Err(Reported);
         }
@@ -103,7 +104,7 @@ impl<'a> ExprScope<'a> {
         )
     }
 
-    fn by_kind(&mut self, expr: &Expr) -> Checked {
+    fn by_kind(&mut self, expr: &Expr) -> Typed {
         let span = &expr.span;
         let not_a_value =
             |label| Diagnostic::error("not-a-value", "a value is expected here").at(span, label);

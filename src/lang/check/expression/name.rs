@@ -3,13 +3,13 @@
 use common::diagnostic::{Diagnostic, Reported, Span, listing, nearest, offer};
 
 use super::super::names::Meaning;
-use super::{Checked, ExprScope, Value};
+use super::{ExprScope, Typed, Value};
 use crate::contract::{AxisId, FieldId, GridTable, TermKind, Unit};
 use crate::syntax::ast::Expr;
 
 impl<'a> ExprScope<'a> {
     /// What a name stands for, if it is defined.
-    pub(super) fn meaning(&mut self, name: &Span) -> Checked<Option<&'a Meaning<'a>>> {
+    pub(super) fn meaning(&mut self, name: &Span) -> Typed<Option<&'a Meaning<'a>>> {
         let whole = name.text().split('.').next().unwrap_or_default();
         match (self.names.meanings(name.text()), self.names.meanings(whole)) {
             ([(_, Meaning::Faulty)], _) | ([], [(_, Meaning::Faulty)]) => Err(Reported),
@@ -24,7 +24,7 @@ impl<'a> ExprScope<'a> {
         }
     }
 
-    pub fn axis_named(&mut self, name: &Span) -> Checked<AxisId> {
+    pub fn axis_named(&mut self, name: &Span) -> Typed<AxisId> {
         if let Some(Meaning::Axis(axis)) = self.meaning(name)? {
             return Ok(*axis);
         }
@@ -36,7 +36,7 @@ impl<'a> ExprScope<'a> {
         )
     }
 
-    pub(super) fn name(&mut self, span: &Span) -> Checked {
+    pub(super) fn name(&mut self, span: &Span) -> Typed {
         let constant = |value: f64| Ok(Value::constant(value.into(), Unit::default(), span));
         match (self.meaning(span)?, span.text()) {
             (Some(Meaning::Axis(axis)), _) => Ok(self.coordinates(*axis, span)),
@@ -65,8 +65,8 @@ impl<'a> ExprScope<'a> {
         &mut self,
         name: &Span,
         expr: &Expr,
-        check: fn(&mut Self, &Expr) -> Checked,
-    ) -> Checked {
+        check: fn(&mut Self, &Expr) -> Typed,
+    ) -> Typed {
         let key = (name.text().to_owned(), self.initial);
         match self.defined.get(&key) {
             Some(Some(known)) => known.clone(),
@@ -101,7 +101,7 @@ impl<'a> ExprScope<'a> {
         Value { axis: Some(id), ..Value::new(kind, extent, axis.unit.clone(), span) }
     }
 
-    fn field(&mut self, id: FieldId, span: &Span) -> Checked {
+    fn field(&mut self, id: FieldId, span: &Span) -> Typed {
         let field = &self.schema.fields[id];
         let time = self.schema.time().filter(|time| self.initial && field.axes.contains(time));
         let kind = match time {

@@ -2,7 +2,7 @@
 
 use common::diagnostic::{Diagnostic, Span, count};
 
-use super::{Checked, ExprScope, Value, not_a_number, range};
+use super::{ExprScope, Typed, Value, not_a_number, range};
 use crate::contract::{AxisId, Binary, Extent, GridTable, TermKind, Unary, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
@@ -12,13 +12,7 @@ fn is_comparison(infix: Infix) -> bool {
 }
 
 impl ExprScope<'_> {
-    pub(super) fn infix(
-        &mut self,
-        infix: Infix,
-        left: &Expr,
-        right: &Expr,
-        span: &Span,
-    ) -> Checked {
+    pub(super) fn infix(&mut self, infix: Infix, left: &Expr, right: &Expr, span: &Span) -> Typed {
         match (infix, &left.kind) {
             (Infix::And | Infix::Or, _) => {
                 let (a, b) = (self.condition(left), self.condition(right));
@@ -62,7 +56,7 @@ impl ExprScope<'_> {
         .and_then(|value| self.not_nan(value, span))
     }
 
-    fn stray_equals(&mut self, left: &Expr, span: &Span) -> Checked {
+    fn stray_equals(&mut self, left: &Expr, span: &Span) -> Typed {
         if left.name().is_some() && self.meaning(&left.bare().span)?.is_none() {
             self.axis_named(&left.bare().span)?;
         }
@@ -71,36 +65,30 @@ impl ExprScope<'_> {
         self.fail(fault.at(span, label).help("to compare values, write `==`"))
     }
 
-    pub(super) fn not_nan(&mut self, value: Value, span: &Span) -> Checked {
+    pub(super) fn not_nan(&mut self, value: Value, span: &Span) -> Typed {
         match value.term.number() {
             Some(number) if number.value().is_nan() => self.fail(not_a_number(span)),
             _ => Ok(value),
         }
     }
 
-    pub(super) fn combine(
-        &mut self,
-        operator: Binary,
-        a: &Value,
-        b: &Value,
-        unit: Unit,
-    ) -> Checked {
+    pub(super) fn combine(&mut self, operator: Binary, a: &Value, b: &Value, unit: Unit) -> Typed {
         let extent = self.joint_extent(a, b)?;
         let kind = TermKind::Binary(operator, a.term.clone(), b.term.clone());
         let value = Value::new(kind, extent, unit, &a.span);
         Ok(value.within(range::binary(operator, a.range, b.range)))
     }
 
-    pub(super) fn logic(&mut self, operator: Binary, a: &Value, b: &Value) -> Checked {
+    pub(super) fn logic(&mut self, operator: Binary, a: &Value, b: &Value) -> Typed {
         Ok(Value { is_condition: true, ..self.combine(operator, a, b, Unit::default())? })
     }
 
-    fn sum(&mut self, operator: Binary, a: Value, b: Value) -> Checked {
+    fn sum(&mut self, operator: Binary, a: Value, b: Value) -> Typed {
         let (a, b) = self.unify(a, b)?;
         self.combine(operator, &a, &b, a.unit.clone())
     }
 
-    pub(super) fn compare(&mut self, operator: Binary, a: Value, b: Value) -> Checked {
+    pub(super) fn compare(&mut self, operator: Binary, a: Value, b: Value) -> Typed {
         let (a, b) = self.unify(a, b)?;
         let (a, b) = (self.snapped(&a, b.axis), self.snapped(&b, a.axis));
         self.logic(operator, &without_rounding(&a, &b), &without_rounding(&b, &a))
@@ -117,7 +105,7 @@ impl ExprScope<'_> {
         })
     }
 
-    fn product(&mut self, operator: Binary, a: Value, b: Value) -> Checked {
+    fn product(&mut self, operator: Binary, a: Value, b: Value) -> Typed {
         let divides = operator == Binary::Divide;
         if divides && b.term.number().is_some_and(|number| number.value() == 0.0) {
             return self.fail(
@@ -134,7 +122,7 @@ impl ExprScope<'_> {
         if value.unit.is_dimensionless() && !only_scales { self.plain(value) } else { Ok(value) }
     }
 
-    fn power(&mut self, base: Value, exponent: Value) -> Checked {
+    fn power(&mut self, base: Value, exponent: Value) -> Typed {
         let exponent = self.plain(exponent)?;
         let Some(power) = exponent.term.number().map(|number| number.value()) else {
             let base = self.plain(base)?;
@@ -149,7 +137,7 @@ impl ExprScope<'_> {
 
     /// The points on which two operands are both defined. A claim that pairs the west of one field
     /// with the east of another is refused, where NumPy would line them up and xarray drop both.
-    pub(super) fn joint_extent(&mut self, a: &Value, b: &Value) -> Checked<Extent> {
+    pub(super) fn joint_extent(&mut self, a: &Value, b: &Value) -> Typed<Extent> {
         let fault = |about_a: String, about_b: String| {
             Diagnostic::error("different-points", "these two cover different points")
                 .at(&a.span, about_a)

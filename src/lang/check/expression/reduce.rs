@@ -6,12 +6,12 @@ use common::diagnostic::{Diagnostic, Span};
 use itertools::Itertools;
 
 use super::call::Call;
-use super::{Checked, ExprScope, Value, range};
+use super::{ExprScope, Typed, Value, range};
 use crate::contract::{AxisId, Reduction, Term, TermKind, Unary};
 use crate::syntax::ast::{Expr, ExprKind};
 
 impl ExprScope<'_> {
-    pub(super) fn reduce(&mut self, how: Reduction, call: &Call) -> Checked {
+    pub(super) fn reduce(&mut self, how: Reduction, call: &Call) -> Typed {
         let ([operand], [over]) = self.unpack(call, ["over"])?;
         let value = if how == Reduction::Fraction {
             self.condition(operand)?
@@ -21,14 +21,14 @@ impl ExprScope<'_> {
         self.reduce_over(how, value, over, call.span)
     }
 
-    pub(super) fn quantile(&mut self, call: &Call) -> Checked {
+    pub(super) fn quantile(&mut self, call: &Call) -> Typed {
         let ([operand, level], [over]) = self.unpack(call, ["over"])?;
         let (value, level) = (self.number(operand), self.share(level));
         self.reduce_over(Reduction::Quantile(level?.value()), value?, over, call.span)
     }
 
     /// 1 if a condition holds at any point and time, or else 0.
-    pub(super) fn occurs(&mut self, call: &Call) -> Checked {
+    pub(super) fn occurs(&mut self, call: &Call) -> Typed {
         let ([operand], []) = self.unpack(call, [])?;
         let value = self.condition(operand)?;
         let every_axis = value.term.extent.axes().collect();
@@ -41,12 +41,12 @@ impl ExprScope<'_> {
         value: Value,
         over: Option<&Expr>,
         span: &Span,
-    ) -> Checked {
+    ) -> Typed {
         let time = self.schema.time().filter(|&time| value.term.extent.has(time));
         let over: Vec<AxisId> = match over.map(Expr::bare) {
             None => value.term.extent.axes().filter(|&axis| Some(axis) != time).collect(),
             Some(Expr { kind: ExprKind::Group { items, .. }, .. }) => {
-                items.iter().map(|name| self.axis_along(&value, name)).collect::<Checked<_>>()?
+                items.iter().map(|name| self.axis_along(&value, name)).collect::<Typed<_>>()?
             }
             Some(name) => vec![self.axis_along(&value, name)?],
         };
@@ -64,20 +64,14 @@ impl ExprScope<'_> {
     }
 
     /// The axis that `name` names, which `value` must vary over.
-    fn axis_along(&mut self, value: &Value, name: &Expr) -> Checked<AxisId> {
+    fn axis_along(&mut self, value: &Value, name: &Expr) -> Typed<AxisId> {
         match self.axis_named(&name.bare().span)? {
             axis if value.term.extent.has(axis) => Ok(axis),
             axis => self.fail(self.lost_axis(value, axis, &name.span)),
         }
     }
 
-    fn reduction(
-        &mut self,
-        how: Reduction,
-        value: Value,
-        over: Vec<AxisId>,
-        span: &Span,
-    ) -> Checked {
+    fn reduction(&mut self, how: Reduction, value: Value, over: Vec<AxisId>, span: &Span) -> Typed {
         let value = self.masked(value)?;
         let extent = &value.term.extent;
         let is_extreme = matches!(how, Reduction::Min | Reduction::Max);
@@ -150,7 +144,7 @@ impl ExprScope<'_> {
         }
     }
 
-    pub(super) fn first(&mut self, call: &Call) -> Checked {
+    pub(super) fn first(&mut self, call: &Call) -> Typed {
         let ([condition], [Some(otherwise)]) = self.unpack(call, ["else"])? else {
             let why = "needs `else`: the value to take if the event never comes";
             return self.wrong_arguments(call.span, why, call.usage);
@@ -185,7 +179,7 @@ impl ExprScope<'_> {
         Ok(Value::new(kind, extent, axis.unit.clone(), call.span).within(range))
     }
 
-    pub(super) fn derivative(&mut self, call: &Call) -> Checked {
+    pub(super) fn derivative(&mut self, call: &Call) -> Typed {
         let ([operand, name], []) = self.unpack(call, [])?;
         let value = self.number(operand).and_then(|value| self.masked(value))?;
         let id = self.axis_along(&value, name)?;

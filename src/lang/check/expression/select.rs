@@ -6,7 +6,7 @@ use common::diagnostic::{Diagnostic, Span, count, listing};
 use itertools::Itertools;
 
 use super::super::names::Meaning;
-use super::{Checked, ExprScope, Value};
+use super::{ExprScope, Typed, Value};
 use crate::contract::{Axis, AxisId, Binary, Extent, GridTable, TermKind, truth};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
@@ -17,11 +17,11 @@ enum Selector {
 }
 
 impl<'a> ExprScope<'a> {
-    pub(super) fn select(&mut self, operand: &Expr, items: &[Expr]) -> Checked {
+    pub(super) fn select(&mut self, operand: &Expr, items: &[Expr]) -> Typed {
         let value = self.value(operand).and_then(|value| self.masked(value));
         let parts = self.conjuncts(items).into_iter();
         let selectors = parts.map(|part| Ok((self.selector(part)?, &part.span))).collect_vec();
-        let (value, selectors) = (value?, selectors.into_iter().collect::<Checked<Vec<_>>>()?);
+        let (value, selectors) = (value?, selectors.into_iter().collect::<Typed<Vec<_>>>()?);
 
         let mut extent = value.term.extent.clone();
         let mut pins: Vec<(AxisId, usize)> = vec![];
@@ -53,7 +53,7 @@ impl<'a> ExprScope<'a> {
 
     /// Leaves out the schema's masked cells, before anything works along an axis. A field never
     /// has them, but `x * y`, a map or a product of profiles covers the grid without being one.
-    pub(super) fn masked(&mut self, value: Value) -> Checked {
+    pub(super) fn masked(&mut self, value: Value) -> Typed {
         let mut extent = value.term.extent.clone();
         let mask = match (&extent.mask, self.schema.mask_on(&extent)) {
             (Some(earlier), Some(mask)) if earlier != mask => earlier.times(mask),
@@ -91,7 +91,7 @@ impl<'a> ExprScope<'a> {
         parts
     }
 
-    fn selector(&mut self, part: &Expr) -> Checked<Selector> {
+    fn selector(&mut self, part: &Expr) -> Typed<Selector> {
         match &part.kind {
             ExprKind::Infix(Infix::Is | Infix::Equal, left, right)
                 if let Some(axis) = self.axis_of(left) =>
@@ -115,7 +115,7 @@ impl<'a> ExprScope<'a> {
     }
 
     /// A position on an axis: a value, `last` or `nearest(…)`.
-    pub(super) fn position(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Checked {
+    pub(super) fn position(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Typed {
         let axis = &self.schema.axes[id];
         let index = match &expr.bare().kind {
             _ if expr.name() == Some("last") => axis.len().checked_sub(1),
@@ -138,12 +138,12 @@ impl<'a> ExprScope<'a> {
         Ok(Value::constant(point.into(), axis.unit.clone(), &expr.span))
     }
 
-    fn position_value(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Checked<f64> {
+    fn position_value(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Typed<f64> {
         let position = self.position(id, name, expr)?;
         Ok(self.constant(&position)?.value())
     }
 
-    fn point(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Checked<Option<usize>> {
+    fn point(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Typed<Option<usize>> {
         let axis = &self.schema.axes[id];
         if axis.is_time && expr.span.text() == "-1" && axis.matching(-1.0).is_none() {
             let help = format!("the final frame is `{} = last`", axis.name);
@@ -159,7 +159,7 @@ impl<'a> ExprScope<'a> {
     }
 
     /// `x = 0.5` as a condition, where it is part of a larger one.
-    pub(super) fn at_point(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Checked {
+    pub(super) fn at_point(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Typed {
         let axis = &self.schema.axes[id];
         let point = self.point(id, name, expr)?.map_or(0.0, |index| axis.points[index]);
         let point = Value::constant(point.into(), axis.unit.clone(), &expr.span);

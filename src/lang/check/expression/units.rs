@@ -2,7 +2,7 @@
 
 use common::diagnostic::{Diagnostic, Span, nearest};
 
-use super::{Checked, ExprScope, Value, range};
+use super::{ExprScope, Typed, Value, range};
 use crate::contract::{Binary, Number, TermKind, Unit};
 use crate::syntax::ast::WrittenUnit;
 
@@ -26,7 +26,7 @@ const SPELT_OUT: &[(&str, &str)] = &[
 ];
 
 impl ExprScope<'_> {
-    pub fn unit(&mut self, written: Option<&WrittenUnit>) -> Checked<Unit> {
+    pub fn unit(&mut self, written: Option<&WrittenUnit>) -> Typed<Unit> {
         let Some(written) = written else { return Ok(Unit::default()) };
         let mut unit = Unit::default();
         for (symbol, exponent) in &written.factors {
@@ -38,7 +38,7 @@ impl ExprScope<'_> {
         self.reasonable(unit, &written.span)
     }
 
-    pub(super) fn reasonable(&mut self, unit: Unit, span: &Span) -> Checked<Unit> {
+    pub(super) fn reasonable(&mut self, unit: Unit, span: &Span) -> Typed<Unit> {
         let fault = || {
             Diagnostic::error("unit-exponent", "this unit's exponent is too large")
                 .at(span, "the limit is 100")
@@ -66,7 +66,7 @@ impl ExprScope<'_> {
         digits: &Span,
         unit: Option<&WrittenUnit>,
         span: &Span,
-    ) -> Checked {
+    ) -> Typed {
         let Some(number) = Number::parse(digits.text()) else {
             let fault = Diagnostic::error("number-range", "this number is out of range");
             return self.fail(
@@ -103,7 +103,7 @@ impl ExprScope<'_> {
     }
 
     /// Expresses a value in a unit. `because` is the expression that has that unit.
-    pub(super) fn convert(&mut self, value: Value, unit: &Unit, because: Option<&Span>) -> Checked {
+    pub(super) fn convert(&mut self, value: Value, unit: &Unit, because: Option<&Span>) -> Typed {
         if let Some(converted) = value.in_unit(unit) {
             return Ok(converted);
         }
@@ -127,12 +127,12 @@ impl ExprScope<'_> {
         self.fail(fault.help(help))
     }
 
-    pub(super) fn plain(&mut self, value: Value) -> Checked {
+    pub(super) fn plain(&mut self, value: Value) -> Typed {
         self.convert(value, &Unit::default(), None)
     }
 
     /// Brings two values into one unit: that of the one closer to the data.
-    pub(super) fn unify(&mut self, a: Value, b: Value) -> Checked<(Value, Value)> {
+    pub(super) fn unify(&mut self, a: Value, b: Value) -> Typed<(Value, Value)> {
         if a.precedence() >= b.precedence() {
             let b = self.convert(b, &a.unit, Some(&a.span))?;
             Ok((a, b))
