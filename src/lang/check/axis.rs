@@ -133,7 +133,7 @@ fn uneven(
         values.iter().copied().take(values.shape().last().copied().unwrap_or(1)).collect();
     let steps = || axis.points.windows(2).map(|pair| pair[1] - pair[0]);
     let ordered = steps().all(|step| step > 0.0) || steps().all(|step| step < 0.0);
-    if axis.points.is_empty() || !ordered || !axis.points.iter().all(|point| point.is_finite()) {
+    if axis.is_empty() || !ordered || !axis.points.iter().all(|point| point.is_finite()) {
         let title = format!("the dataset `{}` cannot be an axis", dataset.value);
         return scope.fail(
             Diagnostic::error("axis-points", title)
@@ -168,7 +168,7 @@ fn apply_given(axis: &mut Axis, given: usize, span: &Span) -> Result<(), Diagnos
         let fault = malformed(span, "only time has given frames");
         return Err(fault.help(format!("declare it as `time {} = …`", axis.name)));
     }
-    if given >= axis.len() && !axis.points.is_empty() {
+    if given >= axis.len() && !axis.is_empty() {
         return Err(Diagnostic::error("all-given", "no frame is left to predict")
             .at(span, format!("{given} given, of {}", count(axis.len(), "frame")))
             .help("`given` counts the frames that were the model's input, after any stride"));

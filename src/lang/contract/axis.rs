@@ -42,6 +42,11 @@ impl Axis {
         self.points.len()
     }
 
+    /// An axis has no points only while their dataset is unread.
+    pub fn is_empty(&self) -> bool {
+        self.points.is_empty()
+    }
+
     /// The indices that a claim can see.
     pub fn predicted(&self) -> Range<usize> {
         self.given.min(self.len())..self.len()

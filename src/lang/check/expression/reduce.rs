@@ -169,11 +169,8 @@ impl ExprScope<'_> {
             );
         }
         let times = condition.term.extent.points[&time].iter().map(|&index| axis.points[index]);
-        let range = if axis.points.is_empty() {
-            range::ANY
-        } else {
-            range::hull(times.chain(otherwise.range))
-        };
+        let range =
+            if axis.is_empty() { range::ANY } else { range::hull(times.chain(otherwise.range)) };
         let extent = condition.term.extent.reduced(&[time]);
         let kind = TermKind::First(condition.term, otherwise.term);
         Ok(Value::new(kind, extent, axis.unit.clone(), call.span).within(range))
@@ -184,7 +181,7 @@ impl ExprScope<'_> {
         let value = self.number(operand).and_then(|value| self.masked(value))?;
         let id = self.axis_along(&value, name)?;
         let (axis, mut extent) = (&self.schema.axes[id], value.term.extent.clone());
-        if !axis.points.is_empty() {
+        if !axis.is_empty() {
             // A point with no neighbour on either side has no derivative, and is left out.
             let [before, after] = [0, 1].map(|side| extent.has_neighbour(id, axis, side));
             let defined = before.zip(&after, f64::max);

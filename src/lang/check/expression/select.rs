@@ -151,7 +151,7 @@ impl<'a> ExprScope<'a> {
         }
         let value = self.position_value(id, name, expr)?;
         match axis.matching(value) {
-            _ if axis.points.is_empty() => Ok(None),
+            _ if axis.is_empty() => Ok(None),
             Some(index) if index < axis.given => self.fail(given_frame(axis, index, &expr.span)),
             Some(index) => Ok(Some(index)),
             None => self.fail(off_grid(axis, value, &expr.span)),
