@@ -63,7 +63,7 @@ fn a_lock_on_an_artifact_is_not_blamed_on_its_samples() {
 #[test]
 fn a_lack_of_file_handles_is_not_blamed_on_any_sample() {
     for name in ["whole/float32.h5", "whole/deflated.npz"] {
-        let statuses = (4..16).map(|limit| {
+        let statuses = (4..24).chain([256]).map(|limit| {
             let lab = with_two_seeds(name);
             let script = format!("ulimit -n {limit}; exec \"$0\" run study.toml --out out");
             let mut shell = std::process::Command::new("sh");
@@ -71,9 +71,12 @@ fn a_lack_of_file_handles_is_not_blamed_on_any_sample() {
             let output = shell.output().unwrap();
             let stderr = String::from_utf8_lossy(&output.stderr).to_lowercase();
             assert!(!stderr.contains("invalid sample"), "{name}, {limit}: {stderr}");
-            assert_eq!(output.status.success(), !stderr.contains("too many"), "{limit}: {stderr}");
+            // Under the lowest limits, the program cannot even be loaded.
+            let names_the_cause = stderr.contains("too many") || output.status.code() == Some(127);
+            assert_eq!(output.status.success(), !names_the_cause, "{name}, {limit}: {stderr}");
             output.status.success()
         });
-        assert_eq!(statuses.dedup().collect_vec(), [false, true], "{name}");
+        let statuses = statuses.collect_vec();
+        assert_eq!([statuses[0], statuses[20]], [false, true], "{name}");
     }
 }

@@ -60,7 +60,7 @@ impl Hdf5File {
     fn find(&self, path: &str, absent: impl Fn() -> ReadError) -> ReadResult<hdf5::Dataset> {
         let of_data = |cause: &str| match cause {
             _ if cause.contains("bad version") => too_new(&format!("`{path}`")),
-            // The library does not say why a linked file failed, so a spare handle is tried for.
+            // The library does not say why a linked file failed, so a lack of handles is ruled out.
             _ if cause.contains("external file") => match self.file.try_another_handle() {
                 Ok(()) => {
                     file_error!("`{path}` is a link to a file that cannot be opened ({cause})")
