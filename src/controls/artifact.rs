@@ -55,10 +55,8 @@ pub(super) fn oracle(
 }
 
 fn near_exact(cases: &[OracleCase], stream: &mut Stream) -> Vec<Recipe> {
-    cases
-        .iter()
-        .map(|case| Recipe { noise: Noise::Faint(stream.word()), ..case.recipe() })
-        .collect()
+    let faint = |case: &OracleCase| Recipe { noise: Noise::Faint(stream.word()), ..case.recipe() };
+    cases.iter().map(faint).collect()
 }
 
 /// Puts the recipes in a random order that leaves none in its place (Sattolo's shuffle).

@@ -105,15 +105,9 @@ impl<'a> CaseFinder<'a> {
 
     fn as_they_are(&self, zones: &[Zone], sources: &[usize], wanted: usize) -> Vec<OracleCase> {
         let mut cases = vec![];
-        for (index, zone) in zones.iter().enumerate() {
-            let case = |&source: &usize| OracleCase {
-                source,
-                warp: None,
-                truth: self.truth(source),
-                zone: index,
-            };
-            let inside =
-                sources.iter().map(case).filter(|case| zone.accepted.contains(&case.truth));
+        for (zone, Zone { accepted, .. }) in zones.iter().enumerate() {
+            let case = |&source| OracleCase { source, warp: None, truth: self.truth(source), zone };
+            let inside = sources.iter().map(case).filter(|case| accepted.contains(&case.truth));
             cases.extend(inside.take(wanted / zones.len()));
         }
         cases

@@ -11,8 +11,8 @@ use super::cases::{CaseFinder, OracleCase};
 use super::pool::ReferencePool;
 use super::zone::Zone;
 use crate::evidence::{
-    Calibration, Predictions, Rule, Sample, Scores, Strata, Verdict, as_region, audit, calibrate,
-    judge,
+    Audit, Calibration, Predictions, Rule, Sample, Scores, Strata, Verdict, as_region, audit,
+    calibrate, judge,
 };
 
 /// How many cases are sought on each side, and near the boundaries.
@@ -46,6 +46,12 @@ pub(super) struct Regime {
     pub constructed: usize,
 }
 
+type IsHit = fn(Verdict, Audit) -> bool;
+
+fn is_right(_: Verdict, audit: Audit) -> bool {
+    audit.correct == Some(true)
+}
+
 pub(super) fn test_contract(
     finder: &CaseFinder,
     donor: Option<&ReferencePool>,
@@ -63,16 +69,13 @@ pub(super) fn test_contract(
 
     let guarantee = &Guarantee::Conformal(as_region(standard).into());
     let rule = Rule { guarantee, sets, strata: &Strata::single(calibration.len().max(CASES)) };
-    let count = |calibrated: &Calibration, cases: &[OracleCase], estimates, is_near: bool| {
+    let count = |calibrated: &Calibration, cases: &[OracleCase], estimates, is_hit: IsHit| {
         let samples = samples(cases);
         let verdicts = judge(rule, plain(&estimates), vec![calibrated.clone()], &samples);
         let mut counts = Counts::default();
         for (case, sample) in cases.iter().zip(&samples) {
             let ruling = verdicts.ruling(sample);
-            let is_hit = match is_near {
-                true => ruling.verdict == Verdict::Unknown,
-                false => audit(&ruling, case.truth, sets).correct == Some(true),
-            };
+            let is_hit = is_hit(ruling.verdict, audit(&ruling, case.truth, sets));
             counts.add((finder.pool.subject.id, case.source), is_hit);
         }
         counts
@@ -81,14 +84,14 @@ pub(super) fn test_contract(
     let calibrated = calibrate_on(rule, &calibration, &oracle(finder, &calibration, stream)?);
     let zones = Zone::near(sets, calibrated.radius.unwrap_or(0.0));
     let near = finder.cases(&zones, sources, NEAR, stream)?;
-    let mut regime = |cases: &[OracleCase], is_near| {
-        let counts = count(&calibrated, cases, oracle(finder, cases, stream)?, is_near);
+    let mut regime = |cases: &[OracleCase], is_hit| {
+        let counts = count(&calibrated, cases, oracle(finder, cases, stream)?, is_hit);
         Ok(Regime { counts, constructed: cases.iter().filter(|case| case.warp.is_some()).count() })
     };
     let mut test = ContractTest {
-        focal: regime(&cases[..focal_cases], false)?,
-        complement: regime(&cases[focal_cases..], false)?,
-        near: regime(&near, true)?,
+        focal: regime(&cases[..focal_cases], is_right)?,
+        complement: regime(&cases[focal_cases..], is_right)?,
+        near: regime(&near, |verdict, _| verdict == Verdict::Unknown)?,
         unreached,
         calibration_cases: calibration.len(),
         oracle_radius: calibrated.radius,
@@ -98,7 +101,7 @@ pub(super) fn test_contract(
         let mut estimates = |cases| control.estimates(finder, donor, cases, stream);
         if let Some((scored, judged)) = estimates(&calibration)?.zip(estimates(&cases)?) {
             let calibrated = calibrate_on(rule, &calibration, &scored);
-            let counts = count(&calibrated, &cases, judged, false);
+            let counts = count(&calibrated, &cases, judged, is_right);
             test.controls.push((control, calibrated.radius, counts));
         }
     }

@@ -120,11 +120,8 @@ fn truths(
     for (claim, contract) in subject.object.applicable().enumerate() {
         if let Some(&sample) = samples.iter().find(|&&at| truths.column(claim).get(at).is_err()) {
             let fault = format!("the coordinate of `{}` is NaN or infinite", contract.claim);
-            return Err(BadSample {
-                origin: Origin::Reference,
-                sample,
-                fault: ReadError::of_sample(fault),
-            });
+            let fault = ReadError::of_sample(fault);
+            return Err(BadSample { origin: Origin::Reference, sample, fault });
         }
     }
     Ok(truths)

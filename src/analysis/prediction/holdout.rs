@@ -62,7 +62,7 @@ fn tune(families: &[&[Example]]) -> Result<f64, Error> {
 }
 
 struct Predictor {
-    scales: Vec<FeatureScale>,
+    moments: Vec<[f64; 2]>,
     penalty: f64,
     regression: LogisticRegression,
 }
@@ -75,52 +75,44 @@ impl Predictor {
             weighted.extend(family.iter().map(|example| (example, weight)));
         }
         let features = 0..weighted[0].0.features.len();
-        let scales = features.map(|feature| FeatureScale::of(&weighted, feature)).collect_vec();
+        let moments = features.map(|feature| moments(&weighted, feature)).collect_vec();
         let observe = |&(example, weight): &(&Example, f64)| Observation {
-            features: standardise(&scales, example),
+            features: standardise(&moments, example),
             class: example.class,
             weight,
         };
         // Half an average case of each class, so that one that these families lack stays possible.
         let prior = (0..CLASSES.len()).map(|class| Observation {
-            features: vec![0.0; scales.len()],
+            features: vec![0.0; moments.len()],
             class,
             weight: 0.5 / weighted.len() as f64,
         });
         let observations = weighted.iter().map(observe).chain(prior).collect_vec();
-        Ok(Self { regression: LogisticRegression::fit(&observations, penalty)?, scales, penalty })
+        Ok(Self { regression: LogisticRegression::fit(&observations, penalty)?, moments, penalty })
     }
 
     fn predict(&self, family: &[Example]) -> Holdout {
         let guess = |example: &Example| {
-            (example.class, self.regression.predict(&standardise(&self.scales, example)))
+            (example.class, self.regression.predict(&standardise(&self.moments, example)))
         };
         Holdout { penalty: self.penalty, guesses: family.iter().map(guess).collect() }
     }
 }
 
-struct FeatureScale {
-    mean: f64,
-    deviation: f64,
+/// The mean and the standard deviation of a feature. The weights sum to 1.
+fn moments(weighted: &[(&Example, f64)], feature: usize) -> [f64; 2] {
+    let values = weighted.iter().map(|(example, weight)| (example.features[feature], weight));
+    let mean = values.clone().map(|(value, weight)| weight * value).sum();
+    let variance: f64 = values.map(|(value, weight)| weight * f64::powi(value - mean, 2)).sum();
+    [mean, variance.sqrt()]
 }
 
-impl FeatureScale {
-    /// The weights sum to 1.
-    fn of(weighted: &[(&Example, f64)], feature: usize) -> Self {
-        let values = weighted.iter().map(|(example, weight)| (example.features[feature], weight));
-        let mean = values.clone().map(|(value, weight)| weight * value).sum();
-        let variance: f64 = values.map(|(value, weight)| weight * f64::powi(value - mean, 2)).sum();
-        Self { mean, deviation: variance.sqrt() }
-    }
-
-    /// A feature that was constant in training tells nothing.
-    fn apply(&self, value: f64) -> f64 {
-        if self.deviation < LEAST_DEVIATION { 0.0 } else { (value - self.mean) / self.deviation }
-    }
-}
-
-fn standardise(scales: &[FeatureScale], example: &Example) -> Vec<f64> {
-    scales.iter().zip(&example.features).map(|(scale, &value)| scale.apply(value)).collect()
+/// A feature that was constant in training tells nothing, and becomes 0.
+fn standardise(moments: &[[f64; 2]], example: &Example) -> Vec<f64> {
+    let standardised = |(&[mean, deviation], &value): (&[f64; 2], &f64)| {
+        if deviation < LEAST_DEVIATION { 0.0 } else { (value - mean) / deviation }
+    };
+    moments.iter().zip(&example.features).map(standardised).collect()
 }
 
 #[cfg(test)]
