@@ -86,7 +86,7 @@ fn robustness_finds_the_family_that_a_disagreement_rests_on() {
     }
     assert_eq!(tested["overturned_by"], json!(["family"]));
     let variants = tested["variants"].as_array().unwrap();
-    let matching = variants.iter().filter(|own| own["comparison"] == "match").collect_vec();
+    let matching = variants.iter().filter(|variant| variant["comparison"] == "match").collect_vec();
     assert_eq!((matching.len(), &matching[0]["variant"]), (1, &json!("without f0")));
     let share = &found["all_records"]["overall"]["match"];
     assert_eq!(number(&share["share"]), 1.0 / variants.len() as f64);
@@ -105,7 +105,8 @@ fn a_study_with_no_cause_gets_none() {
     assert_eq!(mechanism["accounts"][0]["loss"], Value::Null);
     let recomputations = mechanism["strata"]["recomputations"].as_array().unwrap();
     assert!(
-        recomputations.len() > 1 && recomputations.iter().all(|own| own["comparison"] == "match")
+        recomputations.len() > 1
+            && recomputations.iter().all(|sorted| sorted["comparison"] == "match")
     );
 }
 
@@ -145,8 +146,9 @@ fn mechanism_blames_an_error_against_the_claim_when_the_radii_are_equal() {
 
 #[test]
 fn adverse_geometry_disagrees_by_cutoffs_that_evaluation_cannot_move() {
-    let boards =
-        (0..3).map(|own| format!("[[leaderboard]]\nname = \"r{own}\"\nobjects = [\"f{own}\"]\n"));
+    let boards = (0..3).map(|family| {
+        format!("[[leaderboard]]\nname = \"r{family}\"\nobjects = [\"f{family}\"]\n")
+    });
     let boards: String = boards.collect();
     let strata = |last: Error| {
         let lab =

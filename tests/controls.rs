@@ -54,7 +54,7 @@ impl Rods {
         lab.write("claims.claim", schema.to_owned() + &claims.collect::<String>());
         write_study(
             &lab,
-            &self.objects.iter().map(|own| format!("rod.{own}")).collect_vec(),
+            &self.objects.iter().map(|name| format!("rod.{name}")).collect_vec(),
             self.sizes,
         );
         let shape = (self.sizes.iter().sum(), 4);
@@ -98,7 +98,7 @@ fn assert_close(found: &Value, expected: f64) {
 }
 
 fn outcomes(list: &Value) -> Vec<&str> {
-    list.as_array().unwrap().iter().map(|own| own["outcome"].as_str().unwrap()).collect()
+    list.as_array().unwrap().iter().map(|test| test["outcome"].as_str().unwrap()).collect()
 }
 
 fn gates(found: &Value) -> [&str; 3] {

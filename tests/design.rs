@@ -137,8 +137,9 @@ fn groups_weigh_the_same_and_strata_stand_apart() {
         format!(",{group},{}", if sample >= 30 && sample % 2 == 0 { "far" } else { "near" })
     });
     let claims = claims(&lab);
-    let of =
-        |name: &str| claims.as_array().unwrap().iter().find(|own| own["stratum"] == name).unwrap();
+    let of = |name: &str| {
+        claims.as_array().unwrap().iter().find(|claim| claim["stratum"] == name).unwrap()
+    };
     assert_eq!([&of("near")["validation_groups"], &of("near")["calibration_groups"]], [11, 14]);
     assert_eq!(of("near")["focal"]["value"], 1.0 / 11.0);
     assert_eq!(of("far")["findings"], json!(["no-validation"]));

@@ -121,7 +121,7 @@ impl Report {
 
     fn manipulation(&self, name: &str) -> &Value {
         let all = self.document["leaderboards"][0]["manipulations"].as_array().unwrap();
-        all.iter().find(|own| own["name"] == name).unwrap()
+        all.iter().find(|found| found["name"] == name).unwrap()
     }
 
     /// Checks ΔS for each method and overall, and that Q stays to within rounding.
@@ -317,8 +317,8 @@ fn each_seed_and_stratum_keeps_its_own_radius() {
     let mut lost = 0;
     for seed in [1, 2] {
         let mut values = flat(&truths);
-        for (sample, mut own) in values.axis_iter_mut(Axis(0)).enumerate() {
-            own -= error(seed, sample);
+        for (sample, mut frames) in values.axis_iter_mut(Axis(0)).enumerate() {
+            frames -= error(seed, sample);
             let errors_clear = (truths[sample] - 10.0) / error(seed, sample);
             lost += usize::from(sample >= CALIBRATION && (2.0..4.0).contains(&errors_clear));
         }
@@ -333,4 +333,18 @@ fn too_few_calibration_groups_are_named() {
     let sentence = report.document["missing"][0].as_str().unwrap();
     assert!(sentence.contains("needs 99 calibration groups") && sentence.contains("one has 40"));
     assert!(report.text.contains(sentence));
+}
+
+#[test]
+fn a_study_of_secondary_methods_has_nothing_to_manipulate() {
+    let contracts = field_schema("") + &claim("warm", QUARTER, PLAIN);
+    let lab = study(&contracts, &(method("low") + "secondary = true"));
+    let reference = flat(&truths(9.5));
+    lab.dataset("reference.h5", "u", &reference).dataset("low.h5", "u", &(reference - ERROR));
+    let sentence = "The study has no leaderboard of nominal methods.";
+    assert_eq!(Report::of(&lab).document["missing"], json!([sentence]));
+
+    assert_eq!(lab.claimc(&["report", "out"]).status, 0);
+    let page = lab.read("out/report.html");
+    assert!(page.contains(sentence) && !page.contains("more than NaN"));
 }

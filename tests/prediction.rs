@@ -105,16 +105,16 @@ fn write(lineages: &[Lineage], first: usize) -> Lab {
 
 fn contracts(lineages: &[Lineage]) -> String {
     let family = |family: usize| {
-        let own = lineages.iter().positions(|own| own.family == family);
-        let own = own.map(|index| format!("lineage l{index:02}\n")).join("");
+        let members = lineages.iter().positions(|lineage| lineage.family == family);
+        let members = members.map(|index| format!("lineage l{index:02}\n")).join("");
         format!(
             "schema f{family} {{\naxis x = nodes(0, 3, 4)\nfield u(x) stored \"u[sample, x]\"\n\
-             accuracy relative_l2\n{own}}}\n\
+             accuracy relative_l2\n{members}}}\n\
              claim small {{\nobject f{family}\nassume \"Independent.\"\ncoordinate u[x = 0]\n\
              focal [-1, 1]\nevidence conformal(95%)\n}}\n"
         )
     };
-    lineages.iter().map(|own| own.family).dedup().map(family).join("")
+    lineages.iter().map(|lineage| lineage.family).dedup().map(family).join("")
 }
 
 /// The JSON, and what was printed.
@@ -148,7 +148,8 @@ fn assert_lacks(lab: &Lab, words: &str) -> Value {
 
 #[test]
 fn a_planted_cause_lets_the_mechanism_beat_both_baselines() {
-    let (found, printed) = analyse(&write(&lineages(0, 6, noise), 0), &[]);
+    let lab = write(&lineages(0, 6, noise), 0);
+    let (found, printed) = analyse(&lab, &[]);
     for baseline in ["accuracy", "difficulty"] {
         for score in ["log_loss", "balanced_accuracy"] {
             assert!(number(&found["gains"][baseline][score]["lower"]) > 0.0, "{printed}");
@@ -157,6 +158,11 @@ fn a_planted_cause_lets_the_mechanism_beat_both_baselines() {
     assert!(number(&found["models"][2]["balanced_accuracy"]["value"]) > 0.9, "{printed}");
     assert_eq!((&found["beats_baselines"], &found["missing"]), (&json!(true), &json!([])));
     assert!(printed.contains("predicts better than both baselines"), "{printed}");
+
+    assert_eq!(lab.claimc(&["report", "out"]).status, 0);
+    let page = lab.read("out/report.html");
+    assert!(page.contains("The mechanism predicts better than both baselines."));
+    assert!(page.contains("Scores on held-out families, with 95% intervals."));
 }
 
 #[test]
@@ -173,13 +179,17 @@ fn with_no_cause_to_be_seen_it_claims_no_gain() {
 fn overwriting_every_evaluation_value_moves_no_feature() {
     let honest = lineages(1, 3, noise);
     let (mut overwritten, other) = (honest.clone(), lineages(2, 3, noise));
-    for (own, other) in overwritten.iter_mut().zip(&other) {
+    for (lineage, other) in overwritten.iter_mut().zip(&other) {
         let sources = [&other.truth, &other.predictions[1], &other.predictions[0]];
-        for (own, source) in [&mut own.truth].into_iter().chain(&mut own.predictions).zip(sources) {
-            own.slice_mut(s![EVALUATION, ..]).assign(&(1.01 * &source.slice(s![EVALUATION, ..])));
+        for (values, source) in
+            [&mut lineage.truth].into_iter().chain(&mut lineage.predictions).zip(sources)
+        {
+            values
+                .slice_mut(s![EVALUATION, ..])
+                .assign(&(1.01 * &source.slice(s![EVALUATION, ..])));
         }
     }
-    let [before, after] = [honest, overwritten].map(|own| analyse(&write(&own, 0), &[]).0);
+    let [before, after] = [honest, overwritten].map(|all| analyse(&write(&all, 0), &[]).0);
     assert_eq!(of_cases(&before, "features").len(), 18);
     assert_eq!(of_cases(&before, "features"), of_cases(&after, "features"));
     assert_ne!(of_cases(&before, "comparison"), of_cases(&after, "comparison"));
@@ -251,7 +261,9 @@ fn the_scores_follow_from_the_cases_and_weigh_families_equally() {
         let loss = |case: &Value| {
             -number(&case["probabilities"][model][case["comparison"].as_str().unwrap()]).ln()
         };
-        Array1::from_iter(families.map(|own| own.iter().map(loss).sum::<f64>() / own.len() as f64))
+        Array1::from_iter(
+            families.map(|cases| cases.iter().map(loss).sum::<f64>() / cases.len() as f64),
+        )
     };
     assert_near(&found["models"][0]["log_loss"]["value"], losses("accuracy").mean().unwrap());
     // The paired t interval, with three degrees of freedom.
@@ -264,7 +276,8 @@ fn the_scores_follow_from_the_cases_and_weigh_families_equally() {
         for family in families {
             for case in family.iter().filter(|case| case["comparison"] == class) {
                 let guess = case["probabilities"]["accuracy"].as_object().unwrap();
-                let is_likeliest = guess.values().all(|own| number(own) <= number(&guess[class]));
+                let is_likeliest =
+                    guess.values().all(|chance| number(chance) <= number(&guess[class]));
                 right += f64::from(is_likeliest) / family.len() as f64;
                 all += 1.0 / family.len() as f64;
             }

@@ -17,7 +17,7 @@ pub(crate) struct JudgedStudy<'a> {
     pub study: &'a Study,
     /// The study's declared leaderboards of nominal methods, headlines included.
     pub(super) boards: Vec<(Scope<'a>, &'a Leaderboard)>,
-    /// Under each claim's primary standard.
+    /// The trials under each claim's primary standard.
     pub(super) trials: TrialSet<'a>,
 }
 
@@ -44,7 +44,7 @@ impl<'a> JudgedStudy<'a> {
 pub(super) struct TrialSet<'a> {
     pub study: &'a Study,
     pub measured: &'a [Measured],
-    /// By the ids of a subject and a run.
+    /// A run's trials, under the ids of its subject and itself.
     by_run: HashMap<[usize; 2], Vec<Audited<'a>>>,
 }
 

@@ -8,7 +8,7 @@ use crate::evidence::Sample;
 
 pub(crate) struct ExtraMeasurements {
     pub validation: Measured,
-    /// By run, and then by applicable contract.
+    /// Where the error lies, by run and then by applicable contract.
     pub localities: Vec<Vec<Option<Locality>>>,
 }
 

@@ -73,7 +73,7 @@ struct ControlRecord {
 }
 
 impl AttainabilityRecord {
-    /// So many `contracts` share the risk of the bounds.
+    /// `contracts` is the number of contracts that share the risk of the bounds.
     pub(super) fn new(
         pool: &ReferencePool,
         contract: &Contract,

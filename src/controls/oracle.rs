@@ -26,7 +26,8 @@ const CALIBRATION: [usize; 2] = [24, 2000];
 /// How the oracle and the controls fared on one contract. With no sources, all of it is empty.
 #[derive(Default)]
 pub(super) struct ContractTest {
-    /// In these three, a hit is a case that the oracle supports, refutes rightly, and leaves unknown.
+    /// The oracle hits a focal case by supporting it, a complement case by refuting it rightly, and
+    /// a near case by leaving it unknown.
     pub focal: Regime,
     pub complement: Regime,
     pub near: Regime,

@@ -64,7 +64,7 @@ pub(crate) struct StandInRows {
     /// The most typical source as the answer to every sample. It shows what a constant guess can
     /// get where a flat field, as for a fraction, is a poor one.
     typical: Option<MeasurementTable>,
-    /// By run, and then by corruption.
+    /// The corrupted artifacts, by run and then by corruption.
     corrupted: Vec<Vec<MeasurementTable>>,
 }
 

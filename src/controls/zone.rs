@@ -34,8 +34,8 @@ impl Zone {
         Some(Self { accepted: Interval { lower, upper }, preferred })
     }
 
-    /// For each finite end of the focal set: within half the oracle's radius of it, or else in the
-    /// gap beside it.
+    /// A zone at each finite end of the focal set: within half the oracle's radius of it, or else
+    /// in the gap beside it.
     pub fn near(sets: &Sets, radius: f64) -> Vec<Self> {
         let (inside, outside) = (radius / 2.0, sets.gap.max(radius / 2.0));
         let (lower, upper) = (sets.focal.lower.at, sets.focal.upper.at);

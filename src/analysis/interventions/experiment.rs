@@ -18,9 +18,9 @@ pub(crate) struct Experiment {
     /// The contracts to which it applies.
     pub contracts: Vec<ManipulatedContract>,
     pub not_applicable: Vec<ManipulatedContract>,
-    /// Empty if it applies to nothing.
+    /// The effect on each method. It is empty if the manipulation applies to nothing.
     pub methods: Vec<ManipulationEffect>,
-    /// Over the methods for which it is valid, if there are any.
+    /// The mean effect over the methods for which it is valid, if there are any.
     pub overall: Option<ManipulationEffect>,
 }
 
@@ -33,12 +33,12 @@ pub(crate) struct ManipulatedContract {
     pub reason: Option<String>,
 }
 
-/// After less before.
+/// The change in Q and S: after the manipulation, less before.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct ManipulationEffect {
     #[serde(flatten)]
     pub of: Affected,
-    /// Before the manipulation, on the contracts to which it applies.
+    /// S before the manipulation, on the contracts to which it applies.
     pub s: f64,
     /// Absent if an altered sample has no accuracy.
     pub delta_q: Option<Lead>,
@@ -109,7 +109,7 @@ impl Experiment {
 struct CountedChanges<'a> {
     study: &'a Study,
     subjects: Vec<&'a Subject>,
-    /// By subject, method and seed, with an entry for each claim.
+    /// The changes on each claim, by subject, method and seed.
     by_run: HashMap<(usize, usize, Option<u64>), Vec<&'a TrialChanges>>,
 }
 

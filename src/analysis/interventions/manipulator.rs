@@ -25,7 +25,7 @@ pub(crate) struct ManipulatedTrial<'a> {
 }
 
 pub(super) struct TrialChanges {
-    /// By evaluation sample.
+    /// The change in each evaluation sample.
     pub samples: Vec<SampleChange>,
     /// How many samples were left as they were, since the change would have made them invalid.
     pub infeasible: usize,
@@ -46,7 +46,7 @@ pub(crate) struct Manipulator<'a, 's> {
     reference: &'s dyn Source,
     inputs: &'s dyn Source,
     plan: Plan,
-    /// By applicable contract.
+    /// One for each applicable contract.
     claims: Vec<ManipulatedClaim<'a>>,
     /// The calibration and evaluation samples, ascending.
     pub samples: Vec<usize>,

@@ -24,7 +24,7 @@ use super::judged::JudgedStudy;
 use super::measurements::ExtraMeasurements;
 use crate::document::name_of;
 
-/// One to hold out, one to fit on, and one to tune the penalty on.
+/// One family is needed to hold out, one to fit on, and one to tune the penalty on.
 const FEWEST_FAMILIES: usize = 3;
 
 /// The result, if it can be told without measuring the validation samples that there is none.

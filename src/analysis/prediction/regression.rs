@@ -15,7 +15,7 @@ const TOLERANCE: f64 = 1e-6;
 const MOST_STEPS: u64 = 2000;
 const MEMORY: usize = 20;
 
-/// By class.
+/// The probability of each class.
 pub(super) type Probabilities = [f64; CLASSES.len()];
 
 pub(super) struct Observation {

@@ -32,7 +32,7 @@ pub(crate) enum ContractChange<'a> {
 
 pub(crate) struct AmendedContracts<'a> {
     pub change: ContractChange<'a>,
-    /// By subject and applicable contract. Absent where nothing changes.
+    /// The amended contracts by subject and place. One that does not change is absent.
     contracts: Vec<Vec<Option<AmendedContract>>>,
 }
 
