@@ -23,7 +23,7 @@ impl Shortfalls {
             if names.len() == all {
                 sentence(lack)
             } else {
-                sentence(&format!("on {}, {lack}", listing(names)))
+                sentence(format!("on {}, {lack}", listing(names)))
             }
         };
         self.0.iter().map(say).collect()
