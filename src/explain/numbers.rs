@@ -1,4 +1,4 @@
-//! NumberFormat with few digits, but never so few that they contradict the verdict.
+//! Numbers with few digits, but never so few that they contradict the verdict.
 
 use itertools::Itertools;
 use lang::contract::{Contract, End, Interval, Unit};

@@ -103,7 +103,7 @@ fn rows<T: DeserializeOwned>(
 
 /// A row of `verdicts.csv`.
 #[derive(Deserialize)]
-struct VerdictRow {
+struct UnauditedVerdict {
     object: String,
     claim: String,
     method: String,
@@ -121,8 +121,17 @@ fn unaudited(path: &Path) -> Result<Vec<Excerpt<Regions>>, Diagnostic> {
     // A contract's first rows are those of its primary standard.
     let mut firsts = HashMap::new();
     for row in rows(path)? {
-        let VerdictRow { object, claim, method, seed, estimate, lower, upper, verdict, evidence } =
-            row?;
+        let UnauditedVerdict {
+            object,
+            claim,
+            method,
+            seed,
+            estimate,
+            lower,
+            upper,
+            verdict,
+            evidence,
+        } = row?;
         let key = (object.clone(), claim.clone(), method.clone());
         let (place, primary) = firsts.entry(key).or_insert_with(|| {
             excerpts.push(Excerpt { object, claim, method, seed, content: Regions::default() });

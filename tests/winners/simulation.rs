@@ -130,13 +130,13 @@ fn equal_methods_are_seldom_separated() {
     assert!(fixed > 0.8 && recalibrated <= 0.08, "{fixed}, {recalibrated}");
 }
 
-/// The full simulation finds 7% and 6%. A true rate of 7% would pass 99 times in 100, and one of
-/// 20% fail 99 times.
+/// With so many studies a true rate of 7% would pass, and one of 16% fail, over 95 times in 100.
+/// A ladder that ignored the observed scores would have about that higher rate under both laws.
 #[test]
 fn heavy_tails_and_ties_seldom_separate_equal_methods() {
-    for law in [Law::Student3, Law::Rounded] {
-        let [fixed, recalibrated] = Design { law, ..SIX_EQUAL }.exclusions(150);
-        assert!(fixed > 0.8 && recalibrated <= 0.12, "{law:?}: {fixed}, {recalibrated}");
+    for (law, studies) in [(Law::Student3, 400), (Law::Rounded, 200)] {
+        let [fixed, recalibrated] = Design { law, ..SIX_EQUAL }.exclusions(studies);
+        assert!(fixed > 0.8 && recalibrated <= 0.11, "{law:?}: {fixed}, {recalibrated}");
     }
 }
 
