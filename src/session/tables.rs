@@ -18,7 +18,7 @@ use crate::data::Files;
 use crate::study::Role;
 
 /// Samples that are measured alike and cached together.
-struct Part {
+struct SampleSet {
     /// Absent for single positions, which are not cached.
     role: Option<Role>,
     with_accuracy: bool,
@@ -31,19 +31,23 @@ impl Session<'_> {
         self.parts(request).into_iter().flat_map(|part| part.samples).collect()
     }
 
-    fn parts(&self, request: &Request) -> Vec<Part> {
+    fn parts(&self, request: &Request) -> Vec<SampleSet> {
         let subject = request.files.subject;
         let of_role = |&role: &Role| {
             let mut samples = subject.samples.positions(role);
             if let Some(shard) = self.shard.filter(|_| role.is_judged()) {
                 samples = shard.share(&samples, 2 * subject.id + role as usize).to_vec();
             }
-            Part { role: Some(role), with_accuracy: request.accuracy_of == Some(role), samples }
+            SampleSet {
+                role: Some(role),
+                with_accuracy: request.accuracy_of == Some(role),
+                samples,
+            }
         };
         match request.samples {
             Wanted::Roles(roles) => roles.iter().map(of_role).collect(),
             Wanted::Positions(samples) => {
-                vec![Part { role: None, with_accuracy: false, samples: samples.to_vec() }]
+                vec![SampleSet { role: None, with_accuracy: false, samples: samples.to_vec() }]
             }
         }
     }
@@ -65,7 +69,7 @@ impl Session<'_> {
             let cached = itertools::izip!(cache, &shared_key, file.ok()).flat_map(
                 |(cache, shared, file)| {
                     let fingerprint = Files::fingerprint(file);
-                    parts.iter().map(move |Part { role, with_accuracy, .. }| {
+                    parts.iter().map(move |SampleSet { role, with_accuracy, .. }| {
                         let part = format!("{:?} {with_accuracy}", role.map(Role::name));
                         cache.rows(&[shared, kind, &fingerprint, &part])
                     })
@@ -118,7 +122,7 @@ impl Session<'_> {
         })
     }
 
-    fn count_rows(&self, parts: &[Part], files: usize, missing: &[Batch]) {
+    fn count_rows(&self, parts: &[SampleSet], files: usize, missing: &[Batch]) {
         let samples: usize = parts.iter().map(|part| part.samples.len()).sum();
         let rows = |batch: &Batch| {
             batch.samples.len() * (batch.artifacts.len() + usize::from(batch.reference))
@@ -132,7 +136,7 @@ impl Session<'_> {
 struct CachedTable<'a> {
     file: Option<&'a Files<'a>>,
     table: Mutex<MeasurementTable>,
-    parts: &'a [Part],
+    parts: &'a [SampleSet],
     /// One for each part, or none if the rows are not cached.
     cached: Vec<CachedRows>,
 }
@@ -142,7 +146,7 @@ impl<'a> CachedTable<'a> {
     fn new(
         mut table: MeasurementTable,
         file: Result<&'a Files<'a>, &ReadError>,
-        parts: &'a [Part],
+        parts: &'a [SampleSet],
         cached: Vec<CachedRows>,
     ) -> Self {
         for (cached, part) in cached.iter().zip(parts) {
@@ -168,7 +172,8 @@ impl<'a> CachedTable<'a> {
     }
 
     fn add(&self, rows: Rows, is_durable: bool) -> Result<(), Diagnostic> {
-        let holds = |(_, part): &(_, &Part)| part.samples.binary_search(&rows.samples[0]).is_ok();
+        let holds =
+            |(_, part): &(_, &SampleSet)| part.samples.binary_search(&rows.samples[0]).is_ok();
         // A fault in reading may pass, so it is not cached.
         if let Some((cached, _)) = self.cached.iter().zip(self.parts).find(holds)
             && rows.were_read
@@ -193,7 +198,7 @@ fn missing_batches(
     evaluator: &Evaluator,
     tables: &[CachedTable],
     first_artifact: usize,
-    parts: &[Part],
+    parts: &[SampleSet],
 ) -> Vec<Batch> {
     let tables = tables.iter().map(CachedTable::table).collect_vec();
     let alike = |&a: &usize, &b: &usize| tables.iter().all(|table| table.has(a) == table.has(b));

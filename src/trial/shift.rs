@@ -18,7 +18,7 @@ const MOST_GROUPS: usize = 4096;
 const MOST_NOTES: usize = 3;
 
 /// One run's estimates of one contract in one stratum. Pairs hold calibration, then evaluation.
-struct Comparison<'a> {
+struct RoleComparison<'a> {
     trial: &'a Trial<'a>,
     stratum: usize,
     groups: [usize; 2],
@@ -38,7 +38,7 @@ pub(super) fn shifts(trials: &[&Trial]) -> Vec<Diagnostic> {
 }
 
 /// Compares the roles in each stratum of each of one object's trials.
-fn compare_all<'a>(trials: &[&'a Trial<'a>]) -> Vec<Comparison<'a>> {
+fn compare_all<'a>(trials: &[&'a Trial<'a>]) -> Vec<RoleComparison<'a>> {
     let mut comparisons = vec![];
     let column = |trial: &Trial<'a>| trial.contract.stratum.as_ref().map(|(column, _)| column);
     for first in trials.iter().unique_by(|trial| column(trial)) {
@@ -49,7 +49,7 @@ fn compare_all<'a>(trials: &[&'a Trial<'a>]) -> Vec<Comparison<'a>> {
             for stratum in 0..strata.names.len() {
                 let estimates = trial.verdicts.predictions.estimates;
                 let means = samples.each_ref().map(|role| means(&role[stratum], estimates));
-                comparisons.extend(Comparison::new(trial, stratum, &means));
+                comparisons.extend(RoleComparison::new(trial, stratum, &means));
             }
         }
     }
@@ -90,7 +90,7 @@ fn means(samples: &[Sample], estimates: Column) -> Vec<f64> {
     groups.map(mean).sorted_unstable_by(f64::total_cmp).collect()
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> RoleComparison<'a> {
     /// Nothing if a role has no group.
     fn new(trial: &'a Trial<'a>, stratum: usize, means: &[Vec<f64>; 2]) -> Option<Self> {
         let groups = means.each_ref().map(Vec::len);
@@ -148,7 +148,7 @@ fn tail_bound(gap: usize, groups: [usize; 2]) -> f64 {
     (1.0 - 2.0 * (gap as f64).powi(2) / (n * m * (n + m))).exp()
 }
 
-fn warning(comparisons: &[Comparison], limit: f64) -> Option<Diagnostic> {
+fn warning(comparisons: &[RoleComparison], limit: f64) -> Option<Diagnostic> {
     let moved = comparisons.iter().filter(|comparison| comparison.p_value() <= limit);
     let moved = moved.sorted_by(|a, b| a.p_value().total_cmp(&b.p_value())).collect_vec();
     let object = &moved.first()?.trial.subject.object.name;
