@@ -97,5 +97,5 @@ fn standing(case: &SampleCase, set: &Interval) -> String {
             _ => format!("stays {distance} inside the {side} end"),
         }
     });
-    sentence(&format!("the region {}", listing(phrases)))
+    sentence(format!("the region {}", listing(phrases)))
 }

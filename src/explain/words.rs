@@ -107,7 +107,7 @@ fn account(case: &SampleCase) -> Document {
 fn why(case: &SampleCase) -> String {
     let reason = case.ruling.reason.unwrap_or_default();
     match case.ruling.verdict {
-        Verdict::Invalid => sentence(&format!("the prediction cannot be judged: {reason}")),
+        Verdict::Invalid => sentence(format!("the prediction cannot be judged: {reason}")),
         Verdict::NoRegion => {
             let groups = count(case.calibration().groups(), "group");
             format!("There is no radius: {reason}. Calibration has {groups}{}.", case.in_stratum())
@@ -121,6 +121,6 @@ fn estimate(case: &SampleCase) -> String {
     let path = case.evidence.run.path.display();
     match case.trial().verdicts.predictions.estimates.get(case.sample.position) {
         Ok(estimate) => format!("{}, from {path}.", case.numbers.value(estimate)),
-        Err(fault) => sentence(&format!("none from {path}: {fault}")),
+        Err(fault) => sentence(format!("none from {path}: {fault}")),
     }
 }
