@@ -14,7 +14,6 @@ type Module = PathBuf;
 type Graph = BTreeMap<Module, BTreeSet<Module>>;
 
 #[test]
-#[ignore = "some folders still have cycles"]
 fn no_modules_import_each_other() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let graph = graph(&[root.join("src"), root.join("python/src")]);
