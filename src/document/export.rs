@@ -12,10 +12,8 @@ impl Document {
     }
 
     pub fn to_latex(&self) -> String {
-        format!(
-            "% Needs \\usepackage{{booktabs}}.\n\n{}",
-            self.named_tables().map(latex).join("\n")
-        )
+        let tables = self.named_tables().map(latex).join("\n");
+        format!("% Needs \\usepackage{{booktabs}}.\n\n{tables}")
     }
 
     fn named_tables(&self) -> impl Iterator<Item = (&str, &TextTable)> {

@@ -71,10 +71,8 @@ impl Document {
     pub fn figure_files(&self) -> Vec<(String, String)> {
         let file = |part: &Part| {
             let Part::Figure(figure) = part else { return None };
-            Some((
-                format!("{:02}-{}.svg", figure.number, figure.kind),
-                figure.as_one_drawing().to_svg(),
-            ))
+            let name = format!("{:02}-{}.svg", figure.number, figure.kind);
+            Some((name, figure.as_one_drawing().to_svg()))
         };
         self.parts().filter_map(file).collect()
     }

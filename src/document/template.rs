@@ -5,19 +5,14 @@ use std::sync::LazyLock;
 use minijinja::value::Value;
 use minijinja::{AutoEscape, Environment};
 
-const TEMPLATES: [(&str, &str); 4] = [
-    ("page.html", include_str!("templates/page.html")),
-    ("page.css", include_str!("templates/page.css")),
-    ("parts.html", include_str!("templates/parts.html")),
-    ("drawing.svg", include_str!("templates/drawing.svg")),
-];
-
 static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
     let mut environment = Environment::new();
     environment.set_auto_escape_callback(|_| AutoEscape::Html);
-    for (name, source) in TEMPLATES {
-        environment.add_template(name, source).expect("the templates are valid");
-    }
+    let mut add = |name, source| environment.add_template(name, source).expect("it is valid");
+    add("page.html", include_str!("templates/page.html"));
+    add("page.css", include_str!("templates/page.css"));
+    add("parts.html", include_str!("templates/parts.html"));
+    add("drawing.svg", include_str!("templates/drawing.svg"));
     environment
 });
 

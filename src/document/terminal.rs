@@ -9,6 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use super::model::{Document, Part};
 use super::table::TextTable;
 
+const BOLD: Style = Style::new().bold();
 const WIDTH: usize = 100;
 /// The columns that the term of a fact takes.
 const TERM: usize = 12;
@@ -23,21 +24,12 @@ pub(crate) fn unbroken(phrase: &str) -> String {
 
 impl Document {
     pub fn to_terminal(&self) -> String {
-        self.to_text(Style::new().bold())
-    }
-
-    /// The terminal's text without its bold.
-    pub fn to_plain(&self) -> String {
-        self.to_text(Style::new())
-    }
-
-    fn to_text(&self, bold: Style) -> String {
-        self.runs.iter().map(|run| run.iter().map(|part| text(part, bold)).join("")).join("\n")
+        self.runs.iter().map(|run| run.iter().map(text).join("")).join("\n")
     }
 }
 
-fn text(part: &Part, bold: Style) -> String {
-    let strong = |text: &str| format!("{bold}{}{bold:#}", printable(text));
+fn text(part: &Part) -> String {
+    let strong = |text: &str| format!("{BOLD}{}{BOLD:#}", printable(text));
     match part {
         Part::Heading { title, rest } => format!("{}{}\n", strong(title), printable(rest)),
         Part::Subheading(title) => strong(&format!("  {title}")) + "\n",
@@ -101,7 +93,7 @@ mod tests {
     #[test]
     fn columns_line_up_under_wide_letters() {
         let table = TextTable::new(&["name"], &["n"], [cells!["模型甲", 1], cells!["a", 10]]);
-        let text = Document::from_iter([table.into()]).to_plain();
+        let text = Document::from_iter([table.into()]).to_terminal();
         assert_eq!(text, "  name     n\n  模型甲   1\n  a       10\n");
     }
 
@@ -119,6 +111,6 @@ mod tests {
             Part::Code(red()),
             TextTable::new(&[&red()], &[], [vec![red()]]).note(red()).into(),
         ]);
-        assert_eq!(document.to_plain().matches("?[31m").count(), 12);
+        assert_eq!(document.to_terminal().matches("?[31m").count(), 12);
     }
 }

@@ -1,7 +1,7 @@
 //! `contracts.json`, and the plan as JSON.
 
 use itertools::Itertools;
-use lang::contract::{Contract, Interval, Level, Object, Unit};
+use lang::contract::{Conformal, Contract, Interval, Level, Object, Unit};
 use lang::plan::Plan;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -111,13 +111,11 @@ impl ContractRecord {
             value: pilot.value,
             unit: unit(&pilot.of.unit),
         });
+        let confidence = |conformal: &Conformal| conformal.confidence.as_ref().map(Level::value);
         let standards = contract.standards.iter().map(|standard| StandardRecord {
             name: standard.to_string(),
             level: standard.conformal().map(|conformal| conformal.level.value()),
-            confidence: standard
-                .conformal()
-                .and_then(|conformal| conformal.confidence.as_ref())
-                .map(Level::value),
+            confidence: standard.conformal().and_then(confidence),
             scale: standard.scale().map(|scale| scale.text.clone()),
             joint: standard.joint().map(str::to_owned),
             fdr: standard.fdr().map(Level::value),

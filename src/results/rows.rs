@@ -34,8 +34,8 @@ impl CsvRows {
         self.cell(value.map_or("", |value| digits.format(value + 0.0)))
     }
 
-    pub fn flag(&mut self, value: bool) -> &mut Self {
-        self.cell(if value { "true" } else { "false" })
+    pub fn flag(&mut self, flag: Option<bool>) -> &mut Self {
+        self.cell(flag.map_or("", |flag| if flag { "true" } else { "false" }))
     }
 
     pub fn seed(&mut self, seed: Option<u64>) -> &mut Self {
@@ -43,10 +43,8 @@ impl CsvRows {
     }
 
     pub fn run(&mut self, trial: &Trial) -> &mut Self {
-        self.text(&trial.subject.object.name)
-            .text(&trial.contract.claim)
-            .text(&trial.method.name)
-            .seed(trial.run.seed)
+        self.text(&trial.subject.object.name).text(&trial.contract.claim);
+        self.text(&trial.method.name).seed(trial.run.seed)
     }
 
     pub fn sample(&mut self, trial: &Trial, sample: &Sample) -> &mut Self {

@@ -24,17 +24,13 @@ fn each_sample(
     const PART: usize = 4096;
     let format = |samples: &[Sample]| {
         let mut rows = CsvRows::new();
-        for sample in samples {
-            row(&mut rows, sample);
-        }
+        samples.iter().for_each(|sample| row(&mut rows, sample));
         rows.bytes()
     };
     for samples in samples.chunks(32 * PART) {
         common::interrupt::checkpoint();
         let parts: Vec<_> = samples.par_chunks(PART).map(format).collect();
-        for part in parts {
-            out.write_all(&part)?;
-        }
+        parts.iter().try_for_each(|part| out.write_all(part))?;
     }
     Ok(())
 }
@@ -60,18 +56,15 @@ pub(crate) fn calibration_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Res
 
 /// Takes trials, not audits, so nothing from an evaluation reference can reach this file.
 pub(crate) fn verdicts_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Result<()> {
-    header(
-        out,
-        "sample,group,stratum,estimate,lower,upper,verdict,complement,margin,reason,\
-         p_value,evidence",
-    )?;
+    let ruling = "estimate,lower,upper,verdict,complement,margin,reason,p_value";
+    header(out, &format!("sample,group,stratum,{ruling},evidence"))?;
     for trial in trials {
         let evidence = trial.evidence();
         each_sample(out, trial.samples(), |rows, sample| {
             let ruling = trial.ruling(sample);
             rows.sample(trial, sample)
                 .text(&trial.subject.samples.groups[sample.group])
-                .text(&trial.strata.names[trial.strata.of_group[sample.group]])
+                .text(&trial.strata.names[trial.strata.of(sample)])
                 .number(ruling.estimate)
                 .number(ruling.region.map(|region| region.ends[0]))
                 .number(ruling.region.map(|region| region.ends[1]))
@@ -88,33 +81,25 @@ pub(crate) fn verdicts_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Result
 }
 
 pub(crate) fn audit_csv(out: &mut dyn Write, trials: &[Audited]) -> io::Result<()> {
-    header(
-        out,
-        "sample,truth,covered,wrong_direction,clearance,directed_error,accuracy,\
-         jointly_covered,evidence",
-    )?;
+    let audit = "truth,covered,wrong_direction,clearance,directed_error,accuracy,jointly_covered";
+    header(out, &format!("sample,{audit},evidence"))?;
     for audited in trials {
         let evidence = audited.trial.evidence();
         each_sample(out, audited.trial.samples(), |rows, sample| {
             let (_, audit) = audited.audit(sample);
             rows.sample(&audited.trial, sample)
                 .number(Some(audit.truth))
-                .text(answer(audit.covered))
-                .flag(audit.correct == Some(false))
+                .flag(audit.covered)
+                .flag(Some(audit.correct == Some(false)))
                 .number(audit.clearance)
                 .number(audit.directed_error)
                 .number(audited.artifact.accuracy(sample.position))
-                .text(answer(audited.jointly_covered(sample)))
+                .flag(audited.jointly_covered(sample))
                 .text(&evidence)
                 .end();
         })?;
     }
     Ok(())
-}
-
-/// A flag that may not apply.
-fn answer(flag: Option<bool>) -> &'static str {
-    flag.map_or("", |flag| if flag { "true" } else { "false" })
 }
 
 /// `metrics` holds the benchmark metrics of each run of each subject.

@@ -34,10 +34,8 @@ fn draw(kinds: &[&str], bars: &[Bar], width: f64) -> Drawing {
             }
             let share = count as f64 / total;
             let length = share * (width - room - 9.0);
-            drawing.shape(
-                SvgPath::default().rectangle([left, left + length], [top, top + HEIGHT]),
-                ink,
-            );
+            let (across, down) = ([left, left + length], [top, top + HEIGHT]);
+            drawing.shape(SvgPath::default().rectangle(across, down), ink);
             let percent = format!("{:.0}%", 100.0 * share);
             let labels = [format!("{percent} {kind}"), percent];
             if let Some(label) = labels.iter().find(|label| text::width(label) + 4.0 <= length) {

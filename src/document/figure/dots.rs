@@ -35,10 +35,8 @@ impl DotRow {
 
     /// Adds an interval, if both its ends are finite.
     pub fn within(self, lower: f64, upper: f64) -> Self {
-        Self {
-            interval: (lower.is_finite() && upper.is_finite()).then_some([lower, upper]),
-            ..self
-        }
+        let interval = (lower.is_finite() && upper.is_finite()).then_some([lower, upper]);
+        Self { interval, ..self }
     }
 
     pub fn values(&self) -> impl Iterator<Item = f64> {
@@ -61,10 +59,8 @@ impl Dots {
             Drawing::new(if self.title.is_empty() { &self.axis } else { &self.title }, PANEL);
         let marks = self.reach.iter().copied().chain(self.reference);
         let marks = marks.chain(self.band.into_iter().flatten());
-        let scale = PixelScale::around(
-            self.rows.iter().flat_map(DotRow::values).chain(marks),
-            [4.0, PANEL - 4.0],
-        );
+        let values = self.rows.iter().flat_map(DotRow::values).chain(marks);
+        let scale = PixelScale::around(values, [4.0, PANEL - 4.0]);
         let [mut band, mut rules, mut ticks, mut reference, mut intervals, mut points] =
             std::array::from_fn(|_| SvgPath::default());
 

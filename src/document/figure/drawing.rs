@@ -11,7 +11,7 @@ use super::ink::{self, Ink};
 use super::text::{self, LINE};
 use crate::document::template::fill;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(crate) struct Drawing {
     /// What a screen reader says in its place.
     title: String,
@@ -78,13 +78,7 @@ impl Font {
 
 impl Drawing {
     pub fn new(title: &str, width: f64) -> Self {
-        Self {
-            title: title.to_owned(),
-            width,
-            height: 0.0,
-            layers: vec![Layer::default()],
-            has_patterns: false,
-        }
+        Self { title: title.to_owned(), width, layers: vec![Layer::default()], ..Self::default() }
     }
 
     pub fn down_to(self, height: f64) -> Self {
@@ -154,17 +148,8 @@ impl SvgPath {
         self.0.push(command);
         for (place, number) in numbers.iter().enumerate() {
             let tenths = (10.0 * number).round() as i64;
-            let lead = if tenths < 0 {
-                "-"
-            } else if place > 0 {
-                " "
-            } else {
-                ""
-            };
-            let _ = match (tenths.abs() / 10, tenths.abs() % 10) {
-                (whole, 0) => write!(self.0, "{lead}{whole}"),
-                (whole, tenth) => write!(self.0, "{lead}{whole}.{tenth}"),
-            };
+            let gap = if place > 0 && tenths >= 0 { " " } else { "" };
+            let _ = write!(self.0, "{gap}{}", tenths as f64 / 10.0);
         }
         self
     }
@@ -192,8 +177,8 @@ impl SvgPath {
     }
 
     pub fn cross(&mut self, [x, y]: [f64; 2]) -> &mut Self {
-        self.line([x - 3.0, y - 3.0], [x + 3.0, y + 3.0])
-            .line([x - 3.0, y + 3.0], [x + 3.0, y - 3.0])
+        self.line([x - 3.0, y - 3.0], [x + 3.0, y + 3.0]);
+        self.line([x - 3.0, y + 3.0], [x + 3.0, y - 3.0])
     }
 
     pub fn diamond(&mut self, [x, y]: [f64; 2]) -> &mut Self {

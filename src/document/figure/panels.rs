@@ -37,13 +37,9 @@ impl Figure {
         Self { number: 0, kind, caption: caption.into(), panels, wide: None, key: vec![] }
     }
 
-    /// A figure that is drawn once for a phone and once for a wide screen.
-    pub fn at_both_widths(
-        kind: &'static str,
-        draw: impl Fn(f64) -> Drawing,
-        caption: &str,
-    ) -> Self {
-        Self { wide: Some(draw(WIDE)), ..Self::new(kind, vec![draw(PANEL)], caption) }
+    /// A figure that is drawn once for a phone and once for a wide screen. `text` is its caption.
+    pub fn at_both_widths(kind: &'static str, draw: impl Fn(f64) -> Drawing, text: &str) -> Self {
+        Self { wide: Some(draw(WIDE)), ..Self::new(kind, vec![draw(PANEL)], text) }
     }
 
     pub fn key(mut self, symbol: KeyMark, ink: Ink, meaning: &str) -> Self {

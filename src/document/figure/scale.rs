@@ -109,11 +109,7 @@ impl PixelScale {
             drawing.label([middle, y + 17.0], &label, Font::QUIET.centred());
         }
         drawing.shape(&axis, ink::AXIS);
-        drawing.paragraph(
-            [(left + right) / 2.0, y + 21.0],
-            right - left,
-            title,
-            Font::QUIET.centred(),
-        )
+        let centre = [(left + right) / 2.0, y + 21.0];
+        drawing.paragraph(centre, right - left, title, Font::QUIET.centred())
     }
 }

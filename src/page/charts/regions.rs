@@ -31,23 +31,20 @@ impl RegionChart<'_> {
             caption += " Regions that reach far beyond the truths are cut off at the frame.";
         }
         let panels = self.panels.iter().map(|(title, cases)| self.panel(title, cases, scale));
-        let mut figure = Figure::new("regions", panels.collect(), caption);
-        for verdict in DRAWN.into_iter().rev() {
-            if self.cases().any(|case| case.verdict == verdict) {
-                figure = figure.key(KeyMark::Stroke, region_ink(verdict, 3.0), verdict.name());
-            }
-        }
-        if self.cases().any(|case| case.truth.is_some()) {
-            figure = figure.key(KeyMark::Dot, ink::TRUTH, "truth");
-        }
-        if self.cases().any(is_missed) {
-            figure = figure.key(KeyMark::Cross, ink::MISS, "truth outside its region");
-        }
-        figure = figure.key(KeyMark::Patch, ink::FOCAL, "focal set");
-        match self.complements.is_empty() {
-            true => figure,
-            false => figure.key(KeyMark::Patch, ink::COMPLEMENT, "complement"),
-        }
+        let figure = Figure::new("regions", panels.collect(), caption);
+        let has_truths = self.cases().any(|case| case.truth.is_some());
+        let verdicts = DRAWN.into_iter().rev().map(|verdict| {
+            let is_used = self.cases().any(|case| case.verdict == verdict);
+            (is_used, KeyMark::Stroke, region_ink(verdict, 3.0), verdict.name())
+        });
+        let keys = verdicts.chain([
+            (has_truths, KeyMark::Dot, ink::TRUTH, "truth"),
+            (self.cases().any(is_missed), KeyMark::Cross, ink::MISS, "truth outside its region"),
+            (true, KeyMark::Patch, ink::FOCAL, "focal set"),
+            (!self.complements.is_empty(), KeyMark::Patch, ink::COMPLEMENT, "complement"),
+        ]);
+        let used = keys.filter(|(is_used, ..)| *is_used);
+        used.fold(figure, |figure, (_, mark, ink, meaning)| figure.key(mark, ink, meaning))
     }
 
     fn cases(&self) -> impl Iterator<Item = &RegionCase> {
@@ -107,12 +104,8 @@ fn draw_cases(drawing: &mut Drawing, cases: &[RegionCase], scale: PixelScale, le
     let valid = cases.iter().filter_map(|case| Some((case.estimate?, case)));
     let sorted = valid.sorted_by(|a, b| a.0.total_cmp(&b.0)).collect_vec();
     let step = (RIGHT - left - 6.0) / sorted.len() as f64;
-    let placed = || {
-        sorted
-            .iter()
-            .zip(0..)
-            .map(|(&(_, case), at)| (left + 3.0 + step * (f64::from(at) + 0.5), case))
-    };
+    let x = |at: usize| left + 3.0 + step * (at as f64 + 0.5);
+    let placed = || sorted.iter().enumerate().map(|(at, &(_, case))| (x(at), case));
     for verdict in DRAWN {
         let mut regions = SvgPath::default();
         for (x, case) in placed().filter(|(_, case)| case.verdict == verdict) {
@@ -126,10 +119,9 @@ fn draw_cases(drawing: &mut Drawing, cases: &[RegionCase], scale: PixelScale, le
     let (mut truths, mut misses) = (SvgPath::default(), SvgPath::default());
     for (x, case) in placed() {
         let Some(at) = case.truth.map(|truth| [x, scale.at(truth)]) else { continue };
-        if is_missed(case) {
-            misses.cross(at)
-        } else {
-            truths.dot(at)
+        match is_missed(case) {
+            true => misses.cross(at),
+            false => truths.dot(at),
         };
     }
     drawing.shape(&truths, ink::TRUTH);

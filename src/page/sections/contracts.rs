@@ -38,23 +38,20 @@ pub(super) fn sections(files: &ResultFiles) -> Vec<Part> {
         panels <= MOST_PANELS
     });
     let (drawn, all) = (fit.count().max(1), contracts.len());
-    let mut parts = vec![Part::heading("Contracts")];
-    parts.push(Part::text(
-        "A contract is one claim on one object. Its coordinate turns a prediction into one number, \
-         the estimate, and calibration widens that to a region Γ. The claim is supported if Γ lies \
-         in the focal set, refuted if it lies in a complement, and unknown otherwise. Figures and \
-         counts are for each claim's first standard of evidence.",
-    ));
+    let text = "A contract is one claim on one object. Its coordinate turns a prediction into one \
+                number, the estimate, and calibration widens that to a region Γ. The claim is \
+                supported if Γ lies in the focal set, refuted if it lies in a complement, and \
+                unknown otherwise. Figures and counts are for each claim's first standard of evidence.";
+    let mut parts = vec![Part::heading("Contracts"), Part::text(text)];
     if drawn < all {
         parts.push(Part::text(format!(
             "This large study is summarised: the first {drawn} of its {all} contracts are drawn."
         )));
     }
     let most_radii = (RADIUS_ROWS / all).clamp(1, 120);
-    let sections = contracts.par_iter().enumerate();
-    parts.par_extend(
-        sections.flat_map_iter(|(at, results)| results.section(at < drawn, most_radii)),
-    );
+    let section =
+        |(at, results): (usize, &ContractResults)| results.section(at < drawn, most_radii);
+    parts.par_extend(contracts.par_iter().enumerate().flat_map_iter(section));
     parts
 }
 
@@ -75,17 +72,15 @@ fn by_contract(files: &ResultFiles) -> Vec<ContractResults<'_>> {
 }
 
 impl ContractResults<'_> {
-    fn section(&self, with_figures: bool, most_radii: usize) -> Vec<Part> {
+    fn section(&self, is_drawn: bool, most_radii: usize) -> Vec<Part> {
         let ContractRecord { object, claim, sentence, source, .. } = self.contract;
         let mut parts = vec![Part::Subheading(format!("{claim} on {object}"))];
         parts.extend(sentence.clone().map(Part::Quotation));
         parts.push(Part::Facts(facts(self.contract)));
         parts.extend(source.clone().flatten().map(Part::Code));
-        parts.extend(
-            (with_figures && !self.regions.is_empty()).then(|| self.region_figure().into()),
-        );
+        parts.extend((is_drawn && !self.regions.is_empty()).then(|| self.region_figure().into()));
         parts.extend(Part::filled(self.verdict_table()));
-        parts.extend((with_figures && !self.scores.is_empty()).then(|| self.score_figure().into()));
+        parts.extend((is_drawn && !self.scores.is_empty()).then(|| self.score_figure().into()));
         parts.extend(Part::filled(self.radius_table().at_most(most_radii, "calibration.csv")));
         parts
     }
@@ -93,10 +88,8 @@ impl ContractResults<'_> {
     fn region_figure(&self) -> Figure {
         let ContractRecord { unit, focal, complements, level, .. } = self.contract;
         let complements = complements.iter().flatten();
-        let panels = self
-            .regions
-            .iter()
-            .map(|run| (run_name(&run.method, run.seed), &run.content.cases[..]));
+        let runs = self.regions.iter();
+        let panels = runs.map(|run| (run_name(&run.method, run.seed), &run.content.cases[..]));
         let chart = RegionChart {
             axis: with_unit("coordinate", unit.as_ref()),
             focal: focal.as_ref().map_or([f64::NEG_INFINITY, f64::INFINITY], SetRecord::ends),
@@ -109,10 +102,8 @@ impl ContractResults<'_> {
             Some(_) => "The region Γ of each evaluation sample. The gap between the sets is white.",
         });
         if cases.len() < *samples {
-            caption += &format!(
-                " This is a summary: {} of the {samples} samples are drawn, evenly spaced.",
-                cases.len()
-            );
+            let drawn = format!("{} of the {samples} samples are drawn", cases.len());
+            caption += &format!(" This is a summary: {drawn}, evenly spaced.");
         }
         if self.regions.iter().any(|run| run.seed.is_some()) {
             caption += " A method with seeds is drawn for its first.";
@@ -137,12 +128,8 @@ impl ContractResults<'_> {
     fn score_figure(&self) -> Figure {
         let (shown, left_out) = self.scores.split_at(self.scores.len().min(MOST_SCORE_ROWS));
         let axis = match self.contract.standards.first() {
-            Some(primary) if primary.joint.is_some() => {
-                "largest score among the joint claims".into()
-            }
-            Some(primary) if primary.scale.is_some() => {
-                "error of the estimate, over its scale".into()
-            }
+            Some(first) if first.joint.is_some() => "largest score among the joint claims".into(),
+            Some(first) if first.scale.is_some() => "error of the estimate, over its scale".into(),
             _ => with_unit("error of the estimate", self.contract.unit.as_ref()),
         };
         let rows = shown.iter().copied().map(score_row).collect();
@@ -161,11 +148,8 @@ impl ContractResults<'_> {
         if !left_out.is_empty() {
             caption += &format!(" {} are left out.", count(left_out.len(), "more row"));
         }
-        Figure::new("scores", panels, caption).key(KeyMark::Stroke, ink::TICK, "score").key(
-            KeyMark::Diamond,
-            ink::SOLID,
-            "radius",
-        )
+        let figure = Figure::new("scores", panels, caption);
+        figure.key(KeyMark::Stroke, ink::TICK, "score").key(KeyMark::Diamond, ink::SOLID, "radius")
     }
 
     fn radius_table(&self) -> TextTable {
@@ -195,10 +179,8 @@ fn facts(contract: &ContractRecord) -> Vec<(&'static str, String)> {
     for pilot in &contract.pilots {
         let Some(value) = pilot.value else { continue };
         let (value, level) = (quantity(value, &pilot.unit), decimal(100.0 * pilot.level));
-        facts.push((
-            "Pilot",
-            format!("{value}, the {level}% quantile of {} in validation", pilot.of),
-        ));
+        let fact = format!("{value}, the {level}% quantile of {} in validation", pilot.of);
+        facts.push(("Pilot", fact));
     }
     for standard in &contract.standards {
         facts.push(("Evidence", format!("{}. {}", standard.name, standard.guarantee)));

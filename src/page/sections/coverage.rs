@@ -40,26 +40,16 @@ fn panels(excerpts: &[(f64, &Excerpt<Regions>)]) -> Vec<Drawing> {
     let level = 100.0 * excerpts[0].0;
     let row = |method: &String| {
         let of_method = excerpts.iter().filter(|(_, excerpt)| excerpt.method == *method);
-        let (covered, all): (Vec<usize>, Vec<usize>) = of_method
-            .map(|(_, Excerpt { content, .. })| {
-                (content.covered.unwrap_or(0), content.verdicts.iter().sum::<usize>())
-            })
-            .unzip();
+        let counts = |of: &Regions| (of.covered.unwrap_or(0), of.verdicts.iter().sum::<usize>());
+        let (covered, all): (Vec<_>, Vec<_>) =
+            of_method.map(|(_, excerpt)| counts(&excerpt.content)).unzip();
         let share = |(covered, all): (usize, usize)| 100.0 * covered as f64 / all as f64;
         let pooled = share((covered.iter().sum(), all.iter().sum()));
-        DotRow {
-            ticks: covered.into_iter().zip(all).map(share).collect(),
-            ..DotRow::new(method, Some(pooled), percent(pooled / 100.0))
-        }
+        let ticks = covered.into_iter().zip(all).map(share).collect();
+        DotRow { ticks, ..DotRow::new(method, Some(pooled), percent(pooled / 100.0)) }
     };
     let rows = excerpts.iter().map(|(_, excerpt)| &excerpt.method).unique().map(row).collect();
-    let dots = Dots {
-        title: format!("At the level of {}%", decimal(level)),
-        axis: "coverage (%)".to_owned(),
-        rows,
-        reference: Some(level),
-        reach: vec![100.0],
-        ..Dots::default()
-    };
-    dots.in_two_panels()
+    let (title, axis) = (format!("At the level of {}%", decimal(level)), "coverage (%)".into());
+    let reach = vec![100.0];
+    Dots { title, axis, rows, reference: Some(level), band: None, reach }.in_two_panels()
 }
