@@ -2,14 +2,13 @@
 
 use engine::MeasurementTable;
 use itertools::Itertools;
-use lang::contract::{Contract, Standard};
+use lang::contract::{Contract, Criterion, Standard};
 
 use super::numbers::NumberFormat;
 use crate::document::unbroken;
 use crate::evidence::{Audit, Calibration, Ruling, Sample, Verdict, audit};
 use crate::study::{Role, Run, Study, Subject};
-use crate::trial;
-use crate::trial::{Audited, Trial};
+use crate::trial::{Audited, Trial, trials};
 
 /// One run's measurements for one claim. They hold the calibration samples and the sample to be
 /// explained; under selection, the artifact has a row for every evaluation sample.
@@ -24,30 +23,24 @@ pub(crate) struct Evidence<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    /// The claim's trials, with that of the primary standard first.
-    fn trials(&self) -> Vec<Trial<'a>> {
-        let mut trials =
-            trial::trials(self.study, self.subject, self.run, self.artifact, self.reference);
-        trials.retain(|trial| trial.contract.claim == self.contract.claim);
-        trials
-    }
-
+    /// The sample under each standard of the claim, with the primary one first.
     pub(super) fn cases(&self, sample: Sample) -> Vec<SampleCase<'a>> {
+        let Self { study, subject, contract, run, artifact, reference } = *self;
         let case = |trial: Trial<'a>| {
-            let audited = Audited::new(trial, self.artifact, self.reference);
+            let audited = Audited::new(trial, artifact, reference);
             let (trial, truth) = (&audited.trial, audited.truths.truth(sample.position));
             let ruling = trial.ruling(&sample);
-            let numbers = NumberFormat::telling_apart(self.contract, &ruling, truth);
+            let numbers = NumberFormat::telling_apart(contract, &ruling, truth);
             let audit = audit(&ruling, truth, trial.sets);
             SampleCase { evidence: *self, audited, sample, ruling, audit, numbers }
         };
-        self.trials().into_iter().map(case).collect()
+        let trials = trials(study, subject, run, artifact, reference).into_iter();
+        trials.filter(|trial| trial.contract.claim == contract.claim).map(case).collect()
     }
 }
 
 pub(super) struct SampleCase<'a> {
     pub evidence: Evidence<'a>,
-
     pub audited: Audited<'a>,
     pub sample: Sample,
     /// The ruling counts only if this is an evaluation sample.
@@ -81,9 +74,7 @@ impl<'a> SampleCase<'a> {
     /// The samples of a role in this sample's stratum.
     pub fn peers(&self, role: Role) -> Vec<Sample> {
         let strata = self.trial().strata;
-        strata
-            .divide(self.evidence.subject.samples.of(role))
-            .swap_remove(strata.of_group[self.sample.group])
+        strata.divide(self.evidence.subject.samples.of(role)).swap_remove(strata.of(&self.sample))
     }
 
     /// Each calibration group of the stratum, with its score.
@@ -94,11 +85,9 @@ impl<'a> SampleCase<'a> {
 
     /// " in the stratum …", or nothing if the claim has none.
     pub fn in_stratum(&self) -> String {
-        let (strata, column) = (self.trial().strata, &self.evidence.contract.stratum);
-        let name = &strata.names[strata.of_group[self.sample.group]];
-        let phrase =
-            column.as_ref().map(|(column, _)| format!(" in the stratum `{name}` of `{column}`"));
-        phrase.unwrap_or_default()
+        let Some((column, _)) = &self.evidence.contract.stratum else { return String::new() };
+        let strata = self.trial().strata;
+        format!(" in the stratum `{}` of `{column}`", strata.names[strata.of(&self.sample)])
     }
 
     pub fn id(&self, sample: &Sample) -> &str {
@@ -121,24 +110,16 @@ impl<'a> SampleCase<'a> {
     /// The focal set or a complement, by name and ends.
     pub fn set_name(&self, complement: Option<usize>) -> String {
         let sets = self.trial().sets;
-        match complement.map(|index| &sets.complements[index]) {
-            Some((name, set)) => {
-                format!(
-                    "the {} {}",
-                    unbroken(&format!("complement `{name}`")),
-                    self.numbers.set(set)
-                )
-            }
-            None => format!("the focal set {}", self.numbers.set(&sets.focal)),
-        }
+        let Some((name, set)) = complement.map(|index| &sets.complements[index]) else {
+            return format!("the focal set {}", self.numbers.set(&sets.focal));
+        };
+        format!("the {} {}", unbroken(&format!("complement `{name}`")), self.numbers.set(set))
     }
 
     /// The verdict on other measurements, or at another rate of selection.
-    pub fn judged_anew(&self, artifact: &MeasurementTable, selection: &Standard) -> Verdict {
-        let criterion = lang::contract::Criterion { standard: selection, ..self.trial().criterion };
-        self.trial()
-            .again(criterion, artifact, self.evidence.reference)
-            .ruling(&self.sample)
-            .verdict
+    pub fn judged_anew(&self, artifact: &MeasurementTable, standard: &Standard) -> Verdict {
+        let criterion = Criterion { standard, ..self.trial().criterion };
+        let trial = self.trial().again(criterion, artifact, self.evidence.reference);
+        trial.ruling(&self.sample).verdict
     }
 }

@@ -60,11 +60,9 @@ fn by_estimate(case: &SampleCase, prediction: Prediction) -> Option<String> {
         };
         let range = case.numbers.set(&fitting);
         if is_given {
-            let leeway = case.numbers.value(below.min(above));
+            let room = case.numbers.value(below.min(above));
             let way = if below <= above { "fall" } else { "rise" };
-            return format!(
-                "It stays {verdict} in {range}, whose end is a {way} of {leeway} away."
-            );
+            return format!("It stays {verdict} in {range}, whose end is a {way} of {room} away.");
         }
         let (way, end, room) =
             if below <= above { ("rise", &set.lower, below) } else { ("fall", &set.upper, above) };
@@ -80,21 +78,13 @@ fn by_estimate(case: &SampleCase, prediction: Prediction) -> Option<String> {
     Some(format!("{} {proviso}", region::sets(case).map(sentence).join(" ")))
 }
 
-/// The point to which the region shrinks.
+/// The point to which the region shrinks. A small enough region lies in the set that holds it.
 fn centre(prediction: Prediction) -> f64 {
     prediction.ends(f64::NEG_INFINITY)[0]
 }
 
-/// The only set that a small enough region would lie in.
-fn set_of_centre<'a>(
-    case: &SampleCase<'a>,
-    prediction: Prediction,
-) -> Option<(Option<usize>, &'a Interval)> {
-    region::sets(case).find(|(_, set)| set.contains(&centre(prediction)))
-}
-
 fn by_radius(case: &SampleCase, prediction: Prediction) -> String {
-    let Some((complement, set)) = set_of_centre(case, prediction) else {
+    let Some((complement, set)) = region::set_holding(case, centre(prediction)) else {
         let centre = case.numbers.value(centre(prediction));
         return format!("No radius decides it: every region holds {centre}, which is in no set.");
     };
@@ -104,15 +94,13 @@ fn by_radius(case: &SampleCase, prediction: Prediction) -> String {
     let is_closed = is_closed && (above > below || set.upper.closed);
     let bound = format!("{} {}", if is_closed { "up to" } else { "below" }, case.score(critical));
     let verdict = Verdict::of_set(complement);
-    match case.calibration().radius {
-        None => format!("It would be {verdict} with a radius {bound}."),
-        Some(radius) => {
-            let distance = case.score((radius - critical).abs());
-            match case.ruling.verdict == verdict {
-                true => format!("It stays {verdict} with a radius {bound}, {distance} more."),
-                false => format!("It would be {verdict} with a radius {bound}, {distance} less."),
-            }
-        }
+    let Some(radius) = case.calibration().radius else {
+        return format!("It would be {verdict} with a radius {bound}.");
+    };
+    let distance = case.score((radius - critical).abs());
+    match case.ruling.verdict == verdict {
+        true => format!("It stays {verdict} with a radius {bound}, {distance} more."),
+        false => format!("It would be {verdict} with a radius {bound}, {distance} less."),
     }
 }
 
@@ -153,20 +141,20 @@ fn by_groups(case: &SampleCase, prediction: Prediction, conformal: &Conformal) -
     match case.ruling.verdict {
         Verdict::NoRegion => {
             let valid = scores.iter().filter(|score| score.is_finite()).count();
-            let repair = match case.calibration().rank {
-                rank if rank > scores.len() => String::new(),
-                rank => format!(
+            let rank = case.calibration().rank;
+            let repair = (rank <= scores.len()).then(|| {
+                format!(
                     "Valid predictions for {} of the invalid groups would do too.",
                     rank - valid
-                ),
-            };
+                )
+            });
+            let (more, repair) = (more(valid), repair.unwrap_or_default());
             Some(format!(
-                "With {}{stratum}, all valid and independent, there would be a radius. {repair}",
-                more(valid)
+                "With {more}{stratum}, all valid and independent, there would be a radius. {repair}"
             ))
         }
         Verdict::Unknown => {
-            let verdict = Verdict::of_set(set_of_centre(case, prediction)?.0);
+            let verdict = Verdict::of_set(region::set_holding(case, centre(prediction))?.0);
             let mut tried = Calibration::new(conformal, std::iter::empty());
             let decides = |&&score: &&f64| {
                 tried.radius = Some(score);

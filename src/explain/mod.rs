@@ -9,7 +9,6 @@ mod numbers;
 mod radius;
 mod region;
 mod selection;
-mod truth;
 mod words;
 
 pub(crate) use case::Evidence;

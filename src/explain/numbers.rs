@@ -1,7 +1,7 @@
 //! Numbers with few digits, but never so few that they contradict the verdict.
 
 use itertools::Itertools;
-use lang::contract::{Contract, End, Interval, Unit};
+use lang::contract::{Contract, Interval, Unit};
 
 use crate::document::numbers::rounded;
 use crate::document::unbroken;
@@ -50,8 +50,7 @@ impl NumberFormat {
     }
 
     pub fn set(&self, set: &Interval) -> String {
-        let end = |end: &End| End { at: self.value(end.at), closed: end.closed };
-        unbroken(&Interval { lower: end(&set.lower), upper: end(&set.upper) }.to_string())
+        unbroken(&set.map(|&end| self.value(end)).to_string())
     }
 
     pub fn region(&self, [lower, upper]: [f64; 2]) -> String {

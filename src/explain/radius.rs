@@ -13,11 +13,10 @@ pub(super) fn origin(case: &SampleCase) -> String {
     let (rank, groups) = (calibration.rank, count(calibration.groups(), "calibration group"));
     let ranking = format!("rank {rank} of {groups}{}", case.in_stratum());
     let source = match calibration.radius {
-        Some(radius) => format!(
-            "{}, the score at {ranking}, counted from the least. {}",
-            case.score(radius),
-            who_set(case, radius)
-        ),
+        Some(radius) => {
+            let (score, setter) = (case.score(radius), who_set(case, radius));
+            format!("{score}, the score at {ranking}, counted from the least. {setter}")
+        }
         None if rank > calibration.groups() => {
             return format!("None: the standard calls for {ranking}.");
         }
@@ -101,12 +100,9 @@ fn meaning_of_scores(case: &SampleCase) -> String {
         Some(_) => "|estimate - truth| / scale",
         None => "|estimate - truth|",
     };
-    let claims =
-        members(case).iter().map(|member| format!("`{}`", member.contract.claim)).collect_vec();
-    let over = match claims.len() {
-        1 => String::new(),
-        _ => format!(" and the claims {}", listing(claims)),
-    };
+    let members = members(case);
+    let claims = listing(members.iter().map(|member| format!("`{}`", member.contract.claim)));
+    let over = if members.len() == 1 { String::new() } else { format!(" and the claims {claims}") };
     format!("A group's score is the largest {score} over its samples{over}.")
 }
 

@@ -1,7 +1,6 @@
-//! A region, against the focal set, the gap and the complements.
+//! A region and the truth, against the focal set, the gap and the complements.
 
 use common::diagnostic::{listing, sentence};
-use itertools::Itertools;
 use lang::contract::Interval;
 
 use super::case::SampleCase;
@@ -13,22 +12,15 @@ pub(super) fn why(case: &SampleCase) -> String {
     if case.ruling.verdict != Verdict::Unknown {
         return format!("The region {region} lies in {}.", case.set_name(case.ruling.complement));
     }
-    let met = sets(case)
-        .filter(|(_, set)| meets(set, ends))
-        .map(|(complement, _)| case.set_name(complement));
-    match met.collect_vec() {
-        met if met.is_empty() => {
-            format!("The region {region} lies outside the focal set, but in no complement.")
-        }
-        met => {
-            format!("The region {region} lies wholly in no set, but partly in {}.", listing(met))
-        }
+    let met = sets(case).filter(|(_, set)| meets(set, ends));
+    match listing(met.map(|(complement, _)| case.set_name(complement))).as_str() {
+        "" => format!("The region {region} lies outside the focal set, but in no complement."),
+        met => format!("The region {region} lies wholly in no set, but partly in {met}."),
     }
 }
 
 pub(super) fn entries(case: &SampleCase) -> Vec<(&'static str, String)> {
-    let mut entries = vec![];
-    entries.extend(construction(case).map(|text| ("Region", text)));
+    let mut entries = Vec::from_iter(construction(case).map(|text| ("Region", text)));
     for (complement, set) in sets(case) {
         let label = if complement.is_some() { "Complement" } else { "Focal set" };
         let name = complement.map(|index| format!("`{}` ", case.trial().sets.complements[index].0));
@@ -43,10 +35,15 @@ pub(super) fn entries(case: &SampleCase) -> Vec<(&'static str, String)> {
     entries
 }
 
-/// The focal set, and then each complement with its place.
-pub(super) fn sets<'a>(
-    case: &SampleCase<'a>,
-) -> impl Iterator<Item = (Option<usize>, &'a Interval)> {
+/// The focal set, or a complement with its place among them.
+type PlacedSet<'a> = (Option<usize>, &'a Interval);
+
+pub(super) fn set_holding<'a>(case: &SampleCase<'a>, value: f64) -> Option<PlacedSet<'a>> {
+    sets(case).find(|(_, set)| set.contains(&value))
+}
+
+/// The focal set comes first.
+pub(super) fn sets<'a>(case: &SampleCase<'a>) -> impl Iterator<Item = PlacedSet<'a>> {
     let sets = case.trial().sets;
     let complements = sets.complements.iter().enumerate().map(|(at, (_, set))| (Some(at), set));
     std::iter::once((None, &sets.focal)).chain(complements)
@@ -98,4 +95,48 @@ fn standing(case: &SampleCase, set: &Interval) -> String {
         }
     });
     sentence(format!("the region {}", listing(phrases)))
+}
+
+/// What the reference says of a verdict that was reached without it.
+pub(super) fn truth(case: &SampleCase) -> String {
+    let audit = &case.audit;
+    let place = match set_holding(case, audit.truth) {
+        Some((complement, _)) => format!("in {}", case.set_name(complement)),
+        None => "outside the focal set and in no complement".to_owned(),
+    };
+    let coverage = match (audit.covered, case.ruling.region) {
+        (Some(true), _) => "The region covers it.",
+        (Some(false), Some(_)) => "The region misses it.",
+        (Some(false), None) => "With no region, it counts as not covered.",
+        (None, _) => "",
+    };
+    let jointly = match case.audited.jointly_covered(&case.sample) {
+        Some(true) => "All the joint claims are covered on this sample.",
+        Some(false) => "Not all the joint claims are covered on this sample.",
+        None => "",
+    };
+    let direction = match audit.correct {
+        Some(true) => "The verdict is right.",
+        Some(false) => "The verdict is in the wrong direction.",
+        None => "",
+    };
+    format!("{}, {place}. {coverage} {jointly} {direction}", case.numbers.value(audit.truth))
+}
+
+pub(super) fn margin(case: &SampleCase) -> Option<String> {
+    let (region, estimate) = case.ruling.region.zip(case.ruling.estimate)?;
+    let (clearance, error) = case.audit.clearance.zip(case.audit.directed_error)?;
+    let focal = &case.trial().sets.focal;
+    // This is half the width, unless a native region lies off the estimate's centre.
+    let (boundary, reach) = match focal.room(region.ends)[0] == region.margin {
+        true => (focal.lower.at, estimate - region.ends[0]),
+        false => (focal.upper.at, region.ends[1] - estimate),
+    };
+    let [margin, clearance, error, reach, boundary] =
+        [region.margin, clearance, error, reach, boundary].map(|value| case.numbers.value(value));
+    Some(format!(
+        "{margin} at the focal set's end {boundary}. It is the clearance {clearance} (how far \
+         inside that end the truth lies), plus the directed error {error} (how much further in the \
+         estimate lies), less the region's reach {reach} from the estimate towards that end."
+    ))
 }

@@ -36,10 +36,8 @@ pub(super) fn changes(case: &SampleCase, fdr: &Level) -> Vec<(&'static str, Stri
     let mut entries = vec![("Estimate", by_depth(case)), ("Rate", by_rate(case))];
     let (groups, needed) = (case.calibration().groups(), case.standard().groups_needed());
     if groups < needed {
-        let more = count(needed - groups, "more calibration group");
-        let stratum = case.in_stratum();
-        entries
-            .push(("Groups", format!("No p-value can be {fdr} or less without {more}{stratum}.")));
+        let more = count(needed - groups, "more calibration group") + &case.in_stratum();
+        entries.push(("Groups", format!("No p-value can be {fdr} or less without {more}.")));
     }
     entries
 }
@@ -109,10 +107,8 @@ fn batch(case: &SampleCase, fdr: &Level) -> String {
 fn by_depth(case: &SampleCase) -> String {
     let trial = case.trial();
     let with_depth = |sample: &Sample| {
-        Some((
-            trial.verdicts.predictions.estimates.get(sample.position).ok()?,
-            trial.critical_radius(sample),
-        ))
+        let estimate = trial.verdicts.predictions.estimates.get(sample.position).ok()?;
+        Some((estimate, trial.critical_radius(sample)))
     };
     let mut tried = case.peers(Role::Calibration).iter().filter_map(with_depth).collect_vec();
     tried.sort_by(|a, b| a.1.total_cmp(&b.1));
@@ -128,14 +124,12 @@ fn by_depth(case: &SampleCase) -> String {
     };
     let distance = (needed - depth(case, Role::Evaluation).unwrap_or(needed)).abs();
     let [needed, distance] = [needed, distance].map(|depth| case.numbers.value(depth));
-    match case.ruling.verdict {
-        Verdict::Supported => {
-            format!("It stays supported while its group's depth is over {needed}, {distance} less.")
-        }
-        _ => {
-            format!("It would be supported with its group's depth over {needed}, {distance} more.")
-        }
+    if case.ruling.verdict != Verdict::Supported {
+        return format!(
+            "It would be supported with its group's depth over {needed}, {distance} more."
+        );
     }
+    format!("It stays supported while its group's depth is over {needed}, {distance} less.")
 }
 
 /// Whether the group would be selected if all its samples had this estimate.

@@ -4,7 +4,7 @@ use common::diagnostic::{count, sentence};
 use lang::contract::Contract;
 
 use super::case::{Evidence, SampleCase};
-use super::{change, radius, region, selection, truth};
+use super::{change, radius, region, selection};
 use crate::document::{Document, Part};
 use crate::evidence::{Sample, Verdict};
 use crate::study::Role;
@@ -24,12 +24,9 @@ pub(crate) fn in_full(evidence: &Evidence, sample: Sample) -> Document {
 /// An evaluation sample, in a few lines for each standard.
 pub(crate) fn in_brief(evidence: &Evidence, sample: Sample) -> Document {
     let fact = |case: &SampleCase| {
-        let estimate = case
-            .ruling
-            .estimate
-            .map(|estimate| format!("The estimate is {}.", case.numbers.value(estimate)));
-        let (estimate, truth) =
-            (estimate.unwrap_or_default(), case.numbers.value(case.audit.truth));
+        let show = |estimate| format!("The estimate is {}.", case.numbers.value(estimate));
+        let estimate = case.ruling.estimate.map(show).unwrap_or_default();
+        let truth = case.numbers.value(case.audit.truth);
         let (standard, why) = (case.standard_name(), why(case));
         let text = format!("Under {standard}. {estimate} {why} The truth is {truth}.");
         (case.ruling.verdict.name(), text)
@@ -98,7 +95,8 @@ fn account(case: &SampleCase) -> Document {
             change::changes(case)
         }
     };
-    entries.extend(truth::entries(case));
+    entries.push(("Truth", region::truth(case)));
+    entries.extend(region::margin(case).map(|text| ("Margin", text)));
     entries.push(("Guarantee", case.standard().promise()));
     headed(Part::heading(verdict_title(case)), Part::Facts(entries))
         .then(headed(Part::Subheading("What would change it".into()), Part::Facts(changes)))

@@ -24,9 +24,8 @@ pub(crate) fn draw(request: &DrawingRequest) -> Result<String, ReadError> {
     let mut fields = footprint.fields();
     fields.retain(|&field| !request.schema.fields[field].axes.is_empty());
     if fields.is_empty() {
-        return Err(ReadError::of_file(
-            "the claim reads no predicted field that varies along an axis",
-        ));
+        let why = "the claim reads no predicted field that varies along an axis";
+        return Err(ReadError::of_file(why));
     }
     let left_out = fields.split_off(fields.len().min(MOST_FIELDS));
 
@@ -34,17 +33,14 @@ pub(crate) fn draw(request: &DrawingRequest) -> Result<String, ReadError> {
     drawing.append_text(MARGIN, &request.title, Font::HEADING);
     request.captions.iter().for_each(|caption| drawing.append_text(MARGIN, caption, Font::PLAIN));
     for field in fields {
-        let picture = Picture::read(request, &footprint, Slice::of(&footprint, field))?;
-        plots::row(&mut drawing, request.schema, &picture);
+        let picture = Picture::read(request, Slice::of(&footprint, field))?;
+        plots::row(&mut drawing, &picture);
     }
     if !left_out.is_empty() {
         let names = listing(left_out.iter().map(|&field| &request.schema.fields[field].name));
         let fields = count(left_out.len(), "more field");
-        drawing.append_text(
-            MARGIN,
-            &format!("The claim reads {fields}, not drawn: {names}."),
-            Font::PLAIN,
-        );
+        let text = format!("The claim reads {fields}, not drawn: {names}.");
+        drawing.append_text(MARGIN, &text, Font::PLAIN);
     }
     let bottom = drawing.height + MARGIN;
     Ok(drawing.down_to(bottom).on_paper().to_svg())

@@ -6,7 +6,6 @@ use common::ReadError;
 use engine::{Source, read_array};
 use itertools::{Itertools, iproduct};
 use lang::contract::{Axis, Contract, GridTable, Schema};
-use lang::plan::Footprint;
 use ndarray::{Array2, ArrayD};
 
 use super::slice::Slice;
@@ -27,8 +26,8 @@ pub(crate) struct DrawingRequest<'a> {
     pub reference: &'a dyn Source,
 }
 
-pub(super) struct Picture {
-    pub slice: Slice,
+pub(super) struct Picture<'a> {
+    pub slice: Slice<'a>,
     /// Indexed across, then up. A curve has one row.
     pub cells: Array2<Cell>,
     /// For each axis that is shown, the coordinates at which its blocks begin and end.
@@ -62,13 +61,9 @@ impl Cell {
     }
 }
 
-impl Picture {
-    pub fn read(
-        request: &DrawingRequest,
-        footprint: &Footprint,
-        slice: Slice,
-    ) -> Result<Self, ReadError> {
-        let whole = cells(request, footprint, &slice)?;
+impl<'a> Picture<'a> {
+    pub fn read(request: &DrawingRequest, slice: Slice<'a>) -> Result<Self, ReadError> {
+        let whole = cells(request, &slice)?;
         let most = if slice.shown.len() == 1 { MOST_POINTS } else { MOST_BLOCKS };
         let strides = whole.shape().iter().map(|len| len.div_ceil(most)).collect_vec();
         let blocks = |side: usize| blocks(0..whole.shape()[side], strides[side]);
@@ -88,25 +83,19 @@ impl Picture {
 
     /// The finite values of the cells that are not masked.
     pub fn values(&self, value: fn(&Cell) -> f64) -> impl Iterator<Item = f64> {
-        self.cells
-            .iter()
-            .filter(|cell| !cell.is_masked)
-            .map(value)
-            .filter(|value| value.is_finite())
+        let shown = self.cells.iter().filter(|cell| !cell.is_masked);
+        shown.map(value).filter(|value| value.is_finite())
     }
 }
 
-fn cells(
-    request: &DrawingRequest,
-    footprint: &Footprint,
-    slice: &Slice,
-) -> Result<Array2<Cell>, ReadError> {
-    let (schema, Slice { field, shown, region, .. }) = (request.schema, slice);
-    let read = |source: &dyn Source| read_array(source, *field, request.sample, region, shown);
-    let prediction = read(request.prediction)
-        .map_err(|error| error.reworded(|why| format!("the prediction cannot be read: {why}")))?;
-    let reference = read(request.reference)
-        .map_err(|error| error.reworded(|why| format!("the reference cannot be read: {why}")))?;
+fn cells(request: &DrawingRequest, slice: &Slice) -> Result<Array2<Cell>, ReadError> {
+    let (schema, Slice { footprint, field, shown, region, .. }) = (request.schema, slice);
+    let read = |source: &dyn Source, name: &str| {
+        read_array(source, *field, request.sample, region, shown)
+            .map_err(|error| error.reworded(|why| format!("the {name} cannot be read: {why}")))
+    };
+    let prediction = read(request.prediction, "prediction")?;
+    let reference = read(request.reference, "reference")?;
     let extent = schema.extent(schema.fields[*field].axes.iter().copied());
     let crop = |mask: GridTable, axis: usize| mask.pick(axis, &region[axis].clone().collect_vec());
     let kept =

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use lang::contract::{Schema, Unit};
+use lang::contract::Unit;
 
 use super::picture::{Cell, Picture};
 use super::tiles::Tiles;
@@ -68,18 +68,19 @@ impl NamedScale {
 }
 
 struct Plot<'a> {
-    picture: &'a Picture,
+    picture: &'a Picture<'a>,
     across: NamedScale,
     /// The prediction and the reference share this scale.
     values: NamedScale,
     errors: NamedScale,
 }
 
-pub(super) fn row(drawing: &mut Drawing, schema: &Schema, picture: &Picture) {
+pub(super) fn row(drawing: &mut Drawing, picture: &Picture) {
+    let schema = picture.slice.footprint.schema;
     let (slice, field) = (&picture.slice, &schema.fields[picture.slice.field]);
     drawing.height += 12.0;
-    drawing.append_text(MARGIN, &slice.name(schema), Font::HEADING);
-    for note in slice.notes(schema).into_iter().chain(thinning(picture)) {
+    drawing.append_text(MARGIN, &slice.name(), Font::HEADING);
+    for note in slice.notes().into_iter().chain(thinning(picture)) {
         drawing.append_text(MARGIN, &note, Font::PLAIN);
     }
 
@@ -139,9 +140,19 @@ impl Plot<'_> {
             self.mark(drawing, &tiles, title, value);
         }
         axis_left(drawing, left, upwards, &up.name);
+        // Under the maps are the bars that explain their colours.
         let top = drawing.height + 10.0;
-        colour_bar(drawing, [columns[0][0], columns[1][1]], top, &self.values, &VALUES);
-        colour_bar(drawing, columns[2], top, &self.errors, &ERRORS);
+        let rows = [top, top + 12.0];
+        let values = ([columns[0][0], columns[1][1]], &self.values, &VALUES);
+        for (pixels, range, palette) in [values, (columns[2], &self.errors, &ERRORS)] {
+            let edges = PixelScale { values: [0.0, SHADES as f64], pixels };
+            for shade in 0..SHADES {
+                let across = [shade, shade + 1].map(|edge| edges.at(edge as f64));
+                drawing
+                    .shape(SvgPath::default().rectangle(across, rows), shade_ink(palette, shade));
+            }
+            frame(drawing, range.scale.over(pixels), rows, &range.name);
+        }
     }
 
     fn curves(&self, drawing: &mut Drawing) {
@@ -171,10 +182,9 @@ impl Plot<'_> {
         for cell in &self.picture.cells {
             let point = [tiles.across.at(cell.across), tiles.up.at(value(cell))];
             if is_drawn(cell, value) {
-                if is_broken {
-                    path.dot(point)
-                } else {
-                    path.line_to(point)
+                match is_broken {
+                    true => path.dot(point),
+                    false => path.line_to(point),
                 };
             }
             is_broken = !is_drawn(cell, value);
@@ -195,17 +205,13 @@ impl Plot<'_> {
 
     fn legend(&self, drawing: &mut Drawing) {
         let (cells, has_curves) = (&self.picture.cells, self.picture.edges.len() == 1);
+        let lacks_values = cells.iter().any(|cell| is_not_finite(cell, ERROR));
         let keys = [
             (has_curves, PREDICTION_INK, KeyMark::Stroke, "prediction"),
             (has_curves, REFERENCE_INK, KeyMark::Stroke, "reference"),
             (true, FOOTPRINT, KeyMark::Patch, "what the claim reads"),
             (cells.iter().any(|cell| cell.is_masked), ink::MASKED, KeyMark::Patch, "masked"),
-            (
-                cells.iter().any(|cell| is_not_finite(cell, ERROR)),
-                ink::NOT_FINITE,
-                KeyMark::Patch,
-                "not finite",
-            ),
+            (lacks_values, ink::NOT_FINITE, KeyMark::Patch, "not finite"),
         ];
         let (mut x, y) = (MARGIN, drawing.height + 14.0);
         for (_, ink, mark, name) in keys.into_iter().filter(|(is_used, ..)| *is_used) {
@@ -242,20 +248,4 @@ fn axis_left(drawing: &mut Drawing, x: f64, scale: PixelScale, name: &str) {
     drawing.shape(&ticks, ink::AXIS);
     let name = text::shortened(name, bottom - top + 30.0);
     drawing.label([x - scale.gutter(TICKS) - 10.0, bottom.midpoint(top)], &name, Font::UPRIGHT);
-}
-
-fn colour_bar(
-    drawing: &mut Drawing,
-    ends: [f64; 2],
-    top: f64,
-    range: &NamedScale,
-    palette: &'static Palette,
-) {
-    let (edges, rows) =
-        (PixelScale { values: [0.0, SHADES as f64], pixels: ends }, [top, top + 12.0]);
-    for shade in 0..SHADES {
-        let across = [shade, shade + 1].map(|edge| edges.at(edge as f64));
-        drawing.shape(SvgPath::default().rectangle(across, rows), shade_ink(palette, shade));
-    }
-    frame(drawing, range.scale.over(ends), rows, &range.name);
 }

@@ -2,10 +2,11 @@
 
 use common::diagnostic::listing;
 use itertools::Itertools;
-use lang::contract::{AxisId, FieldId, GridRegion, Schema};
+use lang::contract::{AxisId, FieldId, GridRegion};
 use lang::plan::Footprint;
 
-pub(super) struct Slice {
+pub(super) struct Slice<'a> {
+    pub footprint: &'a Footprint<'a>,
     pub field: FieldId,
     /// The axis that runs across, and for a map the one that runs up.
     pub shown: Vec<AxisId>,
@@ -14,15 +15,15 @@ pub(super) struct Slice {
     fixed: Vec<(AxisId, usize)>,
 }
 
-impl Slice {
-    pub fn of(footprint: &Footprint, field: FieldId) -> Self {
+impl<'a> Slice<'a> {
+    pub fn of(footprint: &'a Footprint<'a>, field: FieldId) -> Self {
         let (schema, axes) = (footprint.schema, &footprint.schema.fields[field].axes);
         let region = std::array::from_fn(|axis| match axes.contains(&axis) {
             true => schema.axes[axis].predicted(),
             false => 0..1,
         });
         let (time, space): (Vec<_>, _) = axes.iter().partition(|&&axis| schema.axes[axis].is_time);
-        let mut slice = Self { field, shown: space, region, fixed: vec![] };
+        let mut slice = Self { footprint, field, shown: space, region, fixed: vec![] };
         if let Some(&time) = time.first() {
             let frames = footprint.frames().into_iter().filter(|frame| frame.field == field);
             let read = frames.filter(|frame| frame.inside > 0.0).filter_map(|frame| frame.index);
@@ -34,14 +35,14 @@ impl Slice {
             }
         }
         while slice.shown.len() > 2 {
-            slice.cut_thinnest(footprint);
+            slice.cut_thinnest();
         }
         slice
     }
 
     /// Fixes the axis along which the claim reads fewest points, where it reads most cells.
-    fn cut_thinnest(&mut self, footprint: &Footprint) {
-        let read = self.shown.iter().rev().map(|&axis| (axis, self.cells_along(footprint, axis)));
+    fn cut_thinnest(&mut self) {
+        let read = self.shown.iter().rev().map(|&axis| (axis, self.cells_along(axis)));
         let (axis, read) = read.min_by_key(|(_, read)| read.len()).expect("three axes are shown");
         let fullest = read.iter().max_set_by(|a, b| a.1.total_cmp(&b.1));
         self.fix(axis, fullest.get(fullest.len() / 2).map(|(index, _)| *index), read.len());
@@ -49,11 +50,11 @@ impl Slice {
     }
 
     /// Each point of an axis at which the claim reads something, with the share that it reads.
-    fn cells_along(&self, footprint: &Footprint, axis: AxisId) -> Vec<(usize, f64)> {
+    fn cells_along(&self, axis: AxisId) -> Vec<(usize, f64)> {
         let share = |index: usize| {
             let mut plane = self.region.clone();
             plane[axis] = index..index + 1;
-            let inside = footprint.over(self.field, &plane);
+            let inside = self.footprint.over(self.field, &plane);
             (index, inside.values().sum::<f64>() / inside.values().count() as f64)
         };
         self.region[axis].clone().map(share).filter(|(_, share)| *share > 0.0).collect()
@@ -66,26 +67,25 @@ impl Slice {
     }
 
     /// Such as "h at t = 1 s".
-    pub fn name(&self, schema: &Schema) -> String {
+    pub fn name(&self) -> String {
         let place = |&(id, _): &(AxisId, usize)| {
-            let axis = &schema.axes[id];
+            let axis = &self.footprint.schema.axes[id];
             format!("{} = {}", axis.name, axis.show(self.region[id].start))
         };
-        match &schema.fields[self.field].name {
+        match &self.footprint.schema.fields[self.field].name {
             name if self.fixed.is_empty() => name.clone(),
             name => format!("{name} at {}", listing(self.fixed.iter().map(place))),
         }
     }
 
     /// What the claim reads that this slice does not show.
-    pub fn notes(&self, schema: &Schema) -> Vec<String> {
-        let note = |&(id, points): &(AxisId, usize)| match &schema.axes[id] {
-            axis if axis.is_time => {
-                format!("This is the last of {points} frames that the claim reads.")
-            }
-            axis => {
-                format!("This is one of {points} slices along {} that the claim reads.", axis.name)
-            }
+    pub fn notes(&self) -> Vec<String> {
+        let note = |&(id, points): &(AxisId, usize)| {
+            let part = match &self.footprint.schema.axes[id] {
+                axis if axis.is_time => format!("the last of {points} frames"),
+                axis => format!("one of {points} slices along {}", axis.name),
+            };
+            format!("This is {part} that the claim reads.")
         };
         self.fixed.iter().filter(|(_, points)| *points > 1).map(note).collect()
     }
