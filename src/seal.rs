@@ -64,14 +64,12 @@ impl Seal {
 
     /// What takes the place of each object's reference. Nothing if the seal is damaged.
     pub fn stand_ins(&self) -> Option<StandIns> {
-        let mut stand_ins = StandIns::new();
-        for (name, object) in &self.objects {
-            let unpack =
-                |(name, packed): (&String, &Packed)| Some((name.clone(), packed.unpack()?));
+        let unpack = |(name, packed): (&String, &Packed)| Some((name.clone(), packed.unpack()?));
+        let stand_in = |(name, object): (&String, &SealedObject)| {
             let grid = object.grid.iter().map(unpack).collect::<Option<_>>()?;
-            stand_ins.insert(name.clone(), StandIn { samples: object.samples.clone(), grid });
-        }
-        Some(stand_ins)
+            Some((name.clone(), StandIn { samples: object.samples.clone(), grid }))
+        };
+        self.objects.iter().map(stand_in).collect()
     }
 
     /// Puts the calibration samples into a subject's tables. Nothing if the seal lacks any.
@@ -79,11 +77,8 @@ impl Seal {
         let sealed = self.objects.get(&subject.object.name)?;
         into.reference.insert(rows(subject, column_names(subject), &sealed.truths)?);
         for (run, table) in subject.runs.iter().zip(&mut into.artifacts) {
-            let method = &study.methods[run.method].name;
-            let sealed = sealed
-                .runs
-                .iter()
-                .find(|sealed| sealed.method == *method && sealed.seed == run.seed)?;
+            let key = (&study.methods[run.method].name, run.seed);
+            let sealed = sealed.runs.iter().find(|sealed| (&sealed.method, sealed.seed) == key)?;
             table.insert(rows(subject, column_names(subject), &sealed.estimates)?);
             if let Some(spread) = table.spread_mut() {
                 spread.insert(rows(subject, spread_names(subject), sealed.spread.as_ref()?)?);
@@ -102,14 +97,9 @@ impl SealedObject {
         let mut runs = vec![];
         for (run, table) in subject.runs.iter().zip(&measured.artifacts) {
             let method = study.methods[run.method].name.clone();
-            runs.push(SealedRun {
-                method,
-                seed: run.seed,
-                estimates: columns(subject, column_names(subject), table),
-                spread: table
-                    .spread()
-                    .map(|spread| columns(subject, spread_names(subject), spread)),
-            });
+            let estimates = columns(subject, column_names(subject), table);
+            let spread = table.spread().map(|ends| columns(subject, spread_names(subject), ends));
+            runs.push(SealedRun { method, seed: run.seed, estimates, spread });
         }
         runs.sort_by(|a, b| a.method.cmp(&b.method));
         let grid = subject.grid.iter().map(|(name, values)| (name.clone(), Packed::new(values)));
@@ -136,11 +126,8 @@ fn column_names(subject: &Subject) -> Vec<String> {
 
 fn spread_names(subject: &Subject) -> Vec<String> {
     let criteria = subject.object.native_criteria().into_iter();
-    criteria
-        .flat_map(|criterion| {
-            ["lower", "upper"].map(|end| format!("{}, {end}", criterion.contract.claim))
-        })
-        .collect()
+    let claims = criteria.map(|criterion| &criterion.contract.claim);
+    claims.flat_map(|claim| [format!("{claim}, lower"), format!("{claim}, upper")]).collect()
 }
 
 fn columns(subject: &Subject, names: Vec<String>, table: &MeasurementTable) -> Columns {

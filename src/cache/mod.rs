@@ -6,7 +6,6 @@
 //!
 //! A cluster's worker writes no file, and hands its rows back instead.
 
-mod memo;
 mod record;
 mod rows;
 
@@ -17,7 +16,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use common::diagnostic::Diagnostic;
 use itertools::Itertools;
-use memo::Memo;
+use record::Memo;
 pub(crate) use rows::CachedRows;
 pub use rows::ShardRows;
 use rows::{EXTENSION, new_file};
@@ -99,10 +98,8 @@ fn names_in(folder: &Path) -> io::Result<Vec<String>> {
 }
 
 fn key(description: &[&str]) -> String {
-    let mut hash = Sha256::new_with_prefix(format!(
-        "claimc {} measurements {FORMAT}",
-        env!("CARGO_PKG_VERSION")
-    ));
+    let version = env!("CARGO_PKG_VERSION");
+    let mut hash = Sha256::new_with_prefix(format!("claimc {version} measurements {FORMAT}"));
     description.iter().for_each(|text| hash.update(Sha256::digest(text)));
     hash.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).join("")
 }

@@ -1,11 +1,14 @@
-//! Rows as bytes, with a checksum.
+//! Rows and memos as bytes, with a checksum.
+
+use std::path::PathBuf;
 
 use common::ReadError;
 use engine::Rows;
-use itertools::Itertools;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 /// It covers the key too, so a record cannot pass for one of another key.
-pub(super) fn checksum(key: &str, content: &[u8]) -> u64 {
+fn checksum(key: &str, content: &[u8]) -> u64 {
     let mut crc = libdeflater::Crc::new();
     crc.update(key.as_bytes());
     crc.update(content);
@@ -15,24 +18,15 @@ pub(super) fn checksum(key: &str, content: &[u8]) -> u64 {
 /// In little-endian 64-bit words: the content's length and checksum, the number of samples, their
 /// positions, their values, and for each fault its sample, its length and its text.
 pub(super) fn encode(rows: &Rows, key: &str) -> Vec<u8> {
-    let words = [rows.samples.len()]
-        .into_iter()
-        .chain(rows.samples.iter().copied())
-        .map(|word| word as u64);
-    let mut content = words
-        .chain(rows.values.iter().map(|value| value.to_bits()))
-        .flat_map(u64::to_le_bytes)
-        .collect_vec();
+    let word = |size: usize| (size as u64).to_le_bytes();
+    let mut content = word(rows.samples.len()).to_vec();
+    content.extend(rows.samples.iter().copied().flat_map(word));
+    content.extend(rows.values.iter().flat_map(|value| value.to_le_bytes()));
     for (sample, fault) in &rows.faults {
-        content.extend(
-            [*sample as u64, fault.message().len() as u64]
-                .into_iter()
-                .flat_map(u64::to_le_bytes)
-                .chain(fault.message().bytes()),
-        );
+        content.extend([*sample, fault.message().len()].into_iter().flat_map(word));
+        content.extend(fault.message().bytes());
     }
-    [&(content.len() as u64).to_le_bytes()[..], &checksum(key, &content).to_le_bytes(), &content]
-        .concat()
+    [&word(content.len())[..], &checksum(key, &content).to_le_bytes(), &content].concat()
 }
 
 /// Every record up to the first damaged one, of `width` values a row.
@@ -48,16 +42,38 @@ fn decode(bytes: &mut &[u8], key: &str, width: usize) -> Option<Rows> {
     let (len, sum) = (size(bytes)?, word(bytes)?);
     let content = &mut bytes.split_off(..len).filter(|content| checksum(key, content) == sum)?;
     let samples: Vec<_> = (0..size(content)?).map(|_| size(content)).collect::<Option<_>>()?;
-    let values = (0..samples.len() * width)
-        .map(|_| word(content).map(f64::from_bits))
-        .collect::<Option<_>>()?;
+    let values = (0..samples.len() * width).map(|_| word(content).map(f64::from_bits));
+    let values = values.collect::<Option<_>>()?;
     let mut faults = vec![];
     while !content.is_empty() {
         let (sample, len) = (size(content)?, size(content)?);
-        faults
-            .push((sample, ReadError::of_sample(str::from_utf8(content.split_off(..len)?).ok()?)));
+        let text = str::from_utf8(content.split_off(..len)?).ok()?;
+        faults.push((sample, ReadError::of_sample(text)));
     }
     Some(Rows { samples, values, faults, were_read: true })
+}
+
+/// Anything other than rows that took reading to find out.
+pub(crate) struct Memo {
+    pub(super) path: PathBuf,
+    pub(super) key: String,
+}
+
+impl Memo {
+    /// Nothing if it was never kept, or is damaged.
+    pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
+        let (sum, content): (u64, serde_json::Value) =
+            serde_json::from_slice(&std::fs::read(&self.path).ok()?).ok()?;
+        let is_sound = sum == checksum(&self.key, content.to_string().as_bytes());
+        serde_json::from_value(content).ok().filter(|_| is_sound)
+    }
+
+    /// A memo that cannot be written, or is cut short, only costs the next run its reading.
+    pub fn write(&self, finding: &impl Serialize) {
+        let content = serde_json::json!(finding).to_string();
+        let sum = checksum(&self.key, content.as_bytes());
+        let _ = std::fs::write(&self.path, format!("[{sum},{content}]\n"));
+    }
 }
 
 #[cfg(test)]

@@ -83,9 +83,7 @@ impl CachedRows {
 
 pub(super) fn new_file(folder: &Path, key: &str) -> io::Result<(File, PathBuf)> {
     let (prefix, suffix) = (format!("{key}-"), format!(".{EXTENSION}"));
-    let file = tempfile::Builder::new()
-        .prefix(&prefix)
-        .suffix(&suffix)
-        .make_in(folder, |path| File::create_new(path))?;
+    let create = |path: &Path| File::create_new(path);
+    let file = tempfile::Builder::new().prefix(&prefix).suffix(&suffix).make_in(folder, create)?;
     file.keep().map_err(|failure| failure.error)
 }

@@ -5,8 +5,7 @@ use std::path::Path;
 
 use common::diagnostic::Diagnostic;
 
-use super::manifest::Stage;
-use super::names::MANIFEST;
+use super::manifest::{MANIFEST, Stage};
 use crate::digest;
 
 pub(crate) fn altered(path: &Path, how: &str) -> Diagnostic {

@@ -7,14 +7,26 @@ use common::diagnostic::Diagnostic;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::names::{MANIFEST, figure_name};
 use crate::digest;
 use crate::protocol::Registration;
 
 const FORMAT: u32 = 1;
 
+// The files that more than one stage refers to.
+pub(crate) const PROTOCOL: &str = "protocol.toml";
+pub(crate) const SEAL: &str = "seal.json";
+pub(crate) const VERDICTS: &str = "verdicts.csv";
+pub(crate) const MANIFEST: &str = "manifest.json";
+/// The one folder within that holds results.
+pub(crate) const FIGURES: &str = "figures";
+
+/// The name of a file within [`FIGURES`], if that is where it lies.
+pub(crate) fn figure_name(name: &str) -> Option<&str> {
+    name.strip_prefix(FIGURES)?.strip_prefix('/')
+}
+
 /// The SHA-256 of each file, by its name in the folder.
-pub(crate) type Digests = BTreeMap<String, String>;
+type Digests = BTreeMap<String, String>;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Manifest {
@@ -23,7 +35,7 @@ pub(crate) struct Manifest {
     pub stages: Vec<Stage>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Stage {
     #[serde(rename = "stage")]
     pub name: String,
@@ -60,7 +72,7 @@ pub(crate) enum Way {
 }
 
 /// A data file, and the roles of the samples that were read from it.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct FileRead {
     pub object: String,
     /// `reference`, `inputs` or `artifact`.

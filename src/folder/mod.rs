@@ -2,9 +2,9 @@
 
 mod altered;
 mod manifest;
-mod names;
 mod swap;
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -12,10 +12,10 @@ use std::path::{Path, PathBuf};
 pub(crate) use altered::{altered, altered_manifest, altered_outputs, differs};
 use common::diagnostic::{Diagnostic, listing};
 use itertools::Itertools;
-use manifest::Digests;
-pub(crate) use manifest::{FileRead, Manifest, Stage, Warning, Way};
-pub(crate) use names::{FIGURES, MANIFEST, PROTOCOL, SEAL, VERDICTS, figure_name};
-use swap::FolderLock;
+pub(crate) use manifest::{
+    FIGURES, FileRead, MANIFEST, Manifest, PROTOCOL, SEAL, Stage, VERDICTS, Warning, Way,
+    figure_name,
+};
 use tempfile::TempDir;
 
 use crate::digest;
@@ -31,14 +31,14 @@ pub(crate) struct Folder {
     stages: Vec<Stage>,
     /// Where new files wait for the commit.
     aside: TempDir,
-    _lock: FolderLock,
+    _lock: File,
 }
 
 impl Folder {
     /// `names` are the files that will be written, so that a long run cannot fail at its end.
     pub fn open(path: &Path, names: &[&str]) -> Result<Self, Diagnostic> {
         let cannot_write = |cause| Diagnostic::cannot_write(path, cause);
-        let lock = std::fs::create_dir_all(path).and_then(|()| FolderLock::take(path));
+        let lock = std::fs::create_dir_all(path).and_then(|()| swap::lock(path));
         let lock = lock.map_err(cannot_write)?.ok_or_else(|| {
             Diagnostic::error("folder-busy", format!("another claimc is using {}", path.display()))
                 .help("wait for it to finish, or use another folder")
@@ -111,11 +111,10 @@ impl Folder {
             return Ok(());
         }
         let title = format!("the results would overwrite {taken} in {}", self.path.display());
-        Err(Diagnostic::error("not-a-result", title)
-            .note(
-                "claimc replaces only the files that the folder's manifest.json lists as its own.",
-            )
-            .help("use another folder, or move that out of the way"))
+        let note =
+            "claimc replaces only the files that the folder's manifest.json lists as its own.";
+        let help = "use another folder, or move that out of the way";
+        Err(Diagnostic::error("not-a-result", title).note(note).help(help))
     }
 
     /// Makes sure that an earlier stage's files are there, as it wrote them.
@@ -148,10 +147,8 @@ impl Folder {
 
     /// The stages that a commit would leave in the manifest, in their order.
     pub fn standing(&self, registration: &Registration) -> Vec<&Stage> {
-        let earlier = self.earlier.iter().flat_map(|manifest| &manifest.stages);
-        let kept = earlier.zip(self.fates(registration)).filter(|(_, fate)| *fate == Fate::Kept);
-        let all = self.stages.iter().chain(kept.map(|(stage, _)| stage));
-        all.sorted_by_cached_key(|stage| stage.place()).collect()
+        let (kept, _) = self.sort_earlier(registration);
+        self.stages.iter().chain(kept).sorted_by_cached_key(|stage| stage.place()).collect()
     }
 
     /// Where a file of a standing stage is now, unless it has been altered.
@@ -170,11 +167,8 @@ impl Folder {
 
     /// Starts a stage that was made from these files of the folder.
     pub fn begin(&mut self, mut stage: Stage, rests_on: &[&str]) {
-        for &name in rests_on {
-            stage
-                .rests_on
-                .extend(self.digest_of(name).map(|digest| (name.to_owned(), digest.clone())));
-        }
+        let with_digest = |&name: &&str| Some((name.to_owned(), self.digest_of(name)?.clone()));
+        stage.rests_on.extend(rests_on.iter().filter_map(with_digest));
         self.stages.push(stage);
     }
 
@@ -211,18 +205,9 @@ impl Folder {
 
     /// Puts the new files in place. Earlier ones that were made from something that has now
     /// changed would pass for part of these results, so they go, and the remark tells which.
-    pub fn commit(mut self, registration: &Registration) -> Result<Option<Diagnostic>, Diagnostic> {
-        let fates = self.fates(registration);
-        let (mut stages, mut outdated) = (std::mem::take(&mut self.stages), vec![]);
-        let earlier = self.earlier.take().into_iter().flat_map(|manifest| manifest.stages);
-        for (stage, fate) in earlier.zip(fates) {
-            match fate {
-                Fate::Kept => stages.push(stage),
-                Fate::Outdated => outdated.extend(stage.outputs.into_keys()),
-                Fate::Replaced => {}
-            }
-        }
-        stages.sort_by_cached_key(Stage::place);
+    pub fn commit(self, registration: &Registration) -> Result<Option<Diagnostic>, Diagnostic> {
+        let (_, outdated) = self.sort_earlier(registration);
+        let stages = self.standing(registration).into_iter().cloned().collect();
         let manifest = Manifest::new(registration.clone(), stages);
         self.write_aside(MANIFEST, |out| write_json(out, &manifest.to_json()))?;
         // The last chance to leave the earlier results as they are.
@@ -238,28 +223,25 @@ impl Folder {
         }))
     }
 
-    /// What becomes of each earlier stage, given those that have been begun.
-    fn fates(&self, registration: &Registration) -> Vec<Fate> {
-        let Some(earlier) = &self.earlier else { return vec![] };
+    /// The earlier stages that still hold, and the files of those that were made from something
+    /// that has changed. A stage that a new one replaces is in neither.
+    fn sort_earlier(&self, registration: &Registration) -> (Vec<&Stage>, Vec<&String>) {
+        let (mut kept, mut outdated) = (vec![], vec![]);
+        let Some(earlier) = &self.earlier else { return (kept, outdated) };
         let is_sound = self.is_intact && earlier.registration == *registration;
         let new = self.stages.iter().flat_map(|stage| stage.rests_on.iter().chain(&stage.outputs));
-        let new: Digests = new.map(|(name, digest)| (name.clone(), digest.clone())).collect();
-        let mut outdated: Vec<&String> = vec![];
-        let mut fates = vec![];
-        for stage in &earlier.stages {
+        let new: BTreeMap<_, _> = new.collect();
+        let is_replaced = |stage| self.stages.iter().any(|begun| begun.overlaps(stage));
+        for stage in earlier.stages.iter().filter(|&stage| !is_replaced(stage)) {
             let holds = |(name, digest): (&String, &String)| {
-                !outdated.contains(&name) && new.get(name).is_none_or(|new| new == digest)
+                !outdated.contains(&name) && new.get(name).is_none_or(|&new| new == digest)
             };
-            fates.push(if self.stages.iter().any(|begun| begun.overlaps(stage)) {
-                Fate::Replaced
-            } else if is_sound && stage.rests_on.iter().all(holds) {
-                Fate::Kept
-            } else {
-                outdated.extend(stage.outputs.keys());
-                Fate::Outdated
-            });
+            match is_sound && stage.rests_on.iter().all(holds) {
+                true => kept.push(stage),
+                false => outdated.extend(stage.outputs.keys()),
+            }
         }
-        fates
+        (kept, outdated)
     }
 }
 
@@ -267,13 +249,4 @@ fn missing_stage(folder: &Path, stage: &str) -> Diagnostic {
     let title = format!("{} holds no result of `claimc {stage}`", folder.display());
     Diagnostic::error("missing-stage", title)
         .help(format!("run `claimc {stage}` first, with the same `--out`"))
-}
-
-/// What becomes of an earlier stage.
-#[derive(PartialEq)]
-enum Fate {
-    Kept,
-    Replaced,
-    /// It was made from something that has changed.
-    Outdated,
 }

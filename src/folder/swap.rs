@@ -9,32 +9,23 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use super::manifest::Manifest;
-use super::names::{FIGURES, MANIFEST, figure_name};
+use super::manifest::{FIGURES, MANIFEST, Manifest, figure_name};
 use crate::digest;
 
 const IN_USE: &str = ".claimc-in-use";
 const PARTIAL: &str = ".claimc-partial-";
 const COMPLETE: &str = ".claimc-complete";
 
-/// Keeps other commands out of a folder until it is dropped, or the process ends.
-pub(super) struct FolderLock {
-    _file: File,
-}
-
-impl FolderLock {
-    /// Nothing if another command has the folder.
-    pub fn take(folder: &Path) -> io::Result<Option<Self>> {
-        let file = File::options().create(true).append(true).open(folder.join(IN_USE))?;
-        match file.try_lock() {
-            Ok(()) => remove_leftovers(folder),
-            Err(TryLockError::WouldBlock) => return Ok(None),
-            // Some cluster file systems have no locks.
-            Err(TryLockError::Error(_)) => {}
-        }
-        finish(folder)?;
-        Ok(Some(Self { _file: file }))
+/// Keeps other commands out of a folder until the file is closed. Nothing if one has it already.
+pub(super) fn lock(folder: &Path) -> io::Result<Option<File>> {
+    let file = File::options().create(true).append(true).open(folder.join(IN_USE))?;
+    match file.try_lock() {
+        Ok(()) => remove_leftovers(folder),
+        Err(TryLockError::WouldBlock) => return Ok(None),
+        // Some cluster file systems have no locks.
+        Err(TryLockError::Error(_)) => {}
     }
+    finish(folder).map(|()| Some(file))
 }
 
 fn remove_leftovers(folder: &Path) {
