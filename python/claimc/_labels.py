@@ -20,13 +20,12 @@ class Labels:
     index: "pd.Index[Any] | None" = None
 
     def of_rows(self, rows: slice) -> "Labels":
-        return Labels(
-            self.owner, *(None if own is None else own[rows] for own in (self.ids, self.index))
-        )
+        ids, index = (None if known is None else known[rows] for known in (self.ids, self.index))
+        return Labels(self.owner, ids, index)
 
     def spellings(self) -> list[list[str]]:
-        known = (own for own in (self.ids, self.index) if own is not None)
-        return [_core.sample_ids([str(label) for label in own]) for own in known]
+        known = (labels for labels in (self.ids, self.index) if labels is not None)
+        return [_core.sample_ids([str(label) for label in labels]) for labels in known]
 
 
 def check_agreement(one: Labels, other: Labels) -> None:
@@ -36,9 +35,9 @@ def check_agreement(one: Labels, other: Labels) -> None:
     # Unequal lengths are told by whoever checks the shapes.
     if not ours or not theirs or len(ours[0]) != len(theirs[0]):
         return
-    if any(own in theirs for own in ours):
+    if any(spelling in theirs for spelling in ours):
         return
-    at = next(at for at, own in enumerate(ours[0]) if own != theirs[0][at])
+    at = next(at for at, label in enumerate(ours[0]) if label != theirs[0][at])
     raise fault(
         "arrays",
         f"row {at} is labelled `{ours[0][at]}` in {one.owner}, "
@@ -53,6 +52,6 @@ def check_ids(ids: Labels, predictions: Labels) -> None:
     is_counted = isinstance(rows, pd.RangeIndex) and rows.equals(pd.RangeIndex(len(rows)))
     if predictions.ids is None and is_counted:
         counted = sorted(predictions.spellings()[0])
-        if all(sorted(own) != counted for own in ids.spellings()):
+        if all(sorted(spelling) != counted for spelling in ids.spellings()):
             return
     check_agreement(ids, predictions)

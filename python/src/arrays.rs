@@ -1,11 +1,15 @@
-//! NumPy's arrays as the library's.
+//! NumPy's arrays as the library's, and xarray's labels held against a schema.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use claimc::Arrays;
+use claimc::{Arrays, api};
+use lang::contract::Object;
 use numpy::PyReadonlyArrayDyn;
 use pyo3::prelude::*;
 use store::sample_id;
+
+use super::caller::exception;
 
 #[derive(FromPyObject)]
 pub(super) enum NumpyArray<'py> {
@@ -32,4 +36,37 @@ pub(super) fn borrow<'a>(fields: &'a Fields, inputs: &'a Fields) -> Arrays<'a> {
 #[pyfunction]
 pub(super) fn sample_ids(ids: Vec<String>) -> Vec<String> {
     ids.iter().map(|id| sample_id(id)).collect()
+}
+
+/// The fields of an [`api::Dimension`], in their order.
+type DimensionTuple = (String, Option<Vec<f64>>, Option<String>, char);
+
+#[pyclass(frozen, module = "claimc._core")]
+pub(super) struct Schema(pub Arc<Object>);
+
+#[pymethods]
+impl Schema {
+    #[getter]
+    fn fields(&self) -> Vec<&str> {
+        self.0.schema.fields.iter().map(|field| field.name.as_str()).collect()
+    }
+
+    #[getter]
+    fn predicted(&self) -> Vec<&str> {
+        self.0.schema.answers().map(|(_, field)| field.name.as_str()).collect()
+    }
+
+    fn arrange(
+        &self,
+        python: Python,
+        field: &str,
+        dimensions: Vec<DimensionTuple>,
+        unit: Option<&str>,
+        is_input: bool,
+    ) -> PyResult<Vec<usize>> {
+        let convert = |(name, points, unit, kind)| api::Dimension { name, points, unit, kind };
+        let dimensions: Vec<_> = dimensions.into_iter().map(convert).collect();
+        api::arrange(&self.0.schema, field, &dimensions, unit, is_input)
+            .map_err(|fault| exception(python, fault))
+    }
 }

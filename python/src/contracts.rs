@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use claimc::{Judgement, api, commands};
 use pyo3::prelude::*;
 
-use super::arrays::{Fields, borrow};
+use super::arrays::{Fields, Schema, borrow};
 use super::caller::{call, exception};
-use super::schema::Schema;
 
 #[pyfunction]
 pub(super) fn compile(python: Python, text: &str) -> PyResult<Contracts> {

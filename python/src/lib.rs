@@ -7,7 +7,6 @@ mod caller;
 mod cluster;
 mod contracts;
 mod saving;
-mod schema;
 mod study;
 
 use pyo3::prelude::*;
@@ -19,15 +18,13 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use super::arrays::sample_ids;
+    use super::arrays::{Schema, sample_ids};
     #[pymodule_export]
     use super::cluster::measure_share;
     #[pymodule_export]
     use super::contracts::{Calibrated, Contract, Contracts, compile, contracts};
     #[pymodule_export]
     use super::saving::Destination;
-    #[pymodule_export]
-    use super::schema::Schema;
     #[pymodule_export]
     use super::study::{check, freeze, run, samples, verify};
 

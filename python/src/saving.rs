@@ -7,9 +7,8 @@ use claimc::commands::{self, Whose};
 use lang::contract::{FieldId, Slot};
 use pyo3::prelude::*;
 
-use super::arrays::{Fields, borrow};
+use super::arrays::{Fields, Schema, borrow};
 use super::caller::{call, exception};
-use super::schema::Schema;
 
 /// A field, its dataset, and for each dimension of that: `(true, n)` if it is dimension n of the
 /// field's array, or `(false, n)` if the field lies at index n.

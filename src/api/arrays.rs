@@ -4,8 +4,8 @@ use std::fmt::Display;
 
 use common::diagnostic::{Diagnostic, offer};
 use engine::{FloatView, Memory};
-use itertools::Itertools;
-use lang::contract::{Field, FieldId, Schema};
+use itertools::{Itertools, chain};
+use lang::contract::{Axis, Field, FieldId, Schema};
 use ndarray::{ArrayView, ArrayViewD, Dimension};
 
 /// `f32` or `f64`.
@@ -49,24 +49,16 @@ impl<'a> Arrays<'a> {
     }
 
     /// Adds a predicted field. Its time axis has every frame, or only the predicted ones.
-    pub fn field<T: Float, D: Dimension>(
-        mut self,
-        name: &str,
-        values: ArrayView<'a, T, D>,
-    ) -> Self {
-        self.fields.push((name.to_owned(), T::view(values.into_dyn())));
+    pub fn field<T: Float, D: Dimension>(mut self, name: &str, view: ArrayView<'a, T, D>) -> Self {
+        self.fields.push((name.to_owned(), T::view(view.into_dyn())));
         self
     }
 
     /// Adds what the model was given: an `input` field, or the frames that `initial(h)` reads.
     ///
     /// Calibration takes these from the references, and judging from the predictions.
-    pub fn input<T: Float, D: Dimension>(
-        mut self,
-        name: &str,
-        values: ArrayView<'a, T, D>,
-    ) -> Self {
-        self.inputs.push((name.to_owned(), T::view(values.into_dyn())));
+    pub fn input<T: Float, D: Dimension>(mut self, name: &str, view: ArrayView<'a, T, D>) -> Self {
+        self.inputs.push((name.to_owned(), T::view(view.into_dyn())));
         self
     }
 
@@ -87,78 +79,61 @@ impl<'a> Arrays<'a> {
     /// The predicted fields, if they fit the schema.
     #[doc(hidden)]
     pub fn answers<'s>(&'s self, schema: &'s Schema) -> Result<Memory<'s>, Diagnostic> {
-        let known = || schema.fields.iter().map(|field| &field.name);
-        if let Some((name, _)) = self.all().find(|(name, _)| !known().contains(name)) {
-            let help = offer(name, known(), "fields");
-            return Err(misfit(format!("The schema has no field `{name}`.")).help(help));
-        }
+        self.all().try_for_each(|(name, _)| field_named(schema, name).map(drop))?;
         if self.inputs.iter().any(|(_, view)| view.shape().first() != Some(&self.len())) {
             return Err(misfit("The inputs and the fields differ in their number of samples."));
         }
         let wanted = schema.answers().map(|(field, _)| field).collect_vec();
-        self.memory(schema, &wanted, self.fields.iter().collect(), false)
+        self.memory(schema, &wanted, false)
     }
 
-    pub(super) fn inputs<'s>(
+    /// The `wanted` fields, as they were predicted or as the model was given them.
+    pub(super) fn memory<'s>(
         &'s self,
         schema: &'s Schema,
         wanted: &[FieldId],
-    ) -> Result<Memory<'s>, Diagnostic> {
-        // The predicted frames alone may be as many as the given ones, but are not those.
-        let has_every_frame = |(name, view): &&(String, FloatView)| {
-            let field = schema.fields.iter().find(|field| field.name == *name);
-            let lengths =
-                field.iter().flat_map(|field| &field.axes).map(|&axis| schema.axes[axis].len());
-            field.is_some_and(|field| field.is_input)
-                || lengths.eq(view.shape().iter().skip(1).copied())
-        };
-        let arrays = self.fields.iter().filter(has_every_frame).chain(&self.inputs);
-        self.memory(schema, wanted, arrays.collect(), true)
-    }
-
-    fn memory<'s>(
-        &self,
-        schema: &'s Schema,
-        wanted: &[FieldId],
-        arrays: Vec<&'s (String, FloatView)>,
         as_inputs: bool,
     ) -> Result<Memory<'s>, Diagnostic> {
-        let mut memory =
-            Memory { schema, fields: vec![None; schema.fields.len()], starts_at_zero: as_inputs };
+        let mut fields = vec![None; schema.fields.len()];
         for &id in wanted {
             let field = &schema.fields[id];
-            let Some((_, view)) = arrays.iter().rfind(|(name, _)| *name == field.name) else {
+            let whole = field.axes.iter().map(|&axis| schema.axes[axis].len()).collect_vec();
+            // The predicted frames alone may be as many as the given ones, but are not those.
+            let serves = |(_, view): &&(String, FloatView)| {
+                !as_inputs || field.is_input || view.shape().iter().skip(1).eq(&whole)
+            };
+            let inputs = self.inputs.iter().filter(|_| as_inputs);
+            let mut arrays = self.fields.iter().filter(serves).chain(inputs);
+            let Some((_, view)) = arrays.rfind(|(name, _)| *name == field.name) else {
                 let help = match as_inputs {
                     true => "the claim reads it as the model was given it; add it to the inputs",
                     false => "give an array for every predicted field",
                 };
                 return Err(misfit(format!("There is no array for `{}`.", field.name)).help(help));
             };
-            check_shape(schema, field, view.shape(), self.len(), as_inputs)?;
-            memory.fields[id] = Some(view.reborrow());
+            // Each dimension may be whole, or hold only the frames that matter.
+            let lengths = |axis: &Axis| match as_inputs {
+                true if axis.given > 0 && !field.is_input => [axis.len(), axis.given],
+                true => [axis.len(); 2],
+                false => [axis.len(), axis.predicted().len()],
+            };
+            let axes = field.axes.iter().map(|&axis| lengths(&schema.axes[axis]));
+            check_shape(field, view.shape(), &chain([[self.len(); 2]], axes).collect_vec())?;
+            fields[id] = Some(view.reborrow());
         }
-        Ok(memory)
+        Ok(Memory { schema, fields, starts_at_zero: as_inputs })
     }
 }
 
-fn check_shape(
-    schema: &Schema,
-    field: &Field,
-    shape: &[usize],
-    samples: usize,
-    as_input: bool,
-) -> Result<(), Diagnostic> {
-    // Each dimension may be whole, or hold only the frames that matter.
-    let mut allowed = vec![[samples; 2]];
-    for &axis in &field.axes {
-        let axis = &schema.axes[axis];
-        let short = match as_input {
-            true if axis.given > 0 && !field.is_input => axis.given,
-            true => axis.len(),
-            false => axis.predicted().len(),
-        };
-        allowed.push([axis.len(), short]);
-    }
+pub(super) fn field_named<'s>(schema: &'s Schema, name: &str) -> Result<&'s Field, Diagnostic> {
+    schema.fields.iter().find(|field| field.name == name).ok_or_else(|| {
+        let help = offer(name, schema.fields.iter().map(|field| &field.name), "fields");
+        misfit(format!("The schema has no field `{name}`.")).help(help)
+    })
+}
+
+/// `allowed` has the lengths that each dimension may have.
+fn check_shape(field: &Field, shape: &[usize], allowed: &[[usize; 2]]) -> Result<(), Diagnostic> {
     let fits = allowed.iter().zip(shape).all(|(lengths, len)| lengths.contains(len));
     if fits && allowed.len() == shape.len() {
         return Ok(());

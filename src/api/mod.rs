@@ -50,12 +50,10 @@ impl Contracts {
     /// The object and the claim of each applicable contract.
     #[doc(hidden)]
     pub fn names(&self) -> Vec<(&str, &str)> {
-        let objects = self.objects.iter();
-        objects
-            .flat_map(|object| {
-                object.applicable().map(|contract| (&*object.name, &*contract.claim))
-            })
-            .collect()
+        let names = self.objects.iter().flat_map(|object| {
+            object.applicable().map(|contract| (&*object.name, &*contract.claim))
+        });
+        names.collect()
     }
 
     /// One claim on one object, such as `("burgers.nu0_01", "arrival")`.
@@ -95,26 +93,21 @@ const PILOTS: &str = "Its pilots come from the validation role.";
 
 /// Why a contract cannot be judged without a study.
 fn need_for_study(object: &Object, contract: &contract::Contract) -> Option<&'static str> {
-    let (standard, lacks_pilot) =
-        (contract.primary(), contract.pilots.iter().any(|pilot| pilot.value.is_none()));
-    let needs = [
-        (contract.not_applicable.is_some(), "It is declared not applicable."),
-        (!object.waits_for.is_empty(), GRID),
-        (
-            contract.stratum.is_some(),
-            "Its strata come from a samples table, and must not be pooled.",
-        ),
-        (contract.sets.is_none() || lacks_pilot, PILOTS),
-        (
-            standard.joint().is_some(),
-            "Its primary standard is `joint`, so its radius depends on other claims.",
-        ),
-        (
-            standard.fdr().is_some(),
-            "Its primary standard is `selection`, which judges a batch of groups together.",
-        ),
-    ];
-    needs.into_iter().find_map(|(holds, why)| holds.then_some(why))
+    Some(if contract.not_applicable.is_some() {
+        "It is declared not applicable."
+    } else if !object.waits_for.is_empty() {
+        GRID
+    } else if contract.stratum.is_some() {
+        "Its strata come from a samples table, and must not be pooled."
+    } else if contract.sets.is_none() || contract.pilots.iter().any(|pilot| pilot.value.is_none()) {
+        PILOTS
+    } else if contract.primary().joint().is_some() {
+        "Its primary standard is `joint`, so its radius depends on other claims."
+    } else if contract.primary().fdr().is_some() {
+        "Its primary standard is `selection`, which judges a batch of groups together."
+    } else {
+        return None;
+    })
 }
 
 /// One claim on one object.
@@ -175,7 +168,7 @@ impl Contract {
         let schema = &self.object.schema;
         let samples = (0..answers.len()).collect_vec();
         let answers = answers.answers(schema)?;
-        let inputs = inputs.inputs(schema, &self.plan.reads(Origin::Input))?;
+        let inputs = inputs.memory(schema, &self.plan.reads(Origin::Input), true)?;
         let shared = Shared { reference: None, inputs: Some(&inputs) };
         let measured = evaluate(&self.plan, shared, vec![Ok(&answers)], &samples, samples.len());
         Ok(measured.map_err(|bad| misfit(sentence(&bad.fault)))?.artifacts.remove(0))
@@ -206,14 +199,8 @@ impl Calibrated {
             true => format!("It needs at least {} independent groups.", conformal.groups_needed()),
             false => "Too many of them have an invalid prediction.".to_owned(),
         };
-        let title = format!(
-            "{} no {} region",
-            match groups {
-                1 => "1 calibration group gives".to_owned(),
-                _ => format!("{groups} calibration groups give"),
-            },
-            conformal.level
-        );
+        let verb = if groups == 1 { "group gives" } else { "groups give" };
+        let title = format!("{groups} calibration {verb} no {} region", conformal.level);
         radius.is_none().then(|| {
             Diagnostic::warning("no-region", title).note(why).note("No sample will be supported.")
         })
@@ -223,14 +210,10 @@ impl Calibrated {
     pub fn judge(&self, predictions: &Arrays) -> Result<Vec<Judgement>, Diagnostics> {
         let table = self.contract.measure(predictions, &predictions.inputs_only())?;
         let (criterion, strata) = (self.contract.criterion(), Strata::single(predictions.len()));
-        let (rule, samples) =
-            (Rule::new(criterion, &strata), samples(&(0..predictions.len()).collect_vec()));
-        let verdicts = evidence::judge(
-            rule,
-            Predictions::of(criterion, &table),
-            vec![self.calibration.clone()],
-            &samples,
-        );
+        let (rule, calibrations) = (Rule::new(criterion, &strata), vec![self.calibration.clone()]);
+        let samples = samples(0..predictions.len());
+        let verdicts =
+            evidence::judge(rule, Predictions::of(criterion, &table), calibrations, &samples);
         let judge = |sample: &Sample| {
             let ruling = verdicts.ruling(sample);
             Judgement {
@@ -265,19 +248,19 @@ pub struct Judgement {
 }
 
 /// A sample for each of these group labels.
-fn samples<G: Hash + Eq>(groups: &[G]) -> Vec<Sample> {
-    let numbers: HashMap<_, _> = groups.iter().unique().zip(0..).collect();
-    groups
-        .iter()
-        .enumerate()
-        .map(|(position, label)| Sample { position, group: numbers[label] })
-        .collect()
+fn samples(groups: impl IntoIterator<Item = impl Hash + Eq>) -> Vec<Sample> {
+    let mut numbers = HashMap::new();
+    let sample = |(position, label)| {
+        let next = numbers.len();
+        Sample { position, group: *numbers.entry(label).or_insert(next) }
+    };
+    groups.into_iter().enumerate().map(sample).collect()
 }
 
 /// S of one claim on one object: each group's share of supported samples, averaged over the groups.
 /// Without `groups`, each sample is one.
 pub fn support(judgements: &[Judgement], groups: Option<&[String]>) -> Result<f64, Diagnostic> {
-    let samples = groups.map_or_else(|| samples(&(0..judgements.len()).collect_vec()), samples);
+    let samples = groups.map_or_else(|| samples(0..judgements.len()), samples);
     if judgements.is_empty() {
         return Err(misfit("They hold no sample."));
     }
