@@ -36,8 +36,7 @@ impl Interrupt {
 
 /// Belongs in every loop that can take long, wherever stopping leaves nothing half done.
 pub fn checkpoint() {
-    if OBEYED.with(|slot| slot.get().is_some_and(|Interrupt(raised)| raised.load(Ordering::SeqCst)))
-    {
+    if OBEYED.with(|slot| slot.get().is_some_and(|raised| raised.0.load(Ordering::SeqCst))) {
         std::panic::resume_unwind(Box::new(Stopped));
     }
 }

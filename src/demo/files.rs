@@ -22,35 +22,23 @@ pub(super) fn write_samples(path: &Path, roles: &[&str], dams: &[Dam]) -> Result
     write_text(path, &table)
 }
 
-pub(super) fn write_reference(path: &Path, depths: ArrayView4<f32>) -> Result<(), Diagnostic> {
-    write_hdf5(path, |file| file.new_dataset_builder().with_data(depths).create("h").map(drop))
-}
-
-/// Writes one method's predictions for consecutive samples, starting at `first_sample`.
-pub(super) fn write_artifacts(
+/// Writes a reference, or with `first_sample` one method's predictions for consecutive samples.
+pub(super) fn write_depths(
     path: &Path,
-    first_sample: usize,
+    first_sample: Option<usize>,
     depths: ArrayView4<f32>,
 ) -> Result<(), Diagnostic> {
-    let samples: Vec<i64> = (first_sample as i64..).take(depths.dim().0).collect();
-    write_hdf5(path, |file| {
-        file.new_dataset_builder().with_data(&samples).create("sample")?;
-        file.new_dataset_builder().with_data(depths).create("h").map(drop)
-    })
-}
-
-fn write_hdf5(
-    path: &Path,
-    fill: impl FnOnce(&hdf5::File) -> hdf5::Result<()>,
-) -> Result<(), Diagnostic> {
+    let write = |file: hdf5::File| {
+        if let Some(first) = first_sample {
+            let samples: Vec<i64> = (first as i64..).take(depths.dim().0).collect();
+            file.new_dataset_builder().with_data(&samples).create("sample")?;
+        }
+        file.new_dataset_builder().with_data(depths).create("h")?;
+        // Dropping the file would swallow a failure to flush it.
+        file.close()
+    };
     create_parent(path)?;
-    hdf5::File::create(path)
-        .and_then(|file| {
-            fill(&file)?;
-            // Dropping the file would swallow a failure to flush it.
-            file.close()
-        })
-        .map_err(|cause| Diagnostic::cannot_write(path, cause))
+    hdf5::File::create(path).and_then(write).map_err(|cause| Diagnostic::cannot_write(path, cause))
 }
 
 fn create_parent(path: &Path) -> Result<(), Diagnostic> {

@@ -49,12 +49,12 @@ pub(crate) fn write(dir: &Path) -> Result<PathBuf, Diagnostic> {
     files::write_samples(&dir.join("samples.csv"), &roles, &dams)?;
 
     let reference = dam::simulate(&dams, dam::CELLS, Scheme::Second);
-    files::write_reference(&dir.join("reference.h5"), reference.view())?;
+    files::write_depths(&dir.join("reference.h5"), None, reference.view())?;
 
     let (fit, held_out) = dams.split_at(FIT);
     let fit = surrogates::FitRole::new(fit, reference.slice(ndarray::s![..FIT, .., .., ..]));
     let write_run = |name: &str, depths: dam::Depths| {
-        files::write_artifacts(&dir.join("runs").join(name), FIT, depths.view())
+        files::write_depths(&dir.join("runs").join(name), Some(FIT), depths.view())
     };
     write_run("coarse-grid.h5", surrogates::coarse_grid(held_out))?;
     write_run("first-order.h5", surrogates::first_order(held_out))?;

@@ -5,29 +5,19 @@ use nalgebra::{DMatrix, RowDVector};
 /// Small enough not to bias a fit, large enough to keep redundant features from breaking it.
 const RIDGE: f64 = 1e-6;
 
-/// An affine map from features to targets, fitted by least squares.
-pub(super) struct AffineFit {
-    weights: DMatrix<f64>,
-}
-
-impl AffineFit {
-    pub fn fit(features: &DMatrix<f64>, targets: &DMatrix<f64>) -> Self {
-        let design = with_intercept(features);
-        let ridge =
-            DMatrix::identity(design.ncols(), design.ncols()) * RIDGE * design.nrows() as f64;
-        let normal = (design.transpose() * &design + ridge)
-            .cholesky()
-            .expect("the ridge makes the normal equations positive definite");
-        Self { weights: normal.solve(&design.transpose()) * targets }
-    }
-
-    pub fn predict(&self, features: &DMatrix<f64>) -> DMatrix<f64> {
-        with_intercept(features) * &self.weights
-    }
-}
-
-fn with_intercept(features: &DMatrix<f64>) -> DMatrix<f64> {
-    features.clone().insert_column(0, 1.0)
+/// Fits an affine map from features to targets by least squares, and applies it to `unseen`.
+pub(super) fn predict(
+    features: &DMatrix<f64>,
+    targets: &DMatrix<f64>,
+    unseen: &DMatrix<f64>,
+) -> DMatrix<f64> {
+    let [design, unseen] = [features, unseen].map(|rows| rows.clone().insert_column(0, 1.0));
+    let ridge = DMatrix::identity(design.ncols(), design.ncols()) * RIDGE * design.nrows() as f64;
+    let normal = (design.transpose() * &design + ridge)
+        .cholesky()
+        .expect("the ridge makes the normal equations positive definite");
+    let weights = normal.solve(&design.transpose()) * targets;
+    unseen * weights
 }
 
 /// The directions in which some samples vary most.
@@ -73,11 +63,11 @@ mod tests {
     fn regression_recovers_an_affine_map() {
         let map = DMatrix::from_row_slice(2, 3, &[1.0, -2.0, 0.0, 0.5, 3.0, -1.0]);
         let features = DMatrix::from_row_slice(4, 2, &[0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 2.0, 3.0]);
-        let regression = AffineFit::fit(&features, &(&features * &map).add_scalar(7.0));
+        let targets = (&features * &map).add_scalar(7.0);
 
         let unseen = DMatrix::from_row_slice(1, 2, &[-1.0, 2.0]);
         let expected = DMatrix::from_row_slice(1, 3, &[7.0, 15.0, 5.0]);
-        assert!((regression.predict(&unseen) - expected).amax() < 1e-3);
+        assert!((predict(&features, &targets, &unseen) - expected).amax() < 1e-3);
     }
 
     #[test]

@@ -181,11 +181,7 @@ impl Mul<f64> for Water {
     type Output = Self;
 
     fn mul(self, factor: f64) -> Self {
-        Self {
-            depth: self.depth * factor,
-            along: self.along * factor,
-            across: self.across * factor,
-        }
+        self.zip_with(self, |value, _| value * factor)
     }
 }
 

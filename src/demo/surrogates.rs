@@ -9,7 +9,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::dam::{CELLS, Dam, Depths, FRAMES, predicted_frames, simulate};
-use super::regression::{AffineFit, PrincipalComponents};
+use super::regression::{PrincipalComponents, predict};
 use super::solver::Scheme;
 
 /// Reference cells along each side of a coarse cell.
@@ -36,7 +36,7 @@ impl<'a> FitRole<'a> {
 
     /// Regresses the depth in every cell and frame on `features`, then predicts for `dams`.
     fn regress(&self, features: impl Fn(&[Dam]) -> DMatrix<f64>, dams: &[Dam]) -> Depths {
-        let rows = AffineFit::fit(&features(self.dams), &self.targets).predict(&features(dams));
+        let rows = predict(&features(self.dams), &self.targets, &features(dams));
         Depths::from_shape_fn((dams.len(), FRAMES - 1, CELLS, CELLS), |(sample, frame, i, j)| {
             rows[(sample, (frame * CELLS + i) * CELLS + j)] as f32
         })

@@ -46,21 +46,15 @@ impl Diagnostics {
 }
 
 fn record(Diagnostic(parts): &Diagnostic) -> DiagnosticRecord {
-    let label = |(span, message): &(Span, String)| {
+    let label = |(span, message): (Span, String)| {
         let ((line, column), length) = (span.position(), span.text().chars().count());
-        LabelRecord {
-            file: span.source.name.clone(),
-            line,
-            column,
-            length,
-            message: message.clone(),
-        }
+        LabelRecord { file: span.source.name.clone(), line, column, length, message }
     };
     DiagnosticRecord {
         severity: parts.severity,
         code: parts.code,
         message: parts.title.clone(),
-        labels: parts.labels.iter().map(label).collect(),
+        labels: parts.labels.iter().cloned().map(label).collect(),
         notes: parts.notes.clone(),
         help: parts.help.clone(),
         text: None,

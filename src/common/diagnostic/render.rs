@@ -4,7 +4,9 @@ use std::fmt::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
-use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource};
+use miette::{
+    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource, Report,
+};
 
 use super::list::Diagnostics;
 use super::message::{Diagnostic, Severity};
@@ -86,31 +88,16 @@ fn snippet(labels: &[(Span, String)], colour: bool) -> String {
             _ => LabeledSpan::new_with_span(label, span.start..span.end),
         }
     };
-    let labels = labels.iter().enumerate().map(labelled).collect();
+    let labelled = MietteDiagnostic::new("").with_labels(labels.iter().enumerate().map(labelled));
+    let report = Report::new(labelled).with_source_code(code);
     let mut text = String::new();
     // With no lines of context miette would cut the labelled line at the label.
     let _ = GraphicalReportHandler::new_themed(theme)
         .with_context_lines(1)
-        .render_report(&mut text, &Snippet { code, labels });
+        .render_report(&mut text, report.as_ref());
     // miette's headline has a sign and an indent in place of `error:`, so it is dropped.
     text.lines()
         .skip_while(|line| !line.contains('╭'))
         .map(|line| format!("{}\n", line.trim_end()))
         .collect()
 }
-
-#[derive(Debug, miette::Diagnostic)]
-struct Snippet {
-    #[source_code]
-    code: NamedSource<String>,
-    #[label(collection)]
-    labels: Vec<LabeledSpan>,
-}
-
-impl fmt::Display for Snippet {
-    fn fmt(&self, _: &mut fmt::Formatter) -> fmt::Result {
-        Ok(())
-    }
-}
-
-impl std::error::Error for Snippet {}
