@@ -20,13 +20,7 @@ pub fn evaluate(
     samples: &[usize],
     len: usize,
 ) -> Result<Measured, BadSample> {
-    let with_accuracy =
-        plan.accuracy.is_some() && shared.reference.is_some() && !artifacts.is_empty();
-    Evaluator::new(plan, MemoryBudget::default(), shared, artifacts).tables(
-        samples,
-        with_accuracy,
-        len,
-    )
+    Evaluator::new(plan, MemoryBudget::default(), shared, artifacts).tables(samples, len)
 }
 
 /// Samples to measure together.
@@ -117,12 +111,9 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Measures these of `len` samples into tables for the reference and each artifact.
-    pub(crate) fn tables(
-        &self,
-        samples: &[usize],
-        with_accuracy: bool,
-        len: usize,
-    ) -> Result<Measured, BadSample> {
+    pub(crate) fn tables(&self, samples: &[usize], len: usize) -> Result<Measured, BadSample> {
+        let with_accuracy =
+            self.plan.accuracy.is_some() && self.reference.is_some() && !self.artifacts.is_empty();
         let batch = |samples: &[usize]| Batch {
             samples: samples.to_vec(),
             reference: self.reference.is_some(),
@@ -148,8 +139,10 @@ impl<'a> Evaluator<'a> {
         batch: &Batch,
         receive: &Receiver,
     ) -> Result<(), BadSample> {
-        let (plan, samples, variant) =
-            (self.plan, batch.samples.as_slice(), usize::from(batch.with_accuracy));
+        let (plan, samples) = (self.plan, batch.samples.as_slice());
+        let variant = usize::from(batch.with_accuracy);
+        let bad = |origin, fault| Err(BadSample { origin, sample: samples[0], fault });
+        let unread = |fault: &ReadError| Rows::unread(samples, plan.coordinates.len(), fault);
         // Accuracy needs the reference's scale, even where its truths are known.
         let reference = self.reference.as_ref().filter(|_| batch.reference || batch.with_accuracy);
         let of_reference = reference.map(|schedules| &schedules[variant]);
@@ -162,13 +155,8 @@ impl<'a> Evaluator<'a> {
                     jobs.push(Job { schedule: &schedules[variant], artifact: Some(*source) });
                     readable.push(index);
                 }
-                Err(fault) if fault.is_of_machine() => {
-                    let (origin, sample) = (Origin::Answer, samples[0]);
-                    return Err(BadSample { origin, sample, fault: fault.clone() });
-                }
-                Err(fault) => {
-                    receive(Some(index), Rows::unread(samples, plan.coordinates.len(), fault))
-                }
+                Err(fault) if fault.is_of_machine() => return bad(Origin::Answer, fault.clone()),
+                Err(fault) => receive(Some(index), unread(fault)),
             }
         }
         let mut outcomes =
@@ -184,7 +172,7 @@ impl<'a> Evaluator<'a> {
         let truths = match reference.and_then(|_| outcomes.next()).transpose() {
             Ok(truths) => truths,
             Err(_) if samples.len() > 1 => return halves(batch.reference, readable),
-            Err((origin, fault)) => return Err(BadSample { origin, sample: samples[0], fault }),
+            Err((origin, fault)) => return bad(origin, fault),
         };
         if let Some(truths) = &truths {
             let rows = row::rows(plan, samples, truths, None);
@@ -202,11 +190,9 @@ impl<'a> Evaluator<'a> {
                 Ok(outputs) => receive(Some(index), row::rows(plan, samples, &outputs, scales)),
                 Err(_) if samples.len() > 1 => failed.push(index),
                 Err((Origin::Answer, fault)) if !fault.is_of_machine() => {
-                    receive(Some(index), Rows::unread(samples, plan.coordinates.len(), &fault))
+                    receive(Some(index), unread(&fault))
                 }
-                Err((origin, fault)) => {
-                    return Err(BadSample { origin, sample: samples[0], fault });
-                }
+                Err((origin, fault)) => return bad(origin, fault),
             }
         }
         if failed.is_empty() { Ok(()) } else { halves(false, failed) }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use itertools::Itertools;
-use lang::contract::{AxisId, GridRegion, Points};
-use lang::plan::{NodeId, Op, Pick, Plan};
+use lang::contract::{AxisId, FieldId, GridRegion, Points};
+use lang::plan::{NodeId, Op, Origin, Pick, Plan};
 
 use super::program::folds_in_place;
 use crate::AxisOrder;
@@ -98,6 +98,23 @@ fn picks(op: &Op) -> &[(AxisId, Pick)] {
 
 /// A box of positions in a loop domain, by axis.
 pub(super) type LoopBox = GridRegion;
+
+/// A region of a field that a sweep reads.
+#[derive(Clone)]
+pub(super) struct Need<'a> {
+    pub origin: Origin,
+    pub field: FieldId,
+    pub axes: &'a [AxisId],
+    pub region: GridRegion,
+}
+
+impl<'a> Need<'a> {
+    /// What a node reads for a piece, if it reads a field.
+    pub fn of(plan: &'a Plan, node: NodeId, piece: &LoopBox) -> Option<Self> {
+        let Op::Read { origin, field, ref at } = plan.nodes[node].op else { return None };
+        Some(Self { origin, field, axes: &plan.fields[field].axes, region: region(at, piece) })
+    }
+}
 
 /// The indices that a piece's positions stand for.
 pub(super) fn region(at: &[(AxisId, Pick)], piece: &LoopBox) -> GridRegion {

@@ -5,7 +5,7 @@ use lang::contract::quantile;
 use lang::plan::{NodeId, Op, Plan};
 use ndarray::ArrayView;
 
-use super::domain::in_order;
+use super::domain::{Need, in_order};
 use super::sweep::{Sweep, Totals};
 use super::tiles::Registers;
 use crate::AxisOrder;
@@ -20,7 +20,7 @@ impl Finisher {
     pub fn run(&self, plan: &Plan, samples: usize, held: &mut Totals, registers: &mut Registers) {
         match self {
             Finisher::Sweep(sweep) => {
-                let find = |_, _, _: &_| unreachable!("a finisher reads no field");
+                let find = |_: Need| unreachable!("a finisher reads no field");
                 for piece in sweep.domain.pieces(plan, None) {
                     sweep.run(plan, &piece, samples, &find, held, registers);
                 }

@@ -101,10 +101,8 @@ pub(super) fn binary(operator: Binary, a: Input, b: Input, out: &mut [f64]) {
 #[inline(always)]
 pub(super) fn select(condition: Input, yes: Input, no: Input, out: &mut [f64]) {
     with_input!(condition, out.len(), |condition| {
-        with_input!(yes, out.len(), |yes| with_input!(no, out.len(), |no| fill(out, |i| choose(
-            condition(i),
-            yes(i),
-            no(i)
-        ))))
+        with_input!(yes, out.len(), |yes| with_input!(no, out.len(), |no| {
+            fill(out, |i| choose(condition(i), yes(i), no(i)))
+        }))
     })
 }

@@ -29,12 +29,14 @@ use std::iter::repeat;
 pub use blocks::MemoryBudget;
 use common::ReadError;
 use common::interrupt::checkpoint;
+use domain::Need;
 use itertools::Itertools;
 use lang::contract::GridRegion;
 use lang::plan::{NodeId, Origin, Plan};
 use reader::{BlockReader, Keep};
+use schedule::Pass;
 pub use schedule::Schedule;
-use sweep::{Sweep, Totals};
+use sweep::Totals;
 use tiles::Registers;
 
 use crate::Source;
@@ -129,19 +131,8 @@ impl Interpreter {
                     else {
                         continue;
                     };
-                    let Some(block) = block else {
-                        for finisher in &pass.finishers {
-                            finisher.run(
-                                plan,
-                                samples.len(),
-                                &mut outputs.held,
-                                &mut self.registers,
-                            );
-                        }
-                        continue;
-                    };
                     let batch = BatchJob { plan, shared, job, samples };
-                    if let Err(fault) = self.sweep(batch, &pass.sweeps, block, &mut outputs.held) {
+                    if let Err(fault) = self.step(batch, pass, block, &mut outputs.held) {
                         *outcome = Err(fault);
                     }
                 }
@@ -150,18 +141,23 @@ impl Interpreter {
         outcomes
     }
 
-    /// Reads what some sweeps need of one block, and runs them.
-    fn sweep(
+    /// Reads and sweeps one block, or with no block finishes the pass.
+    fn step(
         &mut self,
         BatchJob { plan, shared, job, samples }: BatchJob,
-        sweeps: &[Sweep],
-        block: &GridRegion,
+        pass: &Pass,
+        block: Option<&GridRegion>,
         held: &mut Totals,
     ) -> Result<(), (Origin, ReadError)> {
-        let pieces = sweeps
-            .iter()
-            .flat_map(|sweep| repeat(sweep).zip(sweep.domain.pieces(plan, Some(block))))
-            .collect_vec();
+        if block.is_none() {
+            for finisher in &pass.finishers {
+                finisher.run(plan, samples.len(), held, &mut self.registers);
+            }
+            return Ok(());
+        }
+        let sweeps = pass.sweeps.iter();
+        let pieces = sweeps.flat_map(|sweep| repeat(sweep).zip(sweep.domain.pieces(plan, block)));
+        let pieces = pieces.collect_vec();
         // The reference is its own answer.
         let origin_of = |origin| match (origin, job.artifact) {
             (Origin::Answer, None) => Origin::Reference,
@@ -173,21 +169,21 @@ impl Interpreter {
             (Origin::Input, &mut self.inputs, shared.inputs),
             (Origin::Answer, &mut self.artifact, job.artifact),
         ] {
-            let from_here = needs.iter().filter(|(from, ..)| origin_of(*from) == origin);
-            let needs = from_here.map(|(_, field, region)| (*field, region.clone())).collect_vec();
+            let needs = needs.iter().filter(|need| origin_of(need.origin) == origin);
+            let needs = needs.cloned().collect_vec();
             if !needs.is_empty() {
                 let absent = || ReadError::of_file("there is nothing to read this from");
                 let load = |source| reader.load(plan, source, samples, needs, &job.schedule.order);
                 source.ok_or_else(absent).and_then(load).map_err(|fault| (origin, fault))?;
             }
         }
-        let find = |origin, field, region: &_| {
-            let reader = match origin_of(origin) {
+        let find = |need: Need| {
+            let reader = match origin_of(need.origin) {
                 Origin::Answer => &self.artifact,
                 Origin::Reference => &self.reference,
                 Origin::Input => &self.inputs,
             };
-            reader.find(plan, field, region, &job.schedule.order)
+            reader.find(&need, &job.schedule.order)
         };
         for (sweep, piece) in &pieces {
             sweep.run(plan, piece, samples.len(), &find, held, &mut self.registers);

@@ -3,16 +3,17 @@
 use std::cmp::Reverse;
 
 use common::ReadError;
-use lang::contract::{AxisId, FieldId, GridRegion};
+use lang::contract::{AxisId, GridRegion};
 use lang::plan::Plan;
 
+use super::domain::Need;
 use super::reorder::reorder;
 use super::tiles::Strided;
 use crate::{AxisOrder, Placement, Source, Values};
 
 #[derive(Default)]
 pub(super) struct BlockReader {
-    slabs: Vec<LoadedRegion>,
+    slabs: Vec<Slab>,
     spare: Vec<Values>,
     keep: Keep,
 }
@@ -30,7 +31,7 @@ pub(super) enum Keep {
     SampleAndCopies,
 }
 
-struct LoadedRegion {
+struct Slab {
     region: GridRegion,
     values: Values,
     placements: Vec<Placement>,
@@ -56,7 +57,7 @@ impl BlockReader {
         self.recycle(|slab| slab.is_temporary);
     }
 
-    fn recycle(&mut self, done: impl FnMut(&mut LoadedRegion) -> bool) {
+    fn recycle(&mut self, done: impl FnMut(&mut Slab) -> bool) {
         // In reverse, so that each buffer comes back for the same use and keeps its size.
         let first = self.spare.len();
         self.spare.extend(self.slabs.extract_if(.., done).map(|slab| slab.values));
@@ -69,108 +70,82 @@ impl BlockReader {
         plan: &Plan,
         source: &dyn Source,
         samples: &[usize],
-        needs: Vec<(FieldId, GridRegion)>,
+        needs: Vec<Need>,
         order: &AxisOrder,
     ) -> Result<(), ReadError> {
-        for (field, region) in merged(plan, needs) {
-            if self.covering(plan, field, &region).next().is_none() {
+        for mut need in merged(needs) {
+            if self.covering(&need).next().is_none() {
                 let region = match self.keep {
-                    Keep::Block | Keep::Parts => region.clone(),
+                    Keep::Block | Keep::Parts => need.region.clone(),
                     _ => std::array::from_fn(|axis| plan.axes.get(axis).cloned().unwrap_or(0..1)),
                 };
                 let mut values = self.spare.pop().unwrap_or_default();
-                let placements = source.read(field, samples, &region, &mut values)?;
+                let placements = source.read(need.field, samples, &region, &mut values)?;
                 let is_temporary = self.keep == Keep::Block;
-                self.slabs.push(LoadedRegion { region, values, placements, is_temporary });
+                self.slabs.push(Slab { region, values, placements, is_temporary });
             }
-            let axes = &plan.fields[field].axes;
-            if !self
-                .covering(plan, field, &region)
-                .any(|(slab, placement)| suits(&slab.region, placement, axes, order))
-            {
+            if !self.covering(&need).any(|found| suits(found, need.axes, order)) {
                 let mut values = self.spare.pop().unwrap_or_default();
-                let (slab, placement) =
-                    self.covering(plan, field, &region).next().expect("it was just read");
+                let (slab, placement) = self.covering(&need).next().expect("it was just read");
                 let is_temporary = self.keep != Keep::SampleAndCopies;
-                let region = if is_temporary { region } else { slab.region.clone() };
-                let from = slab.strided(placement, axes, &region);
-                let placements =
-                    vec![reorder(field, from, axes, &region, samples.len(), order, &mut values)];
-                self.slabs.push(LoadedRegion { region, values, placements, is_temporary });
+                need.region = if is_temporary { need.region } else { slab.region.clone() };
+                let from = strided((slab, placement), &need);
+                let placements = vec![reorder(from, &need, samples.len(), order, &mut values)];
+                self.slabs.push(Slab { region: need.region, values, placements, is_temporary });
             }
         }
         Ok(())
     }
 
-    fn covering(
-        &self,
-        plan: &Plan,
-        field: FieldId,
-        region: &GridRegion,
-    ) -> impl Iterator<Item = (&LoadedRegion, &Placement)> {
-        let covers = move |slab: &&LoadedRegion| {
-            plan.fields[field].axes.iter().all(|&axis| {
-                slab.region[axis].start <= region[axis].start
-                    && region[axis].end <= slab.region[axis].end
+    fn covering(&self, need: &Need) -> impl Iterator<Item = (&Slab, &Placement)> {
+        let covers = move |slab: &&Slab| {
+            need.axes.iter().all(|&axis| {
+                let (held, needed) = (&slab.region[axis], &need.region[axis]);
+                held.start <= needed.start && needed.end <= held.end
             })
         };
         self.slabs.iter().filter(covers).filter_map(move |slab| {
-            Some((slab, slab.placements.iter().find(|placement| placement.field == field)?))
+            Some((slab, slab.placements.iter().find(|placement| placement.field == need.field)?))
         })
     }
 
     /// A region that has been loaded.
-    pub fn find(
-        &self,
-        plan: &Plan,
-        field: FieldId,
-        region: &GridRegion,
-        order: &AxisOrder,
-    ) -> Strided<'_> {
-        let axes = &plan.fields[field].axes;
-        let best = self
-            .covering(plan, field, region)
-            .max_by_key(|(slab, placement)| suits(&slab.region, placement, axes, order));
-        let (slab, placement) = best.expect("a block's needs are loaded before it is swept");
-        slab.strided(placement, axes, region)
+    pub fn find(&self, need: &Need, order: &AxisOrder) -> Strided<'_> {
+        let best = self.covering(need).max_by_key(|&found| suits(found, need.axes, order));
+        strided(best.expect("a block's needs are loaded before it is swept"), need)
     }
 }
 
-impl LoadedRegion {
-    fn strided(
-        &self,
-        &Placement { offset, strides, .. }: &Placement,
-        axes: &[AxisId],
-        region: &GridRegion,
-    ) -> Strided<'_> {
-        let skipped = axes
-            .iter()
-            .map(|&axis| (region[axis].start - self.region[axis].start) * strides[1 + axis]);
-        Strided { array: self.values.array(), offset: offset + skipped.sum::<usize>(), strides }
-    }
+fn strided<'a>((slab, placement): (&'a Slab, &Placement), need: &Need) -> Strided<'a> {
+    let Placement { offset, strides, .. } = *placement;
+    let skipped =
+        |&axis: &AxisId| (need.region[axis].start - slab.region[axis].start) * strides[1 + axis];
+    let offset = offset + need.axes.iter().map(skipped).sum::<usize>();
+    Strided { array: slab.values.array(), offset, strides }
 }
 
 /// Joins regions of a field that overlap or nearly touch, such as a derivative's two sides.
-fn merged(plan: &Plan, mut needs: Vec<(FieldId, GridRegion)>) -> Vec<(FieldId, GridRegion)> {
+fn merged(mut needs: Vec<Need>) -> Vec<Need> {
     const SLACK: usize = 1 << 14;
-    needs.sort_by_key(|(field, region)| Reverse(size(&plan.fields[*field].axes, region)));
-    let mut merged: Vec<(FieldId, GridRegion)> = vec![];
-    for (field, region) in needs {
-        let size = |region: &GridRegion| size(&plan.fields[field].axes, region);
-        let near = |(other, known): &&mut (FieldId, GridRegion)| {
-            *other == field && size(&union(known, &region)) <= size(known) + size(&region) + SLACK
+    needs.sort_by_key(|need| Reverse(size(need.axes, &need.region)));
+    let mut merged: Vec<Need> = vec![];
+    for need in needs {
+        let size = |region: &GridRegion| size(need.axes, region);
+        let near = |Need { field, region, .. }: &&mut Need| {
+            *field == need.field
+                && size(&union(region, &need.region)) <= size(region) + size(&need.region) + SLACK
         };
         match merged.iter_mut().find(near) {
-            Some((_, known)) => *known = union(known, &region),
-            None => merged.push((field, region)),
+            Some(known) => known.region = union(&known.region, &need.region),
+            None => merged.push(need),
         }
     }
     merged
 }
 
 /// Whether the axis that a sweep runs along fastest is also the slab's fastest.
-fn suits(region: &GridRegion, placement: &Placement, axes: &[AxisId], order: &AxisOrder) -> bool {
-    let long =
-        || order.iter().copied().filter(|axis| axes.contains(axis) && region[*axis].len() > 1);
+fn suits((slab, placement): (&Slab, &Placement), axes: &[AxisId], order: &AxisOrder) -> bool {
+    let is_long = |axis: &AxisId| axes.contains(axis) && slab.region[*axis].len() > 1;
+    let long = || order.iter().copied().filter(is_long);
     long().next_back() == long().min_by_key(|axis| placement.strides[1 + axis])
 }

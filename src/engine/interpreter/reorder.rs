@@ -2,17 +2,16 @@
 //! that are stored the other way round.
 
 use itertools::Itertools;
-use lang::contract::{AxisId, FieldId, GridRegion, MOST_AXES};
+use lang::contract::MOST_AXES;
 
+use super::domain::Need;
 use super::tiles::Strided;
 use crate::source::row_major;
 use crate::{AxisOrder, Element, Placement, Strides, ValueSlice, Values};
 
 pub(super) fn reorder(
-    field: FieldId,
     from: Strided,
-    axes: &[AxisId],
-    region: &GridRegion,
+    &Need { field, axes, ref region, .. }: &Need,
     samples: usize,
     order: &AxisOrder,
     into: &mut Values,

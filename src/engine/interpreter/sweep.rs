@@ -1,10 +1,10 @@
 //! One loop over a set of points, feeding all the reductions that visit them.
 
 use itertools::Itertools;
-use lang::contract::{AxisId, FieldId, GridRegion, MOST_AXES};
-use lang::plan::{NodeId, Op, Origin, Plan};
+use lang::contract::{AxisId, GridRegion, MOST_AXES};
+use lang::plan::{NodeId, Op, Plan};
 
-use super::domain::{LoopBox, LoopDomain, in_order, region};
+use super::domain::{LoopBox, LoopDomain, Need, in_order, region};
 use super::program::Program;
 use super::tiles::{self, Registers, Strided, StridedTotal};
 use super::walk::Dims;
@@ -14,7 +14,7 @@ use crate::{AxisOrder, Strides, ValueSlice};
 /// The values of reductions, by node: for each sample, row-major in the schedule's order of axes.
 pub(super) type Totals = Vec<Vec<f64>>;
 
-pub(super) type Find<'a> = dyn Fn(Origin, FieldId, &GridRegion) -> Strided<'a> + 'a;
+pub(super) type Find<'a> = dyn Fn(Need) -> Strided<'a> + 'a;
 
 pub(super) struct Sweep {
     pub domain: LoopDomain,
@@ -28,15 +28,8 @@ impl Sweep {
     }
 
     /// The regions of fields that a piece reads.
-    pub fn needs(
-        &self,
-        plan: &Plan,
-        piece: &LoopBox,
-    ) -> impl Iterator<Item = (Origin, FieldId, GridRegion)> {
-        self.program.leaves.iter().filter_map(|&leaf| match &plan.nodes[leaf].op {
-            Op::Read { origin, field, at } => Some((*origin, *field, region(at, piece))),
-            _ => None,
-        })
+    pub fn needs<'a>(&self, plan: &'a Plan, piece: &LoopBox) -> impl Iterator<Item = Need<'a>> {
+        self.program.leaves.iter().filter_map(move |&leaf| Need::of(plan, leaf, piece))
     }
 
     pub fn run(
@@ -77,7 +70,7 @@ impl Sweep {
         let leaf = |&id: &NodeId| {
             let node = &plan.nodes[id];
             let mut found = match &node.op {
-                Op::Read { origin, field, at } => find(*origin, *field, &region(at, piece)),
+                _ if let Some(need) = Need::of(plan, id, piece) => find(need),
                 Op::Take { of, at } => kept(*of, &region(at, piece)),
                 Op::Number { value } => {
                     doubles(std::slice::from_ref(&value.0), Strides::default(), piece)
