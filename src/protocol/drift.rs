@@ -39,15 +39,9 @@ impl Protocol {
 }
 
 fn change(section: &ProtocolPart, was: Option<&Entries>, is: Option<&Entries>) -> Option<Drift> {
-    let (was, is) = match (was, is) {
-        (Some(was), Some(is)) => (was, is),
-        (_, is) => {
-            let how = if is.is_some() { "added" } else { "removed" };
-            return Some(Drift {
-                what: format!("{} has been {how}", name(section)),
-                details: vec![],
-            });
-        }
+    let (Some(was), Some(is)) = (was, is) else {
+        let how = if is.is_some() { "added" } else { "removed" };
+        return Some(Drift { what: format!("{} has been {how}", name(section)), details: vec![] });
     };
     let differences = differences(was, is);
     let what = match section {

@@ -71,13 +71,15 @@ pub(super) fn check_all(
             let layouts = written.remove(0);
             let answers = object.schema.answers();
             let dataset = answers.map(|(id, _)| layouts[id].show(&object.schema.axes)).join(" ");
+            let template = entry.artifacts.get_ref().replace("{object}", &object.name);
             for &seed in &method.seeds {
-                let path = artifact_path(entry, file, object, seed);
+                let name = template.replace("{seed}", &seed.unwrap_or(0).to_string());
+                let path = file.folder.join(name);
                 let earlier = claimed.insert((path.clone(), dataset.clone()), &object.name);
                 if earlier.is_some_and(|other| other != object.name) {
                     let label = "gives several objects the same predictions";
                     let help = "put `{object}` in the path";
-                    diagnostics.push(template_fault(entry, file, (label, help)));
+                    diagnostics.push(template_fault(entry, file, label, help));
                 }
                 let spread = method.spread.map(|spread| (spread, written.clone()));
                 let (id, layouts) = (runs.len(), layouts.clone());
@@ -102,25 +104,14 @@ fn layout_tables<'a>(entry: &'a MethodEntry, file: &'a StudyFile) -> Vec<Layouts
     tables.into_iter().map(|(stored, part)| Layouts::new(file, &entry.name, stored, part)).collect()
 }
 
-fn artifact_path(
-    entry: &MethodEntry,
-    file: &StudyFile,
-    object: &Object,
-    seed: Option<u64>,
-) -> PathBuf {
-    let name = entry.artifacts.get_ref().replace("{object}", &object.name);
-    file.folder.join(name.replace("{seed}", &seed.unwrap_or(0).to_string()))
-}
-
 fn spread(entry: &MethodEntry, file: &StudyFile) -> Result<Option<Spread>, Diagnostic> {
     match (&entry.ensemble, &entry.interval) {
         (Some(_), Some(_)) => {
-            let fault = Diagnostic::error(
-                "spread",
-                "a method has an `ensemble` or an `interval`, not both",
-            );
+            let title = "a method has an `ensemble` or an `interval`, not both";
             let help = "to judge both, enter it twice under two names";
-            Err(fault.at(&file.span(&entry.name), "has both").help(help))
+            Err(Diagnostic::error("spread", title)
+                .at(&file.span(&entry.name), "has both")
+                .help(help))
         }
         (Some(ensemble), None) => Ok(Some(Spread::Ensemble { members: ensemble.members.0 })),
         (None, interval) => Ok(interval.as_ref().map(|_| Spread::Interval)),
@@ -132,11 +123,7 @@ fn is_entered(entry: &MethodEntry, object: &str) -> bool {
     names.is_none_or(|names| names.iter().any(|name| names_object(name.get_ref(), object)))
 }
 
-fn template_fault(
-    entry: &MethodEntry,
-    file: &StudyFile,
-    (label, help): (&str, &str),
-) -> Diagnostic {
+fn template_fault(entry: &MethodEntry, file: &StudyFile, label: &str, help: &str) -> Diagnostic {
     let title = format!("the path of `{}`'s artifacts does not fit", entry.name);
     Diagnostic::error("artifacts-path", title).at(&file.span(&entry.artifacts), label).help(help)
 }
@@ -178,7 +165,7 @@ fn method(entry: &MethodEntry, file: &StudyFile, diagnostics: &mut Diagnostics) 
             diagnostics.push(fault.help("for a deterministic method, leave `seeds` out"));
         }
     }
-    diagnostics.push_all(misfit(entry).map(|misfit| template_fault(entry, file, misfit)));
+    diagnostics.push_all(misfit(entry).map(|(why, help)| template_fault(entry, file, why, help)));
     if entry.objects.as_ref().is_some_and(Vec::is_empty) {
         diagnostics.push(
             Diagnostic::error("no-objects", format!("`{name}` is entered for no object"))

@@ -46,7 +46,8 @@ pub(super) fn check(
     if is_not_applicable(&object) {
         return Ok((object, None));
     }
-    let (_, table) = reference_and_table(entry, file, &object, diagnostics)?;
+    let pattern = diagnostics.keep(reference(entry, file));
+    let table = pattern.and(table(entry, file, &object, diagnostics))?;
     // Which samples share a group may be known to the reference alone.
     let grouped_by_table = entry.group.is_none() && object.schema.windows.is_none();
     if let Some(table) = table.filter(|_| grouped_by_table) {
@@ -70,7 +71,8 @@ pub(super) fn open(
     if is_not_applicable(&object) {
         return Ok(Opened::Idle(Box::new(object)));
     }
-    let (pattern, table) = reference_and_table(entry, file, &object, diagnostics)?;
+    let pattern = diagnostics.keep(reference(entry, file));
+    let (table, pattern) = (table(entry, file, &object, diagnostics)?, pattern?);
     // A schema with a fault may lack fields or axes, and would make the files look wrong.
     diagnostics.gate()?;
     let data = diagnostics.keep(ObjectData::new(entry, file, pattern, data))?;
@@ -96,16 +98,9 @@ fn missing(entry: &ObjectEntry, file: &StudyFile, what: &str, help: &str) -> Dia
     Diagnostic::error("incomplete-object", title).at(&file.span(&entry.name), "").help(help)
 }
 
-fn reference_and_table<'a>(
-    entry: &'a ObjectEntry,
-    file: &StudyFile,
-    object: &Object,
-    diagnostics: &mut Diagnostics,
-) -> Result<(&'a SpannedText, Option<SamplesTable>), Reported> {
+fn reference<'a>(entry: &'a ObjectEntry, file: &StudyFile) -> Result<&'a SpannedText, Diagnostic> {
     let absent = || missing(entry, file, "reference", "add `reference = \"FILE.h5\"`");
-    let pattern = diagnostics.keep(entry.reference.as_ref().ok_or_else(absent));
-    let table = table(entry, file, object, diagnostics);
-    Ok((pattern?, table?))
+    entry.reference.as_ref().ok_or_else(absent)
 }
 
 fn contracts(

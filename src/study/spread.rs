@@ -4,9 +4,8 @@ use lang::contract::{Layout, Level, Slot};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Spread {
-    Ensemble {
-        members: usize,
-    },
+    /// Each member is a whole prediction.
+    Ensemble { members: usize },
     /// Its two ends are read as two members.
     Interval,
 }

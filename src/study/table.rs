@@ -32,7 +32,7 @@ pub(super) struct SampleRow {
 /// The title and the help for a row that cannot be read.
 type RowFault = (String, String);
 
-struct ColumnPlaces {
+struct Places {
     count: usize,
     sample: usize,
     role: Option<usize>,
@@ -55,7 +55,11 @@ impl SamplesTable {
                 Ok(row) => rows.push(row),
                 Err(fault) => refused.push((fault, offset)),
             });
-        diagnostics.keep(check_quotes(&source, last))?;
+        if has_open_quote(&source.text[last..]) {
+            let fault = Diagnostic::error("table-row", "a quote in this row is never closed")
+                .at(&source.line_at(last), "runs on to the end of the file");
+            return Err(diagnostics.report(fault.help("close the quote, or remove it")));
+        }
         let mut faults = row_faults(&source, &refused);
         let strata = strata.iter().map(|(column, _)| column.clone()).collect();
         let table = Self { source, has_roles: columns.role.is_some(), strata, rows };
@@ -79,15 +83,6 @@ impl SamplesTable {
     pub fn line(&self, row: &SampleRow) -> Span {
         self.source.line_at(row.offset)
     }
-}
-
-fn check_quotes(source: &Arc<SourceText>, last_row: usize) -> Result<(), Diagnostic> {
-    if !has_open_quote(&source.text[last_row..]) {
-        return Ok(());
-    }
-    Err(Diagnostic::error("table-row", "a quote in this row is never closed")
-        .at(&source.line_at(last_row), "runs on to the end of the file")
-        .help("close the quote, or remove it"))
 }
 
 /// A fault that many rows share is told once.
@@ -117,7 +112,7 @@ fn columns(
     names: &[String],
     line: &Span,
     strata: &[&(String, Span)],
-) -> Result<ColumnPlaces, Diagnostic> {
+) -> Result<Places, Diagnostic> {
     let fault = |title: String| Diagnostic::error("table-header", title).at(line, "");
     let find = |wanted: &str| {
         let twice = || fault(format!("two columns are called `{wanted}`"));
@@ -140,7 +135,7 @@ fn columns(
             "only `group` marks samples that are not independent; rename it, one way or the other";
         return Err(fault(format!("is the column `{near}` meant to be `group`?")).help(help));
     }
-    Ok(ColumnPlaces {
+    Ok(Places {
         count: names.len(),
         sample: find("sample")?.unwrap_or(0),
         role: find("role")?,
@@ -149,11 +144,7 @@ fn columns(
     })
 }
 
-fn row(
-    record: &StringRecord,
-    columns: &ColumnPlaces,
-    offset: usize,
-) -> Result<SampleRow, RowFault> {
+fn row(record: &StringRecord, columns: &Places, offset: usize) -> Result<SampleRow, RowFault> {
     let cell = |column: usize| cell_content(record.get(column).unwrap_or_default());
     if (columns.count..record.len()).any(|column| !cell(column).is_empty()) {
         let help = "put a cell in quotes if it holds the separator";

@@ -3,8 +3,8 @@
 use common::diagnostic::{Diagnostic, Reported, Span, count, offer};
 use num_traits::ToPrimitive;
 
-use super::expression::ExprScope;
-use super::{GridData, Regrid};
+use super::GridData;
+use super::expression::Checker;
 use crate::contract::{Axis, Number, Spacing, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix, WrittenAxis};
 
@@ -14,10 +14,10 @@ pub(super) fn check(
     name: &Span,
     declared: &WrittenAxis,
     is_time: bool,
-    regrid: &Regrid,
     data: &mut GridData,
-    scope: &mut ExprScope,
+    scope: &mut Checker,
 ) -> Result<Axis, Reported> {
+    let regrid = &data.setting.regrid;
     let restated = regrid.restated.iter().find(|(axis, _)| axis.text() == name.text());
     let grid = restated.map_or(declared, |(_, grid)| grid);
     let mut axis = Axis {
@@ -25,7 +25,7 @@ pub(super) fn check(
         unit: Unit::default(),
         spacing: Spacing::Uneven,
         points: vec![],
-        periodic: grid.periodic.is_some(),
+        periodic: grid.periodic,
         is_time,
         given: 0,
         stride: 1,
@@ -69,7 +69,7 @@ fn malformed(span: &Span, why: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error("axis", "this axis is not well formed").at(span, why)
 }
 
-fn even(axis: &mut Axis, grid: &WrittenAxis, scope: &mut ExprScope) -> Result<(), Reported> {
+fn even(axis: &mut Axis, grid: &WrittenAxis, scope: &mut Checker) -> Result<(), Reported> {
     let kind = grid.kind.text();
     let unlike = |span: &Span, why: &str| {
         malformed(span, why).help(format!("it should look like `{kind}(0 m, 1 m, 64)`"))
@@ -115,7 +115,7 @@ fn uneven(
     axis: &mut Axis,
     grid: &WrittenAxis,
     data: &mut GridData,
-    scope: &mut ExprScope,
+    scope: &mut Checker,
 ) -> Result<(), Reported> {
     let ([Expr { kind: ExprKind::Text(dataset), .. }], false) =
         (&grid.arguments[..], axis.periodic)

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span};
 
 use super::evidence::standards;
-use super::expression::ExprScope;
+use super::expression::Checker;
 use super::names::{Meaning, Names, at_most_once, missing_clause};
 use super::sets::{resolve_sets, written_sets};
 use crate::contract::{Contract, Object};
@@ -63,14 +63,11 @@ pub(super) fn check<'a>(
 ) -> Result<Contract, Reported> {
     let mut names = names.clone();
     names.define_all(&claim.body, diagnostics);
-    let mut scope = ExprScope::new(&object.schema, &names, diagnostics);
+    let mut scope = Checker::new(&object.schema, &names, diagnostics);
     scope.pilots = Some(vec![]);
 
     // Each part is checked before any is given up on, so that one run tells of every fault.
-    let coordinate = claim
-        .expression(Keyword::Coordinate)
-        .ok_or(Reported)
-        .and_then(|expr| scope.coordinate(expr));
+    let coordinate = claim.expression(Keyword::Coordinate).and_then(|expr| scope.coordinate(expr));
     scope.claim_coordinate = Some(coordinate.clone());
     let written = written_sets(claim, &mut scope);
     let standards = standards(claim, &mut scope);

@@ -2,7 +2,7 @@
 
 use common::diagnostic::{Diagnostic, Reported, Span, decimal, listing, offer};
 
-use super::expression::ExprScope;
+use super::expression::{Call, Checker};
 use crate::contract::{
     Binary, Conformal, Extent, Guarantee, Level, ScoreScale, Standard, Term, TermKind, Unit,
 };
@@ -14,7 +14,7 @@ const WITH_OPTIONS: &str = "conformal(95%, confidence = 95%, scale = 1 cm, joint
 const SELECTION: &str = "selection(fdr = 10%)";
 
 /// The standards of a claim: at least one, with the primary one first.
-pub(super) fn standards(claim: &Clause, scope: &mut ExprScope) -> Result<Vec<Standard>, Reported> {
+pub(super) fn standards(claim: &Clause, scope: &mut Checker) -> Result<Vec<Standard>, Reported> {
     let Some(Form::Arguments(items)) = claim.first(Keyword::Evidence).map(|clause| &clause.form)
     else {
         return Err(Reported);
@@ -35,42 +35,39 @@ pub(super) fn standards(claim: &Clause, scope: &mut ExprScope) -> Result<Vec<Sta
     Ok(standards)
 }
 
-fn standard(expr: &Expr, scope: &mut ExprScope) -> Result<Standard, Reported> {
-    let span = expr.span.clone();
-    let standard =
-        |(guarantee, level_span)| Standard { guarantee, is_native: false, span, level_span };
+fn standard(expr: &Expr, scope: &mut Checker) -> Result<Standard, Reported> {
+    let span = &expr.span;
     let help = match &expr.kind {
-        ExprKind::Call(name, arguments) => match name.text() {
-            "conformal" => return conformal(&expr.span, arguments, scope).map(standard),
-            "selection" => return selection(&expr.span, arguments, scope).map(standard),
+        ExprKind::Call(name, items) => match name.text() {
+            "conformal" => return conformal(span, items, scope),
+            "selection" => return selection(span, items, scope),
             other => offer(other, ["conformal", "selection"], "standards"),
         },
         _ if expr.name() == Some("selection") => format!("write `{SELECTION}`"),
         _ => format!("write `{CONFORMAL}`"),
     };
     let fault = Diagnostic::error("evidence", "this is not an evidence standard");
-    scope.fail(fault.at(&expr.span, "not known").help(help))
+    scope.fail(fault.at(span, "not known").help(help))
 }
 
-/// A guarantee, with the place of its level or rate.
-type AndLevel = (Guarantee, Span);
-
-fn conformal(span: &Span, arguments: &[Expr], scope: &mut ExprScope) -> Result<AndLevel, Reported> {
-    let options = ["confidence", "scale", "joint"];
-    let usage = if arguments.len() > 1 { WITH_OPTIONS } else { CONFORMAL };
+fn conformal(span: &Span, items: &[Expr], scope: &mut Checker) -> Result<Standard, Reported> {
+    let usage = if items.len() > 1 { WITH_OPTIONS } else { CONFORMAL };
     let ([written], [confidence, scale, joint]) =
-        scope.arguments(span, arguments, options, usage)?;
+        scope.arguments(&Call { items, span, usage }, ["confidence", "scale", "joint"])?;
     let level = level(written, scope);
     let confidence = confidence.map(|expr| self::confidence(expr, scope)).transpose();
     let scale = scale.map(|expr| self::scale(expr, scope)).transpose();
     let joint = joint.map(|expr| joint_name(expr, scope)).transpose();
     let conformal =
         Conformal { level: level?, confidence: confidence?, scale: scale?, joint: joint? };
-    Ok((Guarantee::Conformal(Box::new(conformal)), written.span.clone()))
+    let guarantee = Guarantee::Conformal(Box::new(conformal));
+    let (span, level_span) = (span.clone(), written.span.clone());
+    Ok(Standard { guarantee, is_native: false, span, level_span })
 }
 
-fn selection(span: &Span, arguments: &[Expr], scope: &mut ExprScope) -> Result<AndLevel, Reported> {
-    let ([], [Some(written)]) = scope.arguments(span, arguments, ["fdr"], SELECTION)? else {
+fn selection(span: &Span, items: &[Expr], scope: &mut Checker) -> Result<Standard, Reported> {
+    let call = Call { items, span, usage: SELECTION };
+    let ([], [Some(written)]) = scope.arguments(&call, ["fdr"])? else {
         return scope.wrong_arguments(span, "has no `fdr`", SELECTION);
     };
     let fdr = proper_share(written, "rate", "10%", scope)?;
@@ -82,10 +79,11 @@ fn selection(span: &Span, arguments: &[Expr], scope: &mut ExprScope) -> Result<A
                 .help(help),
         );
     }
-    Ok((Guarantee::Selection { fdr }, written.span.clone()))
+    let (span, level_span) = (span.clone(), written.span.clone());
+    Ok(Standard { guarantee: Guarantee::Selection { fdr }, is_native: false, span, level_span })
 }
 
-fn level(expr: &Expr, scope: &mut ExprScope) -> Result<Level, Reported> {
+fn level(expr: &Expr, scope: &mut Checker) -> Result<Level, Reported> {
     let level = proper_share(expr, "level", "95%", scope)?;
     if level.value() < 0.5 {
         let help = "the level is the coverage, not the error rate: for alpha = 0.05, write `95%`";
@@ -98,7 +96,7 @@ fn level(expr: &Expr, scope: &mut ExprScope) -> Result<Level, Reported> {
     Ok(level)
 }
 
-fn confidence(expr: &Expr, scope: &mut ExprScope) -> Result<Level, Reported> {
+fn confidence(expr: &Expr, scope: &mut Checker) -> Result<Level, Reported> {
     let confidence = proper_share(expr, "confidence", "95%", scope)?;
     if confidence.value() < 0.5 {
         let title = "at this confidence most calibration sets may fall short of the level";
@@ -115,7 +113,7 @@ fn proper_share(
     expr: &Expr,
     what: &str,
     usual: &str,
-    scope: &mut ExprScope,
+    scope: &mut Checker,
 ) -> Result<Level, Reported> {
     if let Some(share) = scope.share(expr)?.exact().cloned().and_then(Level::new) {
         return Ok(share);
@@ -127,7 +125,7 @@ fn proper_share(
     )
 }
 
-fn scale(expr: &Expr, scope: &mut ExprScope) -> Result<ScoreScale, Reported> {
+fn scale(expr: &Expr, scope: &mut Checker) -> Result<ScoreScale, Reported> {
     let value = scope.number(expr)?;
     let axes = value.term.extent.axes().map(|axis| format!("`{}`", scope.schema.axes[axis].name));
     let axes = listing(axes);
@@ -165,7 +163,7 @@ fn converted(scale: ScoreScale, unit: &Unit) -> ScoreScale {
     ScoreScale { term, unit: unit.clone(), text: scale.text }
 }
 
-fn joint_name(expr: &Expr, scope: &mut ExprScope) -> Result<Span, Reported> {
+fn joint_name(expr: &Expr, scope: &mut Checker) -> Result<Span, Reported> {
     if expr.name().is_some() {
         return Ok(expr.bare().span.clone());
     }

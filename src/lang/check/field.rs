@@ -5,12 +5,12 @@ use itertools::Itertools;
 use ndarray::{Axis as Dimension, Ix6, Slice};
 
 use super::GridData;
-use super::expression::ExprScope;
+use super::expression::Checker;
 use super::names::distinct;
 use crate::contract::{
     Axis, AxisId, Field, FileLabel, GridTable, Layout, MOST_AXES, Slot, TermKind,
 };
-use crate::syntax::ast::{FieldClause, FieldStorage, Keyword, WrittenLayout};
+use crate::syntax::ast::{FieldClause, Keyword, WrittenLayout};
 use crate::syntax::parse_layout;
 
 /// What a dataset's path starts with where each sample has a file of its own.
@@ -20,7 +20,7 @@ const FILE_PER_SAMPLE: &str = "{file}/";
 pub(super) fn check(
     syntax: &FieldClause,
     keyword: Keyword,
-    scope: &mut ExprScope,
+    scope: &mut Checker,
 ) -> Result<Vec<Field>, Reported> {
     let name = syntax.name.text();
     let (axes, unit) = (axes(syntax, scope), scope.unit(syntax.unit.as_ref()));
@@ -33,31 +33,27 @@ pub(super) fn check(
         layout: Layout { dataset: name.to_owned(), slots: vec![Slot::Sample] },
         label: None,
     };
-    let (label, text) = match &syntax.storage {
-        FieldStorage::Stored(text) => {
-            let stored = scope.diagnostics.keep(parse_layout(&text.span))?;
-            let component = |(index, part): (usize, &Span)| Field {
-                name: format!("{name}.{}", part.text()),
-                component: Some((name.to_owned(), index)),
-                ..whole.clone()
-            };
-            let mut fields = syntax.components.iter().enumerate().map(component).collect_vec();
-            if fields.is_empty() {
-                fields.push(whole);
-            }
-            let (axes, per_sample) = (&scope.schema.axes, keyword != Keyword::Map);
-            for field in &mut fields {
-                field.layout = scope
-                    .diagnostics
-                    .keep(resolve(&stored, field, axes, per_sample, true, None))?;
-            }
-            return Ok(fields);
+    let Some(label) = syntax.label.clone() else {
+        let stored = scope.diagnostics.keep(parse_layout(&syntax.storage))?;
+        let component = |(index, part): (usize, &Span)| Field {
+            name: format!("{name}.{}", part.text()),
+            component: Some((name.to_owned(), index)),
+            ..whole.clone()
+        };
+        let mut fields = syntax.components.iter().enumerate().map(component).collect_vec();
+        if fields.is_empty() {
+            fields.push(whole);
         }
-        FieldStorage::FromName(text) => (FileLabel::Name(text.value.clone()), text),
-        FieldStorage::FromAttribute(text) => (FileLabel::Attribute(text.value.clone()), text),
+        for field in &mut fields {
+            let layout =
+                resolve(&stored, field, &scope.schema.axes, keyword != Keyword::Map, true, None);
+            field.layout = scope.diagnostics.keep(layout)?;
+        }
+        return Ok(fields);
     };
     let fault = |why: &str| {
-        Diagnostic::error("label", format!("`{name}` cannot be read this way")).at(&text.span, why)
+        Diagnostic::error("label", format!("`{name}` cannot be read this way"))
+            .at(&syntax.storage, why)
     };
     if !whole.axes.is_empty() || !syntax.components.is_empty() || keyword == Keyword::Map {
         return scope.fail(
@@ -74,7 +70,7 @@ pub(super) fn check(
     Ok(vec![Field { label: Some(label), ..whole }])
 }
 
-fn axes(syntax: &FieldClause, scope: &mut ExprScope) -> Result<Vec<AxisId>, Reported> {
+fn axes(syntax: &FieldClause, scope: &mut Checker) -> Result<Vec<AxisId>, Reported> {
     scope.diagnostics.keep(distinct(syntax.axes.iter()).and(distinct(syntax.components.iter())))?;
     let axes = syntax.axes.iter().map(|name| scope.axis_named(name)).collect_vec();
     axes.into_iter().collect()

@@ -42,18 +42,18 @@ pub struct Setting<'a> {
     pub datasets: Option<Datasets<'a>>,
 }
 
-/// The datasets that the grid depends on: read if there is a reference, or else noted.
+/// A setting, with the datasets that the grid needed and that it could not read.
 struct GridData<'a> {
-    datasets: Option<Datasets<'a>>,
+    setting: &'a Setting<'a>,
     waiting: Vec<String>,
 }
 
 impl GridData<'_> {
     fn read(&mut self, dataset: &str, at: &Span) -> Result<Option<ArrayD<f64>>, Diagnostic> {
-        if self.datasets.is_none() && !self.waiting.iter().any(|known| known == dataset) {
+        if self.setting.datasets.is_none() && !self.waiting.iter().any(|known| known == dataset) {
             self.waiting.push(dataset.to_owned());
         }
-        let values = self.datasets.map(|read| read(dataset)).transpose();
+        let values = self.setting.datasets.map(|read| read(dataset)).transpose();
         values.map_err(|fault| fault.at(at, "needed here"))
     }
 }

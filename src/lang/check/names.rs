@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use crate::contract::{AxisId, FieldId, Term, Unit};
 use crate::syntax::ast::{Clause, Expr, Form, Keyword};
+use crate::syntax::repeated_clause;
 
 #[derive(Clone)]
 pub(super) enum Meaning<'a> {
@@ -84,12 +85,7 @@ pub(super) fn at_most_once(block: &Clause, keywords: &[Keyword], diagnostics: &m
                 _ => format!("`{}` clause", keyword.word()),
             };
             let title = format!("a {} has only one {what}", block.keyword.word());
-            diagnostics.push(
-                Diagnostic::error("repeated-clause", title)
-                    .at(&second.span, "a second one")
-                    .at(&first.span, "the first")
-                    .help("remove one of them"),
-            );
+            diagnostics.push(repeated_clause(title, &first.span, &second.span));
         }
     }
 }

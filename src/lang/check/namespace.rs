@@ -155,13 +155,12 @@ impl Namespace {
 
 /// The schemas that `use` clauses ask for. A user's own schema of the same name takes their place.
 fn built_in_schemas(clauses: &[Clause], diagnostics: &mut Diagnostics) -> Vec<Clause> {
-    let names = |keyword| {
-        clauses.iter().filter(move |clause| clause.keyword == keyword).filter_map(Clause::name)
-    };
-    let defined: HashSet<&str> = names(Keyword::Schema).map(Span::text).collect();
+    let all = |keyword| clauses.iter().filter(move |clause| clause.keyword == keyword);
+    let defined: HashSet<_> =
+        all(Keyword::Schema).filter_map(Clause::name).map(Span::text).collect();
     let mut used = HashSet::new();
     let mut schemas = vec![];
-    for clause in clauses.iter().filter(|clause| clause.keyword == Keyword::Use) {
+    for clause in all(Keyword::Use) {
         let Some(name) = clause.name().filter(|name| used.insert(name.text())) else { continue };
         match registry::find(name.text()) {
             Some(benchmark) => schemas.extend(parse(&benchmark.schemas(), diagnostics)),

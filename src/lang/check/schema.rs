@@ -3,9 +3,9 @@
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span, offer};
 use itertools::Itertools;
 
-use super::expression::ExprScope;
+use super::expression::{Call, Checker};
 use super::names::{Meaning, Names, at_most_once, missing_clause};
-use super::{GridData, Regrid, Setting, axis, field};
+use super::{GridData, Setting, axis, field};
 use crate::contract::{
     Accuracy, GridTable, MOST_AXES, Metric, Object, Schema, Term, TermKind, Weight, Windows,
     choose, family_of,
@@ -27,30 +27,29 @@ pub(super) fn check<'a>(
     let clauses = merged(family, lineage);
     names.define_all(clauses.iter().copied(), diagnostics);
 
-    let mut data = GridData { datasets: setting.datasets, waiting: vec![] };
-    let mut schema = Schema::default();
-    declare_axes(&clauses, &setting.regrid, &mut data, &mut schema, names, diagnostics)?;
+    let mut data = GridData { setting, waiting: vec![] };
+    let mut schema = declare_axes(&clauses, &mut data, names, diagnostics)?;
     declare_fields(&clauses, &mut data, &mut schema, names, diagnostics);
     if family.first(Field).is_none() {
         return Err(diagnostics.report(missing_clause(family, Field)));
     }
     let form = |keyword| family.first(keyword).map(|clause| (&clause.form, &clause.span));
-    if let Some((Form::Mask { keep, condition }, _)) = form(Mask) {
-        schema.mask = mask(*keep, condition, &mut ExprScope::new(&schema, names, diagnostics))
+    if let Some((Form::Mask(keep, condition), _)) = form(Mask) {
+        schema.mask = mask(*keep, condition, &mut Checker::new(&schema, names, diagnostics))
             .unwrap_or_default();
     }
     if let Some((Form::Expr(value), _)) = form(Keyword::Weight) {
-        schema.weight = weight(value, &mut ExprScope::new(&schema, names, diagnostics)).ok();
+        schema.weight = weight(value, &mut Checker::new(&schema, names, diagnostics)).ok();
     }
     if let Some((Form::Arguments(arguments), span)) = form(Keyword::Windows) {
         schema.windows =
-            windows(arguments, span, &mut ExprScope::new(&schema, names, diagnostics)).ok();
+            windows(arguments, span, &mut Checker::new(&schema, names, diagnostics)).ok();
     }
     schema.windows = setting.regrid.windows.or(schema.windows);
     if schema.windows.is_some() && schema.time().is_none() {
         diagnostics.push(missing_clause(family, Time).note("Windows are cut along the time axis."));
     }
-    let accuracy = accuracy(family, &mut ExprScope::new(&schema, names, diagnostics));
+    let accuracy = accuracy(family, &mut Checker::new(&schema, names, diagnostics));
     Ok(Object {
         name: name.to_owned(),
         family: family_of(name).to_owned(),
@@ -88,12 +87,11 @@ fn declarations<'a>(clauses: &[&'a Clause], kinds: &[Keyword]) -> Vec<(&'a Span,
 
 fn declare_axes<'a>(
     clauses: &[&'a Clause],
-    regrid: &Regrid,
     data: &mut GridData,
-    schema: &mut Schema,
     names: &mut Names<'a>,
     diagnostics: &mut Diagnostics,
-) -> Result<(), Reported> {
+) -> Result<Schema, Reported> {
+    let (mut schema, regrid) = (Schema::default(), &data.setting.regrid);
     let axes = declarations(clauses, &[Keyword::Time, Keyword::Axis]);
     if let Some((name, _)) = axes.get(MOST_AXES) {
         let title = format!("a schema has at most {MOST_AXES} axes");
@@ -102,18 +100,16 @@ fn declare_axes<'a>(
         return Err(diagnostics.report(fault.help(help)));
     }
     for &(name, clause) in &axes {
-        let mut scope = ExprScope::new(schema, names, diagnostics);
+        let mut scope = Checker::new(&schema, names, diagnostics);
         let axis = match &clause.form {
-            _ if ["sample", "component"].contains(&name.text()) => scope.fail(
-                Diagnostic::error(
-                    "reserved-axis",
-                    format!("an axis cannot be called `{}`", name.text()),
-                )
-                .at(name, "this word has its own meaning in `stored`")
-                .help("remove this clause, or rename the axis"),
-            ),
+            _ if ["sample", "component"].contains(&name.text()) => {
+                let title = format!("an axis cannot be called `{}`", name.text());
+                let fault = Diagnostic::error("reserved-axis", title)
+                    .at(name, "this word has its own meaning in `stored`");
+                scope.fail(fault.help("remove this clause, or rename the axis"))
+            }
             Form::Axis(_, grid) => {
-                axis::check(name, grid, clause.keyword == Keyword::Time, regrid, data, &mut scope)
+                axis::check(name, grid, clause.keyword == Keyword::Time, data, &mut scope)
             }
             _ => Err(Reported),
         };
@@ -123,7 +119,7 @@ fn declare_axes<'a>(
     }
     let restated = regrid.restated.iter().map(|(name, _)| name);
     for name in restated.chain(regrid.strides.iter().map(|(name, _)| name)) {
-        let _ = ExprScope::new(schema, names, diagnostics).axis_named(name);
+        let _ = Checker::new(&schema, names, diagnostics).axis_named(name);
     }
     let has_time = axes.iter().any(|(_, clause)| clause.keyword == Keyword::Time);
     if let Some((span, _)) = regrid.given.as_ref().filter(|_| !has_time) {
@@ -133,7 +129,7 @@ fn declare_axes<'a>(
                 .help("remove `given`"),
         );
     }
-    Ok(())
+    Ok(schema)
 }
 
 fn declare_fields<'a>(
@@ -144,12 +140,9 @@ fn declare_fields<'a>(
     diagnostics: &mut Diagnostics,
 ) {
     for (name, clause) in declarations(clauses, &[Keyword::Field, Keyword::Input, Keyword::Map]) {
+        let mut scope = Checker::new(schema, names, diagnostics);
         let fields = match &clause.form {
-            Form::Field(syntax) => field::check(
-                syntax,
-                clause.keyword,
-                &mut ExprScope::new(schema, names, diagnostics),
-            ),
+            Form::Field(syntax) => field::check(syntax, clause.keyword, &mut scope),
             _ => Err(Reported),
         };
         match fields.as_deref() {
@@ -174,11 +167,7 @@ fn declare_fields<'a>(
     }
 }
 
-fn mask(
-    keep: bool,
-    condition: &Expr,
-    scope: &mut ExprScope,
-) -> Result<Option<GridTable>, Reported> {
+fn mask(keep: bool, condition: &Expr, scope: &mut Checker) -> Result<Option<GridTable>, Reported> {
     let Some(table) = scope.grid_condition(condition)?.term.table() else { return Ok(None) };
     let table = if keep { table } else { table.map(|dropped| 1.0 - dropped) };
     match table.uniform() {
@@ -192,7 +181,7 @@ fn mask(
     }
 }
 
-fn weight(expr: &Expr, scope: &mut ExprScope) -> Result<Weight, Reported> {
+fn weight(expr: &Expr, scope: &mut Checker) -> Result<Weight, Reported> {
     let value = scope.grid_number(expr)?;
     let axes = value.term.extent.axes().collect_vec();
     if axes.is_empty() {
@@ -219,9 +208,9 @@ fn weight(expr: &Expr, scope: &mut ExprScope) -> Result<Weight, Reported> {
     }
 }
 
-fn windows(arguments: &[Expr], span: &Span, scope: &mut ExprScope) -> Result<Windows, Reported> {
+fn windows(items: &[Expr], span: &Span, scope: &mut Checker) -> Result<Windows, Reported> {
     let usage = Keyword::Windows.example();
-    let ([], named) = scope.arguments(span, arguments, ["every", "first", "count"], usage)?;
+    let ([], named) = scope.arguments(&Call { items, span, usage }, ["every", "first", "count"])?;
     let [Some(every), first, count] = named else {
         return scope.wrong_arguments(span, "`every` is missing", usage);
     };
@@ -232,7 +221,7 @@ fn windows(arguments: &[Expr], span: &Span, scope: &mut ExprScope) -> Result<Win
     })
 }
 
-fn accuracy(family: &Clause, scope: &mut ExprScope) -> Result<Accuracy, Reported> {
+fn accuracy(family: &Clause, scope: &mut Checker) -> Result<Accuracy, Reported> {
     let Some(clause) = family.first(Keyword::Accuracy) else {
         let metrics = Metric::ALL.map(Metric::name).join(", ");
         return scope.fail(
@@ -240,16 +229,12 @@ fn accuracy(family: &Clause, scope: &mut ExprScope) -> Result<Accuracy, Reported
                 .note(format!("It names the benchmark's error metric: one of {metrics}.")),
         );
     };
-    let Form::Accuracy { metric: name, of } = &clause.form else { return Err(Reported) };
+    let Form::Accuracy(name, of) = &clause.form else { return Err(Reported) };
     let Some(metric) = Metric::ALL.into_iter().find(|metric| metric.name() == name.text()) else {
         let title = format!("there is no accuracy metric `{}`", name.quote());
-        return scope.fail(
-            Diagnostic::error("unknown-metric", title).at(name, "not known").help(offer(
-                name.text(),
-                Metric::ALL.map(Metric::name),
-                "metrics",
-            )),
-        );
+        let help = offer(name.text(), Metric::ALL.map(Metric::name), "metrics");
+        return scope
+            .fail(Diagnostic::error("unknown-metric", title).at(name, "not known").help(help));
     };
     let schema = scope.schema;
     let answer = |(id, _)| Term::new(TermKind::Answer(id), schema.field_extent(id));

@@ -4,21 +4,16 @@
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span, listing, offer};
 use itertools::Itertools;
 
-use super::expression::{ExprScope, not_a_number};
+use super::expression::{Checker, not_a_number};
 use super::names::distinct;
 use crate::contract::{
     Bound, Coordinate, End, Interval, Number, Pilot, Sets, WrittenInterval, WrittenSets,
 };
 use crate::syntax::ast::{Clause, Expr, Form, Keyword};
 
-pub(super) fn written_sets(claim: &Clause, scope: &mut ExprScope) -> Result<WrittenSets, Reported> {
-    let focal = claim
-        .expression(Keyword::Focal)
-        .ok_or(Reported)
-        .and_then(|expr| written_interval(expr, scope));
-    let gap = claim
-        .first(Keyword::Gap)
-        .map(|_| scope.bound(claim.expression(Keyword::Gap).ok_or(Reported)?));
+pub(super) fn written_sets(claim: &Clause, scope: &mut Checker) -> Result<WrittenSets, Reported> {
+    let focal = claim.expression(Keyword::Focal).and_then(|expr| written_interval(expr, scope));
+    let gap = claim.first(Keyword::Gap).map(|_| scope.bound(claim.expression(Keyword::Gap)?));
     let complements = claim.first(Keyword::Complements).map(|clause| {
         let Form::Complements(list) = &clause.form else { return Err(Reported) };
         let checked = list.iter().map(|(name, set)| written_complement(name, set.as_ref(), scope));
@@ -32,7 +27,7 @@ pub(super) fn written_sets(claim: &Clause, scope: &mut ExprScope) -> Result<Writ
 fn written_complement(
     name: &Span,
     set: Option<&Expr>,
-    scope: &mut ExprScope,
+    scope: &mut Checker,
 ) -> Result<(Span, Option<WrittenInterval>), Reported> {
     if set.is_none() && !["below", "above"].contains(&name.text()) {
         let title = format!("the complement `{}` has no interval", name.quote());
@@ -45,7 +40,7 @@ fn written_complement(
     Ok((name.clone(), set.map(|set| written_interval(set, scope)).transpose()?))
 }
 
-fn written_interval(expr: &Expr, scope: &mut ExprScope) -> Result<WrittenInterval, Reported> {
+fn written_interval(expr: &Expr, scope: &mut Checker) -> Result<WrittenInterval, Reported> {
     let [lower, upper] = scope
         .interval_ends(expr)?
         .map(|(end, closed)| scope.bound(end).map(|at| End { at, closed }));
@@ -86,6 +81,8 @@ struct SetResolver<'a> {
 }
 
 type ExactSet = Interval<Number>;
+/// The focal set, where it is written, and the gap around it.
+type Focal<'a> = (&'a ExactSet, &'a Span, &'a Number);
 
 struct Complement {
     name: String,
@@ -118,7 +115,7 @@ impl SetResolver<'_> {
             complements.extend(side(name, &focal, &gap).map(complement));
         }
         for (name, set) in written.complements.iter().flatten() {
-            complements.extend(self.complement(name, set.as_ref(), &focal, at, &gap));
+            complements.extend(self.complement(name, set.as_ref(), (&focal, at, &gap)));
         }
         for [a, b] in complements.iter().array_combinations() {
             if !a.set.is_below(&b.set) && !b.set.is_below(&a.set) {
@@ -134,14 +131,9 @@ impl SetResolver<'_> {
         if self.failed {
             return Err(Reported);
         }
-        let complements = complements
-            .into_iter()
-            .map(|Complement { name, set, .. }| (name, set.map(Number::value)));
-        Ok(Sets {
-            focal: focal.map(Number::value),
-            gap: gap.value(),
-            complements: complements.collect(),
-        })
+        let inexact = |Complement { name, set, .. }| (name, set.map(Number::value));
+        let complements = complements.into_iter().map(inexact).collect();
+        Ok(Sets { focal: focal.map(Number::value), gap: gap.value(), complements })
     }
 
     fn number(&mut self, bound: &Bound) -> Result<Number, Reported> {
@@ -252,9 +244,7 @@ impl SetResolver<'_> {
         &mut self,
         name: &Span,
         written: Option<&WrittenInterval>,
-        focal: &ExactSet,
-        at: &Span,
-        gap: &Number,
+        (focal, at, gap): Focal,
     ) -> Result<Complement, Reported> {
         let Some(written) = written else {
             let set = side(name.text(), focal, gap).ok_or_else(|| {
@@ -273,20 +263,12 @@ impl SetResolver<'_> {
         let far_enough =
             set.upper.at <= &focal.lower.at - gap || set.lower.at >= &focal.upper.at + gap;
         if !(apart && far_enough) {
-            self.too_close(name, &set, &written.span, focal, at, gap);
+            self.too_close(name, &set, &written.span, (focal, at, gap));
         }
         Ok(Complement { name: name.text().to_owned(), set, span: written.span.clone() })
     }
 
-    fn too_close(
-        &mut self,
-        name: &Span,
-        set: &ExactSet,
-        span: &Span,
-        focal: &ExactSet,
-        at: &Span,
-        gap: &Number,
-    ) {
+    fn too_close(&mut self, name: &Span, set: &ExactSet, span: &Span, (focal, at, gap): Focal) {
         let name = name.quote();
         let [focal_from, focal_to, from, to] =
             [&focal.lower, &focal.upper, &set.lower, &set.upper].map(|end| self.show(&end.at));

@@ -38,14 +38,8 @@ pub(super) struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(schema: &'a Schema) -> Self {
-        Self {
-            schema,
-            nodes: vec![],
-            answer: Origin::Answer,
-            pilots: &[],
-            shared: HashMap::new(),
-            lowered: HashMap::new(),
-        }
+        let (nodes, shared, lowered) = Default::default();
+        Self { schema, nodes, answer: Origin::Answer, pilots: &[], shared, lowered }
     }
 
     pub fn coordinates(

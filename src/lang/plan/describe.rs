@@ -6,7 +6,7 @@ use std::sync::Arc;
 use common::diagnostic::{count, decimal, listing, printable};
 use itertools::Itertools;
 
-use super::formula::{PlanFormulas, axis_names, pilot_name, table};
+use super::formula::{Formulas, axis_names, pilot_name, table};
 use crate::contract::{
     Axis, Bound, Conformal, Contract, End, Field, GridTable, Interval, Object, Pilot, Schema,
     Spacing, Standard, TermKind, Unit, Windows, WrittenInterval,
@@ -71,7 +71,7 @@ impl Description {
         if !waits_for.is_empty() {
             return self.line("accuracy", format!("{metric} of an expression"));
         }
-        let formulas = PlanFormulas::new(schema, &[], &[term]);
+        let formulas = Formulas::new(schema, &[], &[term]);
         formulas.steps.iter().for_each(|step| self.line("let", step));
         let formula = formulas.of(term).unwrap_or_default();
         let region = term.extent.region.as_ref().map(|region| term.extent.crop(region));
@@ -93,7 +93,7 @@ impl Description {
             terms.extend(pilots.iter().map(|pilot| &pilot.of.term));
         }
         terms.extend(contract.written.bounds().map(|bound| &bound.term));
-        let formulas = PlanFormulas::new(&object.schema, pilots, &terms);
+        let formulas = Formulas::new(&object.schema, pilots, &terms);
 
         formulas.steps.iter().for_each(|step| self.line("let", step));
         if let Some(formula) = formulas.of(&coordinate.term) {
@@ -113,17 +113,19 @@ impl Description {
             None => self.piloted_sets(contract, &formulas),
         }
         for standard in standards {
-            self.standard(object, contract, standard, &formulas);
+            self.standard(contract, standard);
+            if let Some(scale) = standard.scale()
+                && let Some(formula) = formulas.of(&scale.term)
+            {
+                self.line("  scale", with_unit(formula, &scale.unit));
+            }
+            if let Some(members) = standard.joint().map(|name| object.joined_as(name)) {
+                self.line("  joins", listing(members.iter().map(|member| &member.contract.claim)));
+            }
         }
     }
 
-    fn standard(
-        &mut self,
-        object: &Object,
-        contract: &Contract,
-        standard: &Standard,
-        formulas: &PlanFormulas,
-    ) {
+    fn standard(&mut self, contract: &Contract, standard: &Standard) {
         let groups = count(standard.groups_needed(), "calibration group");
         let stratum = match &contract.stratum {
             Some((column, _)) => format!("each `{column}`"),
@@ -136,19 +138,10 @@ impl Description {
             _ => standard.to_string(),
         };
         self.line("evidence", format!("{name}, needs {groups} in {stratum}"));
-        if let Some(scale) = standard.scale()
-            && let Some(formula) = formulas.of(&scale.term)
-        {
-            self.line("  scale", with_unit(formula, &scale.unit));
-        }
-        if let Some(name) = standard.joint() {
-            let members = object.joined_as(name);
-            self.line("  joins", listing(members.iter().map(|member| &member.contract.claim)));
-        }
     }
 
     /// The sets as formulas of their pilots, in the coordinate's unit.
-    fn piloted_sets(&mut self, contract: &Contract, formulas: &PlanFormulas) {
+    fn piloted_sets(&mut self, contract: &Contract, formulas: &Formulas) {
         let written = &contract.written;
         let constant = |bound: &Bound| bound.term.number().map(|number| number.value());
         let is_finite = |bound: &Bound| constant(bound).is_none_or(f64::is_finite);
@@ -220,7 +213,7 @@ fn describe_field(schema: &Schema, field: &Field) -> String {
     format!("{}{unit} from {place}", field.name)
 }
 
-fn describe_pilot(pilot: &Pilot, contract: &Contract, formulas: &PlanFormulas) -> String {
+fn describe_pilot(pilot: &Pilot, contract: &Contract, formulas: &Formulas) -> String {
     let of = match formulas.of(&pilot.of.term) {
         _ if Arc::ptr_eq(&pilot.of.term, &contract.coordinate.term) => "the coordinate".to_owned(),
         Some(formula) => with_unit(formula, &pilot.of.unit),

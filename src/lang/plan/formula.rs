@@ -16,7 +16,7 @@ const LONGEST_PART: usize = 72;
 const LONGEST_REPEATED_PART: usize = 16;
 
 /// The formulas of some terms, which share their named parts.
-pub(super) struct PlanFormulas<'a> {
+pub(super) struct Formulas<'a> {
     /// The named parts, as in `v1 = …`. Each comes after those that it uses.
     pub steps: Vec<String>,
     schema: &'a Schema,
@@ -31,7 +31,7 @@ struct Written {
     is_compound: bool,
 }
 
-impl<'a> PlanFormulas<'a> {
+impl<'a> Formulas<'a> {
     pub fn new(schema: &'a Schema, pilots: &'a [Pilot], terms: &[&'a Arc<Term>]) -> Self {
         let mut builder = Builder::new(schema);
         let roots = with_deep_stack(|| {

@@ -21,13 +21,10 @@ pub struct Node {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
 pub enum Op {
-    Number {
-        value: Bits,
-    },
+    /// The same value at every point.
+    Number { value: Bits },
     /// Values in row-major order over the node's shape.
-    Table {
-        values: Arc<[Bits]>,
-    },
+    Table { values: Arc<[Bits]> },
     /// Stands in a plan that is printed before its pilots are resolved.
     Pilot {
         text: String,
@@ -35,44 +32,20 @@ pub enum Op {
         #[serde(skip)]
         index: usize,
     },
-    Read {
-        origin: Origin,
-        field: FieldId,
-        at: Vec<(AxisId, Pick)>,
-    },
+    /// A field's values at these grid indices.
+    Read { origin: Origin, field: FieldId, at: Vec<(AxisId, Pick)> },
     /// The entries of a reduction at these positions.
-    Take {
-        of: NodeId,
-        at: Vec<(AxisId, Pick)>,
-    },
-    Unary {
-        operator: Unary,
-        of: NodeId,
-    },
-    Binary {
-        operator: Binary,
-        left: NodeId,
-        right: NodeId,
-    },
-    Where {
-        condition: NodeId,
-        yes: NodeId,
-        no: NodeId,
-    },
+    Take { of: NodeId, at: Vec<(AxisId, Pick)> },
+    /// Applied point by point.
+    Unary { operator: Unary, of: NodeId },
+    /// Applied point by point. An operand is the same all along an axis that it lacks.
+    Binary { operator: Binary, left: NodeId, right: NodeId },
+    /// NaN where the condition is NaN. A NaN in the branch that is not taken has no effect.
+    Where { condition: NodeId, yes: NodeId, no: NodeId },
     /// Visits the ascending grid indices of `domain`. Over no axis, it just keeps the values.
-    Reduce {
-        fold: Fold,
-        of: NodeId,
-        domain: Vec<(AxisId, Points)>,
-        over: Vec<AxisId>,
-    },
+    Reduce { fold: Fold, of: NodeId, domain: Vec<(AxisId, Points)>, over: Vec<AxisId> },
     /// A weighted quantile, whose `of` and `weights` are reductions over no axis.
-    Quantile {
-        of: NodeId,
-        weights: Option<NodeId>,
-        over: Vec<AxisId>,
-        level: Bits,
-    },
+    Quantile { of: NodeId, weights: Option<NodeId>, over: Vec<AxisId>, level: Bits },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]

@@ -1,6 +1,8 @@
 //! The syntax tree: what was written, and where.
 
-use common::diagnostic::Span;
+use common::diagnostic::{Reported, Span};
+
+use crate::contract::FileLabel;
 
 /// One clause. `schema`, `claim` and `lineage` have a body of further clauses.
 #[derive(Debug)]
@@ -51,14 +53,10 @@ pub enum Form {
     Definition(Span, Expr),
     Axis(Span, WrittenAxis),
     Field(FieldClause),
-    Mask {
-        keep: bool,
-        condition: Expr,
-    },
-    Accuracy {
-        metric: Span,
-        of: Option<Expr>,
-    },
+    /// Whether it keeps the cells or drops them, and which.
+    Mask(bool, Expr),
+    /// The metric, and what follows `of`.
+    Accuracy(Span, Option<Expr>),
     Arguments(Vec<Expr>),
     Objects(Vec<Span>),
     Complements(Vec<(Span, Option<Expr>)>),
@@ -89,8 +87,9 @@ impl Clause {
     }
 
     /// The expression of a clause, unless that clause is missing or faulty.
-    pub fn expression(&self, keyword: Keyword) -> Option<&Expr> {
-        if let Form::Expr(expr) = &self.first(keyword)?.form { Some(expr) } else { None }
+    pub fn expression(&self, keyword: Keyword) -> Result<&Expr, Reported> {
+        let clause = self.first(keyword).ok_or(Reported)?;
+        if let Form::Expr(expr) = &clause.form { Ok(expr) } else { Err(Reported) }
     }
 
     pub fn texts(&self, keyword: Keyword) -> impl Iterator<Item = String> {
@@ -114,7 +113,7 @@ pub struct WrittenAxis {
     pub kind: Span,
     pub arguments: Vec<Expr>,
     pub unit: Option<WrittenUnit>,
-    pub periodic: Option<Span>,
+    pub periodic: bool,
     pub given: Option<Expr>,
     pub stored: Option<QuotedText>,
     pub span: Span,
@@ -126,14 +125,9 @@ pub struct FieldClause {
     pub axes: Vec<Span>,
     pub unit: Option<WrittenUnit>,
     pub components: Vec<Span>,
-    pub storage: FieldStorage,
-}
-
-#[derive(Debug)]
-pub enum FieldStorage {
-    Stored(QuotedText),
-    FromName(QuotedText),
-    FromAttribute(QuotedText),
+    /// The string after `stored` or `from`.
+    pub storage: Span,
+    pub label: Option<FileLabel>,
 }
 
 /// The inside of `stored "PATH[SLOTS]"`.
@@ -164,11 +158,8 @@ pub enum ExprKind {
     Name,
     Call(Span, Vec<Expr>),
     Select(Box<Expr>, Vec<Expr>),
-    /// Bracketed items; `square` tells for each end whether its bracket is square.
-    Group {
-        items: Vec<Expr>,
-        square: (bool, bool),
-    },
+    /// Bracketed items, and for each end whether its bracket is square.
+    Group(Vec<Expr>, (bool, bool)),
     Prefix(Prefix, Box<Expr>),
     Infix(Infix, Box<Expr>, Box<Expr>),
 }
@@ -204,9 +195,7 @@ impl Expr {
     /// The expression inside any plain parentheses.
     pub fn bare(&self) -> &Expr {
         match &self.kind {
-            ExprKind::Group { items, square: (false, false) } if items.len() == 1 => {
-                items[0].bare()
-            }
+            ExprKind::Group(items, (false, false)) if items.len() == 1 => items[0].bare(),
             _ => self,
         }
     }
@@ -220,7 +209,7 @@ impl Expr {
     pub fn parts(&self) -> Vec<&Expr> {
         match &self.kind {
             ExprKind::Quantity(..) | ExprKind::Text(_) | ExprKind::Name => vec![],
-            ExprKind::Call(_, items) | ExprKind::Group { items, .. } => items.iter().collect(),
+            ExprKind::Call(_, items) | ExprKind::Group(items, _) => items.iter().collect(),
             ExprKind::Select(operand, items) => items.iter().chain([&**operand]).collect(),
             ExprKind::Prefix(_, operand) => vec![operand],
             ExprKind::Infix(_, left, right) => vec![left, right],
@@ -230,7 +219,7 @@ impl Expr {
     /// The two ends of `[a, b]` or `(a, b)`, each with whether it is closed.
     pub fn interval(&self) -> Option<[(&Expr, bool); 2]> {
         match &self.bare().kind {
-            ExprKind::Group { items, square } if items.len() == 2 => {
+            ExprKind::Group(items, square) if items.len() == 2 => {
                 Some([(&items[0], square.0), (&items[1], square.1)])
             }
             _ => None,

@@ -6,23 +6,24 @@ use common::diagnostic::{Diagnostic, Diagnostics, SourceText, Span};
 use pest::Parser;
 use pest::iterators::{Pair, Pairs};
 
-use super::ast::{Clause, FieldClause, FieldStorage, Form, Keyword, WrittenAxis, WrittenLayout};
+use super::ast::{Clause, FieldClause, Form, Keyword, QuotedText, WrittenAxis, WrittenLayout};
 use super::expression::{expression, items, span_of, text, unit};
 use super::grammar::{Grammar, Rule};
-use super::keyword::BlockKind;
+use super::keyword::Block;
 use super::mistake;
-use super::outline::{OutlineEntry, outline, within_limits};
+use super::outline::{Entry, outline, within_limits};
+use crate::contract::FileLabel;
 use crate::stack::with_deep_stack;
 
 /// Parses a file. A faulty clause is reported and left as [`Form::Faulty`].
 pub fn parse(source: &Arc<SourceText>, diagnostics: &mut Diagnostics) -> Vec<Clause> {
     let entries = outline(source, diagnostics);
-    with_deep_stack(|| clauses(&entries, BlockKind::File, diagnostics))
+    with_deep_stack(|| clauses(&entries, Block::File, diagnostics))
 }
 
 pub(super) fn clauses(
-    entries: &[OutlineEntry],
-    block: BlockKind,
+    entries: &[Entry],
+    block: Block,
     diagnostics: &mut Diagnostics,
 ) -> Vec<Clause> {
     entries.iter().filter_map(|entry| clause(entry, block, diagnostics)).collect()
@@ -40,11 +41,7 @@ pub(super) fn parts<'a>(
     }
 }
 
-pub(super) fn clause(
-    entry: &OutlineEntry,
-    block: BlockKind,
-    diagnostics: &mut Diagnostics,
-) -> Option<Clause> {
+pub(super) fn clause(entry: &Entry, block: Block, diagnostics: &mut Diagnostics) -> Option<Clause> {
     let span = entry.clause.clone()?;
     let word = leading_word(&span);
     let rest = span.part(word.text().len()..span.text().len());
@@ -77,7 +74,7 @@ pub(super) fn clause(
     };
     let body = match (keyword.opens(), &entry.body) {
         (Some(inner), Some(entries)) => clauses(entries, inner, diagnostics),
-        (Some(BlockKind::Schema | BlockKind::Claim), None) => return None,
+        (Some(Block::Schema | Block::Claim), None) => return None,
         _ => vec![],
     };
     Some(Clause { keyword, form, body, span })
@@ -100,14 +97,11 @@ fn form(keyword: Keyword, base: &Span) -> Result<Form, Diagnostic> {
         (Rule::expression_clause, Some(value)) => Form::Expr(value),
         (Rule::definition_clause, Some(value)) => Form::Definition(name, value),
         (Rule::mask_clause, Some(condition)) => {
-            Form::Mask { keep: first.as_rule() == Rule::kw_keep, condition }
+            Form::Mask(first.as_rule() == Rule::kw_keep, condition)
         }
-        (Rule::accuracy_clause, of) => Form::Accuracy { metric: name, of },
-        (Rule::windows_clause, _) => Form::Arguments(items(first, base)),
-        (Rule::evidence_clause, _) => {
-            let standards = all.filter(|pair| pair.as_rule() == Rule::expression);
-            Form::Arguments(standards.map(|pair| expression(pair, base)).collect())
-        }
+        (Rule::accuracy_clause, of) => Form::Accuracy(name, of),
+        (Rule::windows_clause, _) => Form::Arguments(items(first.into_inner(), base)),
+        (Rule::evidence_clause, _) => Form::Arguments(items(all, base)),
         (Rule::axis_clause, _) => Form::Axis(name, grid(&all, base)?),
         (Rule::field_clause, _) => Form::Field(field(name, &all, base)),
         (Rule::object_clause, _) => Form::Objects(spans(all, Rule::path, base)),
@@ -147,17 +141,15 @@ fn grid(clause: &Pairs<Rule>, base: &Span) -> Result<WrittenAxis, Diagnostic> {
     for rule in [Rule::given, Rule::stored] {
         if let [first, second, ..] = spans(all.clone(), rule, base).as_slice() {
             let title = format!("an axis has only one `{}`", leading_word(first).text());
-            return Err(Diagnostic::error("repeated-clause", title)
-                .at(second, "a second one")
-                .at(first, "the first")
-                .help("remove one of them"));
+            return Err(mistake::repeated_clause(title, first, second));
         }
     }
     Ok(WrittenAxis {
         kind: spans(all.clone(), Rule::name, base).remove(0),
-        arguments: find(&all, Rule::arguments).map_or(vec![], |pair| items(pair, base)),
+        arguments: find(&all, Rule::arguments)
+            .map_or(vec![], |pair| items(pair.into_inner(), base)),
         unit: find(&all, Rule::unit).map(|pair| unit(pair, base)),
-        periodic: find(&all, Rule::kw_periodic).map(|pair| span_of(&pair, base)),
+        periodic: find(&all, Rule::kw_periodic).is_some(),
         given: find_in(&all, Rule::given, Rule::expression).map(|pair| expression(pair, base)),
         stored: find_in(&all, Rule::stored, Rule::string).map(|pair| text(&pair, base)),
         span,
@@ -170,20 +162,16 @@ fn field(name: Span, all: &Pairs<Rule>, base: &Span) -> FieldClause {
     };
     let string =
         find_in(all, Rule::stored, Rule::string).or(find_in(all, Rule::label, Rule::string));
-    let string = text(&string.expect("a field is stored or labelled"), base);
-    let storage = if find(all, Rule::stored).is_some() {
-        FieldStorage::Stored(string)
-    } else if find_in(all, Rule::label, Rule::kw_name).is_some() {
-        FieldStorage::FromName(string)
-    } else {
-        FieldStorage::FromAttribute(string)
-    };
+    let QuotedText { value, span } = text(&string.expect("a field is stored or labelled"), base);
+    let is_from_name = find_in(all, Rule::label, Rule::kw_name).is_some();
+    let label = if is_from_name { FileLabel::Name } else { FileLabel::Attribute };
     FieldClause {
         name,
         axes: names(find(all, Rule::names)),
         unit: find(all, Rule::unit).map(|pair| unit(pair, base)),
         components: names(find_in(all, Rule::components, Rule::names)),
-        storage,
+        storage: span,
+        label: find(all, Rule::stored).is_none().then(|| label(value)),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use common::diagnostic::Span;
-use pest::iterators::Pair;
+use pest::iterators::{Pair, Pairs};
 use pest::pratt_parser::{Assoc, Op, PrattParser};
 
 use super::ast::{Expr, ExprKind, Infix, Prefix, QuotedText, WrittenUnit};
@@ -44,7 +44,8 @@ pub(super) fn expression(pair: Pair<Rule>, base: &Span) -> Expr {
         })
         .map_postfix(|operand, selection| {
             let span = operand.span.to(&span_of(&selection, base));
-            Expr { kind: ExprKind::Select(Box::new(operand), items(selection, base)), span }
+            let selectors = items(selection.into_inner(), base);
+            Expr { kind: ExprKind::Select(Box::new(operand), selectors), span }
         })
         .map_infix(|left, sign, right| {
             let span = left.span.to(&right.span);
@@ -91,21 +92,21 @@ fn primary(pair: Pair<Rule>, base: &Span) -> Expr {
             ExprKind::Quantity(span_of(&number, base), suffix.map(|pair| unit(pair, base)))
         }
         (Rule::call, Some(name), Some(arguments)) => {
-            ExprKind::Call(span_of(&name, base), items(arguments, base))
+            ExprKind::Call(span_of(&name, base), items(arguments.into_inner(), base))
         }
         (Rule::string, ..) => ExprKind::Text(text(&pair, base)),
         (Rule::group, ..) => {
             let square = (span.text().starts_with('['), span.text().ends_with(']'));
-            ExprKind::Group { items: items(pair, base), square }
+            ExprKind::Group(items(pair.into_inner(), base), square)
         }
         _ => ExprKind::Name,
     };
     Expr { kind, span }
 }
 
-/// The expressions between a pair of brackets.
-pub(super) fn items(pair: Pair<Rule>, base: &Span) -> Vec<Expr> {
-    let expressions = pair.into_inner().filter(|pair| pair.as_rule() == Rule::expression);
+/// The expressions among some parts, without the brackets and commas.
+pub(super) fn items(parts: Pairs<Rule>, base: &Span) -> Vec<Expr> {
+    let expressions = parts.filter(|pair| pair.as_rule() == Rule::expression);
     expressions.map(|pair| expression(pair, base)).collect()
 }
 

@@ -8,8 +8,8 @@ use pest::iterators::Pair;
 use super::ast::{Clause, Keyword};
 use super::clause::{clause, clauses, parts};
 use super::grammar::Rule;
-use super::keyword::BlockKind;
-use super::outline::{OutlineEntry, outline};
+use super::keyword::Block;
+use super::outline::{Entry, outline};
 use crate::stack::with_deep_stack;
 
 const INDENT: &str = "  ";
@@ -21,12 +21,12 @@ const KEYWORD_WIDTH: usize = 11;
 pub fn format(source: &Arc<SourceText>, diagnostics: &mut Diagnostics) -> Result<String, Reported> {
     let mut found = Diagnostics::default();
     let entries = outline(source, &mut found);
-    with_deep_stack(|| clauses(&entries, BlockKind::File, &mut found));
+    with_deep_stack(|| clauses(&entries, Block::File, &mut found));
     if found.gate().is_err() {
         diagnostics.absorb(found);
         return Err(Reported);
     }
-    let lines = with_deep_stack(|| block(&entries, BlockKind::File, 0));
+    let lines = with_deep_stack(|| block(&entries, Block::File, 0));
     Ok(lines.into_iter().map(|line| line + "\n").collect())
 }
 
@@ -35,12 +35,12 @@ pub fn on_one_line(expression: &Span) -> String {
     with_deep_stack(|| join("", &words(Rule::expression_clause, expression), |_| None))
 }
 
-fn block(entries: &[OutlineEntry], kind: BlockKind, depth: usize) -> Vec<String> {
+fn block(entries: &[Entry], kind: Block, depth: usize) -> Vec<String> {
     let mut lines: Vec<String> = vec![];
-    let mut previous: Option<&OutlineEntry> = None;
+    let mut previous: Option<&Entry> = None;
     for entry in entries {
         // Schemas and claims stand apart, each with the comment above it.
-        let apart = |previous: &OutlineEntry| {
+        let apart = |previous: &Entry| {
             depth == 0
                 && (previous.body.is_some() || entry.body.is_some() && previous.clause.is_some())
         };
@@ -53,7 +53,7 @@ fn block(entries: &[OutlineEntry], kind: BlockKind, depth: usize) -> Vec<String>
     lines
 }
 
-fn entry(entry: &OutlineEntry, kind: BlockKind, depth: usize) -> Vec<String> {
+fn entry(entry: &Entry, kind: Block, depth: usize) -> Vec<String> {
     let indent = INDENT.repeat(depth);
     let comment = entry.comment.as_ref().map(|comment| comment.text().trim_end());
     let Some(parsed) = clause(entry, kind, &mut Diagnostics::default()) else {
@@ -67,7 +67,7 @@ fn entry(entry: &OutlineEntry, kind: BlockKind, depth: usize) -> Vec<String> {
     let lines: Vec<_> = comment.into_iter().chain(block(body, inner, depth + 1)).collect();
     match lines.as_slice() {
         [only]
-            if inner == BlockKind::Lineage
+            if inner == Block::Lineage
                 && !only.contains(['#', '\n'])
                 && head.len() + only.len() < WIDTH =>
         {
@@ -80,11 +80,11 @@ fn entry(entry: &OutlineEntry, kind: BlockKind, depth: usize) -> Vec<String> {
 }
 
 /// On one line if it fits and holds no comment, or else broken where its author broke it.
-fn clause_text(clause: &Clause, kind: BlockKind, indent: &str) -> String {
+fn clause_text(clause: &Clause, kind: Block, indent: &str) -> String {
     let keyword = clause.keyword.word();
     let head = match clause.keyword {
         Keyword::Sentence | Keyword::Windows => format!("{indent}{keyword}"),
-        _ if kind == BlockKind::Claim => format!("{indent}{keyword:KEYWORD_WIDTH$} "),
+        _ if kind == Block::Claim => format!("{indent}{keyword:KEYWORD_WIDTH$} "),
         _ => format!("{indent}{keyword} "),
     };
     let rest = clause.span.part(keyword.len()..clause.span.text().len());

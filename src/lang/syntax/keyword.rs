@@ -27,23 +27,23 @@ const SYNONYMS: &[(&str, Keyword)] = &[
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum BlockKind {
+pub(super) enum Block {
     File,
     Schema,
     Lineage,
     Claim,
 }
 
-impl BlockKind {
+impl Block {
     pub fn keywords(self) -> &'static [Keyword] {
         match self {
-            BlockKind::File => &[Schema, Claim, Region, Let, Use],
-            BlockKind::Schema => &[
+            Block::File => &[Schema, Claim, Region, Let, Use],
+            Block::Schema => &[
                 Time, Axis, Field, Input, Map, Mask, Weight, Accuracy, Windows, File, Lineage, Let,
                 Region,
             ],
-            BlockKind::Lineage => &[Let, Region, Time, Axis, File],
-            BlockKind::Claim => &[
+            Block::Lineage => &[Let, Region, Time, Axis, File],
+            Block::Claim => &[
                 Sentence,
                 Object,
                 Assume,
@@ -69,10 +69,10 @@ impl BlockKind {
 
     pub fn place(self) -> &'static str {
         match self {
-            BlockKind::File => "at the top level of a file",
-            BlockKind::Schema => "in a schema",
-            BlockKind::Lineage => "in a lineage",
-            BlockKind::Claim => "in a claim",
+            Block::File => "at the top level of a file",
+            Block::Schema => "in a schema",
+            Block::Lineage => "in a lineage",
+            Block::Claim => "in a claim",
         }
     }
 }
@@ -140,11 +140,11 @@ impl Keyword {
     }
 
     /// The block that this clause's braces hold.
-    pub(super) fn opens(self) -> Option<BlockKind> {
+    pub(super) fn opens(self) -> Option<Block> {
         match self {
-            Schema => Some(BlockKind::Schema),
-            Claim => Some(BlockKind::Claim),
-            Lineage => Some(BlockKind::Lineage),
+            Schema => Some(Block::Schema),
+            Claim => Some(Block::Claim),
+            Lineage => Some(Block::Lineage),
             _ => None,
         }
     }

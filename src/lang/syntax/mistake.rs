@@ -6,7 +6,7 @@ use pest::error::{Error, ErrorVariant, InputLocation};
 
 use super::ast::Keyword;
 use super::grammar::Rule;
-use super::keyword::BlockKind;
+use super::keyword::Block;
 use super::slip::{ParseFailure, typed};
 
 const END: &str = "the end of the clause";
@@ -89,8 +89,8 @@ fn phrase(rule: Rule, all: &[Rule]) -> Option<&'static str> {
     })
 }
 
-pub(super) fn unknown_clause(clause: &Span, word: &Span, block: BlockKind) -> Diagnostic {
-    let homes = [BlockKind::File, BlockKind::Schema, BlockKind::Claim];
+pub(super) fn unknown_clause(clause: &Span, word: &Span, block: Block) -> Diagnostic {
+    let homes = [Block::File, Block::Schema, Block::Claim];
     let home =
         homes.iter().find(|home| home.keywords().iter().any(|known| known.word() == word.text()));
     let continues =
@@ -113,6 +113,11 @@ pub(super) fn unknown_clause(clause: &Span, word: &Span, block: BlockKind) -> Di
     };
     let title = format!("no clause {} starts with `{}`", block.place(), shown.quote());
     Diagnostic::error("unknown-clause", title).at(&shown, "not understood").help(help)
+}
+
+pub(crate) fn repeated_clause(title: String, first: &Span, second: &Span) -> Diagnostic {
+    let fault = Diagnostic::error("repeated-clause", title).at(second, "a second one");
+    fault.at(first, "the first").help("remove one of them")
 }
 
 /// `level = 1 m`, as Python would have it.

@@ -9,7 +9,7 @@ use pest::Parser;
 
 use super::ast::Keyword;
 use super::grammar::{Grammar, Rule};
-use super::keyword::BlockKind;
+use super::keyword::Block;
 use super::mistake;
 
 const MOST_BYTES: usize = 4 << 20;
@@ -18,13 +18,13 @@ const MOST_TOKENS: usize = 4_000;
 
 /// One line of the outline: a clause, a comment, or a clause with a comment after it.
 #[derive(Default)]
-pub(super) struct OutlineEntry {
+pub(super) struct Entry {
     pub clause: Option<Span>,
     /// The clause's fault is already reported.
     pub faulty: bool,
     pub comment: Option<Span>,
     pub after_blank_line: bool,
-    pub body: Option<Vec<OutlineEntry>>,
+    pub body: Option<Vec<Entry>>,
 }
 
 type Token = (Rule, Range<usize>);
@@ -37,10 +37,7 @@ enum Opening {
     Indent,
 }
 
-pub(super) fn outline(
-    source: &Arc<SourceText>,
-    diagnostics: &mut Diagnostics,
-) -> Vec<OutlineEntry> {
+pub(super) fn outline(source: &Arc<SourceText>, diagnostics: &mut Diagnostics) -> Vec<Entry> {
     if source.text.len() > MOST_BYTES {
         diagnostics.push(
             Diagnostic::error("file-too-large", format!("{} is too large", source.name))
@@ -53,10 +50,7 @@ pub(super) fn outline(
     if let Some(brace) = too_deep(&tokens, Rule::open_block, Rule::close_block) {
         diagnostics.push(
             Diagnostic::error("too-deep", "these blocks are nested too deeply")
-                .at(
-                    &source.span(tokens[brace].1.clone()),
-                    format!("the limit is {MOST_NESTING} open braces"),
-                )
+                .at(&source.span(brace), format!("the limit is {MOST_NESTING} open braces"))
                 .help("close each block with `}`; only a lineage stands inside another block"),
         );
         return vec![];
@@ -65,12 +59,11 @@ pub(super) fn outline(
 }
 
 /// The first token at which more brackets of one kind are open than the limit allows.
-fn too_deep(tokens: &[Token], opens: Rule, closes: Rule) -> Option<usize> {
+fn too_deep(tokens: &[Token], opens: Rule, closes: Rule) -> Option<Range<usize>> {
     let mut depth = 0_usize;
-    tokens.iter().position(|&(rule, _)| {
-        depth =
-            depth.saturating_add_signed(isize::from(rule == opens) - isize::from(rule == closes));
-        depth > MOST_NESTING
+    tokens.iter().find_map(|(rule, range)| {
+        depth = (depth + usize::from(*rule == opens)).saturating_sub(usize::from(*rule == closes));
+        (depth > MOST_NESTING).then(|| range.clone())
     })
 }
 
@@ -85,15 +78,14 @@ pub(super) fn within_limits(text: &Span) -> Result<(), Diagnostic> {
     let mut tokens = tokens(text.text());
     tokens.retain(|(rule, _)| !matches!(rule, Rule::newline | Rule::comment));
     tokens.truncate(MOST_TOKENS + 1);
-    let place = |token: usize| text.part(tokens[token].1.clone());
     if let Some(bracket) = too_deep(&tokens, Rule::open, Rule::close) {
         return Err(Diagnostic::error("too-deep", "this clause is nested too deeply")
-            .at(&place(bracket), format!("the limit is {MOST_NESTING} open brackets"))
+            .at(&text.part(bracket), format!("the limit is {MOST_NESTING} open brackets"))
             .help("name the inner parts with `let`"));
     }
-    if tokens.len() > MOST_TOKENS {
+    if let Some((_, extra)) = tokens.into_iter().nth(MOST_TOKENS) {
         return Err(Diagnostic::error("too-long", "this clause is too long")
-            .at(&place(MOST_TOKENS), format!("the limit is {MOST_TOKENS} names, numbers and signs"))
+            .at(&text.part(extra), format!("the limit is {MOST_TOKENS} names, numbers and signs"))
             .help("a reduction such as `mean` or `integral` can replace a long chain of terms"));
     }
     Ok(())
@@ -115,9 +107,9 @@ impl Outliner<'_> {
         self.tokens.get(token).map(|(rule, _)| *rule)
     }
 
-    fn block(&mut self, opening: Opening) -> Vec<OutlineEntry> {
+    fn block(&mut self, opening: Opening) -> Vec<Entry> {
         let inner = !matches!(opening, Opening::File);
-        let mut entries: Vec<OutlineEntry> = vec![];
+        let mut entries: Vec<Entry> = vec![];
         let mut line_breaks = 0;
         while let Some(rule) = self.rule(self.next) {
             let (span, after_blank_line) = (self.span(self.next), line_breaks > 1);
@@ -131,7 +123,7 @@ impl Outliner<'_> {
                 }
                 (Rule::comment, _) => {
                     let comment = Some(span);
-                    entries.push(OutlineEntry { comment, after_blank_line, ..Default::default() });
+                    entries.push(Entry { comment, after_blank_line, ..Default::default() });
                     self.next += 1;
                 }
                 (Rule::open_block, Some(last)) => {
@@ -154,9 +146,9 @@ impl Outliner<'_> {
                 _ if inner && self.starts_top_level_block() => break,
                 _ if matches!(opening, Opening::Indent) && self.starts_top_level_name() => break,
                 _ if let Some(keyword) = self.lacks_brace() => {
-                    entries.push(OutlineEntry { after_blank_line, ..self.indented_block(keyword) })
+                    entries.push(Entry { after_blank_line, ..self.indented_block(keyword) })
                 }
-                _ => entries.push(OutlineEntry { after_blank_line, ..self.clause() }),
+                _ => entries.push(Entry { after_blank_line, ..self.clause() }),
             }
             line_breaks = if rule == Rule::newline { line_breaks + 1 } else { 0 };
         }
@@ -198,15 +190,15 @@ impl Outliner<'_> {
         lacks.then_some(keyword)
     }
 
-    fn indented_block(&mut self, keyword: Keyword) -> OutlineEntry {
+    fn indented_block(&mut self, keyword: Keyword) -> Entry {
         let header = self.clause();
         self.diagnostics
             .push_all(header.clause.iter().map(|at| mistake::misplaced_block(at, keyword)));
-        OutlineEntry { faulty: true, body: Some(self.block(Opening::Indent)), ..header }
+        Entry { faulty: true, body: Some(self.block(Opening::Indent)), ..header }
     }
 
     /// A clause ends with its line, unless a bracket is open.
-    fn clause(&mut self) -> OutlineEntry {
+    fn clause(&mut self) -> Entry {
         let first = self.next;
         let mut open: Vec<usize> = vec![];
         let mut open_string = None;
@@ -229,7 +221,7 @@ impl Outliner<'_> {
             _ => None,
         };
         let faulty = fault.map(|fault| self.diagnostics.push(fault)).is_some();
-        OutlineEntry { clause: Some(self.since(first)), faulty, ..OutlineEntry::default() }
+        Entry { clause: Some(self.since(first)), faulty, ..Entry::default() }
     }
 
     fn since(&self, first: usize) -> Span {
@@ -250,9 +242,8 @@ impl Outliner<'_> {
             Rule::open => matches!(word.text(), "focal" | "coordinate") && word.end < next.start,
             rule => rule == Rule::string,
         };
-        let mut keywords = [BlockKind::File, BlockKind::Schema, BlockKind::Claim]
-            .into_iter()
-            .flat_map(BlockKind::keywords);
+        let mut keywords =
+            [Block::File, Block::Schema, Block::Claim].into_iter().flat_map(Block::keywords);
         begins_value && keywords.any(|known| known.word() == word.text())
     }
 

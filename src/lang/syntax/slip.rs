@@ -3,6 +3,8 @@
 use super::grammar::Rule;
 
 const UNIT: &str = "a unit follows its number as one word with no spaces, as in `9.81 m/s^2`";
+const COMMA: &str = "leave out the comma: a clause ends with its line";
+const METHOD: &str = "call a function by its plain name, as in `mean(h)`";
 const QUOTES: &str = "use straight double quotes: \"…\"";
 
 /// What people type or paste, and what to do instead. Longer spellings come first.
@@ -75,14 +77,12 @@ impl ParseFailure<'_> {
         let in_brackets = before.matches('[').count() > before.matches(']').count();
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
         let stem = before.trim_end_matches(is_word);
-        let after_number = stem.trim_end().ends_with(|c: char| c.is_ascii_digit());
+        let ends_in_digit = |text: &str| text.trim_end().ends_with(|c: char| c.is_ascii_digit());
         let after_value = self.expected.contains(&Rule::add);
         let is_name = !before.contains(['=', '(', '"']) && !after_value;
         Some(match rest.chars().next() {
-            None if written.ends_with(',') => "leave out the comma: a clause ends with its line",
-            Some(',') if rest.trim_end() == "," => {
-                "leave out the comma: a clause ends with its line"
-            }
+            None if written.ends_with(',') => COMMA,
+            Some(',') if rest.trim_end() == "," => COMMA,
             Some('=')
                 if written.is_empty()
                     && self.example.contains(" = ")
@@ -100,16 +100,9 @@ impl ParseFailure<'_> {
             Some('(') if stem.ends_with('.') && before.ends_with("sel") => {
                 "select with square brackets, as in `h[t = 1 s]`"
             }
-            Some('(') if stem.ends_with('.') => {
-                "call a function by its plain name, as in `mean(h)`"
-            }
-            Some('.') if before.ends_with([']', ')']) => {
-                "call a function by its plain name, as in `mean(h)`"
-            }
-            Some('(')
-                if after_value
-                    && (after_number || written.ends_with(|c: char| c.is_ascii_digit())) =>
-            {
+            Some('(') if stem.ends_with('.') => METHOD,
+            Some('.') if before.ends_with([']', ')']) => METHOD,
+            Some('(') if after_value && (ends_in_digit(stem) || ends_in_digit(written)) => {
                 "write the `*` of a product, as in `2 * mean(h)`"
             }
             Some('/') if before.ends_with('/') => "a comment starts with `#`, and division is `/`",
@@ -139,12 +132,12 @@ impl ParseFailure<'_> {
             }
             _ if let Some(help) = typed(rest) => help,
             Some(first) if first.is_alphabetic() && after_value => {
-                let word = written.trim_end_matches(char::is_alphabetic).trim_end();
+                let word = written.trim_end_matches(char::is_alphabetic);
                 if written.ends_with("inf") {
                     "`inf` takes no unit"
                 } else if self.example.starts_with("focal") && written.ends_with([']', ')']) {
                     "give each end its unit, as in `[1 m, 2 m]`"
-                } else if word.ends_with(|c: char| c.is_ascii_digit()) && rest.contains('^') {
+                } else if ends_in_digit(word) && rest.contains('^') {
                     UNIT
                 } else {
                     return None;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use common::diagnostic::{Diagnostic, Span, count, offer};
 
-use super::{ExprScope, Typed, Value, range};
+use super::{Checker, Typed, Value, range};
 use crate::contract::{Binary, Extent, Pilot, Reduction, TermKind, Unary, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
@@ -74,7 +74,7 @@ fn why_not_taken(name: &str, taken: &[&str]) -> String {
     }
 }
 
-impl ExprScope<'_> {
+impl Checker<'_> {
     pub(super) fn call(&mut self, name: &Span, items: &[Expr], span: &Span) -> Typed {
         let Some(usage) = usage(name.text()) else {
             let help = match SYNONYMS.iter().find(|(synonym, _)| *synonym == name.text()) {
@@ -110,12 +110,7 @@ impl ExprScope<'_> {
         }
     }
 
-    pub fn wrong_arguments<T>(
-        &mut self,
-        span: &Span,
-        why: impl std::fmt::Display,
-        usage: &str,
-    ) -> Typed<T> {
+    pub fn wrong_arguments<T>(&mut self, span: &Span, why: &str, usage: &str) -> Typed<T> {
         let title = format!("these arguments do not fit `{}`", function_name(usage));
         let fault = Diagnostic::error("arguments", title);
         self.fail(fault.at(span, why).help(format!("it should look like `{usage}`")))
@@ -124,10 +119,8 @@ impl ExprScope<'_> {
     /// Exactly `P` plain arguments, and any of the named ones.
     pub fn arguments<'e, const P: usize, const N: usize>(
         &mut self,
-        span: &Span,
-        items: &'e [Expr],
+        &Call { items, span, usage }: &Call<'e>,
         names: [&str; N],
-        usage: &str,
     ) -> Typed<([&'e Expr; P], [Option<&'e Expr>; N])> {
         let (mut plain, mut named) = (vec![], [None; N]);
         for item in items {
@@ -137,7 +130,8 @@ impl ExprScope<'_> {
                         && (self.names.meanings(name).is_empty() || names.contains(&name)) =>
                 {
                     let Some(slot) = names.iter().position(|known| *known == name) else {
-                        return self.wrong_arguments(&key.span, why_not_taken(name, &names), usage);
+                        let why = why_not_taken(name, &names);
+                        return self.wrong_arguments(&key.span, &why, usage);
                     };
                     if named[slot].replace(&**value).is_some() {
                         return self.wrong_arguments(&key.span, "given twice", usage);
@@ -155,26 +149,15 @@ impl ExprScope<'_> {
             let fault = Diagnostic::error("arguments", title).at(span, "compares two values");
             return self.fail(fault.help(format!("write `where({a} {sign} {b}, {a}, {b})`")));
         }
-        match plain.as_slice().try_into() {
-            Ok(plain) => Ok((plain, named)),
-            Err(_) => {
-                let why =
-                    format!("has {} where it takes {P}", count(plain.len(), "unnamed argument"));
-                self.wrong_arguments(span, why, usage)
-            }
-        }
-    }
-
-    pub(super) fn unpack<'e, const P: usize, const N: usize>(
-        &mut self,
-        call: &Call<'e>,
-        names: [&str; N],
-    ) -> Typed<([&'e Expr; P], [Option<&'e Expr>; N])> {
-        self.arguments(call.span, call.items, names, call.usage)
+        let Ok(exact) = plain.as_slice().try_into() else {
+            let why = format!("has {} where it takes {P}", count(plain.len(), "unnamed argument"));
+            return self.wrong_arguments(span, &why, usage);
+        };
+        Ok((exact, named))
     }
 
     fn pointwise(&mut self, operator: Unary, call: &Call) -> Typed {
-        let ([operand], []) = self.unpack(call, [])?;
+        let ([operand], []) = self.arguments(call, [])?;
         let value = self.number(operand)?;
         let radians = Unit::named("rad").and_then(|radian| value.in_unit(&radian));
         let value = match (operator, radians) {
@@ -187,7 +170,7 @@ impl ExprScope<'_> {
     }
 
     fn choice(&mut self, call: &Call) -> Typed {
-        let ([condition, yes, no], []) = self.unpack(call, [])?;
+        let ([condition, yes, no], []) = self.arguments(call, [])?;
         let (condition, yes, no) = (self.condition(condition), self.number(yes), self.number(no));
         let (yes, no) = self.unify(yes?, no?)?;
         self.choose(condition?, yes, no)
@@ -202,7 +185,7 @@ impl ExprScope<'_> {
     }
 
     fn initial(&mut self, call: &Call) -> Typed {
-        let ([operand], []) = self.unpack(call, [])?;
+        let ([operand], []) = self.arguments(call, [])?;
         if self.schema.time().is_none_or(|time| self.schema.axes[time].given == 0) {
             let help = "say how many the model was given, \
                         as in `time t = nodes(0, 1, 11) given 3`";
@@ -232,7 +215,7 @@ impl ExprScope<'_> {
                 return self.wrong_arguments(call.span, why, call.usage);
             }
             _ => {
-                let ([level, of], []) = self.unpack(call, [])?;
+                let ([level, of], []) = self.arguments(call, [])?;
                 (self.share(level), self.coordinate(of))
             }
         };
@@ -250,8 +233,8 @@ impl ExprScope<'_> {
     }
 }
 
-pub(super) struct Call<'e> {
-    items: &'e [Expr],
+pub(in crate::check) struct Call<'e> {
+    pub items: &'e [Expr],
     pub span: &'e Span,
     pub usage: &'static str,
 }

@@ -2,11 +2,11 @@
 
 use common::diagnostic::{Diagnostic, decimal, listing};
 
-use super::{ExprScope, Typed, Value};
+use super::{Checker, Typed, Value};
 use crate::contract::{Bound, Coordinate, GridTable, Number, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
-impl ExprScope<'_> {
+impl Checker<'_> {
     pub fn number(&mut self, expr: &Expr) -> Typed {
         let value = self.value(expr)?;
         if !value.is_condition {
@@ -107,7 +107,7 @@ impl ExprScope<'_> {
             return Ok(ends);
         }
         let (label, help) = match &expr.bare().kind {
-            ExprKind::Group { items, .. } if items.len() > 2 => (
+            ExprKind::Group(items, _) if items.len() > 2 => (
                 format!("has {} items", items.len()),
                 "write two ends, with `.` as the decimal mark".to_owned(),
             ),

@@ -3,11 +3,11 @@
 use common::diagnostic::{Diagnostic, Span};
 
 use super::select::{given_frame, where_points_run};
-use super::{ExprScope, Typed, Value};
+use super::{Checker, Typed, Value};
 use crate::contract::{Axis, Binary, End, Interval};
 use crate::syntax::ast::Expr;
 
-impl ExprScope<'_> {
+impl Checker<'_> {
     pub(super) fn membership(&mut self, left: &Expr, right: &Expr) -> Typed {
         let (value, axis) = (self.number(left), self.axis_of(left));
         let [lower, upper] = self.interval_ends(right)?.map(|(end, closed)| {

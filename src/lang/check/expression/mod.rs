@@ -13,6 +13,7 @@ mod units;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+pub(super) use call::Call;
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span};
 
 use super::names::Names;
@@ -40,7 +41,7 @@ pub(super) struct Value {
 }
 
 /// Checks the expressions of one claim, or of one clause of a schema.
-pub(super) struct ExprScope<'a> {
+pub(super) struct Checker<'a> {
     pub schema: &'a Schema,
     names: &'a Names<'a>,
     pub diagnostics: &'a mut Diagnostics,
@@ -56,7 +57,7 @@ pub(super) struct ExprScope<'a> {
     met: usize,
 }
 
-impl<'a> ExprScope<'a> {
+impl<'a> Checker<'a> {
     pub fn new(schema: &'a Schema, names: &'a Names<'a>, diagnostics: &'a mut Diagnostics) -> Self {
         let (pilots, claim_coordinate, defined) = (None, None, HashMap::new());
         Self {
@@ -121,14 +122,12 @@ impl<'a> ExprScope<'a> {
                 Ok(self.condition(operand)?.unary(Unary::Not))
             }
             ExprKind::Infix(infix, left, right) => self.infix(*infix, left, right, span),
-            ExprKind::Group { items, square: (false, false) } if items.len() == 1 => {
-                self.value(&items[0])
-            }
+            ExprKind::Group(items, (false, false)) if items.len() == 1 => self.value(&items[0]),
             ExprKind::Text(text) => {
                 let help = format!("leave out the quotes: `{}`", text.span.quote());
                 self.fail(not_a_value("this is text").help(help))
             }
-            ExprKind::Group { .. } => {
+            ExprKind::Group(..) => {
                 let help =
                     "an interval follows `in`, as in `x in [0, 1]`; terms are grouped with ( )";
                 self.fail(not_a_value("this is a list or an interval").help(help))
@@ -193,22 +192,18 @@ fn folded(kind: &TermKind) -> Option<TermKind> {
                 TermKind::Table(a.zip(&b, |a, b| operator.apply(a, b)))
             }
         },
+        TermKind::Where(condition, yes, no)
+            if let [Some(condition), Some(yes), Some(no)] =
+                [condition, yes, no].map(|a| a.number()) =>
+        {
+            TermKind::Number(if condition.value() == 0.0 { no } else { yes }.clone())
+        }
         TermKind::Where(condition, yes, no) => {
-            match (condition.number(), yes.number(), no.number()) {
-                (Some(condition), Some(yes), Some(no)) => {
-                    TermKind::Number(if condition.value() == 0.0 { no } else { yes }.clone())
-                }
-                _ => {
-                    let (condition, yes, no) = (condition.table()?, yes.table()?, no.table()?);
-                    let yes = condition
-                        .fits_with(&yes)
-                        .then(|| condition.zip(&yes, |c, yes| choose(c, yes, 0.0)))?;
-                    let no = yes
-                        .fits_with(&no)
-                        .then(|| condition.zip(&no, |c, no| choose(c, 0.0, no)))?;
-                    TermKind::Table(yes.zip(&no, |a, b| Binary::Add.apply(a, b)))
-                }
-            }
+            let (holds, yes, no) = (condition.table()?, yes.table()?, no.table()?);
+            let yes =
+                holds.fits_with(&yes).then(|| holds.zip(&yes, |c, yes| choose(c, yes, 0.0)))?;
+            let no = yes.fits_with(&no).then(|| holds.zip(&no, |c, no| choose(c, 0.0, no)))?;
+            TermKind::Table(yes.zip(&no, |a, b| Binary::Add.apply(a, b)))
         }
         TermKind::Select(a, pins) => TermKind::Table(
             pins.iter().fold(a.table()?, |table, &(axis, index)| table.pick(axis, &[index])),

@@ -3,11 +3,11 @@
 use common::diagnostic::{Diagnostic, Reported, Span, listing, nearest, offer};
 
 use super::super::names::Meaning;
-use super::{ExprScope, Typed, Value};
+use super::{Checker, Typed, Value};
 use crate::contract::{AxisId, FieldId, GridTable, TermKind, Unit};
 use crate::syntax::ast::Expr;
 
-impl<'a> ExprScope<'a> {
+impl<'a> Checker<'a> {
     /// What a name stands for, if it is defined.
     pub(super) fn meaning(&mut self, name: &Span) -> Typed<Option<&'a Meaning<'a>>> {
         let whole = name.text().split('.').next().unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use common::diagnostic::{Diagnostic, Span, count};
 
-use super::{ExprScope, Typed, Value, not_a_number, range};
+use super::{Checker, Typed, Value, not_a_number, range};
 use crate::contract::{AxisId, Binary, Extent, GridTable, TermKind, Unary, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
@@ -11,7 +11,7 @@ fn is_comparison(infix: Infix) -> bool {
     matches!(infix, Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual)
 }
 
-impl ExprScope<'_> {
+impl Checker<'_> {
     pub(super) fn infix(&mut self, infix: Infix, left: &Expr, right: &Expr, span: &Span) -> Typed {
         match (infix, &left.kind) {
             (Infix::And | Infix::Or, _) => {

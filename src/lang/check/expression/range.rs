@@ -39,11 +39,8 @@ pub(super) fn binary(operator: Binary, a: ValueRange, b: ValueRange) -> ValueRan
     let corners = || {
         // An infinite end is a limit that is never reached, so 0 times it is 0.
         let corner = |a: f64, b: f64| {
-            if operator == Binary::Multiply && (a == 0.0 || b == 0.0) {
-                0.0
-            } else {
-                operator.apply(a, b)
-            }
+            let is_zero = operator == Binary::Multiply && (a == 0.0 || b == 0.0);
+            if is_zero { 0.0 } else { operator.apply(a, b) }
         };
         hull(a.into_iter().flat_map(|a| b.map(|b| corner(a, b))))
     };

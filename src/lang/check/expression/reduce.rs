@@ -5,31 +5,27 @@ use std::sync::Arc;
 use common::diagnostic::{Diagnostic, Span};
 use itertools::Itertools;
 
-use super::call::Call;
-use super::{ExprScope, Typed, Value, range};
+use super::{Call, Checker, Typed, Value, range};
 use crate::contract::{AxisId, Reduction, Term, TermKind, Unary};
 use crate::syntax::ast::{Expr, ExprKind};
 
-impl ExprScope<'_> {
+impl Checker<'_> {
     pub(super) fn reduce(&mut self, how: Reduction, call: &Call) -> Typed {
-        let ([operand], [over]) = self.unpack(call, ["over"])?;
-        let value = if how == Reduction::Fraction {
-            self.condition(operand)?
-        } else {
-            self.number(operand)?
-        };
+        let ([operand], [over]) = self.arguments(call, ["over"])?;
+        let check = if how == Reduction::Fraction { Self::condition } else { Self::number };
+        let value = check(self, operand)?;
         self.reduce_over(how, value, over, call.span)
     }
 
     pub(super) fn quantile(&mut self, call: &Call) -> Typed {
-        let ([operand, level], [over]) = self.unpack(call, ["over"])?;
+        let ([operand, level], [over]) = self.arguments(call, ["over"])?;
         let (value, level) = (self.number(operand), self.share(level));
         self.reduce_over(Reduction::Quantile(level?.value()), value?, over, call.span)
     }
 
     /// 1 if a condition holds at any point and time, or else 0.
     pub(super) fn occurs(&mut self, call: &Call) -> Typed {
-        let ([operand], []) = self.unpack(call, [])?;
+        let ([operand], []) = self.arguments(call, [])?;
         let value = self.condition(operand)?;
         let every_axis = value.term.extent.axes().collect();
         self.reduction(Reduction::Max, value, every_axis, call.span)
@@ -40,12 +36,12 @@ impl ExprScope<'_> {
         how: Reduction,
         value: Value,
         over: Option<&Expr>,
-        span: &Span,
+        at: &Span,
     ) -> Typed {
         let time = self.schema.time().filter(|&time| value.term.extent.has(time));
         let over: Vec<AxisId> = match over.map(Expr::bare) {
             None => value.term.extent.axes().filter(|&axis| Some(axis) != time).collect(),
-            Some(Expr { kind: ExprKind::Group { items, .. }, .. }) => {
+            Some(Expr { kind: ExprKind::Group(items, _), .. }) => {
                 items.iter().map(|name| self.axis_along(&value, name)).collect::<Typed<_>>()?
             }
             Some(name) => vec![self.axis_along(&value, name)?],
@@ -60,7 +56,7 @@ impl ExprScope<'_> {
             let fault = Diagnostic::error("nothing-to-reduce", "there is no space axis to reduce");
             return self.fail(fault.at(&value.span, label).help(help));
         }
-        self.reduction(how, value, over.into_iter().sorted().dedup().collect(), span)
+        self.reduction(how, value, over.into_iter().sorted().dedup().collect(), at)
     }
 
     /// The axis that `name` names, which `value` must vary over.
@@ -145,7 +141,7 @@ impl ExprScope<'_> {
     }
 
     pub(super) fn first(&mut self, call: &Call) -> Typed {
-        let ([condition], [Some(otherwise)]) = self.unpack(call, ["else"])? else {
+        let ([condition], [Some(otherwise)]) = self.arguments(call, ["else"])? else {
             let why = "needs `else`: the value to take if the event never comes";
             return self.wrong_arguments(call.span, why, call.usage);
         };
@@ -177,7 +173,7 @@ impl ExprScope<'_> {
     }
 
     pub(super) fn derivative(&mut self, call: &Call) -> Typed {
-        let ([operand, name], []) = self.unpack(call, [])?;
+        let ([operand, name], []) = self.arguments(call, [])?;
         let value = self.number(operand).and_then(|value| self.masked(value))?;
         let id = self.axis_along(&value, name)?;
         let (axis, mut extent) = (&self.schema.axes[id], value.term.extent.clone());
@@ -190,7 +186,7 @@ impl ExprScope<'_> {
                 Some(1.0) => {}
                 Some(_) => {
                     let why = format!("has no two neighbouring points along `{}`", axis.name);
-                    return self.wrong_arguments(&value.span, why, call.usage);
+                    return self.wrong_arguments(&value.span, &why, call.usage);
                 }
                 None => extent.mask = Some(counted),
             }

@@ -6,7 +6,7 @@ use common::diagnostic::{Diagnostic, Span, count, listing};
 use itertools::Itertools;
 
 use super::super::names::Meaning;
-use super::{ExprScope, Typed, Value};
+use super::{Call, Checker, Typed, Value};
 use crate::contract::{Axis, AxisId, Binary, Extent, GridTable, TermKind, truth};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
@@ -16,7 +16,7 @@ enum Selector {
     Region(Value),
 }
 
-impl<'a> ExprScope<'a> {
+impl<'a> Checker<'a> {
     pub(super) fn select(&mut self, operand: &Expr, items: &[Expr]) -> Typed {
         let value = self.value(operand).and_then(|value| self.masked(value));
         let parts = self.conjuncts(items).into_iter();
@@ -119,8 +119,9 @@ impl<'a> ExprScope<'a> {
         let axis = &self.schema.axes[id];
         let index = match &expr.bare().kind {
             _ if expr.name() == Some("last") => axis.len().checked_sub(1),
-            ExprKind::Call(function, arguments) if function.text() == "nearest" => {
-                let ([target], []) = self.arguments(&expr.span, arguments, [], "nearest(0.5)")?;
+            ExprKind::Call(function, items) if function.text() == "nearest" => {
+                let call = Call { items, span: &expr.span, usage: "nearest(0.5)" };
+                let ([target], []) = self.arguments(&call, [])?;
                 let value = self.position_value(id, name, target)?;
                 let index = axis.nearest(value);
                 let reach = |i: usize| axis.cell_size(i) + axis.tolerance(i);

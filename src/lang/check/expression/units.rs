@@ -2,7 +2,7 @@
 
 use common::diagnostic::{Diagnostic, Span, nearest};
 
-use super::{ExprScope, Typed, Value, range};
+use super::{Checker, Typed, Value, range};
 use crate::contract::{Binary, Number, TermKind, Unit};
 use crate::syntax::ast::WrittenUnit;
 
@@ -25,7 +25,7 @@ const SPELT_OUT: &[(&str, &str)] = &[
     ("gram", "g"),
 ];
 
-impl ExprScope<'_> {
+impl Checker<'_> {
     pub fn unit(&mut self, written: Option<&WrittenUnit>) -> Typed<Unit> {
         let Some(written) = written else { return Ok(Unit::default()) };
         let mut unit = Unit::default();
