@@ -7,11 +7,11 @@ use itertools::Itertools;
 use lang::check;
 use lang::contract::{Field, Layout, Object, family_of};
 
-use super::file::{SpannedText, StoredLayouts, StudyFile};
+use super::file::{MethodEntry, SpannedText, StoredLayouts, StudyFile};
 use super::spread::Spread;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum LayoutUse {
+enum LayoutUse {
     /// A field that is not listed lies as in the schema.
     Estimate,
     Ensemble,
@@ -29,13 +29,15 @@ pub(super) struct Layouts<'a> {
 }
 
 impl<'a> Layouts<'a> {
-    pub fn new(
-        file: &'a StudyFile,
-        owner: &'a SpannedText,
-        stored: &'a StoredLayouts,
-        part: LayoutUse,
-    ) -> Self {
-        Self { file, owner, stored, part, used_keys: HashSet::new() }
+    /// The layouts of a method's point estimate, and then those of any spread.
+    pub fn of_method(entry: &'a MethodEntry, file: &'a StudyFile) -> Vec<Self> {
+        let owner = &entry.name;
+        let table = |stored, part| Self { file, owner, stored, part, used_keys: HashSet::new() };
+        let mut tables = vec![table(&entry.stored, LayoutUse::Estimate)];
+        tables.extend(entry.ensemble.iter().map(|all| table(&all.stored, LayoutUse::Ensemble)));
+        let ends = entry.interval.iter().flat_map(|ends| [&ends.lower, &ends.upper]);
+        tables.extend(ends.map(|end| table(end, LayoutUse::IntervalEnd)));
+        tables
     }
 
     /// The layout of each of an object's fields.

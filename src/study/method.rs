@@ -9,7 +9,7 @@ use lang::contract::{Layout, Object, names_object};
 
 use super::budget::Budget;
 use super::file::{MethodEntry, StudyFile};
-use super::layouts::{LayoutUse, Layouts};
+use super::layouts::Layouts;
 use super::spread::Spread;
 
 pub(crate) struct Method {
@@ -61,7 +61,7 @@ pub(super) fn check_all(
     let mut runs: Vec<Vec<Run>> = objects.iter().map(|_| vec![]).collect();
     for (index, entry) in file.methods.iter().enumerate() {
         let method = method(entry, file, diagnostics);
-        let mut tables = layout_tables(entry, file);
+        let mut tables = Layouts::of_method(entry, file);
         let mut claimed: HashMap<(PathBuf, String), &str> = HashMap::new();
         let entered =
             objects.iter().zip(&mut runs).filter(|(object, _)| is_entered(entry, &object.name));
@@ -93,15 +93,6 @@ pub(super) fn check_all(
         methods.push(method);
     }
     (methods, runs)
-}
-
-/// The layouts of the point estimate, and then those of any spread.
-fn layout_tables<'a>(entry: &'a MethodEntry, file: &'a StudyFile) -> Vec<Layouts<'a>> {
-    let mut tables = vec![(&entry.stored, LayoutUse::Estimate)];
-    tables.extend(entry.ensemble.iter().map(|ensemble| (&ensemble.stored, LayoutUse::Ensemble)));
-    let ends = entry.interval.iter().flat_map(|ends| [&ends.lower, &ends.upper]);
-    tables.extend(ends.map(|end| (end, LayoutUse::IntervalEnd)));
-    tables.into_iter().map(|(stored, part)| Layouts::new(file, &entry.name, stored, part)).collect()
 }
 
 fn spread(entry: &MethodEntry, file: &StudyFile) -> Result<Option<Spread>, Diagnostic> {

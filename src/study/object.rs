@@ -56,7 +56,8 @@ pub(super) fn check(
         return Ok((object, Some((ids, samples))));
     }
     if let Some(split) = &entry.split {
-        sufficiency::check_split(&object, split.get_ref(), &file.span(&entry.name), diagnostics);
+        let at = file.span(&entry.name);
+        diagnostics.absorb(sufficiency::split_faults(&object, split.get_ref(), &at));
     }
     Ok((object, None))
 }
@@ -216,6 +217,6 @@ fn samples(
     }
     let origin =
         table.filter(|table| table.has_roles).map_or("The split", |table| &table.source.name);
-    sufficiency::check(object, &samples, origin, &file.span(&entry.name), diagnostics);
+    diagnostics.absorb(sufficiency::faults(object, &samples, origin, &file.span(&entry.name)));
     Ok(samples)
 }

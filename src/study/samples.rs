@@ -71,7 +71,12 @@ impl Samples {
         split: Option<(Split, Span)>,
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Reported> {
-        let listed = diagnostics.keep(list(table, reference))?;
+        let listed = match (table, reference) {
+            (Some(table), Some(reference)) => diagnostics.keep(find_rows(table, reference))?,
+            (Some(table), None) => table.rows.iter().enumerate().map(in_table).collect(),
+            (None, Some(all)) => (0..all.ids.len()).map(|at| in_reference(all, at)).collect(),
+            (None, None) => vec![],
+        };
         let mut numbers: HashMap<&str, usize> = HashMap::with_capacity(listed.len());
         let mut firsts: Vec<&Unassigned> = vec![];
         let mut all = Vec::with_capacity(listed.len());
@@ -107,30 +112,14 @@ impl Samples {
     }
 }
 
-fn list<'a>(
-    table: Option<&'a SamplesTable>,
-    reference: Option<&'a Catalogue>,
-) -> Result<Vec<Unassigned<'a>>, Diagnostic> {
-    let in_table = |(position, row): (usize, &'a SampleRow)| Unassigned {
-        position,
-        group: row.group.as_ref().unwrap_or(&row.id),
-        row: Some(row),
-    };
-    match (table, reference) {
-        (Some(table), Some(reference)) => find_rows(table, reference),
-        (Some(table), None) => Ok(table.rows.iter().enumerate().map(in_table).collect()),
-        (None, Some(reference)) => {
-            let listed =
-                |position| Unassigned { position, group: group_at(reference, position), row: None };
-            Ok((0..reference.ids.len()).map(listed).collect())
-        }
-        (None, None) => Ok(vec![]),
-    }
+fn in_table((position, row): (usize, &SampleRow)) -> Unassigned<'_> {
+    Unassigned { position, group: row.group.as_ref().unwrap_or(&row.id), row: Some(row) }
 }
 
 /// A sample for which the reference has no group is a group by itself.
-fn group_at(reference: &Catalogue, position: usize) -> &str {
-    reference.groups.get(position).unwrap_or(&reference.ids[position])
+fn in_reference(reference: &Catalogue, position: usize) -> Unassigned<'_> {
+    let group = reference.groups.get(position).unwrap_or(&reference.ids[position]);
+    Unassigned { position, group, row: None }
 }
 
 /// The samples that a table's rows stand for, in the reference's order.
@@ -157,7 +146,7 @@ fn find_rows<'a>(
                 .help(help));
         }
         for position in positions {
-            let group = group_at(reference, position);
+            let group = in_reference(reference, position).group;
             let earlier = reference.groups.get(position).and_then(|_| joined.insert(group, row));
             if let Some(first) = earlier.filter(|first| first.group != row.group) {
                 let title = "samples that are not independent are in different groups";

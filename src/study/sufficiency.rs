@@ -9,34 +9,24 @@ use super::role::Role;
 use super::samples::Samples;
 
 /// `origin` says what gave the samples their roles.
-pub(super) fn check(
-    object: &Object,
-    samples: &Samples,
-    origin: &str,
-    at: &Span,
-    diagnostics: &mut Diagnostics,
-) {
-    check_roles(object, |role| !samples.of(role).is_empty(), origin, at, diagnostics);
+pub(super) fn faults(object: &Object, samples: &Samples, origin: &str, at: &Span) -> Diagnostics {
+    let mut found = role_faults(object, |role| !samples.of(role).is_empty(), origin, at);
     for criterion in object.criteria() {
-        diagnostics.push_all(shortages(object, criterion, samples, origin));
+        found.push_all(shortages(object, criterion, samples, origin));
     }
+    found
 }
 
 /// Checks a split by its numbers alone, before the reference has told which samples there are.
-pub(super) fn check_split(
-    object: &Object,
-    split: &Split,
-    at: &Span,
-    diagnostics: &mut Diagnostics,
-) {
+pub(super) fn split_faults(object: &Object, split: &Split, at: &Span) -> Diagnostics {
     let has =
         |role| if role == Role::Validation { split.validation > 0 } else { split.evaluation > 0 };
-    check_roles(object, has, "The split", at, diagnostics);
+    let mut found = role_faults(object, has, "The split", at);
     let groups = split.calibration as usize;
     for Criterion { standard, .. } in object.criteria() {
         let lacking = standard.groups_needed().saturating_sub(groups);
         if split.evaluation > 0 && lacking > 0 {
-            diagnostics.push(
+            found.push(
                 too_few(&format!("`{}`", object.name), standard)
                     .note(format!("The split has {}.", count(groups, "calibration group")))
                     .note(format!("Every evaluation sample {}.", outcome(standard)))
@@ -44,6 +34,7 @@ pub(super) fn check_split(
             );
         }
     }
+    found
 }
 
 fn too_few(what: &str, standard: &Standard) -> Diagnostic {
@@ -68,16 +59,16 @@ fn outcome(standard: &Standard) -> &'static str {
     }
 }
 
-fn check_roles(
+fn role_faults(
     object: &Object,
     has: impl Fn(Role) -> bool,
     origin: &str,
     at: &Span,
-    diagnostics: &mut Diagnostics,
-) {
+) -> Diagnostics {
+    let mut found = Diagnostics::default();
     let none = |role: Role| format!("`{}` has no {} samples", object.name, role.name());
     if !has(Role::Evaluation) {
-        diagnostics.push(
+        found.push(
             Diagnostic::error("no-evaluation", none(Role::Evaluation))
                 .at(at, "there is nothing to judge")
                 .note(format!("{origin} gives no sample the role `evaluation`."))
@@ -86,13 +77,14 @@ fn check_roles(
     }
     let mut pilots = object.applicable().flat_map(|contract| &contract.pilots);
     if let Some(pilot) = pilots.next().filter(|_| !has(Role::Validation)) {
-        diagnostics.push(
+        found.push(
             Diagnostic::error("no-validation", none(Role::Validation))
                 .at(&pilot.span, "is a quantile over them")
                 .note(format!("{origin} gives no sample the role `validation`."))
                 .help("set some aside for it, or write a number in the pilot's place"),
         );
     }
+    found
 }
 
 fn shortages<'a>(
