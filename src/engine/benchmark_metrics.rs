@@ -198,10 +198,8 @@ impl<'a> MetricGrid<'a> {
 
     /// In three dimensions PDEBench adds up the fields before it takes the root.
     fn root_boundaries(&self, sums: &mut FrameSums) {
-        let together = match self.space.len() {
-            3 => sums.iter().map(|field| field.column(BOUNDARY).to_owned()).reduce(|a, b| a + b),
-            _ => None,
-        };
+        let fields = sums.iter().filter(|_| self.space.len() == 3);
+        let together = fields.map(|field| field.column(BOUNDARY).to_owned()).reduce(|a, b| a + b);
         for field in sums {
             if let Some(together) = &together {
                 field.column_mut(BOUNDARY).assign(together);

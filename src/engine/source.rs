@@ -35,22 +35,18 @@ pub fn read_array(
     region: &GridRegion,
     axes: &[AxisId],
 ) -> Result<ArrayD<f64>, ReadError> {
-    fn widen<T: Element>(
-        values: &[T],
-        lens: Vec<usize>,
-        strides: Vec<usize>,
-    ) -> Option<ArrayD<f64>> {
-        let view = ArrayView::from_shape(lens.clone().strides(strides), values).ok()?;
+    fn widen<T: Element>(values: &[T], lens: &[usize], strides: &[usize]) -> Option<ArrayD<f64>> {
+        let view = ArrayView::from_shape(lens.strides(strides), values).ok()?;
         ArrayD::from_shape_vec(lens, view.iter().map(|&value| value.into()).collect()).ok()
     }
     let mut values = Values::default();
     let placements = source.read(field, &[sample], region, &mut values)?;
     let array = placements.iter().find(|placement| placement.field == field).and_then(|found| {
-        let (lens, strides) =
+        let (lens, strides): (Vec<_>, Vec<_>) =
             axes.iter().map(|&axis| (region[axis].len(), found.strides[1 + axis])).unzip();
         match values.array() {
-            ValueSlice::Single(values) => widen(&values[found.offset..], lens, strides),
-            ValueSlice::Double(values) => widen(&values[found.offset..], lens, strides),
+            ValueSlice::Single(values) => widen(&values[found.offset..], &lens, &strides),
+            ValueSlice::Double(values) => widen(&values[found.offset..], &lens, &strides),
         }
     });
     Ok(array.expect("a source places the field that it was asked for"))

@@ -149,13 +149,10 @@ impl<'a> TileWork<'a> {
 
     #[inline(always)]
     fn load(&self, leaf: usize, out: &mut [f64]) {
+        let (offset, walk) = (self.offset(leaf), &self.walks[leaf]);
         match self.leaves[leaf].array {
-            ValueSlice::Single(values) => {
-                kernel::gather(out, values, self.offset(leaf), &self.walks[leaf])
-            }
-            ValueSlice::Double(values) => {
-                kernel::gather(out, values, self.offset(leaf), &self.walks[leaf])
-            }
+            ValueSlice::Single(values) => kernel::gather(out, values, offset, walk),
+            ValueSlice::Double(values) => kernel::gather(out, values, offset, walk),
         }
     }
 

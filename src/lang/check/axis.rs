@@ -1,10 +1,10 @@
 //! Checks an axis clause, and applies what a study changes about it.
 
-use common::diagnostic::{Diagnostic, Reported, Span, count, offer};
+use common::diagnostic::{Diagnostic, Span, count, offer};
 use num_traits::ToPrimitive;
 
 use super::GridData;
-use super::expression::Checker;
+use super::expression::{Checker, Typed};
 use crate::contract::{Axis, Number, Spacing, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix, WrittenAxis};
 
@@ -16,7 +16,7 @@ pub(super) fn check(
     is_time: bool,
     data: &mut GridData,
     scope: &mut Checker,
-) -> Result<Axis, Reported> {
+) -> Typed<Axis> {
     let regrid = &data.setting.regrid;
     let restated = regrid.restated.iter().find(|(axis, _)| axis.text() == name.text());
     let grid = restated.map_or(declared, |(_, grid)| grid);
@@ -69,7 +69,7 @@ fn malformed(span: &Span, why: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error("axis", "this axis is not well formed").at(span, why)
 }
 
-fn even(axis: &mut Axis, grid: &WrittenAxis, scope: &mut Checker) -> Result<(), Reported> {
+fn even(axis: &mut Axis, grid: &WrittenAxis, scope: &mut Checker) -> Typed<()> {
     let kind = grid.kind.text();
     let unlike = |span: &Span, why: &str| {
         malformed(span, why).help(format!("it should look like `{kind}(0 m, 1 m, 64)`"))
@@ -116,7 +116,7 @@ fn uneven(
     grid: &WrittenAxis,
     data: &mut GridData,
     scope: &mut Checker,
-) -> Result<(), Reported> {
+) -> Typed<()> {
     let ([Expr { kind: ExprKind::Text(dataset), .. }], false) =
         (&grid.arguments[..], axis.periodic)
     else {

@@ -91,10 +91,10 @@ pub(super) fn check<'a>(
     }
     let sets = resolve_sets(&object.name, &written, &coordinate, &pilots, diagnostics);
     let (sets, standards) = (sets?, standards?);
-    let stratum = claim.first(Keyword::Stratum).and_then(|clause| match &clause.form {
-        Form::Stratum(Some(column)) => Some((column.value.clone(), column.span.clone())),
+    let stratum = match claim.form(Keyword::Stratum) {
+        Some(Form::Stratum(Some(column))) => Some((column.value.clone(), column.span.clone())),
         _ => None,
-    });
+    };
     Ok(Contract {
         claim: claim.name().ok_or(Reported)?.text().to_owned(),
         sentence: claim.texts(Keyword::Sentence).next(),

@@ -2,7 +2,7 @@
 
 use common::diagnostic::{Diagnostic, Reported, Span, decimal, listing, offer};
 
-use super::expression::{Call, Checker};
+use super::expression::{Call, Checker, Typed};
 use crate::contract::{
     Binary, Conformal, Extent, Guarantee, Level, ScoreScale, Standard, Term, TermKind, Unit,
 };
@@ -14,11 +14,8 @@ const WITH_OPTIONS: &str = "conformal(95%, confidence = 95%, scale = 1 cm, joint
 const SELECTION: &str = "selection(fdr = 10%)";
 
 /// The standards of a claim: at least one, with the primary one first.
-pub(super) fn standards(claim: &Clause, scope: &mut Checker) -> Result<Vec<Standard>, Reported> {
-    let Some(Form::Arguments(items)) = claim.first(Keyword::Evidence).map(|clause| &clause.form)
-    else {
-        return Err(Reported);
-    };
+pub(super) fn standards(claim: &Clause, scope: &mut Checker) -> Typed<Vec<Standard>> {
+    let Some(Form::Arguments(items)) = claim.form(Keyword::Evidence) else { return Err(Reported) };
     let checked: Vec<_> = items.iter().map(|item| standard(item, scope)).collect();
     let standards: Vec<_> = checked.into_iter().collect::<Result<_, _>>()?;
     let names: Vec<_> = standards.iter().map(Standard::to_string).collect();
@@ -35,7 +32,7 @@ pub(super) fn standards(claim: &Clause, scope: &mut Checker) -> Result<Vec<Stand
     Ok(standards)
 }
 
-fn standard(expr: &Expr, scope: &mut Checker) -> Result<Standard, Reported> {
+fn standard(expr: &Expr, scope: &mut Checker) -> Typed<Standard> {
     let span = &expr.span;
     let help = match &expr.kind {
         ExprKind::Call(name, items) => match name.text() {
@@ -50,7 +47,7 @@ fn standard(expr: &Expr, scope: &mut Checker) -> Result<Standard, Reported> {
     scope.fail(fault.at(span, "not known").help(help))
 }
 
-fn conformal(span: &Span, items: &[Expr], scope: &mut Checker) -> Result<Standard, Reported> {
+fn conformal(span: &Span, items: &[Expr], scope: &mut Checker) -> Typed<Standard> {
     let usage = if items.len() > 1 { WITH_OPTIONS } else { CONFORMAL };
     let ([written], [confidence, scale, joint]) =
         scope.arguments(&Call { items, span, usage }, ["confidence", "scale", "joint"])?;
@@ -65,7 +62,7 @@ fn conformal(span: &Span, items: &[Expr], scope: &mut Checker) -> Result<Standar
     Ok(Standard { guarantee, is_native: false, span, level_span })
 }
 
-fn selection(span: &Span, items: &[Expr], scope: &mut Checker) -> Result<Standard, Reported> {
+fn selection(span: &Span, items: &[Expr], scope: &mut Checker) -> Typed<Standard> {
     let call = Call { items, span, usage: SELECTION };
     let ([], [Some(written)]) = scope.arguments(&call, ["fdr"])? else {
         return scope.wrong_arguments(span, "has no `fdr`", SELECTION);
@@ -83,7 +80,7 @@ fn selection(span: &Span, items: &[Expr], scope: &mut Checker) -> Result<Standar
     Ok(Standard { guarantee: Guarantee::Selection { fdr }, is_native: false, span, level_span })
 }
 
-fn level(expr: &Expr, scope: &mut Checker) -> Result<Level, Reported> {
+fn level(expr: &Expr, scope: &mut Checker) -> Typed<Level> {
     let level = proper_share(expr, "level", "95%", scope)?;
     if level.value() < 0.5 {
         let help = "the level is the coverage, not the error rate: for alpha = 0.05, write `95%`";
@@ -96,7 +93,7 @@ fn level(expr: &Expr, scope: &mut Checker) -> Result<Level, Reported> {
     Ok(level)
 }
 
-fn confidence(expr: &Expr, scope: &mut Checker) -> Result<Level, Reported> {
+fn confidence(expr: &Expr, scope: &mut Checker) -> Typed<Level> {
     let confidence = proper_share(expr, "confidence", "95%", scope)?;
     if confidence.value() < 0.5 {
         let title = "at this confidence most calibration sets may fall short of the level";
@@ -109,12 +106,7 @@ fn confidence(expr: &Expr, scope: &mut Checker) -> Result<Level, Reported> {
     Ok(confidence)
 }
 
-fn proper_share(
-    expr: &Expr,
-    what: &str,
-    usual: &str,
-    scope: &mut Checker,
-) -> Result<Level, Reported> {
+fn proper_share(expr: &Expr, what: &str, usual: &str, scope: &mut Checker) -> Typed<Level> {
     if let Some(share) = scope.share(expr)?.exact().cloned().and_then(Level::new) {
         return Ok(share);
     }
@@ -125,7 +117,7 @@ fn proper_share(
     )
 }
 
-fn scale(expr: &Expr, scope: &mut Checker) -> Result<ScoreScale, Reported> {
+fn scale(expr: &Expr, scope: &mut Checker) -> Typed<ScoreScale> {
     let value = scope.number(expr)?;
     let axes = value.term.extent.axes().map(|axis| format!("`{}`", scope.schema.axes[axis].name));
     let axes = listing(axes);
@@ -154,16 +146,14 @@ fn scale(expr: &Expr, scope: &mut Checker) -> Result<ScoreScale, Reported> {
 fn converted(scale: ScoreScale, unit: &Unit) -> ScoreScale {
     let Some(factor) = scale.unit.factor_to(unit) else { return scale };
     let term = |kind| Term::new(kind, Extent::default());
-    let term = match scale.term.number() {
-        Some(constant) => term(TermKind::Number(constant * &factor)),
-        None => {
-            term(TermKind::Binary(Binary::Multiply, scale.term, term(TermKind::Number(factor))))
-        }
+    let kind = match scale.term.number() {
+        Some(constant) => TermKind::Number(constant * &factor),
+        None => TermKind::Binary(Binary::Multiply, scale.term, term(TermKind::Number(factor))),
     };
-    ScoreScale { term, unit: unit.clone(), text: scale.text }
+    ScoreScale { term: term(kind), unit: unit.clone(), text: scale.text }
 }
 
-fn joint_name(expr: &Expr, scope: &mut Checker) -> Result<Span, Reported> {
+fn joint_name(expr: &Expr, scope: &mut Checker) -> Typed<Span> {
     if expr.name().is_some() {
         return Ok(expr.bare().span.clone());
     }

@@ -1,11 +1,11 @@
 //! Checks `field`, `input` and `map` clauses, and where each says that its values lie.
 
-use common::diagnostic::{Diagnostic, Reported, Span, offer};
+use common::diagnostic::{Diagnostic, Span, offer};
 use itertools::Itertools;
 use ndarray::{Axis as Dimension, Ix6, Slice};
 
 use super::GridData;
-use super::expression::Checker;
+use super::expression::{Checker, Typed};
 use super::names::distinct;
 use crate::contract::{
     Axis, AxisId, Field, FileLabel, GridTable, Layout, MOST_AXES, Slot, TermKind,
@@ -21,7 +21,7 @@ pub(super) fn check(
     syntax: &FieldClause,
     keyword: Keyword,
     scope: &mut Checker,
-) -> Result<Vec<Field>, Reported> {
+) -> Typed<Vec<Field>> {
     let name = syntax.name.text();
     let (axes, unit) = (axes(syntax, scope), scope.unit(syntax.unit.as_ref()));
     let whole = Field {
@@ -70,7 +70,7 @@ pub(super) fn check(
     Ok(vec![Field { label: Some(label), ..whole }])
 }
 
-fn axes(syntax: &FieldClause, scope: &mut Checker) -> Result<Vec<AxisId>, Reported> {
+fn axes(syntax: &FieldClause, scope: &mut Checker) -> Typed<Vec<AxisId>> {
     scope.diagnostics.keep(distinct(syntax.axes.iter()).and(distinct(syntax.components.iter())))?;
     let axes = syntax.axes.iter().map(|name| scope.axis_named(name)).collect_vec();
     axes.into_iter().collect()

@@ -14,7 +14,14 @@ struct JointMember<'a> {
 
 /// Each of the object's claims must already have passed its checks.
 pub(super) fn check(object: &Object, diagnostics: &mut Diagnostics) {
-    let members = members(object);
+    let mut members = vec![];
+    for contract in &object.contracts {
+        for standard in &contract.standards {
+            if let Some(conformal @ Conformal { joint: Some(name), .. }) = standard.conformal() {
+                members.push(JointMember { contract, conformal, name, span: &standard.span });
+            }
+        }
+    }
     for name in members.iter().map(|member| member.name.text()).unique() {
         let mut joined = members.iter().filter(|member| member.name.text() == name).collect_vec();
         if let [only] = joined.as_slice() {
@@ -25,18 +32,6 @@ pub(super) fn check(object: &Object, diagnostics: &mut Diagnostics) {
             diagnostics.push_all(mismatch(first, second));
         }
     }
-}
-
-fn members(object: &Object) -> Vec<JointMember<'_>> {
-    let mut members = vec![];
-    for contract in &object.contracts {
-        for standard in &contract.standards {
-            if let Some(conformal @ Conformal { joint: Some(name), .. }) = standard.conformal() {
-                members.push(JointMember { contract, conformal, name, span: &standard.span });
-            }
-        }
-    }
-    members
 }
 
 fn alone(member: &JointMember) -> Diagnostic {
@@ -67,9 +62,17 @@ fn mismatch(first: &JointMember, second: &JointMember) -> Option<Diagnostic> {
         let describe = |member: &JointMember| format!("is at {}", member.conformal.level);
         Some(differ("level", describe, "give them one level"))
     } else if first.conformal.confidence != second.conformal.confidence {
-        Some(differ("confidence", describe_confidence, "give them one `confidence`, or none"))
+        let describe = |member: &JointMember| match &member.conformal.confidence {
+            Some(confidence) => format!("asks for {confidence}"),
+            None => "asks for none".to_owned(),
+        };
+        Some(differ("confidence", describe, "give them one `confidence`, or none"))
     } else if first.stratum() != second.stratum() {
-        Some(differ("stratum", describe_stratum, "give them the same `stratum` clause"))
+        let describe = |member: &JointMember| match member.stratum() {
+            Some(column) => format!("is calibrated by `{column}`"),
+            None => "is calibrated by lineage".to_owned(),
+        };
+        Some(differ("stratum", describe, "give them the same `stratum` clause"))
     } else if factor.is_none_or(|factor| factor != 1.0.into()) {
         let describe =
             |member: &JointMember| format!("its score is {}", member.score_unit().phrase());
@@ -79,18 +82,6 @@ fn mismatch(first: &JointMember, second: &JointMember) -> Option<Diagnostic> {
     } else {
         None
     }
-}
-
-fn describe_confidence(member: &JointMember) -> String {
-    match &member.conformal.confidence {
-        Some(confidence) => format!("asks for {confidence}"),
-        None => "asks for none".to_owned(),
-    }
-}
-
-fn describe_stratum(member: &JointMember) -> String {
-    let by = member.stratum().map_or("lineage".into(), |column| format!("`{column}`"));
-    format!("is calibrated by {by}")
 }
 
 impl JointMember<'_> {

@@ -98,10 +98,7 @@ impl Namespace {
     /// Gives a claim to each object that it names.
     fn assign(&mut self, claim: usize, diagnostics: &mut Diagnostics) {
         let clause = &self.clauses[claim];
-        let Some(Form::Objects(paths)) = clause.first(Keyword::Object).map(|object| &object.form)
-        else {
-            return;
-        };
+        let Some(Form::Objects(paths)) = clause.form(Keyword::Object) else { return };
         for path in paths {
             let named = |object: &&mut DeclaredObject| names_object(path.text(), &object.name);
             let mut found = false;

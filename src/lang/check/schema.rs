@@ -3,7 +3,7 @@
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span, offer};
 use itertools::Itertools;
 
-use super::expression::{Call, Checker};
+use super::expression::{Call, Checker, Typed};
 use super::names::{Meaning, Names, at_most_once, missing_clause};
 use super::{GridData, Setting, axis, field};
 use crate::contract::{
@@ -20,7 +20,7 @@ pub(super) fn check<'a>(
     setting: &Setting,
     names: &mut Names<'a>,
     diagnostics: &mut Diagnostics,
-) -> Result<Object, Reported> {
+) -> Typed<Object> {
     use Keyword::{Field, File, Mask, Time};
     let single = [Time, Mask, Keyword::Weight, Keyword::Accuracy, Keyword::Windows, File];
     at_most_once(family, &single, diagnostics);
@@ -33,17 +33,16 @@ pub(super) fn check<'a>(
     if family.first(Field).is_none() {
         return Err(diagnostics.report(missing_clause(family, Field)));
     }
-    let form = |keyword| family.first(keyword).map(|clause| (&clause.form, &clause.span));
-    if let Some((Form::Mask(keep, condition), _)) = form(Mask) {
-        schema.mask = mask(*keep, condition, &mut Checker::new(&schema, names, diagnostics))
-            .unwrap_or_default();
+    if let Some(Form::Mask(keep, condition)) = family.form(Mask) {
+        let scope = &mut Checker::new(&schema, names, diagnostics);
+        schema.mask = mask(*keep, condition, scope).unwrap_or_default();
     }
-    if let Some((Form::Expr(value), _)) = form(Keyword::Weight) {
+    if let Ok(value) = family.expression(Keyword::Weight) {
         schema.weight = weight(value, &mut Checker::new(&schema, names, diagnostics)).ok();
     }
-    if let Some((Form::Arguments(arguments), span)) = form(Keyword::Windows) {
-        schema.windows =
-            windows(arguments, span, &mut Checker::new(&schema, names, diagnostics)).ok();
+    if let Some(Clause { form: Form::Arguments(items), span, .. }) = family.first(Keyword::Windows)
+    {
+        schema.windows = windows(items, span, &mut Checker::new(&schema, names, diagnostics)).ok();
     }
     schema.windows = setting.regrid.windows.or(schema.windows);
     if schema.windows.is_some() && schema.time().is_none() {
@@ -90,7 +89,7 @@ fn declare_axes<'a>(
     data: &mut GridData,
     names: &mut Names<'a>,
     diagnostics: &mut Diagnostics,
-) -> Result<Schema, Reported> {
+) -> Typed<Schema> {
     let (mut schema, regrid) = (Schema::default(), &data.setting.regrid);
     let axes = declarations(clauses, &[Keyword::Time, Keyword::Axis]);
     if let Some((name, _)) = axes.get(MOST_AXES) {
@@ -167,7 +166,7 @@ fn declare_fields<'a>(
     }
 }
 
-fn mask(keep: bool, condition: &Expr, scope: &mut Checker) -> Result<Option<GridTable>, Reported> {
+fn mask(keep: bool, condition: &Expr, scope: &mut Checker) -> Typed<Option<GridTable>> {
     let Some(table) = scope.grid_condition(condition)?.term.table() else { return Ok(None) };
     let table = if keep { table } else { table.map(|dropped| 1.0 - dropped) };
     match table.uniform() {
@@ -181,8 +180,8 @@ fn mask(keep: bool, condition: &Expr, scope: &mut Checker) -> Result<Option<Grid
     }
 }
 
-fn weight(expr: &Expr, scope: &mut Checker) -> Result<Weight, Reported> {
-    let value = scope.grid_number(expr)?;
+fn weight(expr: &Expr, scope: &mut Checker) -> Typed<Weight> {
+    let value = scope.number(expr).and_then(|value| scope.on_grid(value))?;
     let axes = value.term.extent.axes().collect_vec();
     if axes.is_empty() {
         return scope.fail(
@@ -208,7 +207,7 @@ fn weight(expr: &Expr, scope: &mut Checker) -> Result<Weight, Reported> {
     }
 }
 
-fn windows(items: &[Expr], span: &Span, scope: &mut Checker) -> Result<Windows, Reported> {
+fn windows(items: &[Expr], span: &Span, scope: &mut Checker) -> Typed<Windows> {
     let usage = Keyword::Windows.example();
     let ([], named) = scope.arguments(&Call { items, span, usage }, ["every", "first", "count"])?;
     let [Some(every), first, count] = named else {
@@ -221,7 +220,7 @@ fn windows(items: &[Expr], span: &Span, scope: &mut Checker) -> Result<Windows, 
     })
 }
 
-fn accuracy(family: &Clause, scope: &mut Checker) -> Result<Accuracy, Reported> {
+fn accuracy(family: &Clause, scope: &mut Checker) -> Typed<Accuracy> {
     let Some(clause) = family.first(Keyword::Accuracy) else {
         let metrics = Metric::ALL.map(Metric::name).join(", ");
         return scope.fail(

@@ -4,14 +4,14 @@
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span, listing, offer};
 use itertools::Itertools;
 
-use super::expression::{Checker, not_a_number};
+use super::expression::{Checker, Typed, not_a_number};
 use super::names::distinct;
 use crate::contract::{
     Bound, Coordinate, End, Interval, Number, Pilot, Sets, WrittenInterval, WrittenSets,
 };
 use crate::syntax::ast::{Clause, Expr, Form, Keyword};
 
-pub(super) fn written_sets(claim: &Clause, scope: &mut Checker) -> Result<WrittenSets, Reported> {
+pub(super) fn written_sets(claim: &Clause, scope: &mut Checker) -> Typed<WrittenSets> {
     let focal = claim.expression(Keyword::Focal).and_then(|expr| written_interval(expr, scope));
     let gap = claim.first(Keyword::Gap).map(|_| scope.bound(claim.expression(Keyword::Gap)?));
     let complements = claim.first(Keyword::Complements).map(|clause| {
@@ -28,7 +28,7 @@ fn written_complement(
     name: &Span,
     set: Option<&Expr>,
     scope: &mut Checker,
-) -> Result<(Span, Option<WrittenInterval>), Reported> {
+) -> Typed<(Span, Option<WrittenInterval>)> {
     if set.is_none() && !["below", "above"].contains(&name.text()) {
         let title = format!("the complement `{}` has no interval", name.quote());
         return scope.fail(
@@ -40,7 +40,7 @@ fn written_complement(
     Ok((name.clone(), set.map(|set| written_interval(set, scope)).transpose()?))
 }
 
-fn written_interval(expr: &Expr, scope: &mut Checker) -> Result<WrittenInterval, Reported> {
+fn written_interval(expr: &Expr, scope: &mut Checker) -> Typed<WrittenInterval> {
     let [lower, upper] = scope
         .interval_ends(expr)?
         .map(|(end, closed)| scope.bound(end).map(|at| End { at, closed }));
@@ -104,7 +104,7 @@ impl SetResolver<'_> {
         set.map(|end| self.show(end)).to_string()
     }
 
-    fn sets(&mut self, written: &WrittenSets) -> Result<Sets, Reported> {
+    fn sets(&mut self, written: &WrittenSets) -> Typed<Sets> {
         let focal = self.interval(&written.focal, "the focal set");
         let gap = written.gap.as_ref().map_or(Ok(0.0.into()), |gap| self.gap(gap));
         let (focal, gap, at) = (focal?, gap?, &written.focal.span);
@@ -136,14 +136,14 @@ impl SetResolver<'_> {
         Ok(Sets { focal: focal.map(Number::value), gap: gap.value(), complements })
     }
 
-    fn number(&mut self, bound: &Bound) -> Result<Number, Reported> {
+    fn number(&mut self, bound: &Bound) -> Typed<Number> {
         let number = bound.term.constant(&|index| self.pilots[index].value);
         number
             .filter(|number| !number.value().is_nan())
             .ok_or_else(|| self.tell(not_a_number(&bound.span)))
     }
 
-    fn gap(&mut self, gap: &Bound) -> Result<Number, Reported> {
+    fn gap(&mut self, gap: &Bound) -> Typed<Number> {
         let number = self.number(gap)?;
         if number.value() < 0.0 || number.value().is_infinite() {
             let fault = Diagnostic::error("gap", "a gap must be finite and not negative");
@@ -163,7 +163,7 @@ impl SetResolver<'_> {
         Ok(number)
     }
 
-    fn interval(&mut self, written: &WrittenInterval, what: &str) -> Result<ExactSet, Reported> {
+    fn interval(&mut self, written: &WrittenInterval, what: &str) -> Typed<ExactSet> {
         let [lower, upper] = [&written.ends.lower, &written.ends.upper].map(|end| {
             self.number(&end.at).map(|at| End { closed: end.closed && at.value().is_finite(), at })
         });
@@ -245,7 +245,7 @@ impl SetResolver<'_> {
         name: &Span,
         written: Option<&WrittenInterval>,
         (focal, at, gap): Focal,
-    ) -> Result<Complement, Reported> {
+    ) -> Typed<Complement> {
         let Some(written) = written else {
             let set = side(name.text(), focal, gap).ok_or_else(|| {
                 let title = format!("nothing lies {} the focal set", name.text());

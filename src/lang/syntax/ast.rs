@@ -86,10 +86,13 @@ impl Clause {
         self.all(keyword).next()
     }
 
+    pub fn form(&self, keyword: Keyword) -> Option<&Form> {
+        self.first(keyword).map(|clause| &clause.form)
+    }
+
     /// The expression of a clause, unless that clause is missing or faulty.
     pub fn expression(&self, keyword: Keyword) -> Result<&Expr, Reported> {
-        let clause = self.first(keyword).ok_or(Reported)?;
-        if let Form::Expr(expr) = &clause.form { Ok(expr) } else { Err(Reported) }
+        if let Some(Form::Expr(expr)) = self.form(keyword) { Ok(expr) } else { Err(Reported) }
     }
 
     pub fn texts(&self, keyword: Keyword) -> impl Iterator<Item = String> {

@@ -7,7 +7,7 @@ use pest::error::{Error, ErrorVariant, InputLocation};
 use super::ast::Keyword;
 use super::grammar::Rule;
 use super::keyword::Block;
-use super::slip::{ParseFailure, typed};
+use super::slip::{advice, typed};
 
 const END: &str = "the end of the clause";
 
@@ -48,9 +48,7 @@ pub(super) fn explain(error: &Error<Rule>, text: &Span, example: &str) -> Diagno
         format!("{} or {last}", phrases.join(", "))
     };
     let then = if length == 0 { " after this" } else { "" };
-    let help = ParseFailure { before, rest, expected, example }
-        .advice()
-        .unwrap_or_else(|| format!("it should look like `{example}`"));
+    let help = advice(before, rest, expected, example);
     Diagnostic::error("syntax", title).at(&place, format!("expected {wanted}{then}")).help(help)
 }
 

@@ -44,11 +44,7 @@ impl Checker<'_> {
         Ok(value)
     }
 
-    pub fn grid_number(&mut self, expr: &Expr) -> Typed {
-        self.number(expr).and_then(|value| self.on_grid(value))
-    }
-
-    fn on_grid(&mut self, value: Value) -> Typed {
+    pub fn on_grid(&mut self, value: Value) -> Typed {
         let fault =
             Diagnostic::error("not-on-grid", "regions, masks and weights depend on the grid alone");
         if value.term.reads_samples() {

@@ -26,8 +26,8 @@ use crate::syntax::ast::{Expr, ExprKind, Prefix};
 /// The most operations in one expression, with every `let` and derivative written out.
 const MOST_TERMS: usize = 5_000;
 
-/// What typing an expression gives, or the mark of a fault that is already reported.
-type Typed<T = Value> = Result<T, Reported>;
+/// What a check gives, or the mark of a fault that is already reported.
+pub(super) type Typed<T = Value> = Result<T, Reported>;
 
 #[derive(Clone)]
 pub(super) struct Value {
@@ -78,28 +78,22 @@ impl<'a> Checker<'a> {
 
     fn value(&mut self, expr: &Expr) -> Typed {
         self.met += 1;
-        if self.met > MOST_TERMS {
-            return self.too_large(&expr.span, self.met == MOST_TERMS + 1);
-        }
-        match with_deep_stack(|| self.by_kind(expr))? {
-            value if value.term.size <= MOST_TERMS => {
-                Ok(Value { span: expr.span.clone(), ..value })
-            }
-            _ => self.too_large(&expr.span, true),
-        }
-    }
-
-    /// Only the first operation beyond the limit is reported.
-    fn too_large(&mut self, span: &Span, is_first: bool) -> Typed {
-        if !is_first {
+        if self.met > MOST_TERMS + 1 {
+            // Only the first operation beyond the limit is reported.
             return Err(Reported);
+        }
+        if self.met <= MOST_TERMS {
+            let value = with_deep_stack(|| self.by_kind(expr))?;
+            if value.term.size <= MOST_TERMS {
+                return Ok(Value { span: expr.span.clone(), ..value });
+            }
         }
         self.met = MOST_TERMS + 1;
         let note = "Each use of a `let` or region counts in full, \
                     and a derivative counts its operand twice.";
         self.fail(
             Diagnostic::error("too-large", "this expression is too large")
-                .at(span, format!("the limit is {MOST_TERMS} operations"))
+                .at(&expr.span, format!("the limit is {MOST_TERMS} operations"))
                 .note(note)
                 .help("a reduction such as `mean` or `integral` can replace a long chain of terms"),
         )

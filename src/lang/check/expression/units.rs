@@ -65,7 +65,7 @@ impl Checker<'_> {
         &mut self,
         digits: &Span,
         unit: Option<&WrittenUnit>,
-        span: &Span,
+        at: &Span,
     ) -> Typed {
         let Some(number) = Number::parse(digits.text()) else {
             let fault = Diagnostic::error("number-range", "this number is out of range");
@@ -73,11 +73,12 @@ impl Checker<'_> {
                 fault.at(digits, "does not fit a 64-bit float").help("for no limit, write `inf`"),
             );
         };
-        let value = Value::constant(number, self.unit(unit)?, span);
+        let value = Value::constant(number, self.unit(unit)?, at);
         // `2 h` is two hours. Next to a field called `h`, that must not pass unnoticed.
         let mut symbols = unit.iter().flat_map(|unit| &unit.factors).map(|(symbol, _)| symbol);
         let declared = |name: &str| self.declared_units().any(|unit| unit.has_symbol(name));
-        let is_ambiguous = |name: &str| self.is_field(name) && !declared(name);
+        let is_field = |name: &str| self.schema.fields.iter().any(|field| field.name == name);
+        let is_ambiguous = |name: &str| is_field(name) && !declared(name);
         if let Some(symbol) = symbols.find(|symbol| is_ambiguous(symbol.text())) {
             let title = format!("`{}` is read as a unit here, not as the field", symbol.text());
             self.diagnostics.push(
@@ -87,10 +88,6 @@ impl Checker<'_> {
             );
         }
         if value.unit.is_dimensionless() { self.plain(value) } else { Ok(value) }
-    }
-
-    fn is_field(&self, name: &str) -> bool {
-        self.schema.fields.iter().any(|field| field.name == name)
     }
 
     pub(super) fn is_declared(&self, unit: &Unit) -> bool {
