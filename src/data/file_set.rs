@@ -52,9 +52,8 @@ impl FileSet {
 fn matches(root: &Path, pattern: &str) -> ReadResult<NamedPaths> {
     let escaped = Path::new(&Pattern::escape(&root.to_string_lossy())).join(pattern);
     let name = |path: &Path| {
-        sample_id(
-            &below(root, path).with_extension("").iter().map(OsStr::to_string_lossy).join("/"),
-        )
+        let stem = below(root, path).with_extension("");
+        sample_id(&stem.iter().map(OsStr::to_string_lossy).join("/"))
     };
     let paths = glob::glob(&escaped.to_string_lossy()).map_err(ReadError::of_file)?;
     let named = paths.map_ok(|path| (path.clone(), name(&path))).try_collect();

@@ -78,11 +78,8 @@ impl<'a> Fit<'a> {
                 let is_allowed = len == time.stored_len || given.contains(&len);
                 (format!("{} or {}", time.stored_len, given.start()), is_allowed)
             }
-            axis => {
-                let wanted =
-                    if self.kind == FileKind::Artifact { axis.len() } else { axis.stored_len };
-                (wanted.to_string(), len == wanted)
-            }
+            _ if self.kind == FileKind::Artifact => (axis.len().to_string(), len == axis.len()),
+            _ => (axis.stored_len.to_string(), len == axis.stored_len),
         }
     }
 
@@ -130,9 +127,9 @@ impl<'a> Fit<'a> {
         if kept(shape, &spare).zip(slots).any(is_misnamed) {
             let names =
                 dimensions.iter().map(|name| if name.is_empty() { "?" } else { name }).join(", ");
+            let layout = layout();
             return misfit(format!(
-                " and names its dimensions ({names}), but the layout is {}",
-                layout()
+                " and names its dimensions ({names}), but the layout is {layout}"
             ));
         }
         Ok(spare)

@@ -42,12 +42,11 @@ impl<'a> Coordinates<'a> {
     /// Nothing if only some of the points are wanted and they are uneven.
     pub fn grid(&self, len: usize, is_time: bool, words: &str) -> Option<GridText> {
         let (points, path) = (self.points.get(..len)?, &self.entry.template);
-        let unit = self.entry.dataset.as_ref().ok().and_then(unit);
         let nodes = round_ends(points, 0.0).map(|ends| ("nodes", ends));
         let cells = round_ends(points, 0.5).map(|ends| ("cells", ends)).filter(|_| !is_time);
         // Both grids have the same points. The one with the rounder ends was probably meant.
         let even = nodes.into_iter().chain(cells).min_by_key(|(_, (digits, _))| *digits);
-        let text = match (even, unit) {
+        let text = match (even, unit(self.entry)) {
             (Some((kind, (_, ends))), unit) => {
                 let unit = unit.map_or(String::new(), |unit| format!(" {unit}"));
                 let ends = ends.iter().map(|&end| format!("{}{unit}", decimal(end))).join(", ");

@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 use lang::contract::Metric;
-use store::Dataset;
 
 use super::overview::{DatasetEntry, one_line};
 use crate::data::parse_unit;
@@ -29,7 +28,7 @@ pub(super) enum FieldRole {
 
 /// What one dimension of a dataset is written as.
 #[derive(Clone, PartialEq)]
-pub(super) enum DraftSlot {
+pub(super) enum Place {
     Sample,
     Axis(String),
     Index(usize),
@@ -72,13 +71,7 @@ impl Draft {
         self.fields.push(format!("input {name} from attribute \"{attribute}\""));
     }
 
-    pub fn field(
-        &mut self,
-        role: FieldRole,
-        name: &str,
-        entry: &DatasetEntry,
-        places: &[DraftSlot],
-    ) {
+    pub fn field(&mut self, role: FieldRole, name: &str, entry: &DatasetEntry, places: &[Place]) {
         if !can_be_written(entry) {
             return self.leave_out(entry, "whose name cannot stand in a layout");
         }
@@ -86,13 +79,13 @@ impl Draft {
         let (mut axes, mut components, mut slots) = (vec![], String::new(), vec![]);
         for place in places {
             slots.push(match place {
-                DraftSlot::Sample => "sample".to_owned(),
-                DraftSlot::Index(index) => index.to_string(),
-                DraftSlot::Axis(axis) => {
+                Place::Sample => "sample".to_owned(),
+                Place::Index(index) => index.to_string(),
+                Place::Axis(axis) => {
                     axes.push(axis.as_str());
                     axis.clone()
                 }
-                DraftSlot::Component(names) => {
+                Place::Component(names) => {
                     components = format!(" components({})", names.join(", "));
                     "component".to_owned()
                 }
@@ -105,10 +98,9 @@ impl Draft {
         };
         let name = self.name(name);
         let axes = if axes.is_empty() { String::new() } else { format!("({})", axes.join(", ")) };
-        let unit = entry.dataset.as_ref().ok().and_then(unit);
-        let unit = unit.map_or(String::new(), |unit| format!(": {unit}"));
+        let unit = unit(entry).map_or(String::new(), |unit| format!(": {unit}"));
         let is_shared =
-            role == FieldRole::Map || entry.is_grouped() || places.contains(&DraftSlot::Sample);
+            role == FieldRole::Map || entry.is_grouped() || places.contains(&Place::Sample);
         let prefix = if is_shared { "" } else { "{file}/" };
         let layout = format!("{prefix}{}[{}]", entry.template, slots.join(", "));
         self.fields.push(format!("{keyword} {name}{axes}{unit}{components} stored \"{layout}\""));
@@ -153,8 +145,9 @@ pub(super) fn is_plain_text(text: &str) -> bool {
 }
 
 /// A dataset's unit as the language spells it.
-pub(super) fn unit(dataset: &Dataset) -> Option<String> {
-    let unit = parse_unit(dataset.unit.as_ref()?).filter(|unit| !unit.is_plain())?.to_string();
+pub(super) fn unit(entry: &DatasetEntry) -> Option<String> {
+    let written = entry.dataset.as_ref().ok()?.unit.as_ref()?;
+    let unit = parse_unit(written).filter(|unit| !unit.is_plain())?.to_string();
     // `%` can only stand alone.
     (unit == "%" || !unit.contains('%')).then_some(unit)
 }

@@ -7,7 +7,7 @@ use lang::contract::{MOST_AXES, Metric};
 use store::{Indices, StoreFormat};
 
 use super::coordinates::{Coordinates, MOST_POINTS, unknown_grid};
-use super::draft::{Draft, DraftSlot, FieldRole};
+use super::draft::{Draft, FieldRole, Place};
 use super::overview::{DatasetEntry, Overview};
 
 const TIMES: [&str; 5] = ["t", "time", "times", "lead_time", "step"];
@@ -35,7 +35,7 @@ struct Guesser<'a> {
 
 /// How the file tells its samples apart.
 #[derive(Clone, Copy, PartialEq)]
-enum SampleLayout {
+enum Sampling {
     Groups,
     Files,
     Rows(usize),
@@ -110,47 +110,46 @@ fn coordinates<'a>(entries: &[&'a DatasetEntry]) -> Vec<Coordinates<'a>> {
 }
 
 impl Guesser<'_> {
-    fn samples(&mut self, overview: &Overview, largest: &DatasetEntry) -> SampleLayout {
+    fn samples(&mut self, overview: &Overview, largest: &DatasetEntry) -> Sampling {
         let names = dimensions(largest);
         if let Some(at) = names.iter().position(|name| name == "sample") {
-            return SampleLayout::Rows(largest.shape[at]);
+            return Sampling::Rows(largest.shape[at]);
         }
         if let Some(&[listed]) = overview.entry("sample").map(|ids| ids.shape.as_slice())
             && largest.shape.contains(&listed)
         {
-            return SampleLayout::Rows(listed);
+            return Sampling::Rows(listed);
         }
         let first = largest.shape.iter().position(|&len| len > 1);
         let first = first.filter(|&at| !SPACES.contains(&names[at].as_str()));
         let (samples, guess) = match first.map(|at| largest.shape[at]) {
-            _ if largest.is_grouped() => {
-                (SampleLayout::Groups, "each number is one sample".to_owned())
-            }
+            _ if largest.is_grouped() => (Sampling::Groups, "each number is one sample".to_owned()),
             Some(rows) if overview.files.is_none() => {
-                (SampleLayout::Rows(rows), format!("the first dimension counts {rows} samples"))
+                (Sampling::Rows(rows), format!("the first dimension counts {rows} samples"))
             }
-            _ => (SampleLayout::Files, "each file is one sample".to_owned()),
+            _ => (Sampling::Files, "each file is one sample".to_owned()),
         };
         self.draft.note(&format!("A guess: {guess}."));
         samples
     }
 
-    fn add(&mut self, entry: &DatasetEntry, samples: SampleLayout) {
+    fn add(&mut self, entry: &DatasetEntry, samples: Sampling) {
         let names = dimensions(entry);
-        let is_rows = |at: &usize| samples == SampleLayout::Rows(entry.shape[*at]);
+        let is_rows = |at: &usize| samples == Sampling::Rows(entry.shape[*at]);
         let named = names.iter().position(|name| name == "sample");
         let first =
             entry.shape.iter().position(|&len| len > 1).or(Some(0).filter(|_| !names.is_empty()));
         let is_axis = |at: &usize| self.axes.iter().any(|axis| axis.called == names[*at]);
         let sample = named.or(first.filter(|at| !is_axis(at))).filter(is_rows);
-        let is_per_sample = sample.is_some() || samples == SampleLayout::Files;
-        let is_per_sample =
-            if samples == SampleLayout::Groups { entry.is_grouped() } else { is_per_sample };
+        let is_per_sample = match samples {
+            Sampling::Groups => entry.is_grouped(),
+            _ => sample.is_some() || samples == Sampling::Files,
+        };
         let is_first = self.axes.is_empty();
         let Some((places, channels)) = self.places(entry, sample, is_per_sample) else {
             return self.draft.leave_out(entry, "which does not lie on these axes");
         };
-        let has = |axis: &GuessedAxis| places.contains(&DraftSlot::Axis(axis.name.clone()));
+        let has = |axis: &GuessedAxis| places.contains(&Place::Axis(axis.name.clone()));
         let lacks_time = self.axes.iter().any(|axis| axis.is_time && !has(axis));
         let is_scalar = !self.axes.iter().any(has);
         let role = match is_per_sample {
@@ -172,7 +171,7 @@ impl Guesser<'_> {
         let Some(channels) = channels else { return self.draft.field(role, &name, entry, &places) };
         self.draft.note(&format!("A guess: the last dimension holds {channels} channels."));
         for channel in 0..channels {
-            let places = [places.as_slice(), &[DraftSlot::Index(channel)]].concat();
+            let places = [places.as_slice(), &[Place::Index(channel)]].concat();
             self.draft.field(role, &format!("{name}_{channel}"), entry, &places);
         }
     }
@@ -183,11 +182,10 @@ impl Guesser<'_> {
         entry: &DatasetEntry,
         sample: Option<usize>,
         may_add_axes: bool,
-    ) -> Option<(Vec<DraftSlot>, Option<usize>)> {
+    ) -> Option<(Vec<Place>, Option<usize>)> {
         let (mut places, shape) = (vec![], &entry.shape);
         for (at, (&len, called)) in shape.iter().zip(dimensions(entry)).enumerate() {
-            let is_free =
-                |axis: &&GuessedAxis| !places.contains(&DraftSlot::Axis(axis.name.clone()));
+            let is_free = |axis: &&GuessedAxis| !places.contains(&Place::Axis(axis.name.clone()));
             let fits = |axis: &&GuessedAxis| {
                 axis.len == len && (called.is_empty() || axis.called == *called)
             };
@@ -198,9 +196,9 @@ impl Guesser<'_> {
             let may_be_channels = is_last && len <= MOST_CHANNELS && !shape[..at].ends_with(&[len]);
             let is_space = SPACES.contains(&called.as_str()) || is_time(called);
             places.push(match known {
-                _ if Some(at) == sample => DraftSlot::Sample,
-                _ if len == 1 => DraftSlot::Index(0),
-                Some(name) => DraftSlot::Axis(name),
+                _ if Some(at) == sample => Place::Sample,
+                _ if len == 1 => Place::Index(0),
+                Some(name) => Place::Axis(name),
                 None if recorded.is_none() && may_be_channels && !is_space => {
                     return Some((places, Some(len)));
                 }
@@ -209,7 +207,7 @@ impl Guesser<'_> {
                 }
                 None => {
                     let leads = self.axes.is_empty() && leads_like_time(&shape[at..]);
-                    DraftSlot::Axis(self.add_axis(called, len, recorded, leads))
+                    Place::Axis(self.add_axis(called, len, recorded, leads))
                 }
             });
         }
@@ -225,15 +223,9 @@ impl Guesser<'_> {
         })
     }
 
-    /// `leads` tells that the dimension stands where time usually does.
-    fn add_axis(
-        &mut self,
-        called: &str,
-        len: usize,
-        recorded: Option<usize>,
-        leads: bool,
-    ) -> String {
-        let recorded = recorded.map(|at| self.coordinates.remove(at));
+    /// `list` picks its coordinates, and `leads` tells that it stands where time usually does.
+    fn add_axis(&mut self, called: &str, len: usize, list: Option<usize>, leads: bool) -> String {
+        let recorded = list.map(|at| self.coordinates.remove(at));
         let is_unused = |name: &&str| {
             self.axes.iter().all(|axis| axis.name != *name)
                 && self.coordinates.iter().all(|list| subject(list.entry) != *name)

@@ -79,9 +79,9 @@ impl Overview {
             names.sort_by(|a, b| natord::compare(a, b));
             if names.len() >= if pattern == number { 2 } else { SHORTEST_SERIES } {
                 let first = format!("{path}{}", names[0]);
-                self.series
-                    .push(NumberedSeries { template: format!("{template}{pattern}"), names });
-                self.visit(first, format!("{template}{pattern}"));
+                let template = format!("{template}{pattern}");
+                self.series.push(NumberedSeries { template: template.clone(), names });
+                self.visit(first, template);
             } else {
                 for name in names {
                     self.visit(format!("{path}{name}"), format!("{template}{name}"));
@@ -104,12 +104,8 @@ impl Overview {
         let dataset = self.store.dataset(&path);
         // netCDF lists a name for each dimension, even where there is no dataset of coordinates.
         if !dataset.as_ref().is_err_and(ReadError::is_misfit) {
-            self.entries.push(DatasetEntry {
-                template,
-                path,
-                shape: shape.unwrap_or_default(),
-                dataset,
-            });
+            let shape = shape.unwrap_or_default();
+            self.entries.push(DatasetEntry { template, path, shape, dataset });
         }
     }
 }

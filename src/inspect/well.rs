@@ -4,7 +4,7 @@ use itertools::Itertools;
 use lang::contract::{MOST_AXES, Metric};
 
 use super::coordinates::{Coordinates, MOST_POINTS, unknown_grid};
-use super::draft::{Draft, DraftSlot, FieldRole, is_plain_text};
+use super::draft::{Draft, FieldRole, Place, is_plain_text};
 use super::overview::{DatasetEntry, Overview};
 
 /// The groups of fields, each with how many directions its fields have.
@@ -135,13 +135,13 @@ impl Well<'_> {
     }
 
     /// The leading dimensions, and what a field with them is.
-    fn outer(&self, entry: &DatasetEntry, inner: usize) -> Option<(Vec<DraftSlot>, FieldRole)> {
+    fn outer(&self, entry: &DatasetEntry, inner: usize) -> Option<(Vec<Place>, FieldRole)> {
         let [by_sample, in_time] = self.varies(entry, inner);
-        let mut places = Vec::from_iter(by_sample.then_some(DraftSlot::Sample));
+        let mut places = Vec::from_iter(by_sample.then_some(Place::Sample));
         if in_time {
             let (name, len) = self.time.as_ref()?;
             (entry.shape.get(places.len()) == Some(len)).then_some(())?;
-            places.push(DraftSlot::Axis(name.clone()));
+            places.push(Place::Axis(name.clone()));
         }
         let role = match (by_sample, in_time) {
             (true, true) => FieldRole::Field,
@@ -158,9 +158,9 @@ impl Well<'_> {
         for (at, (name, len)) in self.space.iter().enumerate() {
             // Along an axis where a field is constant, it has one point or no dimension at all.
             match entry.shape.get(places.len()) {
-                Some(1) => places.push(DraftSlot::Index(0)),
+                Some(1) => places.push(Place::Index(0)),
                 _ if varying.get(at) == Some(&false) => {}
-                found if found == Some(len) => places.push(DraftSlot::Axis(name.clone())),
+                found if found == Some(len) => places.push(Place::Axis(name.clone())),
                 _ => return None,
             }
         }
@@ -168,7 +168,7 @@ impl Well<'_> {
         let is_flat = order == 2 && rest == [directions.len().pow(2)];
         (is_flat || rest == vec![directions.len(); order]).then_some(())?;
         if order == 1 && role != FieldRole::Map {
-            places.push(DraftSlot::Component(directions));
+            places.push(Place::Component(directions));
             self.draft.field(role, entry.name(), entry, &places);
             return Some(());
         }
@@ -176,7 +176,7 @@ impl Well<'_> {
         for (flat, indices) in all.enumerate() {
             let suffix = indices.iter().map(|&index| &directions[index]).join("");
             let indices = if is_flat { vec![flat] } else { indices };
-            let places = places.iter().cloned().chain(indices.into_iter().map(DraftSlot::Index));
+            let places = places.iter().cloned().chain(indices.into_iter().map(Place::Index));
             let name = format!("{}_{suffix}", entry.name());
             self.draft.field(role, &name, entry, &places.collect_vec());
         }

@@ -69,9 +69,8 @@ impl SharedFile {
         each_index(&region[..outer].iter().map(|indices| indices.count).collect_vec(), |at| {
             let mut start = 0;
             for (dimension, (indices, stride)) in region.iter().zip(&strides).enumerate() {
-                start += (indices.start + at.get(dimension).unwrap_or(&0) * indices.step)
-                    * stride
-                    * width;
+                let index = indices.start + at.get(dimension).unwrap_or(&0) * indices.step;
+                start += index * stride * width;
             }
             reader.seek_relative((start - end) as i64)?;
             (filled, end) = (filled + piece, start + piece);
