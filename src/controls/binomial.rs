@@ -49,9 +49,9 @@ struct GroupCount {
     records: usize,
 }
 
-/// A rate in which every group weighs the same.
+/// A value with its confidence interval.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Rate {
+pub(crate) struct Estimate {
     pub value: f64,
     pub lower: f64,
     pub upper: f64,
@@ -104,12 +104,12 @@ impl Counts {
     }
 
     /// The mean of the groups' shares, with bounds. Each end is wrong with a chance of at most `risk`.
-    pub fn rate(&self, risk: f64) -> Rate {
+    pub fn rate(&self, risk: f64) -> Estimate {
         let (groups, sum) = (self.groups(), self.sum_of_shares());
         // A group of several records gives a share, not a yes or no. By Bentkus's inequality the
         // tail of a sum of shares is at most e times the binomial's, however the records depend.
         let risk = if self.records() == groups { risk } else { risk / E };
-        Rate {
+        Estimate {
             value: self.share(),
             lower: lower_bound(sum.floor() as usize, groups, risk),
             upper: upper_bound(sum.ceil() as usize, groups, risk),
@@ -117,9 +117,13 @@ impl Counts {
     }
 }
 
-impl Rate {
-    pub fn minus(self, other: Rate) -> Rate {
-        Rate {
+impl Estimate {
+    pub fn within(self, least: f64, most: f64) -> Self {
+        Self { lower: self.lower.max(least), upper: self.upper.min(most), ..self }
+    }
+
+    pub fn minus(self, other: Estimate) -> Estimate {
+        Estimate {
             value: self.value - other.value,
             lower: self.lower - other.upper,
             upper: self.upper - other.lower,

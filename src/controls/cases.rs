@@ -85,12 +85,12 @@ impl<'a> CaseFinder<'a> {
         let is_used = |source: &usize| cases.iter().any(|case| case.source == *source);
         let mut turns = sources.iter().copied().sorted_by_key(is_used).cycle();
         for pass in 0..PASSES {
-            let targets = next_zones(zones.len(), &cases, wanted, pass == 0);
+            let targets = next_zones(zones.len(), &cases, wanted, pass);
             let searches = targets.iter().zip(&mut turns).map(|(&zone, source)| {
                 CaseSearch::new(source, self.truth(source), &zones[zone], stream)
             });
             let mut searches = searches.collect_vec();
-            self.run_searches(&mut searches, stream)?;
+            self.search(&mut searches, stream)?;
             if pass > 0 && searches.iter().all(|search| search.found.is_none()) {
                 break;
             }
@@ -114,11 +114,7 @@ impl<'a> CaseFinder<'a> {
     }
 
     /// Measures a guess of every search at once, round after round.
-    fn run_searches(
-        &self,
-        searches: &mut [CaseSearch],
-        stream: &mut Stream,
-    ) -> Result<(), BadSample> {
+    fn search(&self, searches: &mut [CaseSearch], stream: &mut Stream) -> Result<(), BadSample> {
         let fields = self.pool.moments.len();
         for _ in 0..GUESSES {
             let mut open = searches.iter_mut().filter(|search| !search.is_over()).collect_vec();
@@ -141,19 +137,14 @@ impl<'a> CaseFinder<'a> {
 
 /// The zone of each search to make next, which evens out the zones. The first pass tries the
 /// zones that have no case yet, and later passes those that have one.
-fn next_zones(
-    zones: usize,
-    cases: &[OracleCase],
-    wanted: usize,
-    is_first_pass: bool,
-) -> Vec<usize> {
+fn next_zones(zones: usize, cases: &[OracleCase], wanted: usize, pass: usize) -> Vec<usize> {
     let mut counts = vec![0; zones];
     cases.iter().for_each(|case| counts[case.zone] += 1);
-    let open = counts.iter().positions(|&count| (count == 0) == is_first_pass).collect_vec();
+    let open = counts.iter().positions(|&count| (count == 0) == (pass == 0)).collect_vec();
     let mut targets = vec![];
     for _ in cases.len()..wanted {
         let Some(&zone) = open.iter().min_by_key(|&&zone| counts[zone]) else { break };
-        if is_first_pass && counts[zone] == MOST_FIRST_TRIES {
+        if pass == 0 && counts[zone] == MOST_FIRST_TRIES {
             break;
         }
         counts[zone] += 1;

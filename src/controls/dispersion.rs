@@ -61,10 +61,8 @@ pub(crate) fn perturbed_spreads(
             measured.artifacts.iter().map(|table| spread.apply(subject, table)).collect_vec()
         };
         let tables = study.subjects.iter().zip(measured).map(perturb).collect_vec();
-        add(
-            spread,
-            &audit_all(study, measured, |subject, run| tables[subject.id][run.id].as_ref()),
-        );
+        let again = audit_all(study, measured, |subject, run| tables[subject.id][run.id].as_ref());
+        add(spread, &again);
     }
     records.sort_by_key(|record| (record.leaderboard.clone(), record.method.clone()));
     records

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::binomial::{Counts, GroupId, RISK, Rate, ThresholdOutcome, coverage_at_worst};
+use super::binomial::{Counts, Estimate, GroupId, RISK, ThresholdOutcome, coverage_at_worst};
 use crate::evidence::{Verdict, as_region};
 use crate::ranking::Scope;
 use crate::trial::Audited;
@@ -23,7 +23,7 @@ pub(crate) struct GateRecord {
     count: usize,
     verdicts: usize,
     pub groups: usize,
-    pub rate: Rate,
+    pub rate: Estimate,
     #[serde(serialize_with = "as_short_decimal")]
     pub threshold: f64,
     pub outcome: ThresholdOutcome,
@@ -101,7 +101,7 @@ impl FaultTally {
 impl GateRecord {
     /// The same gate, told by the verdicts that do not have the fault.
     fn opposite(self) -> Self {
-        let rate = Rate { value: 1.0, lower: 1.0, upper: 1.0 }.minus(self.rate);
+        let rate = Estimate { value: 1.0, lower: 1.0, upper: 1.0 }.minus(self.rate);
         Self { count: self.verdicts - self.count, rate, threshold: 1.0 - self.threshold, ..self }
     }
 }

@@ -20,7 +20,7 @@ mod zone;
 
 pub(crate) use artifact::Control;
 pub(crate) use attainability::{AttainabilityRecord, Attainment};
-pub(crate) use binomial::{Counts, RISK, Rate, ThresholdOutcome, coverage_at_worst};
+pub(crate) use binomial::{Counts, Estimate, RISK, ThresholdOutcome, coverage_at_worst};
 use cases::CaseFinder;
 pub(crate) use dispersion::{SpreadRecord, perturbed_spreads};
 use engine::BadSample;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::artifact::Control;
-use super::binomial::{Counts, RISK, Rate, ThresholdOutcome};
+use super::binomial::{Counts, Estimate, RISK, ThresholdOutcome};
 use super::oracle::ContractTest;
 
 /// The separation that a control must be shown to exceed.
@@ -18,7 +18,7 @@ pub(crate) struct SpecificityRecord {
     pub oracle_correct: usize,
     pub correct: usize,
     /// Absent if the control met no case.
-    pub separation: Option<Rate>,
+    pub separation: Option<Estimate>,
     pub threshold: f64,
     pub outcome: ThresholdOutcome,
 }
@@ -61,7 +61,7 @@ impl SpecificityRecord {
 mod tests {
     use super::*;
 
-    fn separation(hits: usize, cases: usize) -> (Rate, ThresholdOutcome) {
+    fn separation(hits: usize, cases: usize) -> (Estimate, ThresholdOutcome) {
         let (oracle, null) = (Counts::of_singles(cases, cases), Counts::of_singles(hits, cases));
         let record = SpecificityRecord::new(Control::Null, &oracle, &null);
         (record.separation.unwrap(), record.outcome)

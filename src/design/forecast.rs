@@ -49,8 +49,7 @@ enum Concern {
 /// The forecasts by contract, and then by stratum. A stratum with nothing to judge is left out.
 pub(crate) fn forecasts(study: &Study, subject: &Subject, rows: &ValidationRows) -> Vec<Forecast> {
     let mut forecasts = vec![];
-    for criterion in subject.object.criteria().into_iter().filter(|criterion| criterion.is_primary)
-    {
+    for criterion in subject.object.criteria().into_iter().filter(|found| found.is_primary) {
         let (contract, standard) = (criterion.contract, criterion.standard);
         let truths = rows.measured.reference.column(criterion.coordinate_column);
         let strata = subject.samples.strata(contract);

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use lang::contract::{Interval, Sets};
 use serde::Serialize;
 
-use crate::controls::{Counts, RISK, Rate};
+use crate::controls::{Counts, Estimate, RISK};
 use crate::evidence::{Prediction, Sample, count_groups};
 
 /// In each share, as in S, every group weighs the same. With no validation groups, all are absent.
@@ -13,7 +13,7 @@ use crate::evidence::{Prediction, Sample, count_groups};
 pub(crate) struct TruthShares {
     pub validation_groups: usize,
     /// This is also the support of a perfect method.
-    pub focal: Option<Rate>,
+    pub focal: Option<Estimate>,
     #[serde(skip)]
     pub outside: Option<f64>,
     pub complement: Option<f64>,

@@ -5,8 +5,8 @@ use itertools::Itertools;
 
 use super::controls::ControlsFile;
 use crate::controls::{
-    AttainabilityRecord, Attainment, BoardControls, Control, Corruption, GateRecord,
-    LEAST_SEPARATION, MethodControls, Rate, SourcesRecord, ThresholdOutcome,
+    AttainabilityRecord, Attainment, BoardControls, Control, Corruption, Estimate, GateRecord,
+    LEAST_SEPARATION, MethodControls, SourcesRecord, ThresholdOutcome,
 };
 use crate::document::numbers::{fixed, percent, percent_interval};
 use crate::document::{Document, Part, Report, TextTable, cells, name_of};
@@ -37,14 +37,8 @@ impl ControlsFile {
     pub fn spread_table(&self) -> TextTable {
         let rows = self.native.iter().map(|row| {
             let covered = row.coverage.map(percent).unwrap_or_default();
-            cells![
-                row.leaderboard,
-                row.method,
-                name_of(row.spread),
-                fixed(row.s, 3),
-                percent(row.correct_rate),
-                covered
-            ]
+            let figures = [fixed(row.s, 3), percent(row.correct_rate), covered];
+            cells![row.leaderboard, row.method, name_of(row.spread); figures]
         });
         TextTable::new(&["leaderboard", "method", "spread"], &["S", "correct", "covered"], rows)
     }
@@ -107,7 +101,7 @@ fn attainability_row(contract: &AttainabilityRecord) -> Vec<String> {
 fn add_specificity(document: &mut Document, controls: &ControlsFile) {
     let rows = controls.specificity.iter().map(|test| {
         let figures = test.separation.map_or(cells!["", "", "", "", ""], |separation| {
-            let Rate { value, lower, upper } = separation;
+            let Estimate { value, lower, upper } = separation;
             let (value, interval) = (format!("{value:.3}"), format!("[{lower:.3}, {upper:.3}]"));
             cells![test.oracle_correct, test.correct, value, interval, test.groups]
         });

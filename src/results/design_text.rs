@@ -64,14 +64,8 @@ fn add_methods(document: &mut Document, claims: &[Forecast]) {
             has_too_few |= forecast.validation_groups < claim.calibration_groups_needed;
             let width = forecast.width.map_or("no region".to_owned(), |width| claim.rough(width));
             let [object, name] = std::mem::take(&mut names);
-            rows.push(cells![
-                object,
-                name,
-                forecast.method,
-                forecast.validation_groups,
-                percent(support),
-                width
-            ]);
+            let figures = cells![forecast.validation_groups, percent(support), width];
+            rows.push(cells![object, name, forecast.method; figures]);
         }
     }
     let title = "The support that each method can expect";

@@ -3,7 +3,7 @@
 //! Calibration and evaluation samples are changed by one rule, which looks at no other sample. So
 //! they stay exchangeable, and the radius that is calibrated afresh keeps its guarantee.
 
-use common::ReadError;
+use common::ReadResult;
 use engine::{BadSample, MeasurementTable, Shared, Source, evaluate};
 use itertools::Itertools;
 use lang::plan::Plan;
@@ -79,7 +79,7 @@ impl<'a, 's> Manipulator<'a, 's> {
     pub fn manipulate(
         &self,
         original: &'a Audited<'a>,
-        artifact: &Result<&dyn Source, ReadError>,
+        artifact: &ReadResult<&dyn Source>,
     ) -> Result<Vec<ManipulatedTrial<'a>>, BadSample> {
         let trial = &original.trial;
         let claim = &self.claims[trial.criterion.coordinate_column];
@@ -125,7 +125,7 @@ impl<'a, 's> Manipulator<'a, 's> {
     fn measure(
         &self,
         plan: &Plan,
-        artifact: Result<&dyn Source, ReadError>,
+        artifact: ReadResult<&dyn Source>,
     ) -> Result<MeasurementTable, BadSample> {
         let shared = Shared { reference: Some(self.reference), inputs: Some(self.inputs) };
         let len = self.subject.reference.ids.len();

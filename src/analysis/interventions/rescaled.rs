@@ -1,6 +1,6 @@
 //! An artifact whose error is rescaled as it is read, so that it is never held whole.
 
-use common::ReadError;
+use common::ReadResult;
 use engine::{ChunkLayout, MeasurementTable, Placement, Source, ValueSlice, Values};
 use lang::contract::{FieldId, GridRegion, MOST_AXES};
 use lang::plan::{Footprint, Frame};
@@ -53,7 +53,7 @@ impl Source for Rescaled<'_> {
         samples: &[usize],
         region: &GridRegion,
         into: &mut Values,
-    ) -> Result<Vec<Placement>, ReadError> {
+    ) -> ReadResult<Vec<Placement>> {
         if !self.footprint.fields().contains(&field) {
             // A field that is stored beside this one may need rescaling, so it is not offered.
             let mut placements = self.artifact.read(field, samples, region, into)?;
@@ -129,7 +129,7 @@ impl StoredRegion {
         field: FieldId,
         samples: &[usize],
         region: &GridRegion,
-    ) -> Result<Self, ReadError> {
+    ) -> ReadResult<Self> {
         let mut stored = Values::default();
         let placements = source.read(field, samples, region, &mut stored)?;
         let placement = placements.into_iter().find(|placement| placement.field == field);

@@ -58,8 +58,6 @@ fn by_method(margins: &[Margin]) -> Part {
 fn by_stratum(strata: &GeometryStrata) -> Part {
     let found = strata.recomputations.iter().map(|sorted| sorted.winners.comparison);
     let outcomes = outcome_columns(|outcome| found.clone().contains(&outcome));
-    let names = outcomes.iter().map(|outcome| outcome.name()).collect_vec();
-    TextTable::new(&["geometry"], &names, strata.rows(&outcomes))
-        .note("Recomputations of one record share their data, so these counts only describe.")
-        .into()
+    let note = "Recomputations of one record share their data, so these counts only describe.";
+    strata.table(&outcomes).note(note).into()
 }

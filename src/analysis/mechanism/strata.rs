@@ -15,7 +15,7 @@ use crate::analysis::measurements::ExtraMeasurements;
 use crate::analysis::recompute::{AmendedContracts, ContractChange, Shortfalls, affordable};
 use crate::analysis::view::ReportingView;
 use crate::document::numbers::nan_if_null;
-use crate::document::{cells, name_of};
+use crate::document::{TextTable, cells, name_of};
 use crate::ranking::{Comparison, Leaderboard, Scope};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -69,13 +69,14 @@ impl GeometryStrata {
         Some(Self { cutoffs: cutoffs.map(Some), counts: counts.into(), recomputations })
     }
 
-    /// A row for each stratum: its name, and how many recomputations have each of `outcomes`.
-    pub fn rows(&self, outcomes: &[Comparison]) -> Vec<Vec<String>> {
+    /// How many recomputations of each stratum have each of `outcomes`.
+    pub fn table(&self, outcomes: &[Comparison]) -> TextTable {
         let row = |(stratum, counts): (&Geometry, &BTreeMap<Comparison, usize>)| {
             let counts = outcomes.iter().map(|outcome| counts.get(outcome).unwrap_or(&0));
             cells![name_of(stratum); counts]
         };
-        self.counts.iter().map(row).collect()
+        let header = outcomes.iter().map(|outcome| outcome.name()).collect_vec();
+        TextTable::new(&["geometry"], &header, self.counts.iter().map(row))
     }
 }
 

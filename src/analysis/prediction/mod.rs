@@ -18,7 +18,7 @@ use itertools::Itertools;
 use regression::CLASSES;
 use report::{FamilyLoss, ModelPerformance};
 pub(crate) use report::{FittedModels, HeldOutPrediction};
-pub(crate) use scores::{Estimate, ModelScores};
+pub(crate) use scores::ModelScores;
 
 use super::judged::JudgedStudy;
 use super::measurements::ExtraMeasurements;

@@ -38,9 +38,8 @@ impl LogisticRegression {
         let found = search.configure(|state| state.param(start).max_iters(MOST_STEPS)).run()?;
         // The solver also stops when it gives up, so its answer is checked.
         let is_minimum = |best: &&Vec<f64>| {
-            objective
-                .gradient(best)
-                .is_ok_and(|gradient| gradient.iter().all(|x| x.abs() < 10.0 * TOLERANCE))
+            let gradient = objective.gradient(best);
+            gradient.is_ok_and(|gradient| gradient.iter().all(|x| x.abs() < 10.0 * TOLERANCE))
         };
         let best = found.state().get_best_param().filter(is_minimum);
         best.cloned().map(Self).ok_or_else(|| Error::msg("the optimiser did not converge"))

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::cases::PairCase;
 use super::features::{Feature, Model};
-use super::scores::{Estimate, ModelScores};
+use super::scores::ModelScores;
+use crate::controls::Estimate;
 use crate::document::{Document, Part, Report, TextTable, cells};
 use crate::ranking::Comparison;
 
@@ -50,10 +51,8 @@ pub(crate) struct FamilyLoss {
 impl FittedModels {
     /// As in "3 disjoint, 9 match, 0 unresolved".
     pub fn outcome_counts(&self) -> String {
-        self.outcomes
-            .iter()
-            .map(|(outcome, cases)| format!("{cases} {}", outcome.name()))
-            .join(", ")
+        let outcomes = self.outcomes.iter();
+        outcomes.map(|(outcome, cases)| format!("{cases} {}", outcome.name())).join(", ")
     }
 
     fn conclusion(&self) -> &'static str {

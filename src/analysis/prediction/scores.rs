@@ -6,15 +6,9 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::holdout::Holdout;
 use super::regression::CLASSES;
+use crate::controls::Estimate;
 
-/// A score with its 95% interval.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Estimate {
-    pub value: f64,
-    pub lower: f64,
-    pub upper: f64,
-}
-
+/// Each score has its 95% interval.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct ModelScores {
     pub log_loss: Estimate,
@@ -44,12 +38,6 @@ impl ModelScores {
             log_loss: lead(log_loss, baseline, forecast),
             balanced_accuracy: lead(balanced_accuracy, forecast, baseline).within(-1.0, 1.0),
         }
-    }
-}
-
-impl Estimate {
-    fn within(self, least: f64, most: f64) -> Self {
-        Self { lower: self.lower.max(least), upper: self.upper.min(most), ..self }
     }
 }
 

@@ -14,11 +14,11 @@ pub(crate) fn affordable<'a>(
     scope: &Scope<'a>,
     shortfalls: &mut Shortfalls,
 ) -> Vec<(String, Scope<'a>)> {
+    let mut note = |lack: String| shortfalls.note(&scope.name, lack);
     let declared = &study.comparisons.analysis.budgets;
     let frontiers = if declared.is_empty() { medians(study, scope) } else { declared.clone() };
     if frontiers.is_empty() {
-        shortfalls
-            .note(&scope.name, "a budget frontier needs two methods with numbers in `budget`");
+        note("a budget frontier needs two methods with numbers in `budget`".to_owned());
     }
     let mut found: Vec<(String, Scope)> = vec![];
     for Frontier(caps) in &frontiers {
@@ -29,12 +29,17 @@ pub(crate) fn affordable<'a>(
         };
         let methods = scope.methods.iter().copied().filter(fits).collect_vec();
         for part in caps.keys() {
-            note_unknown_costs(study, scope, part, shortfalls);
+            let unknown = scope.methods.iter().filter(|&&at| cost(study, at, part).is_none());
+            let names = listing(unknown.map(|&method| format!("`{}`", study.methods[method].name)));
+            if !names.is_empty() {
+                let why = "for want of a number in `budget`";
+                note(format!("a cap on `{part}` shuts out {names}, {why}"));
+            }
         }
         if methods.len() < 2 {
-            shortfalls.note(&scope.name, format!("fewer than two methods are within {name}"));
+            note(format!("fewer than two methods are within {name}"));
         } else if methods == scope.methods {
-            shortfalls.note(&scope.name, format!("the frontier {name} leaves no method out"));
+            note(format!("the frontier {name} leaves no method out"));
         } else if found.iter().all(|(_, earlier)| earlier.methods != methods) {
             found.push((name, Scope { methods, ..scope.clone() }));
         }
@@ -51,15 +56,6 @@ fn medians(study: &Study, scope: &Scope) -> Vec<Frontier> {
         Some(Frontier([(part.to_owned(), *cap)].into()))
     };
     Budget::PARTS.into_iter().filter_map(frontier).collect()
-}
-
-fn note_unknown_costs(study: &Study, scope: &Scope, part: &str, shortfalls: &mut Shortfalls) {
-    let unknown = scope.methods.iter().filter(|&&method| cost(study, method, part).is_none());
-    let names = listing(unknown.map(|&method| format!("`{}`", study.methods[method].name)));
-    if !names.is_empty() {
-        let lack = format!("a cap on `{part}` shuts out {names}, for want of a number in `budget`");
-        shortfalls.note(&scope.name, lack);
-    }
 }
 
 fn cost(study: &Study, method: usize, part: &str) -> Option<f64> {

@@ -86,11 +86,7 @@ impl Robustness {
 }
 
 impl BoardRobustness {
-    pub(super) fn new(
-        board: &Leaderboard,
-        declared: WinnerSets,
-        mut variants: Vec<Variant>,
-    ) -> Self {
+    pub fn new(board: &Leaderboard, declared: WinnerSets, mut variants: Vec<Variant>) -> Self {
         variants.sort_by_key(|variant| variant.factor);
         let factors = |test: fn(&Variant, Comparison) -> bool| {
             let found = variants.iter().filter(|variant| test(variant, declared.comparison));

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::variants::{Factor, Variant};
-use crate::controls::{Counts, RISK, Rate};
+use crate::controls::{Counts, Estimate, RISK};
 use crate::ranking::Comparison;
 
 #[derive(Serialize, Deserialize)]
@@ -68,7 +68,7 @@ impl VariantShares {
                 let unit = (record, if records > 1 { 0 } else { index });
                 counts.add(unit, outcome == wanted.unwrap_or(declared));
             }
-            let Rate { value, lower, upper } = counts.rate(RISK / 2.0);
+            let Estimate { value, lower, upper } = counts.rate(RISK / 2.0);
             VariantShare { count: counts.hits(), share: value, lower, upper }
         };
         Self {

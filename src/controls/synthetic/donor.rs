@@ -1,9 +1,9 @@
 //! The task-swapped artifact: the references of another object, the donor, on this object's grid.
 
-use common::ReadError;
+use common::ReadResult;
 use engine::{ChunkLayout, Placement, Source, Values};
 use itertools::Itertools;
-use lang::contract::{AxisId, FieldId, GridRegion, Schema};
+use lang::contract::{FieldId, GridRegion, Schema};
 
 use super::grid::{GridIndex, fill, points, predicted};
 use super::moments::Moments;
@@ -26,8 +26,10 @@ impl DonorSource<'_> {
         theirs[place % theirs.len()]
     }
 
-    /// Time pairs with time, and the space axes pair up in order.
-    fn paired_axes(&self, field: FieldId, donor_field: FieldId) -> Vec<(AxisId, AxisId)> {
+    /// Time pairs with time, and the space axes pair up in order. A longer axis of the donor gives
+    /// its middle part, a shorter one is stretched, and one with no partner gives its middle point.
+    /// So no more is read than is asked for.
+    fn locator(&self, field: FieldId, donor_field: FieldId) -> impl Fn(&GridIndex) -> GridIndex {
         let of_kind = |schema: &Schema, field: FieldId, is_time: bool| {
             let axes = schema.fields[field].axes.iter().copied();
             axes.filter(|&axis| schema.axes[axis].is_time == is_time).collect_vec()
@@ -36,12 +38,7 @@ impl DonorSource<'_> {
             let theirs = of_kind(self.donor.schema, donor_field, is_time);
             of_kind(self.schema, field, is_time).into_iter().zip(theirs)
         };
-        pairs(true).chain(pairs(false)).collect()
-    }
-
-    /// A longer axis of the donor gives its middle part, a shorter one is stretched, and one with
-    /// no partner gives its middle point. So no more is read than is asked for.
-    fn locator(&self, pairs: Vec<(AxisId, AxisId)>) -> impl Fn(&GridIndex) -> GridIndex {
+        let pairs = pairs(true).chain(pairs(false)).collect_vec();
         let (ours, theirs) = (predicted(self.schema), predicted(self.donor.schema));
         let middle = theirs.clone().map(|range| range.start.midpoint(range.end));
         move |point| {
@@ -71,9 +68,9 @@ impl Source for DonorSource<'_> {
         samples: &[usize],
         region: &GridRegion,
         into: &mut Values,
-    ) -> Result<Vec<Placement>, ReadError> {
+    ) -> ReadResult<Vec<Placement>> {
         let theirs = self.donor_field(field);
-        let locate = self.locator(self.paired_axes(field, theirs));
+        let locate = self.locator(field, theirs);
         let first = locate(&region.clone().map(|range| range.start));
         let last = locate(&region.clone().map(|range| range.end.saturating_sub(1)));
         let needed: GridRegion = std::array::from_fn(|axis| first[axis]..last[axis] + 1);
@@ -84,10 +81,8 @@ impl Source for DonorSource<'_> {
         let (counts, mean) = (self.donor.unmasked(theirs), self.donor_moments[theirs].mean);
         fill(self.schema, field, samples, region, into, |sample, values| {
             let given = self.donor.read(theirs, self.samples[sample], &needed)?;
-            for (value, point) in
-                values.iter_mut().zip(points(&self.schema.fields[field].axes, region))
-            {
-                let point = locate(&point);
+            let points = points(&self.schema.fields[field].axes, region).map(|at| locate(&at));
+            for (value, point) in values.iter_mut().zip(points) {
                 *value = if counts(&point) { given[place(&point)] } else { mean };
             }
             Ok(())

@@ -1,6 +1,6 @@
 //! Walks over a region's points, in the order in which a synthetic source writes them.
 
-use common::ReadError;
+use common::ReadResult;
 use engine::{Placement, Values};
 use lang::contract::{AxisId, FieldId, GridRegion, MOST_AXES, Schema};
 
@@ -14,8 +14,8 @@ pub(super) fn fill(
     samples: &[usize],
     region: &GridRegion,
     into: &mut Values,
-    make: impl Fn(usize, &mut [f64]) -> Result<(), ReadError>,
-) -> Result<Vec<Placement>, ReadError> {
+    make: impl Fn(usize, &mut [f64]) -> ReadResult<()>,
+) -> ReadResult<Vec<Placement>> {
     let mut placement = Placement { field, offset: 0, strides: Default::default() };
     let mut size = 1;
     for &axis in schema.fields[field].axes.iter().rev() {

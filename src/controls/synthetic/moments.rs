@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
-use common::ReadError;
+use common::ReadResult;
 use lang::contract::{AxisId, GridRegion};
 
 use super::grid::{points, predicted};
@@ -32,7 +32,7 @@ struct RunningMoments {
 }
 
 impl SampleSummary {
-    pub fn of(cache: &ReadCache, sample: usize) -> Result<Self, ReadError> {
+    pub fn of(cache: &ReadCache, sample: usize) -> ReadResult<Self> {
         let schema = cache.schema;
         let mut sums = vec![RunningMoments::default(); schema.fields.len()];
         let mut hasher = DefaultHasher::new();

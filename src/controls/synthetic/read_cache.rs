@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use common::ReadError;
+use common::ReadResult;
 use engine::{ChunkLayout, Source, read_array};
 use lang::contract::{FieldId, GridRegion, GridTable, Schema};
 use ndarray::Array6;
@@ -16,6 +16,9 @@ const CAPACITY: usize = 1 << 23;
 /// What an entry costs beside its values, counted in values.
 const OVERHEAD: usize = 32;
 
+/// A region of one sample, with the field's last axis changing fastest.
+type Cached = Arc<Vec<f64>>;
+
 pub(crate) struct ReadCache<'a> {
     pub schema: &'a Schema,
     source: &'a dyn Source,
@@ -26,7 +29,7 @@ pub(crate) struct ReadCache<'a> {
 
 #[derive(Default)]
 struct CachedPieces {
-    pieces: HashMap<(FieldId, usize, GridRegion), Arc<Vec<f64>>>,
+    pieces: HashMap<(FieldId, usize, GridRegion), Cached>,
     size: usize,
 }
 
@@ -63,13 +66,7 @@ impl<'a> ReadCache<'a> {
         *self.held.lock().unwrap_or_else(PoisonError::into_inner) = CachedPieces::default();
     }
 
-    /// A region of one sample, with the field's last axis changing fastest.
-    pub fn read(
-        &self,
-        field: FieldId,
-        sample: usize,
-        region: &GridRegion,
-    ) -> Result<Arc<Vec<f64>>, ReadError> {
+    pub fn read(&self, field: FieldId, sample: usize, region: &GridRegion) -> ReadResult<Cached> {
         let lock = || self.held.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (field, sample, region.clone());
         if let Some(values) = lock().pieces.get(&key) {

@@ -1,6 +1,6 @@
 //! A source whose samples are copies of stored ones, or flat fields, with a warp and noise.
 
-use common::ReadError;
+use common::ReadResult;
 use common::random::scramble;
 use engine::{ChunkLayout, Placement, Source, Values};
 use lang::contract::{FieldId, GridRegion};
@@ -79,7 +79,7 @@ impl<R: Fn(usize) -> Recipe + Sync> Source for SyntheticSource<'_, R> {
         samples: &[usize],
         region: &GridRegion,
         into: &mut Values,
-    ) -> Result<Vec<Placement>, ReadError> {
+    ) -> ReadResult<Vec<Placement>> {
         let (schema, moments) = (self.cache.schema, self.moments[field]);
         // The work goes line by line, along the field's last axis.
         let (along, across) = match schema.fields[field].axes.split_last() {
@@ -94,7 +94,7 @@ impl<R: Fn(usize) -> Recipe + Sync> Source for SyntheticSource<'_, R> {
             }
             let change = warp.of_field(field, schema, moments);
             for (values, line) in values.chunks_mut(along.len()).zip(points(across, region)) {
-                change.apply(&line, along.start, values);
+                change(&line, along.start, values);
                 noise.add(field, &line, along.start, moments.spread, values);
             }
             Ok(())

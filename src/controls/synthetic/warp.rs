@@ -40,7 +40,13 @@ impl Warp {
         Self((0..self.0.len().max(other.0.len())).map(between).collect())
     }
 
-    pub(super) fn of_field(&self, field: FieldId, schema: &Schema, moments: Moments) -> FieldWarp {
+    /// What changes a line of cells along the field's last axis, from the index `first` on.
+    pub(super) fn of_field(
+        &self,
+        field: FieldId,
+        schema: &Schema,
+        moments: Moments,
+    ) -> impl Fn(&GridIndex, usize, &mut [f64]) {
         let [stretch, offset, tilts @ ..] = self.terms(field);
         let (mut shift, mut slopes) = (moments.spread * offset, [0.0; MOST_AXES]);
         let axes = &schema.fields[field].axes;
@@ -50,30 +56,16 @@ impl Warp {
             shift -= slopes[axis] * (indices.start as f64).midpoint(indices.end as f64 - 1.0);
         }
         let last_slope = axes.last().map_or(0.0, |&last| slopes[last]);
-        FieldWarp { mean: moments.mean, stretch, shift, slopes, last_slope }
+        move |line, first, values| {
+            let tilts = slopes.iter().zip(line).map(|(slope, &index)| slope * index as f64);
+            let shift = shift + tilts.sum::<f64>();
+            for (index, value) in (first..).zip(values) {
+                *value += stretch * (*value - moments.mean) + shift + last_slope * index as f64;
+            }
+        }
     }
 
     fn terms(&self, field: FieldId) -> WarpTerms {
         self.0.get(field).copied().unwrap_or_default()
-    }
-}
-
-/// A warp of one field, in the field's unit and by the grid's indices.
-pub(super) struct FieldWarp {
-    mean: f64,
-    stretch: f64,
-    shift: f64,
-    slopes: [f64; MOST_AXES],
-    last_slope: f64,
-}
-
-impl FieldWarp {
-    /// Changes a line of cells along the field's last axis, from the index `first` on.
-    pub fn apply(&self, line: &GridIndex, first: usize, values: &mut [f64]) {
-        let tilts = self.slopes.iter().zip(line).map(|(slope, &index)| slope * index as f64);
-        let shift = self.shift + tilts.sum::<f64>();
-        for (index, value) in (first..).zip(values) {
-            *value += self.stretch * (*value - self.mean) + shift + self.last_slope * index as f64;
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! `controls.json`: the tests of the claims themselves.
 
 use crate::controls::{
-    AttainabilityRecord, BoardControls, GateRecord, MethodControls, Rate, SpecificityRecord,
+    AttainabilityRecord, BoardControls, Estimate, GateRecord, MethodControls, SpecificityRecord,
 };
 use crate::document::figure::{DotRow, Dots, Figure, KeyMark, ink};
 use crate::document::numbers::{fixed, percent, percent_interval};
@@ -51,7 +51,7 @@ fn attainability(contracts: &[AttainabilityRecord]) -> TextTable {
 fn specificity(tests: &[SpecificityRecord]) -> Figure {
     let rows = tests.iter().map(|test| {
         let outcome = words(&name_of(test.outcome));
-        let Some(Rate { value, lower, upper }) = test.separation else {
+        let Some(Estimate { value, lower, upper }) = test.separation else {
             return DotRow::new(&name_of(test.control), None, outcome);
         };
         DotRow::new(&name_of(test.control), Some(value), format!("{} {outcome}", fixed(value, 2)))
@@ -104,13 +104,8 @@ fn gates(boards: &[BoardControls]) -> TextTable {
     let rows = entries(boards).map(|(name, _, entry)| {
         let coverage =
             entry.gates.coverage.as_ref().map(|gate| cell(gate, "≥")).unwrap_or_default();
-        cells![
-            name,
-            entry.method,
-            coverage,
-            cell(&entry.gates.wrong_direction, "≤"),
-            cell(&entry.gates.invalid, "≤")
-        ]
+        let faults = [&entry.gates.wrong_direction, &entry.gates.invalid];
+        cells![name, entry.method, coverage; faults.map(|gate| cell(gate, "≤"))]
     });
     TextTable::new(&["Leaderboard", "Method", "Coverage", "Wrong way", "Invalid"], &[], rows).note(
         "A gate is met or missed only if its whole interval lies on one side of its threshold.",

@@ -77,6 +77,5 @@ fn table(margins: &[Margin]) -> TextTable {
 fn strata_table(strata: &GeometryStrata) -> Part {
     let note = "Recomputations of the records, by the margin of their most accurate method. They \
                 share their data, so the counts only describe.";
-    let (header, rows) = (Comparison::ALL.map(Comparison::name), strata.rows(&Comparison::ALL));
-    TextTable::new(&["geometry"], &header, rows).capitalised().note(note).into()
+    strata.table(&Comparison::ALL).capitalised().note(note).into()
 }

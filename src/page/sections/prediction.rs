@@ -1,6 +1,7 @@
 //! `prediction.json`: whether disagreement can be foretold in a family that was held out.
 
-use crate::analysis::prediction::{Estimate, FittedModels, HeldOutPrediction, ModelScores};
+use crate::analysis::prediction::{FittedModels, HeldOutPrediction, ModelScores};
+use crate::controls::Estimate;
 use crate::document::figure::{DotRow, Dots, Figure, KeyMark, ink};
 use crate::document::numbers::{estimate, fixed};
 use crate::document::{Part, TextTable, cells, name_of};
@@ -32,13 +33,10 @@ fn figure(fitted: &FittedModels) -> Figure {
         Dots { title, rows: rows.collect(), reference, ..Dots::default() }.draw()
     };
     let classes = fitted.outcomes.values().filter(|&&cases| cases > 0).count() as f64;
+    let chance = 1.0 / classes;
     let panels = vec![
         panel(|scores| scores.log_loss, "Log loss: less is better", 3_f64.ln()),
-        panel(
-            |scores| scores.balanced_accuracy,
-            "Balanced accuracy: more is better",
-            1.0 / classes,
-        ),
+        panel(|scores| scores.balanced_accuracy, "Balanced accuracy: more is better", chance),
     ];
     let caption = format!(
         "Scores on held-out families, with 95% intervals. The cases are pairs of methods on one \
