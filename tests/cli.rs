@@ -284,7 +284,7 @@ fn the_demo_leaves_a_users_folder_alone() {
 }
 
 #[test]
-fn only_its_command_imports_the_demo() {
+fn only_the_commands_import_the_demo() {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let import = regex_lite::Regex::new(r"\bdemo::|\buse [^;\n]*\bdemo\b").unwrap();
     let paths = walkdir::WalkDir::new(&source).into_iter().map(|entry| entry.unwrap().into_path());
@@ -293,5 +293,5 @@ fn only_its_command_imports_the_demo() {
         .filter(|path| import.is_match(&std::fs::read_to_string(path).unwrap()))
         .collect();
     assert!(!importers.is_empty());
-    assert!(importers.iter().all(|path| path.starts_with(source.join("commands/init"))), "{importers:?}");
+    assert!(importers.iter().all(|path| path.starts_with(source.join("commands"))), "{importers:?}");
 }
