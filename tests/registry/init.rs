@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::study::{Study, array, in_repository};
+use super::study::{array, in_repository};
 use crate::support::Lab;
 
 fn checked_after_init(arguments: &[&str]) -> (Lab, String) {
@@ -22,6 +22,8 @@ fn the_example_passes_its_check_and_runs_on_the_files_it_describes() {
     for file in seeds.chain(["data/rod.h5", "runs/baseline.h5"].map(String::from)) {
         lab.dataset(&format!("new/study/{file}"), "temperature", &rods);
     }
+    let accept = "accept = ['identical-to-reference']\n".to_owned();
+    lab.write("new/study/study.toml", accept + &lab.read("new/study/study.toml"));
     let output = lab.claimc(&["run", "new/study/study.toml", "--out", "out"]);
     assert_eq!(output.status, 0, "{}", output.stderr);
     let verdicts = lab.csv("out/verdicts.csv");
@@ -32,7 +34,7 @@ fn the_example_passes_its_check_and_runs_on_the_files_it_describes() {
 #[test]
 fn a_benchmarks_study_passes_its_check_and_has_a_copy_of_every_claim() {
     for (benchmark, expected) in [
-        ("pdebench", "ok: 35 objects, 70 contracts\n"),
+        ("pdebench", "ok: 35 objects, 4 not applicable among 70 contracts\n"),
         ("pdeinvbench", "ok: 17 objects, 12 not applicable among 34 contracts\n"),
     ] {
         let (lab, summary) = checked_after_init(&["--benchmark", benchmark]);
@@ -94,20 +96,38 @@ fn the_records_rank_whatever_methods_are_entered() {
 }
 
 #[test]
-fn each_split_fits_in_the_tenth_that_the_baselines_hold_out() {
-    for object in Study::init(&Lab::new(), "pdebench").objects() {
-        let (file, split) = (object["reference"].as_str().unwrap(), &object["split"]);
-        let size = |role: &str| split[role].as_integer().unwrap();
+fn each_split_deals_only_the_tenth_that_the_baselines_hold_out() {
+    let (lab, _) = checked_after_init(&["--benchmark", "pdebench"]);
+    let study: toml::Table = lab.read("new/study/study.toml").parse().unwrap();
+    for object in study["object"].as_array().unwrap() {
+        let [file, table] = ["reference", "samples"].map(|key| object[key].as_str().unwrap());
+        let ids: Vec<_> = lab
+            .csv(&format!("new/study/{table}"))
+            .iter()
+            .map(|row| row["sample"].clone())
+            .collect();
         let named = |parts: &[&str]| parts.iter().any(|part| file.contains(part));
-        let room = match () {
-            // A tenth of these is too few, so the split needs most of the file.
+        let released = match () {
             () if named(&["3D_CFD_Rand"]) => 100,
-            () if named(&["3D_CFD_Turb"]) => 60,
-            () if named(&["_512", "2D_diff-react", "2D_rdb"]) => 100,
-            () => 1000,
+            () if named(&["3D_CFD_Turb"]) => 600,
+            () if named(&["_512", "2D_diff-react", "2D_rdb"]) => 1000,
+            () => 10_000,
         };
-        assert!(size("validation") + size("calibration") + size("evaluation") <= room, "{file}");
-        assert!(size("calibration") >= 19, "{file}");
+        let first = if file.ends_with(".hdf5") { 0 } else { released / 10 * 9 };
+        if named(&["ns_incom"]) {
+            assert!(ids.len() == 100 && !ids.iter().any(|id| id.contains("-21/")), "{ids:?}");
+        } else {
+            assert!(
+                (first..first + released / 10).map(|id| id.to_string()).eq(ids.clone()),
+                "{file}"
+            );
+        }
+        let size = |role: &str| object["split"][role].as_integer().unwrap() as usize;
+        let fits = size("validation") + size("calibration") + size("evaluation") <= ids.len();
+        assert!(
+            size("calibration") >= 19 && fits == object.get("not_applicable").is_none(),
+            "{file}"
+        );
     }
 }
 

@@ -17,6 +17,15 @@ impl Study {
         let mut study: Table = lab.read("study.toml").parse().unwrap();
         study["method"][0]["seeds"] = vec![0].into();
         study.extend("bootstrap = { draws = 20 }".parse::<Table>().unwrap());
+        // The tests' files are far smaller than the released ones.
+        for object in
+            study["object"].as_array_mut().unwrap().iter_mut().filter(|_| benchmark == "pdebench")
+        {
+            object
+                .as_table_mut()
+                .unwrap()
+                .retain(|key, _| !["samples", "not_applicable"].contains(&key));
+        }
         Self(study)
     }
 

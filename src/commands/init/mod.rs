@@ -32,16 +32,20 @@ pub(crate) fn init(
     benchmark: Option<&Benchmark>,
     log: &Log,
 ) -> Result<(), Diagnostics> {
-    let (study, claims) = match benchmark {
+    let ((study, tables), claims) = match benchmark {
         Some(benchmark) => {
             (log.collect(|found| template::study(benchmark, found))?, benchmark.claims)
         }
-        None => (template::EXAMPLE_STUDY.to_owned(), template::EXAMPLE_CLAIMS),
+        None => ((template::EXAMPLE_STUDY.to_owned(), [].into()), template::EXAMPLE_CLAIMS),
     };
     let (path, contracts) = (dir.join("study.toml"), dir.join("contracts"));
     make_empty_folder(dir)?;
     make_empty_folder(&contracts)?;
     write(&path, &study)?;
+    if !tables.is_empty() {
+        make_empty_folder(&dir.join(template::HELD_OUT))?;
+    }
+    tables.iter().try_for_each(|(name, text)| write(&dir.join(name), text))?;
     for (name, text) in claims {
         write(&contracts.join(name), text)?;
     }

@@ -1,5 +1,7 @@
 //! The text of the studies that `init` writes.
 
+use std::collections::BTreeMap;
+
 use common::diagnostic::{Diagnostics, Reported};
 use itertools::Itertools;
 use lang::check::Namespace;
@@ -8,6 +10,9 @@ use lang::registry::Benchmark;
 
 pub(super) const EXAMPLE_STUDY: &str = include_str!("example.toml");
 pub(super) const EXAMPLE_CLAIMS: &[(&str, &str)] = &[("rod.claim", include_str!("example.claim"))];
+
+/// The folder for the tables of held-out samples.
+pub(super) const HELD_OUT: &str = "held_out";
 
 /// The line of a benchmark's template that its objects replace.
 const OBJECTS: &str = "# OBJECTS\n";
@@ -18,11 +23,11 @@ const DUPLICATE_SHARDS: [u16; 24] = [
     266, 267, 268, 270,
 ];
 
-/// A study of every object of a benchmark.
+/// A study of every object of a benchmark, and the tables of held-out samples that it names.
 pub(super) fn study(
     benchmark: &Benchmark,
     diagnostics: &mut Diagnostics,
-) -> Result<String, Reported> {
+) -> Result<(String, BTreeMap<String, String>), Reported> {
     let (template, protocol): (_, fn(&Object) -> Vec<String>) = match benchmark.name {
         "pdebench" => (include_str!("pdebench.toml"), forward),
         "pdeinvbench" => (include_str!("pdeinvbench.toml"), inverse),
@@ -35,7 +40,9 @@ pub(super) fn study(
         let settings = protocol(object).join("\n");
         format!("[[object]]\nname = \"{}\"\nreference = \"data/{file}\"\n{settings}\n", object.name)
     };
-    Ok(template.replace(OBJECTS, &objects.iter().map(entry).join("\n")))
+    let tables = objects.iter().filter(|_| benchmark.name == "pdebench").map(held_out);
+    let tables = tables.map(|(name, ids)| (name, format!("sample\n{}\n", ids.join("\n"))));
+    Ok((template.replace(OBJECTS, &objects.iter().map(entry).join("\n")), tables.collect()))
 }
 
 fn split([validation, calibration, evaluation]: [u32; 3]) -> String {
@@ -45,8 +52,33 @@ fn split([validation, calibration, evaluation]: [u32; 3]) -> String {
     )
 }
 
-/// The strides of PDEBench's baselines, and a split that deals a tenth of the released samples
-/// wherever a tenth is enough.
+/// The tenth of an object's samples that PDEBench's baselines are not trained on: the path of its
+/// table, and its ids.
+fn held_out(object: &Object) -> (String, Vec<String>) {
+    let (name, family) = (object.name.as_str(), object.family.as_str());
+    let rows = match family {
+        // It has no baseline, so this tenth is our choice. Each file holds four trajectories.
+        "incompressible_2d" => {
+            let shards = (0..).filter(|shard| !DUPLICATE_SHARDS.contains(shard)).take(25);
+            let ids = shards
+                .cartesian_product(0..4)
+                .map(|(shard, row)| format!("ns_incom_inhom_2d_512-{shard}/{row}"));
+            return (format!("{HELD_OUT}/{family}.csv"), ids.collect());
+        }
+        "diffusion_sorption" => 9000..10_000,
+        "diffusion_reaction_2d" | "shallow_water" => 900..1000,
+        "compressible_2d" if name.ends_with("inviscid") => 0..100,
+        "compressible_3d" if name.contains(".rand") => 0..10,
+        "compressible_3d" => 0..60,
+        _ => 0..1000,
+    };
+    (
+        format!("{HELD_OUT}/{}-{}.csv", rows.start, rows.end - 1),
+        rows.map(|row| row.to_string()).collect(),
+    )
+}
+
+/// The strides of PDEBench's baselines, and a split that deals the samples that they hold out.
 fn forward(object: &Object) -> Vec<String> {
     const OF_10_000: [u32; 3] = [200, 400, 400];
     const OF_1_000: [u32; 3] = [20, 40, 40];
@@ -62,7 +94,13 @@ fn forward(object: &Object) -> Vec<String> {
         "compressible_3d" => ([20, 20, 20], Some("x = 2, y = 2, z = 2")),
         _ => (OF_1_000, None),
     };
-    let mut settings = vec![split(roles)];
+    let mut settings = vec![format!("samples = \"{}\"", held_out(object).0), split(roles)];
+    if family == "compressible_3d" && name.contains(".rand") {
+        settings.push("# To judge it, train without 60 samples, list those in its table, and delete this key.".into());
+        settings.push(
+            "not_applicable = \"The baselines hold out 10 samples; a 95% region needs 19.\"".into(),
+        );
+    }
     if let Some(stride) = stride {
         settings.push(format!("stride = {{ {stride} }}"));
     }
