@@ -244,9 +244,21 @@ def compare_diagnostics(report: Report, out: Path, expected: Path) -> None:
             report.relative(place, name, number(got[name]), number(want[name]))
 
 
+def as_in_the_paper(study: Path, folder: Path) -> Path:
+    """A copy of the study with the paper's inference, which takes identical samples as they are."""
+    folder.mkdir()
+    for entry in study.iterdir():
+        if entry.name != "study.toml":
+            (folder / entry.name).symlink_to(entry.absolute())
+    settings = 'accept = ["identical-samples"]\nbootstrap.inference = "paper"\n'
+    (folder / "study.toml").write_text(settings + (study / "study.toml").read_text())
+    return folder / "study.toml"
+
+
 def check_study(report: Report, claimc: Path, study: Path, diagnostics: bool, tmp: Path) -> None:
+    copy = as_in_the_paper(study, tmp / "study")
     for threads in ("1", "2"):
-        command = [str(claimc.absolute()), "run", str(study / "study.toml")]
+        command = [str(claimc.absolute()), "run", str(copy)]
         command += ["--out", str(tmp / threads), "--threads", threads]
         command += ["--diagnostics"] if diagnostics else []
         run = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")

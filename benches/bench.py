@@ -85,12 +85,13 @@ class Bench:
         (own / "water.claim").write_text(contract.replace("95%", f"{self.size.level}%"))
         return own / "study.toml"
 
-    def with_draws(self, folder: Path, *draws: int) -> list[Path]:
-        """Studies that differ from the folder's in the number of draws alone."""
+    def with_draws(self, folder: Path, inference: str, *draws: int) -> list[Path]:
+        """Studies that differ from the folder's in `[bootstrap]` alone."""
         own = self.links(folder, folder.name, but="study.toml")
         text = (folder / "study.toml").read_text()
         for n in draws:
-            (own / f"{n}.toml").write_text(f"{text}\n[bootstrap]\ndraws = {n}\n")
+            table = f'[bootstrap]\ninference = "{inference}"\ndraws = {n}'
+            (own / f"{n}.toml").write_text(f"{text}\n{table}\n")
         return [own / f"{n}.toml" for n in draws]
 
     def links(self, folder: Path, name: str, but: str) -> Path:

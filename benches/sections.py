@@ -138,14 +138,14 @@ def large_samples(bench: Bench) -> None:
 def bootstrap(bench: Bench) -> None:
     report, design, many = bench.report, scalars.LEADERBOARD, 10 * DRAWS
     heading(
-        f"Bootstrap, {DRAWS:,} draws",
+        f"The paper's bootstrap, {DRAWS:,} draws",
         f"{design.families} families x {design.lineages} lineages x {design.groups} groups x "
         f"{design.methods} methods x {design.seeds} seeds. claimc's time is the difference between "
         f"cached runs with {many:,} draws and with 2, scaled. NumPy's leaves out start-up and "
         "reading. It has one thread: a second for its matrix product gains nothing.",
     )
     folder = bench.folder("leaderboard", partial(scalars.write, design=design))
-    long_study, short_study = bench.with_draws(folder, many, 2)
+    long_study, short_study = bench.with_draws(folder, "paper", many, 2)
     bench.run(short_study)
 
     def in_claimc() -> Run:
@@ -195,7 +195,7 @@ def million(bench: Bench) -> None:
     expected = by_method(np.mean(scalars.panel(folder, design), (0, 1, 2, 4)).tolist())
     rounds = {DRAWS: 1, 100: bench.size.rounds}
     rows: list[Row] = []
-    for draws, study in zip(rounds, bench.with_draws(folder, *rounds), strict=True):
+    for draws, study in zip(rounds, bench.with_draws(folder, "sound", *rounds), strict=True):
         side = {"claimc": partial(bench.run, study)}
         (runs,) = interleave(side, arrays(folder), rounds[draws]).values()
         rows.append(

@@ -141,8 +141,25 @@ fn labels_are_read_in_their_unit() {
 }
 
 #[test]
-fn a_table_beside_a_reference_with_other_ids_gets_a_warning() {
+fn a_table_beside_a_reference_with_other_ids_must_say_which_it_means() {
     let _codes = must_raise(&["row-numbers"]);
-    let said = study().dataset("truth.h5", "sample", &array![5, 4, 3, 2, 1, 0]).run().stderr;
-    assert!(said.contains("the ids in roles.csv are taken as row numbers"), "{said}");
+    let lab = study();
+    lab.dataset("truth.h5", "sample", &array![5, 4, 3, 2, 1, 0]);
+    let (unsettled, refusal) =
+        (lab.read("study.toml"), lab.claimc(&["run", "study.toml", "--out", "out"]));
+    assert!(
+        refusal.status == 1 && refusal.stderr.contains("are taken as row numbers"),
+        "{}",
+        refusal.stderr
+    );
+    // The claim reads the first cell, where row r holds r + 1. The id 3 is listed in row 2.
+    for (ids, truth) in [("rows", "4.0"), ("listed", "3.0")] {
+        lab.write(
+            "study.toml",
+            unsettled.replace("samples =", &format!("ids = '{ids}'\nsamples =")),
+        )
+        .run();
+        let audit = lab.csv("out/audit.csv");
+        assert_eq!(audit.iter().find(|row| row["sample"] == "3").unwrap()["truth"], truth);
+    }
 }

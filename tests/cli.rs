@@ -293,5 +293,8 @@ fn only_the_commands_import_the_demo() {
         .filter(|path| import.is_match(&std::fs::read_to_string(path).unwrap()))
         .collect();
     assert!(!importers.is_empty());
-    assert!(importers.iter().all(|path| path.starts_with(source.join("commands"))), "{importers:?}");
+    assert!(
+        importers.iter().all(|path| path.starts_with(source.join("commands"))),
+        "{importers:?}"
+    );
 }

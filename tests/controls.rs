@@ -77,7 +77,9 @@ fn write_study(lab: &Lab, objects: &[String], sizes: [usize; 3]) {
     let roles = roles.flat_map(|(role, size)| vec![role; size]);
     let rows = roles.enumerate().map(|(sample, role)| format!("{sample},{role}\n"));
     lab.write("samples.csv", "sample,role\n".to_owned() + &rows.collect::<String>());
-    let mut study = "contracts = ['claims.claim']\n".to_owned();
+    let mut study =
+        "contracts = ['claims.claim']\naccept = ['identical-samples', 'identical-to-reference']\n"
+            .to_owned();
     for name in objects {
         study += &format!("[[object]]\nname = '{name}'\nreference = '{name}.h5'\n");
         study += "samples = 'samples.csv'\n";

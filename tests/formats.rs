@@ -16,7 +16,8 @@ fn fixture(name: &str) -> String {
 fn assert_kept(old: &Value, new: &Value, place: &str) {
     match (old, new) {
         (Value::Object(old), Value::Object(new)) => {
-            for (key, value) in old {
+            // These two now come from expected support, as CHANGELOG.md says.
+            for (key, value) in old.iter().filter(|(key, _)| !key.ends_with("_recalibrated")) {
                 let place = format!("{place}.{key}");
                 assert_kept(value, new.get(key).expect(&place), &place);
             }
@@ -34,6 +35,11 @@ fn the_results_of_format_1_are_all_still_there() {
     for name in ["rod.claim", "study.toml", "samples.csv"] {
         lab.write(name, fixture(name));
     }
+    lab.write(
+        "study.toml",
+        lab.read("study.toml").replace("[bootstrap]", "[bootstrap]\ninference = 'paper'"),
+    )
+    .accept_all();
     let means = array![3.0, 5.0, 4.0, 1.0, 4.0, 8.0];
     let reference = Array2::from_shape_fn((6, 2), |(sample, _)| means[sample]);
     let mut broken = reference.clone();

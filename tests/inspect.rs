@@ -39,7 +39,8 @@ fn truths(lab: &Lab, path: &str, coordinate: &str, samples: usize) -> Vec<f64> {
         "claim c {{\nobject {name}\ncoordinate {coordinate}\nfocal [0, inf)\nevidence conformal(50%)\n}}"
     );
     let study = format!(
-        "contracts = ['draft.claim', 'c.claim']\nbootstrap.draws = 20\n\
+        "contracts = ['draft.claim', 'c.claim']\n\
+         accept = ['identical-samples', 'identical-to-reference']\nbootstrap.draws = 20\n\
          [[object]]\nname = '{name}'\nreference = {path:?}\nsplit.evaluation = {samples}\n\
          [[method]]\nname = 'same'\nartifacts = {path:?}\n"
     );

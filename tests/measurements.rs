@@ -26,6 +26,7 @@ claim level {
 
 const STUDY: &str = r#"
 contracts = ["rod.claim"]
+accept = ['identical-to-reference']
 object = [{ name = "rod", reference = "reference.h5", split = { validation = 2, calibration = 5, evaluation = 5 } }]
 [[method]]
 name = "near"

@@ -36,6 +36,7 @@ fn metrics(rank: usize, wave: impl Fn(f64) -> f64) -> Row {
     lab.write(
         "study.toml",
         r#"contracts = ["box.claim"]
+           accept = ['identical-samples']
            object = [{ name = "box", reference = "reference.h5", samples = "samples.csv" }]
            method = [{ name = "model", artifacts = "model.h5" }]"#,
     );

@@ -36,6 +36,7 @@ fn lab(keys: &str) -> Lab {
     let lab = Lab::new();
     let study = format!(
         "contracts = [\"rod.claim\"]
+         accept = ['identical-to-reference', 'identical-samples', 'unknown-ids', 'row-numbers']
          [[object]]\nname = \"rod\"\nsplit = {{ calibration = 1, evaluation = 3 }}\n{keys}
          [[method]]\nname = \"model\"\nartifacts = \"model.h5\""
     );

@@ -76,7 +76,7 @@ fn name(index: usize, lineage: &Lineage) -> String {
 /// The artifacts hold the samples from `first` on.
 fn write(lineages: &[Lineage], first: usize) -> Lab {
     let lab = Lab::new();
-    let mut study = "contracts = [\"all.claim\"]\nbootstrap = { draws = 200 }\n".to_owned();
+    let mut study = "contracts = [\"all.claim\"]\naccept = ['identical-samples']\nbootstrap = { draws = 200 }\n".to_owned();
     for (index, lineage) in lineages.iter().enumerate() {
         let name = name(index, lineage);
         lab.dataset(&format!("{name}.h5"), "u", &lineage.truth);

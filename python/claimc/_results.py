@@ -107,11 +107,13 @@ class Results:
 
 def _row(board: dict[str, Any], entry: dict[str, Any]) -> dict[str, Any]:
     row = {"leaderboard": board["name"], "method": entry["method"]}
-    for score in ("q", "s"):
-        standing = entry[score] or {}
+    for score in ("q", "s", "s_recalibrated"):
+        standing = entry.get(score) or {}
         row[score] = standing.get("value")
         row |= {f"{score}_{part}": standing.get(part) for part in ("lower", "upper", "rank")}
-        row[f"{score}_winner"] = entry["method"] in board[f"{score}_winners"]
-    row["s_winner_recalibrated"] = entry["method"] in board["s_winners_recalibrated"]
-    row |= {key: entry[key] for key in ("coverage", "wrong_direction_rate", "invalid_rate")}
+    for column in ("q_winner", "s_winner", "s_winner_recalibrated"):
+        row[column] = entry["method"] in board[column.replace("winner", "winners")]
+    row["guarantee_failed"] = bool(entry.get("failed_guarantees"))
+    rates = ("wrong_supports", "true_cases", "coverage", "wrong_direction_rate", "invalid_rate")
+    row |= {key: entry.get(key) for key in rates}
     return row | {"comparison": board["comparison"]}

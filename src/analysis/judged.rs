@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::view::ReportingView;
-use crate::ranking::{Comparison, Contest, Leaderboard, Scope, outcome, scopes};
+use crate::ranking::{Comparison, Contest, Leaderboard, Nested, Scope, scopes};
 use crate::study::{Study, Subject};
 use crate::trial::{Audited, audit_all};
 
@@ -86,7 +86,7 @@ impl<'a> TrialSet<'a> {
         let reference = &self.measured[original.trial.subject.id].reference;
         let mut trial = original.trial.again(criterion, artifact, reference);
         trial.verdicts.widen(widening);
-        Audited::new(trial, artifact, reference)
+        Audited { failures: original.failures.clone(), ..Audited::new(trial, artifact, reference) }
     }
 
     pub fn map(&self, replace: impl Fn(&Audited<'a>) -> Audited<'a> + Sync) -> Self {
@@ -104,13 +104,10 @@ impl<'a> TrialSet<'a> {
             runs[subject.id] = seen.map(|run| self.ranked(scope, subject, run)).collect();
         }
         let seeds = scope.methods.iter().map(|&method| view.runs(scope.subjects[0], method).len());
-        let contest = Contest::new(
-            &scope.subjects,
-            seeds.collect(),
-            view.nesting(),
-            study.bootstrap,
-            |subject, run, sample| outcome(&runs[subject.id][run], sample),
-        );
+        let nested = Nested::new(&scope.subjects, view.nesting());
+        let contest = Contest::new(nested, seeds.collect(), study.bootstrap, |subject| {
+            runs[subject.id].clone()
+        });
         let decision = contest.decide();
         let name = |place: usize| study.methods[scope.methods[place]].name.clone();
         let q_winners = decision.q.iter().positions(|q| q.is_some_and(|q| q.wins));

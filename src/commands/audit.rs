@@ -7,6 +7,7 @@ use crate::folder::{Folder, VERDICTS, Way};
 use crate::output::{Ranked, Target, Writer, audit_files, check_sealed_verdicts};
 use crate::session::{Log, References, Sealed};
 use crate::study::Role;
+use crate::trial::failed_guarantees;
 
 pub(crate) fn audit(
     target: Target,
@@ -23,10 +24,11 @@ pub(crate) fn audit(
         session.check_same_reference(subject, tables)?;
     }
 
+    session.refuse_spoilt()?;
     let ranked = Ranked::new(&session.study, &measured);
     check_sealed_verdicts(&folder, &ranked.trials())?;
+    log.warn(failed_guarantees(&session.study, &ranked.audited));
     let mut writer = Writer::new(folder, session, &sealed.lock, target, Way::Staged);
     writer.audit(&ranked, with_metrics)?;
-    writer.commit()?;
-    Ok(Rankings::new(&sealed.lock, ranked))
+    Ok(Rankings::new(writer.commit()?, ranked))
 }

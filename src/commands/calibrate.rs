@@ -20,12 +20,11 @@ pub(crate) fn calibrate(target: Target, log: &Log) -> Result<Document, Diagnosti
     }
     let folder = Folder::open(target.out, &CALIBRATION_FILES)?;
     let measured = session.measure_roles(&[Role::Calibration])?;
-    session.check_read(&measured)?;
+    session.check_measured(&measured)?;
 
     let trials = judge_all(&session.study, &measured);
     let trials = trials.iter().collect_vec();
     let mut writer = Writer::new(folder, &session, &lock, target, Way::Staged);
     writer.calibration(&measured, &trials)?;
-    writer.commit()?;
-    Ok(lock.registration.document().then(results::radii(&trials)))
+    Ok(writer.commit()?.document().then(results::radii(&trials)))
 }

@@ -17,7 +17,7 @@ pub(crate) fn controls(target: Target, log: &Log) -> Result<ControlsFile, Diagno
     session.check_headers()?;
     let folder = Folder::open(target.out, &["controls.json"])?;
     let measured = session.measure_roles(&Role::JUDGED)?;
-    session.check_read(&measured)?;
+    session.check_measured(&measured)?;
     let (study, ranked) = (&session.study, Ranked::new(&session.study, &measured));
 
     let files = study.subjects.iter().map(SubjectFiles::without_runs).collect_vec();
@@ -39,8 +39,8 @@ pub(crate) fn controls(target: Target, log: &Log) -> Result<ControlsFile, Diagno
     let native = perturbed_spreads(study, &measured, &ranked.audited);
 
     let roles = RolesRead { references: &Role::ALL, artifacts: &Role::JUDGED };
-    let file = ControlsFile::new(&lock.registration, oracle, boards, native);
     let mut writer = Writer::new(folder, &session, &lock, target, Way::Staged);
+    let file = ControlsFile::new(&lock.registration, writer.accepted(), oracle, boards, native);
     writer.annex("controls", roles, &ranked, &file)?;
     writer.commit()?;
     Ok(file)

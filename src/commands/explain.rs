@@ -15,6 +15,7 @@ use super::choice::Chooser;
 use crate::document::{Document, Part, Report};
 use crate::evidence::Sample;
 use crate::explain::{self, DrawingRequest, Evidence};
+use crate::results::Conditions;
 use crate::session::{Log, Request, Session, SubjectFiles};
 use crate::study::{Role, Run, Study, Subject};
 
@@ -78,7 +79,9 @@ pub(crate) fn explain(
         let written = File::create_new(path).and_then(|mut file| file.write_all(svg.as_bytes()));
         written.map_err(|cause| Diagnostic::cannot_write(path, cause))?;
     }
-    Ok(lock.registration.document().then(topic.words(&evidence)))
+    Ok(Conditions { registration: lock.registration, accepted: session.study.accepted.clone() }
+        .document()
+        .then(topic.words(&evidence)))
 }
 
 /// A question, with its names resolved.

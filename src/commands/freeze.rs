@@ -16,7 +16,11 @@ use crate::study::Study;
 /// A study that is frozen already may change only with a `reason`.
 pub fn freeze(study: &Path, reason: Option<&str>, log: &Log) -> Result<Frozen, Diagnostics> {
     let (earlier, path) = (Lock::of_study(study)?, Lock::path_beside(study));
-    let session = Session::open_unchecked(study, None, earlier.as_ref(), log)?;
+    let mut session = Session::open_unchecked(study, None, earlier.as_ref(), log)?;
+    // An amendment brings today's defaults in, and lists them among its changes.
+    if let (Some(earlier), None) = (&earlier, reason) {
+        earlier.restore_defaults(&mut session.study.bootstrap);
+    }
     let protocol = Protocol::of(&session.study);
     let lock = match (earlier, reason) {
         (None, None) => Lock::frozen(protocol, vec![]),
@@ -35,7 +39,7 @@ pub fn freeze(study: &Path, reason: Option<&str>, log: &Log) -> Result<Frozen, D
     let written = AtomicWriteFile::open(&path)
         .and_then(|mut file| file.write_all(lock.text.as_bytes()).and_then(|()| file.commit()));
     written.map_err(|cause| Diagnostic::cannot_write(&path, cause))?;
-    log.flush();
+    log.flush(&session.study.accepted);
     log.progress.say(&contents(&session.study, &path));
     Ok(Frozen { path, registration: lock.registration })
 }

@@ -7,8 +7,8 @@ use lang::contract::Object;
 use crate::document::{Document, Report};
 use crate::folder::{Folder, VERDICTS, Way};
 use crate::output::{CALIBRATION_FILES, Ranked, Target, Writer, audit_files};
-use crate::protocol::{LockRecord, Registration};
 use crate::ranking::Leaderboard;
+use crate::results::Conditions;
 use crate::session::{Cluster, Log, Session};
 use crate::study::Role;
 use crate::{results, trial};
@@ -28,35 +28,35 @@ pub fn run(
         session.gather(cluster)?;
     }
     let measured = session.measure_roles(&Role::JUDGED)?;
-    session.check_read(&measured)?;
+    session.check_measured(&measured)?;
 
     let ranked = Ranked::new(&session.study, &measured);
     let trials = ranked.trials();
     log.warn(trial::warnings(&trials));
+    log.warn(trial::failed_guarantees(&session.study, &ranked.audited));
     let mut writer = Writer::new(folder, &session, &lock, target, Way::OnePass);
     writer.calibration(&measured, &trials)?;
     writer.verdicts(&trials)?;
     writer.audit(&ranked, with_metrics)?;
-    writer.commit()?;
-    Ok(Rankings::new(&lock, ranked))
+    Ok(Rankings::new(writer.commit()?, ranked))
 }
 
 pub struct Rankings {
-    registration: Registration,
+    conditions: Conditions,
     leaderboards: Vec<Leaderboard>,
     objects: Vec<Object>,
 }
 
 impl Rankings {
-    pub(super) fn new(lock: &LockRecord, ranked: Ranked) -> Self {
+    pub(super) fn new(conditions: Conditions, ranked: Ranked) -> Self {
         let objects = ranked.study.objects().into_iter().cloned().collect();
-        Self { registration: lock.registration.clone(), leaderboards: ranked.leaderboards, objects }
+        Self { conditions, leaderboards: ranked.leaderboards, objects }
     }
 }
 
 impl Report for Rankings {
     fn document(&self) -> Document {
-        self.registration
+        self.conditions
             .document()
             .then(results::summary(&self.leaderboards, &self.objects.iter().collect_vec()))
     }

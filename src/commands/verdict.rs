@@ -20,17 +20,17 @@ pub(crate) fn verdict(target: Target, log: &Log) -> Result<Document, Diagnostics
         let files = SubjectFiles::open(subject, &subject.runs)?;
         let samples = subject.samples.positions(Role::Evaluation);
         let mut tables = session.measure_and_warn(Request::of_estimates(&files, &samples))?;
-        log.flush();
+        log.flush(&session.study.accepted);
         sealed.restore(subject, &mut tables)?;
-        session.warn_of_changed_artifacts(&files, &tables);
+        session.check_same_artifacts(&files, &tables);
         measured.push(tables);
     }
 
+    session.refuse_spoilt()?;
     let trials = trial::judge_all(&session.study, &measured);
     let trials = trials.iter().collect_vec();
     log.warn(trial::warnings(&trials));
     let mut writer = Writer::new(folder, session, &sealed.lock, target, Way::Staged);
     writer.verdicts(&trials)?;
-    writer.commit()?;
-    Ok(sealed.lock.registration.document().then(results::verdict_counts(&trials)))
+    Ok(writer.commit()?.document().then(results::verdict_counts(&trials)))
 }

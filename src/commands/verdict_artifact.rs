@@ -75,6 +75,7 @@ pub(crate) fn verdict_on_artifact(
     };
     let (subject, mut measured) = after_calibration(calibrated, alone, &estimates[0], &strata);
     sealed.restore(&subject, &mut measured)?;
+    session.refuse_spoilt()?;
 
     let trials = trial::trials(
         study,
@@ -89,8 +90,7 @@ pub(crate) fn verdict_on_artifact(
 
     let mut writer = Writer::new(folder, session, &sealed.lock, target, Way::Staged);
     let path = writer.new_verdicts(&subject, new.inputs.as_deref(), &trials)?;
-    writer.commit()?;
-    Ok(sealed.lock.registration.document().then(results::each_verdict(&trials, &path)))
+    Ok(writer.commit()?.document().then(results::each_verdict(&trials, &path)))
 }
 
 /// A region that covers a whole group covers one sample too. But selection compares a group's

@@ -13,6 +13,7 @@ use crate::folder::{
     figure_name,
 };
 use crate::protocol::{Lock, Registration};
+use crate::results::Conditions;
 use crate::session::{Log, refuse_changes, unmeasured_protocol};
 
 /// With a `study`, its lock and its data are checked too.
@@ -53,7 +54,15 @@ impl Report for Verified {
         let reads = manifest.stages.iter().flat_map(|stage| &stage.reads);
         let all = count(reads.map(|read| &read.file).unique().count(), "data file");
         let files = count(manifest.outputs().count(), "file");
-        let mut document = manifest.registration.document();
+        let accepted = manifest
+            .stages
+            .iter()
+            .flat_map(|stage| stage.accepted.clone())
+            .sorted()
+            .dedup()
+            .collect();
+        let mut document =
+            Conditions { registration: manifest.registration.clone(), accepted }.document();
         let header = ["stage", "claimc", "way", "references read", "wrote"];
         document.add(TextTable::new(&header, &[], manifest.stages.iter().map(stage_row)));
         document.add(Part::notes(hashed_files.map(|hashed| match hashed {

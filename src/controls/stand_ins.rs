@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::gates::Gates;
 use super::pool::ReferencePool;
 use super::synthetic::{Noise, ReadCache, Recipe, SyntheticSource, Warp};
-use crate::ranking::{Leaderboard, rank, scopes};
+use crate::ranking::{Leaderboard, scopes, supports};
 use crate::study::{Role, Study};
 use crate::trial::{Audited, audit_all};
 
@@ -149,10 +149,10 @@ pub(crate) fn board_controls(
         if scope.is_native() {
             continue;
         }
-        let entries = |trials: &[Audited]| rank(study, scope, trials).entries;
-        let corrupted = corrupted.each_ref().map(|trials| entries(trials));
+        let support = |trials: &[Audited]| supports(study, scope, trials);
+        let corrupted = corrupted.each_ref().map(|trials| support(trials));
         let methods = izip!(0.., &scope.methods, &board.entries).map(|(place, &method, entry)| {
-            let support = corrupted.iter().map(|entries| entries[place].s.value);
+            let support = corrupted.iter().map(|supports| supports[place]);
             MethodControls {
                 method: entry.method.clone(),
                 s: entry.s.value,
@@ -165,8 +165,8 @@ pub(crate) fn board_controls(
         // A constant guess stands in for every method alike, so the first tells its support.
         boards.push(BoardControls {
             name: board.name.clone(),
-            null_s: entries(&null)[0].s.value,
-            typical_s: has_typical.then(|| entries(&typical)[0].s.value),
+            null_s: support(&null)[0],
+            typical_s: has_typical.then(|| support(&typical)[0]),
             methods: methods.collect(),
         });
     }

@@ -60,8 +60,14 @@ pub(crate) struct Catalogue {
 }
 
 impl Catalogue {
-    pub fn new(set: &FileSet, schema: &Schema, grouping: &Grouping) -> Result<Self, Diagnostic> {
-        Scanner { schema, kind: FileKind::Reference, grouping, by_listed_ids: false }.scan(set)
+    /// With `by_listed_ids`, its dataset `sample` gives the ids. Otherwise they are row numbers.
+    pub fn new(
+        set: &FileSet,
+        schema: &Schema,
+        grouping: &Grouping,
+        by_listed_ids: bool,
+    ) -> Result<Self, Diagnostic> {
+        Scanner { schema, kind: FileKind::Reference, grouping, by_listed_ids }.scan(set)
     }
 
     /// Input files hold the input fields, or else the given frames of the predicted ones. Like an
@@ -157,7 +163,7 @@ struct Scanner<'a> {
     schema: &'a Schema,
     kind: FileKind,
     grouping: &'a Grouping,
-    /// Whether a dataset `sample` gives the ids. In a reference, only a CSV's column does.
+    /// Whether a dataset `sample` gives the ids. A CSV file's column always does.
     by_listed_ids: bool,
 }
 
@@ -205,6 +211,11 @@ impl Scanner<'_> {
             || self.kind == FileKind::Reference && store.format() == StoreFormat::Csv
         {
             listed = contents.listed_ids(store)?;
+            let is_needed = self.by_listed_ids && self.kind == FileKind::Reference;
+            ensure!(
+                listed.is_some() || !is_needed,
+                "it has no dataset `{IDS}`, which `ids = \"listed\"` needs"
+            );
             catalogue.lists_ids |= listed.is_some();
         } else if name.is_none() {
             let differs =

@@ -4,7 +4,7 @@
 //! know regions through this alone, so a new kind of region is one more case here.
 
 use engine::{Column, MeasurementTable};
-use lang::contract::{Criterion, Interval};
+use lang::contract::{Criterion, End, Interval};
 
 use super::sample::{Sample, worst_by_group};
 
@@ -50,6 +50,18 @@ impl Prediction {
         }
         let [below, above] = set.room(self.core());
         self.radius_reaching(below.min(above))
+    }
+
+    /// The largest radius at which the region lies in a set, which falls short of an open end.
+    fn depth(self, set: &Interval) -> f64 {
+        let (critical, [below, above]) = (self.critical_radius(set), set.room(self.core()));
+        let is_open =
+            |end: &End, room: f64| room == below.min(above) && !(end.closed && end.at.is_finite());
+        if is_open(&set.lower, below) || is_open(&set.upper, above) {
+            critical.next_down()
+        } else {
+            critical
+        }
     }
 
     /// The region at radius 0.
@@ -126,6 +138,11 @@ impl<'a> Predictions<'a> {
     /// No radius keeps an invalid sample inside.
     pub fn critical_radius(&self, sample: usize, set: &Interval) -> f64 {
         self.get(sample).map_or(f64::NEG_INFINITY, |prediction| prediction.critical_radius(set))
+    }
+
+    /// The largest radius that supports the sample.
+    pub fn depth(&self, sample: usize, focal: &Interval) -> f64 {
+        self.get(sample).map_or(f64::NEG_INFINITY, |prediction| prediction.depth(focal))
     }
 
     /// What selection orders groups by: the deeper all of a group's estimates lie in the focal set,

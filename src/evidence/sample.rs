@@ -44,7 +44,7 @@ impl Strata {
 }
 
 /// Each group with the largest of its samples' values, in the order in which the groups first appear.
-pub(super) fn worst_by_group(samples: impl IntoIterator<Item = (usize, f64)>) -> Vec<(usize, f64)> {
+pub(crate) fn worst_by_group(samples: impl IntoIterator<Item = (usize, f64)>) -> Vec<(usize, f64)> {
     let (mut places, mut groups) = (HashMap::new(), vec![]);
     for (group, value) in samples {
         let place = *places.entry(group).or_insert(groups.len());

@@ -22,7 +22,7 @@ pub(crate) fn judge<'a>(
         }
         Guarantee::Conformal(_) => None,
     };
-    Verdicts { rule, predictions, calibrations, selection }
+    Verdicts { rule, predictions, calibrations, selection, widening: 1.0 }
 }
 
 /// A region's verdict is worked out when it is asked for, so a large study holds none in memory.
@@ -31,6 +31,8 @@ pub(crate) struct Verdicts<'a> {
     pub predictions: Predictions<'a>,
     /// One for each stratum.
     pub calibrations: Vec<Calibration>,
+    /// What every radius has been multiplied by.
+    pub widening: f64,
     /// Under selection, what it found for each group.
     selection: Option<Vec<GroupSelection>>,
 }
@@ -75,6 +77,7 @@ impl<'a> Verdicts<'a> {
 
     /// Multiplies every radius.
     pub fn widen(&mut self, factor: f64) {
+        self.widening *= factor;
         for calibration in &mut self.calibrations {
             calibration.radius = calibration.radius.map(|radius| factor * radius);
         }

@@ -49,6 +49,9 @@ pub(crate) struct Stage {
     /// The warnings of the command that made it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,
+    /// The study's `accept`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted: Vec<String>,
 }
 
 /// Its paths are relative to the study, where they can be.
@@ -89,8 +92,8 @@ pub(crate) struct FileRead {
 impl Stage {
     pub fn new(name: &str, way: Way, reads: Vec<FileRead>) -> Self {
         let version = env!("CARGO_PKG_VERSION").to_owned();
-        let (rests_on, outputs, warnings) = Default::default();
-        Self { name: name.to_owned(), version, way, rests_on, outputs, reads, warnings }
+        let (rests_on, outputs, warnings, accepted) = Default::default();
+        Self { name: name.to_owned(), version, way, rests_on, outputs, reads, warnings, accepted }
     }
 
     /// Orders the stages so that each comes after those that it rests on.

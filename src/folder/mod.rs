@@ -161,8 +161,10 @@ impl Folder {
     }
 
     /// Records these with every stage that has been begun, since each may outlast the others.
-    pub fn warn(&mut self, warnings: &[Warning]) {
-        self.stages.iter_mut().for_each(|stage| stage.warnings = warnings.to_vec());
+    pub fn annotate(&mut self, warnings: &[Warning], accepted: &[String]) {
+        for stage in &mut self.stages {
+            (stage.warnings, stage.accepted) = (warnings.to_vec(), accepted.to_vec());
+        }
     }
 
     /// Starts a stage that was made from these files of the folder.

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use crate::folder::{Folder, Stage, VERDICTS, Way};
 use crate::page::{self, Page, ResultFiles};
 use crate::protocol::Registration;
+use crate::results::Conditions;
 
 pub(crate) const PAGE: &str = "report.html";
 
@@ -22,8 +23,11 @@ pub(crate) fn write_page(
         .iter()
         .filter(|stage| stage.name != "verdict" || stage.outputs.contains_key(VERDICTS));
     let warnings = shown.flat_map(|stage| &stage.warnings).unique().cloned().collect();
+    let accepted =
+        standing.iter().flat_map(|stage| stage.accepted.clone()).sorted().dedup().collect();
+    let conditions = Conditions { registration: registration.clone(), accepted };
     let mut rests_on = vec![];
-    let files = ResultFiles::read(registration.clone(), warnings, |name| {
+    let files = ResultFiles::read(conditions, warnings, |name| {
         let stage = standing.iter().find(|stage| stage.outputs.contains_key(name))?;
         folder.unaltered(stage, name).inspect(|_| rests_on.push(name))
     })?;

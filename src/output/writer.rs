@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use common::diagnostic::Diagnostic;
 use engine::Measured;
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::page::{PAGE, write_page};
@@ -14,7 +15,7 @@ use super::warnings;
 use crate::digest;
 use crate::folder::{Folder, PROTOCOL, SEAL, Stage, VERDICTS, Way};
 use crate::protocol::{Lock, LockRecord};
-use crate::results::{self, excerpts};
+use crate::results::{self, Conditions, excerpts};
 use crate::seal::Seal;
 use crate::session::{Log, Session};
 use crate::study::{Role, Study, Subject};
@@ -115,6 +116,7 @@ impl<'a> Writer<'a> {
             &ranked.leaderboards,
             &self.study.objects(),
             self.study.bootstrap,
+            self.accepted(),
             &self.lock.registration,
         );
         self.folder.write(AUDIT, |out| results::audit_csv(out, &ranked.audited))?;
@@ -158,10 +160,12 @@ impl<'a> Writer<'a> {
     }
 
     /// An audit gets a page, and a page that still stands is drawn again with what has been added.
-    pub fn commit(mut self) -> Result<(), Diagnostic> {
-        if !self.is_annex {
-            self.folder.warn(&warnings::for_manifest(&self.log.all(), self.target.study));
-        }
+    /// Returns what the command's summary must start with.
+    pub fn commit(mut self) -> Result<Conditions, Diagnostic> {
+        let conditions =
+            Conditions { registration: self.lock.registration.clone(), accepted: self.accepted() };
+        let warnings = warnings::for_manifest(&self.log.all(), self.target.study);
+        self.folder.annotate(if self.is_annex { &[] } else { &warnings }, &self.study.accepted);
         let registration = &self.lock.registration;
         let standing = self.folder.standing(registration);
         if self.is_audited || standing.iter().any(|stage| stage.outputs.contains_key(PAGE)) {
@@ -175,7 +179,21 @@ impl<'a> Writer<'a> {
             self.log.warn([Diagnostic::warning("lock-gone", title).note(note).help(help)]);
         }
         self.log.warn(self.folder.commit(registration)?);
-        Ok(())
+        Ok(conditions)
+    }
+
+    /// What the study accepts, and what it accepted in the stages that these results rest on.
+    pub fn accepted(&self) -> Vec<String> {
+        let earlier = self.folder.standing(&self.lock.registration).into_iter();
+        let earlier = earlier
+            .filter(|stage| [SEAL, VERDICTS].iter().any(|&name| stage.outputs.contains_key(name)));
+        earlier
+            .flat_map(|stage| &stage.accepted)
+            .chain(&self.study.accepted)
+            .cloned()
+            .sorted()
+            .dedup()
+            .collect()
     }
 
     fn begin(&mut self, stage: &str, roles: RolesRead, rests_on: &[&str]) {

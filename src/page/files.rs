@@ -13,15 +13,14 @@ use crate::analysis::prediction::HeldOutPrediction;
 use crate::analysis::robustness::Robustness;
 use crate::evidence::Verdict;
 use crate::folder::Warning;
-use crate::protocol::Registration;
 use crate::results::excerpts::{
     CalibrationScores, Excerpt, Excerpts, RegionCase, Regions, evenly, share_of_points,
 };
-use crate::results::{ContractsFile, ControlsFile, LeaderboardFile};
+use crate::results::{Conditions, ContractsFile, ControlsFile, LeaderboardFile};
 
 /// A file that is missing is empty or absent.
 pub(crate) struct ResultFiles {
-    pub(super) registration: Registration,
+    pub(super) conditions: Conditions,
     pub(super) warnings: Vec<Warning>,
     pub(super) contracts: ContractsFile,
     pub(super) radii: Vec<RadiusRow>,
@@ -52,7 +51,7 @@ pub(super) struct RadiusRow {
 impl ResultFiles {
     /// `find` tells where a file is, and is asked only for those that will be used.
     pub fn read(
-        registration: Registration,
+        conditions: Conditions,
         warnings: Vec<Warning>,
         mut find: impl FnMut(&'static str) -> Option<PathBuf>,
     ) -> Result<Self, Diagnostic> {
@@ -61,7 +60,7 @@ impl ResultFiles {
             None => if_found(find("verdicts.csv"), unaudited)?,
         };
         Ok(Self {
-            registration,
+            conditions,
             warnings,
             regions,
             contracts: if_found(find("contracts.json"), json)?,

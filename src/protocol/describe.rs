@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use lang::contract::{Axis, Contract, End, Guarantee, Interval, Object, Slot, Spacing, Standard};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::formula::{TermFormulas, fingerprint, number, rounded};
 use super::{Entries, Protocol, ProtocolPart};
@@ -56,14 +56,15 @@ impl Protocol {
     }
 
     fn of_settings(bootstrap: Bootstrap, methods: &[Method], comparisons: &Comparisons) -> Self {
-        let settings = serde_json::json!(bootstrap);
-        let settings = settings.as_object().into_iter().flatten();
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let word = |value: Value| value.as_str().unwrap_or_default().to_owned();
+        let settings = vec![
+            entry("draws", bootstrap.draws),
+            entry("seed", bootstrap.seed),
+            entry("resample", word(json!(bootstrap.resample()))),
+            entry("inference", word(json!(bootstrap.inference()))),
+        ];
         let mut parts = BTreeMap::from([
-            (
-                ProtocolPart::Bootstrap,
-                settings.map(|(key, value)| entry(key, text(value))).collect(),
-            ),
+            (ProtocolPart::Bootstrap, settings),
             (ProtocolPart::Analysis, analysis(&comparisons.analysis)),
         ]);
         for entered in methods {

@@ -9,14 +9,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{Protocol, ProtocolPart};
 use crate::digest;
-use crate::study::read_source;
+use crate::study::{Bootstrap, read_source};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 const HEADING: &str =
     "# Written by claimc; do not edit. The digest is the SHA-256 of all the lines below it.\n";
 
 pub(crate) struct Lock {
+    format: u32,
     pub protocol: Protocol,
     pub registration: Registration,
     /// The file, whole.
@@ -85,11 +86,24 @@ impl Lock {
         let body = body(&protocol, is_frozen, &amendments);
         let digest = digest::of_bytes(&body);
         let text = format!("{HEADING}digest = \"{digest}\"\n{body}");
-        Self { protocol, registration: Registration::new(is_frozen, &digest, amendments), text }
+        Self {
+            format: FORMAT,
+            protocol,
+            registration: Registration::new(is_frozen, &digest, amendments),
+            text,
+        }
     }
 
     pub fn into_record(self) -> LockRecord {
         LockRecord { registration: self.registration, text: self.text }
+    }
+
+    /// Gives a study the defaults that were in force when it was frozen, so that a registered analysis
+    /// never changes under its digest.
+    pub fn restore_defaults(&self, bootstrap: &mut Bootstrap) {
+        if self.format == 1 {
+            bootstrap.default_to_paper();
+        }
     }
 
     pub fn of_study(study: &Path) -> Result<Option<Self>, Diagnostic> {
@@ -117,14 +131,21 @@ impl Lock {
         if digest::of_bytes(body) != claimed {
             return Err(restore("It has been edited or damaged: its digest no longer fits it."));
         }
-        let document = toml::from_str::<LockToml>(body).ok().filter(|read| read.format == FORMAT);
+        let document = toml::from_str::<LockToml>(body)
+            .ok()
+            .filter(|read| (1..=FORMAT).contains(&read.format));
         let mut document = document.ok_or_else(|| {
             unusable(path, "It holds something that this version of claimc does not know.")
                 .help("upgrade claimc")
         })?;
         let amendments = std::mem::take(&mut document.amendment);
         let registration = Registration::new(!document.exploratory, claimed, amendments);
-        Ok(Self { protocol: document.protocol(), registration, text })
+        if document.format == 1 {
+            // Format 1 knew one inference, and left the default level of resampling unsaid.
+            document.bootstrap.insert("inference".into(), "paper".into());
+            document.bootstrap.entry("resample".into()).or_insert("families".into());
+        }
+        Ok(Self { format: document.format, protocol: document.protocol(), registration, text })
     }
 }
 

@@ -1,85 +1,196 @@
-//! A ranking of any outcomes: those of a leaderboard, or those of an analysis that asks "what if?".
-
-use std::ops::Range;
+//! Winner sets among some methods' trials: those of a leaderboard, or those of an analysis that asks
+//! "what if?".
 
 use itertools::Itertools;
 
-use super::bootstrap;
-use super::luck::Luck;
-use super::panel::{Endpoint, Nesting, OutcomePanel};
-use super::winners::{self, Comparison, Lead, Standing};
-use crate::evidence::Sample;
-use crate::study::{Bootstrap, Subject};
+use super::nesting::Nested;
+use super::outcomes::Outcomes;
+use super::sound::{self, Estimates, ExpectedSupport, RISK, Shortfall};
+use super::standing::{Comparison, Endpoint, Lead, Standing};
+use crate::evidence::{Sample, Verdict};
+use crate::study::{Bootstrap, Inference, Subject};
+use crate::trial::Audited;
 
-/// The estimates and the draws of some competitors. Given a leaderboard's own outcomes, it has
-/// that leaderboard's draws.
-pub(crate) struct Contest {
-    estimates: Vec<f64>,
-    draws: Vec<f64>,
+pub(crate) struct Contest<'a> {
+    nested: Nested<'a>,
+    seeds: Vec<usize>,
+    /// By the id of a subject, then by run and claim.
+    trials: Vec<Vec<Vec<&'a Audited<'a>>>>,
+    pub(super) outcomes: Outcomes,
 }
 
+/// The standing of each method.
 pub(crate) struct Decision {
-    /// The standing of each competitor. One with a q that is not finite has none.
+    /// A method with a q that is not finite has none.
     pub q: Vec<Option<Standing>>,
     pub s: Vec<Standing>,
     pub comparison: Comparison,
 }
 
-impl Contest {
-    /// `seeds` tells how many runs each competitor has. `outcome` gives q, and W as a mean over
-    /// claims, for an evaluation sample and a run, with the runs of all competitors counted in turn.
+/// What the sound tests find. In the decision, S has the interval that holds the radii fixed, and the
+/// winners of expected support.
+pub(super) struct SoundDecision<'a> {
+    pub decision: Decision,
+    pub expected: Vec<Standing>,
+    accuracy: Estimates,
+    /// Absent under `selection`, for which no sound test is known.
+    support: Option<ExpectedSupport<'a>>,
+}
+
+impl<'a> Contest<'a> {
+    /// `seeds` tells how many runs each method has. `trials` gives a subject's trials by run, with
+    /// the runs of all methods counted in turn, and then by claim.
     pub fn new(
-        subjects: &[&Subject],
+        nested: Nested<'a>,
         seeds: Vec<usize>,
-        nesting: Nesting,
         settings: Bootstrap,
-        outcome: impl Fn(&Subject, usize, &Sample) -> [f64; 2],
+        trials: impl Fn(&Subject) -> Vec<Vec<&'a Audited<'a>>>,
     ) -> Self {
-        let panel = OutcomePanel::of_outcomes(subjects, seeds, outcome).nested(nesting);
-        Self::of_panel(&panel, &Luck::none(&panel), settings)
+        let mut by_id = vec![];
+        for subject in nested.families.iter().flatten() {
+            by_id.resize(by_id.len().max(subject.id + 1), vec![]);
+            by_id[subject.id] = trials(subject);
+        }
+        let outcomes = Outcomes::new(&nested, seeds.clone(), settings, |subject, run, sample| {
+            outcome(&by_id[subject.id][run], sample)
+        });
+        Self { nested, seeds, trials: by_id, outcomes }
     }
 
-    pub(super) fn of_panel(panel: &OutcomePanel, luck: &Luck, settings: Bootstrap) -> Self {
-        Self {
-            estimates: bootstrap::estimate(panel),
-            draws: bootstrap::draw(panel, luck, settings),
+    /// By the inference that the study asks for.
+    pub fn decide(&self) -> Decision {
+        match self.outcomes.settings.inference() {
+            Inference::Sound => self.decide_soundly().decision,
+            Inference::Paper => {
+                let draws = self.outcomes.draws();
+                let q = self.by_accuracy(|methods| draws.standings(Endpoint::Q, methods));
+                let s = draws.standings(Endpoint::S, &self.everyone());
+                Decision {
+                    comparison: Comparison::of_standings(q.iter().copied().zip(s.iter().copied())),
+                    q,
+                    s,
+                }
+            }
         }
     }
 
-    pub fn decide(&self) -> Decision {
-        self.decide_among(|competitor| self.estimates[Endpoint::COUNT * competitor].is_finite())
-    }
+    pub(super) fn decide_soundly(&self) -> SoundDecision<'a> {
+        let (everyone, is_random) = (self.everyone(), |&method: &usize| {
+            self.of_method(method).any(|audited| audited.trial.run.seed.is_some())
+        });
+        let are_random = everyone.iter().map(is_random).collect_vec();
+        let accuracy =
+            Estimates { are_random: are_random.clone(), ..self.outcomes.estimates(Endpoint::Q) };
+        let q = self.by_accuracy(|methods| sound::standings(&accuracy, methods, methods, |_| 0.0));
+        let mut s =
+            sound::standings(&self.outcomes.estimates(Endpoint::S), &everyone, &[], |_| 0.0);
+        // The paper's sums give the values, so that they are the same to the last bit under either inference.
+        s.iter_mut().zip(self.outcomes.supports()).for_each(|(s, value)| s.value = value);
 
-    /// Only the competitors that `has_q` are ranked by Q.
-    pub(super) fn decide_among(&self, has_q: impl Fn(usize) -> bool) -> Decision {
-        let accurate = self.everyone().filter(|&competitor| has_q(competitor)).collect_vec();
-        let (q, s) = rayon::join(
-            || winners::standings(Endpoint::Q, &accurate, &self.estimates, &self.draws),
-            || self.standings(Endpoint::S),
-        );
-        let q = self
-            .everyone()
-            .map(|competitor| Some(q[accurate.binary_search(&competitor).ok()?]))
+        let has_regions = self
+            .trials
+            .iter()
+            .flatten()
+            .flatten()
+            .all(|audited| audited.trial.criterion.standard.fdr().is_none());
+        let settings = self.outcomes.settings.sound();
+        let support = has_regions.then(|| {
+            ExpectedSupport::new(
+                &self.nested,
+                self.seeds.clone(),
+                are_random,
+                settings,
+                |subject| self.trials[subject.id].clone(),
+            )
+        });
+        let eligible = everyone
+            .iter()
+            .copied()
+            .filter(|&method| self.of_method(method).all(|audited| audited.failures.is_empty()))
             .collect_vec();
-        let comparison = Comparison::of_standings(q.iter().copied().zip(s.iter().copied()));
-        Decision { q, s, comparison }
+        let expected = match &support {
+            Some(support) => sound::standings(&support.estimates, &everyone, &eligible, |pair| {
+                support.swap_test(pair)
+            }),
+            None => s
+                .iter()
+                .map(|&s| Standing { lower: 0.0, upper: 1.0, degenerate: false, ..s })
+                .collect(),
+        };
+        s.iter_mut().zip(&expected).for_each(|(s, expected)| s.wins = expected.wins);
+        let comparison = match Comparison::of_standings(q.iter().copied().zip(s.iter().copied())) {
+            _ if !s.iter().any(|s| s.wins) => Comparison::Unavailable,
+            // Two rankings that tell no method from another do not agree on anything.
+            Comparison::Match if s.iter().all(|s| s.wins) => Comparison::Unresolved,
+            comparison => comparison,
+        };
+        SoundDecision { decision: Decision { q, s, comparison }, expected, accuracy, support }
     }
 
-    pub(super) fn standings(&self, endpoint: Endpoint) -> Vec<Standing> {
-        winners::standings(endpoint, &self.everyone().collect_vec(), &self.estimates, &self.draws)
+    fn of_method(&self, method: usize) -> impl Iterator<Item = &&'a Audited<'a>> {
+        let first = self.seeds[..method].iter().sum();
+        let runs = self
+            .trials
+            .iter()
+            .flat_map(move |runs| runs.iter().skip(first).take(self.seeds[method]));
+        runs.flatten()
     }
 
-    /// The first competitor's lead over the second: in Q, if both have one, and in S.
-    pub fn leads(&self, pair: [usize; 2]) -> (Option<Lead>, Lead) {
-        let [q, s] = [Endpoint::Q, Endpoint::S].map(|endpoint| self.lead(endpoint, pair));
-        (Some(q).filter(|q| q.value.is_finite()), s)
+    fn everyone(&self) -> Vec<usize> {
+        (0..self.seeds.len()).collect()
     }
 
-    pub(super) fn lead(&self, endpoint: Endpoint, pair: [usize; 2]) -> Lead {
-        winners::lead(endpoint, pair, &self.estimates, &self.draws)
+    /// Has the methods that have a Q ranked.
+    fn by_accuracy(&self, rank: impl FnOnce(&[usize]) -> Vec<Standing>) -> Vec<Option<Standing>> {
+        let values = self.outcomes.values(Endpoint::Q);
+        let mut standings =
+            rank(&values.iter().positions(|q| q.is_finite()).collect_vec()).into_iter();
+        let standing =
+            |value: f64| Some(Standing { value, ..value.is_finite().then(|| standings.next())?? });
+        values.into_iter().map(standing).collect()
+    }
+}
+
+impl SoundDecision<'_> {
+    pub fn accuracy_lead(&self, pair: [usize; 2]) -> Lead {
+        self.accuracy.lead(pair, false, RISK / 2.0)
     }
 
-    fn everyone(&self) -> Range<usize> {
-        0..self.estimates.len() / Endpoint::COUNT
+    /// A lead in expected support, and whether the swap test bears its sign out.
+    pub fn expected_lead(&self, [a, b]: [usize; 2]) -> Option<(Lead, bool)> {
+        let support = self.support.as_ref()?;
+        let lead = support.estimates.lead([a, b], false, RISK / 2.0);
+        Some((
+            lead,
+            support.swap_test(if lead.value > 0.0 { [a, b] } else { [b, a] }) <= RISK / 2.0,
+        ))
     }
+
+    /// What would tell the two best winners apart: those by support if there are two, or else those by accuracy.
+    pub fn shortfall(&self) -> Option<Shortfall> {
+        let of = |estimates: &Estimates, winners: Vec<usize>| {
+            let risk = RISK / (winners.len() * (estimates.seeds.len() - 1)) as f64;
+            let mut best_first = winners
+                .into_iter()
+                .sorted_by(|&a, &b| estimates.value(b).total_cmp(&estimates.value(a)));
+            estimates.shortfall(best_first.next_array()?, risk)
+        };
+        let by_support = self.expected.iter().positions(|s| s.wins).collect_vec();
+        match by_support.len() {
+            0 => None,
+            1 => of(
+                &self.accuracy,
+                self.decision.q.iter().positions(|q| q.is_some_and(|q| q.wins)).collect(),
+            ),
+            _ => of(&self.support.as_ref()?.estimates, by_support),
+        }
+    }
+}
+
+/// A sample's q, and its W as a mean over these trials of one run.
+pub(crate) fn outcome(claims: &[&Audited], sample: &Sample) -> [f64; 2] {
+    let supported =
+        claims.iter().filter(|claim| claim.trial.ruling(sample).verdict == Verdict::Supported);
+    let q = claims[0].artifact.accuracy(sample.position).unwrap_or(f64::NAN);
+    [q, supported.count() as f64 / claims.len() as f64]
 }

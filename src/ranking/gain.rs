@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::contest::Contest;
-use super::panel::Nesting;
+use super::nesting::{Nested, Nesting};
+use super::outcomes::Outcomes;
 use super::scope::Scope;
-use super::winners::Lead;
+use super::standing::Lead;
 use crate::evidence::Sample;
 use crate::study::{Study, Subject};
 use crate::trial::Audited;
@@ -30,5 +30,6 @@ pub(super) fn gain(study: &Study, scope: &Scope, method: usize, all: &[Audited])
         [0.0, correct.count() as f64 / claims.len() as f64]
     };
     let runs = vec![seeds.len(); 2];
-    Contest::new(&scope.subjects, runs, Nesting::Families, study.bootstrap, outcome).leads([0, 1]).1
+    let nested = Nested::new(&scope.subjects, Nesting::Families);
+    Outcomes::new(&nested, runs, study.bootstrap, outcome).paired_leads([0, 1]).1
 }

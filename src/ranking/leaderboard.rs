@@ -4,9 +4,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::sound::Shortfall;
+use super::standing::{Comparison, Lead, Standing};
 use super::tally::VerdictTally;
-use super::winners::{Comparison, Lead, Standing};
-use crate::study::Budget;
+use crate::study::{Budget, Inference};
+use crate::trial::CoverageTest;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -23,15 +25,24 @@ pub(crate) struct Leaderboard {
     pub entries: Vec<RankedMethod>,
     pub q_winners: Vec<String>,
     pub s_winners: Vec<String>,
+    /// Whom the sound tests pick by support, under either inference.
     pub s_winners_recalibrated: Vec<String>,
     pub comparison: Comparison,
+    /// Where `q_winners`, `s_winners`, `comparison` and the intervals of `q` and `s` come from.
+    pub inference: Inference,
+    /// Whom the sound tests pick by accuracy, under either inference.
+    pub q_winners_sound: Vec<String>,
+    /// What the sound tests lack to tell the two best winners apart.
+    pub needs: Option<Shortfall>,
+    /// The S of the best constant guess of each coordinate.
+    pub constant_s: f64,
     pub contrasts: Vec<ContrastResult>,
     /// The distinct standards of its verdicts.
     pub evidence: Vec<String>,
     /// What those standards promise, where that is not plain coverage. It is only printed.
     #[serde(skip)]
     pub promises: Vec<String>,
-    /// What the bootstrap held fixed, or a hint if it had better. It is only printed.
+    /// What the inference held fixed, or a hint if it had better. It is only printed.
     #[serde(skip)]
     pub resampling_note: Option<String>,
 }
@@ -51,8 +62,10 @@ pub(crate) struct RankedMethod {
     /// Why there is no Q.
     pub q_reason: Option<String>,
     pub s: Standing,
-    /// The same S, judged with the luck of calibration allowed for.
+    /// Expected support: S averaged over the ways of dealing the groups into the two roles.
     pub s_recalibrated: Standing,
+    /// Where its regions cover too few groups.
+    pub failed_guarantees: Vec<CoverageTest>,
     #[serde(flatten)]
     pub tally: VerdictTally,
 }
@@ -79,6 +92,14 @@ pub(crate) struct ContrastLead {
 }
 
 impl Leaderboard {
+    /// The standing by which support picks its winners.
+    pub fn support(&self, entry: &RankedMethod) -> Standing {
+        match self.inference {
+            Inference::Sound => entry.s_recalibrated,
+            Inference::Paper => entry.s,
+        }
+    }
+
     pub fn is_secondary(&self) -> bool {
         self.entries.iter().any(|entry| entry.is_secondary)
     }

@@ -1,20 +1,24 @@
 //! Audited verdicts to two rankings: by accuracy (Q) and by support (S).
 
-mod bootstrap;
+mod constant;
 mod contest;
-mod draw;
 mod gain;
 mod leaderboard;
-mod luck;
+mod nesting;
+mod outcomes;
 mod panel;
+mod paper;
 mod rank;
 mod scope;
+mod sound;
+mod standing;
 mod tally;
-mod winners;
 
-pub(crate) use contest::Contest;
+pub(crate) use contest::{Contest, outcome};
 pub(crate) use leaderboard::{ContrastLead, ContrastResult, Leaderboard, RankedMethod};
-pub(crate) use panel::{Nesting, outcome};
-pub(crate) use rank::rank;
+pub(crate) use nesting::{Nested, Nesting};
+pub(crate) use outcomes::Outcomes;
+pub(crate) use rank::{rank, supports};
 pub(crate) use scope::{Scope, scopes};
-pub(crate) use winners::{Comparison, Lead, Reading, Standing};
+pub(crate) use sound::Shortfall;
+pub(crate) use standing::{Comparison, Lead, Reading, Standing};

@@ -5,16 +5,43 @@ use std::ops::RangeInclusive;
 use itertools::{Itertools, izip};
 use lang::contract::{Conformal, Standard};
 
-use super::contest::{Contest, Decision};
+use super::constant::constant_support;
+use super::contest::{Contest, Decision, SoundDecision};
 use super::gain;
 use super::leaderboard::{ContrastLead, ContrastResult, Leaderboard, RankedMethod};
-use super::luck::Luck;
-use super::panel::{Endpoint, OutcomePanel};
+use super::nesting::{Nested, Nesting};
 use super::scope::Scope;
+use super::standing::{Endpoint, Lead, Reading};
 use super::tally::VerdictTally;
-use super::winners::{Lead, Reading};
-use crate::study::{Contrast, Resample, Study};
+use crate::study::{Contrast, Inference, Resample, Study, Subject};
 use crate::trial::Audited;
+
+/// The trials that a scope ranks on one subject, by run and claim.
+fn trials_on<'a>(
+    subject: &Subject,
+    scope: &Scope,
+    all: &'a [Audited<'a>],
+) -> Vec<Vec<&'a Audited<'a>>> {
+    let trials = all
+        .iter()
+        .filter(|audited| audited.trial.subject.id == subject.id && scope.admits(&audited.trial));
+    trials
+        .collect_vec()
+        .chunk_by(|a, b| a.trial.run.id == b.trial.run.id)
+        .map(<[_]>::to_vec)
+        .collect()
+}
+
+fn contest<'a>(study: &Study, scope: &Scope<'a>, all: &'a [Audited<'a>]) -> Contest<'a> {
+    let seeds = scope.methods.iter().map(|&method| study.methods[method].seeds.len()).collect();
+    let nested = Nested::new(&scope.subjects, Nesting::Families);
+    Contest::new(nested, seeds, study.bootstrap, |subject| trials_on(subject, scope, all))
+}
+
+/// The S of each of a scope's methods, and nothing else.
+pub(crate) fn supports(study: &Study, scope: &Scope, all: &[Audited]) -> Vec<f64> {
+    contest(study, scope, all).outcomes.supports()
+}
 
 /// `scope` has at least one subject.
 pub(crate) fn rank(study: &Study, scope: &Scope, all: &[Audited]) -> Leaderboard {
@@ -24,19 +51,12 @@ pub(crate) fn rank(study: &Study, scope: &Scope, all: &[Audited]) -> Leaderboard
         trials.iter().copied().filter(move |audited| audited.trial.run.method == method)
     };
 
-    let panel = OutcomePanel::new(study, scope, &trials);
-    let contest = Contest::of_panel(&panel, &Luck::new(&panel, study.bootstrap), study.bootstrap);
-    let q_reason = |&method: &usize| of_method(method).find_map(lacks_accuracy);
-    let q_reasons = scope.methods.iter().map(q_reason).collect_vec();
-    let (Decision { q, s, comparison }, recalibrated) = rayon::join(
-        || contest.decide_among(|place| q_reasons[place].is_none()),
-        || contest.standings(Endpoint::Recalibrated),
-    );
-
+    let (contest, inference) = (contest(study, scope, all), study.bootstrap.inference());
+    let sound = contest.decide_soundly();
+    let of_paper = (inference == Inference::Paper).then(|| contest.decide());
+    let Decision { q, s, comparison } = of_paper.as_ref().unwrap_or(&sound.decision);
     let mut entries = vec![];
-    for (&index, q, q_reason, s, recalibrated) in
-        izip!(&scope.methods, q, q_reasons, s, recalibrated)
-    {
+    for (&index, &q, &s, &s_recalibrated) in izip!(&scope.methods, q, s, &sound.expected) {
         let method = &study.methods[index];
         let native_gain = scope.is_native().then(|| gain::gain(study, scope, index, all));
         entries.push(RankedMethod {
@@ -44,9 +64,12 @@ pub(crate) fn rank(study: &Study, scope: &Scope, all: &[Audited]) -> Leaderboard
             is_secondary: method.is_secondary,
             budget: method.budget.clone(),
             q,
-            q_reason,
+            q_reason: of_method(index).find_map(lacks_accuracy),
             s,
-            s_recalibrated: recalibrated.widened_to(s),
+            s_recalibrated,
+            failed_guarantees: of_method(index)
+                .flat_map(|audited| audited.failures.clone())
+                .collect(),
             tally: VerdictTally::of(of_method(index), native_gain),
         });
     }
@@ -62,6 +85,7 @@ pub(crate) fn rank(study: &Study, scope: &Scope, all: &[Audited]) -> Leaderboard
     });
     let contrasts = study.comparisons.contrasts.iter();
     let contrasts = contrasts.filter(|contrast| contrast.leaderboard == scope.name);
+    let nested = Nested::new(&scope.subjects, Nesting::Families);
     Leaderboard {
         name: scope.name.clone(),
         accuracy: scope.board.metric.name().to_owned(),
@@ -71,11 +95,25 @@ pub(crate) fn rank(study: &Study, scope: &Scope, all: &[Audited]) -> Leaderboard
         q_winners: winners(|entry| entry.q.is_some_and(|q| q.wins)),
         s_winners: winners(|entry| entry.s.wins),
         s_winners_recalibrated: winners(|entry| entry.s_recalibrated.wins),
-        comparison,
-        contrasts: contrasts.filter_map(|pair| contrast(pair, scope, &entries, &contest)).collect(),
+        comparison: *comparison,
+        inference,
+        q_winners_sound: sound
+            .decision
+            .q
+            .iter()
+            .positions(|q| q.is_some_and(|q| q.wins))
+            .map(|at| entries[at].method.clone())
+            .collect(),
+        needs: sound.shortfall(),
+        constant_s: constant_support(&nested, |subject| {
+            trials_on(subject, scope, all).swap_remove(0)
+        }),
+        contrasts: contrasts
+            .filter_map(|pair| contrast(pair, scope, &entries, &contest, &sound))
+            .collect(),
         evidence: standards.iter().map(ToString::to_string).collect(),
         promises: unusual.map(Standard::promise).unique().collect(),
-        resampling_note: resampling_note(study.bootstrap.resample, &panel),
+        resampling_note: resampling_note(study.bootstrap.resample(), &nested),
         entries,
     }
 }
@@ -85,12 +123,13 @@ fn contrast(
     scope: &Scope,
     entries: &[RankedMethod],
     contest: &Contest,
+    sound: &SoundDecision,
 ) -> Option<ContrastResult> {
     let Contrast { methods, q_band, least_s, .. } = *contrast;
     let [a, b] = methods.map(|wanted| scope.methods.iter().position(|&method| method == wanted));
     let pair = [a?, b?];
     let both = pair.map(|place| &entries[place]);
-    let lead = |endpoint| contest.lead(endpoint, pair);
+    let lead = |endpoint| contest.outcomes.lead(endpoint, pair, false);
     let read = |lead: Lead, band: f64, [within, beyond]: [&str; 2]| {
         let reading = match lead.against(band) {
             Reading::Within => within,
@@ -99,20 +138,35 @@ fn contrast(
         };
         ContrastLead { lead, reading: reading.to_owned() }
     };
-    let read_s = |lead: Lead| match both.iter().all(|entry| entry.tally.is_unjudged()) {
-        true => ContrastLead { lead, reading: "unavailable".to_owned() },
-        false => read(lead, least_s, ["negligible", "meaningful"]),
+    let read_s = |lead: Lead| read(lead, least_s, ["negligible", "meaningful"]);
+    let unread = |lead: Lead, reading: &str| ContrastLead { lead, reading: reading.to_owned() };
+    let (s, is_unjudged) = (lead(Endpoint::S), both.iter().all(|entry| entry.tally.is_unjudged()));
+    let has_failed = both.iter().any(|entry| !entry.failed_guarantees.is_empty());
+    let expected = match sound.expected_lead(pair) {
+        None => unread(Lead { lower: -1.0, upper: 1.0, ..s }, "unavailable"),
+        Some((lead, _)) if is_unjudged || has_failed => unread(lead, "unavailable"),
+        Some((lead, false)) if lead.against(least_s) == Reading::Beyond => {
+            unread(lead, "unresolved")
+        }
+        Some((lead, _)) => read_s(lead),
+    };
+    let delta_s = match contest.outcomes.settings.inference() {
+        Inference::Sound => unread(s, &expected.reading),
+        Inference::Paper if is_unjudged => unread(s, "unavailable"),
+        Inference::Paper => read_s(s),
+    };
+    let q = || match contest.outcomes.settings.inference() {
+        Inference::Sound => sound.accuracy_lead(pair),
+        Inference::Paper => lead(Endpoint::Q),
     };
     let have_q = both.iter().all(|entry| entry.q.is_some());
-    let (s, luck) = (lead(Endpoint::S), lead(Endpoint::Recalibrated));
-    let recalibrated = Lead { lower: luck.lower.min(s.lower), upper: luck.upper.max(s.upper), ..s };
     Some(ContrastResult {
         methods: both.map(|entry| entry.method.clone()),
         q_band,
         least_s,
-        delta_q: have_q.then(|| read(lead(Endpoint::Q), q_band, ["equivalent", "different"])),
-        delta_s: read_s(s),
-        delta_s_recalibrated: read_s(recalibrated),
+        delta_q: have_q.then(|| read(q(), q_band, ["equivalent", "different"])),
+        delta_s,
+        delta_s_recalibrated: expected,
     })
 }
 
@@ -132,7 +186,7 @@ fn lacks_accuracy(audited: &Audited) -> Option<String> {
     ))
 }
 
-fn resampling_note(resample: Resample, panel: &OutcomePanel) -> Option<String> {
+fn resampling_note(resample: Resample, nested: &Nested) -> Option<String> {
     /// Resampling this many families or lineages says little, and hides much.
     const FEW: RangeInclusive<usize> = 2..=4;
     let hint = |few: usize, level: &str| {
@@ -143,9 +197,9 @@ fn resampling_note(resample: Resample, panel: &OutcomePanel) -> Option<String> {
     };
     let fixed =
         |level: &str| format!("The {level} are held fixed, so the intervals speak of these alone.");
-    let (families, lineages) = (panel.families.len(), panel.lineages().count());
+    let (families, lineages) = (nested.families.len(), nested.families.iter().flatten().count());
     match resample {
-        Resample::Groups => Some(fixed("objects")),
+        Resample::Groups => (lineages > 1).then(|| fixed("objects")),
         _ if families == 1 && FEW.contains(&lineages) => Some(hint(lineages, "lineages")),
         Resample::Lineages => Some(fixed("families")),
         Resample::Families => FEW.contains(&families).then(|| hint(families, "families")),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::winners::Lead;
+use super::standing::Lead;
 use crate::evidence::Verdict;
 use crate::trial::Audited;
 
@@ -17,6 +17,10 @@ pub(crate) struct VerdictTally {
     pub coverage: Option<f64>,
     pub correct_rate: f64,
     pub wrong_direction_rate: f64,
+    /// The supported verdicts whose truth lies outside the focal set.
+    pub wrong_supports: Option<usize>,
+    /// The cases whose truth lies in the focal set.
+    pub true_cases: Option<usize>,
     invalid_rate: f64,
     /// Over the verdicts that have a region, each in its own claim's unit.
     median_width: Option<f64>,
@@ -61,6 +65,7 @@ impl VerdictTally {
     ) -> Self {
         let [mut covered, mut jointly_covered, mut correct]: [YesOrNo; 3] = Default::default();
         let (mut counts, mut widths) = ([0; Verdict::ALL.len()], vec![]);
+        let (mut wrong_supports, mut true_cases) = (0, 0);
         let mut selection: Option<Discoveries> = None;
         for audited in trials {
             for sample in audited.trial.samples() {
@@ -69,6 +74,9 @@ impl VerdictTally {
                 covered.add(audit.covered);
                 jointly_covered.add(audited.jointly_covered(sample));
                 correct.add(audit.correct);
+                let is_true = audited.trial.sets.focal.contains(&audit.truth);
+                true_cases += usize::from(is_true);
+                wrong_supports += usize::from(!is_true && ruling.verdict == Verdict::Supported);
                 widths.extend(ruling.region.map(|region| region.width()));
             }
             if audited.trial.criterion.standard.fdr().is_some() {
@@ -81,6 +89,8 @@ impl VerdictTally {
             coverage: covered.rate(),
             correct_rate: rate(correct.yes),
             wrong_direction_rate: rate(correct.no),
+            wrong_supports: Some(wrong_supports),
+            true_cases: Some(true_cases),
             invalid_rate: rate(counts[Verdict::Invalid as usize]),
             median_width: median(widths),
             native_gain,

@@ -13,6 +13,8 @@ use crate::protocol::Registration;
 pub(crate) struct ControlsFile {
     format: u32,
     pub registration: Registration,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted: Vec<String>,
     confidence: f64,
     pub sources: Vec<SourcesRecord>,
     pub attainability: Vec<AttainabilityRecord>,
@@ -25,6 +27,7 @@ pub(crate) struct ControlsFile {
 impl ControlsFile {
     pub fn new(
         registration: &Registration,
+        accepted: Vec<String>,
         oracle: OracleTests,
         leaderboards: Vec<BoardControls>,
         native: Vec<SpreadRecord>,
@@ -32,6 +35,7 @@ impl ControlsFile {
         Self {
             format: FORMAT,
             registration: registration.clone(),
+            accepted,
             confidence: 1.0 - RISK,
             specificity: oracle.specificity(),
             sources: oracle.sources,

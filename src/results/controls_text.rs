@@ -4,6 +4,7 @@ use common::diagnostic::{count, listing};
 use itertools::Itertools;
 
 use super::controls::ControlsFile;
+use super::stages::Conditions;
 use crate::controls::{
     AttainabilityRecord, Attainment, BoardControls, Control, Corruption, Estimate, GateRecord,
     LEAST_SEPARATION, MethodControls, SourcesRecord, ThresholdOutcome,
@@ -13,7 +14,9 @@ use crate::document::{Document, Part, Report, TextTable, cells, name_of};
 
 impl Report for ControlsFile {
     fn document(&self) -> Document {
-        let mut document = self.registration.document();
+        let mut document =
+            Conditions { registration: self.registration.clone(), accepted: self.accepted.clone() }
+                .document();
         add_sources(&mut document, &self.sources);
         add_attainability(&mut document, &self.attainability);
         add_specificity(&mut document, self);

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use common::diagnostic::{count, listing};
+use common::diagnostic::count;
 use itertools::Itertools;
 use lang::contract::Object;
 use serde::{Deserialize, Serialize};
 
 use super::format::FORMAT;
+use crate::document::numbers::{fixed, interval, percent};
 use crate::document::{TextTable, cells};
 use crate::protocol::Registration;
-use crate::ranking::{Comparison, Leaderboard};
-use crate::study::{Bootstrap, Resample};
+use crate::ranking::{Comparison, Leaderboard, RankedMethod};
+use crate::study::{Bootstrap, Inference, Resample};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -23,6 +24,7 @@ pub(crate) struct LeaderboardFile {
     tally: BTreeMap<Comparison, usize>,
     not_applicable: Vec<SkippedContract>,
     pub bootstrap: BootstrapRecord,
+    pub accepted: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -32,20 +34,21 @@ pub(super) struct SkippedContract {
     pub reason: String,
 }
 
-/// Unlike a lock, this file names the default level of resampling too.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct BootstrapRecord {
     pub draws: usize,
     seed: u64,
     pub resample: Resample,
+    pub inference: Inference,
 }
 
 impl LeaderboardFile {
     pub fn new(
         boards: &[Leaderboard],
         objects: &[&Object],
-        Bootstrap { draws, seed, resample }: Bootstrap,
+        settings: Bootstrap,
+        accepted: Vec<String>,
         registration: &Registration,
     ) -> Self {
         let (secondary_leaderboards, leaderboards) =
@@ -57,7 +60,13 @@ impl LeaderboardFile {
             secondary_leaderboards,
             tally: tally(boards).into(),
             not_applicable: not_applicable(objects),
-            bootstrap: BootstrapRecord { draws, seed, resample },
+            bootstrap: BootstrapRecord {
+                draws: settings.draws,
+                seed: settings.seed,
+                resample: settings.resample(),
+                inference: settings.inference(),
+            },
+            accepted,
         }
     }
 }
@@ -91,7 +100,8 @@ pub(crate) fn tally_sentence(boards: &[Leaderboard]) -> String {
 /// What each record picks, if there are several.
 pub(crate) fn records_table(boards: &[Leaderboard]) -> Option<TextTable> {
     let rows = boards.iter().filter(|board| board.is_record).map(|board| {
-        let (q, s) = (board.q_winners.join(", "), board.s_winners.join(", "));
+        let [q, s] = [&board.q_winners, &board.s_winners]
+            .map(|names| names.iter().map(|name| board.marked(name)).join(", "));
         cells![board.name, q, s, board.comparison.name()]
     });
     let header = ["record", "accuracy picks", "support picks", "comparison"];
@@ -103,58 +113,54 @@ impl Leaderboard {
         if self.is_secondary() { "Secondary leaderboard" } else { "Leaderboard" }
     }
 
-    /// What it comes to: one sentence, or two if the first needs a caveat.
-    pub fn finding(&self) -> Vec<String> {
-        [self.picks()].into_iter().chain(self.luck()).collect()
+    /// A method's name, with a mark if its guarantee has failed here.
+    pub fn marked(&self, method: &str) -> String {
+        let has_failed = self.failed().any(|entry| entry.method == method);
+        format!("{method}{}", if has_failed { " (!)" } else { "" })
     }
 
-    fn picks(&self) -> String {
-        let (q, s) = (listing(&self.q_winners), listing(&self.s_winners));
-        match self.comparison {
-            Comparison::Unavailable => format!(
-                "Support picks {s}; it cannot be compared with accuracy, since a method has no Q."
-            ),
-            _ if self.entries.len() == 1 => {
-                format!("{s} is the only method, so there is nothing to compare.")
-            }
-            _ if self.entries.iter().all(|entry| entry.s.value == 0.0) => format!(
-                "Accuracy picks {q}; support picks none over another, \
-                 since no method supports any claim."
-            ),
-            Comparison::Disjoint => {
-                format!("Accuracy and support disagree: accuracy picks {q}, but support picks {s}.")
-            }
-            Comparison::Match if self.q_winners.len() == 1 => {
-                format!("Accuracy and support agree: both pick {q}.")
-            }
-            Comparison::Match => {
-                format!("Accuracy and support agree: both pick {q}, and neither tells these apart.")
-            }
-            Comparison::Unresolved => format!(
-                "Whether accuracy and support agree is unresolved: \
-                 accuracy picks {q}, and support picks {s}."
-            ),
+    pub(super) fn failed(&self) -> impl Iterator<Item = &RankedMethod> {
+        self.entries.iter().filter(|entry| !entry.failed_guarantees.is_empty())
+    }
+
+    /// A sentence for each marked method, with its worst failure.
+    pub fn failures(&self) -> impl Iterator<Item = String> {
+        self.failed().filter_map(|RankedMethod { method, failed_guarantees, .. }| {
+            let worst = failed_guarantees.iter().min_by(|a, b| a.p_value.total_cmp(&b.p_value))?;
+            Some(format!(
+                "(!) The guarantee of {method} has failed, worst for {}.",
+                worst.describe()
+            ))
+        })
+    }
+
+    /// The heads of the support that picks the winners, and of the other one.
+    pub fn support_names(&self) -> [&'static str; 2] {
+        match self.inference {
+            Inference::Sound => ["expected support", "S with these radii"],
+            Inference::Paper => ["support S", "expected support"],
         }
     }
 
-    /// Nothing, unless recalibration changes the winner set of S. It can only add to it.
-    fn luck(&self) -> Option<String> {
-        let spared = self
-            .s_winners_recalibrated
-            .iter()
-            .filter(|name| !self.s_winners.contains(name))
-            .collect_vec();
-        let verb = match spared.len() {
-            0 => return None,
-            1 => "is",
-            _ => "are",
-        };
-        Some(format!(
-            "Support's pick may be luck in calibration: \
-             allowing for that, {} {verb} not clearly behind, and support picks {}.",
-            listing(spared),
-            listing(&self.s_winners_recalibrated)
-        ))
+    /// The support that does not pick the winners, beside what either one hides.
+    pub fn support_table(&self) -> TextTable {
+        let rows = self.entries.iter().map(|entry| {
+            let other = if self.inference == Inference::Sound { entry.s } else { entry.s_recalibrated };
+            let (tally, [supports, ..]) = (&entry.tally, entry.tally.counts());
+            let counts = tally.wrong_supports.zip(tally.true_cases).map(|(wrong, true_cases)| {
+                [format!("{wrong} of {supports}"), format!("{} of {true_cases}", supports - wrong)]
+            });
+            let covered = tally.coverage.map_or("-".to_owned(), percent);
+            cells![self.marked(&entry.method), fixed(other.value, 3), interval(other.lower, other.upper, 3); counts.unwrap_or_default(); [covered]]
+        });
+        let header = [
+            self.support_names()[1],
+            "95% interval",
+            "wrong supports",
+            "true cases supported",
+            "covered",
+        ];
+        TextTable::new(&["method"], &header, rows)
     }
 
     /// Enough decimals for three digits of the smallest error.
@@ -167,8 +173,9 @@ impl Leaderboard {
     /// The methods that have an interval of no width.
     pub fn degenerate_methods(&self) -> Vec<&str> {
         let entries = self.entries.iter();
-        let degenerate =
-            entries.filter(|entry| entry.s.degenerate || entry.q.is_some_and(|q| q.degenerate));
+        let degenerate = entries.filter(|entry| {
+            self.support(entry).degenerate || entry.q.is_some_and(|q| q.degenerate)
+        });
         degenerate.map(|entry| entry.method.as_str()).collect()
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use common::diagnostic::{count, decimal};
+use common::diagnostic::{count, decimal, listing};
 use itertools::Itertools;
 use lang::contract::Standard;
 
@@ -39,6 +39,27 @@ impl Report for Registration {
         })));
         document
     }
+}
+
+/// What a reader must know before any result.
+pub(crate) struct Conditions {
+    pub registration: Registration,
+    /// The findings that the study went on with.
+    pub accepted: Vec<String>,
+}
+
+impl Report for Conditions {
+    fn document(&self) -> Document {
+        let mut document = self.registration.document();
+        document.attach(Part::notes(acceptance(&self.accepted)));
+        document
+    }
+}
+
+pub(crate) fn acceptance(accepted: &[String]) -> Option<String> {
+    let codes = listing(accepted.iter().map(|code| format!("`{code}`")));
+    (!accepted.is_empty())
+        .then(|| format!("The study accepts {codes}, which would otherwise stop it."))
 }
 
 pub(crate) fn radii(trials: &[&Trial]) -> Document {

@@ -8,7 +8,7 @@ use crate::document::numbers::percent;
 use crate::document::{Document, Part, TextTable, cells};
 use crate::evidence::Verdict;
 use crate::ranking::{ContrastLead, ContrastResult, Lead, Leaderboard, RankedMethod, Standing};
-use crate::study::{Budget, Cost};
+use crate::study::{Budget, Cost, Inference};
 
 pub(crate) fn summary(boards: &[Leaderboard], objects: &[&Object]) -> Document {
     let mut document = Document::default();
@@ -55,11 +55,12 @@ fn add_leaderboard(document: &mut Document, board: &Leaderboard) {
     document.add(Part::heading_with(format!("{} `{}`", board.kind(), board.name), scope));
     document.add(rankings(board));
     document.attach(Part::notes(remarks(board)));
+    document.add(board.support_table());
     document.add(verdicts(board));
     document.extend(budgets(board).into_iter().chain(outcomes(board)).map(Part::Table));
     document.add(Part::notes([format!("Evidence: {}.", listing(&board.evidence))]));
     document.attach(Part::sentences(&board.promises));
-    document.extend(board.contrasts.iter().map(contrast));
+    document.extend(board.contrasts.iter().map(|pair| contrast(board, pair)));
     document.add(Part::Finding(board.finding()));
 }
 
@@ -74,10 +75,11 @@ fn rankings(board: &Leaderboard) -> TextTable {
     };
     let rows = board.entries.iter().map(|entry| {
         let q = entry.q.map_or(cells!["none ", "", ""], |q| standing(q, board.q_decimals()));
-        [cells![entry.method], q, standing(entry.s, 3)].concat()
+        [cells![board.marked(&entry.method)], q, standing(board.support(entry), 3)].concat()
     });
     // A value is followed by its star, so the headers of Q and S end in a space.
-    let header = ["accuracy Q ", "95% interval", "rank", "support S ", "95% interval", "rank"];
+    let support = format!("{} ", board.support_names()[0]);
+    let header = ["accuracy Q ", "95% interval", "rank", &support, "95% interval", "rank"];
     TextTable::new(&["method"], &header, rows)
 }
 
@@ -92,17 +94,15 @@ fn remarks(board: &Leaderboard) -> Vec<String> {
              not that the value is certain."
         ));
     }
-    remarks.extend(board.missing_q().chain(board.resampling_note.clone()));
+    remarks.extend(board.failures().chain(board.missing_q()).chain(board.resampling_note.clone()));
     remarks
 }
 
 fn verdicts(board: &Leaderboard) -> TextTable {
     let rows = board.entries.iter().map(|RankedMethod { method, tally, .. }| {
-        let rates =
-            [tally.coverage.map_or("-".to_owned(), percent), percent(tally.wrong_direction_rate)];
-        cells![method; tally.counts(); rates]
+        cells![board.marked(method); tally.counts(); [percent(tally.wrong_direction_rate)]]
     });
-    let header = [&Verdict::ALL.map(Verdict::name)[..], &["covered", "wrong way"]].concat();
+    let header = [&Verdict::ALL.map(Verdict::name)[..], &["wrong way"]].concat();
     TextTable::new(&["method"], &header, rows)
 }
 
@@ -130,7 +130,7 @@ fn outcomes(board: &Leaderboard) -> impl Iterator<Item = TextTable> {
         TextTable::new(&["method"], &["supported groups", "wrong among them"], selected),
         TextTable::new(
             &["method"],
-            &["correct verdicts gained over the wrapper", "95% interval"],
+            &["correct verdicts gained over the wrapper", "95% interval, these radii"],
             gains,
         ),
     ];
@@ -142,7 +142,7 @@ fn signed(Lead { value, lower, upper }: Lead, decimals: usize) -> [String; 2] {
     [format!("{value:+.decimals$}"), format!("[{lower:+.decimals$}, {upper:+.decimals$}]")]
 }
 
-fn contrast(contrast: &ContrastResult) -> Part {
+fn contrast(board: &Leaderboard, contrast: &ContrastResult) -> Part {
     let ContrastResult { methods: [first, second], q_band, least_s, .. } = contrast;
     let show = |ContrastLead { lead, reading }: &ContrastLead, decimals| {
         format!("{}: {reading}", signed(*lead, decimals).join(" "))
@@ -152,11 +152,19 @@ fn contrast(contrast: &ContrastResult) -> Part {
         Some(lead) => format!("{}, for a band of ±{q_band}", show(lead, decimals)),
         None => "none, since a method has no Q".to_owned(),
     };
-    let (s, recalibrated) = (show(&contrast.delta_s, 3), show(&contrast.delta_s_recalibrated, 3));
+    let expected = show(&contrast.delta_s_recalibrated, 3);
+    let fixed = match board.inference {
+        Inference::Sound => signed(contrast.delta_s.lead, 3).join(" "),
+        Inference::Paper => show(&contrast.delta_s, 3),
+    };
     Part::notes([
-        format!("{first} minus {second}, with paired 95% intervals:"),
+        format!(
+            "{} minus {}, with paired 95% intervals:",
+            board.marked(first),
+            board.marked(second)
+        ),
         format!("  ΔQ = {q}"),
-        format!("  ΔS = {s}, if {least_s} is the least that matters"),
-        format!("  ΔS = {recalibrated}, allowing for the luck of calibration"),
+        format!("  ΔS = {expected}, in expected support, if {least_s} is the least that matters"),
+        format!("  ΔS = {fixed}, with these radii"),
     ])
 }

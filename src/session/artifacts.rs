@@ -1,7 +1,7 @@
 //! Tells the user about artifacts that are not sound.
 
 use common::diagnostic::{Diagnostic, count, listing, sentence};
-use common::{ReadError, Remedy};
+use common::{Blame, ReadError, Remedy};
 use engine::MeasurementTable;
 use itertools::Itertools;
 use lang::contract::Criterion;
@@ -18,6 +18,9 @@ pub(super) fn unreadable_methods(
     fault: impl Fn(&Subject, &Run) -> Option<ReadError>,
 ) -> Vec<Diagnostic> {
     let mut errors = vec![];
+    if study.accepted.iter().any(|code| code == "invalid-file") {
+        return errors;
+    }
     for (index, method) in study.methods.iter().enumerate() {
         let runs = study
             .subjects
@@ -84,7 +87,15 @@ pub(crate) fn sample_warnings(
     let (subject, mut warnings) = (files.subject, vec![]);
     for (run, artifact, table) in itertools::izip!(&files.runs, &files.artifacts, tables) {
         warnings.extend(artifact.iter().filter_map(|artifact| unknown_ids(subject, run, artifact)));
-        warnings.extend(invalid_samples(study, subject, run, table, samples));
+        // An absent row is a result, even if all of a role's are absent.
+        match artifact
+            .as_ref()
+            .err()
+            .or(table.wholly_unread().filter(|fault| fault.blame == Blame::File))
+        {
+            Some(fault) => warnings.push(invalid_file(study, subject, run, fault)),
+            None => warnings.extend(invalid_samples(study, subject, run, table, samples)),
+        }
         warnings.extend(invalid_spreads(study, subject, run, table, samples));
     }
     warnings
@@ -100,7 +111,18 @@ fn unknown_ids(subject: &Subject, run: &Run, files: &Files) -> Option<Diagnostic
     let warning = Diagnostic::warning("unknown-ids", title)
         .note(format!("They are left out: {}.", listing(&files.unknown_ids)))
         .help(format!("check that its ids are the reference's, which run from {first} to {last}"));
-    Some(warning)
+    let mut judged = Role::JUDGED.into_iter().flat_map(|role| subject.samples.of(role));
+    Some(warning.spoiling(judged.any(|sample| files.lacks(sample.position).is_some())))
+}
+
+fn invalid_file(study: &Study, subject: &Subject, run: &Run, fault: &ReadError) -> Diagnostic {
+    let (method, object) = (&study.methods[run.method].name, &subject.object.name);
+    let title = format!("{} cannot be used (`{method}` on `{object}`)", run.path.display());
+    Diagnostic::warning("invalid-file", title)
+        .note(sentence(fault))
+        .note("All its samples are invalid, and count as not supported.")
+        .help(advice(&[(run, fault.clone())]).unwrap_or("save it again"))
+        .spoiling(true)
 }
 
 fn invalid_samples(
@@ -178,7 +200,7 @@ fn invalid_spreads(
     );
     let method = &study.methods[run.method].name;
     let warning = Diagnostic::warning("invalid-spread", title)
-        .note(sentence(&format!("sample {}: {fault}", subject.reference.ids[*first])))
+        .note(sentence(format!("sample {}: {fault}", subject.reference.ids[*first])))
         .note(format!(
             "They are invalid there. The point estimates of `{method}` are not affected."
         ));

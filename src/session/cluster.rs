@@ -45,7 +45,7 @@ impl<'a> Session<'a> {
                 .collect(),
             parts: parts(&self.study)?.into_iter().map(|(_, digest)| digest).collect(),
         };
-        self.log.flush();
+        self.log.flush(&self.study.accepted);
         let cache = self.cache.as_mut().expect("a run has a folder");
         cluster.measure(json!(briefing).to_string()).try_for_each(|rows| cache.receive(rows))
     }

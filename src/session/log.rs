@@ -52,11 +52,20 @@ impl<'a> Log<'a> {
         Ok(value)
     }
 
-    /// Shows the waiting warnings now, so that the user need not wait for a long run to end.
-    pub fn flush(&self) {
-        let waiting = self.take();
+    /// Shows the waiting warnings now, so that the user need not wait for a long run to end. Those that
+    /// spoil the results, and are not `accepted`, wait on.
+    pub(crate) fn flush(&self, accepted: &[String]) {
+        let (stopping, waiting) = self.take().partition(|warning| warning.stops_run(accepted));
+        self.warn(stopping);
         lock(&self.shown).absorb(waiting.clone());
         self.progress.show(waiting);
+    }
+
+    /// Fails on all the warnings that spoil the results and are not `accepted`.
+    pub(crate) fn refuse_spoilt(&self, accepted: &[String]) -> Result<(), Diagnostics> {
+        let (stopping, others) = self.take().partition(|warning| warning.stops_run(accepted));
+        self.absorb(others);
+        self.check(stopping.into_iter().map(Diagnostic::into_refusal))
     }
 
     /// Removes the diagnostics that have not been shown.

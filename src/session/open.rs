@@ -19,7 +19,8 @@ impl<'a> Session<'a> {
         log: &'a Log,
     ) -> Result<(Self, LockRecord), Diagnostics> {
         let lock = Lock::of_study(path)?;
-        let session = Self::open_unchecked(path, out, lock.as_ref(), log)?;
+        let mut session = Self::open_unchecked(path, out, lock.as_ref(), log)?;
+        lock.iter().for_each(|lock| lock.restore_defaults(&mut session.study.bootstrap));
         let protocol = Protocol::of(&session.study);
         if let Some(lock) = &lock {
             refuse_drift(path, &protocol, lock, log)?;

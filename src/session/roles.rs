@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use common::diagnostic::Diagnostics;
+use common::diagnostic::{Diagnostic, Diagnostics};
 use engine::Measured;
 use itertools::Itertools;
 
@@ -11,6 +11,7 @@ use super::data_checks;
 use super::files::SubjectFiles;
 use super::request::Request;
 use super::state::Session;
+use crate::data::Files;
 use crate::study::{Role, Subject};
 
 impl Session<'_> {
@@ -19,16 +20,21 @@ impl Session<'_> {
         self.log.check(unreadable_methods(&self.study, header_fault))
     }
 
-    /// Stops at a method whose files had the right headers, but gave no sample.
-    pub fn check_read(&self, measured: &[Measured]) -> Result<(), Diagnostics> {
+    /// Stops at a method whose files gave no sample, and at all the findings that spoil the results.
+    pub fn check_measured(&self, measured: &[Measured]) -> Result<(), Diagnostics> {
         self.log.check(unreadable_methods(&self.study, |subject, run| {
             measured[subject.id].artifacts[run.id].wholly_unread().cloned()
-        }))
+        }))?;
+        self.refuse_spoilt()
+    }
+
+    pub fn refuse_spoilt(&self) -> Result<(), Diagnostics> {
+        self.log.refuse_spoilt(&self.study.accepted)
     }
 
     /// The tables of each subject, for the samples of these roles.
     pub fn measure_roles(&self, roles: &[Role]) -> Result<Vec<Measured>, Diagnostics> {
-        self.log.flush();
+        self.log.flush(&self.study.accepted);
         let subjects = self.study.subjects.iter();
         let tables = subjects.map(|subject| self.measure_subject(subject, roles)).try_collect()?;
         let [wanted, measured] =
@@ -55,14 +61,24 @@ impl Session<'_> {
         if self.shard.is_none() {
             self.log.warn(data_checks::warnings(self, &files, &measured, roles));
         }
-        self.log.flush();
+        self.log.flush(&self.study.accepted);
         Ok(measured)
     }
 
     /// Also warns of each run's unknown ids and invalid samples.
     pub fn measure_and_warn(&self, request: Request) -> Result<Measured, Diagnostics> {
         let (files, samples) = (request.files, self.positions(&request));
-        let measured = self.measure(request)?;
+        let fingerprints = || {
+            files.artifacts.iter().map(|artifact| artifact.as_ref().ok().map(Files::fingerprint))
+        };
+        let (before, measured) = (fingerprints().collect_vec(), self.measure(request)?);
+        if let Some(run) = fingerprints().zip(before).position(|(after, before)| after != before) {
+            let title =
+                format!("{} has changed while it was being read", files.runs[run].path.display());
+            return Err(Diagnostic::error("changed-artifact", title)
+                .help("run again once it is finished")
+                .into());
+        }
         self.log.warn(sample_warnings(&self.study, files, &measured.artifacts, &samples));
         Ok(measured)
     }

@@ -16,7 +16,8 @@ fn checked_samples(subject: &Subject) -> Vec<usize> {
 
 impl Session<'_> {
     /// A radius holds only for the model that it was calibrated on.
-    pub fn warn_of_changed_artifacts(&self, files: &SubjectFiles, sealed: &Measured) {
+    /// Any errors wait in the log, so that all are reported at once.
+    pub fn check_same_artifacts(&self, files: &SubjectFiles, sealed: &Measured) {
         let samples = checked_samples(files.subject);
         let request = Request { with_reference: false, ..Request::of_positions(files, &samples) };
         let Ok(now) = self.measure(request) else { return };
@@ -30,7 +31,7 @@ impl Session<'_> {
             );
             let help =
                 "if the model or its `stored` layout has changed, run `claimc calibrate` again";
-            self.log.warn([Diagnostic::warning("changed-artifact", title).note(note).help(help)]);
+            self.log.warn([Diagnostic::error("changed-artifact", title).note(note).help(help)]);
         }
     }
 

@@ -7,7 +7,7 @@ use common::diagnostic::Diagnostic;
 use lang::contract::{FileLabel, Object};
 use ndarray::ArrayD;
 
-use super::file::{GroupRule, ObjectEntry, SpannedText, StudyFile};
+use super::file::{GroupRule, IdRule, ObjectEntry, SpannedText, StudyFile};
 use crate::data::{
     Catalogue, FileSet, Grouping, SampleList, read_dataset, verify_grid, verify_inputs_grid,
     verify_maps,
@@ -89,8 +89,13 @@ impl<'a> ObjectData<'a> {
     }
 
     fn open_reference(&self, files: &FileSet, object: &Object) -> Result<Catalogue, Diagnostic> {
-        let reference = Catalogue::new(files, &object.schema, &grouping(self.entry))
-            .map_err(|fault| self.file.named_at(self.pattern, fault))?;
+        let reference = Catalogue::new(
+            files,
+            &object.schema,
+            &grouping(self.entry),
+            self.entry.ids == Some(IdRule::Listed),
+        )
+        .map_err(|fault| self.file.named_at(self.pattern, fault))?;
         verify_maps(files, &self.grid.borrow(), &object.schema)?;
         verify_grid(&reference, &object.schema).map(|()| reference)
     }

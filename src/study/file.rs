@@ -22,6 +22,8 @@ pub(super) type SpannedText = Spanned<String>;
 #[serde(deny_unknown_fields)]
 pub(super) struct StudyFile {
     pub contracts: Vec<SpannedText>,
+    #[serde(default)]
+    pub accept: Vec<SpannedText>,
     #[serde(default, rename = "object")]
     pub objects: Vec<ObjectEntry>,
     #[serde(default, rename = "method")]
@@ -51,6 +53,7 @@ pub(super) struct ObjectEntry {
     pub exclude: Vec<String>,
     pub inputs: Option<SpannedText>,
     pub samples: Option<SpannedText>,
+    pub ids: Option<IdRule>,
     pub split: Option<Spanned<Split>>,
     pub group: Option<GroupRule>,
     #[serde(default)]
@@ -60,6 +63,14 @@ pub(super) struct ObjectEntry {
     pub given: Option<Spanned<u32>>,
     pub windows: Option<WindowsEntry>,
     pub not_applicable: Option<Spanned<NotApplicable>>,
+}
+
+/// What the ids of a reference's samples are, where it has a dataset `sample`.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum IdRule {
+    Rows,
+    Listed,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]

@@ -1,5 +1,6 @@
 //! A study file to its objects, samples and methods.
 
+mod accept;
 mod analysis;
 mod board;
 mod bootstrap;
@@ -26,7 +27,7 @@ use std::path::Path;
 pub(crate) use analysis::{Analysis, Frontier};
 pub(crate) use board::Board;
 use board::BoardResolver;
-pub(crate) use bootstrap::{Bootstrap, Resample};
+pub(crate) use bootstrap::{Bootstrap, Inference, Resample};
 pub(crate) use budget::{Budget, Cost};
 use common::diagnostic::{Diagnostic, Diagnostics, Reported};
 pub(crate) use comparisons::{Comparisons, Contrast};
@@ -49,6 +50,8 @@ pub(crate) struct Study {
     pub methods: Vec<Method>,
     pub bootstrap: Bootstrap,
     pub comparisons: Comparisons,
+    /// The codes of the findings that are not to stop a run.
+    pub accepted: Vec<String>,
     /// Objects none of whose contracts apply. They are listed, and nothing of theirs is read.
     pub set_aside: Vec<Object>,
 }
@@ -71,6 +74,7 @@ impl Study {
 
     pub fn outline(path: &Path, diagnostics: &mut Diagnostics) -> Result<Outline, Reported> {
         let file = StudyFile::read(path, diagnostics)?;
+        diagnostics.push_all(accept::accepted(&file).err());
         let check = |entry| object::check(entry, &file, diagnostics);
         let (objects, samples): (Vec<_>, _) = file.objects.iter().flat_map(check).unzip();
         let all = Vec::from_iter(&objects);
@@ -115,6 +119,7 @@ impl Study {
         diagnostics: &mut Diagnostics,
     ) -> Result<Study, Reported> {
         let file = StudyFile::read(path, diagnostics)?;
+        let accepted = diagnostics.keep(accept::accepted(&file))?;
         let (mut subjects, mut set_aside) = (vec![], vec![]);
         let only =
             only.filter(|name| file.objects.iter().any(|entry| entry.name.get_ref() == name));
@@ -143,6 +148,13 @@ impl Study {
             let help = "remove a `not_applicable`, or add an object";
             return Err(diagnostics.report(Diagnostic::error("nothing-to-judge", title).help(help)));
         }
-        Ok(Study { subjects, methods, bootstrap: file.bootstrap(), comparisons, set_aside })
+        Ok(Study {
+            subjects,
+            methods,
+            bootstrap: file.bootstrap(),
+            comparisons,
+            accepted,
+            set_aside,
+        })
     }
 }

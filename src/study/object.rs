@@ -206,14 +206,16 @@ fn samples(
 ) -> Result<Samples, Reported> {
     let split = entry.split.as_ref().map(|split| (*split.get_ref(), file.span(split)));
     let samples = Samples::assign(table, reference, split, diagnostics)?;
-    if let (Some(table), Some(reference)) = (table, reference.filter(|files| files.has_other_ids()))
+    if let (Some(table), Some(reference)) =
+        (table, reference.filter(|files| files.has_other_ids() && entry.ids.is_none()))
     {
         let title = format!("the ids in {} are taken as row numbers", table.source.name);
         let path = reference.path_of(0).display();
         let note = format!("{path} has a dataset `sample` that lists other ids.");
-        let help = "if the table means those, save the reference in their order; \
-                    if not, rename that dataset";
-        diagnostics.push(Diagnostic::warning("row-numbers", title).note(note).help(help));
+        let help =
+            "say which the table means, with `ids = \"listed\"` or `ids = \"rows\"` in the object";
+        diagnostics
+            .push(Diagnostic::warning("row-numbers", title).note(note).help(help).spoiling(true));
     }
     let origin =
         table.filter(|table| table.has_roles).map_or("The split", |table| &table.source.name);

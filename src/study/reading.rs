@@ -30,6 +30,7 @@ const INTERVAL: &str =
 /// How each key is written. A key that is not listed takes the example of the table around it.
 const EXAMPLES: &[(&str, &str)] = &[
     ("contracts", "`contracts = [\"basin.claim\"]`, above the first table"),
+    ("accept", "`accept = [\"identical-samples\"]`, above the first table"),
     ("object", "`[[object]]`, with its keys on the lines below"),
     ("method", "`[[method]]`, with its keys on the lines below"),
     ("bootstrap", "`[bootstrap]`, with its keys on the lines below"),
@@ -38,6 +39,7 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("exclude", "`exclude = [\"broken_*.h5\"]`"),
     ("inputs", "`inputs = \"data/inputs.h5\"`"),
     ("samples", "`samples = \"samples.csv\"`"),
+    ("ids", "`ids = \"rows\"` or `ids = \"listed\"`"),
     ("split", SPLIT),
     (
         "group",
@@ -83,6 +85,7 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("budgets", "`budgets = [{ train = 100, infer = 1 }]`, with the parts of a method's budget"),
     ("widening", "`widening = 1.5`, above 0"),
     ("draws", "`draws = 10000`"),
+    ("inference", "`inference = \"paper\"`"),
     ("resample", "`resample = \"groups\"`"),
     ("seed", "`seed = 0`"),
 ];

@@ -1,17 +1,22 @@
 //! A trial, with what only the evaluation references can tell.
 
+use common::diagnostic::Diagnostic;
 use engine::{Column, Measured, MeasurementTable};
+use itertools::Itertools;
 
+use super::coverage::{self, CoverageTest, coverage_tests};
 use super::judged::{Trial, trials};
 use crate::evidence::{Audit, Ruling, Sample, Scores, audit};
-use crate::study::{Run, Study, Subject};
+use crate::study::{Method, Run, Study, Subject};
 
 pub(crate) struct Audited<'a> {
     pub trial: Trial<'a>,
     pub truths: Column<'a>,
     /// Holds the accuracy of each sample.
     pub artifact: &'a MeasurementTable,
-    joint_scores: Option<Scores<'a>>,
+    pub scores: Scores<'a>,
+    /// The tests that its regions fail. Only [`audit_all`] finds them, since it knows how many there are.
+    pub failures: Vec<CoverageTest>,
 }
 
 /// Calibrates, judges and audits each run on the rows that `rows_of` gives it, if any. `measured`
@@ -29,7 +34,33 @@ pub(crate) fn audit_all<'a>(
             audited.extend(trials.map(|trial| Audited::new(trial, artifact, reference)));
         }
     }
+    let tests =
+        audited.iter().map(|audited| coverage_tests(&audited.trial, &audited.scores)).collect_vec();
+    // Secondary methods do not count against the others, whose results they must not change.
+    let count = |with_secondary: bool| -> usize {
+        let counted = audited
+            .iter()
+            .zip(&tests)
+            .filter(|(audited, _)| with_secondary || !audited.trial.method.is_secondary);
+        counted.map(|(_, tests)| tests.len()).sum()
+    };
+    let counts = [false, true].map(count);
+    for (audited, mut tests) in audited.iter_mut().zip(tests) {
+        tests.retain(|test| {
+            test.fails_among(counts[usize::from(audited.trial.method.is_secondary)])
+        });
+        audited.failures = tests;
+    }
     audited
+}
+
+/// One warning for each method whose guarantee has failed.
+pub(crate) fn failed_guarantees(study: &Study, audited: &[Audited]) -> Vec<Diagnostic> {
+    let of_method = |(index, method): (usize, &Method)| {
+        let trials = audited.iter().filter(|audited| audited.trial.run.method == index);
+        coverage::warning(&method.name, trials.flat_map(|audited| &audited.failures))
+    };
+    study.methods.iter().enumerate().filter_map(of_method).collect()
 }
 
 impl<'a> Audited<'a> {
@@ -39,15 +70,15 @@ impl<'a> Audited<'a> {
         reference: &'a MeasurementTable,
     ) -> Self {
         let (object, criterion) = (&trial.subject.object, trial.criterion);
-        let joint_scores =
-            criterion.standard.joint().map(|_| Scores::new(object, criterion, artifact, reference));
+        let scores = Scores::new(object, criterion, artifact, reference);
         let truths = reference.column(criterion.coordinate_column);
-        Self { trial, truths, artifact, joint_scores }
+        Self { trial, truths, artifact, scores, failures: vec![] }
     }
 
     /// For a joint region: whether all its claims are covered on this sample.
     pub fn jointly_covered(&self, sample: &Sample) -> Option<bool> {
-        let score = self.joint_scores.as_ref()?.get(sample.position);
+        let score =
+            self.trial.criterion.standard.joint().map(|_| self.scores.get(sample.position))?;
         Some(self.trial.verdicts.radius_for(sample).is_some_and(|radius| score <= radius))
     }
 

@@ -164,8 +164,9 @@ fn warning(comparisons: &[RoleComparison], limit: f64) -> Option<Diagnostic> {
     }
     let effect = "The guarantees need the groups of both roles to be exchangeable. If they are not, \
                   verdicts may be wrong more often than their standard allows.";
-    let help = "deal the roles at random, put samples that depend on each other in one group, \
-                and calibrate each regime on its own with `stratum by`";
+    let help = "calibrate on cases like those that you will judge, and each regime on its own with \
+                `stratum by`; if the samples are in time order, keep the roles in that order, since \
+                dealing them at random would only hide the shift";
     Some(warning.note(effect).help(help))
 }
 

@@ -22,7 +22,7 @@ fn judge(versions: &[Vec<u8>]) -> (Lab, String) {
     for (name, version) in names.iter().zip(versions) {
         lab.write(&format!("{name}/0"), version).write(&format!("{name}/1"), bytes("float32.npy"));
     }
-    let stderr = lab.run().stderr;
+    let stderr = lab.accept_all().run().stderr;
     assert!(!stderr.contains("HDF5-DIAG") && !stderr.contains("H5"), "{stderr}");
     (lab, stderr)
 }
@@ -33,7 +33,7 @@ fn a_file_that_is_cut_short_is_invalid_as_an_artifact_and_stops_the_run_as_a_ref
     let cut = |bytes: Vec<u8>| bytes[..bytes.len() - 40].to_vec();
     let versions = names.map(bytes).map(cut);
     let (lab, stderr) = judge(&versions);
-    assert_eq!(stderr.matches("12 invalid samples").count(), names.len(), "{stderr}");
+    assert_eq!(stderr.matches("All its samples are invalid").count(), names.len(), "{stderr}");
     for row in lab.csv("out/verdicts.csv").iter().filter(|row| row["seed"] == "0") {
         assert!(row["verdict"] == "invalid" && row["reason"].contains("cut short"), "{row:?}");
     }

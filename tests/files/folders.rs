@@ -47,7 +47,7 @@ fn a_fault_in_one_file_spoils_its_sample_alone() {
     std::fs::remove_file(lab.path("runs/9.npy")).unwrap();
     lab.write("runs/9.npz", std::fs::read(fixture("listed/mixed/0010.npz")).unwrap());
     lab.write("runs/.10.npy", "hidden").write("runs/12.npy", sample(0));
-    assert!(lab.run().stderr.contains("They are left out: 12."));
+    assert!(lab.accept_all().run().stderr.contains("They are left out: 12."));
     let reasons = assert_verdicts(&lab, "model", &[6, 7, 8, 9]);
     let expected =
         ["lacks this sample", "twice", "cut short", "sample 9, but its `sample` says 10"];

@@ -20,7 +20,7 @@ fn every_file_of_a_reference_needs_the_same_mask() {
         let both = ndarray::concatenate![ndarray::Axis(0), truth(), truth()];
         lab.dataset("model.h5", "h", &both);
         if is_same {
-            lab.run();
+            lab.accept_all().run();
         } else {
             assert_refused(&lab, "`wet` differs from that of parts/a.h5");
         }

@@ -64,6 +64,13 @@ impl Board {
         Self { objects, methods }
     }
 
+    pub fn run_as_in_the_paper(&self) -> Lab {
+        let lab = self.write();
+        lab.write("study.toml", lab.read("study.toml") + "\n[bootstrap]\ninference = 'paper'\n")
+            .run();
+        lab
+    }
+
     pub fn run(&self) -> Lab {
         let lab = self.write();
         lab.run();

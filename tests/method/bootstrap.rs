@@ -1,4 +1,4 @@
-//! Intervals against their normal limits, and winner sets.
+//! The paper's intervals against their normal limits, and its winner sets.
 
 use serde_json::{Value, json};
 
@@ -30,7 +30,7 @@ fn noise(key: usize) -> f64 {
 }
 
 fn one_object(groups: usize, methods: Vec<Method>) -> Value {
-    leaderboard(&Board::new(vec![Object::singles("s", groups)], methods).run())
+    leaderboard(&Board::new(vec![Object::singles("s", groups)], methods).run_as_in_the_paper())
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn families_lineages_and_groups_each_add_their_variance() {
         ("resample = 'lineages'", lineages + groups),
         ("resample = 'groups'", groups),
     ] {
-        lab.write("study.toml", format!("{study}[bootstrap]\n{keys}")).run();
+        lab.write("study.toml", format!("{study}[bootstrap]\ninference = 'paper'\n{keys}")).run();
         let expected = ONE * (variance / FAMILIES as f64).sqrt();
         assert_half_width(&leaderboard(&lab)["methods"][0]["q"], expected);
     }

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::board::{Board, Method, Object};
 use super::{claim, column, leaderboard, refusal, write_study};
-use crate::support::Lab;
+use crate::support::{Lab, must_raise};
 
 /// Sample 0 calibrates, and three are evaluated. The claims read one point of the last frame.
 fn study() -> Lab {
@@ -96,7 +96,8 @@ fn a_sample_of_the_wrong_shape_is_invalid() {
 }
 
 #[test]
-fn a_seed_with_no_usable_file_scores_nothing_and_is_warned_of() {
+fn a_seed_with_no_usable_file_stops_the_run_or_if_accepted_scores_nothing() {
+    let _codes = must_raise(&["invalid-file"]);
     let spoilers: [fn(&Lab); 4] = [
         |_| {},
         |lab| _ = lab.write("A/s/1.h5", "not HDF5"),
@@ -108,7 +109,13 @@ fn a_seed_with_no_usable_file_scores_nothing_and_is_warned_of() {
         let lab = Board::new(vec![Object::singles("s", 3)], vec![method]).write();
         std::fs::remove_file(lab.path("A/s/1.h5")).unwrap();
         spoil(&lab);
-        assert!(lab.run().stderr.contains("1.h5"));
+        let refusal = lab.claimc(&["run", "study.toml", "--out", "out"]);
+        assert!(
+            refusal.status == 1 && refusal.stderr.contains("1.h5 cannot be used"),
+            "{}",
+            refusal.stderr
+        );
+        assert!(lab.accept_all().run().stderr.contains("1.h5"));
         assert_eq!(
             column(&lab.csv("out/verdicts.csv"), "verdict"),
             [["supported"; 3], ["invalid"; 3]].concat()

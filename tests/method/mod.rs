@@ -30,7 +30,8 @@ fn write_study(lab: &Lab, keys: &str) {
     let method = "[[method]]\nname = 'M'\nartifacts = 'artifact.h5'";
     lab.write(
         "study.toml",
-        format!("contracts = ['s.claim']\nbootstrap = {{ draws = 200 }}\n{object}\n{method}\n"),
+        format!("contracts = ['s.claim']\n\
+                 accept = ['identical-samples', 'identical-to-reference', 'low-level', 'unknown-ids']\nbootstrap = {{ draws = 200 }}\n{object}\n{method}\n"),
     );
 }
 

@@ -132,7 +132,8 @@ fn write(lab: &Lab, case: &mut Case) -> (String, String) {
     let strided = schema.axes.iter().filter(|axis| axis.stride > 1);
     let strides = strided.map(|axis| format!("{} = {}", axis.name, axis.stride)).join(", ");
     let study = format!(
-        "contracts = ['s.claim']\nbootstrap = {{ draws = 2 }}\n\
+        "contracts = ['s.claim']\n\
+         accept = ['identical-samples', 'identical-to-reference', 'other-scale', 'blank-samples']\nbootstrap = {{ draws = 2 }}\n\
          [[object]]\nname = 's'\nreference = 'reference.h5'\nsamples = 'samples.csv'\nstride = {{ {strides} }}\n\
          [[method]]\nname = 'M'\nartifacts = 'artifact.h5'\nstored = {{ {stored} }}\n"
     );

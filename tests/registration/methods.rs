@@ -5,6 +5,8 @@ use serde_json::json;
 use super::pond::*;
 use crate::support::{Lab, must_raise};
 
+const RUN: &str = "run study.toml --out out";
+
 #[test]
 fn an_undeclared_budget_is_unknown_and_never_zero() {
     let lab = Lab::pond();
@@ -33,24 +35,26 @@ fn a_secondary_method_is_judged_but_leaves_the_nominal_ranking_as_it_was() {
 
     let boards = lab.json("out/leaderboard.json");
     assert_eq!(boards["leaderboards"], nominal);
-    assert_eq!(boards["secondary_leaderboards"][0]["q_winners"], json!(["leaked"]));
+    assert_eq!(boards["secondary_leaderboards"][0]["methods"][0]["q"]["rank"], 1);
     assert_says(&summary, "Secondary leaderboard `all with leaked`");
     assert!(lab.csv("out/verdicts.csv").iter().any(|row| row["method"] == "leaked"));
 }
 
 #[test]
-fn an_artifact_whose_last_rows_are_zeros_is_doubted() {
+fn an_artifact_whose_last_rows_are_zeros_stops_the_run() {
     let _codes = must_raise(&["blank-samples"]);
     for metric in ["relative_l2", "nrmse", "vrmse"] {
         let lab = Lab::pond();
         lab.edit("schema.claim", "relative_l2", metric);
         assert!(!lab.artifact("near.h5", |_| 0.0).run().stderr.contains("looks blank"), "{metric}");
-        let said = lab.artifact("near.h5", |at| if at < 16 { near(at) } else { 0.0 }).run().stderr;
-        assert_says(&said, "near.h5 looks blank for 2 evaluation samples");
+        let said = lab.artifact("near.h5", |at| if at < 16 { near(at) } else { 0.0 }).refusal(RUN);
+        assert_says(&said, "near.h5 looks blank for 2 samples");
         assert_says(&said, "in 16 and 17.");
-        assert_says(&lab.run().stderr, "in 16 and 17.");
-        let said = lab.artifact("near.h5", |at| if at < 11 { near(at) } else { 0.0 }).run().stderr;
-        assert_says(&said, "near.h5 looks blank for 7 evaluation samples");
+        assert_says(&lab.refusal(RUN), "in 16 and 17.");
+        let said = lab.artifact("near.h5", |at| if at == 5 { 0.0 } else { near(at) }).refusal(RUN);
+        assert_says(&said, "Every predicted value is 0 in 5.");
+        let said = lab.artifact("near.h5", |at| if at < 11 { near(at) } else { 0.0 }).refusal(RUN);
+        assert_says(&said, "near.h5 looks blank for 7 samples");
     }
 }
 

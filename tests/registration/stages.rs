@@ -135,7 +135,7 @@ fn predictions_that_change_between_stages_are_noticed() {
     assert!(!lab.ok(VERDICT).stderr.contains("has changed"));
     lab.artifact("near.h5", |at| near(at) + 0.001);
     assert_says(&lab.refusal(AUDIT), "sample 11 of `pond`, `deep` was refuted at 11.5");
-    assert_says(&lab.ok(VERDICT).stderr, "near.h5 has changed since it was calibrated");
+    assert_says(&lab.refusal(VERDICT), "near.h5 has changed since it was calibrated");
 }
 
 #[test]

@@ -44,6 +44,13 @@ impl Lab {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// Has `study.toml` accept every finding. Studies of a few round numbers have most of them.
+    pub fn accept_all(&self) -> &Self {
+        let codes = "'identical-samples', 'identical-to-reference', 'other-scale', 'low-level', \
+                     'blank-samples', 'row-numbers', 'unknown-ids', 'invalid-file'";
+        self.write("study.toml", format!("accept = [{codes}]\n{}", self.read("study.toml")))
+    }
+
     /// Writes to an HDF5 file, making it if need be.
     pub fn with_hdf5(&self, name: &str, write: impl FnOnce(&hdf5::File)) -> &Self {
         // A process that another test starts just now would inherit the lock, and hold it.

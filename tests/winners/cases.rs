@@ -4,171 +4,209 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::simulation::{Design, SIX_EQUAL};
-use super::study::{CLAIM, Object, Study};
+use super::study::{Object, Study};
+use crate::support::must_raise;
 
-const LUCK: &str = "may be luck in calibration";
 const HINT: &str = "set `resample = \"groups\"`";
 
-fn interval(standing: &Value) -> [f64; 2] {
-    ["lower", "upper"].map(|end| standing[end].as_f64().unwrap())
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
 }
 
 fn width(standing: &Value) -> f64 {
-    let [lower, upper] = interval(standing);
-    upper - lower
+    number(&standing["upper"]) - number(&standing["lower"])
 }
 
-/// Methods with these calibration scores, which all predict 200 evenly spread truths exactly.
-/// A radius r so supports a share 1 − r of them.
-fn with_scores(scores: &[Vec<f64>]) -> Study {
-    let groups = scores[0].len();
-    let spread = (0..200).map(|sample| (f64::from(sample) + 0.5) / 200.0);
-    let truths = vec![0.0; groups].into_iter().chain(spread).collect();
-    let errors = scores.iter().map(|scores| vec![[&scores[..], &[0.0; 200]].concat()]).collect();
-    Study::new(groups, vec![Object { name: "f.l".into(), truths, errors }])
+/// One method, with each group's score and depth in the focal set [0, inf).
+fn with_depths(calibration: usize, scores: &[f64], depths: &[f64], claim: &'static str) -> Value {
+    let truths = depths.iter().zip(scores).map(|(depth, score)| depth - score).collect();
+    let object = Object { name: "f.l".into(), truths, errors: vec![vec![scores.to_vec()]] };
+    Study { claims: vec![claim], ..Study::new(calibration, vec![object]) }.run().0["methods"][0]
+        .take()
 }
 
-fn evenly(groups: u32, largest: f64) -> Vec<f64> {
-    (1..=groups).map(|rank| largest * f64::from(rank) / f64::from(groups)).collect()
+/// The radius is the largest of three scores, and the pseudo-values are 0.2, 0.2, 0.2, 0.95, -0.05
+/// and 0.7, whose variance is 17/120. Student's quantile for 5 degrees of freedom is 2.570582.
+#[test]
+fn expected_support_and_its_interval_have_a_closed_form() {
+    let (scores, depths) = ([1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [2.5, 0.0, 4.5, 7.0, 3.0, 5.0]);
+    let found = with_depths(3, &scores, &depths, "focal [0, inf)\nevidence conformal(75%)");
+    assert!((number(&found["s_recalibrated"]["value"]) - 11.0 / 30.0).abs() < 1e-12);
+    let upper = 11.0 / 30.0 + 2.570582 * f64::sqrt(17.0 / 120.0 / 6.0);
+    assert!((number(&found["s_recalibrated"]["upper"]) - upper).abs() < 1e-6, "{found}");
+    assert_eq!(found["s"]["value"], 1.0);
+
+    // At an open end, the depths 3 and 5 no longer reach the scores 3 and 5: (1 + 10 + 4) / 60.
+    let found = with_depths(3, &scores, &depths, "focal (0, inf)\nevidence conformal(75%)");
+    assert!((number(&found["s_recalibrated"]["value"]) - 0.25).abs() < 1e-12, "{found}");
+}
+
+/// The even groups are those of the closed form. The odd ones support nothing, and weigh as much.
+#[test]
+fn strata_are_pooled_apart() {
+    let scores = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0].into_iter().interleave([0.5; 6]).collect_vec();
+    let depths = [2.5, 0.0, 4.5, 7.0, 3.0, 5.0].into_iter().interleave([0.25; 6]).collect_vec();
+    let found = with_depths(
+        6,
+        &scores,
+        &depths,
+        "focal [0, inf)\nstratum by half\nevidence conformal(75%)",
+    );
+    assert!((number(&found["s_recalibrated"]["value"]) - 11.0 / 60.0).abs() < 1e-12, "{found}");
 }
 
 #[test]
-fn a_lead_that_rests_on_one_score_is_called_luck() {
-    let mut unlucky = evenly(19, 0.3);
-    unlucky[18] = 0.6;
-    let (board, summary) = with_scores(&[evenly(19, 0.3), unlucky, evenly(19, 30.0)]).run();
-    assert_eq!(board["s_winners"], json!(["m0"]));
-    assert_eq!(board["s_winners_recalibrated"], json!(["m0", "m1"]));
-    let sentence = "allowing for that, m1 is not clearly behind, and support picks m0 and m1.";
-    assert!(summary.contains(LUCK) && summary.contains(sentence), "{summary}");
-    for method in board["methods"].as_array().unwrap() {
-        for key in ["value", "rank"] {
-            assert_eq!(method["s_recalibrated"][key], method["s"][key]);
+fn a_lead_that_rests_on_one_score_is_no_lead() {
+    let mut study = Design { methods: 2, ..SIX_EQUAL }.study(0);
+    study.objects[0].errors[1] = study.objects[0].errors[0].clone();
+    study.objects[0].errors[1][0][3] = 0.95;
+    let (board, summary) = study.run();
+    assert!(
+        number(&board["methods"][0]["s"]["value"])
+            > 5.0 * number(&board["methods"][1]["s"]["value"])
+    );
+    assert_eq!(
+        (&board["s_winners"], &board["comparison"]),
+        (&json!(["m0", "m1"]), &json!("unresolved"))
+    );
+    assert!(
+        summary.contains("The data cannot tell these methods apart")
+            && summary.contains("more groups"),
+        "{summary}"
+    );
+    assert!(!summary.contains("agree:"), "{summary}");
+
+    study.bootstrap = "inference = 'paper'".into();
+    let (board, summary) = study.run();
+    assert_eq!(
+        (&board["s_winners"], &board["s_winners_recalibrated"]),
+        (&json!(["m0"]), &json!(["m0", "m1"]))
+    );
+    assert!(
+        summary.contains("the paper's bootstrap")
+            && summary.contains("and support picks m0 and m1."),
+        "{summary}"
+    );
+}
+
+#[test]
+fn a_clear_lead_is_agreed_on_and_is_a_meaningful_contrast() {
+    let lab = Design { methods: 2, ratio: 3.0, ..SIX_EQUAL }.study(0).write();
+    lab.write("study.toml", lab.read("study.toml") + "[[contrast]]\nmethods = ['m0', 'm1']\n");
+    assert!(lab.run().stdout.contains("Accuracy and support agree: both pick m0."));
+    let contrast = &lab.json("out/leaderboard.json")["leaderboards"][0]["contrasts"][0];
+    assert_eq!(
+        ["delta_s", "delta_s_recalibrated"].map(|key| &contrast[key]["reading"]),
+        ["meaningful"; 2]
+    );
+}
+
+#[test]
+fn selection_names_no_winner() {
+    let mut study = Design { calibration: 199, ..SIX_EQUAL }.study(0);
+    study.claims = vec!["focal [9, 11]\nevidence selection(fdr = 10%)"];
+    let (board, summary) = study.run();
+    assert_eq!((&board["s_winners"], &board["comparison"]), (&json!([]), &json!("unavailable")));
+    assert!(summary.contains("no sound test is known"), "{summary}");
+}
+
+#[test]
+fn a_single_evaluation_group_shows_no_lead() {
+    let (board, _) = Design { methods: 2, evaluation: 1, ratio: 30.0, ..SIX_EQUAL }.study(0).run();
+    assert_eq!([&board["q_winners"], &board["s_winners"]], [&json!(["m0", "m1"]); 2]);
+}
+
+/// From calibration on, these methods always answer 10, the middle of the focal set.
+fn collapsing(methods: &[usize]) -> Study {
+    let mut study = Design { methods: 2, ..SIX_EQUAL }.study(1);
+    let Object { truths, errors, .. } = &mut study.objects[0];
+    for &method in methods {
+        for (at, error) in errors[method][0].iter_mut().enumerate() {
+            *error = if at < 19 { *error / 10.0 } else { 10.0 - truths[at] };
         }
     }
+    study
 }
 
 #[test]
-fn a_lead_that_every_score_bears_out_is_not() {
-    let (board, summary) = with_scores(&[evenly(19, 0.05), evenly(19, 3.0)]).run();
-    assert_eq!(board["s_winners_recalibrated"], json!(["m0"]));
-    assert!(!summary.contains(LUCK), "{summary}");
-}
+fn a_method_whose_coverage_fails_is_marked_everywhere_and_cannot_win() {
+    let _codes = must_raise(&["coverage-failed"]);
+    let study = collapsing(&[1]);
+    let lab = study.write();
+    let output = lab.run();
+    assert!(output.stderr.contains("the regions of `m1` cover too few"), "{}", output.stderr);
+    let board = &lab.json("out/leaderboard.json")["leaderboards"][0];
+    let [sound, collapsed] = [0, 1].map(|at| &board["methods"][at]);
+    assert_eq!((&board["s_winners"], &collapsed["s"]["value"]), (&json!(["m0"]), &json!(1.0)));
+    assert_eq!(
+        (&sound["failed_guarantees"], &collapsed["failed_guarantees"][0]["groups"]),
+        (&json!([]), &json!(200))
+    );
 
-/// The median of n uniform scores has a variance of 1 / (4 (n + 2)), and S is 1 minus it.
-#[test]
-fn the_interval_adds_the_variance_of_the_radius() {
-    let mut study = with_scores(&[evenly(199, 1.0)]);
-    study.claims = vec!["focal [-1, 1]\nevidence conformal(50%)"];
-    study.bootstrap = "draws = 10000".into();
-    let expected = 2.0 * 1.96 * (0.25 / 200.0 + 0.25 / 201.0_f64).sqrt();
-    let found = width(&study.run().0["methods"][0]["s_recalibrated"]);
-    // Without the radius's variance it would be 29% narrower.
-    assert!((found / expected - 1.0).abs() < 0.05, "{found} is not {expected}");
-}
-
-/// Each half has the same 99 scores, and half of the weight.
-#[test]
-fn strata_have_their_own_luck() {
-    let scores = evenly(99, 0.99).into_iter().flat_map(|score| [score; 2]).collect();
-    let mut study = with_scores(&[scores]);
-    study.claims = vec!["focal [-1, 1]\nstratum by half\nevidence conformal(50%)"];
-    study.bootstrap = "draws = 10000".into();
-    let expected = 2.0 * 1.96 * (0.25 / 200.0 + 0.25 / 101.0 / 2.0_f64).sqrt();
-    let found = width(&study.run().0["methods"][0]["s_recalibrated"]);
-    // With one luck for both it would be 22% wider.
-    assert!((found / expected - 1.0).abs() < 0.05, "{found} is not {expected}");
-}
-
-#[test]
-fn radii_that_cannot_move_add_nothing() {
-    // The samples at 0.7525 and above are beyond a radius of 0.25; too few groups give no radius.
-    for (scores, s) in [(vec![0.25; 19], 0.75), (vec![0.0; 19], 1.0), (evenly(18, 0.1), 0.0)] {
-        let method = &with_scores(&[scores]).run().0["methods"][0];
-        assert_eq!(method["s"]["value"], s);
-        assert_eq!(method["s_recalibrated"], method["s"]);
+    let false_cases =
+        study.objects[0].truths[19..].iter().filter(|truth| !(9.0..=11.0).contains(*truth)).count();
+    assert_eq!(
+        [&collapsed["wrong_supports"], &collapsed["true_cases"]],
+        [false_cases, 200 - false_cases]
+    );
+    assert_eq!(lab.claimc(&["report", "out"]).status, 0);
+    let files = ["report.html", "leaderboards.md", "leaderboards.tex"]
+        .map(|name| lab.read(&format!("out/{name}")));
+    for text in files.iter().chain([&output.stdout]) {
+        assert!(
+            text.contains("m1 (!)")
+                && !text.contains("m0 (!)")
+                && text.contains("guarantee of m1 has failed"),
+            "{text}"
+        );
+        assert!(
+            text.contains(&format!("{false_cases} of 200")) && text.contains("The study accepts"),
+            "{text}"
+        );
     }
 }
 
 #[test]
-fn a_region_that_touches_the_focal_set_s_end_keeps_its_verdict() {
-    let open = "focal (-1, 1)\nevidence conformal(95%)";
-    for (claim, s) in [(CLAIM, 1.0), (open, 0.0)] {
-        let mut study = with_scores(&[vec![0.25; 19]]);
-        study.objects[0].truths[19..].fill(0.75);
-        study.claims = vec![claim];
-        let expected = json!({ "value": s, "lower": s, "upper": s, "rank": 1, "degenerate": true });
-        assert_eq!(study.run().0["methods"][0]["s_recalibrated"], expected);
-    }
+fn if_all_fail_there_is_no_comparison() {
+    let (board, summary) = collapsing(&[0, 1]).run();
+    assert_eq!((&board["s_winners"], &board["comparison"]), (&json!([]), &json!("unavailable")));
+    assert!(summary.contains("no method's guarantee held"), "{summary}");
 }
 
 #[test]
-fn selection_has_no_radius_and_keeps_its_verdicts() {
-    let mut study = Design { calibration: 199, ..SIX_EQUAL }.study(0);
-    study.claims = vec!["focal [-1, 1]\nevidence selection(fdr = 10%)"];
-    for method in study.run().0["methods"].as_array().unwrap() {
-        assert!(width(&method["s"]) > 0.0);
-        assert_eq!(method["s_recalibrated"], method["s"]);
-    }
-}
-
-/// Other sets of 19 groups would have no invalid one in (18/19)^19, or 36%, of cases.
-#[test]
-fn one_invalid_group_may_be_bad_luck_but_many_are_not() {
-    for (invalid, winners) in [(1, json!(["m0", "m1"])), (10, json!(["m0"]))] {
-        let mut broken = evenly(19, 0.1);
-        broken[..invalid].fill(f64::NAN);
-        let (board, _) = with_scores(&[evenly(19, 0.1), broken]).run();
-        assert_eq!(board["methods"][1]["s"]["value"], 0.0);
-        assert_eq!(board["s_winners_recalibrated"], winners);
-    }
-}
-
-#[test]
-fn identical_methods_share_their_luck() {
-    let mut study = Design { seeds: 2, lineages: 2, ..SIX_EQUAL }.study(1);
-    for object in &mut study.objects {
-        object.errors[4] = object.errors[1].clone();
-    }
-    let methods = &study.run().0["methods"];
-    assert_eq!(methods[4]["s_recalibrated"], methods[1]["s_recalibrated"]);
-    assert!(width(&methods[1]["s_recalibrated"]) > width(&methods[1]["s"]));
-}
-
-#[test]
-fn a_steady_lead_on_the_same_groups_beats_their_shared_luck() {
-    let scores = evenly(39, 1.0).into_iter().map(|share| 0.3 * share.powi(3)).collect_vec();
-    let worse = scores.iter().map(|score| score + 0.1).collect_vec();
-    let unrelated = (0..39).map(|group| worse[group * 16 % 39]).collect();
-    for (other, winners) in [(worse, json!(["m0"])), (unrelated, json!(["m0", "m1"]))] {
-        let (board, _) = with_scores(&[scores.clone(), other]).run();
-        assert_eq!(board["s_winners_recalibrated"], winners);
+fn a_claim_that_is_always_true_is_said_to_need_no_skill() {
+    for (claim, constant) in
+        [("focal [0, 20]\nevidence conformal(95%)", 1.0), (SIX_EQUAL.claims[0], 0.0)]
+    {
+        let (board, summary) = Study { claims: vec![claim], ..SIX_EQUAL.study(0) }.run();
+        assert_eq!(
+            (number(&board["constant_s"]), summary.contains("A constant guess")),
+            (constant, constant == 1.0)
+        );
     }
 }
 
 #[test]
 fn copies_of_a_claim_or_a_seed_add_no_certainty() {
-    let intervals = |study: &Study| {
+    let widths = |study: &Study| {
         let methods = study.run().0["methods"].as_array().unwrap().clone();
         methods.iter().map(|method| width(&method["s_recalibrated"])).collect_vec()
     };
     let mut study = SIX_EQUAL.study(2);
-    study.bootstrap = "draws = 5000".into();
-    let once = intervals(&study);
-    study.claims = vec![CLAIM; 3];
+    let once = widths(&study);
+    study.claims = vec![SIX_EQUAL.claims[0]; 3];
     for seeds in &mut study.objects[0].errors {
         *seeds = vec![seeds[0].clone(); 3];
     }
-    // More seeds shift the random streams. Independent copies would be under half as wide.
-    for (once, copied) in once.into_iter().zip(intervals(&study)) {
-        assert!((copied / once - 1.0).abs() < 0.1, "{once} became {copied}");
+    for (once, copied) in once.into_iter().zip(widths(&study)) {
+        assert!(once > 0.05 && (copied - once).abs() < 1e-9, "{once} became {copied}");
     }
 }
 
 #[test]
 fn the_order_of_the_study_and_the_threads_have_no_effect() {
     let mut study =
-        Design { families: 3, lineages: 2, seeds: 3, evaluation: 20, ..SIX_EQUAL }.study(3);
+        Design { families: 3, lineages: 2, seeds: &[3], evaluation: 20, ..SIX_EQUAL }.study(3);
     for object in &mut study.objects {
         object.errors[0].truncate(2);
         object.errors[3].truncate(1);
@@ -179,7 +217,14 @@ fn the_order_of_the_study_and_the_threads_have_no_effect() {
     let lab = study.write();
     assert_eq!(lab.claimc(&["run", "study.toml", "--out", "out", "--threads", "1"]).status, 0);
     let mut backward = lab.json("out/leaderboard.json")["leaderboards"][0].clone();
-    for list in ["objects", "methods", "q_winners", "s_winners", "s_winners_recalibrated"] {
+    for list in [
+        "objects",
+        "methods",
+        "q_winners",
+        "s_winners",
+        "s_winners_recalibrated",
+        "q_winners_sound",
+    ] {
         backward[list].as_array_mut().unwrap().reverse();
     }
     assert_eq!(forward, backward);
@@ -194,13 +239,20 @@ fn a_secondary_method_leaves_the_nominal_leaderboard_as_it_was() {
     assert_eq!(lab.json("out/leaderboard.json")["leaderboards"][0], study.run().0);
 }
 
-/// Two of three families are so easy that any method supports everything. Three draws in ten miss
-/// the third.
+/// Two of three families are so easy that any method supports everything. A lead on the third
+/// says little about other families.
 #[test]
 fn few_families_hide_a_twentyfold_error_until_groups_are_resampled() {
-    let mut study = Design { methods: 2, families: 3, ratio: 20.0, ..SIX_EQUAL }.study(5);
+    let mut study = Design {
+        methods: 2,
+        families: 3,
+        ratio: 20.0,
+        bootstrap: "resample = 'families'",
+        ..SIX_EQUAL
+    }
+    .study(5);
     for (object, scale) in study.objects.iter_mut().zip([0.001, 0.001, 0.2]) {
-        object.truths.iter_mut().for_each(|truth| *truth = 0.5 + *truth / 100.0);
+        object.truths.iter_mut().for_each(|truth| *truth = 10.4 + *truth / 100.0);
         object.errors.iter_mut().flatten().flatten().for_each(|error| *error *= scale);
     }
     let sets = ["q_winners", "s_winners", "s_winners_recalibrated"];
@@ -208,7 +260,7 @@ fn few_families_hide_a_twentyfold_error_until_groups_are_resampled() {
     assert_eq!(sets.map(|set| &board[set]), [&json!(["m0", "m1"]); 3]);
     assert!(summary.contains("only 3 families") && summary.contains(HINT), "{summary}");
 
-    study.bootstrap += "\nresample = 'groups'";
+    study.bootstrap.clear();
     let (board, summary) = study.run();
     assert_eq!(sets.map(|set| &board[set]), [&json!(["m0"]); 3]);
     assert!(summary.contains("objects are held fixed") && !summary.contains(HINT), "{summary}");
@@ -219,7 +271,14 @@ fn the_hint_is_for_two_to_four_families_or_lineages_of_one() {
     for (families, lineages, is_hinted) in
         [(1, 1, false), (2, 1, true), (4, 1, true), (5, 1, false), (1, 4, true), (1, 5, false)]
     {
-        let design = Design { methods: 2, families, lineages, evaluation: 2, ..SIX_EQUAL };
+        let design = Design {
+            methods: 2,
+            families,
+            lineages,
+            evaluation: 2,
+            bootstrap: "resample = 'families'",
+            ..SIX_EQUAL
+        };
         let (_, summary) = design.study(6).run();
         assert_eq!(summary.contains(HINT), is_hinted, "{summary}");
     }
@@ -227,8 +286,10 @@ fn the_hint_is_for_two_to_four_families_or_lineages_of_one() {
 
 #[test]
 fn the_level_is_shown_in_the_results_and_a_wrong_one_is_refused() {
-    let mut study = with_scores(&[evenly(19, 0.1)]);
-    for (keys, shown) in [("", "families"), ("resample = 'lineages'", "lineages")] {
+    let mut study = SIX_EQUAL.study(7);
+    for (keys, shown) in
+        [("", "groups"), ("inference = 'paper'", "families"), ("resample = 'lineages'", "lineages")]
+    {
         study.bootstrap = format!("draws = 2\n{keys}");
         let lab = study.write();
         lab.run();

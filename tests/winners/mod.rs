@@ -1,4 +1,4 @@
-//! Winner sets that allow for the luck of calibration, and the levels that are resampled.
+//! Winner sets, intervals and the test of coverage.
 
 mod cases;
 mod simulation;

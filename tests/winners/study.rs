@@ -22,16 +22,28 @@ pub struct Study {
     pub claims: Vec<&'static str>,
     /// The keys of `[bootstrap]`.
     pub bootstrap: String,
+    /// How many samples in a row form a group.
+    pub group_size: usize,
+    /// Whether each method also gives an interval, which is wider where its estimate is larger.
+    pub has_intervals: bool,
     /// Whether the study file lists its objects and methods from the last to the first.
     pub is_reversed: bool,
 }
 
-pub const CLAIM: &str = "focal [-1, 1]\nevidence conformal(95%)";
+const CLAIM: &str = "focal [-1, 1]\nevidence conformal(95%)";
 
 impl Study {
     pub fn new(calibration: usize, objects: Vec<Object>) -> Self {
         let bootstrap = "draws = 1000".to_owned();
-        Self { objects, calibration, claims: vec![CLAIM], bootstrap, is_reversed: false }
+        Self {
+            objects,
+            calibration,
+            claims: vec![CLAIM],
+            bootstrap,
+            group_size: 1,
+            has_intervals: false,
+            is_reversed: false,
+        }
     }
 
     /// Its first leaderboard, and the printed summary.
@@ -41,7 +53,7 @@ impl Study {
         (lab.json("out/leaderboard.json")["leaderboards"][0].clone(), summary)
     }
 
-    /// The methods are m0, m1 and so on. The column `half` tells odd samples from even ones.
+    /// The methods are m0, m1 and so on. The column `half` tells odd groups from even ones.
     pub fn write(&self) -> Lab {
         let lab = Lab::new();
         let mut tables = vec![];
@@ -53,9 +65,16 @@ impl Study {
             ));
         }
         for (method, seeds) in self.objects[0].errors.iter().enumerate() {
+            let ends =
+                ["lower", "upper"].map(|end| format!("{end} = {{ g = '{end}{method}[sample]' }}"));
+            let interval = if self.has_intervals {
+                format!("interval = {{ {} }}\n", ends.join(", "))
+            } else {
+                String::new()
+            };
             tables.push(format!(
                 "[[method]]\nname = 'm{method}'\nseeds = {:?}\nartifacts = '{{object}}-{{seed}}.h5'\n\
-                 stored = {{ g = 'm{method}[sample]' }}\n",
+                 stored = {{ g = 'm{method}[sample]' }}\n{interval}",
                 (0..seeds.len()).collect_vec()
             ));
         }
@@ -65,7 +84,7 @@ impl Study {
         let (bootstrap, tables) = (&self.bootstrap, tables.concat());
         lab.write(
             "study.toml",
-            format!("contracts = ['s.claim']\n[bootstrap]\n{bootstrap}\n{tables}"),
+            format!("contracts = ['s.claim']\naccept = ['identical-to-reference']\n[bootstrap]\n{bootstrap}\n{tables}"),
         );
         lab.write("s.claim", self.contracts());
         lab
@@ -73,17 +92,24 @@ impl Study {
 
     fn write_data(&self, lab: &Lab, Object { name, truths, errors }: &Object) {
         let row = |sample: usize| {
-            let role = if sample < self.calibration { "calibration" } else { "evaluation" };
-            format!("{sample},{role},{}\n", sample % 2)
+            let group = sample / self.group_size;
+            let role = if group < self.calibration { "calibration" } else { "evaluation" };
+            format!("{sample},{role},{},{group}\n", group % 2)
         };
         let rows = (0..truths.len()).map(row).join("");
-        lab.write(&format!("{name}.csv"), format!("sample,role,half\n{rows}"));
+        lab.write(&format!("{name}.csv"), format!("sample,role,half,group\n{rows}"));
         let truths = Array1::from(truths.clone());
         lab.dataset(&format!("{name}.h5"), "g", &truths);
         for (method, seeds) in errors.iter().enumerate() {
             for (seed, errors) in seeds.iter().enumerate() {
                 let estimates = Array1::from(errors.clone()) + &truths;
                 lab.dataset(&format!("{name}-{seed}.h5"), &format!("m{method}"), &estimates);
+                for (end, sign) in
+                    [("lower", -1.0), ("upper", 1.0)].into_iter().filter(|_| self.has_intervals)
+                {
+                    let ends = estimates.mapv(|estimate| estimate + sign * 0.02 * estimate.abs());
+                    lab.dataset(&format!("{name}-{seed}.h5"), &format!("{end}{method}"), &ends);
+                }
             }
         }
     }

@@ -1,4 +1,4 @@
-//! What a manipulation does to Q and S on one leaderboard, by that leaderboard's bootstrap.
+//! What a manipulation does to Q and S on one leaderboard, by that leaderboard's inference.
 
 use std::collections::HashMap;
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::manipulation::Manipulation;
 use super::manipulator::{ManipulatedTrial, SampleChange, TrialChanges};
 use crate::evidence::Sample;
-use crate::ranking::{Contest, Lead, Nesting, Reading, Scope};
+use crate::ranking::{Lead, Nested, Nesting, Outcomes, Reading, Scope};
 use crate::study::{Role, Study, Subject};
 
 /// One manipulation on one leaderboard.
@@ -114,7 +114,7 @@ struct CountedChanges<'a> {
 }
 
 impl CountedChanges<'_> {
-    /// The effect on each team of methods. A team enters the contest twice: before, and after.
+    /// The effect on each team of methods. A team is entered twice: before, and after.
     fn effects(&self, teams: Vec<(&[usize], Affected)>) -> Vec<ManipulationEffect> {
         if self.subjects.is_empty() {
             return vec![];
@@ -143,12 +143,12 @@ impl CountedChanges<'_> {
                 mean(seeds.iter().map(|seed| mean(claims(seed).map(of_claim))))
             }))
         };
-        let contest =
-            Contest::new(&self.subjects, seeds, Nesting::Families, study.bootstrap, outcome);
+        let nested = Nested::new(&self.subjects, Nesting::Families);
+        let outcomes = Outcomes::new(&nested, seeds, study.bootstrap, outcome);
 
-        let (support, settings) = (contest.decide().s, &study.comparisons.analysis);
+        let (support, settings) = (outcomes.supports(), &study.comparisons.analysis);
         let effect = |(index, (team, of)): (usize, (&[usize], Affected))| {
-            let (delta_q, delta_s) = contest.leads([2 * index + 1, 2 * index]);
+            let (delta_q, delta_s) = outcomes.paired_leads([2 * index + 1, 2 * index]);
             let is_valid =
                 delta_q.is_some_and(|lead| lead.against(settings.q_band.0) == Reading::Within);
             let reading = match delta_s.against(settings.least_s.0) {
@@ -161,7 +161,7 @@ impl CountedChanges<'_> {
             let runs = self.by_run.iter().filter(|((_, method, _), _)| team.contains(method));
             let infeasible =
                 runs.flat_map(|(_, claims)| claims).map(|claim| claim.infeasible).sum();
-            let (s, delta_s) = (support[2 * index].value, is_valid.then_some(delta_s));
+            let (s, delta_s) = (support[2 * index], is_valid.then_some(delta_s));
             ManipulationEffect { of, s, delta_q, delta_s, reading, infeasible }
         };
         teams.into_iter().enumerate().map(effect).collect()

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::analysis::judged::TrialSet;
 use crate::analysis::view::ReportingView;
 use crate::evidence::{Sample, Verdict};
-use crate::ranking::{Contest, Leaderboard, Nesting, Scope};
-use crate::study::{Bootstrap, Study, Subject};
+use crate::ranking::{Leaderboard, Nested, Nesting, Outcomes, Scope};
+use crate::study::{Study, Subject};
 
 /// How the most accurate method of one leaderboard fares in support.
 #[derive(Serialize, Deserialize)]
@@ -60,7 +60,8 @@ pub(super) fn most_accurate(study: &Study, scope: &Scope, board: &Leaderboard) -
     scope.methods.iter().filter_map(q).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(method, _)| method)
 }
 
-/// Absent unless the leaderboard has two methods, and a Q.
+/// Absent unless the leaderboard has two methods, a Q and a winner by support. A method that lost
+/// because its guarantee failed has no loss of support to account for.
 pub(super) fn account(
     trials: &TrialSet,
     scope: &Scope,
@@ -69,8 +70,12 @@ pub(super) fn account(
     let name = |method: usize| trials.study.methods[method].name.clone();
     let accurate = most_accurate(trials.study, scope, board).filter(|_| scope.methods.len() > 1)?;
     let entries = || scope.methods.iter().copied().zip(&board.entries);
-    let has_lost = entries().any(|(method, entry)| method == accurate && !entry.s.wins);
-    let (rival, _) = entries().max_by(|a, b| a.1.s.value.total_cmp(&b.1.s.value))?;
+    let (_, entry) = entries().find(|&(method, _)| method == accurate)?;
+    let (has_lost, winners) = (!entry.s.wins, entries().filter(|(_, entry)| entry.s.wins));
+    let (rival, _) = winners.max_by(|a, b| a.1.s.value.total_cmp(&b.1.s.value))?;
+    if has_lost && !entry.failed_guarantees.is_empty() {
+        return None;
+    }
     let loss = has_lost.then(|| {
         let [unchanged, rivals_radii, rivals_estimates, rivals] =
             crossed_support(trials, scope, [accurate, rival]);
@@ -105,10 +110,8 @@ fn crossed_support(trials: &TrialSet, scope: &Scope, pair: [usize; 2]) -> [f64; 
         [0.0, supported.count() as f64 / claims.len() as f64]
     };
     let seeds = pair.iter().map(|&method| trials.study.methods[method].seeds.len()).product();
-    // No interval is wanted, so the fewest draws will do.
-    let settings = Bootstrap { draws: 2, ..trials.study.bootstrap };
-    let contest =
-        Contest::new(&scope.subjects, vec![seeds; 4], Nesting::Families, settings, outcome);
-    let support = contest.decide().s;
-    std::array::from_fn(|crossing| support[crossing].value)
+    let nested = Nested::new(&scope.subjects, Nesting::Families);
+    let support =
+        Outcomes::new(&nested, vec![seeds; 4], trials.study.bootstrap, outcome).supports();
+    std::array::from_fn(|crossing| support[crossing])
 }

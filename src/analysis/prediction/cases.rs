@@ -12,7 +12,7 @@ use super::features::{Features, Model, Preview, RunPreview};
 use crate::analysis::judged::JudgedStudy;
 use crate::analysis::measurements::ExtraMeasurements;
 use crate::evidence::{Predictions, count_groups, judge};
-use crate::ranking::{Comparison, Contest, Nesting, outcome};
+use crate::ranking::{Comparison, Contest, Nested, Nesting};
 use crate::study::{Role, Run};
 
 #[derive(Serialize, Deserialize)]
@@ -63,7 +63,7 @@ pub(super) fn gather(
         cases.extract_if(.., |case| case.comparison == Comparison::Unavailable).count();
     if unavailable > 0 {
         missing.push(format!(
-            "Left out: {} in which a method has no Q, because an evaluation sample is invalid.",
+            "Left out: {} in which a method has no Q, or support can pick no method.",
             count(unavailable, "case")
         ));
     }
@@ -82,8 +82,13 @@ impl MethodPair {
         // The comparison is that of a leaderboard of this lineage, claim and pair alone.
         let runs = self.methods.map(|method| judged.trials.of_method(subject, method, self.claim));
         let (seeds, runs) = (runs.iter().map(Vec::len).collect(), runs.concat());
-        let outcome = |_: &_, run, sample: &_| outcome(&runs[run..=run], sample);
-        let contest = Contest::new(&[subject], seeds, Nesting::Families, study.bootstrap, outcome);
+        let trials = |_: &_| runs.iter().map(|&audited| vec![audited]).collect();
+        let contest = Contest::new(
+            Nested::new(&[subject], Nesting::Families),
+            seeds,
+            study.bootstrap,
+            trials,
+        );
         Some(PairCase {
             family: subject.object.family.clone(),
             object: subject.object.name.clone(),

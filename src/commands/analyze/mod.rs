@@ -5,14 +5,14 @@ mod analyses;
 use analyses::{Analysed, AnalysisResult};
 use common::diagnostic::Diagnostics;
 use itertools::Itertools;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use crate::analysis::JudgedStudy;
 use crate::document::{Document, Part, Report};
 use crate::folder::{Folder, Way};
 use crate::output::{Ranked, RolesRead, Target, Writer};
 use crate::protocol::Registration;
-use crate::results::FORMAT;
+use crate::results::{Conditions, FORMAT};
 use crate::session::{Log, Session};
 use crate::study::Role;
 
@@ -28,16 +28,10 @@ pub(crate) const ANALYSES: [(&str, Analyse, [&[Role]; 2]); 4] = [
     ("prediction", analyses::prediction, [WITH_VALIDATION; 2]),
 ];
 
-/// The analyses that were run. As JSON, each result stands under its name.
-#[derive(Serialize)]
+/// The analyses that were run, each with its name.
 pub(crate) struct Analyses {
-    registration: Registration,
-    #[serde(flatten, serialize_with = "by_name")]
+    conditions: Conditions,
     results: Vec<(&'static str, AnalysisResult)>,
-}
-
-fn by_name<S: Serializer>(results: &[(&str, AnalysisResult)], out: S) -> Result<S::Ok, S::Error> {
-    out.collect_map(results.iter().map(|(name, result)| (name, result)))
 }
 
 /// `NAME.json`.
@@ -58,7 +52,7 @@ pub(crate) fn analyze(target: Target, only: &[String], log: &Log) -> Result<Anal
     session.check_headers()?;
     let folder = Folder::open(target.out, &files.iter().map(String::as_str).collect_vec())?;
     let measured = session.measure_roles(&Role::JUDGED)?;
-    session.check_read(&measured)?;
+    session.check_measured(&measured)?;
     let ranked = Ranked::new(&session.study, &measured);
 
     let judged = JudgedStudy::new(&session.study, &measured, &ranked.leaderboards);
@@ -70,13 +64,12 @@ pub(crate) fn analyze(target: Target, only: &[String], log: &Log) -> Result<Anal
         writer.annex(name, RolesRead { references, artifacts }, &ranked, &file)?;
         results.push((name, result));
     }
-    writer.commit()?;
-    Ok(Analyses { registration: lock.registration.clone(), results })
+    Ok(Analyses { conditions: writer.commit()?, results })
 }
 
 impl Report for Analyses {
     fn document(&self) -> Document {
-        let mut document = self.registration.document();
+        let mut document = self.conditions.document();
         for (name, result) in &self.results {
             document.add(Part::heading(format!("Analysis `{name}`")));
             document = document.then(result.document());

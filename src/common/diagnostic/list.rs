@@ -48,6 +48,14 @@ impl Diagnostics {
         }
     }
 
+    /// Those that pass the test, and the others.
+    pub fn partition(self, test: impl Fn(&Diagnostic) -> bool) -> (Vec<Diagnostic>, Self) {
+        let (passed, failed): (Vec<_>, Vec<_>) = self.list.into_iter().partition(test);
+        let mut others = Self::default();
+        others.push_all(failed);
+        (passed, others)
+    }
+
     pub fn count(&self, severity: Severity) -> usize {
         self.list.iter().filter(|diagnostic| diagnostic.0.severity == severity).count()
     }

@@ -29,6 +29,7 @@ pub(super) struct DiagnosticParts {
     pub labels: Vec<(Span, String)>,
     pub notes: Vec<String>,
     pub help: Option<String>,
+    pub spoils_results: bool,
 }
 
 impl Diagnostic {
@@ -53,6 +54,7 @@ impl Diagnostic {
             labels: vec![],
             notes: vec![],
             help: None,
+            spoils_results: false,
         }))
     }
 
@@ -82,6 +84,28 @@ impl Diagnostic {
     pub fn help(mut self, help: impl Display) -> Self {
         self.0.help = Some(help.to_string());
         self
+    }
+
+    /// Marks a warning of something that nearly always makes the results wrong.
+    pub fn spoiling(mut self, spoils_results: bool) -> Self {
+        self.0.spoils_results = spoils_results;
+        self
+    }
+
+    /// Whether it spoils the results, and its code is not among those that are `accepted`.
+    pub fn stops_run(&self, accepted: &[String]) -> bool {
+        self.0.spoils_results && !accepted.iter().any(|code| code == self.0.code)
+    }
+
+    /// A spoiling warning as an error, which also tells how to go on regardless.
+    pub fn into_refusal(mut self) -> Self {
+        let accept = format!(
+            "go on regardless, put `accept = [\"{}\"]` at the top of the study",
+            self.0.code
+        );
+        self.0.severity = Severity::Error;
+        let remedy = self.0.help.take().map_or(String::new(), |help| help + "; or, ");
+        self.help(format!("{remedy}to {accept}"))
     }
 
     pub fn is_error(&self) -> bool {

@@ -89,6 +89,16 @@ pub(super) fn check<'a>(
                 .note("Its radius will be 0, and its verdicts will say nothing about any model."),
         );
     }
+    if coordinate.term.reads_answer && coordinate.term.is_two_valued() {
+        let help = "claim the quantity behind the event, as in `max(h)` with `focal (1.2 m, inf)` \
+                    in place of `occurs(h > 1.2 m)`";
+        diagnostics.push(
+            Diagnostic::warning("two-valued", "this coordinate has only two values")
+                .at(&coordinate.span, "gets a radius of all or nothing")
+                .note("If the event is rare, a method with no skill gets the radius 0, and most of its supports are wrong.")
+                .help(help),
+        );
+    }
     let sets = resolve_sets(&object.name, &written, &coordinate, &pilots, diagnostics);
     let (sets, standards) = (sets?, standards?);
     let stratum = match claim.form(Keyword::Stratum) {

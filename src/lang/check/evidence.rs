@@ -87,7 +87,8 @@ fn level(expr: &Expr, scope: &mut Checker) -> Typed<Level> {
         scope.diagnostics.push(
             Diagnostic::warning("low-level", "at this level most regions will miss the truth")
                 .at(&expr.span, format!("promises a coverage of {level}"))
-                .help(help),
+                .help(help)
+                .spoiling(true),
         );
     }
     Ok(level)

@@ -115,6 +115,24 @@ impl Term {
         }
     }
 
+    /// Whether its form allows it only two values, as for a condition or a choice between numbers.
+    pub fn is_two_valued(&self) -> bool {
+        use Binary::{And, Equal, Less, LessOrEqual, NotEqual, Or};
+        let is_fixed = |term: &Term| !term.reads_samples() && term.extent.axes().next().is_none();
+        match &self.kind {
+            TermKind::Unary(Unary::Not | Unary::NotFinite, _) => true,
+            TermKind::Binary(Less | LessOrEqual | Equal | NotEqual | And | Or, ..) => true,
+            TermKind::Binary(_, a, b) => {
+                [(a, b), (b, a)].iter().any(|(a, b)| a.is_two_valued() && is_fixed(b))
+            }
+            TermKind::Where(_, a, b) => is_fixed(a) && is_fixed(b),
+            TermKind::Unary(_, a)
+            | TermKind::Select(a, _)
+            | TermKind::Reduce(Reduction::Min | Reduction::Max, a, _) => a.is_two_valued(),
+            _ => false,
+        }
+    }
+
     pub fn reads_samples(&self) -> bool {
         self.reads_answer || self.reads_input
     }

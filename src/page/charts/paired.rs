@@ -8,14 +8,14 @@ use crate::document::numbers::fixed;
 use crate::ranking::Standing;
 
 /// One ranking, with the methods in the same order as in the other.
-pub(crate) struct RankingColumn<'a> {
-    pub title: &'a str,
+pub(crate) struct RankingColumn {
+    pub title: &'static str,
     pub axis: String,
-    pub places: Vec<RankingRow<'a>>,
+    pub places: Vec<RankingRow>,
 }
 
-pub(crate) struct RankingRow<'a> {
-    pub method: &'a str,
+pub(crate) struct RankingRow {
+    pub method: String,
     /// Absent for a method that has no value.
     pub standing: Option<Standing>,
     pub decimals: usize,
@@ -57,7 +57,7 @@ fn draw(rankings: &[RankingColumn; 2], width: f64) -> Drawing {
     drawing.down_to(bottom + 2.0)
 }
 
-impl RankingColumn<'_> {
+impl RankingColumn {
     /// The row of each method, from the top.
     fn rows(&self) -> Vec<usize> {
         let order = (0..self.places.len()).sorted_by_key(|&at| {
@@ -100,10 +100,10 @@ impl RankingColumn<'_> {
     }
 }
 
-impl RankingRow<'_> {
+impl RankingRow {
     fn name(&self) -> String {
         let rank = self.standing.map(|standing| format!("{}. ", standing.rank));
-        rank.unwrap_or_default() + self.method
+        rank.unwrap_or_default() + &self.method
     }
 
     fn value(&self) -> String {

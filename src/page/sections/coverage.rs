@@ -30,8 +30,8 @@ pub(super) fn section(files: &ResultFiles) -> Vec<Part> {
         .key(KeyMark::Stroke, ink::TICK, "one contract")
         .key(KeyMark::Stroke, ink::REFERENCE, "nominal level");
     let text = "The level is promised on average over calibration sets. One contract's coverage \
-                scatters around it, the more so the fewer groups it has. `claimc controls` tests \
-                whether a shortfall is more than chance.";
+                scatters around it, the more so the fewer groups it has. A method whose shortfall is \
+                more than chance is marked (!) on its leaderboards.";
     vec![Part::heading("Coverage"), Part::text(text), figure.into()]
 }
 

@@ -9,8 +9,9 @@ use crate::document::{MOST_FIGURES, Part, TextTable, cells};
 use crate::evidence::Verdict;
 use crate::page::charts::paired::{self, RankingColumn, RankingRow};
 use crate::ranking::{Lead, Leaderboard, RankedMethod, Standing};
+use crate::results::acceptance;
 use crate::results::leaderboards::{BootstrapRecord, LeaderboardFile, records_table};
-use crate::study::{Cost, Resample};
+use crate::study::{Cost, Inference, Resample};
 
 pub(super) fn sections(file: &LeaderboardFile) -> Vec<Part> {
     let boards = in_order(file);
@@ -23,14 +24,21 @@ pub(super) fn sections(file: &LeaderboardFile) -> Vec<Part> {
     );
     parts.extend(Part::beyond_the_figures(boards.len(), "leaderboards", "leaderboard.json"));
     parts.extend(
-        boards.iter().enumerate().flat_map(|(at, board)| section(board, at < MOST_FIGURES)),
+        boards.iter().enumerate().flat_map(|(at, board)| section(board, file, at < MOST_FIGURES)),
     );
     parts
 }
 
 /// The table of each leaderboard, with its title.
 pub(in crate::page) fn rankings(file: &LeaderboardFile) -> Vec<Part> {
-    let titled = |board| [Part::heading(title(board)), ranking_table(board).into()];
+    let titled = |board| {
+        [
+            Part::heading(title(board)),
+            ranking_table(board, file).into(),
+            Part::heading(format!("{}: support", title(board))),
+            support_table(board, file).into(),
+        ]
+    };
     in_order(file).into_iter().flat_map(titled).collect()
 }
 
@@ -55,13 +63,19 @@ fn introduction(bootstrap: &BootstrapRecord) -> Part {
         }
         Resample::Families => "families, lineages, groups of samples and seeds",
     };
+    let inference = match bootstrap.inference {
+        Inference::Sound => "Support picks by expected support, which is S averaged over every way of dealing \
+                             the groups into calibration and evaluation. The intervals allow for other".to_owned(),
+        Inference::Paper => format!(
+            "The winner sets are the paper's, which hold the radii fixed. They come from {} draws that resample",
+            bootstrap.draws
+        ),
+    };
     Part::text(format!(
         "Methods are ranked twice. Accuracy Q is minus the mean error. Support S is the share of \
          cases in which a prediction, with its calibrated error allowed for, supports the claim. \
          Higher is better in both. A ranking picks its winner set: the methods that no other is \
-         clearly ahead of. The 95% intervals hold for all methods at once, and come from {} draws \
-         that resample {resampled}.",
-        bootstrap.draws
+         clearly ahead of. The 95% intervals hold for all methods at once. {inference} {resampled}."
     ))
 }
 
@@ -69,7 +83,7 @@ fn title(board: &Leaderboard) -> String {
     format!("{} “{}”", board.kind(), board.name)
 }
 
-fn section(board: &Leaderboard, with_figures: bool) -> Vec<Part> {
+fn section(board: &Leaderboard, file: &LeaderboardFile, with_figures: bool) -> Vec<Part> {
     let several = |names: &[String], noun: &str| {
         if names.len() > 8 { count(names.len(), noun) } else { listing(names) }
     };
@@ -83,7 +97,9 @@ fn section(board: &Leaderboard, with_figures: bool) -> Vec<Part> {
         ]),
     ];
     parts.extend(with_figures.then(|| ranking_figure(board).into()));
-    parts.extend(Part::filled(ranking_table(board)));
+    parts.extend(
+        [ranking_table(board, file), support_table(board, file)].into_iter().flat_map(Part::filled),
+    );
     parts.extend(with_figures.then(|| verdict_figure(board).into()));
     let tables = [verdict_table(board), contrasts(board), budgets(board)];
     parts.extend(tables.into_iter().flat_map(Part::filled));
@@ -91,14 +107,17 @@ fn section(board: &Leaderboard, with_figures: bool) -> Vec<Part> {
 }
 
 /// A method's row in the ranking by Q, and its row in the ranking by S.
-fn ranking_rows<'a>(board: &Leaderboard, entry: &'a RankedMethod) -> [RankingRow<'a>; 2] {
+fn ranking_rows(board: &Leaderboard, entry: &RankedMethod) -> [RankingRow; 2] {
     let row = |standing: Option<Standing>, decimals, winners: &[String]| RankingRow {
-        method: &entry.method,
+        method: board.marked(&entry.method),
         standing,
         decimals,
         wins: winners.contains(&entry.method),
     };
-    [row(entry.q, board.q_decimals(), &board.q_winners), row(Some(entry.s), 3, &board.s_winners)]
+    [
+        row(entry.q, board.q_decimals(), &board.q_winners),
+        row(Some(board.support(entry)), 3, &board.s_winners),
+    ]
 }
 
 fn ranking_figure(board: &Leaderboard) -> Figure {
@@ -109,14 +128,18 @@ fn ranking_figure(board: &Leaderboard) -> Figure {
             axis: format!("Q = −{}", board.accuracy),
             places: by_q,
         },
-        RankingColumn { title: "By support", axis: "S, share supported".to_owned(), places: by_s },
+        RankingColumn {
+            title: "By support",
+            axis: board.support_names()[0].to_owned(),
+            places: by_s,
+        },
     ];
     let caption = "The two rankings, best first, with simultaneous 95% intervals. A line joins each \
                    method's two places, so lines cross where the rankings differ.";
     paired::figure(&rankings, caption)
 }
 
-fn ranking_table(board: &Leaderboard) -> TextTable {
+fn ranking_table(board: &Leaderboard, file: &LeaderboardFile) -> TextTable {
     let shown = |RankingRow { standing, decimals, wins, .. }| match standing {
         Some(Standing { value, lower, upper, rank, .. }) => {
             let rank = if wins { format!("* {rank}") } else { rank.to_string() };
@@ -127,7 +150,7 @@ fn ranking_table(board: &Leaderboard) -> TextTable {
     let rows = board
         .entries
         .iter()
-        .map(|entry| cells![entry.method; ranking_rows(board, entry).map(shown).concat()]);
+        .map(|entry| cells![board.marked(&entry.method); ranking_rows(board, entry).map(shown).concat(); [entry.tally.coverage.map(percent).unwrap_or_default()]]);
     let mut note = vec![format!(
         "Q is minus the {}. * marks the winner set. The intervals are simultaneous.",
         board.accuracy
@@ -137,13 +160,41 @@ fn ranking_table(board: &Leaderboard) -> TextTable {
             "One of no width means that all groups agree, not that the value is certain.".into(),
         );
     }
-    note.extend(board.missing_q());
-    let header = ["Accuracy Q", "95% interval", "Rank", "Support S", "95% interval", "Rank"];
-    TextTable::new(&["Method"], &header, rows).note(note.join(" "))
+    if board.inference == Inference::Paper {
+        note.push("They come from the paper's bootstrap, which holds the radii fixed.".into());
+    }
+    note.extend(board.missing_q().chain(caveats(board, file)));
+    let header = [
+        "Accuracy Q",
+        "95% interval",
+        "Rank",
+        board.support_names()[0],
+        "95% interval",
+        "Rank",
+        "Covered",
+    ];
+    TextTable::new(&["Method"], &header, rows).capitalised().note(note.join(" "))
+}
+
+fn support_table(board: &Leaderboard, file: &LeaderboardFile) -> TextTable {
+    let key = "Wrong supports: supported, with the truth outside the focal set. Covered: the region holds the truth.";
+    board
+        .support_table()
+        .capitalised()
+        .note([key.to_owned()].into_iter().chain(caveats(board, file)).join(" "))
+}
+
+/// What must stay with a table that is copied out alone.
+fn caveats(board: &Leaderboard, file: &LeaderboardFile) -> impl Iterator<Item = String> {
+    board.failures().chain(acceptance(&file.accepted))
 }
 
 fn verdict_figure(board: &Leaderboard) -> Figure {
-    let bars = board.entries.iter().map(|entry| (&entry.method[..], entry.tally.counts().to_vec()));
+    let names = board.entries.iter().map(|entry| board.marked(&entry.method)).collect_vec();
+    let bars = names
+        .iter()
+        .zip(&board.entries)
+        .map(|(name, entry)| (&name[..], entry.tally.counts().to_vec()));
     let caption = "Each method's verdicts, over all its claims, samples and seeds. Every verdict \
                    counts once here, while S weighs families, lineages and groups equally.";
     bars::figure("verdicts", &Verdict::ALL.map(Verdict::name), &bars.collect_vec(), caption)
@@ -155,7 +206,6 @@ pub(super) const VERDICTS: [&str; 5] = ["Supported", "Refuted", "Unknown", "No r
 fn verdict_table(board: &Leaderboard) -> TextTable {
     let rows = board.entries.iter().map(|RankedMethod { method, tally, .. }| {
         let outcomes = [
-            tally.coverage.map(percent),
             Some(percent(tally.wrong_direction_rate)),
             tally.joint_coverage.map(percent),
             tally
@@ -163,14 +213,11 @@ fn verdict_table(board: &Leaderboard) -> TextTable {
                 .map(|found| format!("{} of {}", found.wrong_groups, found.supported_groups)),
             tally.native_gain.map(|gain| with_interval(gain, 3)),
         ];
-        cells![method; tally.counts(); outcomes.map(Option::unwrap_or_default)]
+        cells![board.marked(method); tally.counts(); outcomes.map(Option::unwrap_or_default)]
     });
-    let outcomes =
-        ["Covered", "Wrong way", "Jointly covered", "Selected wrongly", "Gain over the wrapper"];
-    TextTable::new(&["Method"], &[VERDICTS, outcomes].concat(), rows).note(
-        "Covered: the region holds the truth. Wrong way: supported or refuted, with the truth \
-         outside the set named.",
-    )
+    let outcomes = ["Wrong way", "Jointly covered", "Selected wrongly", "Gain over the wrapper"];
+    TextTable::new(&["Method"], &[&VERDICTS[..], &outcomes].concat(), rows)
+        .note("Wrong way: supported or refuted, with the truth outside the set named.")
 }
 
 fn with_interval(Lead { value, lower, upper }: Lead, decimals: usize) -> String {
@@ -180,16 +227,14 @@ fn with_interval(Lead { value, lower, upper }: Lead, decimals: usize) -> String 
 fn contrasts(board: &Leaderboard) -> TextTable {
     let mut rows = vec![];
     for contrast in &board.contrasts {
-        let (pair, least_s) = (contrast.methods.join(" minus "), contrast.least_s);
+        let (pair, least_s) = (
+            contrast.methods.iter().map(|method| board.marked(method)).join(" minus "),
+            contrast.least_s,
+        );
         for (name, delta, band, decimals) in [
             ("ΔQ", contrast.delta_q.as_ref(), contrast.q_band, board.q_decimals()),
-            ("ΔS", Some(&contrast.delta_s), least_s, 3),
-            (
-                "ΔS, allowing for luck in calibration",
-                Some(&contrast.delta_s_recalibrated),
-                least_s,
-                3,
-            ),
+            ("ΔS with these radii", Some(&contrast.delta_s), least_s, 3),
+            ("ΔS in expected support", Some(&contrast.delta_s_recalibrated), least_s, 3),
         ] {
             let reading = delta.map_or("a method has no Q", |delta| &delta.reading);
             let lead = delta.map(|delta| with_interval(delta.lead, decimals)).unwrap_or_default();

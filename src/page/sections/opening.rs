@@ -7,15 +7,21 @@ use crate::document::Part;
 use crate::folder::Warning;
 use crate::page::files::ResultFiles;
 use crate::protocol::Registration;
+use crate::results::acceptance;
 use crate::results::leaderboards::tally_sentence;
 
 const MOST_WARNINGS: usize = 30;
 
 pub(in crate::page) fn opening(files: &ResultFiles) -> Vec<Part> {
-    [finding(files), registration(&files.registration), warnings(files)]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        finding(files),
+        registration(&files.conditions.registration),
+        Vec::from_iter(acceptance(&files.conditions.accepted).map(Part::text)),
+        warnings(files),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn finding(files: &ResultFiles) -> Vec<Part> {
@@ -45,7 +51,7 @@ fn finding(files: &ResultFiles) -> Vec<Part> {
         parts.push(Part::finding(tally_sentence(boards)));
         parts.push(Part::text(
             "A record is one declared comparison. It is disjoint if accuracy and support pick \
-             different methods, a match if they pick the same, and unresolved if their picks overlap.",
+             different methods, a match if they pick the same, and unresolved if the data cannot tell.",
         ));
     }
     parts

@@ -3,9 +3,10 @@
 
 use common::ReadError;
 use common::diagnostic::{Diagnostic, count, listing};
-use engine::{Measured, MeasurementTable, is_same_measurement};
+use engine::{FloatView, Measured, MeasurementTable, Memory, Shared, is_same_measurement};
 use itertools::Itertools;
-use lang::contract::{Metric, Schema};
+use lang::contract::{Field, Metric, Schema};
+use lang::plan::Plan;
 use rayon::prelude::*;
 
 use super::pieces::{FieldPieces, Piece};
@@ -19,10 +20,14 @@ const MOST_SHOWN: usize = 8;
 /// Zeros have a VRMSE of about 1 or more. A field whose reference is 0 too pulls the mean down.
 const LEAST_VRMSE: f64 = 0.5;
 
+/// In a field with more zeros than this share, such as rain, a blank sample may be a fair prediction.
+const USUAL_ZEROS: f64 = 0.25;
+
 pub(super) fn warnings(
     session: &Session,
     files: &SubjectFiles,
     measured: &Measured,
+    roles: &[Role],
 ) -> Vec<Diagnostic> {
     let subject = files.subject;
     let (schema, metric) = (&subject.object.schema, subject.object.accuracy.metric);
@@ -30,25 +35,65 @@ pub(super) fn warnings(
     if schema.answers().all(|(_, field)| field.axes.is_empty()) {
         return vec![];
     }
-    let samples = subject.samples.positions(Role::Evaluation);
-    let mut warnings = vec![];
+    let samples = roles.iter().flat_map(|&role| subject.samples.positions(role)).collect_vec();
+    let (of_zeros, mut warnings) = (coordinates_of_zeros(subject), vec![]);
     for (run, artifact, table) in
         itertools::izip!(&files.runs, &files.artifacts, &measured.artifacts)
     {
         let Ok(artifact) = artifact else { continue };
-        let is_suspect = |at: &usize| table.accuracy(*at).is_some_and(|q| fits_zeros(metric, q));
-        let suspects = samples.iter().copied().filter(is_suspect).collect_vec();
-        let is_baseline = suspects.len() == samples.len() && calibrates_alike(subject, table);
-        if suspects.is_empty() || is_baseline {
+        let is_suspect = |&at: &usize| match (table.accuracy(at), &of_zeros) {
+            (Some(q), _) => fits_zeros(metric, q),
+            (None, Some(zeros)) => (0..table.columns())
+                .all(|column| is_same(table.column(column).get(at), zeros.column(column).get(0))),
+            (None, None) => true,
+        };
+        let valid = samples.iter().copied().filter(|&at| table.fault(at).is_none()).collect_vec();
+        let suspects = valid.iter().copied().filter(is_suspect).collect_vec();
+        if suspects.is_empty() {
             continue;
         }
-        let key = ["blank samples", &artifact.fingerprint(), &format!("{suspects:?}")];
-        let blank = session.remember(&key, || confirm(schema, artifact, &suspects));
-        if !blank.is_empty() {
-            warnings.push(explain(subject, run, &blank));
-        }
+        let key = [
+            "blank samples",
+            &artifact.fingerprint(),
+            &files.reference().fingerprint(),
+            &format!("{suspects:?} {}", valid.len()),
+        ];
+        let (blank, are_zeros_usual) = session.remember(&key, || {
+            let found = confirm(files, artifact, &suspects, suspects.len() == valid.len());
+            let can_keep = found.is_ok()
+                && !artifact.reads_other_files()
+                && !files.reference().reads_other_files();
+            (found.unwrap_or_default(), can_keep)
+        });
+        warnings.extend(
+            (!blank.is_empty()).then(|| explain(subject, run, &blank).spoiling(!are_zeros_usual)),
+        );
     }
     warnings
+}
+
+/// The row that a prediction of zeros gets, unless that depends on the sample's inputs.
+fn coordinates_of_zeros(subject: &Subject) -> Option<MeasurementTable> {
+    let (object, zero) = (&subject.object, ndarray::arr0(0.0_f64));
+    let schema = (!object.reads_input()).then_some(&object.schema)?;
+    let view = |field: &Field| {
+        let shape = [1].into_iter().chain(field.axes.iter().map(|&axis| schema.axes[axis].len()));
+        zero.broadcast(shape.collect_vec()).map(FloatView::Double)
+    };
+    let zeros =
+        Memory { schema, fields: schema.fields.iter().map(view).collect(), starts_at_zero: false };
+    let shared = Shared { reference: None, inputs: None };
+    engine::evaluate(&Plan::of_object(object), shared, vec![Ok(&zeros)], &[0], 1)
+        .ok()?
+        .artifacts
+        .pop()
+}
+
+fn is_same(found: Result<f64, &str>, expected: Result<f64, &str>) -> bool {
+    match (found, expected) {
+        (Ok(found), Ok(expected)) => is_same_measurement(found, expected, expected.abs()),
+        _ => found.is_ok() == expected.is_ok(),
+    }
 }
 
 /// Whether a prediction of zeros could have this accuracy. The other samples need not be read again.
@@ -60,30 +105,62 @@ fn fits_zeros(metric: Metric, q: f64) -> bool {
     }
 }
 
-/// A baseline of zeros has one estimate for all the calibration samples.
-fn calibrates_alike(subject: &Subject, table: &MeasurementTable) -> bool {
-    let samples = subject.samples.of(Role::Calibration).iter().map(|sample| sample.position);
-    samples.filter(|&at| table.has(at)).map(|at| table.column(0).get(at).ok()).all_equal()
+/// The suspects that hold nothing but zeros where their references do not, and whether zeros are usual
+/// in those references. With `are_all`, every valid sample is a suspect.
+fn confirm(
+    files: &SubjectFiles,
+    artifact: &Files,
+    suspects: &[usize],
+    are_all: bool,
+) -> Result<(Vec<usize>, bool), ReadError> {
+    let (schema, reference) = (&files.subject.object.schema, files.reference());
+    let ((probes, blocks), (_, of_reference)) =
+        (pieces(schema, artifact), pieces(schema, reference));
+    // A probe clears most samples.
+    let is_blank_prediction = |at| {
+        Ok::<_, ReadError>(is_blank(artifact, &probes, at)? && is_blank(artifact, &blocks, at)?)
+    };
+    let calibration =
+        files.subject.samples.of(Role::Calibration).iter().map(|sample| sample.position);
+    let first = calibration.chain([suspects[0]]).find(|&at| artifact.lacks(at).is_none());
+    let is_baseline = are_all && is_blank_prediction(first.unwrap_or(suspects[0]))?;
+    if is_baseline {
+        return Ok((vec![], false));
+    }
+    let check = |&at: &usize| {
+        Ok((is_blank_prediction(at)? && !is_blank(reference, &of_reference, at)?).then_some(at))
+    };
+    let blank = suspects
+        .par_iter()
+        .map(check)
+        .collect::<Result<Vec<_>, ReadError>>()?
+        .into_iter()
+        .flatten()
+        .collect_vec();
+    let (mut zeros, mut all) = (0, 0);
+    for (&sample, piece) in blank.iter().take(MOST_SHOWN).cartesian_product(&of_reference) {
+        let values = piece.read(reference, &[sample])?;
+        zeros += values.iter().filter(|&&value| value == 0.0).count();
+        all += values.iter().filter(|value| !value.is_nan()).count();
+    }
+    Ok((blank, zeros as f64 > USUAL_ZEROS * all as f64))
 }
 
-/// Those of the suspects that hold nothing but zeros, and whether that finding may be kept. A probe
-/// clears most of the others.
-fn confirm(schema: &Schema, files: &Files, suspects: &[usize]) -> (Vec<usize>, bool) {
-    let cut = |(field, _)| FieldPieces::new(schema, field, files).predicted(schema);
-    let fields = schema.answers().map(cut).collect_vec();
-    let probes = fields.iter().map(|pieces| pieces.probe(0.5));
-    let pieces = probes.chain(fields.iter().flat_map(FieldPieces::blocks)).collect_vec();
-    let found: Vec<_> = suspects.par_iter().map(|&at| is_blank(files, &pieces, at)).collect();
-    let blank = found.iter().positions(|is_blank| matches!(is_blank, Ok(true)));
+/// A probe of each predicted field, and blocks that cover them all.
+fn pieces(schema: &Schema, files: &Files) -> (Vec<Piece>, Vec<Piece>) {
+    let fields = schema
+        .answers()
+        .map(|(field, _)| FieldPieces::new(schema, field, files).predicted(schema))
+        .collect_vec();
     (
-        blank.map(|at| suspects[at]).collect(),
-        found.iter().all(Result::is_ok) && !files.reads_other_files(),
+        fields.iter().map(|field| field.probe(0.5)).collect(),
+        fields.iter().flat_map(FieldPieces::blocks).collect(),
     )
 }
 
 fn is_blank(files: &Files, pieces: &[Piece], sample: usize) -> Result<bool, ReadError> {
     for piece in pieces {
-        // The sample has an accuracy, so any NaN is in a masked cell.
+        // The sample is valid, so any NaN is in a masked cell.
         if piece.read(files, &[sample])?.iter().any(|&value| value != 0.0 && !value.is_nan()) {
             return Ok(false);
         }
@@ -92,7 +169,7 @@ fn is_blank(files: &Files, pieces: &[Piece], sample: usize) -> Result<bool, Read
 }
 
 fn explain(subject: &Subject, run: &Run, blank: &[usize]) -> Diagnostic {
-    let how_many = count(blank.len(), "evaluation sample");
+    let how_many = count(blank.len(), "sample");
     let ids = listing(blank.iter().take(MOST_SHOWN).map(|&at| &subject.reference.ids[at]));
     let title = format!("{} looks blank for {how_many}", run.path.display());
     Diagnostic::warning("blank-samples", title)

@@ -114,6 +114,7 @@ fn copy_of_reference(method: &Method, subject: &Subject, runs: &[&Run]) -> Diagn
         .note(format!("In {}:", listing(runs.iter().map(|run| run.path.display()))))
         .note(format!("Over {samples}, no error exceeds the rounding of single precision."))
         .help("unless this method is an oracle, check that it saved its prediction, not its target")
+        .spoiling(true)
 }
 
 fn identical_seeds(method: &Method, subject: &Subject, runs: &[&Run]) -> Diagnostic {

@@ -1,6 +1,7 @@
 //! Warns of identical samples in different groups, which the guarantee takes to be independent.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use common::diagnostic::{Diagnostic, count, listing};
 use itertools::Itertools;
@@ -28,14 +29,28 @@ pub(super) fn warning(
     roles: &[Role],
 ) -> Option<Diagnostic> {
     let subject = files.subject;
-    let fields = compared_fields(&subject.object.schema);
+    let schema = &subject.object.schema;
+    let [mut fields, others] = compared_fields(schema);
     if fields.is_empty() {
         return None;
     }
     let members = members(subject, roles);
     let positions = members.iter().map(|member| member.position).collect_vec();
     let member = |position: &usize| members[positions.partition_point(|other| other < position)];
-    let found = identical_sets(session, files, &fields, &positions);
+    let (mut found, _) = identical_sets(session, files, &fields, &positions);
+    if !found.is_empty() && !others.is_empty() {
+        // Fields that no claim needs may be absent, and then the first comparison stands.
+        let (agreeing, is_complete) = identical_sets(
+            session,
+            files,
+            &others,
+            &found.concat().into_iter().sorted().collect_vec(),
+        );
+        if is_complete {
+            found = intersections(&found, &agreeing);
+            fields.extend(others);
+        }
+    }
     let repeats: usize = found.iter().map(|set| set.len() - 1).sum();
 
     let mut sets = found.iter().map(|set| set.iter().map(member).collect_vec()).collect_vec();
@@ -50,16 +65,20 @@ pub(super) fn warning(
     }
     let distinct = count(members.len() - repeats, "distinct one");
     counts += &format!(" hold only {distinct}, comparing every value of {compared}.");
-    (!sets.is_empty()).then(|| explain(subject, &sets, &counts))
+    // Numbers alone may well recur, and copies among the samples that are not judged do no harm.
+    let spoils = fields.iter().any(|&field| !schema.fields[field].axes.is_empty())
+        && sets.iter().flatten().any(|member| member.role.is_judged());
+    (!sets.is_empty()).then(|| explain(subject, &sets, &counts).spoiling(spoils))
 }
 
-/// The predicted fields, largest first. Numbers alone may well recur, so then the inputs decide.
-fn compared_fields(schema: &Schema) -> Vec<FieldId> {
+/// The fields that are searched, largest first, and those that then have to agree too. The first are
+/// the predicted ones, unless these are all numbers.
+fn compared_fields(schema: &Schema) -> [Vec<FieldId>; 2] {
     let by_inputs = schema.answers().all(|(_, field)| field.axes.is_empty());
-    let mut fields =
-        schema.fields.iter().positions(|field| field.is_input == by_inputs).collect_vec();
-    fields.sort_by_key(|&field| Reverse(schema.fields[field].axes.len()));
-    fields
+    [by_inputs, !by_inputs].map(|is_input| {
+        let fields = schema.fields.iter().positions(|field| field.is_input == is_input);
+        fields.sorted_by_key(|&field| Reverse(schema.fields[field].axes.len())).collect()
+    })
 }
 
 /// In the reference's order.
@@ -74,12 +93,29 @@ fn members(subject: &Subject, roles: &[Role]) -> Vec<Member> {
     members
 }
 
+/// The sets of samples that are together in both lists.
+fn intersections(first: &[Alike], second: &[Alike]) -> Vec<Alike> {
+    let set_of: HashMap<_, _> = second
+        .iter()
+        .enumerate()
+        .flat_map(|(at, set)| set.iter().map(move |sample| (sample, at)))
+        .collect();
+    let divide = |set: &Alike| {
+        set.iter()
+            .filter_map(|sample| Some((set_of.get(sample)?, *sample)))
+            .into_group_map()
+            .into_values()
+    };
+    first.iter().flat_map(divide).filter(|set| set.len() > 1).sorted().collect()
+}
+
+/// Also tells whether every sample could be read.
 fn identical_sets(
     session: &Session,
     files: &SubjectFiles,
     fields: &[FieldId],
     samples: &[usize],
-) -> Vec<Alike> {
+) -> (Vec<Alike>, bool) {
     let (object, progress) = (&files.subject.object, session.log.progress);
     let files =
         if object.schema.fields[fields[0]].is_input { files.inputs() } else { files.reference() };
@@ -89,7 +125,7 @@ fn identical_sets(
         let search = IdenticalSearch::new(files, &fields.collect_vec());
         progress.start(&format!("{}: looking for copies", object.name), samples.len());
         let sets = search.among(samples, &|samples| progress.advance(samples));
-        (sets, search.was_complete() && !files.reads_other_files())
+        ((sets, search.was_complete()), search.was_complete() && !files.reads_other_files())
     })
 }
 

@@ -1,6 +1,6 @@
 //! Signs that the data are not what the study takes them for.
 //!
-//! These checks only warn. They change no result, and pass over what they cannot read.
+//! These checks change no result, though most stop the run. They pass over what they cannot read.
 
 mod blanks;
 mod copies;
@@ -32,7 +32,7 @@ pub(super) fn warnings(
     }
     if roles.contains(&Role::Evaluation) {
         warnings.extend(copies::warnings(&session.study, files.subject, measured));
-        warnings.extend(blanks::warnings(session, files, measured));
     }
+    warnings.extend(blanks::warnings(session, files, measured, roles));
     warnings
 }

@@ -62,7 +62,7 @@ pub(super) fn warnings(session: &Session, files: &SubjectFiles) -> Vec<Diagnosti
                     count(samples.len(), "calibration sample"),
                     formula(relation)
                 ));
-            warnings.push(warning.help(cause.help(field)));
+            warnings.push(warning.help(cause.help(field)).spoiling(true));
         }
     }
     warnings

@@ -1,10 +1,14 @@
-//! Warnings about data that are not what a study takes them for.
+//! Findings about data that are not what a study takes them for.
+
+use std::fs::File;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
 
 use ndarray::{Array1, Array3, Axis, s};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::support::{Lab, must_raise};
+use crate::support::{Lab, Output, must_raise};
 
 const SAMPLES: usize = 40;
 const FIELD: &str = "field u(t, x): K stored \"u[sample, t, x]\"";
@@ -12,6 +16,7 @@ const LABEL: &str = "field nu stored \"nu[sample]\"\ninput u(t, x) stored \"u[sa
 
 const STUDY: &str = r#"
 contracts = ["rod.claim"]
+accept = ['identical-samples', 'identical-to-reference', 'other-scale']
 object = [{ name = "rod", reference = "truth.h5", samples = "samples.csv" }]
 bootstrap = { draws = 20 }
 [[method]]
@@ -297,4 +302,96 @@ fn a_misshapen_sample_does_not_hide_the_scale_of_the_others() {
     let study = STUDY.replace("[0, 1]", "[0]");
     lab.write("study.toml", format!("{study}stored = {{ u = \"{{sample}}/u[t, x]\" }}"));
     assert_says(&lab.run().stderr, &["1 invalid sample", "100 × the reference"]);
+}
+
+fn accepting(lab: &Lab, codes: &str, command: &str) -> Output {
+    let study =
+        STUDY.lines().filter(|line| !line.starts_with("accept")).collect::<Vec<_>>().join("\n");
+    lab.write("study.toml", format!("accept = [{codes}]\n{study}")).claimc(&[
+        command,
+        "study.toml",
+        "--out",
+        "out",
+    ])
+}
+
+#[test]
+fn findings_stop_a_run_all_at_once_until_each_is_accepted() {
+    let _codes = must_raise(&["cannot-accept"]);
+    let truth = with_copies(temperatures(), &[(7, 25)]);
+    let lab = fields(&truth, [&(&truth + noise(1) - 273.15), &(&truth + noise(2))]);
+    lab.write("rod.claim", lab.read("rod.claim").replace("75%", "25%"));
+    for command in ["run", "controls", "analyze"] {
+        let Output { status, stdout, stderr } = accepting(&lab, "", command);
+        assert_eq!(
+            (status, stdout.as_str(), stderr.matches("\nerror: ").count()),
+            (1, "", 3),
+            "{stderr}"
+        );
+        assert_says(
+            &stderr,
+            &[r#"["identical-samples"]"#, r#"["other-scale"]"#, r#"["low-level"]"#],
+        );
+    }
+    assert_eq!(accepting(&lab, "'other-scale'", "calibrate").status, 1);
+    assert!(!lab.path("out/manifest.json").exists());
+    assert_says(&accepting(&lab, "'other-scales'", "run").stderr, &["did you mean `other-scale`?"]);
+
+    let all = "'other-scale', 'low-level', 'identical-samples'";
+    for command in ["calibrate", "verdict", "audit", "controls", "analyze"] {
+        let stdout = accepting(&lab, all, command).stdout;
+        assert_says(
+            &stdout,
+            &["The study accepts `identical-samples`, `low-level` and `other-scale`"],
+        );
+    }
+    let expected = serde_json::json!(["identical-samples", "low-level", "other-scale"]);
+    assert_eq!(lab.json("out/manifest.json")["stages"][0]["accepted"], expected);
+    assert_eq!(lab.json("out/leaderboard.json")["accepted"], expected);
+    assert!(!lab.read("out/protocol.toml").contains("accept"));
+}
+
+#[test]
+fn copies_that_are_never_judged_or_have_other_inputs_do_not_stop_a_run() {
+    let lab = well_predicted(&with_copies(temperatures(), &[(0, 1)]));
+    let output = accepting(&lab, "", "run");
+    assert!(output.status == 0 && output.stderr.contains("identical samples"), "{}", output.stderr);
+
+    for (last_input, status) in [(1.0, 0), (0.0, 1)] {
+        let lab = well_predicted(&with_copies(temperatures(), &[(7, 39)]));
+        let inputs = Array1::from_shape_fn(SAMPLES, |at| if at == 39 { last_input } else { 0.0 });
+        lab.write(
+            "rod.claim",
+            lab.read("rod.claim").replace("accuracy", "input k stored \"k[sample]\"\naccuracy"),
+        );
+        assert_eq!(accepting(lab.dataset("truth.h5", "k", &inputs), "", "run").status, status);
+    }
+}
+
+#[test]
+fn a_blank_forecast_of_rain_is_only_warned_of() {
+    let rain = noise(0).mapv(|value| value.max(0.0));
+    let mut forecast = &rain + &(noise(1) / 10.0);
+    forecast.index_axis_mut(Axis(0), 30).fill(0.0);
+    let output = accepting(&fields(&rain, [&forecast, &(&rain + &(noise(2) / 10.0))]), "", "run");
+    assert!(output.status == 0 && output.stderr.contains("looks blank"), "{}", output.stderr);
+}
+
+#[test]
+fn an_artifact_that_changes_while_it_is_read_stops_the_run() {
+    let lab = well_predicted(&temperatures());
+    let (file, is_done) = (File::open(lab.path("net0.h5")).unwrap(), AtomicBool::new(false));
+    let is_noticed = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while !is_done.load(Ordering::SeqCst) {
+                file.set_modified(SystemTime::now()).unwrap();
+            }
+        });
+        // The other thread may be asleep for the whole of one short run.
+        let is_noticed = (0..200)
+            .any(|_| accepting(&lab, "", "run").stderr.contains("net0.h5 has changed while"));
+        is_done.store(true, Ordering::SeqCst);
+        is_noticed
+    });
+    assert!(is_noticed);
 }

@@ -6,29 +6,29 @@ use common::random::Stream;
 use rayon::prelude::*;
 
 use super::draw::Draw;
-use super::luck::Luck;
-use super::panel::{Endpoint, Lineage, OutcomePanel};
+use crate::ranking::panel::{Lineage, OutcomePanel};
+use crate::ranking::standing::Endpoint;
 use crate::study::Bootstrap;
 
 /// Draws that go through the panel together, so that a large one is fetched from memory less often.
 const BATCH: usize = 8;
 
 /// The endpoints of each method in turn.
-pub(super) fn estimate(panel: &OutcomePanel) -> Vec<f64> {
+pub(in crate::ranking) fn estimate(panel: &OutcomePanel) -> Vec<f64> {
     let mut means = vec![0.0; Endpoint::COUNT * panel.seeds.len()];
     DrawBatch::new(panel, 1).means(panel, &mut means);
     means
 }
 
 /// The endpoints under each draw in turn. A draw has its own random stream, so threads have no effect.
-pub(super) fn draw(panel: &OutcomePanel, luck: &Luck, settings: Bootstrap) -> Vec<f64> {
+pub(super) fn draw(panel: &OutcomePanel, settings: Bootstrap) -> Vec<f64> {
     let row = Endpoint::COUNT * panel.seeds.len();
     let mut means = vec![0.0; settings.draws * row];
     let fill = |batch: &mut DrawBatch, (index, means): (usize, &mut [f64])| {
         for (number, draw) in (index * BATCH..).zip(&mut batch.draws) {
             common::interrupt::checkpoint();
             let mut stream = Stream::new(settings.seed, number as u64);
-            draw.resample(panel, luck, settings.resample, &mut stream);
+            draw.resample(panel, settings.resample(), &mut stream);
         }
         batch.means(panel, means);
     };
@@ -64,9 +64,8 @@ impl DrawBatch {
                 let mean = |of_run: &dyn Fn(usize) -> f64| {
                     runs.clone().map(of_run).sum::<f64>() / (n * panel.families.len()) as f64
                 };
-                let [q, s] = [Endpoint::Q, Endpoint::S]
+                *means = [Endpoint::Q, Endpoint::S]
                     .map(|endpoint| mean(&|run| sums[2 * run + endpoint as usize]));
-                *means = [q, s, s + mean(&|run| draw.luck[run])];
                 first += n;
             }
         }

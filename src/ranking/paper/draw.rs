@@ -1,11 +1,10 @@
-//! One draw of the hierarchical bootstrap. It comes down to how often each group was drawn, which
-//! seeds were, and the luck of each run's calibration.
+//! One draw of the hierarchical bootstrap. It comes down to how often each group was drawn, and
+//! which seeds were.
 
 use common::random::Stream;
 use itertools::Itertools;
 
-use super::luck::Luck;
-use super::panel::OutcomePanel;
+use crate::ranking::panel::OutcomePanel;
 use crate::study::Resample;
 
 #[derive(Clone)]
@@ -16,10 +15,6 @@ pub(super) struct Draw {
     pub has_lineage: Vec<bool>,
     /// The drawn positions, for each method in turn.
     pub seeds: Vec<usize>,
-    /// What other calibration groups add to each run's S, summed over the families.
-    pub luck: Vec<f64>,
-    /// The drawn lineages, by family and place in it.
-    lineages: Vec<(usize, usize)>,
     /// The methods' distinct numbers of seeds, ascending.
     seed_counts: Vec<usize>,
 }
@@ -31,28 +26,18 @@ impl Draw {
             groups: vec![1; panel.lineages().map(|lineage| lineage.groups).sum()],
             has_lineage: panel.lineages().map(|_| true).collect(),
             seeds: panel.seeds.iter().flat_map(|&n| 0..n).collect(),
-            luck: vec![0.0; panel.seeds.iter().sum()],
-            lineages: vec![],
             seed_counts: panel.seeds.iter().copied().sorted().dedup().collect(),
         }
     }
 
-    pub fn resample(
-        &mut self,
-        panel: &OutcomePanel,
-        luck: &Luck,
-        top: Resample,
-        stream: &mut Stream,
-    ) {
+    pub fn resample(&mut self, panel: &OutcomePanel, top: Resample, stream: &mut Stream) {
         self.resample_groups(panel, top, stream);
         self.resample_seeds(panel, stream);
-        self.recalibrate(panel, luck, stream);
     }
 
     fn resample_groups(&mut self, panel: &OutcomePanel, top: Resample, stream: &mut Stream) {
         self.groups.fill(0);
         self.has_lineage.fill(false);
-        self.lineages.clear();
         for turn in 0..panel.families.len() {
             let family = match top {
                 Resample::Families => stream.below(panel.families.len()),
@@ -67,7 +52,6 @@ impl Draw {
                 let lineage = &lineages[place];
                 stream.resample(&mut self.groups[lineage.first..][..lineage.groups]);
                 self.has_lineage[lineage.index] = true;
-                self.lineages.push((family, place));
             }
         }
     }
@@ -83,18 +67,6 @@ impl Draw {
                     }
                     first += seeds;
                 }
-            }
-        }
-    }
-
-    /// A lineage that was drawn twice gets two calibration sets, as it gets two sets of groups.
-    fn recalibrate(&mut self, panel: &OutcomePanel, luck: &Luck, stream: &mut Stream) {
-        self.luck.fill(0.0);
-        for &(family, place) in &self.lineages {
-            let lineages = &panel.families[family];
-            let weight = 1.0 / lineages.len() as f64;
-            for (sum, change) in self.luck.iter_mut().zip(luck.draw(&lineages[place], stream)) {
-                *sum += weight * change;
             }
         }
     }

@@ -1,0 +1,208 @@
+//! Expected support: S averaged over every way of dealing the judged groups into the two roles. It
+//! uses the evaluation references, and changes no verdict.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use common::interrupt::checkpoint;
+use common::random::Stream;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::estimates::{Estimates, LineageEstimates};
+use super::pool::{Pool, PooledSample};
+use super::swap::{self, MergedPools, SWAPS_IN_WORD};
+use crate::evidence::{Sample, count_groups};
+use crate::ranking::nesting::Nested;
+use crate::ranking::standing::Endpoint;
+use crate::study::{Bootstrap, Role, Subject};
+use crate::trial::Audited;
+
+pub(in crate::ranking) struct ExpectedSupport<'a> {
+    pub estimates: Estimates,
+    /// In the order of the estimates' lineages.
+    lineages: Vec<PooledLineage<'a>>,
+    seed: u64,
+}
+
+struct PooledLineage<'a> {
+    /// By run and claim.
+    trials: Vec<Vec<&'a Audited<'a>>>,
+    strata: Vec<PooledStratum>,
+}
+
+/// A stratum of one claim that has evaluation groups.
+struct PooledStratum {
+    claim: usize,
+    stratum: usize,
+    /// Its share of the lineage's S.
+    share: f64,
+    /// The place of each of its groups among the lineage's.
+    rows: Vec<usize>,
+    /// Of both roles, with the groups numbered as `rows` has them.
+    samples: Vec<Sample>,
+}
+
+impl<'a> ExpectedSupport<'a> {
+    /// `trials` gives a subject's trials by run and claim. None of them is under `selection`.
+    pub fn new(
+        nested: &Nested,
+        seeds: Vec<usize>,
+        are_random: Vec<bool>,
+        settings: Bootstrap,
+        trials: impl Fn(&Subject) -> Vec<Vec<&'a Audited<'a>>>,
+    ) -> Self {
+        let mut estimates = Estimates {
+            endpoint: Endpoint::S,
+            resample: settings.resample(),
+            seeds,
+            are_random,
+            lineages: vec![],
+        };
+        let mut lineages = vec![];
+        for (subject, family, weight) in nested.weighted() {
+            let (lineage, cells) = PooledLineage::new(subject, trials(subject));
+            let mut sums = estimates.lineage(family, weight, cells);
+            lineage.add_to(&mut sums, &estimates);
+            estimates.lineages.push(sums);
+            lineages.push(lineage);
+        }
+        Self { estimates, lineages, seed: settings.seed }
+    }
+
+    /// The swap test's chance that the first method leads the second as far as it does. Seeds are
+    /// paired in order, and any that one method has more of are left out.
+    pub fn swap_test(&self, pair: [usize; 2]) -> f64 {
+        let seen = self.leads(pair, 0..1, |_| 0)[0];
+        swap::p_value(seen, |words| self.leads(pair, words, Stream::word))
+    }
+
+    fn leads(
+        &self,
+        [a, b]: [usize; 2],
+        words: Range<usize>,
+        toss: fn(&mut Stream) -> u64,
+    ) -> Vec<f64> {
+        let runs = self.estimates.runs(a).zip(self.estimates.runs(b)).collect_vec();
+        let mut leads = vec![0.0; words.len() * SWAPS_IN_WORD];
+        for (index, (lineage, sums)) in
+            self.lineages.iter().zip(&self.estimates.lineages).enumerate()
+        {
+            // A group keeps its coin across claims and seeds, which depend on each other.
+            let toss_all = |word: usize| {
+                let mut stream = Stream::new(self.seed, (index as u64) << 32 | word as u64);
+                (0..sums.cells.len()).map(|_| toss(&mut stream)).collect_vec()
+            };
+            let coins = words.clone().map(toss_all).collect_vec();
+            let of_runs = |(stratum, &(a, b)): (&PooledStratum, &(usize, usize))| {
+                let merged = MergedPools::new([a, b].map(|run| stratum.pool(&lineage.trials[run])));
+                let share = sums.weight * stratum.share / runs.len() as f64;
+                let of_word = |coins: &Vec<u64>| {
+                    checkpoint();
+                    merged
+                        .leads(&stratum.rows.iter().map(|&row| coins[row]).collect_vec())
+                        .map(|lead| share * lead)
+                };
+                coins.par_iter().flat_map_iter(of_word).collect::<Vec<_>>()
+            };
+            let parts = lineage.strata.iter().cartesian_product(&runs).collect_vec();
+            for part in parts.into_par_iter().map(of_runs).collect::<Vec<_>>() {
+                leads.iter_mut().zip(part).for_each(|(lead, part)| *lead += part);
+            }
+        }
+        leads
+    }
+}
+
+impl<'a> PooledLineage<'a> {
+    /// Also gives each group a number for the strata that it lies in.
+    fn new(subject: &Subject, trials: Vec<Vec<&'a Audited<'a>>>) -> (Self, Vec<usize>) {
+        let [calibration, evaluation] = Role::JUDGED.map(|role| subject.samples.of(role));
+        let judged = calibration.iter().chain(evaluation).copied().collect_vec();
+        let groups = judged.iter().map(|sample| sample.group).unique().collect_vec();
+        let row_of: HashMap<_, _> = groups.iter().copied().zip(0..).collect();
+        let whole = (count_groups(evaluation) * trials[0].len()) as f64;
+        let (mut strata, mut cells) = (vec![], vec![0_usize; groups.len()]);
+        for (claim, Audited { trial, .. }) in trials[0].iter().enumerate() {
+            for (stratum, mut samples) in trial.strata.divide(&judged).into_iter().enumerate() {
+                let members: HashMap<_, _> =
+                    samples.iter().map(|sample| sample.group).unique().zip(0..).collect();
+                let mut rows = vec![0; members.len()];
+                for sample in &mut samples {
+                    rows[members[&sample.group]] = row_of[&sample.group];
+                    sample.group = members[&sample.group];
+                }
+                let share =
+                    (rows.len() - trial.verdicts.calibrations[stratum].groups()) as f64 / whole;
+                strata.extend((share > 0.0).then_some(PooledStratum {
+                    claim,
+                    stratum,
+                    share,
+                    rows,
+                    samples,
+                }));
+            }
+            // Each cell so far is divided by this claim's strata.
+            let mut numbers = HashMap::new();
+            for (cell, &group) in cells.iter_mut().zip(&groups) {
+                let next = numbers.len();
+                *cell = *numbers.entry((*cell, trial.strata.of_group[group])).or_insert(next);
+            }
+        }
+        (Self { trials, strata }, cells)
+    }
+
+    fn add_to(&self, sums: &mut LineageEstimates, estimates: &Estimates) {
+        let runs = estimates.all_runs();
+        for stratum in &self.strata {
+            let calibration =
+                &self.trials[0][stratum.claim].trial.verdicts.calibrations[stratum.stratum];
+            if stratum.rows.len() == calibration.groups() + 1
+                && calibration.rank <= calibration.groups()
+            {
+                sums.untestable += stratum.share;
+            }
+            for runs in runs.chunks(rayon::current_num_threads()) {
+                checkpoint();
+                let values: Vec<_> = runs
+                    .par_iter()
+                    .map(|&(_, run)| stratum.pool(&self.trials[run]).pseudo_values())
+                    .collect();
+                for (&(method, run), values) in runs.iter().zip(values) {
+                    sums.add(
+                        (method, run),
+                        estimates.seeds[method],
+                        stratum.share,
+                        &stratum.rows,
+                        &values,
+                    );
+                }
+            }
+        }
+    }
+}
+
+impl PooledStratum {
+    /// `trials` are one run's, by claim.
+    fn pool(&self, trials: &[&Audited]) -> Pool {
+        let Audited { trial, scores: of_sample, .. } = trials[self.claim];
+        let (verdicts, groups) = (&trial.verdicts, self.rows.len());
+        let (mut scores, mut sizes) = (vec![f64::NEG_INFINITY; groups], vec![0.0; groups]);
+        for &Sample { position, group } in &self.samples {
+            scores[group] = scores[group].max(verdicts.widening * of_sample.get(position));
+            sizes[group] += 1.0;
+        }
+        let sample = |&Sample { position, group }: &Sample| PooledSample {
+            group,
+            depth: verdicts.predictions.depth(position, &trial.sets.focal),
+            weight: 1.0 / sizes[group],
+        };
+        let calibration = &verdicts.calibrations[self.stratum];
+        Pool {
+            scores,
+            samples: self.samples.iter().map(sample).collect(),
+            calibration_groups: calibration.groups(),
+            rank: calibration.rank,
+        }
+    }
+}

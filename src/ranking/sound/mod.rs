@@ -1,0 +1,12 @@
+//! Inference that allows for the luck of calibration and of seeds. docs/method.md has the recipe.
+
+mod estimates;
+mod expected;
+mod pool;
+mod swap;
+mod winners;
+
+pub(super) use estimates::Estimates;
+pub(crate) use estimates::Shortfall;
+pub(super) use expected::ExpectedSupport;
+pub(super) use winners::{RISK, standings};
