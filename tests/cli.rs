@@ -256,8 +256,21 @@ fn results_need_a_folder() {
 }
 
 #[test]
-fn the_demo_disagrees_and_can_be_edited() {
+fn the_demo_outlives_an_interruption_disagrees_and_can_be_edited() {
     let lab = Lab::new();
+    // A limit on the size of files cuts it off once it has begun to write.
+    let script = "trap '' XFSZ; ulimit -f 16; exec \"$0\" demo";
+    let cut_off = lab.execute(std::process::Command::new("sh").args([
+        "-c",
+        script,
+        env!("CARGO_BIN_EXE_claimc"),
+    ]));
+    assert!(
+        cut_off.status == 1 && lab.path("claimc-demo/study.toml").exists(),
+        "{}",
+        cut_off.stderr
+    );
+
     let leaderboard = || {
         let output = lab.claimc(&["demo"]);
         assert_eq!(output.status, 0, "{}", output.stderr);

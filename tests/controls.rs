@@ -255,13 +255,24 @@ fn the_oracle_owes_nothing_to_the_ranked_samples_or_the_threads() {
 }
 
 #[test]
+fn an_untested_contract_is_not_counted_against_the_oracle() {
+    let lab = Rods { objects: vec!["a", "b"], ..Rods::default() }.lab();
+    let judged = lab.read("samples.csv").lines().filter(|row| !row.ends_with("fit")).join("\n");
+    lab.write("judged.csv", judged);
+    lab.write("study.toml", lab.read("study.toml").replacen("samples.csv", "judged.csv", 1));
+    let said = controls(&lab).0.stdout;
+    assert!(said.contains("The oracle attains 1 of 1 contract, with 1 more untested."), "{said}");
+}
+
+#[test]
 fn without_sources_the_rest_is_still_done() {
     let (output, found) = Rods { sizes: [0, 19, 200], ..Rods::default() }.controls();
     assert_eq!(outcomes(&found["attainability"]), ["untested"]);
     assert_eq!(outcomes(&found["specificity"]), ["untested"; 4]);
     assert!(output.stdout.contains("rod.a has no fit or validation samples"));
     assert_eq!(gates(&found), ["met"; 3]);
-    assert!(output.stdout.contains("3 met, 0 missed, 0 with too few groups"));
+    assert!(output.stdout.contains("Attainability is untested"), "{}", output.stdout);
+    assert!(output.stdout.contains("3 met, 0 missed, 0 with too few groups to tell, 4 untested."));
     assert_eq!(found["leaderboards"][0]["typical_s"], Value::Null);
 }
 

@@ -115,6 +115,36 @@ fn the_page_has_the_registration_the_warnings_and_the_calibration() {
 }
 
 #[test]
+fn the_latex_is_ascii_whatever_a_method_is_called() {
+    let lab = study(8);
+    let name = "β-VAE Ω² ±5° Éçøß ąþ Сеть 网络 ～＆ \u{e000}";
+    lab.write("s/study.toml", lab.read("s/study.toml").replace(ODD, name));
+    stage(&lab, "run");
+    report(&lab);
+    let latex = lab.read("out/leaderboards.tex");
+    assert!(latex.is_ascii(), "{latex}");
+    assert_has(
+        &latex,
+        r"$\beta$-VAE $\Omega$$^2$ $\pm$5$^\circ$ \'{E}\c{c}\o{}\ss{} ath Set' Wang Luo",
+    );
+    assert_has(&latex, r"\textasciitilde{}\& U+E000 & ");
+}
+
+#[test]
+fn an_edited_table_is_not_said_to_be_removed() {
+    let lab = study(8);
+    stage(&lab, "run");
+    report(&lab);
+    lab.write("out/leaderboards.tex", "mine");
+    depths(&lab, "s/close.h5", 15, |h| h + 0.5);
+    let said = stage(&lab, "run").stderr;
+    assert_has(&said, "removed the figures and leaderboards.md from out");
+    assert_has(&said, "Edited, and so kept although out of date: leaderboards.tex.");
+    assert_eq!(lab.read("out/leaderboards.tex"), "mine");
+    assert!(!lab.path("out/leaderboards.md").exists());
+}
+
+#[test]
 fn a_users_text_is_escaped_in_every_format_and_names_no_file() {
     let lab = study(8);
     stage(&lab, "run");

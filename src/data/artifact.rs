@@ -48,8 +48,10 @@ impl ArtifactContents {
         let listed = store.shape(IDS)?.and_then(|shape| length_as_list(&shape));
         let likely = listed.or(Some(reference.ids.len()));
         let stacked = fits.iter().filter(|fit| !fit.layout.is_grouped());
-        let datasets: Vec<_> =
-            stacked.clone().map(|&fit| misfit::find(&*store, fit, likely)).try_collect()?;
+        let datasets: Vec<_> = stacked
+            .clone()
+            .map(|&fit| misfit::find(&*store, fit, &layouts, likely))
+            .try_collect()?;
         let contents = Contents::of(&*store, path, &fits)?;
         let kind = FileKind::Artifact;
         StoredGrid { store: &*store, contents: &contents, schema, kind }.verify(&fits)?;

@@ -8,8 +8,14 @@ use common::{ReadError, ReadResult, bail, ensure};
 use glob::Pattern;
 use itertools::Itertools;
 use store::{is_folder_of_stores, sample_id};
+use walkdir::WalkDir;
 
 use super::folder::{self, NamedPaths};
+
+/// In a pattern, the one folder that has what follows: the folder before it, or any below that.
+/// Unlike what `**` matches, it is no part of the samples' ids.
+const SOME_FOLDER: &str = "/.../";
+const MOST_DEPTH: usize = 6;
 
 /// A file, the data files of a folder, or the files that a pattern matches.
 pub(crate) struct FileSet {
@@ -20,6 +26,11 @@ pub(crate) struct FileSet {
 impl FileSet {
     pub fn find(base: &Path, pattern: &str, exclude: &[String]) -> Result<Self, Diagnostic> {
         let whole = base.join(pattern);
+        if let Some((top, rest)) = pattern.split_once(SOME_FOLDER) {
+            let folder = folder_with(&base.join(top), rest);
+            let folder = folder.map_err(|error| Diagnostic::cannot_read(&whole, error))?;
+            return Self::find(&folder, rest, exclude);
+        }
         let (root, files) = match pattern.find(['*', '?', '[']) {
             _ if is_folder_of_stores(&whole) => (whole.clone(), folder::files(&whole, 1)),
             Some(wild) if !whole.exists() => {
@@ -45,6 +56,27 @@ impl FileSet {
             bail!("{} and {} would give their samples the same ids.", a.display(), b.display());
         }
         Ok(Self { files: files.into_iter().map(|(path, name)| (path, Some(name))).collect() })
+    }
+}
+
+/// The one folder at or below `top` in which something matches.
+fn folder_with(top: &Path, pattern: &str) -> ReadResult<PathBuf> {
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let entries = WalkDir::new(top).max_depth(MOST_DEPTH).follow_links(true).into_iter();
+    let folders =
+        entries.filter_entry(is_visible).flatten().filter(|entry| entry.file_type().is_dir());
+    let has_match =
+        |folder: &PathBuf| matches(folder, pattern).is_ok_and(|found| !found.is_empty());
+    match &folders.map(walkdir::DirEntry::into_path).filter(has_match).sorted().collect_vec()[..] {
+        [] => bail!("It is neither in {} nor in a folder below.", top.display()),
+        [only] => Ok(only.clone()),
+        [one, other, ..] => bail!(
+            "It is in both {} and {}. Write the folder that you mean in place of `...`.",
+            one.display(),
+            other.display()
+        ),
     }
 }
 

@@ -5,7 +5,7 @@
 use common::{ReadError, ReadResult, Remedy};
 use itertools::Itertools;
 use lang::contract::{Layout, Slot};
-use store::{Dataset, Store};
+use store::{Dataset, Store, StoreFormat};
 
 use super::fit::{FileKind, Fit, MOST_DIMENSIONS};
 use super::units::check_unit;
@@ -29,18 +29,44 @@ pub(super) fn verify(
     Ok(dataset.without(spare))
 }
 
-/// A layout's dataset. If the store lacks it, the error says which others would fit.
-pub(super) fn find(store: &dyn Store, fit: Fit, likely: Option<usize>) -> ReadResult<Dataset> {
+/// A layout's dataset in an artifact, where the fields have `layouts`. If the store lacks it, the
+/// error says which others would fit.
+pub(super) fn find(
+    store: &dyn Store,
+    fit: Fit,
+    layouts: &[Layout],
+    likely: Option<usize>,
+) -> ReadResult<Dataset> {
     store.dataset(&fit.layout.dataset).or_else(|error| {
-        let is_explained = error.is_of_machine() || error.remedy == Some(Remedy::Spelling);
-        // A scalar field would fit any list, and a wrong hint is worse than none.
-        if is_explained || fit.field.axes.is_empty() || store.has(&fit.layout.dataset)? {
+        if error.is_of_machine() || store.has(&fit.layout.dataset)? {
             return Err(error);
         }
-        let names = store.list("").unwrap_or_default().into_iter().take(MOST_TRIED);
-        let others = names.filter_map(|name| store.dataset(&name).ok());
-        let layouts = others.flat_map(|other| alternatives(fit, &other.path, &other, likely));
-        Err(offer(error, fit, &layouts.collect_vec()))
+        // To offer another field's dataset would have one field scored against the other's truth.
+        let names = store.list("").unwrap_or_default().into_iter();
+        let (taken, mut free): (Vec<_>, Vec<_>) =
+            names.partition(|name| layouts.iter().any(|layout| layout.dataset == *name));
+        // A scalar field would fit any list, and a wrong hint is worse than none.
+        if error.remedy == Some(Remedy::Spelling) || fit.field.axes.is_empty() {
+            free.clear();
+        }
+        let others = free.iter().take(MOST_TRIED).filter_map(|name| store.dataset(name).ok());
+        let fitting = others.flat_map(|other| alternatives(fit, &other.path, &other, likely));
+        Err(match fitting.collect_vec().as_slice() {
+            [] if !taken.is_empty() => offer_input(error, fit, store.format()),
+            fitting => offer(error, fit, fitting),
+        })
+    })
+}
+
+/// An artifact that has only some of the fields may lack those that methods are given.
+fn offer_input(error: ReadError, fit: Fit, format: StoreFormat) -> ReadError {
+    // An .npy file's array has no name to tell which field it is.
+    let fields = fit.schema.answers().map(|(_, field)| field);
+    let fields = fields.filter(|field| format == StoreFormat::Npy || field.name == fit.field.name);
+    let names = fields.map(|field| field.component.as_ref().map_or(&field.name, |(name, _)| name));
+    let clauses = names.unique().map(|name| format!("`input {name}`")).join(" or ");
+    error.reworded(|why| {
+        format!("{why}; for a field that methods are given, write {clauses} in the schema")
     })
 }
 

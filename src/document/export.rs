@@ -3,6 +3,7 @@
 use common::diagnostic::printable;
 use itertools::Itertools;
 
+use super::latex;
 use super::model::{Document, Part};
 use super::table::TextTable;
 
@@ -68,15 +69,5 @@ fn for_markdown(text: &str) -> String {
 }
 
 fn for_latex(text: &str) -> String {
-    escape(text, |c| match c {
-        '&' | '%' | '$' | '#' | '_' | '{' | '}' => Some(format!("\\{c}")),
-        // At the start of a row, these would be read as options of the line break before it.
-        '[' | '*' => Some(format!("{{{c}}}")),
-        '\\' => Some("\\textbackslash{}".to_owned()),
-        '~' => Some("\\textasciitilde{}".to_owned()),
-        '^' => Some("\\textasciicircum{}".to_owned()),
-        '<' | '>' | '|' => Some(format!("${c}$")),
-        '−' => Some("$-$".to_owned()),
-        _ => None,
-    })
+    escape(text, |c| Some(latex::spell(c)))
 }

@@ -21,6 +21,7 @@
 mod export;
 pub(crate) mod figure;
 mod html;
+mod latex;
 mod model;
 pub(crate) mod numbers;
 mod table;

@@ -208,7 +208,9 @@ impl Folder {
     /// Puts the new files in place. Earlier ones that were made from something that has now
     /// changed would pass for part of these results, so they go, and the remark tells which.
     pub fn commit(self, registration: &Registration) -> Result<Option<Diagnostic>, Diagnostic> {
-        let (_, outdated) = self.sort_earlier(registration);
+        let (_, mut outdated) = self.sort_earlier(registration);
+        let is_there = |name: &&String| self.path_of(name).exists();
+        outdated.retain(is_there);
         let stages = self.standing(registration).into_iter().cloned().collect();
         let manifest = Manifest::new(registration.clone(), stages);
         self.write_aside(MANIFEST, |out| write_json(out, &manifest.to_json()))?;
@@ -216,13 +218,8 @@ impl Folder {
         common::interrupt::checkpoint();
         swap::swap(&self.aside, &self.path)
             .map_err(|cause| Diagnostic::cannot_write(&self.path, cause))?;
-        Ok((!outdated.is_empty()).then(|| {
-            let names =
-                outdated.iter().map(|name| figure_name(name).map_or(&name[..], |_| "the figures"));
-            let title = format!("removed {} from {}", listing(names.dedup()), self.path.display());
-            Diagnostic::remark("outdated", title)
-                .note("The study, its lock or its data have changed since that was written.")
-        }))
+        let (edited, removed): (Vec<_>, Vec<_>) = outdated.into_iter().partition(is_there);
+        Ok(outdated_remark(&self.path, &removed, &edited))
     }
 
     /// The earlier stages that still hold, and the files of those that were made from something
@@ -245,6 +242,23 @@ impl Folder {
         }
         (kept, outdated)
     }
+}
+
+fn outdated_remark(folder: &Path, removed: &[&String], edited: &[&String]) -> Option<Diagnostic> {
+    let names = removed.iter().map(|name| figure_name(name).map_or(&name[..], |_| "the figures"));
+    let title = match (removed, edited) {
+        ([], []) => return None,
+        ([], _) => format!("not all in {} is up to date", folder.display()),
+        _ => format!("removed {} from {}", listing(names.dedup()), folder.display()),
+    };
+    let remark = Diagnostic::remark("outdated", title)
+        .note("The study, its lock or its data have changed since that was written.");
+    Some(match edited {
+        [] => remark,
+        _ => remark
+            .note(format!("Edited, and so kept although out of date: {}.", listing(edited)))
+            .help("move what you edited out of the folder, so that claimc can write it again"),
+    })
 }
 
 fn missing_stage(folder: &Path, stage: &str) -> Diagnostic {

@@ -2,18 +2,22 @@
 
 use common::diagnostic::decimal;
 use itertools::Itertools;
-use store::Indices;
+use store::{Indices, Store};
 
 use super::draft::{can_be_written, unit};
 use super::overview::DatasetEntry;
+use super::sphere::Geographic;
 
 /// The most points that an axis may have.
 pub(super) const MOST_POINTS: usize = 1 << 24;
 
+const CF_LONGITUDE: Option<Geographic> = Some(Geographic::Longitude { is_declared: true });
+
 pub(super) struct Coordinates<'a> {
     pub entry: &'a DatasetEntry,
-    /// The points, which ascend or descend.
+    /// The points, which ascend or descend. A declared longitude may start again at 0°.
     pub points: Vec<f64>,
+    pub geographic: Option<Geographic>,
 }
 
 /// What follows `axis x =`, and whether the points are evenly spaced.
@@ -24,18 +28,33 @@ pub(super) struct GridText {
 
 impl<'a> Coordinates<'a> {
     /// The first row of an entry, if it could be an axis.
-    pub fn of(entry: &'a DatasetEntry) -> Option<Self> {
+    pub fn of(store: &dyn Store, entry: &'a DatasetEntry) -> Option<Self> {
         let len = *entry.shape.last().filter(|len| (2..=MOST_POINTS).contains(len))?;
         let dataset = entry.dataset.as_ref().ok().filter(|_| entry.size() > 0)?;
         let first_row = [vec![1; entry.shape.len() - 1], vec![len]].concat();
         let points = dataset.values(&Indices::whole(&first_row)).ok()?;
-        let is_ordered = points.is_sorted_by(|a, b| a < b) || points.is_sorted_by(|a, b| a > b);
+        let geographic = Geographic::of(store, entry, &points);
+        let eastwards = points.iter().map(|point| (point - points[0]).rem_euclid(360.0));
+        let is_ordered = points.is_sorted_by(|a, b| a < b)
+            || points.is_sorted_by(|a, b| a > b)
+            || geographic == CF_LONGITUDE && eastwards.is_sorted_by(|a, b| a < b);
         let is_sound = is_ordered && points.iter().all(|point| point.abs() < 1e100);
-        (is_sound && can_be_written(entry)).then_some(Self { entry, points })
+        (is_sound && can_be_written(entry)).then_some(Self { entry, points, geographic })
     }
 
     pub fn ascend(&self) -> bool {
         self.points[0] < self.points[1]
+    }
+
+    pub fn unit(&self) -> Option<String> {
+        self.geographic.map(|_| "deg".to_owned()).or_else(|| unit(self.entry))
+    }
+
+    /// The condition that holds at the last point alone, on an axis called `name`.
+    pub fn at_last_point(&self, name: &str) -> String {
+        let between = self.points.iter().tail(2).sum::<f64>() / 2.0;
+        let unit = self.unit().map_or(String::new(), |unit| format!(" {unit}"));
+        format!("{name} {} {}{unit}", if self.ascend() { ">" } else { "<" }, decimal(between))
     }
 
     /// The grid of the first `len` points, followed by `words` such as ` periodic` if it is even.
@@ -46,7 +65,9 @@ impl<'a> Coordinates<'a> {
         let cells = round_ends(points, 0.5).map(|ends| ("cells", ends)).filter(|_| !is_time);
         // Both grids have the same points. The one with the rounder ends was probably meant.
         let even = nodes.into_iter().chain(cells).min_by_key(|(_, (digits, _))| *digits);
-        let text = match (even, unit(self.entry)) {
+        // With `points`, a longitude's own attributes decide how it wraps.
+        let even = even.filter(|_| self.geographic != CF_LONGITUDE);
+        let text = match (even, self.unit()) {
             (Some((kind, (_, ends))), unit) => {
                 let unit = unit.map_or(String::new(), |unit| format!(" {unit}"));
                 let ends = ends.iter().map(|&end| format!("{}{unit}", decimal(end))).join(", ");

@@ -16,6 +16,10 @@ pub(super) struct Draft {
     taken: Vec<String>,
     axes: Vec<String>,
     fields: Vec<String>,
+    /// The conditions under which a cell does not count.
+    pub dropped: Vec<String>,
+    /// The factors of the weight, each with the guess that it rests on.
+    pub weight: Vec<(String, String)>,
     has_answer: bool,
 }
 
@@ -39,7 +43,8 @@ pub(super) enum Place {
 impl Draft {
     pub fn new(name: &str, accuracy: Metric) -> Self {
         let name = identifier(name, "data");
-        Self { name, accuracy, taken: vec![], axes: vec![], fields: vec![], has_answer: false }
+        let (taken, axes, fields, dropped, weight) = Default::default();
+        Self { name, accuracy, taken, axes, fields, dropped, weight, has_answer: false }
     }
 
     /// A name like this one that nothing else has.
@@ -107,8 +112,17 @@ impl Draft {
     }
 
     pub fn text(self) -> Option<String> {
-        let accuracy = vec![format!("accuracy {}", self.accuracy.name())];
-        let blocks = [self.axes, self.fields, accuracy];
+        let mut last = vec![];
+        if !self.dropped.is_empty() {
+            last.push(format!("mask drop {}", self.dropped.join(" or ")));
+        }
+        if !self.weight.is_empty() {
+            let (factors, guesses): (Vec<_>, Vec<_>) = self.weight.into_iter().unzip();
+            last.push(comment(&format!("A guess: {}.", guesses.join("; "))));
+            last.push(format!("weight {}", factors.join(" * ")));
+        }
+        last.push(format!("accuracy {}", self.accuracy.name()));
+        let blocks = [self.axes, self.fields, last];
         let indented =
             |lines: &Vec<String>| lines.iter().map(|line| format!("  {line}\n")).join("");
         let body = blocks.iter().filter(|lines| !lines.is_empty()).map(indented).join("\n");

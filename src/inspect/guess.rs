@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use lang::contract::{MOST_AXES, Metric};
-use store::{Indices, StoreFormat};
+use store::{Indices, Store, StoreFormat};
 
 use super::coordinates::{Coordinates, MOST_POINTS, unknown_grid};
 use super::draft::{Draft, FieldRole, Place};
 use super::overview::{DatasetEntry, Overview};
+use super::sphere::Geographic;
 
 const TIMES: [&str; 5] = ["t", "time", "times", "lead_time", "step"];
 
@@ -46,12 +47,15 @@ pub(super) fn draft(overview: &Overview) -> Draft {
     let draft = Draft::new(&name, Metric::Nrmse);
     let entries = overview.entries.iter().filter(|entry| holds_numbers(overview, entry));
     let mut entries = entries.filter(|entry| entry.path != "sample").collect_vec();
-    let coordinates = coordinates(&entries);
+    let coordinates = coordinates(&*overview.store, &entries);
     entries.retain(|entry| coordinates.iter().all(|list| list.entry.path != entry.path));
     entries.sort_by_key(|entry| (!entry.is_grouped(), Reverse(entry.size())));
     let mut guesser = Guesser { draft, coordinates, axes: vec![] };
     let Some(largest) = entries.first() else { return guesser.draft };
     let samples = guesser.samples(overview, largest);
+    if let Some(sentence) = overview.unequal_groups() {
+        guesser.draft.note(&sentence);
+    }
     for entry in entries {
         guesser.add(entry, samples);
     }
@@ -94,7 +98,7 @@ fn dimensions(entry: &DatasetEntry) -> &[String] {
 }
 
 /// The ordered lists that have an axis's name, time first.
-fn coordinates<'a>(entries: &[&'a DatasetEntry]) -> Vec<Coordinates<'a>> {
+fn coordinates<'a>(store: &dyn Store, entries: &[&'a DatasetEntry]) -> Vec<Coordinates<'a>> {
     let rank = |entry: &DatasetEntry| {
         TIMES.iter().chain(&SPACES).position(|known| known.eq_ignore_ascii_case(subject(entry)))
     };
@@ -106,7 +110,7 @@ fn coordinates<'a>(entries: &[&'a DatasetEntry]) -> Vec<Coordinates<'a>> {
     let lists = entries.iter().filter(|entry| has_arrays && entry.shape.len() == 1);
     let named = lists.filter(|entry| rank(entry).is_some() || is_dimension(entry));
     let named = named.sorted_by_key(|entry| rank(entry).unwrap_or(usize::MAX));
-    named.filter_map(|entry| Coordinates::of(entry)).collect()
+    named.filter_map(|entry| Coordinates::of(store, entry)).collect()
 }
 
 impl Guesser<'_> {
@@ -245,8 +249,17 @@ impl Guesser<'_> {
         if called.is_empty() {
             guesses.push(format!("a dimension of {len} is {name}"));
         }
+        let geographic = recorded.as_ref().and_then(|list| list.geographic);
+        if geographic == Some(Geographic::Latitude) && self.draft.weight.is_empty() {
+            let guess = format!("{name} is a latitude, so cells count by their area on a sphere");
+            self.draft.weight.push((format!("cos({name})"), guess));
+        }
         guesses.extend(match &grid {
             None => Some("its ends and unit are made up".to_owned()),
+            Some(_) if geographic == Some(Geographic::Longitude { is_declared: false }) => {
+                Some("it is a longitude in degrees".to_owned())
+            }
+            Some(_) if geographic.is_some() => None,
             Some(grid) if grid.is_even && !is_time => Some("it is not `periodic`".to_owned()),
             Some(_) => None,
         });

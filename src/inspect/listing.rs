@@ -48,6 +48,7 @@ pub(super) fn text(overview: &Overview) -> String {
             series.names[names - 1]
         )));
     }
+    lines.extend(overview.unequal_groups().as_deref().map(one_line));
     if overview.is_partial() {
         lines.push("The file has more datasets than are listed.".to_owned());
     }

@@ -5,6 +5,8 @@ mod draft;
 mod guess;
 mod listing;
 mod overview;
+mod seam;
+mod sphere;
 mod well;
 
 use std::path::Path;

@@ -20,6 +20,9 @@ const MOST_VISITS: usize = 500;
 /// Fewer names like `u1` and `u2` are more likely fields than samples.
 const SHORTEST_SERIES: usize = 5;
 
+/// How many members of a series are compared in size.
+const MOST_COMPARED: usize = 200;
+
 pub(super) struct Overview {
     pub path: PathBuf,
     pub store: Box<dyn Store>,
@@ -69,6 +72,24 @@ impl Overview {
 
     pub fn entry(&self, path: &str) -> Option<&DatasetEntry> {
         self.entries.iter().find(|entry| entry.path == path)
+    }
+
+    /// A sentence on two members of a series that differ in size, if some of them show that.
+    pub fn unequal_groups(&self) -> Option<String> {
+        self.series.iter().cartesian_product(&self.entries).find_map(|(series, entry)| {
+            entry.template.starts_with(&series.template).then_some(())?;
+            let parent = &series.template[..series.template.rfind('/').map_or(0, |at| at + 1)];
+            let rest = entry.path.strip_prefix(parent)?.strip_prefix(&series.names[0])?;
+            let names = series.names.iter().step_by(series.names.len().div_ceil(MOST_COMPARED));
+            names.map(|name| format!("{parent}{name}{rest}")).find_map(|path| {
+                let shape = self.store.shape(&path).ok()?.filter(|shape| *shape != entry.shape)?;
+                let [first, other] = [&entry.shape, &shape].map(|shape| shape.iter().join(", "));
+                Some(format!(
+                    "The groups differ in size: `{}` has the shape ({first}), and `{path}` ({other}).",
+                    entry.path
+                ))
+            })
+        })
     }
 
     /// Both paths are the group's: empty, or with a `/` at the end.

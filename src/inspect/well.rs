@@ -6,12 +6,16 @@ use lang::contract::{MOST_AXES, Metric};
 use super::coordinates::{Coordinates, MOST_POINTS, unknown_grid};
 use super::draft::{Draft, FieldRole, Place, is_plain_text};
 use super::overview::{DatasetEntry, Overview};
+use super::{seam, sphere};
 
 /// The groups of fields, each with how many directions its fields have.
 const GROUPS: [(&str, usize); 3] = [("t0_fields", 0), ("t1_fields", 1), ("t2_fields", 2)];
 
 /// The Well's baselines are given this many frames.
 const GIVEN: usize = 4;
+
+/// The values of the attribute `grid_type` for a grid on or in a sphere.
+const SPHERICAL: [&str; 2] = ["spherical", "equiangular"];
 
 struct Well<'a> {
     overview: &'a Overview,
@@ -44,8 +48,17 @@ pub(super) fn draft(overview: &Overview) -> Option<Draft> {
         let by_sample = well.flag(entry, "sample_varying").unwrap_or(true);
         well.add_time(*entry.shape.get(usize::from(by_sample))?)?;
     }
-    for name in &names {
-        well.add_space(name)?;
+    for (at, name) in names.iter().enumerate() {
+        // Only a field with every axis shows by its shape where this one lies.
+        let dimension = |entry: &DatasetEntry, order: usize| {
+            let outer =
+                well.varies(entry, names.len() + order).into_iter().filter(|&is| is).count();
+            (entry.shape.len() == outer + names.len() + order).then_some(outer + at)
+        };
+        let along =
+            fields.iter().filter_map(|&(entry, order)| Some((entry, dimension(entry, order)?)));
+        let along = along.collect_vec();
+        well.add_space(name, &along)?;
     }
     for (entry, order) in fields {
         if well.add_field(entry, order).is_none() {
@@ -64,7 +77,7 @@ fn members<'a>(overview: &'a Overview, group: &'a str) -> impl Iterator<Item = &
     entries.sorted_by_key(|entry| order.iter().position(|name| name == entry.name()))
 }
 
-impl Well<'_> {
+impl<'a> Well<'a> {
     fn flags(&self, entry: &DatasetEntry, name: &str) -> Option<Vec<bool>> {
         let flags = self.overview.store.attribute(&format!("{}/{name}", entry.path)).ok()?;
         Some(flags.iter().map(|flag| flag == "true" || flag == "1").collect())
@@ -84,8 +97,8 @@ impl Well<'_> {
         ]
     }
 
-    fn coordinates(&self, name: &str) -> Option<Coordinates<'_>> {
-        Coordinates::of(self.overview.entry(&format!("dimensions/{name}"))?)
+    fn coordinates(&self, name: &str) -> Option<Coordinates<'a>> {
+        Coordinates::of(&*self.overview.store, self.overview.entry(&format!("dimensions/{name}"))?)
     }
 
     fn add_time(&mut self, len: usize) -> Option<()> {
@@ -111,15 +124,66 @@ impl Well<'_> {
         Some(())
     }
 
-    fn add_space(&mut self, called: &str) -> Option<()> {
-        let words = if self.is_periodic(called) { " periodic" } else { "" };
+    /// `fields` are those on this axis, each with the dimension that it is.
+    fn add_space(&mut self, called: &str, fields: &[(&DatasetEntry, usize)]) -> Option<()> {
         let recorded = self.coordinates(called)?;
-        let len = recorded.points.len();
-        let grid = recorded.grid(len, false, words)?.text;
-        let name = self.draft.name(called);
-        self.draft.axis(format!("axis {name} = {grid}"), &[]);
+        let (len, name) = (recorded.points.len(), self.draft.name(called));
+        let kind = self.overview.store.attribute("grid_type").unwrap_or_default().concat();
+        let is_spherical = SPHERICAL.contains(&kind.to_lowercase().as_str());
+        let is_periodic = self.is_periodic(called)
+            || is_spherical && called == "phi" && sphere::spans_circle(&recorded.points);
+        let grid = recorded.grid(len, false, if is_periodic { " periodic" } else { "" })?;
+        let mut comments = vec![];
+        if is_periodic && grid.is_even {
+            comments.extend(self.drop_repeated_end(&name, &recorded, fields));
+        } else if is_periodic {
+            comments.push("It is periodic, but `points` cannot be: nothing crosses its ends.");
+        }
+        if is_spherical && called != "phi" {
+            comments.extend(self.weigh(called, &name, &recorded));
+        }
+        let comments = comments.into_iter().map(str::to_owned).collect_vec();
+        self.draft.axis(format!("axis {name} = {}", grid.text), &comments);
         self.space.push((name, len));
         Some(())
+    }
+
+    /// Masks a periodic axis's last point if it repeats the first. Gives a comment for the axis.
+    fn drop_repeated_end(
+        &mut self,
+        name: &str,
+        axis: &Coordinates,
+        fields: &[(&DatasetEntry, usize)],
+    ) -> Option<&'static str> {
+        let fields = fields
+            .iter()
+            .filter(|(entry, at)| entry.size() > 0 && entry.shape[*at] == axis.points.len());
+        let distances =
+            fields.filter_map(|(entry, at)| seam::distances(entry.dataset.as_ref().ok()?, *at));
+        match seam::is_repeated(&distances.collect_vec()) {
+            Some(true) => {
+                self.draft.dropped.push(axis.at_last_point(name));
+                Some(
+                    "A guess, from the values: its last point repeats its first, so the mask drops it.",
+                )
+            }
+            Some(false) => None,
+            None => Some("A guess: its last point does not repeat its first. If it does, mask it."),
+        }
+    }
+
+    /// Weighs cells by their size along a spherical axis. Gives a comment for the axis.
+    fn weigh(&mut self, called: &str, name: &str, axis: &Coordinates) -> Option<&'static str> {
+        let is_plain = called == "r" || axis.unit().is_none();
+        let Some((factor, meaning)) =
+            sphere::size_factor(called, name, &axis.points).filter(|_| is_plain)
+        else {
+            return Some(
+                "The grid is spherical, but this axis is not understood. Give it a `weight`.",
+            );
+        };
+        self.draft.weight.push((factor, format!("{name} is {meaning}")));
+        None
     }
 
     fn is_periodic(&self, axis: &str) -> bool {

@@ -201,13 +201,14 @@ fn finding(controls: &ControlsFile) -> Part {
     let [met, missed, open] =
         [ThresholdOutcome::Met, ThresholdOutcome::Missed, ThresholdOutcome::TooFewGroups]
             .map(|outcome| with(outcome).count());
-    let contracts = &controls.attainability;
-    let attained =
-        contracts.iter().filter(|contract| contract.outcome == Attainment::Attained).count();
+    let untested = match with(ThresholdOutcome::Untested).count() {
+        0 => String::new(),
+        some => format!(", {some} untested"),
+    };
     let mut sentences = vec![
-        format!("The oracle attains {attained} of {}.", count(contracts.len(), "contract")),
+        attainment(&controls.attainability),
         format!(
-            "Separations and gates: {met} met, {missed} missed, {open} with too few groups to tell."
+            "Separations and gates: {met} met, {missed} missed, {open} with too few groups to tell{untested}."
         ),
     ];
     if missed > 0 {
@@ -215,4 +216,18 @@ fn finding(controls: &ControlsFile) -> Part {
         sentences.push(format!("Missed: {names}. No verdict changes."));
     }
     Part::Finding(sentences)
+}
+
+/// A contract that could not be tested is not one that the oracle failed to attain.
+fn attainment(contracts: &[AttainabilityRecord]) -> String {
+    let with = |outcome| contracts.iter().filter(|contract| contract.outcome == outcome).count();
+    let (attained, untested) = (with(Attainment::Attained), with(Attainment::Untested));
+    let tested = count(contracts.len() - untested, "contract");
+    match untested {
+        0 => format!("The oracle attains {attained} of {tested}."),
+        all if all == contracts.len() => {
+            "Attainability is untested, for lack of sources.".to_owned()
+        }
+        _ => format!("The oracle attains {attained} of {tested}, with {untested} more untested."),
+    }
 }

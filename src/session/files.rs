@@ -9,7 +9,7 @@ use engine::{BadSample, Column, Source};
 use lang::contract::Coordinate;
 use lang::plan::Origin;
 
-use crate::data::{Files, bad_inputs, bad_reference};
+use crate::data::{Files, bad_inputs, bad_reference, unequal_samples};
 use crate::study::{Run, Subject};
 
 pub(crate) struct SubjectFiles<'a> {
@@ -88,6 +88,12 @@ impl<'a> SubjectFiles<'a> {
             return self.machine_fault(&fault);
         }
         let reference = &self.subject.reference;
+        let schema = &self.subject.object.schema;
+        if origin == Origin::Reference
+            && let Some(why) = unequal_samples(&fault, reference.paths(), None, schema)
+        {
+            return bad_reference(reference.path_of(sample), why);
+        }
         // A dataset that is missing or misshapen is the whole file's fault, not one sample's.
         let is_misfit = fault.is_misfit();
         let why = if is_misfit {

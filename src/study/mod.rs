@@ -9,6 +9,7 @@ mod comparisons;
 mod data;
 mod deserializer;
 mod file;
+mod group_names;
 mod layouts;
 mod method;
 mod object;

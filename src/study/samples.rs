@@ -9,8 +9,8 @@ use lang::contract::Contract;
 
 use super::file::Split;
 use super::role::Role;
-use super::stratum_names;
 use super::table::{SampleRow, SamplesTable};
+use super::{group_names, stratum_names};
 use crate::data::Catalogue;
 use crate::evidence::{Sample, Strata};
 
@@ -100,6 +100,8 @@ impl Samples {
         let mut strata = HashMap::from([(None, Strata::single(groups.len()))]);
         if let Some(table) = table {
             let rows = firsts.iter().filter_map(|first| first.row).collect_vec();
+            let with_roles = rows.iter().copied().zip(roles.iter().copied());
+            diagnostics.keep(group_names::check(table, with_roles))?;
             for (index, column) in table.strata.iter().enumerate() {
                 diagnostics.push_all(stratum_names::check(table, index, &rows));
                 let division = diagnostics.keep(divide(table, index, &rows, &roles))?;

@@ -6,11 +6,14 @@ use std::sync::Arc;
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, SourceText, Span, count, offer};
 use csv::StringRecord;
 use itertools::Itertools;
+use regex_lite::Regex;
 use store::{TableHeader, cell_content, cell_id, has_open_quote, sample_id};
 
 use super::role::Role;
 
 const MOST_FAULTS: usize = 10;
+
+const DITTO_MARKS: [&str; 5] = ["\"", "''", "“", "”", "〃"];
 
 pub(super) struct SamplesTable {
     pub source: Arc<SourceText>,
@@ -33,7 +36,6 @@ pub(super) struct SampleRow {
 type RowFault = (String, String);
 
 struct Places {
-    count: usize,
     sample: usize,
     role: Option<usize>,
     group: Option<usize>,
@@ -50,11 +52,12 @@ impl SamplesTable {
         let line = source.line_at(header.offset);
         let columns = diagnostics.keep(columns(&header.names, &line, strata))?;
         let (mut rows, mut refused) = (vec![], vec![]);
-        let last =
-            header.each_row(&source.text, |record, offset| match row(record, &columns, offset) {
+        let last = header.each_row(&source.text, |record, offset| {
+            match row(record, &header, &columns, offset) {
                 Ok(row) => rows.push(row),
                 Err(fault) => refused.push((fault, offset)),
-            });
+            }
+        });
         if has_open_quote(&source.text[last..]) {
             let fault = Diagnostic::error("table-row", "a quote in this row is never closed")
                 .at(&source.line_at(last), "runs on to the end of the file");
@@ -128,15 +131,12 @@ fn columns(
     };
     // Overlooking a misspelt `group` would treat windows as independent, and void the guarantee.
     let group = find("group")?;
-    let misspelt = ["groups", "group_id", "group id", "grp", "gruop"];
-    if let (None, Some(near)) = (group, names.iter().find(|name| misspelt.contains(&name.as_str())))
-    {
+    if let (None, Some(near)) = (group, names.iter().find(|name| means_group(name))) {
         let help =
             "only `group` marks samples that are not independent; rename it, one way or the other";
         return Err(fault(format!("is the column `{near}` meant to be `group`?")).help(help));
     }
     Ok(Places {
-        count: names.len(),
         sample: find("sample")?.unwrap_or(0),
         role: find("role")?,
         group,
@@ -144,9 +144,30 @@ fn columns(
     })
 }
 
-fn row(record: &StringRecord, columns: &Places, offset: usize) -> Result<SampleRow, RowFault> {
+/// Whether a column's name is another spelling of `group`, as `Group-ID` is and `age_group` is not.
+fn means_group(name: &str) -> bool {
+    let spellings = "^(sample|id)?(group|groupe|grouping|grp|gruop|grup|grop|goup)s?\
+                     (id|name|label|key|code|tag|no|nr|num|number|idx|index)?s?$";
+    let letters = name.replace(|c: char| !c.is_alphabetic(), "");
+    Regex::new(spellings).expect("the pattern is sound").is_match(&letters)
+}
+
+fn row(
+    record: &StringRecord,
+    header: &TableHeader,
+    columns: &Places,
+    offset: usize,
+) -> Result<SampleRow, RowFault> {
     let cell = |column: usize| cell_content(record.get(column).unwrap_or_default());
-    if (columns.count..record.len()).any(|column| !cell(column).is_empty()) {
+    if header.has_stray_quotes(record) {
+        let title = "a quote in this row joins the cells up to the next quote";
+        let help = "if it is a ditto mark, write the value out; otherwise remove it";
+        return Err((title.into(), help.into()));
+    }
+    if columns.group.iter().chain(&columns.strata).any(|&at| DITTO_MARKS.contains(&cell(at))) {
+        return Err(("this row has a ditto mark".into(), "write the value out".into()));
+    }
+    if (header.names.len()..record.len()).any(|column| !cell(column).is_empty()) {
         let help = "put a cell in quotes if it holds the separator";
         return Err(("this row has more cells than the header".into(), help.into()));
     }

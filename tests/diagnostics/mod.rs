@@ -16,6 +16,7 @@ mod codes;
 mod limits;
 mod mutation;
 mod spellings;
+mod tables;
 mod text;
 
 use case::Case;

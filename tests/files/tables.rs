@@ -135,6 +135,28 @@ fn a_number_that_could_mean_two_things_is_refused() {
 }
 
 #[test]
+fn ditto_marks_are_refused_by_line() {
+    for cells in [["\"", "\""], ["\",\"", "2"]] {
+        assert_refused(&with_cells(',', cells), "a quote in line 11 joins the cells");
+    }
+}
+
+#[test]
+fn a_table_of_savetxt_is_read() {
+    for (header, separator) in
+        [("sample,drag,stalls", ","), ("sample,drag,stalls", " "), ("sample drag stalls", " ")]
+    {
+        let row = |id: usize| {
+            let drag = coordinate(id, ERRORS[id]) - 100.0 * stalls(id);
+            [id as f64, drag, stalls(id)].map(|cell| format!("{cell:.4}e+00")).join(separator)
+        };
+        let text =
+            format!("# Each sample has a row\n# {header}\n{}\n", (0..12).map(row).join("\n"));
+        assert_verdicts(lab("truth.csv".as_ref(), "model.csv".as_ref()).write("model.csv", text));
+    }
+}
+
+#[test]
 fn a_cell_with_no_number_spoils_its_sample_alone() {
     let lab = with_cells(',', ["tensor(0.5)", ""]);
     lab.run();

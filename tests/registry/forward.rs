@@ -72,6 +72,29 @@ impl Truth<'_> {
 }
 
 #[test]
+fn the_downloaders_folders_change_no_result() {
+    for (object, folder) in
+        [("burgers.nu0_01", "1D/Burgers/Train"), ("incompressible_2d", "2D/NS_incom")]
+    {
+        let lab = Lab::new();
+        let mut study = Study::init(&lab, "pdebench");
+        release(object).write(&lab, study.keep(|name| name == object));
+        study.save(&lab);
+        lab.run();
+        let flat = lab.read("out/audit.csv");
+
+        std::fs::rename(lab.path("data"), lab.path(&format!("download/{folder}"))).unwrap();
+        std::os::unix::fs::symlink("download", lab.path("data")).unwrap();
+        lab.run();
+        assert_eq!(lab.read("out/audit.csv"), flat);
+
+        std::os::unix::fs::symlink(folder, lab.path("download/copy")).unwrap();
+        let said = lab.claimc(&["run", "study.toml", "--out", "out"]).stderr;
+        assert!(said.contains(&format!("in both data/{folder} and data/copy")), "{said}");
+    }
+}
+
+#[test]
 fn all_70_contracts_run_on_files_like_the_released_ones() {
     let lab = Lab::new();
     let (mut study, releases) = (Study::init(&lab, "pdebench"), releases());

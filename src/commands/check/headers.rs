@@ -9,7 +9,7 @@ use itertools::Itertools;
 use lang::contract::{FieldId, Layout, Object, Schema};
 use lang::plan::{Origin, Plan};
 
-use crate::data::{Catalogue, Files, bad_inputs, bad_reference};
+use crate::data::{Catalogue, Files, bad_inputs, bad_reference, unequal_samples};
 use crate::session;
 use crate::study::{Method, Role, Run, StudySurvey, Subject};
 
@@ -78,7 +78,7 @@ fn reference_faults(subject: &Subject) -> Vec<Diagnostic> {
         let alone = only(schema, field);
         gather(subject, reference, &Files::reference(reference, &alone), &mut notes);
     }
-    explain(subject, notes, |path, why| bad_reference(path, why))
+    explain(subject, reference, notes, |path, why| bad_reference(path, why))
 }
 
 /// The input fields, and the given frames of any predicted field that a claim reads them of.
@@ -94,7 +94,7 @@ fn input_faults(subject: &Subject) -> Vec<Diagnostic> {
             gather(subject, catalogue, &Files::inputs(catalogue, reference, &alone), &mut notes);
         }
     }
-    explain(subject, notes, |path, why| bad_inputs(path, why))
+    explain(subject, catalogue, notes, |path, why| bad_inputs(path, why))
 }
 
 /// What is wrong with each file.
@@ -113,9 +113,16 @@ fn gather<'a>(subject: &Subject, catalogue: &'a Catalogue, files: &Files, notes:
 
 fn explain(
     subject: &Subject,
+    catalogue: &Catalogue,
     notes: Notes,
     error: fn(&Path, &str) -> Diagnostic,
 ) -> Vec<Diagnostic> {
+    let schema = &subject.object.schema;
+    if let Some((path, fault)) = notes.iter().find_map(|(path, notes)| Some((path, notes.first()?)))
+        && let Some(why) = unequal_samples(fault, catalogue.paths(), None, schema)
+    {
+        return vec![error(path, &why)];
+    }
     let of_file = |(path, notes): (&Path, Vec<ReadError>)| {
         let error = error(path, notes.first()?.message());
         let more = notes.iter().unique().skip(1);
@@ -161,13 +168,14 @@ fn artifact_fault(method: &Method, subject: &Subject, run: &Run) -> Option<Diagn
             .map_or_else(|fault| vec![fault], |files| sample_faults(subject, &files, &samples))
     };
     let mut notes = faults_under(&object.schema);
-    if notes.is_empty() {
-        return None;
+    let error = bad_artifact(method, object, run, "does not fit");
+    let (paths, layouts) = ([run.path.as_path()].into_iter(), Some(&run.layouts[..]));
+    if let Some(why) = unequal_samples(notes.first()?, paths, layouts, &object.schema) {
+        return Some(error.note(sentence(why)));
     }
     for (field, _) in object.schema.answers() {
         notes.extend(faults_under(&only(&object.schema, field)));
     }
-    let error = bad_artifact(method, object, run, "does not fit");
     let error = notes.iter().unique().map(sentence).fold(error, Diagnostic::note);
     let help =
         "say how the method stores each field, as in `stored = { u = \"pred[sample, x, t]\" }`";

@@ -64,12 +64,18 @@ pub(crate) fn demo(dir: &Path, out: &Path, log: &Log) -> Result<Rankings, Diagno
     if marker.exists() {
         log.progress.say(&format!("Running the demo that is already in {place}.\n"));
     } else {
-        make_empty_folder(dir)?;
+        // The folder is marked before anything is in it, so that a demo that is cut off can start again.
+        let unfinished = dir.join(".claimc-demo-unfinished");
+        if !unfinished.exists() {
+            make_empty_folder(dir)?;
+            write(&unfinished, "")?;
+        }
         log.progress.say(&format!(
             "Solving dam breaks and fitting surrogates, to write a study in {place}.\n"
         ));
         crate::demo::write(dir)?;
-        write(&marker, "")?;
+        std::fs::rename(unfinished, &marker)
+            .map_err(|cause| Diagnostic::cannot_write(&marker, cause))?;
     }
     run(Target { study: &dir.join("study.toml"), out, hash_data: false }, false, None, log)
 }

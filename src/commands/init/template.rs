@@ -28,9 +28,10 @@ pub(super) fn study(
     benchmark: &Benchmark,
     diagnostics: &mut Diagnostics,
 ) -> Result<(String, BTreeMap<String, String>), Reported> {
-    let (template, protocol): (_, fn(&Object) -> Vec<String>) = match benchmark.name {
-        "pdebench" => (include_str!("pdebench.toml"), forward),
-        "pdeinvbench" => (include_str!("pdeinvbench.toml"), inverse),
+    let (template, data, protocol): (_, _, fn(&Object) -> Vec<String>) = match benchmark.name {
+        // Its downloader sorts the files into folders, and a browser does not.
+        "pdebench" => (include_str!("pdebench.toml"), "data/...", forward),
+        "pdeinvbench" => (include_str!("pdeinvbench.toml"), "data", inverse),
         other => unreachable!("the benchmark {other} has no template"),
     };
     let objects = Namespace::new(&[benchmark.schemas()], diagnostics).check_all(diagnostics);
@@ -38,7 +39,10 @@ pub(super) fn study(
     let entry = |object: &Object| {
         let file = object.file.as_ref().expect("a built-in object names its released file");
         let settings = protocol(object).join("\n");
-        format!("[[object]]\nname = \"{}\"\nreference = \"data/{file}\"\n{settings}\n", object.name)
+        format!(
+            "[[object]]\nname = \"{}\"\nreference = \"{data}/{file}\"\n{settings}\n",
+            object.name
+        )
     };
     let tables = objects.iter().filter(|_| benchmark.name == "pdebench").map(held_out);
     let tables = tables.map(|(name, ids)| (name, format!("sample\n{}\n", ids.join("\n"))));

@@ -54,6 +54,12 @@ impl Csv {
             rows.push((line, record.clone()));
         });
         ensure!(!has_open_quote(&text[last..]), "a quote in line {line} is never closed");
+        if let Some((line, _)) = rows.iter().find(|(_, row)| header.has_stray_quotes(row)) {
+            bail!(
+                "a quote in line {line} joins the cells up to the next quote; \
+                 if it is a ditto mark, write the value out"
+            );
+        }
         // A header may end in a separator, which names no column.
         let columns = header.names.iter().rposition(|name| !name.is_empty()).unwrap_or(0) + 1;
         let overflows = |row: &StringRecord| row.iter().skip(columns).any(|c| !c.trim().is_empty());

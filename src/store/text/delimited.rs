@@ -8,6 +8,9 @@ use crate::sample_id;
 /// How far down the header may be, below titles and blank lines.
 const MOST_TITLE_LINES: usize = 20;
 
+const DELIMITERS: &[u8] = b",;\t|";
+const COMMENT_DELIMITERS: &[u8] = b",;\t| ";
+
 pub struct TableHeader {
     /// Where its line starts in the text.
     pub offset: usize,
@@ -17,21 +20,44 @@ pub struct TableHeader {
 }
 
 impl TableHeader {
-    /// The first line with a column `sample`. Lines end in `\n` alone.
+    /// The first line with a column `sample`, or else the last such comment, which is how
+    /// `np.savetxt` writes a header. Lines end in `\n` alone.
     pub fn find(text: &str) -> Option<Self> {
-        let mut offset = 0;
+        let (mut offset, mut commented) = (0, None);
         for line in text.split_inclusive('\n').take(MOST_TITLE_LINES) {
-            for delimiter in *b",;\t|" {
-                let names = reader(line, delimiter).records().flatten().next().unwrap_or_default();
-                let names = names.iter().map(|name| cell_content(name).to_lowercase());
-                let names = names.collect_vec();
-                if names.iter().any(|name| name == "sample") {
-                    return Some(Self { offset, delimiter, names });
+            let end = offset + line.len();
+            if let Some(comment) = line.strip_prefix('#').filter(|rest| !starts_cell(rest)) {
+                if let Some((own, names)) = column_names(comment.trim(), COMMENT_DELIMITERS) {
+                    // NumPy separates the cells in its own way, whatever the header's text has.
+                    let row = text[end..].lines().next().unwrap_or_default().trim().as_bytes();
+                    let used =
+                        [&own].into_iter().chain(COMMENT_DELIMITERS).find(|d| row.contains(d));
+                    let delimiter = *used.filter(|_| names.len() > 1).unwrap_or(&own);
+                    commented = Some(Self { offset, delimiter, names });
                 }
+            } else if let Some((delimiter, names)) = column_names(line, DELIMITERS) {
+                return Some(Self { offset, delimiter, names });
             }
-            offset += line.len();
+            offset = end;
         }
-        None
+        commented
+    }
+
+    /// Whether a pair of quotes, such as two ditto marks, has made one cell of several.
+    pub fn has_stray_quotes(&self, record: &StringRecord) -> bool {
+        let delimiter = char::from(self.delimiter);
+        let is_between_dittos = |cell: &str| {
+            let cell = cell.trim_matches(' ');
+            cell.starts_with([delimiter, '\n']) && cell.ends_with([delimiter, '\n'])
+        };
+        // A note may have several lines, but they do not each look like a row.
+        let holds_rows = || {
+            let text = record.iter().join(&delimiter.to_string());
+            let lines = text.lines().filter(|line| !line.trim().is_empty()).collect_vec();
+            let is_row = |line: &&str| line.split(delimiter).count() >= self.names.len();
+            lines.len() > 1 && lines.iter().all(is_row)
+        };
+        record.iter().any(is_between_dittos) || record.as_slice().contains('\n') && holds_rows()
     }
 
     /// Visits the rows below that are not blank, each with its offset. Gives the last offset.
@@ -48,6 +74,20 @@ impl TableHeader {
         }
         last
     }
+}
+
+/// A `#` just before a delimiter is a column's name, and starts no comment.
+fn starts_cell(text: &str) -> bool {
+    text.bytes().next().is_some_and(|first| DELIMITERS.contains(&first))
+}
+
+/// The first delimiter that gives a line a column `sample`, and the names that it gives.
+fn column_names(line: &str, delimiters: &[u8]) -> Option<(u8, Vec<String>)> {
+    delimiters.iter().find_map(|&delimiter| {
+        let names = reader(line, delimiter).records().flatten().next()?;
+        let names = names.iter().map(|name| cell_content(name).to_lowercase()).collect_vec();
+        names.iter().any(|name| name == "sample").then_some((delimiter, names))
+    })
 }
 
 fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
