@@ -173,8 +173,6 @@ def refused() -> None:
         file["h"] = swapped
         for dimension, label in zip(file["h"].dims, ["", "", "y", "x"], strict=True):
             dimension.label = label
-    dataset().isel(y=slice(None, None, -1)).to_netcdf("mirrored.nc")
-    dataset(100 * H, units="cm").to_netcdf("centimetres.nc")
     members = dataset(H[SHUFFLED], ("member", *DIMS[1:])).assign_coords(member=SHUFFLED)
     members.to_netcdf("members.nc")
     dataset().to_netcdf("netcdf3.nc", engine="scipy")

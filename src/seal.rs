@@ -1,15 +1,17 @@
 //! `seal.json`: all that a verdict needs of the reference, so that it can do without the file.
 //!
-//! That is the grid's datasets, the samples' ids, and the coordinates of the calibration samples,
+//! That is the grid's datasets, the samples' ids and labels, and the coordinates of the calibration samples,
 //! from which every radius follows exactly. No evaluation value is in it.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use common::Encoding;
 use common::diagnostic::Diagnostic;
 use engine::{Measured, MeasurementTable, Rows};
 use itertools::Itertools;
+use lang::check::GridValues;
 use libdeflater::{CompressionLvl, Compressor, Decompressor};
 use ndarray::ArrayD;
 use serde::{Deserialize, Serialize};
@@ -17,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use crate::data::SampleList;
 use crate::study::{Role, StandIn, StandIns, Study, Subject};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Seal {
@@ -28,9 +30,19 @@ pub(crate) struct Seal {
 #[derive(Serialize, Deserialize)]
 struct SealedObject {
     samples: SampleList,
-    grid: BTreeMap<String, Packed>,
+    grid: BTreeMap<String, SealedGrid>,
     truths: Columns,
     runs: Vec<SealedRun>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SealedGrid {
+    #[serde(flatten)]
+    values: Packed,
+    #[serde(default)]
+    encoding: Encoding,
+    #[serde(default)]
+    is_longitude: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,13 +70,18 @@ impl Seal {
 
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
         let bytes = std::fs::read(path).map_err(|cause| Diagnostic::cannot_read(path, cause))?;
-        let seal = serde_json::from_slice::<Self>(&bytes).ok().filter(|seal| seal.format == FORMAT);
+        let seal = serde_json::from_slice::<Self>(&bytes)
+            .ok()
+            .filter(|seal| (1..=FORMAT).contains(&seal.format));
         seal.ok_or_else(|| unusable(path))
     }
 
     /// What takes the place of each object's reference. Nothing if the seal is damaged.
     pub fn stand_ins(&self) -> Option<StandIns> {
-        let unpack = |(name, packed): (&String, &Packed)| Some((name.clone(), packed.unpack()?));
+        let unpack = |(name, sealed): (&String, &SealedGrid)| {
+            let SealedGrid { ref values, encoding, is_longitude } = *sealed;
+            Some((name.clone(), GridValues { values: values.unpack()?, encoding, is_longitude }))
+        };
         let stand_in = |(name, object): (&String, &SealedObject)| {
             let grid = object.grid.iter().map(unpack).collect::<Option<_>>()?;
             Some((name.clone(), StandIn { samples: object.samples.clone(), grid }))
@@ -102,7 +119,11 @@ impl SealedObject {
             runs.push(SealedRun { method, seed: run.seed, estimates, spread });
         }
         runs.sort_by(|a, b| a.method.cmp(&b.method));
-        let grid = subject.grid.iter().map(|(name, values)| (name.clone(), Packed::new(values)));
+        let grid = subject.grid.iter().map(
+            |(name, &GridValues { ref values, encoding, is_longitude })| {
+                (name.clone(), SealedGrid { values: Packed::new(values), encoding, is_longitude })
+            },
+        );
         Self {
             samples: subject.reference.sample_list(),
             grid: grid.collect(),

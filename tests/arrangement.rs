@@ -30,14 +30,11 @@ fn fault_with(name: &str, values: Array1<f64>) -> Option<String> {
 }
 
 #[test]
-fn coordinates_or_ids_in_another_order_are_refused() {
+fn coordinates_or_ids_that_differ_are_refused() {
     for (name, values, words) in [
-        ("x", array![5.0, 7.0, 1.0, 3.0], "in another order"),
-        ("X", array![7.0, 5.0, 3.0, 1.0], "backwards"),
-        ("x", array![8.0, 5.3, 2.7, 0.0], "backwards"),
-        ("x", array![-3.0, -1.0, 1.0, 3.0], "starts elsewhere on the period"),
-        ("time", array![1.0, 0.5], "backwards"),
-        ("t", array![0.0, 0.5], "holds the first frames"),
+        ("x", array![8.0, 5.3, 2.7, 0.0], "it lacks 1"),
+        ("X", array![-3.0, -1.0, 1.0, 3.0], "it lacks 5"),
+        ("t", array![0.0, 0.5], "it lacks 1"),
         ("test_idx", array![3.0, 1.0, 0.0, 2.0, 5.0, 4.0], "looks like its samples' ids"),
         ("sample", array![1.0, 2.0, 3.0, 4.0, 5.0, 6.0], "counted from 0"),
     ] {
@@ -57,7 +54,7 @@ fn a_rollout_that_is_one_frame_early_is_refused() {
     lab.dataset("truth.h5", "u", &Array3::<f64>::ones((6, 4, 4)));
     let output =
         lab.dataset("model.h5", "t", &array![0.5, 1.0]).claimc(&["check", "study.toml", "--data"]);
-    assert!(output.stderr.contains("holds earlier frames"), "{}", output.stderr);
+    assert!(output.stderr.contains("has 0.5, 1, but the axis `t` has 1, 1.5"), "{}", output.stderr);
 }
 
 /// Names the dimensions of a file's field, which makes lists with those names its coordinates.
@@ -94,7 +91,7 @@ fn assert_outcome(lab: &Lab, refusal: Option<&str>, case: &str) {
 }
 
 #[test]
-fn a_list_is_held_to_the_axis_only_if_it_labels_a_dimension() {
+fn a_list_labels_its_axis_whether_or_not_the_dimensions_have_names() {
     for (name, values, refusal) in [
         ("x", array![1.0, 3.0, 5.0, 7.0], None),
         ("x", array![0.0, 2.0, 4.0, 6.0], None),
@@ -104,14 +101,42 @@ fn a_list_is_held_to_the_axis_only_if_it_labels_a_dimension() {
         ("x", array![1.0, 2.0, 3.0, 4.0], None),
         ("t", array![0.5, 1.0], None),
         ("t", array![0.0, 1.0], None),
-        ("x", array![1.0, 3.0, 5.5, 7.0], Some("2 of the file's `x` is 5.5, but it would be")),
-        ("x", array![40.0, -3.0, 90.0, 2.0], Some("0 of the file's `x` is 40, but it would be")),
-        ("t", array![1.0, 1.5], Some("`t` is 1, but it would be taken for t = 0.5")),
+        ("x", array![1.0, 3.0, 5.5, 7.0], Some("it lacks 5")),
+        ("t", array![1.0, 1.5], Some("it lacks 0.5")),
     ] {
         let (lab, case) = (study(), format!("{name} = {values}"));
-        assert_outcome(lab.dataset("model.h5", name, &values), None, &case);
+        assert_outcome(lab.dataset("model.h5", name, &values), refusal, &case);
         assert_outcome(name_dimensions(&lab, "model.h5"), refusal, &case);
     }
+}
+
+#[test]
+fn a_list_that_only_has_the_name_of_an_axis_may_hold_anything() {
+    let lab = study();
+    assert_outcome(lab.dataset("model.h5", "x", &array![40.0, -3.0, 90.0, 2.0]), None, "unnamed");
+    assert_outcome(name_dimensions(&lab, "model.h5"), Some("it lacks 1"), "named");
+}
+
+#[test]
+fn lists_in_another_order_move_the_values() {
+    // Sample 5 holds 6 + t x at the indices t and x.
+    for (name, values, estimate) in
+        [("x", array![5.0, 7.0, 1.0, 3.0], "8.0"), ("X", array![7.0, 5.0, 3.0, 1.0], "9.0")]
+    {
+        let lab = study();
+        lab.dataset("model.h5", name, &values).run();
+        assert_eq!(lab.csv("out/verdicts.csv")[2]["estimate"], estimate);
+    }
+}
+
+#[test]
+fn values_in_another_unit_are_converted() {
+    let _codes = must_raise(&["converted-units"]);
+    let lab = study();
+    lab.write("ring.claim", lab.read("ring.claim").replace("u(t, x)", "u(t, x): dm"));
+    set_unit(&lab, "u", "cm");
+    lab.write("study.toml", format!("accept = ['other-scale']\n{}", lab.read("study.toml"))).run();
+    assert_eq!(lab.csv("out/verdicts.csv")[2]["estimate"], "0.6");
 }
 
 #[test]
@@ -127,10 +152,10 @@ fn a_references_labels_are_held_to_the_stored_grid() {
 fn labels_are_read_in_their_unit() {
     for (name, values, unit, refusal) in [
         ("x", array![100.0, 300.0, 500.0, 700.0], "cm", None),
-        ("x", array![1.0, 3.0, 5.0, 7.0], "km", Some("`x` is 1000 m")),
-        ("x", array![1.0, 3.0, 5.0, 7.0], "kg", Some("has the units \"kg\"")),
+        ("x", array![1.0, 3.0, 5.0, 7.0], "km", Some("has 1 km, 3 km")),
+        ("x", array![1.0, 3.0, 5.0, 7.0], "kg", Some("has 1 kg, 3 kg")),
         ("t", array![240.0, 246.0], "hours since 2000-01-01", None),
-        ("t", array![246.0, 240.0], "hours since 2000-01-01", Some("`t` is out of order")),
+        ("t", array![246.0, 240.0], "hours since 2000-01-01", None),
     ] {
         let lab = study();
         let in_metres = lab.read("ring.claim").replace("(0, 8,", "(0 m, 8 m,");
@@ -162,4 +187,14 @@ fn a_table_beside_a_reference_with_other_ids_must_say_which_it_means() {
         let audit = lab.csv("out/audit.csv");
         assert_eq!(audit.iter().find(|row| row["sample"] == "3").unwrap()["truth"], truth);
     }
+}
+
+#[test]
+fn areas_are_no_weight_on_an_uneven_axis() {
+    let _codes = must_raise(&["weight-of-sizes"]);
+    let (lab, points) = (study(), array![1.0, 2.0, 4.0, 8.0]);
+    let grid = "points(\"x\")\n map area(x): m^2 stored \"area[x]\"\n weight area";
+    lab.write("ring.claim", lab.read("ring.claim").replace("cells(0, 8, 4) periodic", grid));
+    lab.dataset("truth.h5", "x", &points).dataset("truth.h5", "area", &points);
+    assert_outcome(&lab, Some("write `size area`"), "");
 }

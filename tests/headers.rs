@@ -141,7 +141,10 @@ fn one_bad_or_absent_sample_among_groups_is_found() {
             lab.dataset(file, &format!("{sample}/v"), &ArrayD::<f32>::zeros(vec![len]));
         }
     }
-    assert_errors(&lab, &[&["rod.a-0.h5", "Sample 2"], &["rod.b-1.h5", "Sample 5", "(11"]]);
+    assert_errors(
+        &lab,
+        &[&["rod.a-0.h5", "Sample 2"], &["rod.b-1.h5", "`5/v` has the shape (11)"]],
+    );
 }
 
 #[test]

@@ -217,12 +217,15 @@ fn a_longitude_and_a_latitude_are_drafted_as_such() {
 #[test]
 fn an_artifact_without_a_drafted_field_is_offered_an_input() {
     let lab = Lab::new();
-    let ones = Array3::<f64>::ones((12, 3, 4));
+    let ones = Array3::<f64>::ones((12, 3, 32));
     lab.dataset("truth.h5", "a", &ones).dataset("truth.h5", "u", &ones);
     lab.dataset("model.h5", "u", &ones);
-    truths(&lab, "truth.h5", "mean(u)", 12);
+    truths(&lab, "truth.h5", "mean(u[t = last])", 12);
     let study = lab.read("study.toml");
-    for artifact in ["model.h5".to_owned(), fixture("whole/fortran.npy")] {
+    let header = "{'descr': '|u1', 'fortran_order': False, 'shape': (12, 3, 32)}";
+    let header = format!("{header:117}\n");
+    lab.write("model.npy", [b"\x93NUMPY\x01\0\x76\0", header.as_bytes(), &[1; 1152]].concat());
+    for artifact in ["model.h5", "model.npy"] {
         let artifacts = format!("artifacts = {artifact:?}");
         lab.write("study.toml", study.replace("artifacts = \"truth.h5\"", &artifacts));
         for command in [["run", "study.toml", "--out=out"], ["check", "study.toml", "--data"]] {
@@ -247,7 +250,7 @@ fn samples_of_differing_sizes_are_one_fault() {
         let claim = format!(
             "claim c {{\nobject {kind}\ncoordinate mean(u)\nfocal [0, inf)\nevidence conformal(50%)\n}}"
         );
-        let schema = draft(&lab, path).replacen("schema data", "schema files", 1);
+        let schema = draft(&lab, path).replacen("schema data_0", "schema files", 1);
         let study = format!(
             "contracts = ['c.claim']\n\
              [[object]]\nname = '{kind}'\nreference = '{path}'\nsplit.calibration = 4\nsplit.evaluation = 5\n\

@@ -86,7 +86,7 @@ fn a_doubtful_inputs_file_stops_the_run() {
         "lists the sample 1 twice",
     );
     assert_refused(
-        with_inputs(&[0, 1, 2, 3]).dataset("inputs.h5", "x", &array![1.5, 0.5]),
+        with_inputs(&[0, 1, 2, 3]).dataset("inputs.h5", "x", &array![2.5, 3.5]),
         "grid contradicts the schema",
     );
 }

@@ -1,9 +1,9 @@
-//! Where binary rounding could decide a result, it either does not, or the user is told.
+//! Where binary rounding could decide a result, it does not.
 
 use claimc::Arrays;
 use ndarray::{Array1, Array2, array};
 
-use crate::support::{Lab, must_raise};
+use crate::support::Lab;
 
 fn contract(schema: &str, coordinate: &str, focal: &str) -> String {
     format!(
@@ -56,8 +56,7 @@ fn nearest_looks_across_a_periodic_seam() {
 }
 
 #[test]
-fn a_region_that_ends_within_rounding_of_a_threshold_is_warned_of() {
-    let _codes = must_raise(&["rounding"]);
+fn a_region_that_ends_within_rounding_of_a_threshold_ends_on_it() {
     // Of 20 cells, calibration gives a radius of 8/20 - 7/20, and the estimate is 4/20.
     let wet = |cells: [usize; 2]| {
         Array2::from_shape_fn((2, 20), |(sample, x)| if x < cells[sample] { 2.0 } else { 1.0 })
@@ -70,11 +69,14 @@ fn a_region_that_ends_within_rounding_of_a_threshold_is_warned_of() {
            object = [{ name = "line", reference = "reference.h5", samples = "samples.csv" }]
            method = [{ name = "model", artifacts = "model.h5" }]"#,
     );
-    let stderr = |focal: &str| {
-        lab.write("line.claim", contract("axis x = cells(0, 1, 20)", "fraction(u > 1.5)", focal))
-            .run()
-            .stderr
-    };
-    insta::assert_snapshot!(stderr("[15%, 35%]"));
-    assert!(!stderr("[12.5%, 37.5%]").contains("warning"));
+    for (focal, verdict) in [
+        ("[15%, 25%]", "supported"),
+        ("(15%, 35%]", "unknown"),
+        ("[5%, 25%)", "unknown"),
+        ("[15.001%, 35%]", "unknown"),
+    ] {
+        let claim = contract("axis x = cells(0, 1, 20)", "fraction(u > 1.5)", focal);
+        lab.write("line.claim", claim).run();
+        assert_eq!(lab.csv("out/verdicts.csv")[0]["verdict"], verdict, "{focal}");
+    }
 }

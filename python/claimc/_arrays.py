@@ -1,34 +1,28 @@
 """Whatever holds a model's output, as the NumPy arrays that the extension module takes."""
 
-import sys
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from . import _core
-from ._labels import Labels, check_agreement
-from ._messages import fault
+from ._labels import Labels, coordinates, disagreement, labels_of, order_like, unit_of
+from ._messages import ClaimError, fault
+from ._values import Values, is_of, off_device, values_of
 
 #: One array if the schema predicts one field, or else an array for each field by its name.
 Data: TypeAlias = ArrayLike | Mapping[str, ArrayLike] | pd.DataFrame
-Fields: TypeAlias = dict[str, NDArray[Any]]
-
-
-class Dimension(NamedTuple):
-    name: str
-    points: list[float] | None = None
-    unit: str | None = None
-    kind: str = "f"
+Fields: TypeAlias = dict[str, Values]
 
 
 class Samples:
-    """Converts arguments that hold the same samples, and makes sure that their labels agree."""
+    """Converts arguments that hold the same samples, and puts them in one order by their labels."""
 
     def __init__(self, schema: _core.Schema) -> None:
         self._schema = schema
+        self._reordering: ClaimError | None = None
         self.labels: list[Labels] = []
 
     def fields(self, data: Data | None, what: str) -> Fields:
@@ -43,8 +37,8 @@ class Samples:
         if groups is None:
             return None
         names = texts(groups, "groups")
-        self._add(labels_of(groups, "`groups`"))
-        return names
+        order = self._add(labels_of(groups, "`groups`"))
+        return names if order is None else [names[row] for row in order]
 
     def index(self) -> "pd.Index[Any] | None":
         """For a table of results, so that pandas lines it up with the arguments."""
@@ -53,7 +47,7 @@ class Samples:
 
     def _by_name(self, data: Any, what: str) -> Mapping[str, Any]:
         fields, predicted = self._schema.fields, self._schema.predicted
-        if isinstance(data, pd.DataFrame) or _is(data, "xarray", "Dataset"):
+        if isinstance(data, pd.DataFrame) or is_of(data, "xarray", "Dataset"):
             for name in predicted:
                 if name not in data and what != "inputs":
                     help = f"it has: {', '.join(f'`{key}`' for key in data) or 'nothing'}"
@@ -72,38 +66,44 @@ class Samples:
             raise fault("arrays", f"`{what}` does not say which field it is", f"pass {{{example}}}")
         return {names[0]: data}
 
-    def _array(self, name: str, array: Any, what: str, ids: Any) -> NDArray[Any]:
-        owner = f"`{name}` of `{what}`"
-        if _is(array, "xarray", "DataArray"):
-            dimensions = [_describe(array, dimension) for dimension in array.dims]
-            order = self._schema.arrange(name, dimensions, _unit(array), what == "inputs")
-            array = array.transpose(*(array.dims[place] for place in order))
+    def _array(self, name: str, array: Any, what: str, ids: Any) -> Values:
+        owner, dimensions, unit = f"`{name}` of `{what}`", None, None
+        if is_of(array, "xarray", "DataArray"):
+            dimensions, unit = [_describe(array, it) for it in array.dims], unit_of(array)
+        places, conversion = self._schema.arrange(name, what, dimensions, unit)
+        if places:
+            picks = {array.dims[place]: picks for place, picks in places if picks is not None}
+            array = array.transpose(*(array.dims[place] for place, _ in places)).isel(picks)
         labels = labels_of(array, owner)
         if ids is not None:
             labels.ids = pd.Index(ids)
-        self._add(labels)
-        return _numbers(array, owner)
+        order = self._add(labels)
+        values, stored = values_of(array, name, owner, conversion)
+        return values if order is None else values[order], stored
 
-    def _add(self, labels: Labels) -> None:
+    def _add(self, labels: Labels) -> list[int] | None:
+        """Gives the order that puts its rows in that of the earlier arguments."""
+        order = None
         for earlier in self.labels:
-            check_agreement(labels, earlier)
+            if found := order_like(labels, earlier):
+                self._reordering = disagreement(labels, earlier)
+                if order:
+                    raise self._reordering
+                order, labels = found, labels.of_rows(found)
         self.labels.append(labels)
+        # There is no telling which of two orders an argument with no labels is in.
+        if self._reordering and not all(known.spellings() for known in self.labels):
+            raise self._reordering
+        return order
 
 
-def labels_of(array: Any, owner: str) -> Labels:
-    """Those of its first dimension."""
-    if isinstance(array, pd.Series | pd.DataFrame):
-        return Labels(owner, index=array.index)
-    if not _is(array, "xarray", "DataArray") or array.ndim == 0:
-        return Labels(owner)
-    has_ids = "sample" in array.coords and array["sample"].dims == array.dims[:1]
-    ids = pd.Index(array["sample"].values, name="sample") if has_ids else None
-    return Labels(owner, ids, array.indexes.get(array.dims[0]))
+def _describe(array: Any, name: str) -> tuple[str, int, _core.Labels | None]:
+    return str(name), array.sizes[name], coordinates(array[name]) if name in array.coords else None
 
 
 def texts(values: ArrayLike, what: str) -> list[str]:
     """Ids or groups."""
-    array = np.asarray(_off_device(values), dtype=object)
+    array = np.asarray(off_device(values), dtype=object)
     if array.ndim != 1:
         message = f"`{what}` has the shape {array.shape}"
         raise fault("arrays", message, "pass a list or an array, with one entry for each sample")
@@ -112,45 +112,3 @@ def texts(values: ArrayLike, what: str) -> list[str]:
         if is_missing or not name.strip():
             raise fault("arrays", f"row {row} of `{what}` is empty", "give each sample one")
     return names
-
-
-def _numbers(array: Any, owner: str) -> NDArray[Any]:
-    """In float32 or float64, which hold every narrower float exactly. Those two are not copied."""
-    values = np.asanyarray(_off_device(array))
-    if values.ndim == 0:
-        help = "pass one array with the samples first, even if there is only one"
-        raise fault("arrays", f"{owner} is a {type(array).__name__}, not an array", help)
-    if values.dtype.kind not in "fiub":
-        message = f"{owner} holds {values.dtype.name}, not real numbers"
-        raise fault("arrays", message, "convert it to floats")
-    is_narrow = values.dtype.kind == "f" and values.dtype.itemsize <= 4
-    values = values.astype(np.float32 if is_narrow else np.float64, copy=False)
-    return np.require(np.ma.filled(values, np.nan), requirements=["ALIGNED", "ENSUREARRAY"])
-
-
-def _off_device(array: Any) -> Any:
-    if not _is(array, "torch", "Tensor"):
-        return array
-    tensor = array.detach().cpu()
-    # NumPy has no bfloat16.
-    is_narrow = tensor.is_floating_point() and tensor.element_size() < 4
-    return (tensor.float() if is_narrow else tensor).numpy()
-
-
-def _describe(array: Any, name: str) -> Dimension:
-    if name not in array.coords or array[name].dtype.kind not in "fiumM":
-        return Dimension(str(name))
-    points, kind = array[name].values, array[name].dtype.kind
-    if kind in "mM":
-        durations = points if kind == "m" else points - points[:1]
-        return Dimension(str(name), (durations / np.timedelta64(1, "s")).tolist(), None, kind)
-    return Dimension(str(name), points.astype(float).tolist(), _unit(array[name]))
-
-
-def _unit(array: Any) -> str | None:
-    return str(array.attrs["units"]) if "units" in array.attrs else None
-
-
-def _is(value: object, package: str, kind: str) -> bool:
-    """Whoever has such a value has imported its package, so claimc never needs to."""
-    return isinstance(value, getattr(sys.modules.get(package), kind, ()))

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Data, Samples
+from ._core import Schema
 from ._messages import fault
 
 __all__ = ["Calibrated", "Contract", "Contracts", "Judgements", "compile", "contracts"]
@@ -96,14 +97,17 @@ class Contract(_Immutable):
         Samples with equal entries in `groups` are not independent. `inputs` holds what the model
         was given, if the claim reads that and `references` lacks it.
         """
-        samples = Samples(self._core.schema)
+        schema = self._core.schema
+        samples = Samples(schema)
+        # The other arguments are held to the references' labels and units.
+        truths = samples.fields(references, "references")
         calibrated = self._core.calibrate(
             samples.fields(predictions, "predictions"),
-            samples.fields(references, "references"),
+            truths,
             samples.fields(inputs, "inputs"),
             samples.groups(groups),
         )
-        return Calibrated(self, calibrated.radius, calibrated)
+        return Calibrated(self, calibrated.radius, calibrated, schema.for_new_samples())
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,12 +117,13 @@ class Calibrated(_Immutable):
     contract: Contract
     radius: float | None
     _core: _core.Calibrated = field(repr=False)
+    _schema: Schema = field(repr=False)
 
     def judge(
         self, predictions: Data, *, groups: ArrayLike | None = None, inputs: Data | None = None
     ) -> Judgements:
         """Gives each prediction its verdict. In S, each of the `groups` weighs the same."""
-        samples = Samples(self.contract._core.schema)
+        samples = Samples(self._schema.for_new_samples())
         support, rows = self._core.judge(
             samples.fields(predictions, "predictions"),
             samples.fields(inputs, "inputs"),

@@ -5,18 +5,19 @@ from typing import Any, TypeAlias, final
 
 from numpy.typing import NDArray
 
-from ._arrays import Dimension
-
 __all__ = [
     "VERSION",
     "Calibrated",
     "Contract",
     "Contracts",
     "Destination",
+    "Labels",
     "Schema",
+    "Stored",
     "check",
     "compile",
     "contracts",
+    "decode",
     "freeze",
     "main",
     "measure_share",
@@ -27,7 +28,7 @@ __all__ = [
 ]
 
 _Path: TypeAlias = str | PathLike[str]
-_Fields: TypeAlias = dict[str, NDArray[Any]]
+_Fields: TypeAlias = dict[str, tuple[NDArray[Any], Stored | None]]
 _ShardRows: TypeAlias = tuple[dict[str, bytes], dict[str, bytes]]
 _Row: TypeAlias = tuple[float, float, float, str, str | None, float, str | None]
 
@@ -46,8 +47,28 @@ def measure_share(study: _Path, out: _Path, shard: str, briefing: str) -> _Shard
 def verify(out: _Path) -> str: ...
 def samples(study: _Path) -> list[tuple[str, str, int, str, str]]: ...
 def sample_ids(ids: Sequence[str]) -> list[str]: ...
+def decode(
+    name: str,
+    values: NDArray[Any],
+    dtype: tuple[str, int],
+    attributes: Mapping[str, str],
+    conversion: Sequence[float],
+) -> Stored: ...
 def compile(text: str) -> Contracts: ...
 def contracts(study: _Path) -> Contracts: ...
+
+@final
+class Stored: ...
+
+@final
+class Labels:
+    @staticmethod
+    def of_texts(name: str, texts: Sequence[str]) -> Labels: ...
+    @staticmethod
+    def of_numbers(
+        name: str, numbers: Sequence[float], is_single: bool, unit: str | None, calendar: str | None
+    ) -> Labels: ...
+    def dates(self) -> list[str] | None: ...
 
 @final
 class Schema:
@@ -55,13 +76,14 @@ class Schema:
     def fields(self) -> list[str]: ...
     @property
     def predicted(self) -> list[str]: ...
+    def for_new_samples(self) -> Schema: ...
     def arrange(
         self,
         field: str,
-        dimensions: Sequence[Dimension],
+        argument: str,
+        dimensions: Sequence[tuple[str, int, Labels | None]] | None,
         unit: str | None,
-        is_input: bool,
-    ) -> list[int]: ...
+    ) -> tuple[list[tuple[int, list[int] | None]], list[float]]: ...
 
 @final
 class Contracts:

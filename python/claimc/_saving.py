@@ -14,8 +14,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arrays import Data, Fields, Samples, labels_of, texts
-from ._labels import Labels, check_ids
+from ._arrays import Data, Fields, Samples, texts
+from ._labels import Labels, check_ids, labels_of
 from ._messages import ClaimError, fault
 
 __all__ = ["save_predictions"]
@@ -76,7 +76,7 @@ def _write(
         samples = Samples(schema)
         fields = samples.fields(batch, "predictions")
         destination.check_arrays(fields)
-        rows = slice(done, done + len(next(iter(fields.values()))))
+        rows = slice(done, done + len(next(iter(fields.values()))[0]))
         if rows.stop > len(ids):
             raise _miscounted(f"at least {rows.stop}", ids)
         for labelled in samples.labels:
@@ -105,7 +105,7 @@ def _blocks(destination: _core.Destination, fields: Fields) -> dict[str, tuple[N
     for dataset in dict.fromkeys(dataset for _, dataset, _ in destination.layouts):
         # A dataset may hold several fields, as channels. One sample's group lacks the samples.
         channels = [
-            (fields[name], [(True, 0), *slots] if "{sample}" in dataset else slots)
+            (fields[name][0], [(True, 0), *slots] if "{sample}" in dataset else slots)
             for name, path, slots in destination.layouts
             if path == dataset
         ]

@@ -1,13 +1,14 @@
-//! NumPy's arrays as the library's, and xarray's labels held against a schema.
+//! NumPy's arrays as the library's.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use claimc::{Arrays, api};
-use lang::contract::Object;
-use numpy::PyReadonlyArrayDyn;
+use claimc::Arrays;
+use common::diagnostic::{Diagnostic, sentence};
+use common::{Encoding, Linear, ReadError};
+use engine::FloatView;
+use numpy::{PyReadonlyArrayDyn, PyReadwriteArrayDyn};
 use pyo3::prelude::*;
-use store::sample_id;
+use store::{Attribute, Scalar};
 
 use super::caller::exception;
 
@@ -17,56 +18,55 @@ pub(super) enum NumpyArray<'py> {
     Double(PyReadonlyArrayDyn<'py, f64>),
 }
 
+/// How an array was stored before it was decoded.
+#[pyclass(frozen, module = "claimc._core")]
+pub(super) struct Stored(Encoding);
+
 /// By the field's name.
-pub(super) type Fields<'py> = BTreeMap<String, NumpyArray<'py>>;
+pub(super) type Fields<'py> = BTreeMap<String, (NumpyArray<'py>, Option<Py<Stored>>)>;
 
 /// Nothing is copied.
 pub(super) fn borrow<'a>(fields: &'a Fields, inputs: &'a Fields) -> Arrays<'a> {
-    let arrays = fields.iter().fold(Arrays::new(), |arrays, (name, array)| match array {
-        NumpyArray::Single(array) => arrays.field(name, array.as_array()),
-        NumpyArray::Double(array) => arrays.field(name, array.as_array()),
-    });
-    inputs.iter().fold(arrays, |arrays, (name, array)| match array {
-        NumpyArray::Single(array) => arrays.input(name, array.as_array()),
-        NumpyArray::Double(array) => arrays.input(name, array.as_array()),
+    let all = fields.iter().map(|it| (it, false)).chain(inputs.iter().map(|it| (it, true)));
+    all.fold(Arrays::new(), |arrays, ((name, (array, stored)), is_input)| {
+        let view = match array {
+            NumpyArray::Single(array) => FloatView::Single(array.as_array()),
+            NumpyArray::Double(array) => FloatView::Double(array.as_array()),
+        };
+        arrays.with(name, is_input, view, stored.as_ref().map(|stored| stored.get().0))
     })
 }
 
-/// Each id in its one spelling.
-#[pyfunction]
-pub(super) fn sample_ids(ids: Vec<String>) -> Vec<String> {
-    ids.iter().map(|id| sample_id(id)).collect()
+/// NumPy's letter for a type, and its width in bytes.
+pub(super) type Dtype = (char, usize);
+
+fn scalar((kind, width): Dtype) -> Scalar {
+    match kind {
+        'f' => Scalar::Float(width),
+        'u' => Scalar::Unsigned(width),
+        _ => Scalar::Signed(width),
+    }
 }
 
-/// The fields of an [`api::Dimension`], in their order.
-type DimensionTuple = (String, Option<Vec<f64>>, Option<String>, char);
+pub(super) fn unsuited(python: Python, error: ReadError) -> PyErr {
+    let fault = Diagnostic::error("arrays", "these arrays cannot be used").note(sentence(error));
+    exception(python, fault)
+}
 
-#[pyclass(frozen, module = "claimc._core")]
-pub(super) struct Schema(pub Arc<Object>);
-
-#[pymethods]
-impl Schema {
-    #[getter]
-    fn fields(&self) -> Vec<&str> {
-        self.0.schema.fields.iter().map(|field| field.name.as_str()).collect()
-    }
-
-    #[getter]
-    fn predicted(&self) -> Vec<&str> {
-        self.0.schema.answers().map(|(_, field)| field.name.as_str()).collect()
-    }
-
-    fn arrange(
-        &self,
-        python: Python,
-        field: &str,
-        dimensions: Vec<DimensionTuple>,
-        unit: Option<&str>,
-        is_input: bool,
-    ) -> PyResult<Vec<usize>> {
-        let convert = |(name, points, unit, kind)| api::Dimension { name, points, unit, kind };
-        let dimensions: Vec<_> = dimensions.into_iter().map(convert).collect();
-        api::arrange(&self.0.schema, field, &dimensions, unit, is_input)
-            .map_err(|fault| exception(python, fault))
-    }
+/// Applies CF's `attributes` and a `conversion` to values that had this type, in place.
+#[pyfunction]
+pub(super) fn decode(
+    python: Python,
+    name: &str,
+    mut values: PyReadwriteArrayDyn<f64>,
+    dtype: Dtype,
+    attributes: BTreeMap<String, String>,
+    conversion: [f64; 3],
+) -> PyResult<Stored> {
+    let attribute = |name: &str| attributes.get(name).cloned().map(Attribute::Text);
+    let [times, over, plus] = conversion;
+    let conversion = Linear { times, over, plus };
+    let decoded =
+        store::decode(name, values.as_slice_mut()?, scalar(dtype), &attribute, conversion);
+    decoded.map(Stored).map_err(|error| unsuited(python, error))
 }

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use claimc::{Judgement, api, commands};
 use pyo3::prelude::*;
 
-use super::arrays::{Fields, Schema, borrow};
+use super::arrays::{Fields, borrow};
 use super::caller::{call, exception};
+use super::labels::Schema;
 
 #[pyfunction]
 pub(super) fn compile(python: Python, text: &str) -> PyResult<Contracts> {
@@ -43,7 +44,7 @@ pub(super) struct Contract(api::Contract);
 impl Contract {
     #[getter]
     fn schema(&self) -> Schema {
-        Schema(self.0.object.clone())
+        Schema { object: self.0.object.clone(), reference: Default::default(), units: [].into() }
     }
 
     fn calibrate(

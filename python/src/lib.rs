@@ -6,6 +6,7 @@ mod arrays;
 mod caller;
 mod cluster;
 mod contracts;
+mod labels;
 mod saving;
 mod study;
 
@@ -18,11 +19,13 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use super::arrays::{Schema, sample_ids};
+    use super::arrays::{Stored, decode};
     #[pymodule_export]
     use super::cluster::measure_share;
     #[pymodule_export]
     use super::contracts::{Calibrated, Contract, Contracts, compile, contracts};
+    #[pymodule_export]
+    use super::labels::{Labels, Schema, sample_ids};
     #[pymodule_export]
     use super::saving::Destination;
     #[pymodule_export]

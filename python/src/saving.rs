@@ -7,8 +7,9 @@ use claimc::commands::{self, Whose};
 use lang::contract::{FieldId, Slot};
 use pyo3::prelude::*;
 
-use super::arrays::{Fields, Schema, borrow};
+use super::arrays::{Fields, borrow};
 use super::caller::{call, exception};
+use super::labels::Schema;
 
 /// A field, its dataset, and for each dimension of that: `(true, n)` if it is dimension n of the
 /// field's array, or `(false, n)` if the field lies at index n.
@@ -39,7 +40,11 @@ impl Destination {
 
     #[getter]
     fn schema(&self) -> Schema {
-        Schema(Arc::new(self.0.object().clone()))
+        let (object, reference) = (self.0.object().clone(), self.0.reference_labels().clone());
+        let fields = object.schema.fields.iter().zip(self.0.layouts());
+        let units =
+            fields.filter_map(|(field, layout)| Some((field.name.clone(), layout.unit.clone()?)));
+        Schema { units: units.collect(), object: Arc::new(object), reference }
     }
 
     #[getter]

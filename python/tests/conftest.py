@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from lab import Lab
 from plate import Plate
 
 
@@ -20,3 +21,8 @@ def command():
         return subprocess.run([script, *arguments], capture_output=True, text=True)
 
     return run
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return Lab(tmp_path)

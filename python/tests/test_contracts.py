@@ -135,12 +135,10 @@ def test_a_masked_value_makes_its_sample_invalid(plate, calibrated):
             lambda values: labelled(values).rename(x="column"),
             "`t`, `x`, `y` and one for the samples",
         ),
-        (lambda values: labelled(values, x=CENTRES[::-1]), "is 0.875 m, but .* x = 0.125 m"),
-        (lambda values: labelled(values, y=np.linspace(3, 10, 4)), "`y` is 3 m"),
+        (lambda values: labelled(values, y=np.linspace(3, 10, 4)), "`y` has 3, .* it lacks 0.125 m"),
         (lambda values: labelled(values).assign_attrs(units="degC"), "degC"),
-        (lambda values: labelled(values[:, :2], time=[0, 1]), "is 0 s, but .* t = 1 s"),
-        (lambda values: labelled(values[:, :2], time=SECONDS[:2]), "is 0 s, but .* t = 1 s"),
-        (lambda values: labelled(values, time=DATE + SECONDS[::-1]), "out of order"),
+        (lambda values: labelled(values[:, :2], time=[0, 1]), "it lacks 2 s"),
+        (lambda values: labelled(values[:, :2], time=SECONDS[:2]), "it lacks 2 s"),
         (lambda values: 0.7, "is a float, not an array"),
         (lambda values: [{"T": values}], "a list of dicts"),
         (lambda values: xr.Dataset({"pred": labelled(values)}), "has no `T`"),
@@ -151,6 +149,11 @@ def test_arrays_that_could_be_misread_are_refused(plate, calibrated, spoil, word
         calibrated.judge(spoil(plate.sharp))
 
 
+def test_arrays_in_another_order_are_aligned(plate, calibrated):
+    turned = labelled(plate.sharp[:, ::-1, ::-1], x=CENTRES[::-1], time=DATE + SECONDS[::-1])
+    np.testing.assert_allclose(calibrated.judge(turned).verdicts.estimate, coordinate(plate.sharp))
+
+
 def test_an_input_must_hold_the_given_frames(plate):
     text = SCHEMA + WARM.replace("x < 50 cm])", "x < 50 cm]) - mean(initial(T))")
     calibrated = claimc.compile(text)["warm"].calibrate(plate.sharp, plate.truth)
@@ -158,7 +161,7 @@ def test_an_input_must_hold_the_given_frames(plate):
     expected = coordinate(plate.sharp) - plate.truth[:, 0].mean(axis=(1, 2))
     found = calibrated.judge(plate.sharp, inputs=truth[:, :1]).verdicts.estimate
     np.testing.assert_allclose(found, expected, atol=1e-12)
-    with pytest.raises(claimc.ClaimError, match=r"is 2 s, but .* t = 0 s"):
+    with pytest.raises(claimc.ClaimError, match="it lacks 0 s"):
         calibrated.judge(plate.sharp, inputs=truth[:, 2:])
 
 

@@ -67,6 +67,8 @@ def test_verdicts_line_up_with_the_table_that_was_judged(gentle):
         (shuffled(PREDICTED), shuffled(TRUTH)),
         (shuffled(with_ids(PREDICTED)).reset_index(), shuffled(with_ids(TRUTH))),
         (PREDICTED.set_index(IDS), dataset(with_ids(TRUTH))),
+        (with_ids(PREDICTED), shuffled(with_ids(TRUTH)).reset_index()),
+        (dataset(with_ids(PREDICTED)), dataset(shuffled(with_ids(TRUTH)))),
     ],
 )
 def test_labels_that_agree_pass(gentle, predicted, truth):
@@ -78,8 +80,6 @@ def test_labels_that_agree_pass(gentle, predicted, truth):
     [
         (PREDICTED, shuffled(TRUTH), None),
         (PREDICTED[:20], TRUTH[20:], None),
-        (with_ids(PREDICTED), shuffled(with_ids(TRUTH)).reset_index(), None),
-        (dataset(with_ids(PREDICTED)), dataset(shuffled(with_ids(TRUTH))), None),
         (PREDICTED, TRUTH, shuffled(TRUTH["drop"])),
         (PREDICTED, TRUTH, xr.DataArray(shuffled(TRUTH["drop"]))),
     ],

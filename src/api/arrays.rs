@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use common::diagnostic::{Diagnostic, offer};
+use common::{Encoding, StoredType};
 use engine::{FloatView, Memory};
 use itertools::{Itertools, chain};
 use lang::contract::{Axis, Field, FieldId, Schema};
@@ -34,12 +35,15 @@ mod sealed {
     }
 }
 
+/// A field's name, its values, and how those were stored.
+type Named<'a> = (String, FloatView<'a>, Encoding);
+
 /// Some samples: one array for each field, with the samples first and then the field's axes in
 /// the order of its declaration.
 #[derive(Clone, Debug, Default)]
 pub struct Arrays<'a> {
-    fields: Vec<(String, FloatView<'a>)>,
-    inputs: Vec<(String, FloatView<'a>)>,
+    fields: Vec<Named<'a>>,
+    inputs: Vec<Named<'a>>,
 }
 
 impl<'a> Arrays<'a> {
@@ -49,25 +53,42 @@ impl<'a> Arrays<'a> {
     }
 
     /// Adds a predicted field. Its time axis has every frame, or only the predicted ones.
-    pub fn field<T: Float, D: Dimension>(mut self, name: &str, view: ArrayView<'a, T, D>) -> Self {
-        self.fields.push((name.to_owned(), T::view(view.into_dyn())));
-        self
+    pub fn field<T: Float, D: Dimension>(self, name: &str, view: ArrayView<'a, T, D>) -> Self {
+        self.with(name, false, T::view(view.into_dyn()), None)
     }
 
     /// Adds what the model was given: an `input` field, or the frames that `initial(h)` reads.
     ///
     /// Calibration takes these from the references, and judging from the predictions.
-    pub fn input<T: Float, D: Dimension>(mut self, name: &str, view: ArrayView<'a, T, D>) -> Self {
-        self.inputs.push((name.to_owned(), T::view(view.into_dyn())));
+    pub fn input<T: Float, D: Dimension>(self, name: &str, view: ArrayView<'a, T, D>) -> Self {
+        self.with(name, true, T::view(view.into_dyn()), None)
+    }
+
+    /// Without an `encoding`, the values were stored as they are.
+    #[doc(hidden)]
+    pub fn with(
+        mut self,
+        name: &str,
+        is_input: bool,
+        view: FloatView<'a>,
+        encoding: Option<Encoding>,
+    ) -> Self {
+        let stored = if matches!(view, FloatView::Single(_)) {
+            StoredType::Single
+        } else {
+            StoredType::Double
+        };
+        let named = (name.to_owned(), view, encoding.unwrap_or(Encoding::of(stored)));
+        if is_input { &mut self.inputs } else { &mut self.fields }.push(named);
         self
     }
 
     pub(crate) fn len(&self) -> usize {
-        let Some((_, first)) = self.all().next() else { return 0 };
+        let Some((_, first, _)) = self.all().next() else { return 0 };
         first.shape().first().copied().unwrap_or(0)
     }
 
-    fn all(&self) -> impl Iterator<Item = &(String, FloatView<'a>)> {
+    fn all(&self) -> impl Iterator<Item = &Named<'a>> {
         self.fields.iter().chain(&self.inputs)
     }
 
@@ -79,8 +100,8 @@ impl<'a> Arrays<'a> {
     /// The predicted fields, if they fit the schema.
     #[doc(hidden)]
     pub fn answers<'s>(&'s self, schema: &'s Schema) -> Result<Memory<'s>, Diagnostic> {
-        self.all().try_for_each(|(name, _)| field_named(schema, name).map(drop))?;
-        if self.inputs.iter().any(|(_, view)| view.shape().first() != Some(&self.len())) {
+        self.all().try_for_each(|(name, ..)| field_named(schema, name).map(drop))?;
+        if self.inputs.iter().any(|(_, view, _)| view.shape().first() != Some(&self.len())) {
             return Err(misfit("The inputs and the fields differ in their number of samples."));
         }
         let wanted = schema.answers().map(|(field, _)| field).collect_vec();
@@ -95,16 +116,17 @@ impl<'a> Arrays<'a> {
         as_inputs: bool,
     ) -> Result<Memory<'s>, Diagnostic> {
         let mut fields = vec![None; schema.fields.len()];
+        let mut encodings = vec![Encoding::default(); fields.len()];
         for &id in wanted {
             let field = &schema.fields[id];
             let whole = field.axes.iter().map(|&axis| schema.axes[axis].len()).collect_vec();
             // The predicted frames alone may be as many as the given ones, but are not those.
-            let serves = |(_, view): &&(String, FloatView)| {
+            let serves = |(_, view, _): &&Named| {
                 !as_inputs || field.is_input || view.shape().iter().skip(1).eq(&whole)
             };
             let inputs = self.inputs.iter().filter(|_| as_inputs);
             let mut arrays = self.fields.iter().filter(serves).chain(inputs);
-            let Some((_, view)) = arrays.rfind(|(name, _)| *name == field.name) else {
+            let Some((_, view, encoding)) = arrays.rfind(|(name, ..)| *name == field.name) else {
                 let help = match as_inputs {
                     true => "the claim reads it as the model was given it; add it to the inputs",
                     false => "give an array for every predicted field",
@@ -119,9 +141,9 @@ impl<'a> Arrays<'a> {
             };
             let axes = field.axes.iter().map(|&axis| lengths(&schema.axes[axis]));
             check_shape(field, view.shape(), &chain([[self.len(); 2]], axes).collect_vec())?;
-            fields[id] = Some(view.reborrow());
+            (fields[id], encodings[id]) = (Some(view.reborrow()), *encoding);
         }
-        Ok(Memory { schema, fields, starts_at_zero: as_inputs })
+        Ok(Memory { schema, fields, encodings, starts_at_zero: as_inputs })
     }
 }
 

@@ -1,52 +1,116 @@
 //! Holds the named dimensions of an array in memory, as xarray has them, against a schema.
 
-use common::ReadError;
 use common::diagnostic::{Diagnostic, listing, sentence};
+use common::{Linear, ReadError};
 use itertools::Itertools;
-use lang::contract::{Field, Schema};
+use lang::contract::{AxisId, Field, Schema};
 
 use super::arrays::{field_named, misfit};
-use crate::data::{AxisLabels, LabelKind, axis_named, check_unit};
+use crate::data::{
+    Alignment, FoundUnit, Labels, ReferenceLabels, WantedUnit, axis_named, converted_units,
+};
 
 pub struct Dimension {
     pub name: String,
-    /// Its coordinates, if it has any.
-    pub points: Option<Vec<f64>>,
-    pub unit: Option<String>,
-    /// NumPy's letter for their type. Durations (`m`) and dates (`M`) come as seconds.
-    pub kind: char,
+    pub len: usize,
+    pub labels: Option<Labels>,
 }
 
-/// The places of the samples' dimension, and then of the field's axes as they are declared.
+/// An array for a field.
+pub struct Described<'a> {
+    pub field: &'a str,
+    /// The argument that it came in: "predictions", "references" or "inputs".
+    pub argument: &'a str,
+    /// Nothing if they have no names, and so are taken by position.
+    pub dimensions: Option<Vec<Dimension>>,
+    pub unit: Option<&'a str>,
+    /// The unit to give it, if that is not the schema's.
+    pub wanted_unit: Option<&'a str>,
+}
+
+#[derive(Default)]
+pub struct Arrangement {
+    /// The samples' dimension and then the field's axes as declared, each with the entries to take
+    /// unless it is right as it is.
+    pub dimensions: Vec<(usize, Option<Vec<usize>>)>,
+    pub conversion: Linear,
+    pub warning: Option<Diagnostic>,
+}
+
+/// References come first, and leave in `reference` what the other arrays are held to.
 pub fn arrange(
     schema: &Schema,
-    field: &str,
-    dimensions: &[Dimension],
-    unit: Option<&str>,
-    is_input: bool,
-) -> Result<Vec<usize>, Diagnostic> {
-    let field = field_named(schema, field)?;
-    let order = order(schema, field, dimensions)?;
+    array: &Described,
+    reference: &mut ReferenceLabels,
+) -> Result<Arrangement, Diagnostic> {
+    let field = field_named(schema, array.field)?;
     let unsuited = |error: ReadError| misfit(sentence(error));
-    check_unit(&field.name, unit, &field.name, &field.unit).map_err(unsuited)?;
+    let Some(dimensions) = &array.dimensions else {
+        for &axis in &field.axes {
+            let len = schema.axes[axis].len();
+            alignments(schema, axis, len, array, reference)[0]
+                .picks(None, len)
+                .map_err(unsuited)?;
+        }
+        return Ok(Arrangement::default());
+    };
+    let (order, is_reference) = (order(schema, field, dimensions)?, array.argument == "references");
+    let mut places = vec![(order[0], None)];
     for (&axis, &at) in field.axes.iter().zip(&order[1..]) {
-        let Dimension { name, points: Some(values), unit, kind } = &dimensions[at] else {
-            continue;
-        };
-        let (kind, unit) = match kind {
-            'M' => (LabelKind::Date, None),
-            'm' => (LabelKind::Duration, Some("s")),
-            _ => (LabelKind::Number, unit.as_deref()),
-        };
-        let labels = AxisLabels { holder: "array", name, values, kind, unit, rounding: 0.0 };
-        labels.check(schema, &schema.axes[axis], is_input).map_err(|error| {
-            unsuited(error).help(format!(
-                "put the array on the schema's grid; \
-                 if only its labels are off, use `.drop_vars(\"{name}\")`"
-            ))
-        })?;
+        let (Dimension { name, len, labels }, known) = (&dimensions[at], reference.clone());
+        let outcomes = alignments(schema, axis, *len, array, &known).map(|alignment| {
+            let picks = alignment.picks(labels.as_ref(), *len)?;
+            labels
+                .iter()
+                .filter(|_| is_reference)
+                .try_for_each(|it| alignment.learn(it, reference))?;
+            Ok(picks)
+        });
+        let [whole, part] = outcomes;
+        let help = format!(
+            "put the array on the schema's grid; if only its labels are off, use `.drop_vars(\"{name}\")`"
+        );
+        places.push((at, whole.or(part).map_err(|error| unsuited(error).help(help))?));
     }
-    Ok(order)
+    if let Some(unit) = array.unit.filter(|_| is_reference) {
+        reference.units.insert(field.name.clone(), unit.to_owned());
+    }
+    let wanted = array
+        .wanted_unit
+        .map_or(reference.unit_of(field), |unit| WantedUnit::OfReference(Some(unit)));
+    let found =
+        FoundUnit { owner: &field.name, name: &field.name, attribute: array.unit, stated: None };
+    let conversion = found
+        .conversion(wanted, "convert the array, or correct its `attrs[\"units\"]`")
+        .map_err(unsuited)?;
+    let warning = converted_units(format!("`{}`", array.argument), conversion.account);
+    Ok(Arrangement { dimensions: places, conversion: conversion.linear, warning })
+}
+
+/// A dimension may hold the whole axis, or only the frames that matter.
+fn alignments<'a>(
+    schema: &'a Schema,
+    id: AxisId,
+    len: usize,
+    array: &Described,
+    reference: &'a ReferenceLabels,
+) -> [Alignment<'a>; 2] {
+    let axis = &schema.axes[id];
+    let is_given = array.argument == "inputs" && axis.given > 0;
+    [0..axis.len(), if is_given { 0..axis.given } else { axis.predicted() }].map(|points| {
+        let start = (len == points.len()).then_some(points.start);
+        let start = start.or((len == axis.len()).then_some(0));
+        Alignment {
+            schema,
+            axis: id,
+            reference,
+            holder: "array",
+            points,
+            stride: 1,
+            is_as_stored: false,
+            start,
+        }
+    })
 }
 
 fn order(schema: &Schema, field: &Field, found: &[Dimension]) -> Result<Vec<usize>, Diagnostic> {
@@ -55,7 +119,8 @@ fn order(schema: &Schema, field: &Field, found: &[Dimension]) -> Result<Vec<usiz
     // Forecasts are often one sample for each `time`, over an axis of lead times.
     if let Some(time) = schema.time().filter(|time| field.axes.contains(time))
         && !axes.contains(&Some(time))
-        && let Some(at) = names.clone().position(|name| name == "time")
+        && let Some(at) =
+            ["lead_time", "time"].iter().find_map(|&it| names.clone().position(|name| name == it))
     {
         axes[at] = Some(time);
     }

@@ -12,11 +12,12 @@ pub use arrays::{Arrays, Float};
 use common::diagnostic::{Diagnostic, Diagnostics, SourceText, count, offer, sentence};
 use engine::{MeasurementTable, Shared, evaluate};
 use itertools::Itertools;
-pub use labels::{Dimension, arrange};
+pub use labels::{Arrangement, Described, Dimension, arrange};
 use lang::check::Namespace;
 use lang::contract::{self, Criterion, Object};
 use lang::plan::{Origin, Plan};
 
+pub use crate::data::{Labels, ReferenceLabels};
 use crate::evidence::{self, Calibration, Predictions, Rule, Sample, Scores, Strata, Verdict};
 
 /// Parses and checks the text of a `.claim` file.

@@ -23,7 +23,7 @@ use rows::{EXTENSION, new_file};
 use sha2::{Digest, Sha256};
 
 /// Raise this when a record's layout changes, or anything that can change a measured bit.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const FOLDER: &str = "measurements";
 
 pub(crate) struct RowCache {

@@ -11,7 +11,7 @@ use crate::study::Role;
 
 /// A lock plays no part, so that an amendment can be tried out before it is made.
 pub(crate) fn design(study: &Path, log: &Log) -> Result<DesignResult, Diagnostics> {
-    let session = Session::open_unchecked(study, None, None, log)?;
+    let session = Session::open_unchecked(study, None, None, false, log)?;
     let mut claims = vec![];
     for subject in &session.study.subjects {
         let files = SubjectFiles::open(subject, &subject.runs)?;

@@ -76,6 +76,7 @@ pub(crate) fn explain(
     let evidence = measured.as_ref().map_or(vec![], |measured| topic.evidence(measured));
     if let Some(path) = &question.draw {
         let svg = topic.draw(&files, &evidence)?;
+        session.study.refuse_changed_files()?;
         let written = File::create_new(path).and_then(|mut file| file.write_all(svg.as_bytes()));
         written.map_err(|cause| Diagnostic::cannot_write(path, cause))?;
     }

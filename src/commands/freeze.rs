@@ -16,11 +16,7 @@ use crate::study::Study;
 /// A study that is frozen already may change only with a `reason`.
 pub fn freeze(study: &Path, reason: Option<&str>, log: &Log) -> Result<Frozen, Diagnostics> {
     let (earlier, path) = (Lock::of_study(study)?, Lock::path_beside(study));
-    let mut session = Session::open_unchecked(study, None, earlier.as_ref(), log)?;
-    // An amendment brings today's defaults in, and lists them among its changes.
-    if let (Some(earlier), None) = (&earlier, reason) {
-        earlier.restore_defaults(&mut session.study.bootstrap);
-    }
+    let session = Session::open_unchecked(study, None, earlier.as_ref(), reason.is_some(), log)?;
     let protocol = Protocol::of(&session.study);
     let lock = match (earlier, reason) {
         (None, None) => Lock::frozen(protocol, vec![]),

@@ -32,7 +32,7 @@ pub fn run(
 
     let ranked = Ranked::new(&session.study, &measured);
     let trials = ranked.trials();
-    log.warn(trial::warnings(&trials));
+    log.warn(trial::shifts(&trials));
     log.warn(trial::failed_guarantees(&session.study, &ranked.audited));
     let mut writer = Writer::new(folder, &session, &lock, target, Way::OnePass);
     writer.calibration(&measured, &trials)?;

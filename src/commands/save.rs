@@ -8,6 +8,7 @@ use lang::contract::{Layout, Object};
 use store::sample_id;
 
 use super::choice::Chooser;
+use crate::data::ReferenceLabels;
 use crate::session::{Log, header_fault};
 use crate::study::{Role, Run, Study, Subject};
 
@@ -63,6 +64,10 @@ impl Destination {
         &self.subject.object
     }
 
+    pub fn reference_labels(&self) -> &ReferenceLabels {
+        &self.subject.reference.labels
+    }
+
     /// How the file is to store each field.
     pub fn layouts(&self) -> &[Layout] {
         &self.run.layouts
@@ -71,9 +76,8 @@ impl Destination {
     fn check_ids(&self) -> Result<(), Diagnostic> {
         let (reference, name) = (&self.subject.reference, &self.subject.object.name);
         if let Some(id) = self.ids.iter().find(|id| reference.position(id).is_none()) {
-            let (first, last) = (&reference.ids[0], &reference.ids[reference.ids.len() - 1]);
             return Err(cannot_save(format!("the reference of `{name}` has no sample `{id}`"))
-                .help(format!("its ids run from {first} to {last}; `claimc.samples` lists them")));
+                .help(format!("its ids run {}; `claimc.samples` lists them", reference.span())));
         }
         match self.ids.iter().duplicates().next() {
             Some(id) => Err(cannot_save(format!("the sample `{id}` is listed twice"))),

@@ -22,14 +22,14 @@ pub(crate) fn verdict(target: Target, log: &Log) -> Result<Document, Diagnostics
         let mut tables = session.measure_and_warn(Request::of_estimates(&files, &samples))?;
         log.flush(&session.study.accepted);
         sealed.restore(subject, &mut tables)?;
-        session.check_same_artifacts(&files, &tables);
+        session.check_same_artifacts(&files, &tables)?;
         measured.push(tables);
     }
 
     session.refuse_spoilt()?;
     let trials = trial::judge_all(&session.study, &measured);
     let trials = trials.iter().collect_vec();
-    log.warn(trial::warnings(&trials));
+    log.warn(trial::shifts(&trials));
     let mut writer = Writer::new(folder, session, &sealed.lock, target, Way::Staged);
     writer.verdicts(&trials)?;
     Ok(writer.commit()?.document().then(results::verdict_counts(&trials)))

@@ -13,7 +13,7 @@ use crate::document::{Document, Report};
 use crate::folder::{Folder, Way};
 use crate::output::{Target, Writer};
 use crate::results;
-use crate::session::{Log, References, Request, Sealed, SubjectFiles, sample_warnings};
+use crate::session::{Log, References, Request, Sealed, SubjectFiles};
 use crate::study::{Role, Run, Samples, Study, Subject};
 use crate::trial::{self, Trial};
 
@@ -66,11 +66,11 @@ pub(crate) fn verdict_on_artifact(
             SubjectFiles::open(&alone, &alone.runs)?,
             (0..alone.reference.ids.len()).collect_vec(),
         );
-        let tables = session.measure(Request::of_estimates(&files, &samples))?.artifacts;
+        let tables = session.measure_and_warn(Request::of_estimates(&files, &samples))?.artifacts;
         if let Some(fault) = tables[0].wholly_unread() {
+            log.take();
             return Err(new.unreadable(fault).into());
         }
-        log.warn(sample_warnings(study, &files, &tables, &samples));
         tables
     };
     let (subject, mut measured) = after_calibration(calibrated, alone, &estimates[0], &strata);
@@ -86,7 +86,7 @@ pub(crate) fn verdict_on_artifact(
     );
     let (withheld, trials): (Vec<_>, Vec<_>) = trials.iter().partition(|trial| needs_groups(trial));
     log.check(withheld.first().map(|trial| ungrouped(trial, trials.is_empty())))?;
-    log.warn(trial::warnings(&trials));
+    log.warn(trial::shifts(&trials));
 
     let mut writer = Writer::new(folder, session, &sealed.lock, target, Way::Staged);
     let path = writer.new_verdicts(&subject, new.inputs.as_deref(), &trials)?;
@@ -128,7 +128,8 @@ fn after_calibration(
         artifacts: vec![estimates.moved_on(known.len())],
     };
     let samples = calibrated.samples.evaluating(known.len(), new, strata);
-    let reference = Catalogue::standing_in(list, &alone.runs[0].path, &alone.object.schema);
+    let mut reference = Catalogue::standing_in(list, &alone.runs[0].path, &alone.object.schema);
+    reference.seen = alone.reference.seen.clone();
     (Subject { reference, samples, ..alone }, measured)
 }
 
@@ -175,14 +176,16 @@ impl NewArtifact {
     fn subject(&self, calibrated: &Subject, run: &Run) -> Result<Subject, Diagnostic> {
         let object = calibrated.object.clone();
         let list = SampleList::of_artifact(&self.artifact, &run.layouts, &object.schema);
-        let list = list.map_err(|fault| self.unreadable(&fault))?;
-        let reference = Catalogue::standing_in(list, &self.artifact, &object.schema);
+        let mut list = list.map_err(|fault| self.unreadable(&fault))?;
+        list.labels = calibrated.reference.labels.without_dates();
+        let mut reference = Catalogue::standing_in(list, &self.artifact, &object.schema);
+        reference.seen = calibrated.reference.seen.clone();
         let inputs = match (&self.inputs, object.reads_input()) {
             (_, false) => None,
             (Some(path), true) => {
                 let files = FileSet::find(Path::new(""), &path.to_string_lossy(), &[])?;
                 let inputs = Catalogue::of_inputs(&files, &object.schema, &reference)?;
-                verify_inputs_grid(&inputs, &object.schema)?;
+                verify_inputs_grid(&inputs, &reference, &object.schema)?;
                 Some(inputs)
             }
             (None, true) => {

@@ -39,6 +39,7 @@ pub enum Remedy {
 
 impl ReadError {
     pub const CUT_SHORT: &str = "the file is cut short; it may not have been copied whole";
+    pub const NEVER_WRITTEN: &str = "they were never written";
 
     pub fn of_sample(message: impl Display) -> Self {
         Self::new(Blame::Sample, message)

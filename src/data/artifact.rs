@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
-use common::{ReadResult, Remedy, bail, file_error};
+use common::{Optional, ReadResult, Remedy, bail, file_error};
 use itertools::Itertools;
 use lang::contract::{Field, Layout, Schema, Slot};
 use store::{Store, StoreFormat};
 
 use super::catalogue::{Catalogue, SampleList};
 use super::contents::{Address, Contents, length_as_list};
-use super::coordinates::StoredGrid;
-use super::fit::{FileKind, Fit, IDS};
+use super::fit::{Fit, IDS};
 use super::pairing::{SamplePairing, by_id, pair};
-use super::{folder, misfit};
+use super::view::View;
+use super::{folder, misfit, sample_labels};
 
 pub(super) struct ArtifactContents {
     /// Each field's layout, as it applies to these stores.
@@ -36,12 +36,14 @@ impl ArtifactContents {
             let fits = Fit::of_artifact(schema, &layouts);
             let (paths, ids): (Vec<_>, Vec<_>) =
                 folder::samples(path, &reference.ids)?.into_iter().unzip();
+            reference.seen.note(paths.iter().map(|path| path.as_path()));
             let pairing = by_id(&ids, reference, |store| Address { store, row: 0, frame: 0 })?;
             let stores = paths.iter().map(|path| Contents::single(path, &fits)).zip(ids);
             let stores =
                 stores.map(|(store, id)| Contents { id_by_name: Some(id), ..store }).collect();
             return Ok(Self { layouts, stores, only: None, pairing });
         }
+        reference.seen.note([path].into_iter());
         let (store, layouts) = open_store(path, layouts, schema)?;
         let fits = Fit::of_artifact(schema, &layouts);
         // A layout that is wrong may be wrong about the samples too, so they are counted apart.
@@ -53,10 +55,19 @@ impl ArtifactContents {
             .map(|&fit| misfit::find(&*store, fit, &layouts, likely))
             .try_collect()?;
         let contents = Contents::of(&*store, path, &fits)?;
-        let kind = FileKind::Artifact;
-        StoredGrid { store: &*store, contents: &contents, schema, kind }.verify(&fits)?;
+        let view = |fit| View {
+            fit,
+            store: &*store,
+            contents: &contents,
+            row: 0,
+            reference: &reference.labels,
+        };
         for (&fit, dataset) in stacked.zip(datasets) {
-            misfit::verify(fit, dataset, contents.rows, likely)?;
+            view(fit).open(dataset, likely)?;
+        }
+        // What is wrong with the labels of one group is most likely wrong with all.
+        for &fit in fits.iter().filter(|fit| fit.layout.is_grouped()) {
+            view(fit).stored().optional()?.map(|dataset| view(fit).aligned(dataset)).transpose()?;
         }
         let pairing = pair(&*store, &contents, fits[0], reference)?;
         Ok(Self { layouts, stores: vec![contents], only: Some(store), pairing })
@@ -66,15 +77,21 @@ impl ArtifactContents {
 impl SampleList {
     /// The samples of an artifact that has no reference: the ids that it lists, or its rows.
     pub fn of_artifact(path: &Path, layouts: &[Layout], schema: &Schema) -> ReadResult<Self> {
+        let mut labels = vec![];
         let ids = if folder::is_per_sample(path) {
             folder::samples(path, &[])?.into_iter().map(|(_, id)| id).collect()
         } else {
             let (store, layouts) = open_store(path, layouts, schema)?;
-            let contents = Contents::of(&*store, path, &Fit::of_artifact(schema, &layouts))?;
+            let fits = Fit::of_artifact(schema, &layouts);
+            let contents = Contents::of(&*store, path, &fits)?;
+            labels = sample_labels::of_store(&*store, fits[0])?;
             let rows = || (0..contents.rows).map(|row| contents.id(row)).collect();
             contents.listed_ids(&*store)?.unwrap_or_else(rows)
         };
-        Ok(Self::of_ids(ids.into_iter().unique().collect()))
+        let mut list = Self::of_ids(ids.into_iter().unique().collect());
+        list.sample_labels =
+            labels.into_iter().find(|labels| labels.len() == list.ids.len() && labels.are_finite());
+        Ok(list)
     }
 }
 
@@ -102,7 +119,7 @@ fn of_one_sample(layout: &Layout) -> Layout {
     let path = layout.dataset.split('/').filter(|part| !part.contains(Layout::SAMPLE)).join("/");
     let slots = layout.slots.iter().copied().filter(|&slot| slot != Slot::Sample);
     let dataset = if path.is_empty() { layout.dataset.replace(['{', '}'], "") } else { path };
-    Layout { dataset, slots: slots.collect() }
+    Layout { dataset, slots: slots.collect(), ..layout.clone() }
 }
 
 /// `{sample}/u[x]` becomes `u[sample, x]`.
@@ -136,8 +153,12 @@ fn column(store: &dyn Store, field: &Field, layout: &Layout) -> ReadResult<Layou
         );
     }
     let is_a_column = layout.slots == [Slot::Sample] && store.has(&layout.dataset)?;
-    match *layout == field.layout.stacked() && (store.has(&field.name)? || !is_a_column) {
-        true => Ok(Layout { dataset: field.name.clone(), slots: vec![Slot::Sample] }),
+    let is_default =
+        (&layout.dataset, &layout.slots) == (&field.layout.dataset, &field.layout.stacked().slots);
+    match is_default && (store.has(&field.name)? || !is_a_column) {
+        true => {
+            Ok(Layout { dataset: field.name.clone(), slots: vec![Slot::Sample], ..layout.clone() })
+        }
         false => Ok(layout.clone()),
     }
 }

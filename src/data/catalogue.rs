@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use common::diagnostic::{Diagnostic, sentence};
 use common::{Optional, ReadResult, bail, ensure, file_error};
@@ -9,9 +10,14 @@ use lang::contract::{FileLabel, Schema, Slot, Windows};
 use serde::{Deserialize, Serialize};
 use store::{Store, StoreFormat};
 
-use super::contents::{Address, Contents, MOST_SAMPLES, label, subset_without_ids};
+use super::contents::{Address, Contents, label, subset_without_ids};
 use super::file_set::FileSet;
-use super::fit::{FileKind, Fit, IDS};
+use super::fit::{FileKind, Fit, IDS, MOST_SAMPLES};
+use super::labels::Labels;
+use super::reference_labels::ReferenceLabels;
+use super::retry::retried;
+use super::sample_labels::{self, KnownSamples};
+use super::seen::SeenFiles;
 
 /// Which samples of a reference are not independent.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,6 +39,10 @@ pub(crate) struct SampleList {
     groups: Vec<String>,
     unused_ids: Option<Vec<String>>,
     disorder: Option<(String, String)>,
+    #[serde(default)]
+    pub(super) sample_labels: Option<Labels>,
+    #[serde(default)]
+    pub labels: ReferenceLabels,
 }
 
 impl SampleList {
@@ -46,6 +56,12 @@ pub(crate) struct Catalogue {
     pub ids: Vec<String>,
     /// Each sample's group. Empty if all samples are independent.
     pub groups: Vec<String>,
+    /// What other files are held to.
+    pub labels: Arc<ReferenceLabels>,
+    /// Every file of this reference, of its inputs and of its artifacts that has been come to.
+    pub seen: Arc<SeenFiles>,
+    /// The samples' dates, or other labels that are not their ids.
+    sample_labels: Option<Labels>,
     pub(super) stores: Vec<Contents>,
     pub(super) addresses: Vec<Address>,
     /// A dataset `sample` in the reference that differs from its ids, which are row numbers.
@@ -67,7 +83,8 @@ impl Catalogue {
         grouping: &Grouping,
         by_listed_ids: bool,
     ) -> Result<Self, Diagnostic> {
-        Scanner { schema, kind: FileKind::Reference, grouping, by_listed_ids }.scan(set)
+        Scanner { schema, kind: FileKind::Reference, grouping, by_listed_ids, reference: None }
+            .scan(set)
     }
 
     /// Input files hold the input fields, or else the given frames of the predicted ones. Like an
@@ -79,7 +96,9 @@ impl Catalogue {
     ) -> Result<Self, Diagnostic> {
         let by_listed_ids = reference.unused_ids.is_none();
         let (kind, grouping) = (FileKind::Inputs, &Grouping::Trajectory);
-        let inputs = Scanner { schema, kind, grouping, by_listed_ids }.scan(set)?;
+        reference.seen.note(set.paths());
+        let inputs = Scanner { schema, kind, grouping, by_listed_ids, reference: Some(reference) }
+            .scan(set)?;
         let by_row = inputs.stores.iter().all(|store| store.groups.is_empty()) && !inputs.lists_ids;
         let error = if inputs.unused_ids.is_some() && inputs.unused_ids != reference.unused_ids {
             file_error!("its dataset `{IDS}` differs from the reference's")
@@ -98,7 +117,7 @@ impl Catalogue {
 
     /// A catalogue that artifacts and inputs can be paired with, but that cannot be read.
     pub fn standing_in(samples: SampleList, path: &Path, schema: &Schema) -> Self {
-        let SampleList { ids, groups, unused_ids, disorder } = samples;
+        let SampleList { ids, groups, unused_ids, disorder, sample_labels, labels } = samples;
         Self {
             positions: ids.iter().cloned().zip(0..).collect(),
             has_windows: schema.windows.is_some(),
@@ -107,6 +126,8 @@ impl Catalogue {
             groups,
             unused_ids,
             disorder,
+            sample_labels,
+            labels: labels.into(),
             ..Self::default()
         }
     }
@@ -114,7 +135,25 @@ impl Catalogue {
     pub fn sample_list(&self) -> SampleList {
         let (ids, groups) = (self.ids.clone(), self.groups.clone());
         let (unused_ids, disorder) = (self.unused_ids.clone(), self.disorder.clone());
-        SampleList { ids, groups, unused_ids, disorder }
+        let (sample_labels, labels) = (self.sample_labels.clone(), (*self.labels).clone());
+        SampleList { ids, groups, unused_ids, disorder, sample_labels, labels }
+    }
+
+    pub(super) fn known_samples(&self) -> KnownSamples<'_> {
+        let positions = self.unused_ids.is_none().then_some(&self.positions);
+        KnownSamples { ids: &self.ids, labels: self.sample_labels.as_ref(), positions }
+    }
+
+    /// Its first and last id, and the samples' labels if they have any.
+    pub fn span(&self) -> String {
+        let labels = self.sample_labels.iter().filter(|labels| !labels.are_plain_index());
+        let labels = labels.map(|it| format!(", with {} as their `{}`", it.outline(), it.name));
+        format!(
+            "from {} to {}{}",
+            self.ids[0],
+            self.ids[self.ids.len() - 1],
+            String::from_iter(labels)
+        )
     }
 
     pub fn position(&self, id: &str) -> Option<usize> {
@@ -165,6 +204,8 @@ struct Scanner<'a> {
     grouping: &'a Grouping,
     /// Whether a dataset `sample` gives the ids. A CSV file's column always does.
     by_listed_ids: bool,
+    /// What inputs are paired with.
+    reference: Option<&'a Catalogue>,
 }
 
 impl Scanner<'_> {
@@ -204,9 +245,10 @@ impl Scanner<'_> {
         name: Option<&str>,
     ) -> ReadResult<()> {
         common::interrupt::checkpoint();
-        let store = &*Contents::single(path, fits).location.open()?;
+        let store = &*retried(|| Contents::single(path, fits).location.open())?;
         let contents = Contents::of(store, path, fits)?;
-        let mut listed = None;
+        let labels = fits.first().map(|&fit| sample_labels::of_store(store, fit)).transpose()?;
+        let (labels, mut listed) = (labels.unwrap_or_default(), None);
         if self.by_listed_ids
             || self.kind == FileKind::Reference && store.format() == StoreFormat::Csv
         {
@@ -216,12 +258,25 @@ impl Scanner<'_> {
                 listed.is_some() || !is_needed,
                 "it has no dataset `{IDS}`, which `ids = \"listed\"` needs"
             );
-            catalogue.lists_ids |= listed.is_some();
-        } else if name.is_none() {
+        } else if name.is_none() && labels.iter().all(|labels| labels.name != IDS) {
             let differs =
                 |ids: &Vec<String>| (0..ids.len()).any(|row| ids[row] != contents.id(row));
             catalogue.unused_ids = contents.listed_ids(store).optional()?.flatten().filter(differs);
         }
+        if let Some(reference) = self.reference {
+            listed = sample_labels::ids(&labels, listed.as_deref(), reference.known_samples())?
+                .or(listed);
+        }
+        catalogue.lists_ids |= listed.is_some();
+        let labels = labels.into_iter().find(Labels::are_finite);
+        catalogue.sample_labels = match catalogue.stores.is_empty() {
+            true => labels,
+            false => catalogue
+                .sample_labels
+                .take()
+                .zip(labels)
+                .and_then(|(all, more)| all.followed_by(&more)),
+        };
         let is_one_sample = fits.iter().all(|fit| *fit.layout != fit.layout.stacked());
         let file_group = match self.grouping {
             Grouping::Label(source) => Some(label(store, path, source)?),

@@ -3,15 +3,13 @@
 use std::path::Path;
 
 use common::diagnostic::listing;
-use common::{ReadError, ReadResult, Remedy, bail, ensure, file_error};
+use common::{Optional, ReadError, ReadResult, Remedy, bail, ensure, file_error};
 use itertools::Itertools;
 use lang::contract::{FileLabel, Layout, Slot};
 use store::{Location, Store, sample_id};
 
-use super::fit::{Fit, IDS};
-
-/// Far beyond real use. A header that claims more is refused before anything is allocated.
-pub(super) const MOST_SAMPLES: usize = 50_000_000;
+use super::coordinates::read_labels;
+use super::fit::{Fit, IDS, MOST_SAMPLES};
 
 /// Where a sample lies among some stores.
 #[derive(Clone, Copy)]
@@ -36,8 +34,17 @@ pub(super) struct Contents {
 impl Contents {
     /// A store that is one sample.
     pub fn single(path: &Path, fits: &[Fit]) -> Self {
-        let location = Location::new(path, fits.first().map_or("", |fit| &fit.layout.dataset));
-        Self { location, rows: 1, groups: vec![], id_by_name: None }
+        Self::named(path, fits.first().map_or("", |fit| &fit.layout.dataset))
+    }
+
+    /// A store whose array has this name, if it has none of its own.
+    pub fn named(path: &Path, array_name: &str) -> Self {
+        Self {
+            location: Location::new(path, array_name),
+            rows: 1,
+            groups: vec![],
+            id_by_name: None,
+        }
     }
 
     /// Counts the samples of the store at `path`, which is open.
@@ -79,7 +86,17 @@ impl Contents {
             "it holds {} samples, but `{IDS}` lists {listed} ids",
             self.rows
         );
+        if let Some(dates) = self.dated_ids(store)? {
+            return Ok(Some(dates));
+        }
         Ok(Some(store.texts(IDS)?.iter().map(|id| sample_id(id)).collect()))
+    }
+
+    /// Ids that are dates, which each file may count from an origin of its own.
+    fn dated_ids(&self, store: &dyn Store) -> ReadResult<Option<Vec<String>>> {
+        let unit = store.dataset(IDS).optional()?.and_then(|list| list.unit);
+        let dates = unit.map(|_| read_labels(store, IDS)).transpose()?.flatten();
+        Ok(dates.filter(|it| it.are_dates() && it.len() == self.rows).map(|it| it.spellings()))
     }
 
     pub fn dataset_path(&self, template: &str, row: usize) -> String {

@@ -44,6 +44,10 @@ impl FileSet {
         set.map_err(|error| Diagnostic::cannot_read(&whole, error))
     }
 
+    pub fn paths(&self) -> impl ExactSizeIterator<Item = &Path> {
+        self.files.iter().map(|(path, _)| path.as_path())
+    }
+
     /// The files that are not excluded, in the natural order of their names.
     fn of(root: &Path, mut files: NamedPaths, exclude: &[String]) -> ReadResult<Self> {
         for pattern in exclude {

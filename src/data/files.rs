@@ -1,27 +1,29 @@
 //! Samples in stores, as a [`Source`].
 
-use std::collections::HashMap;
-use std::path::Path;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use common::{Optional, ReadError, ReadResult, ensure, file_error};
+use common::{Encoding, Optional, ReadError, ReadResult, ensure, file_error};
 use engine::{ChunkLayout, Element, Placement, Source, Values};
 use itertools::Itertools;
-use lang::contract::{FieldId, FileLabel, GridRegion, Layout, Schema, Slot};
+use lang::contract::{Axis, FieldId, FileLabel, GridRegion, Layout, Schema, Slot};
 use sha2::{Digest, Sha256};
 use store::{Dataset, Precision, Store};
 
 use super::artifact::ArtifactContents;
 use super::catalogue::Catalogue;
 use super::contents::{Address, Contents, label};
-use super::coordinates::StoredGrid;
 use super::fit::{FileKind, Fit, IDS};
-use super::misfit;
 use super::read_plan::{ReadPlan, read_rows};
+use super::reference_labels::ReferenceLabels;
+use super::retry::retried;
+use super::seen::SeenFiles;
+use super::view::{View, Viewed};
 
 /// Raised when the same files come to be read as other values, so that the old are not reused.
-const EDITION: u32 = 3;
+const EDITION: u32 = 4;
 
 /// Enough for every thread's current sample, and far below a process's limit on open files.
 const MOST_OPEN: usize = 32;
@@ -30,6 +32,10 @@ pub(crate) struct Files<'a> {
     schema: &'a Schema,
     kind: FileKind,
     layouts: Vec<Layout>,
+    reference: Arc<ReferenceLabels>,
+    seen: Arc<SeenFiles>,
+    /// An artifact's path in the study, which may stand for many stores.
+    path: Option<PathBuf>,
     stores: Vec<Contents>,
     /// For each sample of the reference, where these files have it.
     addresses: Vec<ReadResult<Address>>,
@@ -38,6 +44,7 @@ pub(crate) struct Files<'a> {
     chunk_layout: ChunkLayout,
     open: Mutex<OpenStores>,
     reads_other_files: AtomicBool,
+    conversions: Mutex<BTreeSet<String>>,
 }
 
 #[derive(Default)]
@@ -45,12 +52,14 @@ struct OpenStores {
     stores: HashMap<usize, Arc<dyn Store>>,
     /// By store, by field, and by row where each sample has a dataset.
     datasets: HashMap<(usize, FieldId, usize), Arc<Dataset>>,
+    /// By store and field, whether the first of its groups that was opened had labels.
+    are_labelled: HashMap<(usize, FieldId), bool>,
 }
 
 impl<'a> Files<'a> {
     pub fn reference(catalogue: &Catalogue, schema: &'a Schema) -> Self {
         let addresses = catalogue.addresses.iter().copied().map(Ok).collect();
-        Self::new(schema, FileKind::Reference, catalogue.stores.clone(), addresses)
+        Self::new(schema, FileKind::Reference, catalogue, catalogue.stores.clone(), addresses)
             .with_chunk_layout()
     }
 
@@ -59,7 +68,7 @@ impl<'a> Files<'a> {
         let absent = ReadError::of_sample("the sample is not among the inputs");
         let positions = (0..reference.ids.len()).map(|at| inputs.position_of(reference, at));
         let addresses = positions.map(|at| Ok(inputs.addresses[at.ok_or_else(|| absent.clone())?]));
-        Self::new(schema, FileKind::Inputs, inputs.stores.clone(), addresses.collect())
+        Self::new(schema, FileKind::Inputs, reference, inputs.stores.clone(), addresses.collect())
     }
 
     /// One run's predictions. An error here spoils all of its samples.
@@ -70,15 +79,17 @@ impl<'a> Files<'a> {
         schema: &'a Schema,
     ) -> ReadResult<Self> {
         let ArtifactContents { layouts, stores, only, pairing } =
-            ArtifactContents::open(path, layouts, reference, schema)?;
-        let files = Self::new(schema, FileKind::Artifact, stores, pairing.addresses);
+            retried(|| ArtifactContents::open(path, layouts, reference, schema))?;
+        let files = Self::new(schema, FileKind::Artifact, reference, stores, pairing.addresses);
         files.open().stores.extend(only.map(|store| (0, store.into())));
-        Ok(Self { layouts, unknown_ids: pairing.unknown_ids, ..files }.with_chunk_layout())
+        Ok(Self { layouts, path: Some(path.to_owned()), unknown_ids: pairing.unknown_ids, ..files }
+            .with_chunk_layout())
     }
 
     fn new(
         schema: &'a Schema,
         kind: FileKind,
+        reference: &Catalogue,
         stores: Vec<Contents>,
         addresses: Vec<ReadResult<Address>>,
     ) -> Self {
@@ -86,12 +97,16 @@ impl<'a> Files<'a> {
             schema,
             kind,
             layouts: schema.fields.iter().map(|field| field.layout.clone()).collect(),
+            reference: reference.labels.clone(),
+            seen: reference.seen.clone(),
+            path: None,
             stores,
             addresses,
             unknown_ids: vec![],
             chunk_layout: ChunkLayout::ordered(&[]),
             open: Mutex::default(),
             reads_other_files: AtomicBool::new(false),
+            conversions: Mutex::default(),
         }
     }
 
@@ -135,17 +150,31 @@ impl<'a> Files<'a> {
         self.reads_other_files.load(Ordering::SeqCst)
     }
 
+    /// Each conversion of a unit that has been made so far, in words.
+    pub fn conversions(&self) -> BTreeSet<String> {
+        self.conversions.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     /// A digest that changes whenever what these files give for a sample might.
     pub fn fingerprint(&self) -> String {
         let Schema { axes, fields, .. } = self.schema;
-        let axes = axes.iter().map(|a| (a.len(), a.given, a.stride, a.stored_len)).collect_vec();
-        let labels = fields.iter().map(|field| &field.label).collect_vec();
-        let reading = serde_json::json!([EDITION, self.layouts, labels, axes, self.stores.len()]);
-        let (mut hash, open) = (Sha256::new_with_prefix(reading.to_string()), self.open());
-        for (index, contents) in self.stores.iter().enumerate() {
-            let unopened = || contents.location.fingerprint();
-            hash.update(open.stores.get(&index).map_or_else(unopened, |store| store.fingerprint()));
-        }
+        let points =
+            |axis: &Axis| Sha256::digest(bytemuck::cast_slice::<_, u8>(&axis.points)).to_vec();
+        let axes = axes.iter().map(|a| {
+            (points(a), a.unit.to_string(), &a.stated_unit, a.given, a.stride, a.stored_len)
+        });
+        let fields =
+            fields.iter().map(|it| (&it.label, it.declares_unit.then(|| it.unit.to_string())));
+        let (axes, fields) = (axes.collect_vec(), fields.collect_vec());
+        let reading = serde_json::json!([EDITION, self.layouts, fields, axes, *self.reference]);
+        let mut hash = Sha256::new_with_prefix(reading.to_string());
+        hash.update(
+            self.seen
+                .note(self.stores.iter().map(|it| it.location.path.as_path()))
+                .iter()
+                .flat_map(store::Fingerprint::bytes)
+                .collect::<Vec<_>>(),
+        );
         // Rows are kept by position, and a renamed folder or a new list of ids moves them.
         for address in &self.addresses {
             let place = address.as_ref().map_or([usize::MAX; 3], |at| [at.store, at.row, at.frame]);
@@ -172,9 +201,14 @@ impl<'a> Files<'a> {
         let store = contents.location.open()?;
         // A store of one sample is verified now. Any other was when its samples were listed.
         if let Some(id) = &contents.id_by_name {
-            let grid =
-                StoredGrid { store: &*store, contents, schema: self.schema, kind: self.kind };
-            grid.verify(&Fit::of_artifact(self.schema, &self.layouts))?;
+            for fit in Fit::of_artifact(self.schema, &self.layouts)
+                .into_iter()
+                .filter(|fit| fit.layout.is_own)
+            {
+                let view =
+                    View { fit, store: &*store, contents, row: 0, reference: &self.reference };
+                view.stored().optional()?.map(|dataset| view.aligned(dataset)).transpose()?;
+            }
             // A store that lists many samples has a wrong shape, and the error for that says more.
             if let Some([listed]) = contents.listed_ids(&*store).optional()?.flatten().as_deref() {
                 ensure!(
@@ -194,10 +228,26 @@ impl<'a> Files<'a> {
         if let Some(dataset) = open.datasets.get(&key) {
             return Ok(dataset.clone());
         }
-        let path = contents.dataset_path(&layout.dataset, address.row);
-        let dataset = self.store(address.store, &mut open)?.dataset(&path)?;
-        let dataset = misfit::verify(self.fit(field), dataset, contents.rows, None)?;
-        self.reads_other_files.fetch_or(dataset.is_in_other_files, Ordering::SeqCst);
+        let store = &*self.store(address.store, &mut open)?;
+        let view = View {
+            fit: self.fit(field),
+            store,
+            contents,
+            row: address.row,
+            reference: &self.reference,
+        };
+        let Viewed { dataset, conversion, is_labelled } =
+            match open.are_labelled.get(&(address.store, field)) {
+                Some(false) => view.open_unlabelled(view.stored()?, None)?,
+                _ => view.open(view.stored()?, None)?,
+            };
+        open.are_labelled.entry((address.store, field)).or_insert(is_labelled);
+        self.conversions.lock().unwrap_or_else(PoisonError::into_inner).extend(conversion);
+        self.reads_other_files.fetch_or(!dataset.other_files.is_empty(), Ordering::SeqCst);
+        self.seen.note_links(
+            self.path.as_ref().unwrap_or(&contents.location.path),
+            &dataset.other_files,
+        );
         Ok(open.datasets.entry(key).or_insert(Arc::new(dataset)).clone())
     }
 
@@ -218,13 +268,13 @@ impl<'a> Files<'a> {
         number.map_err(|_| file_error!("{source} gives `{text}`, which is not a number"))
     }
 
-    /// Reads the samples one dataset at a time. `first` is the plan for the first sample.
+    /// Reads the samples one dataset at a time. All must be stored like the first.
     fn read_all<T: Element + Precision>(
         &self,
         field: FieldId,
         addresses: &[Address],
         region: &GridRegion,
-        first: &ReadPlan,
+        (first, is_picked): (&ReadPlan, bool),
         into: &mut Values,
     ) -> ReadResult<()> {
         let fit = self.fit(field);
@@ -235,8 +285,9 @@ impl<'a> Files<'a> {
             let dataset = self.dataset(field, together[0])?;
             fit.check_window(&dataset, together[0].frame)?;
             let plan = fit.read_plan(&dataset.shape, region, together[0]);
-            if (plan.offset, plan.strides) != (first.offset, first.strides)
-                || size_of::<T>() == 4 && !dataset.is_single
+            if (plan.offset, plan.strides, dataset.is_picked())
+                != (first.offset, first.strides, is_picked)
+                || size_of::<T>() == 4 && !dataset.is_single()
             {
                 let why = "these samples are stored differently, and must be read one by one";
                 return Err(ReadError::of_sample(why));
@@ -256,14 +307,8 @@ impl<'a> Files<'a> {
         }
         Ok(())
     }
-}
 
-impl Source for Files<'_> {
-    fn chunk_layout(&self) -> ChunkLayout {
-        self.chunk_layout.clone()
-    }
-
-    fn read(
+    fn read_once(
         &self,
         field: FieldId,
         samples: &[usize],
@@ -284,17 +329,61 @@ impl Source for Files<'_> {
         }
         let dataset = self.dataset(field, addresses[0])?;
         let plan = self.fit(field).read_plan(&dataset.shape, region, addresses[0]);
-        match dataset.is_single {
-            true => self.read_all::<f32>(field, &addresses, region, &plan, into)?,
-            false => self.read_all::<f64>(field, &addresses, region, &plan, into)?,
+        match dataset.is_single() {
+            true => {
+                self.read_all::<f32>(field, &addresses, region, (&plan, dataset.is_picked()), into)?
+            }
+            false => {
+                self.read_all::<f64>(field, &addresses, region, (&plan, dataset.is_picked()), into)?
+            }
         }
         let (fields, strides) = (&self.schema.fields, plan.strides);
         let placement = |(other, layout): (FieldId, &Layout)| {
-            let is_alike =
-                fields[other].label.is_none() && fields[other].is_input == fields[field].is_input;
+            let (this, that) = (&fields[field], &fields[other]);
+            let is_alike = that.label.is_none()
+                && that.is_input == this.is_input
+                && !dataset.is_picked()
+                && (dataset.unit.is_none() && layout.unit.is_none()
+                    || that.unit.is_spelt_like(&this.unit)
+                        && that.declares_unit == this.declares_unit);
             let offset = plan.offset_of(&self.layouts[field], layout)?;
             (other == field || is_alike).then_some(Placement { field: other, offset, strides })
         };
         Ok(self.layouts.iter().enumerate().filter_map(placement).collect())
+    }
+
+    /// After a fault of the machine, every file is closed and opened again.
+    fn with_retries<T>(&self, mut attempt: impl FnMut() -> ReadResult<T>) -> ReadResult<T> {
+        retried(|| {
+            attempt().inspect_err(|error| {
+                if error.is_of_machine() {
+                    *self.open() = OpenStores::default();
+                }
+            })
+        })
+    }
+}
+
+impl Source for Files<'_> {
+    fn chunk_layout(&self) -> ChunkLayout {
+        self.chunk_layout.clone()
+    }
+
+    fn encoding(&self, field: FieldId, sample: usize) -> ReadResult<Encoding> {
+        let address = self.addresses[sample].clone()?;
+        match self.label(field) {
+            Some(_) => Ok(Encoding::default()),
+            None => Ok(self.with_retries(|| self.dataset(field, address))?.encoding()),
+        }
+    }
+
+    fn read(
+        &self,
+        field: FieldId,
+        samples: &[usize],
+        region: &GridRegion,
+        into: &mut Values,
+    ) -> ReadResult<Vec<Placement>> {
+        self.with_retries(|| self.read_once(field, samples, region, into))
     }
 }

@@ -5,10 +5,13 @@ use itertools::Itertools;
 use lang::contract::{AxisId, Field, Layout, Schema, Slot};
 use store::Dataset;
 
-use super::labels::axis_named;
+use super::axis_names::axis_named;
 
 /// The dataset in which an artifact or an inputs file may list its samples' ids.
 pub(super) const IDS: &str = "sample";
+
+/// Far beyond real use. A header that claims more is refused before anything is allocated.
+pub(super) const MOST_SAMPLES: usize = 50_000_000;
 
 /// Beyond this many dimensions, no other reading of a shape is searched for.
 pub(super) const MOST_DIMENSIONS: usize = 10;
@@ -78,7 +81,9 @@ impl<'a> Fit<'a> {
                 let is_allowed = len == time.stored_len || given.contains(&len);
                 (format!("{} or {}", time.stored_len, given.start()), is_allowed)
             }
-            _ if self.kind == FileKind::Artifact => (axis.len().to_string(), len == axis.len()),
+            _ if self.kind == FileKind::Artifact => {
+                (axis.len().to_string(), axis.lengths().contains(&len))
+            }
             _ => (axis.stored_len.to_string(), len == axis.stored_len),
         }
     }
@@ -90,6 +95,14 @@ impl<'a> Fit<'a> {
     /// The dimensions of length 1 without which a shape fits. Nothing if it cannot be made to fit,
     /// or can be in two ways that give different values.
     pub fn spare_dimensions(&self, shape: &[usize]) -> Option<Vec<usize>> {
+        self.spare_if(shape, |slot, len| self.allows(slot, len))
+    }
+
+    fn spare_if(
+        &self,
+        shape: &[usize],
+        allows: impl Fn(Slot, usize) -> bool,
+    ) -> Option<Vec<usize>> {
         let slots = &self.layout.slots;
         let spare = shape.len().checked_sub(slots.len())?;
         if spare > 0 && shape.len() > MOST_DIMENSIONS {
@@ -97,16 +110,35 @@ impl<'a> Fit<'a> {
         }
         let rest = |spare: &Vec<usize>| kept(shape, spare).map(|at| shape[at]).collect_vec();
         let fits = |spare: &Vec<usize>| {
-            slots.iter().zip(rest(spare)).all(|(&slot, len)| self.allows(slot, len))
+            slots.iter().zip(rest(spare)).all(|(&slot, len)| allows(slot, len))
         };
         let choices = shape.iter().positions(|&len| len == 1).combinations(spare);
         choices.filter(fits).unique_by(rest).exactly_one().ok()
     }
 
+    /// The dimension of each slot, where labels may yet make a shape fit that has spare entries.
+    fn places(&self, shape: &[usize]) -> Option<Vec<usize>> {
+        let spare = self.spare_dimensions(shape).or_else(|| self.spare_if(shape, |_, _| true))?;
+        Some(kept(shape, &spare).collect())
+    }
+
+    /// Each slot with its dimension. Empty if the dataset is not laid out so, which `check` reports.
+    pub fn dimensions(&self, dataset: &Dataset) -> Vec<(usize, Slot)> {
+        let places = self.places(&dataset.shape).into_iter().flatten();
+        let places = places.zip(self.layout.slots.iter().copied()).collect_vec();
+        let is_misnamed = |&(at, slot): &(usize, Slot)| self.is_misnamed(dataset, at, slot);
+        if places.iter().any(is_misnamed) { vec![] } else { places }
+    }
+
+    /// On a square grid, only names can tell that x and y are swapped.
+    fn is_misnamed(&self, dataset: &Dataset, at: usize, slot: Slot) -> bool {
+        dataset.shape[at] > 1 && self.contradicts(&dataset.dimensions[at], slot)
+    }
+
     /// The length of a slot's dimension. A shape that does not fit is reported later.
     pub fn len_of(&self, slot: Slot, shape: &[usize]) -> Option<usize> {
-        let spare = self.spare_dimensions(shape).unwrap_or_default();
-        kept(shape, &spare).nth(self.dimension_of(slot)?).map(|at| shape[at])
+        let at = self.dimension_of(slot)?;
+        shape.get(self.places(shape).map_or(at, |places| places[at])).copied()
     }
 
     /// The spare dimensions of a dataset that must hold `rows` samples.
@@ -121,10 +153,7 @@ impl<'a> Fit<'a> {
         let Some(spare) = self.spare_dimensions(shape).filter(|_| has_rows) else {
             return misfit(format!(", but {} needs {}", layout(), self.needed_shape(rows)));
         };
-        // On a square grid, only names can tell that x and y are swapped.
-        let is_misnamed =
-            |(at, &slot): (usize, _)| shape[at] > 1 && self.contradicts(&dimensions[at], slot);
-        if kept(shape, &spare).zip(slots).any(is_misnamed) {
+        if kept(shape, &spare).zip(slots).any(|(at, &slot)| self.is_misnamed(dataset, at, slot)) {
             let names =
                 dimensions.iter().map(|name| if name.is_empty() { "?" } else { name }).join(", ");
             let layout = layout();

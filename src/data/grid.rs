@@ -1,96 +1,247 @@
-//! Reads the datasets that describe the grid, and holds each reference and inputs file to them.
+//! Reads what a grid needs of the reference, and holds each reference and inputs file to the grid.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use common::ReadError;
 use common::diagnostic::{Diagnostic, sentence};
-use lang::contract::{Axis, Layout, Schema, Spacing};
+use common::{Optional, ReadError, ReadResult, ensure};
+use itertools::Itertools;
+use lang::check::{GridRequest, GridValues};
+use lang::contract::{Axis, AxisId, CIRCLE, Field, Layout, Schema, Slot, Spacing};
 use ndarray::ArrayD;
-use store::{Location, StoreFormat};
+use store::{Dataset, Indices, Store, StoreFormat};
 
 use super::catalogue::{Catalogue, bad_inputs, bad_reference};
-use super::contents::groups;
-use super::coordinates::{StoredGrid, read_corner};
-use super::file_set::FileSet;
+use super::contents::{Contents, groups};
+use super::coordinates::read_grid;
 use super::fit::{FileKind, Fit};
+use super::reference_labels::ReferenceLabels;
+use super::retry::retried;
+use super::seen::SeenFiles;
+use super::units::{FoundUnit, WantedUnit};
+use super::view::View;
 
-/// A whole dataset of a reference. `{sample}` stands for its first sample.
-pub(crate) fn read_dataset(path: &Path, name: &str) -> Result<ArrayD<f64>, Diagnostic> {
+/// What a request asks of one of a reference's files, and the conversion of its unit in words.
+/// `{sample}` stands for the file's first sample.
+pub(crate) fn read_request(
+    path: &Path,
+    request: GridRequest,
+    seen: &SeenFiles,
+) -> Result<(GridValues, Option<String>), Diagnostic> {
     let read = || {
-        let store = Location::new(path, "").open()?;
-        let dataset = match name.contains(Layout::SAMPLE) {
-            true => store.dataset(&name.replace(Layout::SAMPLE, &groups(&*store, name)?[0]))?,
-            false => store.dataset(name)?,
-        };
-        let values = read_corner(&dataset, &dataset.shape)?;
-        ArrayD::from_shape_vec(dataset.shape, values).map_err(ReadError::of_file)
+        // The one array of an .npy file is a field, and never the grid.
+        let is_field = matches!(request, GridRequest::FirstFrame(..));
+        let mut contents = Contents::named(path, if is_field { request.dataset() } else { "" });
+        let store = &*contents.location.open()?;
+        let mut paths = vec![request.dataset()];
+        if let GridRequest::Map(_, schema) | GridRequest::FirstFrame(_, schema) = request {
+            paths.extend(schema.axes.iter().filter_map(|axis| axis.dataset.as_deref()));
+        }
+        if let Some(template) = paths.iter().find(|path| path.contains(Layout::SAMPLE)) {
+            contents.groups = groups(store, template)?;
+        }
+        let dataset = store.dataset(&contents.dataset_path(request.dataset(), 0))?;
+        seen.note_links(path, &dataset.other_files);
+        match request {
+            GridRequest::Points(axis) => points(axis, dataset),
+            GridRequest::Map(field, schema) => {
+                on_grid(store, &contents, field, schema, dataset, false)
+            }
+            GridRequest::FirstFrame(field, schema) => {
+                on_grid(store, &contents, field, schema, dataset, true)
+            }
+        }
     };
-    read().map_err(|error| bad_reference(path, error))
+    retried(read).map_err(|error| bad_reference(path, error))
 }
 
-/// Holds a reference's other files to the maps in `grid`, which were read from its first.
-pub(crate) fn verify_maps(
-    set: &FileSet,
-    grid: &BTreeMap<String, ArrayD<f64>>,
+fn points(axis: &Axis, dataset: Dataset) -> ReadResult<(GridValues, Option<String>)> {
+    let mut dataset = dataset.without_valid_range();
+    let (attribute, stated) = (dataset.unit.as_deref(), axis.stated_unit.as_deref());
+    let wanted = if axis.unit.is_plain() {
+        WantedUnit::OfReference(None)
+    } else {
+        WantedUnit::Declared(&axis.unit)
+    };
+    let conversion = FoundUnit { owner: &dataset.path, name: &axis.name, attribute, stated }
+        .convert_to(wanted)?;
+    let east =
+        attribute.map(|unit| unit.to_lowercase().replace('_', "").replace("degrees", "degree"));
+    let is_longitude = matches!(east.as_deref(), Some("degreeeast" | "degreee"))
+        || dataset.text("standard_name").is_some_and(|name| name == "longitude");
+    dataset.convert(conversion.linear);
+    let mut values = whole(&dataset, Indices::whole(&dataset.shape))?;
+    dataset.check_written(|| Indices::whole(&dataset.shape))?;
+    // Points in no order are sorted, and the fields then follow their labels.
+    if let (1, Some(points)) = (values.ndim(), values.as_slice_mut()) {
+        let goes_round = is_longitude || axis.is_called_longitude();
+        let step = |[a, b]: &[f64; 2]| {
+            if goes_round {
+                (b - a + CIRCLE / 2.0).rem_euclid(CIRCLE) - CIRCLE / 2.0
+            } else {
+                b - a
+            }
+        };
+        let steps = points.array_windows().map(step).collect_vec();
+        let is_one_way = steps.iter().all(|&step| step > 0.0)
+            || !axis.is_time && steps.iter().all(|&step| step < 0.0);
+        let is_sorted = points.is_sorted() || !axis.is_time && points.iter().rev().is_sorted();
+        if !is_sorted && !(is_one_way && steps.iter().sum::<f64>().abs() <= CIRCLE) {
+            points.sort_by(f64::total_cmp);
+        }
+    }
+    Ok((GridValues { values, encoding: dataset.encoding(), is_longitude }, conversion.account))
+}
+
+/// A map whole, or a field's first predicted frame. The checker refuses a shape that does not fit.
+fn on_grid(
+    store: &dyn Store,
+    contents: &Contents,
+    field: &Field,
     schema: &Schema,
+    dataset: Dataset,
+    is_frame: bool,
+) -> ReadResult<(GridValues, Option<String>)> {
+    let fit = Fit { schema, kind: FileKind::Reference, field, layout: &field.layout };
+    let (none, mut learnt) = Default::default();
+    let view = View { fit, store, contents, row: 0, reference: &none };
+    // Labels that contradict the grid are reported when the fields are held to it.
+    let _ = view.learn(&dataset, &mut learnt);
+    let (mut dataset, _) = View { reference: &learnt, ..view }.aligned(dataset)?;
+    let conversion = view.convert(&mut dataset)?;
+    if let Some(spare) = fit.spare_dimensions(&dataset.shape) {
+        dataset = dataset.without(spare);
+    }
+    let mut region = Indices::whole(&dataset.shape);
+    for (indices, &slot) in region.iter_mut().zip(&field.layout.slots).filter(|_| is_frame) {
+        let first = match slot {
+            Slot::Axis(axis) if !schema.axes[axis].is_time => continue,
+            Slot::Axis(time) => {
+                schema.axes[time].given * schema.axes[time].stride
+                    + schema.windows.map_or(0, |all| all.first)
+            }
+            Slot::Index(index) => index,
+            Slot::Sample => 0,
+        };
+        ensure!(
+            first < indices.count,
+            "`{}` does not fit {}",
+            dataset.path,
+            field.layout.show(&schema.axes)
+        );
+        *indices = Indices::over(first..first + 1);
+    }
+    let values = whole(&dataset, region.clone())?;
+    if !is_frame {
+        dataset.check_written(|| region.clone())?;
+    }
+    Ok((
+        GridValues { values, encoding: dataset.encoding(), is_longitude: false },
+        conversion.filter(|_| !is_frame),
+    ))
+}
+
+fn whole(dataset: &Dataset, region: Vec<Indices>) -> ReadResult<ArrayD<f64>> {
+    let shape = region.iter().map(|indices| indices.count).collect_vec();
+    ArrayD::from_shape_vec(shape, read_grid(dataset, &region)?).map_err(ReadError::of_file)
+}
+
+/// Holds another of a reference's files to a map that was read from the `first`.
+pub(crate) fn verify_map(
+    path: &Path,
+    first: &Path,
+    map: GridRequest,
+    values: &ArrayD<f64>,
+    seen: &SeenFiles,
 ) -> Result<(), Diagnostic> {
     // One file may have in single precision what another has in double.
     let agree = |(a, b): (&f64, &f64)| {
         a == b || a.is_nan() && b.is_nan() || (a / b - 1.0).abs() <= f64::from(f32::EPSILON)
     };
-    let is_axis = |name: &String| schema.axes.iter().any(|a| a.dataset.as_ref() == Some(name));
-    for (name, first) in grid.iter().filter(|(name, _)| !is_axis(name)) {
-        for (path, _) in set.files.iter().skip(1) {
-            let other = read_dataset(path, name)?;
-            if other.shape() != first.shape() || !other.iter().zip(first).all(agree) {
-                let why = format!("its `{name}` differs from that of {}", set.files[0].0.display());
-                return Err(bad_reference(path, &why)
-                    .help("all samples share a `map`; what differs between them is an `input`"));
-            }
-        }
+    let other = read_request(path, map, seen)?.0.values;
+    if other.shape() == values.shape() && other.iter().zip(values).all(agree) {
+        return Ok(());
     }
-    Ok(())
+    let why = format!("its `{}` differs from that of {}", map.dataset(), first.display());
+    Err(bad_reference(path, &why)
+        .help("all samples share a `map`; what differs between them is an `input`"))
 }
 
-/// Refuses a reference whose coordinates contradict the schema.
-pub(crate) fn verify_grid(reference: &Catalogue, schema: &Schema) -> Result<(), Diagnostic> {
-    let kind = FileKind::Reference;
-    // With no recorded coordinates to compare, a glob's other files are not worth opening.
-    let is_recorded = StoredGrid::axes(schema, kind).any(|(_, axis)| axis.dataset.is_some());
-    for contents in reference.stores.iter().take(if is_recorded { usize::MAX } else { 1 }) {
+/// What a reference's first file says of its data. It is refused if that contradicts the schema.
+pub(crate) fn learn_labels(
+    reference: &Catalogue,
+    schema: &Schema,
+) -> Result<ReferenceLabels, Diagnostic> {
+    let (none, mut learnt) = (ReferenceLabels::default(), ReferenceLabels::default());
+    let recorded = schema.axes.iter().filter(|axis| !(axis.is_time && schema.windows.is_some()));
+    let recorded = recorded.filter_map(|axis| axis.dataset.as_ref()).collect_vec();
+    // With no recorded coordinates to compare, a glob's other files wait until they are read.
+    for (index, contents) in
+        reference.stores.iter().enumerate().take(if recorded.is_empty() { 1 } else { usize::MAX })
+    {
         let path = &contents.location.path;
-        let store = &*contents.location.open().map_err(|error| bad_reference(path, error))?;
-        if matches!(store.format(), StoreFormat::Npy | StoreFormat::Csv) {
-            continue;
+        let unusable = |error| bad_reference(path, error);
+        let store = &*retried(|| contents.location.open()).map_err(unusable)?;
+        if matches!(store.format(), StoreFormat::Hdf5 | StoreFormat::Npz) {
+            recorded
+                .iter()
+                .try_for_each(|it| store.dataset(&contents.dataset_path(it, 0)).map(drop))
+                .map_err(unusable)?;
         }
-        let found =
-            StoredGrid { store, contents, schema, kind }.contradiction(&Fit::all(schema, kind));
-        let Some((axis, why)) = found.map_err(|error| bad_reference(path, error))? else {
-            continue;
-        };
-        let Axis { name, spacing, .. } = &schema.axes[axis];
-        let first = reference.path_of(0).display();
-        let help = match spacing {
-            Spacing::Uneven => {
-                format!("all files need the same grid, and `{name}` was read from {first}")
-            }
-            _ => format!(
-                "if the file is right, restate the axis in the study: `axes = {{ {name} = \"…\" }}`"
-            ),
-        };
-        let title = format!("the grid of {} contradicts the schema", path.display());
-        return Err(Diagnostic::error("wrong-grid", title).note(sentence(why)).help(help));
+        for fit in Fit::all(schema, FileKind::Reference) {
+            let (first, mut unused) = (learnt.without_dates(), ReferenceLabels::default());
+            let (against, into) =
+                if index == 0 { (&none, &mut learnt) } else { (&first, &mut unused) };
+            let view = View { fit, store, contents, row: 0, reference: against };
+            // A field that is absent or has a wrong shape is reported when it is read.
+            let Some(dataset) = view.stored().optional().map_err(unusable)? else { continue };
+            view.learn(&dataset, into).map_err(|(axis, error)| match axis {
+                Some(axis) if !error.is_of_machine() => {
+                    wrong_grid(reference, path, schema, axis, &error)
+                }
+                _ => unusable(error),
+            })?;
+        }
     }
-    Ok(())
+    // Files or groups may each cover a time of their own.
+    let is_one_table = matches!(&reference.stores[..], [only] if only.groups.is_empty());
+    Ok(if is_one_table { learnt } else { learnt.without_dates() })
 }
 
-/// Refuses inputs whose coordinates in space contradict the schema.
-pub(crate) fn verify_inputs_grid(inputs: &Catalogue, schema: &Schema) -> Result<(), Diagnostic> {
-    let kind = FileKind::Inputs;
+fn wrong_grid(
+    reference: &Catalogue,
+    path: &Path,
+    schema: &Schema,
+    axis: AxisId,
+    why: &ReadError,
+) -> Diagnostic {
+    let Axis { name, spacing, .. } = &schema.axes[axis];
+    let first = reference.path_of(0).display();
+    let help = match spacing {
+        Spacing::Uneven => {
+            format!("all files need the same grid, and `{name}` was read from {first}")
+        }
+        _ => format!(
+            "if the file is right, restate the axis in the study: `axes = {{ {name} = \"…\" }}`"
+        ),
+    };
+    let title = format!("the grid of {} contradicts the schema", path.display());
+    Diagnostic::error("wrong-grid", title).note(sentence(why)).help(help)
+}
+
+/// Refuses inputs whose coordinates contradict the schema or the reference.
+pub(crate) fn verify_inputs_grid(
+    inputs: &Catalogue,
+    reference: &Catalogue,
+    schema: &Schema,
+) -> Result<(), Diagnostic> {
     inputs.stores.iter().try_for_each(|contents| {
-        let refuse = |error| bad_inputs(&contents.location.path, error);
-        let store = &*contents.location.open().map_err(refuse)?;
-        StoredGrid { store, contents, schema, kind }.verify(&Fit::all(schema, kind)).map_err(refuse)
+        let verify = || {
+            let store = &*contents.location.open()?;
+            Fit::all(schema, FileKind::Inputs).into_iter().try_for_each(|fit| {
+                let view = View { fit, store, contents, row: 0, reference: &reference.labels };
+                view.stored().optional()?.map_or(Ok(()), |dataset| view.aligned(dataset).map(drop))
+            })
+        };
+        retried(verify).map_err(|error| bad_inputs(&contents.location.path, error))
     })
 }

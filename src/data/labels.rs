@@ -1,151 +1,264 @@
-//! Matches the names and coordinates of an array's dimensions with a schema's axes. Files and
-//! Python's labelled arrays are held to these same rules.
+//! The labels of a dimension, and the one way to look them up. Files and Python's arrays alike
+//! come through here, whether their labels are dates, lead times, places, levels or names.
 
-use common::{ReadResult, bail, ensure};
+use std::collections::HashMap;
+
+use common::diagnostic::decimal;
+use common::{Encoding, ReadResult, bail};
 use itertools::Itertools;
-use lang::contract::{Axis, AxisId, Schema, Spacing};
+use serde::{Deserialize, Serialize};
+use store::{Calendar, sample_id};
 
-use super::units::{check_unit, parse_unit};
+use super::unit_text::FileUnit;
+use super::units::linear;
 
-const SYNONYMS: [[&str; 2]; 2] = [["lat", "latitude"], ["lon", "longitude"]];
+/// Dates that are further apart than this many seconds differ, however sparse they are.
+const MOST_DATE_TOLERANCE: f64 = 30.0;
 
-/// What a file may call an axis.
-pub(super) fn names_of(axis: &Axis) -> impl Iterator<Item = &str> {
-    let name = axis.name.as_str();
-    let synonyms = SYNONYMS.into_iter().filter(move |pair| pair.contains(&name)).flatten();
-    [name].into_iter().chain(synonyms).unique()
+/// This is a stored format, within the seal.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Labels {
+    pub(super) name: String,
+    pub(super) values: LabelValues,
+    /// How far storing may have moved one.
+    pub(super) rounding: f64,
 }
 
-/// The axis that a dimension with this name must be.
-pub(crate) fn axis_named(axes: &[Axis], name: &str) -> Option<AxisId> {
-    let only = |is_it: &dyn Fn(&Axis) -> bool| axes.iter().positions(is_it).exactly_one().ok();
-    // The schema's word on where an axis is recorded outweighs the axis's own name.
-    let recorded = |axis: &Axis| {
-        axis.dataset.as_ref().is_some_and(|path| path.rsplit('/').next() == Some(name))
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum LabelValues {
+    Texts(Vec<String>),
+    Numbers(Vec<f64>, Option<String>),
+    /// Seconds from the start of 1970.
+    Dates(Vec<f64>, Calendar),
+}
+use LabelValues::{Dates, Numbers, Texts};
+
+impl Labels {
+    /// Numbers, which are dates if their unit says so.
+    pub fn of_numbers(
+        name: &str,
+        numbers: Vec<f64>,
+        unit: Option<String>,
+        calendar: Option<&str>,
+        encoding: Encoding,
+    ) -> ReadResult<Self> {
+        let largest = numbers.iter().fold(0.0, |most, number| number.abs().max(most));
+        let (name, rounding) = (name.to_owned(), encoding.rounding(largest));
+        if let Some(unit) = unit.as_ref().filter(|unit| unit.to_lowercase().contains(" since ")) {
+            let decoded = Calendar::named(calendar).and_then(|calendar| {
+                Ok(calendar
+                    .decode(unit, &numbers)?
+                    .map(|(times, step)| (Dates(times, calendar), step)))
+            });
+            let unusable = |why: &str| format!("`{name}` cannot be read as dates: {why}");
+            if let Some((values, step)) = decoded.map_err(|error| error.reworded(unusable))? {
+                return Ok(Self { name, values, rounding: rounding * step });
+            }
+        }
+        // Coordinates are often worked out in single precision, and then widened.
+        let were_single = numbers.iter().all(|&number| f64::from(number as f32) == number);
+        let widened = if were_single { f64::from(f32::EPSILON) * largest } else { 0.0 };
+        Ok(Self { name, values: Numbers(numbers, unit), rounding: rounding.max(widened) })
+    }
+
+    /// Names, or dates or numbers that are written out.
+    pub fn of_texts(name: &str, texts: &[String]) -> Self {
+        let values = Texts(texts.iter().map(|text| sample_id(text)).collect());
+        Self { name: name.to_owned(), values, rounding: 0.0 }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        match &self.values {
+            Texts(texts) => texts.len(),
+            Numbers(numbers, _) | Dates(numbers, _) => numbers.len(),
+        }
+    }
+
+    pub(super) fn unit(&self) -> Option<&str> {
+        if let Numbers(_, unit) = &self.values { unit.as_deref() } else { None }
+    }
+
+    /// As numbers that have their order, unless they are names.
+    pub(super) fn numbers(&self) -> Option<Vec<f64>> {
+        match &self.values {
+            Numbers(numbers, _) | Dates(numbers, _) => Some(numbers.clone()),
+            Texts(texts) => {
+                let number = |text: &String| Calendar::Standard.parse(text).or(text.parse().ok());
+                texts.iter().map(number).collect()
+            }
+        }
+    }
+
+    /// Whether they are dates, as numbers or written out.
+    pub fn are_dates(&self) -> bool {
+        match &self.values {
+            Texts(texts) => texts.iter().all(|text| Calendar::Standard.parse(text).is_some()),
+            values => matches!(values, Dates(..)),
+        }
+    }
+
+    /// Whether they are 0, 1, 2… with no unit, and so say nothing.
+    pub(super) fn are_plain_index(&self) -> bool {
+        let counts = |numbers: &[f64]| numbers.iter().zip(0_u32..).all(|(&a, b)| a == f64::from(b));
+        matches!(&self.values, Numbers(numbers, None) if counts(numbers))
+    }
+
+    /// JSON has no other numbers, and a missing label names nothing.
+    pub(super) fn are_finite(&self) -> bool {
+        !matches!(&self.values, Numbers(all, _) | Dates(all, _) if !all.iter().all(|it| it.is_finite()))
+    }
+
+    pub(super) fn select(&self, entries: impl Iterator<Item = usize>) -> Self {
+        let values = match &self.values {
+            Texts(all) => Texts(entries.map(|at| all[at].clone()).collect()),
+            Numbers(all, unit) => Numbers(entries.map(|at| all[at]).collect(), unit.clone()),
+            Dates(all, calendar) => Dates(entries.map(|at| all[at]).collect(), *calendar),
+        };
+        Self { name: self.name.clone(), values, rounding: self.rounding }
+    }
+
+    /// These and then those of a later file. Nothing if they are of two kinds.
+    pub(super) fn followed_by(mut self, later: &Self) -> Option<Self> {
+        let later = later.restated_like(&self).ok()??;
+        match (&mut self.values, later.values) {
+            (Texts(all), Texts(more)) => all.extend(more),
+            (Numbers(all, _) | Dates(all, _), Numbers(more, _) | Dates(more, _)) => {
+                all.extend(more)
+            }
+            _ => return None,
+        }
+        Some(Self { rounding: self.rounding.max(later.rounding), ..self })
+    }
+
+    /// One label in its one spelling.
+    pub(super) fn show(&self, entry: usize) -> String {
+        match &self.values {
+            Texts(texts) => texts[entry].clone(),
+            Dates(times, calendar) => calendar.show(times[entry]),
+            Numbers(numbers, unit) => {
+                // A label that was stored in single precision is shown as it was written.
+                let single =
+                    Some(numbers[entry] as f32).filter(|&it| f64::from(it) == numbers[entry]);
+                let written = single.and_then(|single| single.to_string().parse().ok());
+                [decimal(written.unwrap_or(numbers[entry]))].iter().chain(unit).join(" ")
+            }
+        }
+    }
+
+    /// Each in its one spelling.
+    pub fn spellings(&self) -> Vec<String> {
+        let show = |entry: usize| match &self.values {
+            Texts(texts) => Calendar::Standard
+                .parse(&texts[entry])
+                .map_or(texts[entry].clone(), |time| Calendar::Standard.show(time)),
+            _ => self.show(entry),
+        };
+        (0..self.len()).map(show).collect()
+    }
+
+    /// The first few and the last, for a message.
+    pub(super) fn outline(&self) -> String {
+        let some = match self.len() {
+            len @ ..=5 => (0..len).map(|entry| self.show(entry)).join(", "),
+            len => format!("{}, {} … {}", self.show(0), self.show(1), self.show(len - 1)),
+        };
+        match self.values {
+            Dates(_, calendar) if calendar == Calendar::Julian => {
+                format!("{some} (calendar `{calendar}`)")
+            }
+            _ => some,
+        }
+    }
+
+    /// The same labels as the kind that `model` is, in its unit. Nothing if they cannot be.
+    fn restated_like(&self, model: &Self) -> ReadResult<Option<Self>> {
+        let parsed = |texts: &[String], parse: &dyn Fn(&str) -> Option<f64>| {
+            texts.iter().map(|text| parse(text)).collect::<Option<Vec<_>>>()
+        };
+        let mut rounding = self.rounding;
+        let values = match (&self.values, &model.values) {
+            (Dates(_, ours), Dates(_, theirs)) if !ours.is_comparable(*theirs) => bail!(
+                "`{}` has dates of the calendar `{ours}`, and `{}` of `{theirs}`, which it is to be \
+                 paired with",
+                self.name,
+                model.name
+            ),
+            (Texts(texts), Dates(_, calendar)) => {
+                parsed(texts, &|text| calendar.parse(text)).map(|times| Dates(times, *calendar))
+            }
+            (Texts(texts), Numbers(_, unit)) => {
+                parsed(texts, &|text| text.parse().ok()).map(|all| Numbers(all, unit.clone()))
+            }
+            (Numbers(numbers, Some(ours)), Numbers(_, Some(theirs))) if ours != theirs => {
+                let units = FileUnit::parse(ours).zip(FileUnit::parse(theirs));
+                units.and_then(|(ours, theirs)| linear(&ours, &theirs)).map(|linear| {
+                    rounding *= linear.slope();
+                    Numbers(
+                        numbers.iter().map(|&it| linear.apply(it)).collect(),
+                        Some(theirs.clone()),
+                    )
+                })
+            }
+            (Texts(_), Texts(_)) | (Numbers(..), Numbers(..)) | (Dates(..), Dates(..)) => {
+                Some(self.values.clone())
+            }
+            _ => None,
+        };
+        Ok(values.map(|values| Self { name: self.name.clone(), values, rounding }))
+    }
+
+    /// For each of `wanted`, the first of these labels that is the same. Nothing if the two are of
+    /// different kinds, as dates and plain numbers are.
+    pub(super) fn find(&self, wanted: &Self) -> ReadResult<Option<Vec<Option<usize>>>> {
+        let restated = match wanted.restated_like(self)? {
+            Some(wanted) => Some((self.clone(), wanted)),
+            None => self.restated_like(wanted)?.map(|these| (these, wanted.clone())),
+        };
+        let Some((these, wanted)) = restated else { return Ok(None) };
+        let rounding = these.rounding + wanted.rounding;
+        Ok(Some(match (&these.values, &wanted.values) {
+            (Numbers(all, _), Numbers(wanted, _)) => search(all, wanted, rounding, f64::INFINITY),
+            (Dates(all, _), Dates(wanted, _)) => search(all, wanted, rounding, MOST_DATE_TOLERANCE),
+            _ => {
+                let firsts: HashMap<_, _> = these
+                    .spellings()
+                    .into_iter()
+                    .enumerate()
+                    .rev()
+                    .map(|(at, text)| (text, at))
+                    .collect();
+                wanted.spellings().iter().map(|text| firsts.get(text).copied()).collect()
+            }
+        }))
+    }
+
+    /// For each label, the first that is the same.
+    pub(super) fn firsts(&self) -> Vec<Option<usize>> {
+        self.find(self).ok().flatten().unwrap_or_default()
+    }
+}
+
+/// For each of `wanted`, the first of `all` that equals it within a thousandth of the spacing there,
+/// or within the `rounding` of their storage.
+fn search(all: &[f64], wanted: &[f64], rounding: f64, most: f64) -> Vec<Option<usize>> {
+    let finite =
+        all.iter().map(|value| value + 0.0).zip(0..).filter(|(value, _)| value.is_finite());
+    let mut sorted: Vec<(f64, usize)> = finite.sorted_by(|a, b| a.0.total_cmp(&b.0)).collect();
+    sorted.dedup_by_key(|(value, _)| *value);
+    let matches = |at: usize, value: f64| {
+        let &(found, entry) = sorted.get(at)?;
+        let neighbours = [at.wrapping_sub(1), at + 1].into_iter().filter_map(|at| sorted.get(at));
+        let spacing = neighbours.map(|(other, _)| (other - found).abs()).reduce(f64::min);
+        let tolerance = match spacing {
+            Some(spacing) => (spacing / 1000.0).min(most) + rounding.min(spacing / 4.0),
+            None => found.abs().min(1.0) / 1000.0 + rounding,
+        };
+        ((value - found).abs() <= tolerance).then_some(entry)
     };
-    only(&recorded)
-        .or_else(|| only(&|axis| axis.name == name))
-        .or_else(|| only(&|axis| names_of(axis).any(|known| known.eq_ignore_ascii_case(name))))
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum LabelKind {
-    Number,
-    Duration,
-    Date,
-}
-
-impl LabelKind {
-    /// What a file's coordinates are, as xarray tells by their `units`.
-    pub fn of_unit(unit: &str) -> Self {
-        match unit {
-            "days" | "hours" | "minutes" => Self::Duration,
-            _ if unit.contains(" since ") => Self::Date,
-            _ if unit.ends_with("seconds") => Self::Duration,
-            _ => Self::Number,
-        }
-    }
-}
-
-/// The coordinates that an array has along one of its dimensions.
-pub(crate) struct AxisLabels<'a> {
-    /// What holds them, for messages: "file" or "array".
-    pub holder: &'a str,
-    pub name: &'a str,
-    pub values: &'a [f64],
-    pub kind: LabelKind,
-    pub unit: Option<&'a str>,
-    /// How far packing into integers may have moved a value.
-    pub rounding: f64,
-}
-
-impl AxisLabels<'_> {
-    /// Labels must be the points that the array's values will be taken for, the edges of their
-    /// cells, or a plain index. An input starts at the first frame; a prediction ends at the last.
-    pub fn check(&self, schema: &Schema, axis: &Axis, is_input: bool) -> ReadResult<()> {
-        let &Self { holder, name, values, kind, unit, rounding } = self;
-        let start = if is_input { 0 } else { axis.len().saturating_sub(values.len()) };
-        let short = if is_input { axis.given } else { axis.predicted().len() };
-        let factor = unit.and_then(parse_unit).and_then(|found| found.factor_to(&axis.unit));
-        let scale = factor.as_ref().map_or(1.0, |factor| factor.value());
-        let values = values.iter().map(|value| value * scale).collect_vec();
-        // A wrong length is reported with the whole shape.
-        if ![axis.len(), short].contains(&values.len()) || is_plain_index(axis, start, &values) {
-            return Ok(());
-        }
-        if factor.is_none() && kind == LabelKind::Number {
-            check_unit(name, unit, &axis.name, &axis.unit)?;
-        }
-        // Dates, and a window's times, do not count from the axis's origin.
-        let has_other_origin = kind == LabelKind::Date || axis.is_time && schema.windows.is_some();
-        if has_other_origin || kind == LabelKind::Duration && factor.is_none() {
-            let is_in_order = values.len() < 2 || values.is_sorted() == axis.points.is_sorted();
-            ensure!(is_in_order, "the {holder}'s `{name}` is out of order");
-            return Ok(());
-        }
-        let agrees = |at: usize, shift: f64| {
-            is_point(axis, start + at, values[at] + shift, rounding * scale)
-        };
-        let first_stray = |shift: f64| (0..values.len()).find(|&at| !agrees(at, shift));
-        let to_edge = match axis.spacing {
-            Spacing::Cells(width) if !axis.is_time => width / axis.stride as f64 / 2.0,
-            _ => 0.0,
-        };
-        let [Some(at), Some(_), Some(_)] = [0.0, to_edge, -to_edge].map(first_stray) else {
-            return Ok(());
-        };
-        let found = axis.unit.show(values[at]);
-        let point = format!("{} = {}", axis.name, axis.show(start + at));
-        bail!("entry {at} of the {holder}'s `{name}` is {found}, but it would be taken for {point}")
-    }
-}
-
-/// Whether `values` count the points from 0, from 1 or from `start`, before or after any stride.
-/// Unless their step differs from the axis's, they may just as well be misplaced points.
-fn is_plain_index(axis: &Axis, start: usize, values: &[f64]) -> bool {
-    [1, axis.stride].into_iter().any(|step| {
-        let counts_from =
-            |first: usize| (first..).step_by(step).zip(values).all(|(n, &v)| v == n as f64);
-        if values.len() > 1 && (axis.step(0).abs() - step as f64).abs() > axis.tolerance(0) {
-            return [0, 1, start * step].into_iter().any(counts_from);
-        }
-        counts_from(0) && values.iter().any(|&value| axis.matching(value).is_none())
-    })
-}
-
-/// A list that merely has an axis's name may hold anything. But if it holds places on the axis in
-/// another arrangement, the fields are arranged so too, and this says how.
-pub(super) fn rearrangement(axis: &Axis, values: &[f64], rounding: f64) -> Option<&'static str> {
-    let is_index = values.iter().enumerate().all(|(i, &value)| value == i as f64);
-    let stride = if values.len() == axis.len() { 1 } else { axis.stride };
-    let mut backwards = values.iter().rev().step_by(stride).enumerate();
-    let is_mirrored =
-        backwards.all(|(i, &value)| i < axis.len() && is_point(axis, i, value, rounding));
-    if values.len() < 2 || is_index && !is_mirrored {
-        return None;
-    }
-    let (first, last, cell) = (axis.points[0], axis.points[axis.len() - 1], axis.cell_size(0));
-    let reach = first.min(last) - cell..=first.max(last) + cell;
-    let is_on_axis = values.iter().all(|value| reach.contains(value));
-    let reversals = values.array_windows().filter(|[a, b]| (b - a) * (last - first) < 0.0).count();
-    let span = values[values.len() - 1] - values[0];
-    if reversals > 0 && (is_on_axis || axis.periodic && reversals == 1) {
-        Some(if reversals == values.len() - 1 { "runs backwards" } else { "is in another order" })
-    } else if axis.periodic && !is_on_axis && (span - (last - first)).abs() < cell {
-        Some("starts elsewhere on the period")
-    } else {
-        let agrees = |(i, &value)| i < axis.len() && is_point(axis, i, value, rounding);
-        let starts_at = |&start: &usize| (start..).zip(values).all(agrees);
-        match (0..axis.given).find(starts_at).filter(|_| values.len() < axis.len())? {
-            0 => Some("holds the first frames, not the predicted ones"),
-            _ => Some("holds earlier frames than the predicted ones"),
-        }
-    }
-}
-
-/// Whether a value is the axis's point `i`, though stored in single precision or packed.
-pub(super) fn is_point(axis: &Axis, i: usize, value: f64, rounding: f64) -> bool {
-    let packing = rounding.min(axis.cell_size(i) / 4.0);
-    let single = 4.0 * f64::from(f32::EPSILON) * value.abs();
-    (value - axis.points[i]).abs() <= axis.tolerance(i) + single + packing
+    let find = |&value: &f64| {
+        let above = sorted.partition_point(|&(found, _)| found < value);
+        matches(above, value).or_else(|| matches(above.wrapping_sub(1), value))
+    };
+    wanted.iter().map(find).collect()
 }

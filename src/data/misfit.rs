@@ -8,7 +8,6 @@ use lang::contract::{Layout, Slot};
 use store::{Dataset, Store, StoreFormat};
 
 use super::fit::{FileKind, Fit, MOST_DIMENSIONS};
-use super::units::check_unit;
 
 const MOST_OFFERED: usize = 4;
 
@@ -25,7 +24,6 @@ pub(super) fn verify(
 ) -> ReadResult<Dataset> {
     let others = || alternatives(fit, &fit.layout.dataset, &dataset, likely);
     let spare = fit.check(&dataset, rows).map_err(|error| offer(error, fit, &others()))?;
-    check_unit(&dataset.path, dataset.unit.as_deref(), &fit.field.name, &fit.field.unit)?;
     Ok(dataset.without(spare))
 }
 
@@ -93,7 +91,8 @@ fn alternatives(fit: Fit, path: &str, dataset: &Dataset, likely: Option<usize>) 
         let slots: Option<Vec<_>> = (0..shape.len()).map(slot).collect();
         // A layout that reads another channel must not become one that reads the only one.
         let lost = channels.any(|channel| channel != Slot::Index(0));
-        let layout = slots.map(|slots| Layout { dataset: path.to_owned(), slots });
+        let layout =
+            slots.map(|slots| Layout { dataset: path.to_owned(), slots, ..fit.layout.clone() });
         found.extend(layout.filter(|_| !lost));
     }
     found.retain(|layout| layout != fit.layout);

@@ -1,6 +1,8 @@
 //! A study's data held against its schema: which samples it holds, and each field's values.
 
+mod alignment;
 mod artifact;
+mod axis_names;
 mod catalogue;
 mod contents;
 mod coordinates;
@@ -13,13 +15,24 @@ mod labels;
 mod misfit;
 mod pairing;
 mod read_plan;
+mod reference_labels;
+mod retry;
+mod sample_labels;
+mod seen;
 mod unequal_samples;
+mod unit_text;
 mod units;
+mod view;
 
+pub(crate) use alignment::Alignment;
+pub(crate) use axis_names::axis_named;
 pub(crate) use catalogue::{Catalogue, Grouping, SampleList, bad_inputs, bad_reference};
 pub(crate) use file_set::FileSet;
 pub(crate) use files::Files;
-pub(crate) use grid::{read_dataset, verify_grid, verify_inputs_grid, verify_maps};
-pub(crate) use labels::{AxisLabels, LabelKind, axis_named};
+pub(crate) use grid::{learn_labels, read_request, verify_inputs_grid, verify_map};
+pub use labels::Labels;
+pub use reference_labels::ReferenceLabels;
+pub(crate) use seen::SeenFiles;
 pub(crate) use unequal_samples::unequal_samples;
-pub(crate) use units::{check_unit, parse_unit};
+pub(crate) use unit_text::parse_unit;
+pub(crate) use units::{FoundUnit, WantedUnit, converted_units, is_known_unit};

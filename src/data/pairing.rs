@@ -11,6 +11,7 @@ use store::{Store, sample_id};
 use super::catalogue::Catalogue;
 use super::contents::{Address, Contents, length_as_list, subset_without_ids};
 use super::fit::{Fit, IDS};
+use super::sample_labels;
 
 pub(super) struct SamplePairing {
     /// For each sample of the reference, where the artifact has it.
@@ -31,6 +32,10 @@ pub(super) fn pair(
         false => Some((0..contents.rows).map(|row| contents.id(row)).collect()),
     };
     let address = |row| Address { store: 0, row, frame: 0 };
+    let labels = sample_labels::of_store(store, fit)?;
+    if let Some(ids) = sample_labels::ids(&labels, ids.as_deref(), reference.known_samples())? {
+        return by_known_id(&ids, reference, address);
+    }
     match &ids {
         None => check_order(store, contents.rows, fit, reference)?,
         // The artifact has copied the reference's list, so their rows are in the same order.
@@ -52,6 +57,14 @@ pub(super) fn by_id(
         "its ids could mean the reference's row numbers, which are its ids, or the entries of \
          the reference's own dataset `{IDS}`; rename that one, and list row numbers"
     );
+    by_known_id(ids, reference, address)
+}
+
+fn by_known_id(
+    ids: &[String],
+    reference: &Catalogue,
+    address: impl Fn(usize) -> Address,
+) -> ReadResult<SamplePairing> {
     let all = reference.ids.len();
     let mut addresses = vec![Err(ReadError::of_sample("the file lacks this sample")); all];
     let (mut seen, mut unknown_ids) = (vec![false; all], vec![]);

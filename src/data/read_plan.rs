@@ -24,9 +24,10 @@ impl Fit<'_> {
             Slot::Axis(axis) => (&self.schema.axes[axis], &region[axis]),
         };
         match self.kind {
-            FileKind::Artifact => {
-                Indices { start: range.start - (axis.len() - len), ..Indices::over(range.clone()) }
-            }
+            FileKind::Artifact => Indices {
+                start: range.start - axis.len().saturating_sub(len),
+                ..Indices::over(range.clone())
+            },
             _ => Indices {
                 start: range.start * axis.stride + if axis.is_time { address.frame } else { 0 },
                 step: axis.stride,
@@ -92,7 +93,8 @@ pub(super) struct ReadPlan {
 impl ReadPlan {
     /// The offset of another channel of the same dataset, if the read holds it too.
     pub fn offset_of(&self, this: &Layout, other: &Layout) -> Option<usize> {
-        if this.dataset != other.dataset || this.slots.len() != other.slots.len() {
+        let about = |it: &Layout| (it.dataset.clone(), it.slots.len(), it.is_own, it.unit.clone());
+        if about(this) != about(other) {
             return None;
         }
         let mut offset = self.offset;

@@ -1,162 +1,205 @@
-//! Holds a dataset's `units` attribute against the schema.
-//!
-//! Files spell units in many ways. Whatever is not certainly understood is passed over, since a
-//! false alarm would make sound predictions invalid.
+//! Converts a file's values to the unit that the study needs, or refuses them.
 
-use common::{ReadResult, bail};
-use lang::contract::Unit;
+use std::fmt::Display;
 
-/// Names, in the singular, that take the prefixes below.
-#[rustfmt::skip]
-const NAMES: &[(&str, &str)] = &[
-    ("meter", "m"), ("metre", "m"), ("gram", "g"), ("second", "s"), ("sec", "s"), ("kelvin", "K"),
-    ("pascal", "Pa"), ("newton", "N"), ("joule", "J"), ("watt", "W"), ("hertz", "Hz"),
-    ("mole", "mol"), ("liter", "L"), ("litre", "L"), ("bar", "bar"), ("radian", "rad"),
-    ("volt", "V"), ("ampere", "A"), ("tesla", "T"), ("minute", "min"), ("hour", "h"), ("hr", "h"),
-    ("day", "day"), ("year", "yr"), ("percent", "%"), ("degree", "deg"),
-];
+use common::diagnostic::{Diagnostic, decimal, listing};
+use common::{Linear, ReadResult, file_error};
+use lang::contract::{Number, Unit};
+use num_traits::ToPrimitive;
 
-#[rustfmt::skip]
-const PREFIXES: &[(&str, &str)] = &[
-    ("", ""), ("kilo", "k"), ("hecto", "h"), ("deci", "d"), ("centi", "c"), ("milli", "m"),
-    ("micro", "u"), ("nano", "n"), ("mega", "M"),
-];
+use super::unit_text::FileUnit;
 
-/// Symbols that files use for something else: Celsius, Fahrenheit, arbitrary units, and capitals
-/// for Pa and s.
-const AMBIGUOUS: [&str; 5] = ["C", "F", "au", "PA", "S"];
+/// The unit that values are needed in.
+#[derive(Clone, Copy)]
+pub(crate) enum WantedUnit<'a> {
+    Declared(&'a Unit),
+    /// The schema declares none, so it is the reference's, if that has one.
+    OfReference(Option<&'a str>),
+}
 
-/// `text` is the attribute of `owner`, which holds `name`. A schema that declares no unit accepts any.
-pub(crate) fn check_unit(
-    owner: &str,
-    text: Option<&str>,
-    name: &str,
-    declared: &Unit,
-) -> ReadResult<()> {
-    let Some(text) = text.filter(|_| !declared.is_plain()) else { return Ok(()) };
-    match parse_unit(text) {
-        Some(found) if !agree(&found, declared) => bail!(
-            "`{owner}` has the units \"{text}\", but the schema has `{name}` in {declared}; \
-             convert the values, or correct the attribute"
-        ),
-        _ => Ok(()),
+/// What is said of the unit of some values.
+#[derive(Clone, Copy)]
+pub(crate) struct FoundUnit<'a> {
+    /// What holds the values, and what the schema calls them.
+    pub owner: &'a str,
+    pub name: &'a str,
+    pub attribute: Option<&'a str>,
+    /// The study's word, which outweighs the attribute.
+    pub stated: Option<&'a str>,
+}
+
+#[derive(Default)]
+pub(crate) struct Conversion {
+    pub linear: Linear,
+    /// What is done, in words, unless the values stay as they are.
+    pub account: Option<String>,
+}
+
+impl FoundUnit<'_> {
+    pub fn text(&self) -> Option<&str> {
+        self.stated.or(self.attribute)
+    }
+
+    /// For the values of a study's file.
+    pub fn convert_to(&self, wanted: WantedUnit) -> ReadResult<Conversion> {
+        let key =
+            if self.name.contains('.') { format!("{:?}", self.name) } else { self.name.to_owned() };
+        self.conversion(
+            wanted,
+            &format!("say in the study what they are in, with `units = {{ {key} = \"…\" }}`"),
+        )
+    }
+
+    pub fn conversion(&self, wanted: WantedUnit, remedy: &str) -> ReadResult<Conversion> {
+        let (shown, target) = match wanted {
+            WantedUnit::Declared(unit) => (unit.to_string(), Some(unit.clone().into())),
+            WantedUnit::OfReference(Some(text)) => (text.to_owned(), FileUnit::parse(text)),
+            WantedUnit::OfReference(None) => return Ok(Conversion::default()),
+        };
+        let Some(text) = self.text().filter(|text| *text != shown) else {
+            return Ok(Conversion::default());
+        };
+        let Self { owner, name, .. } = self;
+        let refuse = |why: &str| {
+            let whose = match wanted {
+                WantedUnit::Declared(_) => "schema",
+                WantedUnit::OfReference(_) => "reference",
+            };
+            file_error!(
+                "`{owner}` has values in \"{text}\", and the {whose} has `{name}` in {shown}; {why}; {remedy}"
+            )
+        };
+        let is_count_of_time = |text: &str| text.contains(" since ");
+        let (Some(found), Some(target), false) =
+            (FileUnit::parse(text), target, is_count_of_time(&shown))
+        else {
+            return Err(refuse("claimc cannot tell how those relate"));
+        };
+        let linear =
+            linear(&found, &target).ok_or_else(|| refuse("those measure different things"))?;
+        if linear.plus != 0.0 && self.stated.is_none() {
+            return Err(refuse("the offset between those would be wrong for anomalies"));
+        }
+        let mut how = format!("× {}", decimal(linear.slope()));
+        if linear.plus != 0.0 {
+            how += &format!(
+                " {} {}",
+                if linear.plus < 0.0 { '-' } else { '+' },
+                decimal(linear.plus.abs())
+            );
+        }
+        let account = format!("`{name}` from {text} to {shown} ({how})");
+        Ok(Conversion { linear, account: (!linear.is_identity()).then_some(account) })
     }
 }
 
-fn agree(found: &Unit, declared: &Unit) -> bool {
+/// An attribute can be stale, so each conversion is told. `holder` is a file or an argument.
+pub(crate) fn converted_units(
+    holder: impl Display,
+    accounts: impl IntoIterator<Item = String>,
+) -> Option<Diagnostic> {
+    let accounts = listing(accounts);
+    let warning =
+        Diagnostic::warning("converted-units", format!("values of {holder} are converted"))
+            .note(format!("They are {accounts}."))
+            .help(
+                "if a `units` attribute is out of date, correct it, or state `units` in the study",
+            );
+    (!accounts.is_empty()).then_some(warning)
+}
+
+/// Whether claimc can convert from this unit.
+pub(crate) fn is_known_unit(text: &str) -> bool {
+    FileUnit::parse(text).is_some()
+}
+
+/// Nothing if the two measure different things.
+pub(super) fn linear(from: &FileUnit, to: &FileUnit) -> Option<Linear> {
     let named = |name| Unit::named(name).unwrap_or_default();
-    let (radian, warmer) = (named("rad"), named("K").times(&named("degC").power(-1.0)));
-    // CF has angles as plain numbers, and a rate in degC is the same as one in K.
-    let mut ratios = vec![Unit::default(), radian.power(-1.0), radian];
-    if ["K", "degC"].iter().all(|name| declared.factor_to(&named(name)).is_none()) {
-        ratios.extend([warmer.power(-1.0), warmer]);
-    }
-    let mut factors = ratios.iter().filter_map(|ratio| found.times(ratio).factor_to(declared));
-    factors.any(|factor| (factor.value() - 1.0).abs() < 1e-9)
-}
-
-/// A unit as CF and UDUNITS spell it, such as `m s-1`, `kg/m**3` or `hours since 2000-01-01`.
-pub(crate) fn parse_unit(text: &str) -> Option<Unit> {
-    let text = text.split(" since ").next()?.trim();
-    let word = text.to_lowercase().replace(['_', ' '], "");
-    let degrees =
-        ["degrees", "degree", "deg", "°"].iter().find_map(|start| word.strip_prefix(start));
-    match (word.as_str(), degrees) {
-        ("1" | "dimensionless" | "unitless" | "nondimensional", _) => return Some(Unit::default()),
-        ("celsius", _) | (_, Some("c" | "celsius")) => return Unit::named("degC"),
-        (_, Some("k" | "kelvin")) => return Unit::named("K"),
-        (_, Some("" | "n" | "e" | "north" | "east")) => return Unit::named("deg"),
-        // In `deg C/m`, the C is no coulomb.
-        (_, Some(_)) if text.contains([' ', '_']) => return None,
-        _ => {}
-    }
-    let text = text.replace(" per ", "/").replace("**", "^");
-    let mut unit = Unit::default();
-    for (index, part) in text.split('/').enumerate() {
-        let factors: Vec<_> = part.split([' ', '*', '.', '·']).filter(|f| !f.is_empty()).collect();
-        // `W/m2 K` is read in two ways.
-        if factors.is_empty() || index > 0 && factors.len() > 1 {
-            return None;
-        }
-        for factor in factors.into_iter().filter(|&factor| factor != "1") {
-            unit = unit.times(&power(factor)?.power(if index == 0 { 1.0 } else { -1.0 }));
-        }
-    }
-    unit.is_reasonable().then_some(unit)
-}
-
-/// One symbol with its exponent, such as `s-1` or `m^2`.
-fn power(factor: &str) -> Option<Unit> {
-    let end = factor.find(|c: char| c.is_ascii_digit() || "^-+".contains(c));
-    let (name, exponent) = factor.split_at(end.unwrap_or(factor.len()));
-    let exponent: i8 = match exponent.trim_start_matches('^') {
-        "" => 1,
-        written => written.parse().ok()?,
+    let factor_from = |unit: &Unit| Some(&(&unit.factor_to(&to.unit)? * &from.factor) / &to.factor);
+    // CF has angles in radians as plain numbers.
+    let with_angle = |power: f64| {
+        factor_from(&from.unit.times(&named("rad").power(power))).filter(|it| it.value() == 1.0)
     };
-    // `ms-1` is more often metres per second than per millisecond.
-    if AMBIGUOUS.contains(&name) || name == "ms" && exponent < 0 {
-        return None;
-    }
-    Some(spelt_out(name).or_else(|| Unit::named(name))?.power(exponent.into()))
-}
-
-fn spelt_out(name: &str) -> Option<Unit> {
-    let name = name.to_lowercase();
-    PREFIXES.iter().find_map(|(long, short)| {
-        let rest = name.strip_prefix(long)?;
-        let singular = rest.strip_suffix('s').unwrap_or(rest);
-        let (_, symbol) = NAMES.iter().find(|(known, _)| *known == singular)?;
-        Unit::named(&format!("{short}{symbol}"))
-    })
+    let factor = factor_from(&from.unit)
+        .or_else(|| factor_from(&from.unit.on_other_temperature_scale()))
+        .or_else(|| with_angle(1.0).or_else(|| with_angle(-1.0)))?;
+    // What each reads at the freezing point. A rate or a gradient has no such point.
+    let freezing = |it: &FileUnit| match named("K").factor_to(&it.unit) {
+        Some(kelvin) => Some(&(&Number::parse(Unit::FREEZING_POINT)? * &kelvin) / &it.factor),
+        None => it.unit.equals(&named("degC")).then(|| it.zero.into()),
+    };
+    let plus =
+        freezing(from).zip(freezing(to)).map(|(from, to)| (&to - &(&from * &factor)).value());
+    let fraction = factor.exact().and_then(|it| it.numer().to_f64().zip(it.denom().to_f64()));
+    let is_exact = |&(times, over): &(f64, f64)| times.max(over) < 1e15;
+    let (times, over) = fraction.filter(is_exact).unwrap_or((factor.value(), 1.0));
+    Some(Linear { times, over, plus: plus.unwrap_or(0.0) })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn is_refused(written: &str, declared: &[(&str, f64)]) -> bool {
-        let factor = |&(name, power): &(&str, f64)| Unit::named(name).unwrap().power(power);
-        let declared =
-            declared.iter().map(factor).fold(Unit::default(), |all, one| all.times(&one));
-        parse_unit(written).is_some_and(|found| !agree(&found, &declared))
+    fn converted(value: f64, from: &str, to: &str, is_stated: bool) -> ReadResult<f64> {
+        let (attribute, stated) = (Some(from), is_stated.then_some(from));
+        let found = FoundUnit { owner: "u", name: "u", attribute, stated };
+        Ok(found.convert_to(WantedUnit::OfReference(Some(to)))?.linear.apply(value))
     }
 
     #[test]
-    fn spellings_of_one_unit_agree_with_it_and_with_no_other() {
-        type Factors<'a> = &'a [(&'a str, f64)];
-        let cases: [(Factors, &[&str]); 9] = [
-            (&[("m", 1.0)], &["m", "meters", "Metre", " m "]),
-            (&[("km", 1.0)], &["kilometers", "km"]),
-            (
-                &[("m", 1.0), ("s", -1.0)],
-                &["m s-1", "m/s", "m s**-1", "m.s^-1", "meters per second"],
-            ),
-            (&[("Pa", 1.0)], &["Pa", "pascals", "N m-2", "kg/m/s2"]),
-            (&[("hPa", 1.0)], &["millibars", "mbar", "hPa"]),
-            (&[("degC", 1.0)], &["degC", "degrees_Celsius", "deg C", "°C", "Celsius"]),
-            (&[("K", 1.0)], &["K", "kelvin", "degK"]),
-            (&[("deg", 1.0)], &["degrees_north", "degree_E", "degrees"]),
-            (&[("h", 1.0)], &["hours since 2000-01-01", "hr"]),
-        ];
-        for (index, (_, spellings)) in cases.iter().enumerate() {
-            for (other, (declared, _)) in cases.iter().enumerate() {
-                for written in *spellings {
-                    assert_eq!(is_refused(written, declared), index != other, "{written}");
-                }
+    fn spellings_of_one_unit_leave_the_values_alone() {
+        for spellings in [
+            &["m", "meters", "Metre", " m "][..],
+            &["m s-1", "m/s", "m s**-1", "m.s^-1", "meters per second", "m s⁻¹"],
+            &["Pa", "pascals", "N m-2", "kg/m/s2", "kg/(m s2)"],
+            &["millibars", "mbar", "hPa", "mb", "100 Pa"],
+            &["degC", "degrees_Celsius", "deg C", "°C", "Celsius"],
+            &["K", "kelvin", "degK"],
+            &["deg", "degrees_north", "degree_E", "degrees"],
+            &["1", "unitless", "dimensionless", "none", "kg kg-1", "(0 - 1)", "rad"],
+            &["K m-1", "degC/m"],
+            &["s-1", "rad/s", "Hz", "1/s"],
+            &["1e-3", "0.001", "10^-3", "g/kg"],
+        ] {
+            for (from, to) in itertools::iproduct!(spellings, spellings) {
+                assert_eq!(converted(7.0, from, to, false), Ok(7.0), "{from} to {to}");
             }
         }
     }
 
     #[test]
-    fn what_may_be_the_same_unit_raises_no_alarm() {
-        let speed = [("m", 1.0), ("s", -1.0)];
-        for written in ["ms-1", "knots", "-", "a.u.", "au", "W/m2 K", "(m)/(s)", "1e-3", "m^999"] {
-            assert!(!is_refused(written, &speed), "{written}");
+    fn multiples_are_converted_with_one_rounding() {
+        for (value, from, to, expected) in [
+            (12.0, "mm/3hr", "mm/h", 4.0),
+            (12.0, "mm/(6 h)", "mm d-1", 48.0),
+            (9.0, "knots", "m/s", 4.63),
+            (10.0, "ft", "m", 3.048),
+            (70.0, "%", "1", 0.7),
+            (36.0, "hours", "days", 1.5),
+            (7.0, "0.1 mm", "cm", 0.07),
+        ] {
+            assert_eq!(converted(value, from, to, false), Ok(expected), "{from}");
         }
-        assert!(!is_refused("C", &[("degC", 1.0)]));
-        assert!(!is_refused("s-1", &[("rad", 1.0), ("s", -1.0)]));
-        assert!(!is_refused("K m-1", &[("degC", 1.0), ("m", -1.0)]));
-        assert!(!is_refused("1", &[("kg", 1.0), ("g", -1.0), ("mm", 1.0), ("m", -1.0)]));
-        assert!(is_refused("1", &[("%", 1.0)]) && is_refused("cm s-1", &speed));
+    }
+
+    #[test]
+    fn an_offset_is_added_only_at_the_word_of_the_study() {
+        for (value, from, to, expected) in
+            [(0.0, "degC", "K", 273.15), (300.0, "K", "degC", 26.85), (212.0, "degF", "K", 373.15)]
+        {
+            assert!(converted(value, from, to, false).is_err());
+            assert!((converted(value, from, to, true).unwrap() - expected).abs() < 1e-12);
+        }
+    }
+
+    #[test]
+    fn what_is_not_certain_is_refused_by_name() {
+        for from in ["ms-1", "gpm", "m of water equivalent", "a.u.", "W/m2 K", "m^999", "kg", "0 m"]
+        {
+            let error = converted(1.0, from, "m", false).unwrap_err();
+            assert!(error.message().contains(from), "{error}");
+        }
+        assert_eq!(converted(1.0, "psu", "psu", false), Ok(1.0));
     }
 }

@@ -4,7 +4,8 @@ use std::sync::{Mutex, PoisonError};
 
 use common::ReadError;
 use itertools::Itertools;
-use lang::plan::{Origin, Plan};
+use lang::contract::FieldId;
+use lang::plan::{NodeId, Origin, Plan};
 use rayon::prelude::*;
 
 use crate::interpreter::{Interpreter, Job, MemoryBudget, Schedule, Shared};
@@ -63,18 +64,21 @@ impl<'a> Evaluator<'a> {
         shared: Shared<'a>,
         artifacts: Vec<Result<&'a dyn Source, ReadError>>,
     ) -> Self {
-        let schedules = |source: &dyn Source, for_accuracy: Option<&Vec<usize>>| {
+        let schedules = |source: &dyn Source,
+                         checks: &[(FieldId, NodeId)],
+                         for_accuracy: Option<&Vec<NodeId>>| {
             [None, for_accuracy].map(|more| {
-                let validity = plan.validity.iter().map(|(_, node)| node);
+                let validity = plan.validity.iter().chain(checks).map(|(_, node)| node);
                 let outputs = validity.chain(&plan.coordinates).chain(more.into_iter().flatten());
                 Schedule::new(plan, outputs.copied(), &source.chunk_layout(), budget)
             })
         };
-        let (errors, scales) =
-            plan.accuracy.as_ref().map(|accuracy| (&accuracy.errors, &accuracy.scales)).unzip();
-        let scheduled = |source| (source, schedules(source, errors));
+        let errors = plan.accuracy.as_ref().map(|accuracy| &accuracy.errors);
+        let scales = plan.accuracy.as_ref().map(|it| [&it.scales[..], &it.sizes].concat());
+        let scheduled = |source| (source, schedules(source, &[], errors));
         let artifacts = artifacts.into_iter().map(|artifact| artifact.map(scheduled)).collect();
-        let reference = shared.reference.map(|source| schedules(source, scales));
+        let reference =
+            shared.reference.map(|source| schedules(source, &plan.unexpected, scales.as_ref()));
         Self { plan, budget, shared, reference, artifacts }
     }
 
@@ -175,8 +179,13 @@ impl<'a> Evaluator<'a> {
             Err((origin, fault)) => return bad(origin, fault),
         };
         if let Some(truths) = &truths {
-            let rows = row::rows(plan, samples, truths, None);
-            if let Some((sample, fault)) = rows.faults.first().cloned() {
+            let rows = row::of_reference(plan, samples, truths, batch.with_accuracy);
+            if let Some((sample, fault)) = rows
+                .faults
+                .first()
+                .cloned()
+                .or_else(|| row::unexpected_values(plan, samples, truths))
+            {
                 return Err(BadSample { origin: Origin::Reference, sample, fault });
             }
             if batch.reference {

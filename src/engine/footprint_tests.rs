@@ -47,6 +47,7 @@ fn measure(object: &Object, plan: &Plan) -> (MeasurementTable, MeasurementTable)
     let [reference, artifact] = [&reference, &artifact].map(|values| Memory {
         schema: &object.schema,
         fields: vec![Some(FloatView::Double(values.view()))],
+        encodings: vec![],
         starts_at_zero: false,
     });
     let shared = Shared { reference: Some(&reference), inputs: None };

@@ -1,6 +1,6 @@
 //! Arrays that a program already holds.
 
-use common::ReadError;
+use common::{Encoding, ReadError};
 use lang::contract::{AxisId, Field, FieldId, GridRegion, Schema};
 use ndarray::{ArrayViewD, ArrayViewMut, Axis, Slice};
 
@@ -33,6 +33,8 @@ impl FloatView<'_> {
 pub struct Memory<'a> {
     pub schema: &'a Schema,
     pub fields: Vec<Option<FloatView<'a>>>,
+    /// How each field was stored before it became its array. Any that are left out are doubles.
+    pub encodings: Vec<Encoding>,
     /// Whether a short time axis lacks the predicted frames, rather than the given ones.
     pub starts_at_zero: bool,
 }
@@ -70,6 +72,10 @@ impl Source for Memory<'_> {
     fn chunk_layout(&self) -> ChunkLayout {
         let axes = self.schema.answers().map(|(_, field)| field.axes.as_slice());
         ChunkLayout::ordered(axes.max_by_key(|axes| axes.len()).unwrap_or_default())
+    }
+
+    fn encoding(&self, field: FieldId, _: usize) -> Result<Encoding, ReadError> {
+        Ok(self.encodings.get(field).copied().unwrap_or_default())
     }
 
     fn read(

@@ -1,6 +1,6 @@
 //! Where the arrays come from: files, arrays in memory, or values computed as they are read.
 
-use common::ReadError;
+use common::{Encoding, ReadError};
 use lang::contract::{AxisId, FieldId, GridRegion, MOST_AXES};
 use ndarray::{ArrayD, ArrayView, ShapeBuilder};
 
@@ -15,6 +15,11 @@ pub type AxisOrder = [AxisId; MOST_AXES];
 pub trait Source: Sync {
     /// How the values lie, so that they can be visited in that order.
     fn chunk_layout(&self) -> ChunkLayout;
+
+    /// How a sample's values of a field were stored.
+    fn encoding(&self, _field: FieldId, _sample: usize) -> Result<Encoding, ReadError> {
+        Ok(Encoding::default())
+    }
 
     /// Fills `into` with a region of a field for some samples, and tells where each field that it
     /// now holds lies: channels that are stored together arrive together.

@@ -8,6 +8,9 @@ use lang::contract::{Criterion, End, Interval};
 
 use super::sample::{Sample, worst_by_group};
 
+/// A few roundings, relative to the numbers involved. In binary, 0.2 - 0.05 is not exactly 0.15.
+const ROUNDING: f64 = 1e-14;
+
 /// The nested regions of one sample.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Prediction {
@@ -38,6 +41,17 @@ impl Prediction {
         [(lower - reach).min(self.middle()), (upper + reach).max(self.middle())]
     }
 
+    /// The ends, each moved onto a threshold that it misses only by rounding.
+    pub fn ends_among(
+        self,
+        radius: f64,
+        thresholds: impl Iterator<Item = f64> + Clone,
+    ) -> [f64; 2] {
+        let ends = self.ends(radius);
+        let slack = ROUNDING * ends[0].abs().max(ends[1].abs());
+        ends.map(|end| thresholds.clone().find(|at| (at - end).abs() <= slack).unwrap_or(end))
+    }
+
     pub fn width(self, radius: f64) -> f64 {
         let [lower, upper] = self.core();
         (upper - lower + 2.0 * self.reach(radius)).max(0.0)
@@ -57,10 +71,12 @@ impl Prediction {
         let (critical, [below, above]) = (self.critical_radius(set), set.room(self.core()));
         let is_open =
             |end: &End, room: f64| room == below.min(above) && !(end.closed && end.at.is_finite());
+        let size = self.estimate().abs() + below.min(above).abs();
+        let slack = if critical.is_finite() { self.radius_reaching(ROUNDING * size) } else { 0.0 };
         if is_open(&set.lower, below) || is_open(&set.upper, above) {
-            critical.next_down()
+            (critical - slack).next_down()
         } else {
-            critical
+            critical + slack
         }
     }
 

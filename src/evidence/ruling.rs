@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use lang::contract::Sets;
+use lang::contract::{Interval, Sets};
 use serde::{Deserialize, Serialize};
 
 use super::calibration::Calibration;
@@ -110,7 +110,8 @@ impl<'a> Ruling<'a> {
             }
             (Ok(prediction), Some(radius)) => (prediction, radius),
         };
-        let ends = prediction.ends(radius);
+        let thresholds = sets.complements.iter().map(|(_, set)| set).chain([&sets.focal]);
+        let ends = prediction.ends_among(radius, thresholds.flat_map(Interval::ends));
         let complement =
             sets.complements.iter().position(|(_, set)| ends.iter().all(|end| set.contains(end)));
         let verdict = match complement {

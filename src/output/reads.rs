@@ -50,9 +50,16 @@ impl<'a> Reads<'a> {
         self.list(inputs.into_iter().chain(artifacts(subject, &[])).collect())
     }
 
-    fn list(&mut self, files: Vec<DataFile>) -> Vec<FileRead> {
+    fn list<'b>(&mut self, files: Vec<DataFile<'b>>) -> Vec<FileRead> {
+        let with_links = |file: DataFile<'b>| {
+            let links = file.subject.reference.seen.links(&file.path).into_iter();
+            [file.clone()]
+                .into_iter()
+                .chain(links.map(move |path| DataFile { path, ..file.clone() }))
+        };
+        let files = files.into_iter().flat_map(with_links).collect_vec();
         if self.target.hash_data {
-            let paths = files.iter().map(|file| file.path).unique();
+            let paths = files.iter().map(|file| &file.path).unique();
             let new = paths.filter(|path| !self.hashed.contains_key(*path)).collect_vec();
             let digests = new.par_iter().map(|&path| (path.to_owned(), digest::of_data(path).ok()));
             self.hashed.par_extend(digests);
@@ -60,10 +67,10 @@ impl<'a> Reads<'a> {
         let read = |file: DataFile| FileRead {
             object: file.subject.object.name.clone(),
             kind: file.kind.to_owned(),
-            file: relative_to_study(file.path, self.target.study),
+            file: relative_to_study(&file.path, self.target.study),
             stored: file.stored(),
             roles: file.roles.iter().map(|role| role.name().to_owned()).collect(),
-            sha256: self.hashed.get(file.path).cloned().flatten(),
+            sha256: self.hashed.get(&file.path).cloned().flatten(),
         };
         files.into_iter().map(read).collect()
     }
@@ -76,10 +83,11 @@ fn relative_to_study(path: &Path, study: &Path) -> String {
     path.strip_prefix(folder).unwrap_or(&path).display().to_string()
 }
 
+#[derive(Clone)]
 struct DataFile<'a> {
     subject: &'a Subject,
     kind: &'static str,
-    path: &'a Path,
+    path: PathBuf,
     /// By field.
     layouts: Vec<&'a Layout>,
     roles: Vec<Role>,
@@ -93,7 +101,7 @@ impl<'a> DataFile<'a> {
         roles: Vec<Role>,
     ) -> Self {
         let layouts = subject.object.schema.fields.iter().map(|field| &field.layout).collect();
-        Self { subject, kind, path, layouts, roles }
+        Self { subject, kind, path: path.to_owned(), layouts, roles }
     }
 
     /// The lock leaves layouts free, so this is the record of which datasets were taken.
@@ -125,7 +133,7 @@ fn artifacts<'a>(subject: &'a Subject, roles: &[Role]) -> impl Iterator<Item = D
     subject.runs.iter().map(move |run| DataFile {
         subject,
         kind: "artifact",
-        path: &run.path,
+        path: run.path.clone(),
         layouts: run.layouts.iter().collect(),
         roles: roles.to_vec(),
     })

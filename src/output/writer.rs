@@ -162,6 +162,7 @@ impl<'a> Writer<'a> {
     /// An audit gets a page, and a page that still stands is drawn again with what has been added.
     /// Returns what the command's summary must start with.
     pub fn commit(mut self) -> Result<Conditions, Diagnostic> {
+        self.study.refuse_changed_files()?;
         let conditions =
             Conditions { registration: self.lock.registration.clone(), accepted: self.accepted() };
         let warnings = warnings::for_manifest(&self.log.all(), self.target.study);

@@ -197,13 +197,18 @@ fn schema(object: &Object) -> Entries {
         let (table, axes) = (formulas.table(&weight.table), formulas.names(&weight.axes));
         entries.push(entry("weight", format!("{table} over ({axes}), unit {}", weight.unit)));
     }
+    for size in &schema.sizes {
+        let text = format!("{}, unit {}", formulas.table(&size.table), size.unit);
+        entries.push(entry(format!("size over ({})", formulas.names(&size.axes)), text));
+    }
     if let Some(windows) = schema.windows {
         let count = windows.count.map_or("all".to_owned(), |count| count.to_string());
         let text = format!("first {}, every {}, count {count}", windows.first, windows.every);
         entries.push(entry("windows", text));
     }
+    let weighted = if object.has_weighted_accuracy() { ", weighted" } else { "" };
     let compared = accuracy.of.iter().map(|term| formulas.of(term)).sorted().join(", ");
-    entries.push(entry("accuracy", format!("{} of {compared}", accuracy.metric.name())));
+    entries.push(entry("accuracy", format!("{} of {compared}{weighted}", accuracy.metric.name())));
     entries
 }
 
@@ -216,7 +221,7 @@ fn grid(axis: &Axis) -> String {
     let [from, to] = [0, axis.len() - 1].map(|index| rounded(axis.points[index]));
     let mut parts = vec![format!("{} {kind} from {from} to {to}", axis.len())];
     parts.push(format!("unit {}", axis.unit));
-    parts.extend(axis.periodic.then(|| "periodic".to_owned()));
+    parts.extend(axis.is_declared_periodic.then(|| "periodic".to_owned()));
     parts.extend(axis.is_time.then(|| format!("time with {} given", axis.given)));
     parts.push(fingerprint(axis.points.iter().copied()));
     parts.join(", ")

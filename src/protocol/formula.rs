@@ -14,6 +14,8 @@ use crate::digest;
 /// A longer part is written as its digest. Pilots of pilots could otherwise double at each step.
 const LONGEST: usize = 2000;
 
+const ROUND: &str = ", round the circle";
+
 pub(super) struct TermFormulas<'a> {
     schema: &'a Schema,
     /// The formula of each of the contract's pilots.
@@ -62,16 +64,37 @@ impl<'a> TermFormulas<'a> {
                     Reduction::Quantile(level) => format!("[{}]", number(*level)),
                     _ => String::new(),
                 };
-                format!("{}{level}({} over {})", kind.name(), self.write(a), self.names(over))
+                let how = match kind {
+                    Reduction::Quantile(_)
+                        if !self.schema.has_format_1_quantile
+                            && !self.schema.mean_weights(over).is_empty() =>
+                    {
+                        ", as xarray weighs it"
+                    }
+                    _ if over.iter().any(|&axis| self.is_closed_by_itself(axis))
+                        && matches!(kind, Reduction::Integral) =>
+                    {
+                        ROUND
+                    }
+                    _ => "",
+                };
+                format!("{}{level}({} over {}{how})", kind.name(), self.write(a), self.names(over))
             }
             TermKind::Derivative(a, axis) => {
-                format!("d({}, {})", self.write(a), self.names(&[*axis]))
+                let how = if self.is_closed_by_itself(*axis) { ROUND } else { "" };
+                format!("d({}, {}{how})", self.write(a), self.names(&[*axis]))
             }
             TermKind::First(a, otherwise) => {
                 format!("first({}, else {})", self.write(a), self.write(otherwise))
             }
         };
         if text.len() > LONGEST { format!("formula({})", short_digest(&text)) } else { text }
+    }
+
+    /// A longitude that is periodic though its schema does not say so.
+    fn is_closed_by_itself(&self, axis: AxisId) -> bool {
+        let axis = &self.schema.axes[axis];
+        axis.periodic && !axis.is_declared_periodic
     }
 
     fn operand(&self, term: &Term) -> String {

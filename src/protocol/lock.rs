@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use common::diagnostic::Diagnostic;
+use common::diagnostic::{Diagnostic, listing};
+use lang::contract::Object;
 use serde::{Deserialize, Serialize};
 
 use super::{Protocol, ProtocolPart};
 use crate::digest;
-use crate::study::{Bootstrap, read_source};
+use crate::study::{Bootstrap, Study, read_source};
 
 const FORMAT: u32 = 2;
 
@@ -100,10 +101,29 @@ impl Lock {
 
     /// Gives a study the defaults that were in force when it was frozen, so that a registered analysis
     /// never changes under its digest.
-    pub fn restore_defaults(&self, bootstrap: &mut Bootstrap) {
-        if self.format == 1 {
-            bootstrap.default_to_paper();
+    pub fn restore_defaults<'a>(
+        &self,
+        bootstrap: &mut Bootstrap,
+        objects: impl Iterator<Item = &'a mut Object>,
+    ) -> Option<Diagnostic> {
+        if self.format > 1 {
+            return None;
         }
+        bootstrap.default_to_paper();
+        let mut weighted = vec![];
+        for object in objects {
+            weighted.extend(object.has_weighted_accuracy().then(|| format!("`{}`", object.name)));
+            (object.schema.weighs_accuracy, object.schema.has_format_1_quantile) = (false, true);
+        }
+        let names = listing(weighted);
+        let title = format!("the accuracy of {names} is unweighted, as its lock registered it");
+        let help = "to have the schema's `weight` enter Q, run `claimc freeze --amend`";
+        (!names.is_empty()).then(|| Diagnostic::warning("unweighted-accuracy", title).help(help))
+    }
+
+    pub fn restore_study(&self, study: &mut Study) -> Option<Diagnostic> {
+        let objects = study.subjects.iter_mut().map(|subject| &mut subject.object);
+        self.restore_defaults(&mut study.bootstrap, objects)
     }
 
     pub fn of_study(study: &Path) -> Result<Option<Self>, Diagnostic> {

@@ -27,8 +27,11 @@ pub(super) fn unreadable_methods(
             .iter()
             .flat_map(|subject| subject.runs.iter().map(move |run| (subject, run)));
         let runs = runs.filter(|(_, run)| run.method == index);
-        let faults: Option<Vec<_>> =
-            runs.map(|(subject, run)| Some((run, fault(subject, run)?))).collect();
+        let faults: Option<Vec<_>> = runs
+            .map(|(subject, run)| {
+                Some((run, fault(subject, run).filter(|fault| !fault.is_of_machine())?))
+            })
+            .collect();
         let Some(faults) = faults.filter(|faults| !faults.is_empty()) else { continue };
         let title = format!("none of `{}`'s artifacts can be read", method.name);
         let mut error = Diagnostic::error("no-artifact", title).at(&method.span, "named here");
@@ -78,7 +81,7 @@ pub(crate) fn header_fault(subject: &Subject, run: &Run) -> Option<ReadError> {
 }
 
 /// Each run's unknown ids and invalid samples. There is one of `tables` for each run.
-pub(crate) fn sample_warnings(
+pub(super) fn sample_warnings(
     study: &Study,
     files: &SubjectFiles,
     tables: &[MeasurementTable],
@@ -105,12 +108,13 @@ fn unknown_ids(subject: &Subject, run: &Run, files: &Files) -> Option<Diagnostic
     if files.unknown_ids.is_empty() {
         return None;
     }
-    let ids = &subject.reference.ids;
-    let (first, last) = (&ids[0], &ids[ids.len() - 1]);
     let title = format!("{} has samples that the reference lacks", run.path.display());
     let warning = Diagnostic::warning("unknown-ids", title)
         .note(format!("They are left out: {}.", listing(&files.unknown_ids)))
-        .help(format!("check that its ids are the reference's, which run from {first} to {last}"));
+        .help(format!(
+            "check that its ids are the reference's, which run {}",
+            subject.reference.span()
+        ));
     let mut judged = Role::JUDGED.into_iter().flat_map(|role| subject.samples.of(role));
     Some(warning.spoiling(judged.any(|sample| files.lacks(sample.position).is_some())))
 }

@@ -48,12 +48,12 @@ pub(crate) fn unmeasured_protocol(
 ) -> Result<Protocol, Diagnostics> {
     if let Ok(mut study) = Study::open(path, &mut Diagnostics::default()) {
         adopt_pilots(study.subjects.iter_mut().map(|subject| &mut subject.object), lock, log);
-        lock.restore_defaults(&mut study.bootstrap);
+        lock.restore_study(&mut study);
         return Ok(Protocol::of(&study));
     }
     let mut found = Diagnostics::default();
     let mut outline = Study::outline(path, &mut found).map_err(|_| found)?;
-    lock.restore_defaults(&mut outline.bootstrap);
+    lock.restore_defaults(&mut outline.bootstrap, outline.objects.iter_mut());
     let objects = outline.objects.iter_mut().filter(|object| object.waits_for.is_empty());
     adopt_pilots(objects, lock, log);
     let title = "the references cannot be opened, so the lock is only partly checked";

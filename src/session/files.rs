@@ -36,7 +36,9 @@ impl<'a> SubjectFiles<'a> {
                 &subject.reference,
                 &subject.object.schema,
             ) {
-                Err(fault) if fault.is_of_machine() => return Err(files.machine_fault(&fault)),
+                Err(fault) if fault.is_of_machine() => {
+                    return Err(Diagnostic::cannot_read(&run.path, sentence(fault)));
+                }
                 opened => files.artifacts.push(opened),
             }
         }
@@ -108,8 +110,10 @@ impl<'a> SubjectFiles<'a> {
         if is_misfit {
             error.help("check the schema's `stored` line, or restate an axis in the study's `axes`")
         } else if fault.remedy == Some(Remedy::Mask) {
-            error
-                .help("mask such cells in the schema, or leave the sample out of the samples table")
+            error.help(
+                "if all samples lack the same cells, add `mask drop missing(FIELD)` to the schema; \
+ if not, leave the sample out of the samples table",
+            )
         } else {
             error
         }

@@ -12,6 +12,12 @@ impl Session<'_> {
     /// A fault of an artifact makes samples invalid. A fault of the reference, of the inputs or of
     /// the machine is an error.
     pub fn measure(&self, request: Request) -> Result<Measured, Diagnostic> {
+        let (subject, measured) = (request.files.subject, self.measure_as_read(request));
+        // A file that has changed is the likelier cause of any other error.
+        subject.reference.seen.refuse_changes().and(measured)
+    }
+
+    fn measure_as_read(&self, request: Request) -> Result<Measured, Diagnostic> {
         let (files, object) = (request.files, &request.files.subject.object);
         let mut measured = match request.plan {
             Some(plan) => self.tables(plan, &request)?,

@@ -21,7 +21,7 @@ mod spread;
 mod state;
 mod tables;
 
-pub(crate) use artifacts::{header_fault, sample_warnings};
+pub(crate) use artifacts::header_fault;
 pub use cluster::Cluster;
 pub(crate) use drift::{refuse_changes, refuse_drift, unmeasured_protocol};
 pub(crate) use files::SubjectFiles;

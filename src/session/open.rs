@@ -19,8 +19,7 @@ impl<'a> Session<'a> {
         log: &'a Log,
     ) -> Result<(Self, LockRecord), Diagnostics> {
         let lock = Lock::of_study(path)?;
-        let mut session = Self::open_unchecked(path, out, lock.as_ref(), log)?;
-        lock.iter().for_each(|lock| lock.restore_defaults(&mut session.study.bootstrap));
+        let session = Self::open_unchecked(path, out, lock.as_ref(), false, log)?;
         let protocol = Protocol::of(&session.study);
         if let Some(lock) = &lock {
             refuse_drift(path, &protocol, lock, log)?;
@@ -28,14 +27,17 @@ impl<'a> Session<'a> {
         Ok((session, lock.unwrap_or_else(|| Lock::exploratory(protocol)).into_record()))
     }
 
-    /// A study that may differ from its `lock`, which only settles the rounding of its pilots.
+    /// A study that may differ from its `lock`, which settles the rounding of its pilots. Unless it
+    /// `is_amended`, it has the lock's defaults too.
     pub fn open_unchecked(
         path: &Path,
         out: Option<&Path>,
         lock: Option<&Lock>,
+        is_amended: bool,
         log: &'a Log,
     ) -> Result<Self, Diagnostics> {
-        let study = log.collect(|diagnostics| Study::open(path, diagnostics))?;
+        let mut study = log.collect(|diagnostics| Study::open(path, diagnostics))?;
+        log.warn(lock.filter(|_| !is_amended).and_then(|lock| lock.restore_study(&mut study)));
         let mut session = Self::new(study, out, log)?;
         session.resolve_pilots(lock.map(|lock| &lock.protocol))?;
         Ok(session)

@@ -1,5 +1,7 @@
 //! Measures every subject of a study, and warns of what is wrong with its files.
 
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::atomic::Ordering;
 
 use common::diagnostic::{Diagnostic, Diagnostics};
@@ -11,7 +13,7 @@ use super::data_checks;
 use super::files::SubjectFiles;
 use super::request::Request;
 use super::state::Session;
-use crate::data::Files;
+use crate::data::{Files, converted_units};
 use crate::study::{Role, Subject};
 
 impl Session<'_> {
@@ -65,21 +67,42 @@ impl Session<'_> {
         Ok(measured)
     }
 
-    /// Also warns of each run's unknown ids and invalid samples.
+    /// Also warns of converted units, and of each run's unknown ids and invalid samples.
     pub fn measure_and_warn(&self, request: Request) -> Result<Measured, Diagnostics> {
         let (files, samples) = (request.files, self.positions(&request));
-        let fingerprints = || {
-            files.artifacts.iter().map(|artifact| artifact.as_ref().ok().map(Files::fingerprint))
-        };
-        let (before, measured) = (fingerprints().collect_vec(), self.measure(request)?);
-        if let Some(run) = fingerprints().zip(before).position(|(after, before)| after != before) {
-            let title =
-                format!("{} has changed while it was being read", files.runs[run].path.display());
-            return Err(Diagnostic::error("changed-artifact", title)
-                .help("run again once it is finished")
-                .into());
-        }
+        let with_reference = request.with_reference;
+        let measured = self.measure(request)?;
+        self.log.warn(self.conversions(files, with_reference));
         self.log.warn(sample_warnings(&self.study, files, &measured.artifacts, &samples));
         Ok(measured)
+    }
+
+    /// A rerun may open no dataset, so the conversions are kept with the measurements.
+    fn conversions(&self, files: &SubjectFiles, with_reference: bool) -> Vec<Diagnostic> {
+        let Subject { reference, inputs, object, .. } = files.subject;
+        let artifacts = files.runs.iter().zip(&files.artifacts);
+        let mut all = artifacts
+            .filter_map(|(run, files)| Some((&*run.path, files.as_ref().ok()?)))
+            .collect_vec();
+        all.extend(with_reference.then(|| (reference.path_of(0), files.reference())));
+        all.extend(
+            object
+                .reads_input()
+                .then(|| (inputs.as_ref().unwrap_or(reference).path_of(0), files.inputs())),
+        );
+        let warning = |(path, files): (&Path, &Files)| {
+            let mut accounts = files.conversions();
+            if let Some(memo) =
+                self.cache.as_ref().map(|it| it.memo(&["conversions", &files.fingerprint()]))
+            {
+                let earlier: BTreeSet<String> = memo.read().unwrap_or_default();
+                accounts.extend(earlier.iter().cloned());
+                if accounts != earlier {
+                    memo.write(&accounts);
+                }
+            }
+            converted_units(path.display(), accounts)
+        };
+        all.into_iter().filter_map(warning).collect()
     }
 }

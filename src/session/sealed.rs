@@ -52,7 +52,7 @@ impl<'a> Sealed<'a> {
             }
         };
         adopt_pilots(study.subjects.iter_mut().map(|subject| &mut subject.object), &lock, log);
-        lock.restore_defaults(&mut study.bootstrap);
+        log.warn(lock.restore_study(&mut study));
         let since = format!("it was calibrated in {}", out.display());
         refuse_changes(&Protocol::of(&study), &lock, &since, "run `claimc calibrate` again", log)?;
         // Cached rows are filed under the reference that they were measured with.

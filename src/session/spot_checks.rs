@@ -1,4 +1,4 @@
-//! Holds a few calibration samples of a file against the seal, to notice that it has been replaced.
+//! Holds some calibration samples of a file against the seal, to notice that it has been replaced.
 //! A file that no longer has them passes.
 
 use common::diagnostic::Diagnostic;
@@ -10,17 +10,28 @@ use super::request::Request;
 use super::state::Session;
 use crate::study::{Role, Subject};
 
+const MOST_CHECKED: usize = 32;
+
 fn checked_samples(subject: &Subject) -> Vec<usize> {
-    subject.samples.of(Role::Calibration).iter().take(3).map(|sample| sample.position).collect()
+    let all = subject.samples.positions(Role::Calibration);
+    all.iter().copied().step_by(all.len().div_ceil(MOST_CHECKED).max(1)).collect()
 }
 
 impl Session<'_> {
     /// A radius holds only for the model that it was calibrated on.
-    /// Any errors wait in the log, so that all are reported at once.
-    pub fn check_same_artifacts(&self, files: &SubjectFiles, sealed: &Measured) {
+    /// Such errors wait in the log, so that all are reported at once.
+    pub fn check_same_artifacts(
+        &self,
+        files: &SubjectFiles,
+        sealed: &Measured,
+    ) -> Result<(), Diagnostic> {
         let samples = checked_samples(files.subject);
         let request = Request { with_reference: false, ..Request::of_positions(files, &samples) };
-        let Ok(now) = self.measure(request) else { return };
+        // The inputs of calibration samples may be gone, but the machine's faults are no excuse.
+        let now = match self.measure(request) {
+            Err(fault) if fault.code() == "bad-reference" => return Ok(()),
+            now => now?,
+        };
         for (run, was, is) in itertools::izip!(&files.runs, &sealed.artifacts, &now.artifacts) {
             let Some(id) = first_change(files.subject, was, is) else { continue };
             let title = format!("{} has changed since it was calibrated", run.path.display());
@@ -33,6 +44,7 @@ impl Session<'_> {
                 "if the model or its `stored` layout has changed, run `claimc calibrate` again";
             self.log.warn([Diagnostic::error("changed-artifact", title).note(note).help(help)]);
         }
+        Ok(())
     }
 
     /// An audit against other truths than those of the calibration would mean nothing.

@@ -4,22 +4,28 @@
 //! values as they are stored, and [`Dataset`] applies the CF conventions for all formats alike.
 
 mod array;
+mod calendar;
 mod cf;
 mod dataset;
+mod fingerprint;
 mod foreign;
 mod hdf5;
 mod location;
 mod numpy;
+mod picks;
 mod region;
 mod sample_id;
 mod shared_file;
 mod store;
 mod text;
 
-pub use array::Precision;
+pub use array::{Attribute, Precision, Scalar};
+pub use calendar::Calendar;
+pub use cf::decode;
 pub use dataset::Dataset;
+pub use fingerprint::{Fingerprint, fingerprint};
 pub use location::{Location, is_folder_of_stores};
 pub use region::Indices;
 pub use sample_id::sample_id;
-pub use store::{Fingerprint, Store, StoreFormat};
+pub use store::{Store, StoreFormat};
 pub use text::{TableHeader, cell_content, cell_id, has_open_quote};

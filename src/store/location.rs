@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use common::{ReadResult, bail, ensure};
 
-use crate::shared_file::{self, SharedFile};
-use crate::{Fingerprint, Store, foreign, hdf5, numpy, text};
+use crate::shared_file::SharedFile;
+use crate::{Store, foreign, hdf5, numpy, text};
 
 #[derive(Clone)]
 pub struct Location {
@@ -44,11 +44,6 @@ impl Location {
         } else {
             bail!("it is not an HDF5, netCDF-4, .npy, .npz or CSV file")
         })
-    }
-
-    /// The fingerprint of the store here, without the cost of opening it.
-    pub fn fingerprint(&self) -> Fingerprint {
-        shared_file::fingerprint(&self.path, self.path.metadata())
     }
 }
 

@@ -20,6 +20,10 @@ impl Indices {
         shape.iter().map(|&len| Self::over(0..len)).collect()
     }
 
+    pub fn iter(self) -> impl Iterator<Item = usize> + Clone {
+        (self.start..).step_by(self.step).take(self.count)
+    }
+
     pub fn last(&self) -> usize {
         self.start + (self.count - 1) * self.step
     }

@@ -1,20 +1,17 @@
 //! A file that many threads read at once, each at a position of its own.
 
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use sha2::{Digest, Sha256};
 
-use crate::Fingerprint;
 use crate::region::{Indices, each_index, strides};
 
 #[derive(Clone)]
 pub struct SharedFile {
     file: Arc<File>,
-    path: Arc<Path>,
     /// Its length when it was opened.
     pub len: u64,
     position: u64,
@@ -22,15 +19,11 @@ pub struct SharedFile {
 
 impl SharedFile {
     pub fn open(path: &Path) -> io::Result<Self> {
-        Self::new(File::open(path)?, path)
+        Self::new(File::open(path)?)
     }
 
-    pub fn new(file: File, path: &Path) -> io::Result<Self> {
-        Ok(Self { len: file.metadata()?.len(), file: file.into(), path: path.into(), position: 0 })
-    }
-
-    pub fn fingerprint(&self) -> Fingerprint {
-        fingerprint(&self.path, self.file.metadata())
+    pub fn new(file: File) -> io::Result<Self> {
+        Ok(Self { len: file.metadata()?.len(), file: file.into(), position: 0 })
     }
 
     pub fn at(&self, position: u64) -> Self {
@@ -106,21 +99,4 @@ impl Seek for SharedFile {
 #[inline]
 pub fn swap_bytes(bytes: &mut [u8], width: usize) {
     bytes.chunks_exact_mut(width).for_each(<[u8]>::reverse);
-}
-
-/// Covers a file's name, size and times. Its folder is left out, since the nodes of a cluster may
-/// mount it in different places.
-pub fn fingerprint(path: &Path, metadata: io::Result<Metadata>) -> Fingerprint {
-    let facts = metadata.map(|metadata| {
-        // `cp -p` and `rsync` keep the time of modification, but cannot keep these.
-        #[cfg(unix)]
-        let origin = {
-            use std::os::unix::fs::MetadataExt;
-            (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
-        };
-        #[cfg(not(unix))]
-        let origin = metadata.created().ok();
-        (metadata.len(), metadata.modified().ok(), origin)
-    });
-    Sha256::digest(format!("{:?} {facts:?}", path.file_name())).into()
 }

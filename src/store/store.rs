@@ -5,9 +5,6 @@ use common::{Optional, ReadError, ReadResult, Remedy, bail, file_error};
 
 use crate::Dataset;
 
-/// A SHA-256 digest that changes whenever a store's content might.
-pub type Fingerprint = [u8; 32];
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum StoreFormat {
     Hdf5,
@@ -36,9 +33,6 @@ pub trait Store: Send + Sync {
     fn attribute(&self, path: &str) -> ReadResult<Vec<String>> {
         bail!("there is no attribute `{path}`; only HDF5 and netCDF files have attributes")
     }
-
-    /// Equals its location's fingerprint, unless another store has since taken that place.
-    fn fingerprint(&self) -> Fingerprint;
 
     fn has(&self, path: &str) -> ReadResult<bool> {
         Ok(self.shape(path)?.is_some())

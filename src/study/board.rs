@@ -49,15 +49,21 @@ impl BoardResolver<'_> {
         }
         let judged =
             self.objects.iter().copied().filter(|object| object.applicable().next().is_some());
-        let of =
-            |metric| judged.clone().filter(|object| object.accuracy.metric == metric).collect_vec();
-        let groups =
-            Metric::ALL.map(of).into_iter().filter(|group| !group.is_empty()).collect_vec();
-        let board = |objects: &Vec<&Object>| {
-            let name = if groups.len() == 1 { "all" } else { objects[0].accuracy.metric.name() };
-            self.on_common_support(name, objects, None, diagnostics)
+        // An RMSE has a unit, so that of one family says nothing of another's.
+        let kind = |object: &Object| match object.accuracy.metric {
+            Metric::Rmse => object.family.clone(),
+            metric => metric.name().to_owned(),
         };
-        groups.iter().map(board).collect()
+        let place =
+            |object: &&Object| Metric::ALL.iter().position(|&it| it == object.accuracy.metric);
+        let kinds = judged.clone().sorted_by_key(place).map(kind).unique().collect_vec();
+        let board = |name: &String| {
+            let objects = judged.clone().filter(|object| kind(object) == *name).collect_vec();
+            let name = if kinds.len() == 1 { "all" } else { name };
+            diagnostics.push_all(mixed_metrics(name, &objects));
+            self.on_common_support(name, &objects, None, diagnostics)
+        };
+        kinds.iter().map(board).collect()
     }
 
     fn declared(&self, entry: &BoardEntry, diagnostics: &mut Diagnostics) -> Option<Board> {
@@ -84,17 +90,7 @@ impl BoardResolver<'_> {
                 .push(Diagnostic::remark("empty-leaderboard", title).at(&span, "is left out"));
             return None;
         }
-        let metric = |object: &Object| object.accuracy.metric;
-        if let Some(other) = objects.iter().find(|other| metric(other) != metric(objects[0])) {
-            let uses =
-                |object: &Object| format!("`{}` uses {}", object.name, metric(object).name());
-            let title = format!("leaderboard `{name}` mixes accuracy metrics");
-            diagnostics.push(
-                Diagnostic::error("mixed-metrics", title)
-                    .at(&span, format!("{}, and {}", uses(objects[0]), uses(other)))
-                    .help("errors of different kinds cannot be averaged; list its `objects`"),
-            );
-        }
+        diagnostics.push_all(mixed_metrics(name, &objects).map(|fault| fault.at(&span, "")));
         let claims =
             entry.claims.as_ref().map(|claims| claims.iter().map(ToString::to_string).collect());
         let board = self.on_common_support(name, &objects, methods, diagnostics);
@@ -159,4 +155,20 @@ impl BoardResolver<'_> {
         }
         faults
     }
+}
+
+fn mixed_metrics(board: &str, objects: &[&Object]) -> Option<Diagnostic> {
+    let metric = |object: &Object| match object.accuracy.metric {
+        Metric::Rmse => format!("rmse {}", object.accuracy.unit.phrase()),
+        metric => metric.name().to_owned(),
+    };
+    let other = objects.iter().find(|other| metric(other) != metric(objects[0]))?;
+    let [first, other] = [objects[0], other].map(|it| format!("`{}` uses {}", it.name, metric(it)));
+    let fault =
+        Diagnostic::error("mixed-metrics", format!("leaderboard `{board}` mixes accuracy metrics"))
+            .note(format!("{first}, and {other}."))
+            .help(
+                "errors of different kinds cannot be averaged; list each leaderboard's `objects`",
+            );
+    Some(fault)
 }

@@ -2,19 +2,20 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use common::diagnostic::Diagnostic;
+use lang::check::{GridRequest, GridValues};
 use lang::contract::{FileLabel, Object};
-use ndarray::ArrayD;
 
 use super::file::{GroupRule, IdRule, ObjectEntry, SpannedText, StudyFile};
 use crate::data::{
-    Catalogue, FileSet, Grouping, SampleList, read_dataset, verify_grid, verify_inputs_grid,
-    verify_maps,
+    Catalogue, FileSet, Grouping, SampleList, SeenFiles, converted_units, learn_labels,
+    read_request, verify_inputs_grid, verify_map,
 };
 
-/// The datasets that a grid depends on, by their paths: coordinates, masks and weights.
-pub(crate) type GridDatasets = BTreeMap<String, ArrayD<f64>>;
+/// What a grid depends on: coordinates by their paths, and maps and missing cells by their names.
+pub(crate) type GridDatasets = BTreeMap<String, GridValues>;
 
 /// What an object needs of its reference when the file is not to be opened.
 pub(crate) struct StandIn {
@@ -39,6 +40,8 @@ pub(super) struct ObjectData<'a> {
     origin: OpenedData<'a>,
     /// The datasets that the grid has asked for so far.
     pub grid: RefCell<GridDatasets>,
+    pub warnings: RefCell<Vec<Diagnostic>>,
+    seen: Arc<SeenFiles>,
 }
 
 enum OpenedData<'a> {
@@ -63,18 +66,38 @@ impl<'a> ObjectData<'a> {
                 OpenedData::StandIn { stand_in: stand_in.ok_or_else(unsealed)?, with_inputs }
             }
         };
-        Ok(Self { entry, file, pattern, origin, grid: RefCell::default() })
+        let (grid, warnings, seen) = <(_, _, Arc<SeenFiles>)>::default();
+        if let OpenedData::Files(files) = &origin {
+            seen.note(files.paths());
+        }
+        Ok(Self { entry, file, pattern, origin, grid, warnings, seen })
     }
 
-    pub fn dataset(&self, path: &str) -> Result<ArrayD<f64>, Diagnostic> {
+    pub fn dataset(&self, request: GridRequest) -> Result<GridValues, Diagnostic> {
+        let key = match request {
+            GridRequest::Points(_) => request.dataset().to_owned(),
+            GridRequest::Map(map, _) => format!("map {}", map.name),
+            GridRequest::FirstFrame(field, _) => format!("missing {}", field.name),
+        };
         let values = match &self.origin {
-            OpenedData::Files(files) => read_dataset(&files.files[0].0, path)?,
-            OpenedData::StandIn { stand_in, .. } => {
-                let unsealed = || not_sealed(&format!("the dataset `{path}`"));
-                stand_in.grid.get(path).cloned().ok_or_else(unsealed)?
+            OpenedData::Files(files) => {
+                let first = &files.files[0].0;
+                let (read, conversion) = read_request(first, request, &self.seen)?;
+                self.warnings.borrow_mut().extend(converted_units(first.display(), conversion));
+                for path in
+                    files.paths().skip(1).filter(|_| matches!(request, GridRequest::Map(..)))
+                {
+                    verify_map(path, first, request, &read.values, &self.seen)?;
+                }
+                read
+            }
+            // A seal of format 1 has its maps by their paths.
+            OpenedData::StandIn { stand_in: StandIn { grid, .. }, .. } => {
+                let unsealed = || not_sealed(&format!("the dataset `{}`", request.dataset()));
+                grid.get(&key).or(grid.get(request.dataset())).cloned().ok_or_else(unsealed)?
             }
         };
-        self.grid.borrow_mut().insert(path.to_owned(), values.clone());
+        self.grid.borrow_mut().insert(key, values.clone());
         Ok(values)
     }
 
@@ -89,15 +112,16 @@ impl<'a> ObjectData<'a> {
     }
 
     fn open_reference(&self, files: &FileSet, object: &Object) -> Result<Catalogue, Diagnostic> {
-        let reference = Catalogue::new(
+        let mut reference = Catalogue::new(
             files,
             &object.schema,
             &grouping(self.entry),
             self.entry.ids == Some(IdRule::Listed),
         )
         .map_err(|fault| self.file.named_at(self.pattern, fault))?;
-        verify_maps(files, &self.grid.borrow(), &object.schema)?;
-        verify_grid(&reference, &object.schema).map(|()| reference)
+        reference.labels = learn_labels(&reference, &object.schema)?.into();
+        reference.seen = self.seen.clone();
+        Ok(reference)
     }
 
     /// The files of inputs, or none if the `reference` holds the inputs or they are not needed.
@@ -117,12 +141,15 @@ impl<'a> ObjectData<'a> {
                 let inputs =
                     Catalogue::of_inputs(&find(entry, file, pattern)?, &object.schema, reference)
                         .map_err(|fault| file.named_at(pattern, fault))?;
-                verify_inputs_grid(&inputs, &object.schema).map(|()| Some(inputs))
+                verify_inputs_grid(&inputs, reference, &object.schema).map(|()| Some(inputs))
             }
             (OpenedData::Files(_), None) => Ok(None),
             (OpenedData::StandIn { .. }, None) => {
                 let files = find(entry, file, self.pattern);
-                let inputs = files.and_then(|files| self.open_reference(&files, object));
+                let inputs = files.and_then(|files| {
+                    reference.seen.note(files.paths());
+                    self.open_reference(&files, object)
+                });
                 inputs.map(Some).map_err(|fault| {
                     fault
                         .note("A claim reads what the model was given, and this file holds that.")

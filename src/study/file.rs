@@ -13,6 +13,7 @@ use super::analysis::{Analysis, Positive};
 use super::bootstrap::Bootstrap;
 use super::budget::Budget;
 use super::sources::{claim_files, read_all, read_source};
+use crate::data::is_known_unit;
 
 const MOST_MEMBERS: usize = 10_000;
 
@@ -57,10 +58,12 @@ pub(super) struct ObjectEntry {
     pub split: Option<Spanned<Split>>,
     pub group: Option<GroupRule>,
     #[serde(default)]
-    pub axes: BTreeMap<SpannedText, SpannedText>,
+    pub axes: ByName,
     #[serde(default)]
     pub stride: BTreeMap<SpannedText, u32>,
     pub given: Option<Spanned<u32>>,
+    #[serde(default)]
+    pub units: ByName,
     pub windows: Option<WindowsEntry>,
     pub not_applicable: Option<Spanned<NotApplicable>>,
 }
@@ -115,7 +118,9 @@ pub(super) struct MethodEntry {
     pub seeds: Option<Spanned<Vec<u64>>>,
     pub artifacts: SpannedText,
     #[serde(default)]
-    pub stored: StoredLayouts,
+    pub stored: ByName,
+    #[serde(default)]
+    pub units: ByName,
     pub ensemble: Option<EnsembleEntry>,
     pub interval: Option<IntervalEntry>,
     pub objects: Option<Vec<SpannedText>>,
@@ -125,14 +130,14 @@ pub(super) struct MethodEntry {
     pub secondary: bool,
 }
 
-/// Layouts by the keys of `stored`.
-pub(super) type StoredLayouts = BTreeMap<SpannedText, SpannedText>;
+/// Texts by the names of fields or axes.
+pub(super) type ByName = BTreeMap<SpannedText, SpannedText>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct EnsembleEntry {
     pub members: MemberCount,
-    pub stored: StoredLayouts,
+    pub stored: ByName,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -150,8 +155,8 @@ impl TryFrom<usize> for MemberCount {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct IntervalEntry {
-    pub lower: StoredLayouts,
-    pub upper: StoredLayouts,
+    pub lower: ByName,
+    pub upper: ByName,
 }
 
 #[derive(Deserialize)]
@@ -201,6 +206,7 @@ impl StudyFile {
         file.check_distinct("method", file.methods.iter().map(|method| &method.name), diagnostics);
         let boards = file.leaderboards.iter().map(|board| &board.name);
         file.check_distinct("leaderboard", boards, diagnostics);
+        file.check_units(diagnostics);
         file.check_paths(diagnostics)?;
         let find = |written| {
             let found = claim_files(&file.path(written));
@@ -255,6 +261,17 @@ impl StudyFile {
                     fault.at(&self.span(first), "first here").help("rename or remove one of them"),
                 );
             }
+        }
+    }
+
+    fn check_units(&self, diagnostics: &mut Diagnostics) {
+        let tables =
+            self.objects.iter().map(|it| &it.units).chain(self.methods.iter().map(|it| &it.units));
+        for unit in tables.flat_map(ByName::values).filter(|unit| !is_known_unit(unit.get_ref())) {
+            let title = format!("the unit \"{unit}\" is unknown, or has two readings");
+            let help = "write it as CF does, such as \"m s-1\", \"mm/3hr\" or \"degC\"";
+            diagnostics
+                .push(Diagnostic::error("unknown-unit", title).at(&self.span(unit), "").help(help));
         }
     }
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use lang::check;
 use lang::contract::{Field, Layout, Object, family_of};
 
-use super::file::{MethodEntry, SpannedText, StoredLayouts, StudyFile};
+use super::file::{ByName, MethodEntry, SpannedText, StudyFile};
 use super::spread::Spread;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +23,8 @@ pub(super) struct Layouts<'a> {
     file: &'a StudyFile,
     /// The method's name.
     owner: &'a SpannedText,
-    stored: &'a StoredLayouts,
+    stored: &'a ByName,
+    units: &'a ByName,
     part: LayoutUse,
     used_keys: HashSet<String>,
 }
@@ -32,7 +33,14 @@ impl<'a> Layouts<'a> {
     /// The layouts of a method's point estimate, and then those of any spread.
     pub fn of_method(entry: &'a MethodEntry, file: &'a StudyFile) -> Vec<Self> {
         let owner = &entry.name;
-        let table = |stored, part| Self { file, owner, stored, part, used_keys: HashSet::new() };
+        let table = |stored, part| Self {
+            file,
+            owner,
+            stored,
+            units: &entry.units,
+            part,
+            used_keys: HashSet::new(),
+        };
         let mut tables = vec![table(&entry.stored, LayoutUse::Estimate)];
         tables.extend(entry.ensemble.iter().map(|all| table(&all.stored, LayoutUse::Ensemble)));
         let ends = entry.interval.iter().flat_map(|ends| [&ends.lower, &ends.upper]);
@@ -44,7 +52,9 @@ impl<'a> Layouts<'a> {
     pub fn of(&mut self, object: &Object, diagnostics: &mut Diagnostics) -> Vec<Layout> {
         let mut layout = |field: &Field| {
             let written = diagnostics.keep(self.written(object, field)).ok().flatten();
-            written.unwrap_or_else(|| field.layout.stacked())
+            let unit = keys(object, field).iter().find_map(|(key, _)| self.units.get(key.as_str()));
+            let unit = unit.map(|unit| unit.get_ref().trim().to_owned());
+            Layout { unit, ..written.unwrap_or_else(|| field.layout.stacked()) }
         };
         object.schema.fields.iter().map(&mut layout).collect()
     }
@@ -80,12 +90,14 @@ impl<'a> Layouts<'a> {
     }
 
     pub fn unused_keys(&self, objects: &[&Object]) -> Vec<Diagnostic> {
-        let unused = self.stored.keys().filter(|key| !self.used_keys.contains(key.get_ref()));
+        let units = self.units.keys().filter(|_| self.part == LayoutUse::Estimate);
+        let unused =
+            self.stored.keys().chain(units).filter(|key| !self.used_keys.contains(key.get_ref()));
         unused.filter_map(|key| unused_key(key, objects, self.file)).collect()
     }
 }
 
-/// The `stored` keys that can mean a field, from the most particular: each with whether it names
+/// The keys of `stored` or `units` that can mean a field, from the most particular: each with whether it names
 /// the whole vector.
 fn keys(object: &Object, field: &Field) -> Vec<(String, bool)> {
     let vector = field.component.as_ref().map(|(vector, _)| (vector, true));

@@ -113,6 +113,11 @@ impl Study {
         self.subjects.iter().map(|subject| &subject.object).chain(&self.set_aside).collect()
     }
 
+    /// Fails if a data file has changed since the command first came to it.
+    pub fn refuse_changed_files(&self) -> Result<(), Diagnostic> {
+        self.subjects.iter().try_for_each(|subject| subject.reference.seen.refuse_changes())
+    }
+
     fn open_from(
         path: &Path,
         data: DataSource,

@@ -2,7 +2,7 @@
 
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, offer};
 use itertools::Itertools;
-use lang::check::{Datasets, Regrid, Setting};
+use lang::check::{Datasets, GridRequest, Regrid, Setting};
 use lang::contract::{Object, Windows};
 use lang::syntax::parse_grid;
 
@@ -78,13 +78,14 @@ pub(super) fn open(
     diagnostics.gate()?;
     let data = diagnostics.keep(ObjectData::new(entry, file, pattern, data))?;
     if !object.waits_for.is_empty() {
-        let datasets = |path: &str| data.dataset(path);
+        let datasets = |request: GridRequest| data.dataset(request);
         object = contracts(entry, file, Some(&datasets), diagnostics)?;
         diagnostics.gate()?;
     }
     let reference = diagnostics.keep(data.reference(&object))?;
     let inputs = diagnostics.keep(data.inputs(&object, &reference))?;
     let samples = samples(entry, file, &object, table.as_ref(), Some(&reference), diagnostics)?;
+    diagnostics.push_all(data.warnings.into_inner());
     let grid = data.grid.into_inner();
     let subject = Subject { id: 0, object, reference, inputs, grid, samples, runs: vec![] };
     Ok(Opened::Subject(Box::new(subject)))
@@ -117,6 +118,11 @@ fn contracts(
     let regrid = Regrid {
         restated: restated.collect_vec().into_iter().collect::<Result<_, Reported>>()?,
         strides: strides.collect(),
+        units: entry
+            .units
+            .iter()
+            .map(|(key, unit)| (file.inside(key), unit.get_ref().trim().to_owned()))
+            .collect(),
         given: entry.given.as_ref().map(|given| (file.span(given), *given.get_ref() as usize)),
         windows: entry.windows.as_ref().map(|windows| Windows {
             first: windows.first as usize,

@@ -49,6 +49,7 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("axes", "`axes = { x = \"cells(-1, 1, 1024)\" }`"),
     ("stride", "`stride = { t = 5, x = 4 }`"),
     ("given", "`given = 10`"),
+    ("units", "`units = { tp = \"mm/3hr\" }`"),
     ("windows", WINDOWS),
     (
         "not_applicable",

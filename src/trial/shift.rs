@@ -29,7 +29,7 @@ struct RoleComparison<'a> {
 }
 
 /// At most one warning for each object.
-pub(super) fn shifts(trials: &[&Trial]) -> Vec<Diagnostic> {
+pub(crate) fn shifts(trials: &[&Trial]) -> Vec<Diagnostic> {
     let primary = trials.iter().copied().filter(|trial| trial.criterion.is_primary).collect_vec();
     let objects = primary.chunk_by(|a, b| a.subject.id == b.subject.id);
     let by_object = objects.map(compare_all).collect_vec();

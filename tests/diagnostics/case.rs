@@ -91,7 +91,7 @@ pub fn sound_lab() -> Lab {
     lab.write("empty/notes.txt", "")
         .dataset("truth.h5", "h", &truth)
         .dataset("truth.h5", "x", &array![0.125, 0.375, 0.625, 0.875])
-        .dataset("truth.h5", "unordered", &array![0.0, 2.0, 1.0, 3.0])
+        .dataset("truth.h5", "repeated", &array![0.0, 2.0, 2.0, 3.0])
         .dataset("model.h5", "h", &predicted)
         .dataset("model.h5", "copy", &predicted)
         .dataset("nan.h5", "h", &diverged)

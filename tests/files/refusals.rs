@@ -11,11 +11,9 @@ fn each_refused_file_is_named_with_its_cause() {
     let expected = [
         ("appended.npy", "call `np.save` once"),
         ("blosc.h5", "filter 32001, Blosc, which is not built in"),
-        ("centimetres.nc", "has the units \"cm\", but the schema has `h` in m"),
         ("complex.npy", "is complex"),
         ("matlab.mat", "-v7.3"),
         ("members.nc", "`member` looks like its samples' ids"),
-        ("mirrored.nc", "the file's `y` runs backwards"),
         ("netcdf3.nc", "netCDF-3"),
         ("object_ids.npz", "`sample` holds pickled Python objects"),
         ("objects.npy", "never unpickles"),
@@ -54,8 +52,6 @@ fn the_line_that_is_offered_gives_the_right_verdicts() {
 fn a_reference_is_held_against_the_schema_too() {
     for (name, words) in [
         ("swapped.nc", "`stored \"h[sample, t, y, x]\"` would fit"),
-        ("centimetres.nc", "has the units \"cm\""),
-        ("mirrored.nc", "the file's `y` runs backwards"),
         ("petabyte.h5", "a petabyte or more"),
         ("petabyte.npy", "a petabyte or more"),
     ] {
@@ -74,7 +70,7 @@ fn a_netcdf_file_on_another_grid_is_refused() {
                 file.dataset("y").unwrap().write(&[100.0, 200.0, 300.0, 400.0]).unwrap();
             },
         );
-        assert_refused(&lab, "the file's `y` is 100 m, but it would be taken for y = 0.5 m");
+        assert_refused(&lab, "the file's `y` has 100 metre, 200 metre");
     }
 }
 

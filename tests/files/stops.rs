@@ -4,7 +4,7 @@ use itertools::Itertools;
 use ndarray::array;
 
 use super::plate::*;
-use crate::support::Lab;
+use crate::support::{Lab, must_raise};
 
 #[test]
 fn every_file_of_a_reference_needs_the_same_mask() {
@@ -79,4 +79,24 @@ fn a_lack_of_file_handles_is_not_blamed_on_any_sample() {
         let statuses = statuses.collect_vec();
         assert_eq!([statuses[0], statuses[20]], [false, true], "{name}");
     }
+}
+
+#[test]
+fn an_artifact_that_is_written_to_during_a_run_stops_it() {
+    let _codes = must_raise(&["changed-file"]);
+    let lab = with_two_seeds("whole/float32.h5");
+    let file = std::fs::File::options().write(true).open(lab.path("1")).unwrap();
+    let is_done = std::sync::atomic::AtomicBool::new(false);
+    let output = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while !is_done.load(std::sync::atomic::Ordering::Relaxed) {
+                file.set_modified(std::time::SystemTime::now()).unwrap();
+            }
+        });
+        let output = lab.claimc(&["run", "study.toml", "--out", "out"]);
+        is_done.store(true, std::sync::atomic::Ordering::Relaxed);
+        output
+    });
+    assert!(output.stderr.contains("1 has changed while it was being read"), "{}", output.stderr);
+    assert!(output.status == 1 && !lab.path("out/verdicts.csv").exists());
 }

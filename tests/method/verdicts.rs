@@ -7,6 +7,9 @@ use super::scalars::{self, Sample, calibrations, exact, sample, scores};
 use super::{assert_close, column, leaderboard, number, refusal};
 use crate::support::dice::Dice;
 
+/// Just more than rounding, by which an end may miss its threshold.
+const HAIR: f64 = 1e-12;
+
 /// With a radius of 1. A refuted verdict is given as its complement.
 #[track_caller]
 fn assert_verdicts(sets: &str, expected: &[(f64, &str)]) {
@@ -25,11 +28,11 @@ fn assert_verdicts(sets: &str, expected: &[(f64, &str)]) {
 #[test]
 fn a_region_may_touch_a_closed_end_but_not_an_open_one() {
     let (yes, no) = ("supported", "unknown");
-    let [under, over] = [11.0f64.next_down(), 19.0f64.next_up()];
+    let [under, over] = [11.0 - HAIR, 19.0 + HAIR];
     assert_verdicts("focal [10, 20]", &[(11.0, yes), (19.0, yes), (under, no), (over, no)]);
-    assert_verdicts("focal (10, 20]", &[(11.0, no), (19.0, yes), (11.0f64.next_up(), yes)]);
-    assert_verdicts("focal [10, 20)", &[(11.0, yes), (19.0, no), (19.0f64.next_down(), yes)]);
-    assert_verdicts("focal [10, 12]", &[(11.0, yes), (under, no), (11.0f64.next_up(), no)]);
+    assert_verdicts("focal (10, 20]", &[(11.0, no), (19.0, yes), (11.0 + HAIR, yes)]);
+    assert_verdicts("focal [10, 20)", &[(11.0, yes), (19.0, no), (19.0 - HAIR, yes)]);
+    assert_verdicts("focal [10, 12]", &[(11.0, yes), (under, no), (11.0 + HAIR, no)]);
 }
 
 #[test]
@@ -67,7 +70,7 @@ fn a_gap_is_taken_from_the_decimals_as_written() {
     // In floating point 0.3 - 0.1 is less than 0.2.
     let lab = scalars::run(
         "focal [0.3, inf); gap 0.1; evidence conformal(50%)",
-        &[scores([0]), exact([0.2, 0.2f64.next_up(), 0.3])],
+        &[scores([0]), exact([0.2, 0.2 + HAIR, 0.3])],
     );
     assert_eq!(
         column(&lab.csv("out/verdicts.csv"), "verdict"),

@@ -145,8 +145,7 @@ impl Evaluator<'_> {
         if schema.weight.is_disjoint(over) {
             return size;
         }
-        let angle: f64 = schema.weight.iter().map(|&id| schema.axes[id].points[point[id]]).sum();
-        size * (2.0 + angle.cos())
+        size * schema.weight_at(point)
     }
 
     fn derivative(&self, grid: &Grid, id: usize) -> Option<Grid> {

@@ -34,42 +34,48 @@ pub fn apply(function: &str, terms: Vec<(f64, Number)>, level: f64) -> Option<Nu
     })
 }
 
-/// Each value stands at the middle of its weight, the least at level 0 and the greatest at 1.
-/// With equal weights that is NumPy's linear rule.
+/// Akinshin's weighted form of NumPy's linear rule: the mean of the values whose cumulated weights
+/// fall in a window of width 1 / n, with n Kish's effective number of values.
 fn quantile(mut terms: Vec<(f64, Number)>, level: f64, slack: f64) -> Number {
-    terms.sort_by(|a, b| a.1.value.total_cmp(&b.1.value).then(a.0.total_cmp(&b.0)));
-    let (n, value) = (terms.len(), |i: usize| terms[i].1.value);
-    let mut places = vec![0.0];
-    for i in 1..n {
-        places.push(places[i - 1] + (terms[i - 1].0 + terms[i].0) / 2.0);
-    }
-    let wanted = level * places[n - 1];
-    let low = places.iter().rposition(|&place| place <= wanted).unwrap();
-    let high = (low + 1).min(n - 1);
-    // Which of two nearly equal values comes first matters if their weights differ.
-    let may_swap = |i: usize| {
-        let tied = value(i) - value(i - 1) <= 2.0 * slack && (slack > 0.0 || value(i) == 0.0);
-        tied && (terms[i].0 / terms[i - 1].0 - 1.0).abs() > 1e-12
-    };
-    let spread = value(n - 1) - value(0);
-    if !spread.is_finite() || (1..n).any(may_swap) {
+    terms.sort_by(|a, b| a.1.value.total_cmp(&b.1.value));
+    let spread = terms[terms.len() - 1].1.value - terms[0].1.value;
+    if !spread.is_finite() {
         return MOOT;
     }
-    let share =
-        if low == high { 0.0 } else { (wanted - places[low]) / (places[high] - places[low]) };
-    let between = value(low) + share * (value(high) - value(low));
-    Number { value: between, slack }.rounded().rounded_at(spread * (n * n.min(64)) as f64)
+    let total: f64 = terms.iter().map(|(weight, _)| weight).sum();
+    let n = 1.0 / terms.iter().map(|(weight, _)| (weight / total).powi(2)).sum::<f64>();
+    let share_below = |cumulated: f64| (cumulated / total * n - (n - 1.0) * level).clamp(0.0, 1.0);
+    let (least, mut cumulated, mut rise) = (terms[0].1.value, 0.0, 0.0);
+    for (weight, term) in &terms {
+        rise += (share_below(cumulated + weight) - share_below(cumulated)) * (term.value - least);
+        cumulated += weight;
+    }
+    let n = terms.len();
+    Number { value: least + rise, slack }.rounded().rounded_at(spread * (n * n.min(64)) as f64)
 }
 
-/// Minus the schema's error metric, in which every cell that counts weighs the same.
+/// Minus the schema's error metric, under the schema's weight but not the cells' sizes.
 pub fn accuracy(evaluator: Evaluator) -> f64 {
     let schema = evaluator.schema;
-    // For each field and frame, the (prediction, reference) pairs.
+    // For each field and frame, the weight, prediction and reference of each cell.
     let frames = |field: usize| {
         let grid = evaluator.evaluate(&Node::Field(field), false).unwrap();
-        let cells = evaluator.behind(&grid, &grid.axes, [0; 4]).into_iter().map(|(point, own)| {
+        // A field that has only some of the weight's axes takes its sum along the others.
+        let (lacking, mask) = (&schema.weight - &grid.axes, schema.mask_over(&schema.weight));
+        let weight = |p: [usize; 4]| {
+            let along = ndarray::indices(schema.shape(&lacking)).into_iter();
+            let along = along.map(|(a, b, c, d)| [p[0] + a, p[1] + b, p[2] + c, p[3] + d]);
+            let counted = along.filter(|&q| mask.as_ref().is_none_or(|mask| at(mask, q)));
+            match schema.weight.is_disjoint(&grid.axes) {
+                true => 1.0,
+                false => counted.map(|q| schema.weight_at(q)).sum(),
+            }
+        };
+        let cells = evaluator.behind(&grid, &grid.axes, [0; 4]);
+        let usual = cells.iter().map(|&(point, _)| weight(point)).sum::<f64>() / cells.len() as f64;
+        let cells = cells.into_iter().map(|(point, own)| {
             let frame = schema.time().map(|time| point[time]);
-            (frame, (own.value, at(&evaluator.reference[field], point)))
+            (frame, (weight(point) / usual, own.value, at(&evaluator.reference[field], point)))
         });
         cells
             .into_group_map()
@@ -80,11 +86,14 @@ pub fn accuracy(evaluator: Evaluator) -> f64 {
     };
     let fields = schema.fields.iter().positions(|field| !field.is_input).map(frames).collect_vec();
     let mean = |values: Vec<f64>| values.iter().sum::<f64>() / values.len() as f64;
-    let error = |pairs: &Vec<(f64, f64)>| {
-        let over =
-            |f: &dyn Fn(f64, f64) -> f64| mean(pairs.iter().map(|&(a, r)| f(a, r)).collect());
+    let error = |pairs: &Vec<(f64, f64, f64)>| {
+        let total: f64 = pairs.iter().map(|(weight, ..)| weight).sum();
+        let over = |f: &dyn Fn(f64, f64) -> f64| {
+            pairs.iter().map(|&(w, a, r)| w * f(a, r)).sum::<f64>() / total
+        };
         let (n, centre) = (pairs.len() as f64, over(&|_, r| r));
         let scale = match schema.metric {
+            "vrmse" if n == 1.0 => f64::NAN,
             "vrmse" => over(&|_, r| (r - centre).powi(2)) * n / (n - 1.0) + 1e-7,
             _ => over(&|_, r| r * r),
         };

@@ -192,6 +192,10 @@ impl Schema {
         schema
     }
 
+    pub fn weight_at(&self, point: [usize; 4]) -> f64 {
+        2.0 + self.weight.iter().map(|&id| self.axes[id].points[point[id]]).sum::<f64>().cos()
+    }
+
     pub fn time(&self) -> Option<usize> {
         self.axes.iter().position(|axis| axis.name == "t")
     }

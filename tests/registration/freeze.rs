@@ -123,8 +123,8 @@ fn other_validation_values_or_another_mask_are_drift_but_rounding_is_not() {
 fn check_holds_a_study_to_its_lock_without_the_data() {
     let _codes = must_raise(&["lock-waits-for-data"]);
     let lab = Lab::pond();
-    let schema = "schema pond {\n axis x = cells(0 m, 4 m, 4)\n field h(x): m stored \"h[sample, x]\"\n\
-                  mask keep x < 2 m\n accuracy relative_l2\n}";
+    let schema = "schema pond {\n axis s = cells(0 m, 4 m, 4)\n field h(s): m stored \"h[sample, s]\"\n\
+                  let x = s\n mask keep x < 2 m\n accuracy relative_l2\n}";
     lab.write("schema.claim", schema).freeze();
     assert_says(&lab.remove("reference.h5").ok("check study.toml").stderr, "only partly checked");
     lab.edit("claims.claim", "12 m", "11 m").edit("samples.csv", "3,calibration", "3,evaluation");

@@ -121,7 +121,8 @@ fn a_study_cannot_change_or_be_frozen_between_stages() {
     lab.ok(CALIBRATE);
     lab.edit("claims.claim", "13.2 m", "14 m");
     assert_says(&lab.refusal(VERDICT), "has changed since it was calibrated in staged");
-    lab.edit("claims.claim", "14 m", "13.2 m").edit("schema.claim", "\"land[", "\"reeds[");
+    lab.edit("claims.claim", "14 m", "13.2 m")
+        .write("schema.claim", SCHEMA.replace("land", "reeds"));
     assert_says(&lab.refusal(VERDICT), "the dataset `reeds` was not in the study");
     lab.write("schema.claim", SCHEMA).freeze();
     assert_says(&lab.refusal(VERDICT), "staged was not calibrated under study.lock");

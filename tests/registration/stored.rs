@@ -1,7 +1,7 @@
 //! The lock, the seal and the manifest of format 1 open in every later release.
 
 use super::pond::*;
-use crate::support::Lab;
+use crate::support::{Lab, must_raise};
 
 const RESULTS: [&str; 6] = [
     "manifest.json",
@@ -32,9 +32,12 @@ fn the_same_study_still_gets_the_same_lock() {
     lab.freeze();
     lab.edit("study.toml", "draws = 100", "draws = 200").ok("freeze study.toml --amend more");
     assert_eq!(lab.read("study.lock"), include_str!("../fixtures/format-2/study.lock"));
-    // Format 2 differs from format 1 only in stating these two settings.
+    // Format 2 differs from format 1 only in stating these two settings, and the quantile's rule.
     let settings = "resample = \"groups\"\ninference = \"sound\"\n";
-    let protocol = |lock: String| lock.split_once("[bootstrap]").unwrap().1.replace(settings, "");
+    let protocol = |lock: String| {
+        let protocol = lock.split_once("[bootstrap]").unwrap().1;
+        protocol.replace(settings, "").replace(", as xarray weighs it", "")
+    };
     assert_eq!(protocol(lab.read("study.lock")), protocol(fixture("protocol.toml")));
 }
 
@@ -78,4 +81,34 @@ fn a_stored_calibration_still_verifies_judges_and_is_audited() {
     for (stored, judged) in stored.iter().zip(&judged) {
         assert!(stored.iter().all(|(column, cell)| judged[column] == *cell), "{stored:?}");
     }
+}
+
+#[test]
+fn a_lock_of_format_1_keeps_its_accuracy_and_quantile_until_it_is_amended() {
+    let _codes = must_raise(&["unweighted-accuracy"]);
+    let lab = Lab::new();
+    for name in ["claims.claim", "study.toml", "study.lock"] {
+        let root = env!("CARGO_MANIFEST_DIR");
+        lab.write(
+            name,
+            std::fs::read(format!("{root}/tests/fixtures/format-1/weighted/{name}")).unwrap(),
+        );
+    }
+    let values = |row: [f64; 3]| ndarray::Array2::from_shape_fn((2, 3), |(_, x)| row[x]);
+    lab.dataset("truth.h5", "u", &values([3.0; 3])).dataset(
+        "model.h5",
+        "u",
+        &values([1.0, 5.0, 9.0]),
+    );
+    let assert_gives = |median: f64, mean_square: f64| {
+        let said = lab.run().stderr;
+        let number = |table: &str, column: &str| lab.csv(table)[0][column].parse::<f64>().unwrap();
+        assert!((number("out/verdicts.csv", "estimate") - median).abs() < 5e-3);
+        assert!((number("out/audit.csv", "accuracy") + mean_square.sqrt() / 3.0).abs() < 1e-12);
+        said
+    };
+    // The weights are 98, 1 and 1, and the errors 2, 2 and 6.
+    assert_says(&assert_gives(3.04, 44.0 / 3.0), "is unweighted, as its lock registered it");
+    lab.ok("freeze study.toml --amend weighted");
+    assert!(!assert_gives(1.0, 4.32).contains("unweighted"));
 }

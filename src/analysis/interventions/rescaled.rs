@@ -1,6 +1,6 @@
 //! An artifact whose error is rescaled as it is read, so that it is never held whole.
 
-use common::ReadResult;
+use common::{Encoding, ReadResult};
 use engine::{ChunkLayout, MeasurementTable, Placement, Source, ValueSlice, Values};
 use lang::contract::{FieldId, GridRegion, MOST_AXES};
 use lang::plan::{Footprint, Frame};
@@ -45,6 +45,10 @@ pub(super) struct Rescaled<'a> {
 impl Source for Rescaled<'_> {
     fn chunk_layout(&self) -> ChunkLayout {
         self.artifact.chunk_layout()
+    }
+
+    fn encoding(&self, field: FieldId, sample: usize) -> ReadResult<Encoding> {
+        self.artifact.encoding(field, sample)
     }
 
     fn read(

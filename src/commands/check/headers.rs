@@ -168,6 +168,9 @@ fn artifact_fault(method: &Method, subject: &Subject, run: &Run) -> Option<Diagn
             .map_or_else(|fault| vec![fault], |files| sample_faults(subject, &files, &samples))
     };
     let mut notes = faults_under(&object.schema);
+    if let Some(fault) = notes.iter().find(|fault| fault.is_of_machine()) {
+        return Some(Diagnostic::cannot_read(&run.path, sentence(fault)));
+    }
     let error = bad_artifact(method, object, run, "does not fit");
     let (paths, layouts) = ([run.path.as_path()].into_iter(), Some(&run.layouts[..]));
     if let Some(why) = unequal_samples(notes.first()?, paths, layouts, &object.schema) {

@@ -108,6 +108,10 @@ impl Diagnostic {
         self.help(format!("{remedy}to {accept}"))
     }
 
+    pub fn code(&self) -> &'static str {
+        self.0.code
+    }
+
     pub fn is_error(&self) -> bool {
         self.0.severity == Severity::Error
     }

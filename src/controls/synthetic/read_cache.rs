@@ -21,7 +21,7 @@ type Cached = Arc<Vec<f64>>;
 
 pub(crate) struct ReadCache<'a> {
     pub schema: &'a Schema,
-    source: &'a dyn Source,
+    pub source: &'a dyn Source,
     /// The schema's mask, if it has one.
     mask: Option<Array6<bool>>,
     held: Mutex<CachedPieces>,

@@ -1,7 +1,7 @@
 //! A source whose samples are copies of stored ones, or flat fields, with a warp and noise.
 
-use common::ReadResult;
 use common::random::scramble;
+use common::{Encoding, ReadResult};
 use engine::{ChunkLayout, Placement, Source, Values};
 use lang::contract::{FieldId, GridRegion};
 
@@ -71,6 +71,11 @@ pub(crate) struct SyntheticSource<'a, R> {
 impl<R: Fn(usize) -> Recipe + Sync> Source for SyntheticSource<'_, R> {
     fn chunk_layout(&self) -> ChunkLayout {
         self.cache.chunk_layout()
+    }
+
+    fn encoding(&self, field: FieldId, sample: usize) -> ReadResult<Encoding> {
+        let stored = (self.recipe_of)(sample).sample;
+        stored.map_or(Ok(Encoding::default()), |sample| self.cache.source.encoding(field, sample))
     }
 
     fn read(

@@ -1,7 +1,7 @@
 //! What is left to do once a pass has seen every block.
 
 use itertools::Itertools;
-use lang::contract::quantile;
+use lang::contract::{quantile, quantile_of_format_1};
 use lang::plan::{NodeId, Op, Plan};
 use ndarray::ArrayView;
 
@@ -39,7 +39,7 @@ fn quantiles(
     samples: usize,
     held: &Totals,
 ) -> Vec<f64> {
-    let Op::Quantile { of, weights, over, level } = &plan.nodes[node].op else {
+    let Op::Quantile { of, weights, over, level, is_of_format_1 } = &plan.nodes[node].op else {
         unreachable!("only a quantile is finished this way")
     };
     let shape = in_order(&plan.nodes[*of].shape, order).collect_vec();
@@ -53,5 +53,6 @@ fn quantiles(
     let size = (0..lens.len()).filter(reduced).map(|dim| lens[dim]).product();
     let weights = weights.map(view).into_iter().flatten().copied().chain(std::iter::repeat(1.0));
     let pairs = view(*of).into_iter().copied().zip(weights).chunks(size);
-    pairs.into_iter().map(|pairs| quantile(pairs, level.0)).collect()
+    let rule = if *is_of_format_1 { quantile_of_format_1 } else { quantile };
+    pairs.into_iter().map(|pairs| rule(pairs, level.0)).collect()
 }

@@ -6,7 +6,7 @@
 use std::hint::black_box;
 
 use lang::contract::{Binary, Unary};
-use lang::plan::Fold;
+use lang::plan::{Fold, NodeId};
 
 use super::kernel::with_operator;
 use super::walk::Walk;
@@ -22,13 +22,27 @@ pub(super) const FUSED_BINARY: [Binary; 3] = [Binary::Multiply, Binary::Less, Bi
 
 /// What is folded at each point. All but `Plain` are summed.
 #[derive(Clone, Copy)]
-pub(super) enum Summand {
+pub(super) enum Summand<Number = f64> {
     Plain(Fold),
     Unary(Unary),
     Binary(Binary),
-    NumberFirst(Binary, f64),
-    NumberLast(Binary, f64),
+    NumberFirst(Binary, Number),
+    NumberLast(Binary, Number),
     SquaredDifference,
+}
+
+impl Summand<NodeId> {
+    #[inline(always)]
+    pub fn with_numbers(self, numbers: &[f64]) -> Summand {
+        match self {
+            Summand::Plain(fold) => Summand::Plain(fold),
+            Summand::Unary(operator) => Summand::Unary(operator),
+            Summand::Binary(operator) => Summand::Binary(operator),
+            Summand::NumberFirst(operator, node) => Summand::NumberFirst(operator, numbers[node]),
+            Summand::NumberLast(operator, node) => Summand::NumberLast(operator, numbers[node]),
+            Summand::SquaredDifference => Summand::SquaredDifference,
+        }
+    }
 }
 
 impl Summand {

@@ -80,7 +80,7 @@ pub(super) fn gather<T: Copy + Into<f64>>(
 pub(super) fn unary(operator: Unary, a: Input, out: &mut [f64]) {
     with_operator!(
         operator,
-        Unary: [Negate, Abs, Square, Sqrt, Log, Log10, Exp, Sin, Cos, Not, NotFinite],
+        Unary: [Negate, Abs, Square, Sqrt, Log, Log10, Exp, Sin, Cos, Not, NotFinite, Missing],
         |OP| with_input!(a, out.len(), |a| fill(out, |i| OP.apply(a(i))))
     )
 }

@@ -32,7 +32,7 @@ use common::interrupt::checkpoint;
 use domain::Need;
 use itertools::Itertools;
 use lang::contract::GridRegion;
-use lang::plan::{NodeId, Origin, Plan};
+use lang::plan::{NodeId, Op, Origin, Plan};
 use reader::{BlockReader, Keep};
 use schedule::Pass;
 pub use schedule::Schedule;
@@ -59,6 +59,8 @@ pub struct Shared<'a> {
 pub struct Outputs {
     held: Totals,
     samples: usize,
+    /// By node, the value of each constant.
+    numbers: Vec<f64>,
 }
 
 impl Outputs {
@@ -110,7 +112,12 @@ impl Interpreter {
         self.inputs.start(if fits { Keep::Parts } else { Keep::Block });
 
         let start = |job: &Job| {
-            Ok(Outputs { held: job.schedule.empty(plan, samples.len()), samples: samples.len() })
+            let numbers = BatchJob { plan, shared, job, samples }.numbers()?;
+            Ok(Outputs {
+                held: job.schedule.empty(plan, samples.len()),
+                samples: samples.len(),
+                numbers,
+            })
         };
         let mut outcomes: Vec<JobResult> = jobs.iter().map(start).collect();
         for group in groups {
@@ -132,6 +139,7 @@ impl Interpreter {
                         continue;
                     };
                     let batch = BatchJob { plan, shared, job, samples };
+                    self.registers.numbers.clone_from(&outputs.numbers);
                     if let Err(fault) = self.step(batch, pass, block, &mut outputs.held) {
                         *outcome = Err(fault);
                     }
@@ -144,7 +152,7 @@ impl Interpreter {
     /// Reads and sweeps one block, or with no block finishes the pass.
     fn step(
         &mut self,
-        BatchJob { plan, shared, job, samples }: BatchJob,
+        batch @ BatchJob { plan, job, samples, .. }: BatchJob,
         pass: &Pass,
         block: Option<&GridRegion>,
         held: &mut Totals,
@@ -158,27 +166,21 @@ impl Interpreter {
         let sweeps = pass.sweeps.iter();
         let pieces = sweeps.flat_map(|sweep| repeat(sweep).zip(sweep.domain.pieces(plan, block)));
         let pieces = pieces.collect_vec();
-        // The reference is its own answer.
-        let origin_of = |origin| match (origin, job.artifact) {
-            (Origin::Answer, None) => Origin::Reference,
-            _ => origin,
-        };
         let needs = pieces.iter().flat_map(|(sweep, piece)| sweep.needs(plan, piece)).collect_vec();
-        for (origin, reader, source) in [
-            (Origin::Reference, &mut self.reference, shared.reference),
-            (Origin::Input, &mut self.inputs, shared.inputs),
-            (Origin::Answer, &mut self.artifact, job.artifact),
+        for (origin, reader) in [
+            (Origin::Reference, &mut self.reference),
+            (Origin::Input, &mut self.inputs),
+            (Origin::Answer, &mut self.artifact),
         ] {
-            let needs = needs.iter().filter(|need| origin_of(need.origin) == origin);
+            let needs = needs.iter().filter(|need| batch.origin_of(need.origin) == origin);
             let needs = needs.cloned().collect_vec();
             if !needs.is_empty() {
-                let absent = || ReadError::of_file("there is nothing to read this from");
                 let load = |source| reader.load(plan, source, samples, needs, &job.schedule.order);
-                source.ok_or_else(absent).and_then(load).map_err(|fault| (origin, fault))?;
+                batch.source(origin).and_then(load).map_err(|fault| (origin, fault))?;
             }
         }
         let find = |need: Need| {
-            let reader = match origin_of(need.origin) {
+            let reader = match batch.origin_of(need.origin) {
                 Origin::Answer => &self.artifact,
                 Origin::Reference => &self.reference,
                 Origin::Input => &self.inputs,
@@ -193,9 +195,48 @@ impl Interpreter {
 }
 
 /// One job on one batch of samples.
+#[derive(Clone, Copy)]
 struct BatchJob<'a> {
     plan: &'a Plan,
     shared: Shared<'a>,
     job: &'a Job<'a>,
     samples: &'a [usize],
+}
+
+impl<'a> BatchJob<'a> {
+    /// The reference is its own answer.
+    fn origin_of(self, origin: Origin) -> Origin {
+        if origin == Origin::Answer && self.job.artifact.is_none() {
+            Origin::Reference
+        } else {
+            origin
+        }
+    }
+
+    fn source(self, origin: Origin) -> Result<&'a dyn Source, ReadError> {
+        let source = match origin {
+            Origin::Answer => self.job.artifact,
+            Origin::Reference => self.shared.reference,
+            Origin::Input => self.shared.inputs,
+        };
+        source.ok_or_else(|| ReadError::of_file("there is nothing to read this from"))
+    }
+
+    /// By node, each constant. A threshold is rounded as the values that it is compared with were.
+    fn numbers(self) -> Result<Vec<f64>, (Origin, ReadError)> {
+        let mut numbers = vec![0.0; self.plan.nodes.len()];
+        for &node in &self.job.schedule.numbers {
+            let Op::Number { value, like } = self.plan.nodes[node].op else { continue };
+            numbers[node] = value.0;
+            let Some((origin, field)) = like else { continue };
+            let origin = self.origin_of(origin);
+            let encodings =
+                self.samples.iter().map(|&sample| self.source(origin)?.encoding(field, sample));
+            let rounded = encodings.dedup().map_ok(|encoding| encoding.as_read(value.0)).dedup();
+            let unlike = |_| ReadError::of_sample("these samples must be read one by one");
+            numbers[node] =
+                rounded.exactly_one().map_err(unlike).flatten().map_err(|fault| (origin, fault))?;
+        }
+        Ok(numbers)
+    }
 }

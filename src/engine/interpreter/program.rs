@@ -13,13 +13,14 @@ pub(super) type Register = usize;
 #[derive(Clone, Copy)]
 pub(super) enum Operand {
     Register(Register),
-    Number(f64),
+    /// Its value depends on how the file stores what it is compared with.
+    Number(NodeId),
 }
 
 pub(super) enum Step {
     Set(Register, TileOp),
     /// Folds a tile into a reduction, which goes by its place in the sweep's list.
-    Fold(usize, Summand, [Argument; 2]),
+    Fold(usize, Summand<NodeId>, [Argument; 2]),
 }
 
 pub(super) enum TileOp {
@@ -59,7 +60,7 @@ impl Program {
             }
         }
         // Validity goes last, since another fold may have settled it.
-        let is_validity = |(_, (term, _)): &(usize, (Summand, _))| {
+        let is_validity = |(_, (term, _)): &(usize, (Summand<_>, _))| {
             matches!(term, Summand::Unary(Unary::NotFinite))
         };
         for (index, (term, inputs)) in terms.into_iter().enumerate().sorted_by_key(is_validity) {
@@ -82,7 +83,7 @@ fn operands(plan: &Plan, node: NodeId) -> Vec<NodeId> {
 }
 
 /// What a reduction folds, and of which two nodes. A term of one node names it twice.
-fn term(plan: &Plan, reduction: NodeId) -> (Summand, [NodeId; 2]) {
+fn term(plan: &Plan, reduction: NodeId) -> (Summand<NodeId>, [NodeId; 2]) {
     let Op::Reduce { fold, of, .. } = plan.nodes[reduction].op else {
         unreachable!("only reductions are swept")
     };
@@ -99,8 +100,8 @@ fn term(plan: &Plan, reduction: NodeId) -> (Summand, [NodeId; 2]) {
         }
         Op::Binary { operator, left, right } if FUSED_BINARY.contains(&operator) => {
             match (op(left), op(right)) {
-                (Op::Number { value }, _) => (Summand::NumberFirst(operator, value.0), [right; 2]),
-                (_, Op::Number { value }) => (Summand::NumberLast(operator, value.0), [left; 2]),
+                (Op::Number { .. }, _) => (Summand::NumberFirst(operator, left), [right; 2]),
+                (_, Op::Number { .. }) => (Summand::NumberLast(operator, right), [left; 2]),
                 _ => (Summand::Binary(operator), [left, right]),
             }
         }
@@ -137,7 +138,7 @@ impl Compiler<'_> {
 
     fn operand(&mut self, node: NodeId) -> Operand {
         match self.plan.nodes[node].op {
-            Op::Number { value } => Operand::Number(value.0),
+            Op::Number { .. } => Operand::Number(node),
             _ => Operand::Register(stacker::maybe_grow(1 << 16, 1 << 20, || self.register(node))),
         }
     }

@@ -20,6 +20,8 @@ pub struct Schedule {
     pub(super) reads_reference: bool,
     /// The nodes whose values are kept.
     held: Vec<NodeId>,
+    /// The constants that it uses.
+    pub(super) numbers: Vec<NodeId>,
 }
 
 #[derive(Default)]
@@ -40,6 +42,11 @@ impl Schedule {
         let nodes = reachable(plan, outputs, |_| true);
         let is_reference = |op: &Op| matches!(op, Op::Read { origin: Origin::Reference, .. });
         let reads_reference = nodes.iter().any(|&node| is_reference(&plan.nodes[node].op));
+        let numbers = nodes
+            .iter()
+            .copied()
+            .filter(|&node| matches!(plan.nodes[node].op, Op::Number { .. }))
+            .collect();
         let held = nodes.into_iter().filter(|&node| plan.nodes[node].op.is_kept()).collect_vec();
         let mut pass_of: HashMap<NodeId, usize> = HashMap::new();
         let mut passes: Vec<Pass> = vec![];
@@ -72,7 +79,7 @@ impl Schedule {
             passes[pass].sweeps.push(Sweep::new(plan, domain, &nodes));
         }
         let block = budget.block_shape(plan, chunk_layout).0;
-        Self { order: chunk_layout.order, block, passes, reads_reference, held }
+        Self { order: chunk_layout.order, block, passes, reads_reference, held, numbers }
     }
 
     pub(super) fn empty(&self, plan: &Plan, samples: usize) -> Totals {

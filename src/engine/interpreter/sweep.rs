@@ -72,7 +72,7 @@ impl Sweep {
             let mut found = match &node.op {
                 _ if let Some(need) = Need::of(plan, id, piece) => find(need),
                 Op::Take { of, at } => kept(*of, &region(at, piece)),
-                Op::Number { value } => {
+                Op::Number { value, .. } => {
                     doubles(std::slice::from_ref(&value.0), Strides::default(), piece)
                 }
                 Op::Table { values } => {

@@ -65,6 +65,7 @@ fn measure(
         let memory = Memory {
             schema: &object.schema,
             fields: vec![Some(FloatView::Double(array.view()))],
+            encodings: vec![],
             starts_at_zero: true,
         };
         Counted { memory, chunk_layout: chunk_layout.clone(), read: AtomicUsize::new(0) }

@@ -25,6 +25,8 @@ pub(super) struct Registers {
     /// Room for the two arguments of a fold, if they cannot be read where they lie.
     spare: Vec<Tile<LARGE_TILE>>,
     counts: Vec<u32>,
+    /// By node, the value that each constant has in the job at hand.
+    pub numbers: Vec<f64>,
 }
 
 #[derive(Clone, Copy)]
@@ -89,7 +91,7 @@ pub(super) fn run(
         };
         for step in &program.steps {
             match step {
-                Step::Set(register, value) => work.set(*register, value, &mut registers.tiles),
+                Step::Set(register, value) => work.set(*register, value, registers),
                 Step::Fold(total, term, arguments) => {
                     let StridedTotal { values, offset, strides } = &mut totals[*total];
                     let mut target = FoldTarget {
@@ -97,7 +99,12 @@ pub(super) fn run(
                         offset: *offset + dot(&at, strides),
                         walk: &total_walks[*total],
                     };
-                    work.fold(*term, *arguments, &mut target, registers);
+                    work.fold(
+                        term.with_numbers(&registers.numbers),
+                        *arguments,
+                        &mut target,
+                        registers,
+                    );
                 }
             }
         }
@@ -123,14 +130,19 @@ struct TileWork<'a> {
 
 impl<'a> TileWork<'a> {
     #[inline(always)]
-    fn set(&self, register: Register, value: &TileOp, tiles: &mut [Tile<TILE>]) {
+    fn set(
+        &self,
+        register: Register,
+        value: &TileOp,
+        Registers { tiles, numbers, .. }: &mut Registers,
+    ) {
         let (before, rest) = tiles.split_at_mut(register);
         let (out, after) = rest.split_first_mut().expect("the program's registers were made");
         let out = &mut out.0[..self.len];
         let input = |operand: Operand| match operand {
             Operand::Register(other) if other < register => Input::Tile(&before[other].0),
             Operand::Register(other) => Input::Tile(&after[other - register - 1].0),
-            Operand::Number(number) => Input::Number(number),
+            Operand::Number(node) => Input::Number(numbers[node]),
         };
         match *value {
             TileOp::Leaf(leaf) => self.load(leaf, out),

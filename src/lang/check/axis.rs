@@ -3,9 +3,9 @@
 use common::diagnostic::{Diagnostic, Span, count, offer};
 use num_traits::ToPrimitive;
 
-use super::GridData;
 use super::expression::{Checker, Typed};
-use crate::contract::{Axis, Number, Spacing, Unit};
+use super::{GridData, GridRequest, GridValues};
+use crate::contract::{Axis, CIRCLE, Number, Spacing, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix, WrittenAxis};
 
 const MOST_POINTS: usize = 1 << 24;
@@ -26,10 +26,14 @@ pub(super) fn check(
         spacing: Spacing::Uneven,
         points: vec![],
         periodic: grid.periodic,
+        is_declared_periodic: grid.periodic,
+        is_longitude: false,
+        rounding: 0.0,
         is_time,
         given: 0,
         stride: 1,
         stored_len: 0,
+        stated_unit: regrid.unit_of(name.text()),
         dataset: grid.stored.as_ref().or(declared.stored.as_ref()).map(|text| text.value.clone()),
     };
     match grid.kind.text() {
@@ -47,12 +51,28 @@ pub(super) fn check(
         }
     }
     axis.stored_len = axis.len();
+    if axis.is_longitude
+        && axis.len() > 2
+        && closing_gap(&axis).abs() <= axis.tolerance(0) + axis.rounding
+    {
+        axis.points.pop();
+    }
     if is_time && (axis.periodic || axis.points.first() > axis.points.last()) {
         return scope.fail(malformed(&grid.span, "time must run forwards, and cannot be periodic"));
     }
     if let Some((span, stride)) = regrid.strides.iter().find(|(axis, _)| axis.text() == name.text())
     {
         scope.diagnostics.keep(apply_stride(&mut axis, *stride, span))?;
+    }
+    if axis.is_longitude && axis.len() > 1 {
+        let widest = (0..axis.len() - 1).map(|i| axis.step(i).abs()).fold(0.0, f64::max);
+        let (gap, slack) = (closing_gap(&axis), widest / 1000.0 + axis.rounding);
+        let is_even = axis.spacing != Spacing::Uneven;
+        let spans_circle =
+            gap > slack && gap <= widest + slack && (!is_even || gap >= widest - slack);
+        // An axis that goes round more than once, or has a period of its own, is a plain angle.
+        axis.is_longitude = spans_circle || gap > slack && !axis.periodic;
+        axis.periodic |= spans_circle;
     }
     let given = match (&regrid.given, grid.given.as_ref().or(declared.given.as_ref())) {
         (Some(given), _) if is_time => Some(given.clone()),
@@ -63,6 +83,11 @@ pub(super) fn check(
         scope.diagnostics.keep(apply_given(&mut axis, given, &span))?;
     }
     Ok(axis)
+}
+
+/// How many degrees lie between a longitude's last point and its first, going on round the circle.
+fn closing_gap(axis: &Axis) -> f64 {
+    CIRCLE - (0..axis.len() - 1).map(|i| axis.step(i).abs()).sum::<f64>()
 }
 
 fn malformed(span: &Span, why: impl std::fmt::Display) -> Diagnostic {
@@ -108,6 +133,7 @@ fn even(axis: &mut Axis, grid: &WrittenAxis, scope: &mut Checker) -> Typed<()> {
     axis.points = (0..n).map(|i| point(i as f64 + offset)).collect();
     axis.spacing = if is_cells { Spacing::Cells(step) } else { Spacing::Nodes(step) };
     axis.unit = unit;
+    axis.is_longitude = axis.is_called_longitude();
     Ok(())
 }
 
@@ -125,13 +151,27 @@ fn uneven(
     };
     axis.unit = scope.unit(grid.unit.as_ref())?;
     axis.dataset = Some(dataset.value.clone());
-    let Some(values) = scope.diagnostics.keep(data.read(&dataset.value, &dataset.span))? else {
+    let read = data.read(GridRequest::Points(axis), &dataset.span);
+    let Some(GridValues { values, encoding, is_longitude }) = scope.diagnostics.keep(read)? else {
         return Ok(());
     };
-    // Where each sample has its own copy the first stands for all, and the rest are held to it.
     axis.points =
         values.iter().copied().take(values.shape().last().copied().unwrap_or(1)).collect();
-    let steps = || axis.points.windows(2).map(|pair| pair[1] - pair[0]);
+    axis.is_longitude = axis.is_called_longitude()
+        || is_longitude && (axis.unit.is_plain() || axis.is_in_degrees());
+    axis.rounding = axis.points.iter().map(|&point| encoding.rounding(point)).fold(0.0, f64::max);
+    let differs = |(value, i): (&f64, usize)| {
+        (value - axis.points[i]).abs() > axis.tolerance(i) + axis.rounding
+    };
+    if values.iter().zip((0..axis.len()).cycle()).any(differs) {
+        let title = format!("the dataset `{}` cannot be an axis", dataset.value);
+        let help = "a coordinate that varies over several axes is a `map`; \
+                    count the points with `nodes(0, n - 1, n)`, and select by the map";
+        return scope.fail(
+            Diagnostic::error("axis-points", title).at(&dataset.span, "its rows differ").help(help),
+        );
+    }
+    let steps = || (1..axis.len()).map(|i| axis.step(i - 1));
     let ordered = steps().all(|step| step > 0.0) || steps().all(|step| step < 0.0);
     if axis.is_empty() || !ordered || !axis.points.iter().all(|point| point.is_finite()) {
         let title = format!("the dataset `{}` cannot be an axis", dataset.value);

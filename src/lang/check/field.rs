@@ -4,12 +4,10 @@ use common::diagnostic::{Diagnostic, Span, offer};
 use itertools::Itertools;
 use ndarray::{Axis as Dimension, Ix6, Slice};
 
-use super::GridData;
+use super::GridValues;
 use super::expression::{Checker, Typed};
 use super::names::distinct;
-use crate::contract::{
-    Axis, AxisId, Field, FileLabel, GridTable, Layout, MOST_AXES, Slot, TermKind,
-};
+use crate::contract::{Axis, AxisId, Field, FileLabel, GridTable, Layout, MOST_AXES, Slot};
 use crate::syntax::ast::{FieldClause, Keyword, WrittenLayout};
 use crate::syntax::parse_layout;
 
@@ -28,9 +26,10 @@ pub(super) fn check(
         name: name.to_owned(),
         axes: axes?,
         unit: unit?,
+        declares_unit: syntax.unit.is_some(),
         is_input: keyword != Keyword::Field,
         component: None,
-        layout: Layout { dataset: name.to_owned(), slots: vec![Slot::Sample] },
+        layout: Layout { dataset: name.to_owned(), slots: vec![Slot::Sample], ..Layout::default() },
         label: None,
     };
     let Some(label) = syntax.label.clone() else {
@@ -85,7 +84,8 @@ pub fn layout(
     whole_vector: bool,
     member: Option<usize>,
 ) -> Result<Layout, Diagnostic> {
-    Ok(resolve(&parse_layout(text)?, field, axes, true, whole_vector, member)?.stacked())
+    let layout = resolve(&parse_layout(text)?, field, axes, true, whole_vector, member)?;
+    Ok(Layout { is_own: true, ..layout.stacked() })
 }
 
 fn resolve(
@@ -97,8 +97,10 @@ fn resolve(
     member: Option<usize>,
 ) -> Result<Layout, Diagnostic> {
     let in_sample_file = stored.dataset.strip_prefix(FILE_PER_SAMPLE);
-    let mut layout =
-        Layout { dataset: in_sample_file.unwrap_or(&stored.dataset).to_owned(), slots: vec![] };
+    let mut layout = Layout {
+        dataset: in_sample_file.unwrap_or(&stored.dataset).to_owned(),
+        ..Layout::default()
+    };
     let mut wanted: Vec<(&str, Slot)> = vec![];
     if per_sample && !layout.is_grouped() && in_sample_file.is_none() {
         wanted.push(("sample", Slot::Sample));
@@ -152,16 +154,13 @@ fn resolve(
     }
 }
 
-/// A map's values on the grid, or [`TermKind::Waiting`] if there is no reference to read them from.
-pub(super) fn read_map(
+/// A map's stored values, on the grid.
+pub(super) fn on_grid(
     map: &Field,
     at: &Span,
     axes: &[Axis],
-    data: &mut GridData,
-) -> Result<TermKind, Diagnostic> {
-    let Some(mut values) = data.read(&map.layout.dataset, at)? else {
-        return Ok(TermKind::Waiting);
-    };
+    GridValues { mut values, .. }: GridValues,
+) -> Result<GridTable, Diagnostic> {
     let slots = &map.layout.slots;
     let fits = |(slot, &len): (&Slot, &usize)| match *slot {
         Slot::Axis(axis) => len == axes[axis].stored_len,
@@ -185,7 +184,9 @@ pub(super) fn read_map(
         match *slot {
             Slot::Index(index) => values.index_axis_inplace(Dimension(dimension), index),
             Slot::Axis(axis) => {
-                let strided = Slice::new(0, None, axes[axis].stride as isize);
+                let Axis { stride, points, .. } = &axes[axis];
+                let end = (points.len() - 1) * stride + 1;
+                let strided = Slice::from(..end).step_by(*stride as isize);
                 values.slice_axis_inplace(Dimension(dimension), strided);
                 order.insert(0, axis);
             }
@@ -199,5 +200,5 @@ pub(super) fn read_map(
     let sorted = (0..MOST_AXES).sorted_by_key(|&dimension| order[dimension]).collect_vec();
     let values =
         values.permuted_axes(sorted).into_dimensionality::<Ix6>().expect("it has every axis");
-    Ok(TermKind::Table(GridTable::new(values.as_standard_layout().into_owned())))
+    Ok(GridTable::new(values.as_standard_layout().into_owned()))
 }

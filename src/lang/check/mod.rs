@@ -3,24 +3,28 @@
 //! A claim is checked once for each object that it names, since lineages may differ in grid and
 //! constants. The checker opens no file: a study's changes and datasets arrive in a [`Setting`].
 
+mod accuracy;
 mod axis;
 mod claim;
 mod evidence;
 mod expression;
 mod field;
 mod joint;
+mod mask;
 mod names;
 mod namespace;
 mod schema;
 mod sets;
+mod weight;
 
+use common::Encoding;
 use common::diagnostic::{Diagnostic, Span};
 pub use field::layout;
 pub use namespace::Namespace;
 use ndarray::ArrayD;
 pub use sets::resolve_sets;
 
-use crate::contract::Windows;
+use crate::contract::{Axis, Field, Schema, Windows};
 use crate::syntax::ast::WrittenAxis;
 
 /// How a study changes an object's grid. Spans name the axes.
@@ -30,10 +34,46 @@ pub struct Regrid {
     pub strides: Vec<(Span, usize)>,
     pub given: Option<(Span, usize)>,
     pub windows: Option<Windows>,
+    /// What the files' values of a field, a vector, a map or an axis are in, whatever they say.
+    pub units: Vec<(Span, String)>,
 }
 
-/// Reads a whole dataset of the reference.
-pub type Datasets<'a> = &'a dyn Fn(&str) -> Result<ArrayD<f64>, Diagnostic>;
+impl Regrid {
+    fn unit_of(&self, name: &str) -> Option<String> {
+        self.units.iter().find(|(key, _)| key.text() == name).map(|(_, unit)| unit.clone())
+    }
+}
+
+/// What the grid needs of the reference.
+#[derive(Clone, Copy)]
+pub enum GridRequest<'a> {
+    /// The whole dataset of an axis that has no points yet.
+    Points(&'a Axis),
+    /// A map's whole dataset.
+    Map(&'a Field, &'a Schema),
+    /// A field's first predicted frame in the first sample. Every dimension but those of its axes in
+    /// space has length 1.
+    FirstFrame(&'a Field, &'a Schema),
+}
+
+/// Values in the unit that the schema declares for them.
+#[derive(Clone)]
+pub struct GridValues {
+    pub values: ArrayD<f64>,
+    pub encoding: Encoding,
+    pub is_longitude: bool,
+}
+
+pub type Datasets<'a> = &'a dyn Fn(GridRequest) -> Result<GridValues, Diagnostic>;
+
+impl GridRequest<'_> {
+    pub fn dataset(&self) -> &str {
+        match self {
+            Self::Points(axis) => axis.dataset.as_deref().unwrap_or_default(),
+            Self::Map(field, _) | Self::FirstFrame(field, _) => &field.layout.dataset,
+        }
+    }
+}
 
 #[derive(Clone, Default)]
 pub struct Setting<'a> {
@@ -49,11 +89,12 @@ struct GridData<'a> {
 }
 
 impl GridData<'_> {
-    fn read(&mut self, dataset: &str, at: &Span) -> Result<Option<ArrayD<f64>>, Diagnostic> {
+    fn read(&mut self, request: GridRequest, at: &Span) -> Result<Option<GridValues>, Diagnostic> {
+        let dataset = request.dataset();
         if self.setting.datasets.is_none() && !self.waiting.iter().any(|known| known == dataset) {
             self.waiting.push(dataset.to_owned());
         }
-        let values = self.setting.datasets.map(|read| read(dataset)).transpose();
+        let values = self.setting.datasets.map(|read| read(request)).transpose();
         values.map_err(|fault| fault.at(at, "needed here"))
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use common::Encoding;
 use common::diagnostic::{Diagnostic, Diagnostics, Span};
 use itertools::Itertools;
 
@@ -16,7 +17,7 @@ pub(super) enum Meaning<'a> {
     Field(FieldId),
     /// A vector field, which is used through its components.
     Vector,
-    Map(Arc<Term>, Unit),
+    Map(Arc<Term>, Unit, Encoding),
     Let(&'a Expr),
     Region(&'a Expr),
     /// Its definition has a fault that is already reported.

@@ -1,14 +1,14 @@
 //! Checks a schema for one of its lineages.
 
+use common::Encoding;
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span, offer};
 use itertools::Itertools;
 
 use super::expression::{Call, Checker, Typed};
 use super::names::{Meaning, Names, at_most_once, missing_clause};
-use super::{GridData, Setting, axis, field};
+use super::{GridData, GridRequest, GridValues, Setting, accuracy, axis, field, mask, weight};
 use crate::contract::{
-    Accuracy, GridTable, MOST_AXES, Metric, Object, Schema, Term, TermKind, Weight, Windows,
-    choose, family_of,
+    Accuracy, Field, MOST_AXES, Metric, Object, Schema, Term, TermKind, Unit, Windows, family_of,
 };
 use crate::syntax::ast::{Clause, Expr, Form, Keyword};
 
@@ -21,7 +21,7 @@ pub(super) fn check<'a>(
     names: &mut Names<'a>,
     diagnostics: &mut Diagnostics,
 ) -> Typed<Object> {
-    use Keyword::{Field, File, Mask, Time};
+    use Keyword::{File, Mask, Time};
     let single = [Time, Mask, Keyword::Weight, Keyword::Accuracy, Keyword::Windows, File];
     at_most_once(family, &single, diagnostics);
     let clauses = merged(family, lineage);
@@ -30,16 +30,23 @@ pub(super) fn check<'a>(
     let mut data = GridData { setting, waiting: vec![] };
     let mut schema = declare_axes(&clauses, &mut data, names, diagnostics)?;
     declare_fields(&clauses, &mut data, &mut schema, names, diagnostics);
-    if family.first(Field).is_none() {
-        return Err(diagnostics.report(missing_clause(family, Field)));
+    if family.first(Keyword::Field).is_none() {
+        return Err(diagnostics.report(missing_clause(family, Keyword::Field)));
     }
     if let Some(Form::Mask(keep, condition)) = family.form(Mask) {
-        let scope = &mut Checker::new(&schema, names, diagnostics);
-        schema.mask = mask(*keep, condition, scope).unwrap_or_default();
+        let _ = mask::declare(*keep, condition, &mut schema, &mut data, names, diagnostics);
     }
     if let Ok(value) = family.expression(Keyword::Weight) {
-        schema.weight = weight(value, &mut Checker::new(&schema, names, diagnostics)).ok();
+        schema.weight = weight::weight(value, &mut Checker::new(&schema, names, diagnostics)).ok();
     }
+    for clause in family.all(Keyword::Size) {
+        if let Form::Expr(value) = &clause.form {
+            let size = weight::size(value, &mut Checker::new(&schema, names, diagnostics));
+            schema.sizes.extend(size);
+        }
+    }
+    schema.weighs_accuracy =
+        !matches!(family.form(Keyword::Accuracy), Some(Form::Accuracy { is_unweighted: true, .. }));
     if let Some(Clause { form: Form::Arguments(items), span, .. }) = family.first(Keyword::Windows)
     {
         schema.windows = windows(items, span, &mut Checker::new(&schema, names, diagnostics)).ok();
@@ -48,13 +55,17 @@ pub(super) fn check<'a>(
     if schema.windows.is_some() && schema.time().is_none() {
         diagnostics.push(missing_clause(family, Time).note("Windows are cut along the time axis."));
     }
-    let accuracy = accuracy(family, &mut Checker::new(&schema, names, diagnostics));
+    let accuracy = accuracy::check(family, &mut Checker::new(&schema, names, diagnostics));
     Ok(Object {
         name: name.to_owned(),
         family: family_of(name).to_owned(),
         file: lineage.into_iter().chain([family]).find_map(|block| block.texts(File).next()),
         // After a fault any metric will do: the claims are still checked, and nothing is run.
-        accuracy: accuracy.unwrap_or(Accuracy { metric: Metric::Nrmse, of: vec![] }),
+        accuracy: accuracy.unwrap_or(Accuracy {
+            metric: Metric::Nrmse,
+            of: vec![],
+            unit: Unit::default(),
+        }),
         schema,
         contracts: vec![],
         waits_for: data.waiting,
@@ -138,6 +149,7 @@ fn declare_fields<'a>(
     names: &mut Names<'a>,
     diagnostics: &mut Diagnostics,
 ) {
+    let mut known = schema.axes.iter().map(|axis| axis.name.clone()).collect_vec();
     for (name, clause) in declarations(clauses, &[Keyword::Field, Keyword::Input, Keyword::Map]) {
         let mut scope = Checker::new(schema, names, diagnostics);
         let fields = match &clause.form {
@@ -151,12 +163,12 @@ fn declare_fields<'a>(
             }
             Ok(_) => {}
         }
-        for field in fields.unwrap_or_default() {
+        for mut field in fields.unwrap_or_default() {
+            let regrid = &data.setting.regrid;
+            field.layout.unit = regrid.unit_of(&field.name).or(regrid.unit_of(name.text()));
+            known.extend([name.text().to_owned(), field.name.clone()]);
             if clause.keyword == Keyword::Map {
-                let values = diagnostics.keep(field::read_map(&field, name, &schema.axes, data));
-                let extent = schema.extent(field.axes.iter().copied());
-                let map =
-                    values.map(|kind| Meaning::Map(Term::new(kind, extent), field.unit.clone()));
+                let map = diagnostics.keep(map(&field, name, schema, data));
                 names.define(&field.name, name, map.unwrap_or(Meaning::Faulty));
             } else {
                 names.define(&field.name, name, Meaning::Field(schema.fields.len()));
@@ -164,47 +176,28 @@ fn declare_fields<'a>(
             }
         }
     }
-}
-
-fn mask(keep: bool, condition: &Expr, scope: &mut Checker) -> Typed<Option<GridTable>> {
-    let Some(table) = scope.grid_condition(condition)?.term.table() else { return Ok(None) };
-    let table = if keep { table } else { table.map(|dropped| 1.0 - dropped) };
-    match table.uniform() {
-        Some(0.0) => scope.fail(
-            Diagnostic::error("all-masked", "this mask leaves no cell")
-                .at(&condition.span, if keep { "holds nowhere" } else { "holds everywhere" })
-                .help("`mask keep` names the cells that count, and `mask drop` those that do not"),
-        ),
-        Some(_) => Ok(None),
-        None => Ok(Some(table)),
+    let keys = data.setting.regrid.units.iter().map(|(key, _)| key);
+    for key in keys.filter(|key| !known.iter().any(|name| name == key.text())) {
+        let title = format!("this object has no field, map or axis `{}`", key.text());
+        let help = offer(key.text(), known.iter().unique(), "names");
+        diagnostics.push(Diagnostic::error("unknown-field", title).at(key, "not used").help(help));
     }
 }
 
-fn weight(expr: &Expr, scope: &mut Checker) -> Typed<Weight> {
-    let value = scope.number(expr).and_then(|value| scope.on_grid(value))?;
-    let axes = value.term.extent.axes().collect_vec();
-    if axes.is_empty() {
-        return scope.fail(
-            Diagnostic::error("constant-weight", "this weight would have no effect")
-                .at(&expr.span, "varies over no axis")
-                .note("A weight enters only a reduction over one of its own axes.")
-                .help("remove it, and multiply in the coordinate, as in `2 * integral(…)`"),
-        );
-    }
-    let mut table = value.term.table().unwrap_or(GridTable::scalar(1.0));
-    // A weight may be missing or wild where the mask drops the cell.
-    if let Some(mask) = scope.schema.extent(value.term.extent.axes()).mask {
-        table = mask.zip(&table, |counts, weight| choose(counts, weight, 0.0));
-    }
-    let bad = table.values().find(|weight| !(weight.is_finite() && *weight >= 0.0));
-    match bad.or(table.uniform().filter(|&weight| weight == 0.0)) {
-        Some(bad) => scope.fail(
-            Diagnostic::error("weight", "weights must be finite, not negative and not all 0")
-                .at(&expr.span, format!("gives {}", value.unit.show(bad)))
-                .help("a weight is a cell's relative size; leave cells out with `mask`"),
-        ),
-        None => Ok(Weight { table, axes, unit: value.unit, span: expr.span.clone() }),
-    }
+fn map<'a>(
+    map: &Field,
+    at: &Span,
+    schema: &Schema,
+    data: &mut GridData,
+) -> Result<Meaning<'a>, Diagnostic> {
+    let (kind, encoding) = match data.read(GridRequest::Map(map, schema), at)? {
+        Some(read @ GridValues { encoding, .. }) => {
+            (TermKind::Table(field::on_grid(map, at, &schema.axes, read)?), encoding)
+        }
+        None => (TermKind::Waiting, Encoding::default()),
+    };
+    let term = Term::new(kind, schema.extent(map.axes.iter().copied()));
+    Ok(Meaning::Map(term, map.unit.clone(), encoding))
 }
 
 fn windows(items: &[Expr], span: &Span, scope: &mut Checker) -> Typed<Windows> {
@@ -218,33 +211,4 @@ fn windows(items: &[Expr], span: &Span, scope: &mut Checker) -> Typed<Windows> {
         every: scope.whole_number(every, 1)?,
         count: count.map(|count| scope.whole_number(count, 1)).transpose()?,
     })
-}
-
-fn accuracy(family: &Clause, scope: &mut Checker) -> Typed<Accuracy> {
-    let Some(clause) = family.first(Keyword::Accuracy) else {
-        let metrics = Metric::ALL.map(Metric::name).join(", ");
-        return scope.fail(
-            missing_clause(family, Keyword::Accuracy)
-                .note(format!("It names the benchmark's error metric: one of {metrics}.")),
-        );
-    };
-    let Form::Accuracy(name, of) = &clause.form else { return Err(Reported) };
-    let Some(metric) = Metric::ALL.into_iter().find(|metric| metric.name() == name.text()) else {
-        let title = format!("there is no accuracy metric `{}`", name.quote());
-        let help = offer(name.text(), Metric::ALL.map(Metric::name), "metrics");
-        return scope
-            .fail(Diagnostic::error("unknown-metric", title).at(name, "not known").help(help));
-    };
-    let schema = scope.schema;
-    let answer = |(id, _)| Term::new(TermKind::Answer(id), schema.field_extent(id));
-    let Some(expr) = of else {
-        return Ok(Accuracy { metric, of: schema.answers().map(answer).collect() });
-    };
-    let term = scope.number(expr)?.term;
-    if !term.reads_answer {
-        let fault = Diagnostic::error("accuracy-of", "accuracy must be measured on a prediction");
-        let fault = fault.at(&expr.span, "reads no predicted field");
-        return scope.fail(fault.help("leave out `of …` to measure every field"));
-    }
-    Ok(Accuracy { metric, of: vec![term] })
 }

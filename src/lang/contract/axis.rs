@@ -9,6 +9,9 @@ pub type AxisId = usize;
 
 pub const MOST_AXES: usize = 6;
 
+/// A longitude comes back to itself after so many degrees.
+pub const CIRCLE: f64 = 360.0;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Spacing {
     /// Centres of equal cells of this width.
@@ -27,6 +30,12 @@ pub struct Axis {
     /// The coordinates, after any stride. Empty while their dataset is unread.
     pub points: Vec<f64>,
     pub periodic: bool,
+    /// False for a longitude that is periodic only because it spans the circle.
+    pub is_declared_periodic: bool,
+    /// Its points are degrees east, as the reference stores them, and so may fall back by 360.
+    pub is_longitude: bool,
+    /// How far storing may have moved a point.
+    pub rounding: f64,
     pub is_time: bool,
     /// How many frames at the start were the model's input.
     pub given: usize,
@@ -35,6 +44,8 @@ pub struct Axis {
     pub stored_len: usize,
     /// The reference's own record of the coordinates.
     pub dataset: Option<String>,
+    /// What the study says that the reference's coordinates are in, whatever the file says.
+    pub stated_unit: Option<String>,
 }
 
 impl Axis {
@@ -47,9 +58,33 @@ impl Axis {
         self.points.is_empty()
     }
 
+    /// Such an axis is a longitude whatever its file says, so that no data are needed to check it.
+    pub fn is_called_longitude(&self) -> bool {
+        let dataset = self.dataset.iter().filter_map(|path| path.rsplit('/').next());
+        let mut names = dataset.chain([self.name.as_str()]);
+        self.is_in_degrees()
+            && names.any(|name| ["lon", "longitude"].contains(&&*name.to_lowercase()))
+    }
+
+    pub fn is_in_degrees(&self) -> bool {
+        Unit::named("deg").is_some_and(|degree| self.unit.equals(&degree))
+    }
+
     /// The indices that a claim can see.
     pub fn predicted(&self) -> Range<usize> {
         self.given.min(self.len())..self.len()
+    }
+
+    /// The signed distance between two values. On a longitude it goes the shorter way round.
+    pub fn distance(&self, from: f64, to: f64) -> f64 {
+        let goes_round = self.is_longitude && (to - from).abs() > CIRCLE / 2.0;
+        if goes_round { to - from - ((to - from) / CIRCLE).round() * CIRCLE } else { to - from }
+    }
+
+    /// How many entries a prediction may have along it: one for each point, only the predicted
+    /// frames, or also a longitude's repeated column.
+    pub fn lengths(&self) -> [usize; 3] {
+        [self.len(), self.predicted().len(), self.stored_len.div_ceil(self.stride)]
     }
 
     /// The signed distance from point `i` to the next, across the seam if it is the last.
@@ -58,30 +93,38 @@ impl Axis {
             Spacing::Cells(step) | Spacing::Nodes(step) => step,
             Spacing::Uneven if self.len() < 2 => 1.0,
             Spacing::Uneven => {
-                let i = i.min(self.len() - 2);
-                self.points[i + 1] - self.points[i]
+                let i = if self.periodic { i } else { i.min(self.len() - 2) };
+                self.distance(self.points[i], self.points[(i + 1) % self.len()])
             }
         }
     }
 
+    /// The steps before and after point `i`. An end has its one step on both sides.
+    pub fn steps_around(&self, i: usize) -> [f64; 2] {
+        [self.step(self.neighbours(i)[0].unwrap_or(i)), self.step(i)]
+    }
+
     /// The length of one turn, if the axis is periodic: the seam is one more step.
     pub fn period(&self) -> Option<f64> {
-        self.periodic.then(|| self.step(0).abs() * self.len() as f64)
+        let turn = if self.is_longitude { CIRCLE } else { self.step(0).abs() * self.len() as f64 };
+        self.periodic.then_some(turn)
     }
 
     /// The stretch of the axis that point `i` stands for.
     pub fn cell_size(&self, i: usize) -> f64 {
-        (self.step(i.saturating_sub(1)) + self.step(i)).abs() / 2.0
+        let [before, after] = self.steps_around(i);
+        (before + after).abs() / 2.0
     }
 
     /// A value matches point `i` within a thousandth of the spacing there.
     pub fn tolerance(&self, i: usize) -> f64 {
-        self.step(i.saturating_sub(1)).abs().min(self.step(i).abs()) / 1000.0
+        let [before, after] = self.steps_around(i);
+        before.abs().min(after.abs()) / 1000.0
     }
 
     /// The point closest to a value; of two equally close, the first.
     pub fn nearest(&self, value: f64) -> Option<usize> {
-        let distance = |i: usize| (self.points[i] - value).abs();
+        let distance = |i: usize| self.distance(self.points[i], value).abs();
         (0..self.len()).reduce(|best, i| {
             if distance(i) < distance(best) - self.tolerance(i) { i } else { best }
         })
@@ -89,13 +132,22 @@ impl Axis {
 
     /// Point `i`, unless the value lies nearer to the point at the other end, across the seam.
     pub fn or_across_seam(&self, i: usize, value: f64) -> usize {
-        let steps = (value - self.points[i]) / self.step(i);
+        let steps = self.distance(self.points[i], value) / self.step(i);
         let beyond = self.neighbours(i)[usize::from(steps > 0.0)];
         beyond.filter(|_| self.periodic && steps.abs() > 0.501).unwrap_or(i)
     }
 
     pub fn matching(&self, value: f64) -> Option<usize> {
-        self.nearest(value).filter(|&i| (self.points[i] - value).abs() <= self.tolerance(i))
+        self.nearest(value)
+            .filter(|&i| self.distance(self.points[i], value).abs() <= self.tolerance(i))
+    }
+
+    /// Whether a value lies more than a cell beyond an end.
+    pub fn is_far_beyond(&self, value: f64) -> bool {
+        let Some(i) = self.nearest(value).filter(|_| value.is_finite()) else { return false };
+        let steps = self.distance(self.points[i], value) / self.step(i);
+        let reach = if matches!(self.spacing, Spacing::Cells(_)) { 1.501 } else { 1.001 };
+        i == 0 && steps < -reach || i + 1 == self.len() && steps > reach
     }
 
     /// The points before and after `i`, wrapped if the axis is periodic.

@@ -7,6 +7,7 @@ mod criterion;
 mod level;
 mod number;
 mod operator;
+mod quantile;
 mod schema;
 mod sets;
 mod standard;
@@ -16,12 +17,13 @@ mod unit;
 
 use std::sync::Arc;
 
-pub use axis::{Axis, AxisId, GridRegion, MOST_AXES, Spacing};
+pub use axis::{Axis, AxisId, CIRCLE, GridRegion, MOST_AXES, Spacing};
 use common::diagnostic::Span;
 pub use criterion::Criterion;
 pub use level::Level;
 pub use number::Number;
-pub use operator::{Binary, Unary, choose, quantile, truth};
+pub use operator::{Binary, Unary, choose, truth};
+pub use quantile::{quantile, quantile_of_format_1};
 pub use schema::{Accuracy, Field, FileLabel, Layout, Metric, Schema, Slot, Weight, Windows};
 pub use sets::{Bound, End, Interval, Sets, WrittenInterval, WrittenSets};
 pub use standard::{Conformal, Guarantee, ScoreScale, Standard};
@@ -45,6 +47,11 @@ pub struct Object {
 }
 
 impl Object {
+    /// Whether a weight or a size enters its accuracy.
+    pub fn has_weighted_accuracy(&self) -> bool {
+        self.accuracy.of.iter().any(|term| !self.schema.accuracy_weights(&term.extent).is_empty())
+    }
+
     /// The contracts that are judged, which leaves out those declared not applicable.
     pub fn applicable(&self) -> impl Iterator<Item = &Contract> {
         self.contracts.iter().filter(|contract| contract.not_applicable.is_none())
@@ -99,6 +106,8 @@ pub struct Coordinate {
     pub unit: Unit,
     /// The least and greatest values that it can take.
     pub range: [f64; 2],
+    /// It is a difference of temperatures, which is the same in K and in degC.
+    pub is_difference: bool,
     pub span: Span,
 }
 

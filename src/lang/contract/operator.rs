@@ -19,6 +19,7 @@ pub enum Unary {
     Cos,
     Not,
     NotFinite,
+    Missing,
 }
 
 /// `a > b` is `b < a`, so there is no `Greater`.
@@ -58,6 +59,7 @@ impl Unary {
             Unary::Cos => "cos",
             Unary::Not => "not",
             Unary::NotFinite => "not_finite",
+            Unary::Missing => "missing",
         }
     }
 
@@ -75,11 +77,16 @@ impl Unary {
             Unary::Cos => a.cos(),
             Unary::Not => 1.0 - a,
             Unary::NotFinite => truth(!a.is_finite()),
+            Unary::Missing => truth(a.is_nan()),
         }
     }
 }
 
 impl Binary {
+    pub fn compares(self) -> bool {
+        matches!(self, Binary::Less | Binary::LessOrEqual | Binary::Equal | Binary::NotEqual)
+    }
+
     /// Locks hold these, so they never change.
     pub fn sign(self) -> &'static str {
         match self {
@@ -126,25 +133,4 @@ impl Binary {
 pub fn choose(condition: f64, yes: f64, no: f64) -> f64 {
     let chosen = if condition == 0.0 { no } else { yes };
     if condition.is_nan() { f64::NAN } else { chosen }
-}
-
-/// The quantile of (value, weight) pairs, interpolated linearly between the weights' midpoints.
-/// With equal weights this is NumPy's default. A pair of weight 0 is left out.
-pub fn quantile(pairs: impl IntoIterator<Item = (f64, f64)>, level: f64) -> f64 {
-    let mut pairs: Vec<_> = pairs.into_iter().filter(|&(_, weight)| weight > 0.0).collect();
-    if pairs.is_empty() || pairs.iter().any(|(value, _)| value.is_nan()) {
-        return f64::NAN;
-    }
-    pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-    let stride = |pair: &[(f64, f64)]| (pair[0].1 + pair[1].1) / 2.0;
-    let mut remaining = level * pairs.windows(2).map(stride).sum::<f64>();
-    for pair in pairs.windows(2) {
-        let (low, high) = (pair[0].0, pair[1].0);
-        if remaining < stride(pair) {
-            let between = low + (high - low) * (remaining / stride(pair));
-            return if remaining == 0.0 || low == high { low } else { between };
-        }
-        remaining -= stride(pair);
-    }
-    pairs[pairs.len() - 1].0
 }

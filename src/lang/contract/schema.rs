@@ -6,7 +6,7 @@ use std::sync::Arc;
 use common::diagnostic::Span;
 use serde::Serialize;
 
-use super::{Axis, AxisId, Extent, FieldId, GridTable, Term, Unit};
+use super::{Axis, AxisId, Extent, FieldId, GridTable, Spacing, Term, Unit};
 
 #[derive(Clone, Debug, Default)]
 pub struct Schema {
@@ -15,7 +15,15 @@ pub struct Schema {
     pub fields: Vec<Field>,
     /// 1 for the cells that count.
     pub mask: Option<GridTable>,
+    /// The fields whose missing cells the mask takes from the reference, with 1 at each of those.
+    pub missing: Vec<(FieldId, GridTable)>,
     pub weight: Option<Weight>,
+    /// The cells' sizes over some axes, in place of the grid's own. No two share an axis.
+    pub sizes: Vec<Weight>,
+    /// Whether the weight and the sizes enter accuracy.
+    pub weighs_accuracy: bool,
+    /// Whether a lock holds `quantile` to the rule that it registered.
+    pub has_format_1_quantile: bool,
     pub windows: Option<Windows>,
 }
 
@@ -32,6 +40,43 @@ impl Schema {
     /// The weight, if a reduction over these axes involves it.
     pub fn weight_over(&self, over: &[AxisId]) -> Option<&Weight> {
         self.weight.as_ref().filter(|weight| weight.axes.iter().any(|axis| over.contains(axis)))
+    }
+
+    /// The declared sizes that a reduction over these axes involves.
+    pub fn sizes_over(&self, over: &[AxisId]) -> impl Iterator<Item = &Weight> {
+        self.sizes.iter().filter(|size| size.axes.iter().any(|axis| over.contains(axis)))
+    }
+
+    pub fn has_size_along(&self, axis: AxisId) -> bool {
+        self.sizes_over(&[axis]).next().is_some()
+    }
+
+    /// What counts in a mean over these axes, as factors. Equal cells need none.
+    pub fn mean_weights(&self, over: &[AxisId]) -> Vec<GridTable> {
+        let own_sizes = |&id: &AxisId| {
+            let axis = &self.axes[id];
+            let sizes = (0..axis.len()).map(|i| axis.cell_size(i));
+            (axis.spacing == Spacing::Uneven && !self.has_size_along(id))
+                .then(|| GridTable::along(id, sizes.collect()))
+        };
+        let declared = self.sizes_over(over).chain(self.weight_over(over));
+        over.iter()
+            .filter_map(own_sizes)
+            .chain(declared.map(|weight| weight.table.clone()))
+            .collect()
+    }
+
+    /// What counts in the accuracy of values on this extent, as factors. Along an axis that the
+    /// values lack, a weight is added up.
+    pub fn accuracy_weights(&self, extent: &Extent) -> Vec<GridTable> {
+        let axes: Vec<_> = extent.axes().filter(|_| self.weighs_accuracy).collect();
+        let on_extent = |weight: &Weight| {
+            let lacking = weight.axes.iter().filter(|&&axis| !extent.has(axis));
+            lacking.fold(weight.table.clone(), |table, &axis| {
+                table.fold(axis, 0.0, |sum, weight| sum + weight)
+            })
+        };
+        self.sizes_over(&axes).chain(self.weight_over(&axes)).map(on_extent).collect()
     }
 
     /// Every predicted point along some axes, less the masked cells if the mask lies on them.
@@ -51,7 +96,7 @@ impl Schema {
     }
 }
 
-/// A factor on each cell's size, such as the cosine of latitude.
+/// Each cell's size, or a factor on it such as the cosine of latitude.
 #[derive(Clone, Debug)]
 pub struct Weight {
     pub table: GridTable,
@@ -67,6 +112,8 @@ pub struct Field {
     /// Its axes, in the order of the declaration.
     pub axes: Vec<AxisId>,
     pub unit: Unit,
+    /// False if it has no unit, and true even for `: 1`.
+    pub declares_unit: bool,
     /// The model was given this field; it is no part of the answer.
     pub is_input: bool,
     /// For a vector's component: the vector's name and the component's index.
@@ -77,10 +124,14 @@ pub struct Field {
 }
 
 /// `stored "PATH[SLOTS]"`, resolved for one field.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Layout {
     pub dataset: String,
     pub slots: Vec<Slot>,
+    /// A method has written it, so its fixed indices mean those very places.
+    pub is_own: bool,
+    /// What the study says that the values are in, whatever the file says.
+    pub unit: Option<String>,
 }
 
 impl Layout {
@@ -151,6 +202,8 @@ pub struct Accuracy {
     pub metric: Metric,
     /// What is compared between artifact and reference: by default, every predicted field.
     pub of: Vec<Arc<Term>>,
+    /// That of the first of those.
+    pub unit: Unit,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -159,16 +212,23 @@ pub enum Metric {
     Nrmse,
     RelativeL2,
     Vrmse,
+    Rmse,
 }
 
 impl Metric {
-    pub const ALL: [Metric; 3] = [Metric::Nrmse, Metric::RelativeL2, Metric::Vrmse];
+    pub const ALL: [Metric; 4] = [Metric::Nrmse, Metric::RelativeL2, Metric::Vrmse, Metric::Rmse];
 
     pub fn name(self) -> &'static str {
         match self {
             Metric::Nrmse => "nrmse",
             Metric::RelativeL2 => "relative_l2",
             Metric::Vrmse => "vrmse",
+            Metric::Rmse => "rmse",
         }
+    }
+
+    /// Whether it adds up the squared errors of all fields and frames, which then need one unit.
+    pub fn pools_fields(self) -> bool {
+        matches!(self, Metric::RelativeL2 | Metric::Rmse)
     }
 }

@@ -52,6 +52,10 @@ impl Interval {
         [lower - self.lower.at, self.upper.at - upper]
     }
 
+    pub fn ends(&self) -> [f64; 2] {
+        [self.lower.at, self.upper.at]
+    }
+
     pub fn show(&self, unit: &Unit) -> String {
         self.map(|&end| unit.show(end)).to_string()
     }

@@ -50,6 +50,7 @@ pub enum Reduction {
     Mean,
     Fraction,
     Integral,
+    Sum,
     Min,
     Max,
     Rms,
@@ -64,6 +65,7 @@ impl Reduction {
             Reduction::Mean => "mean",
             Reduction::Fraction => "fraction",
             Reduction::Integral => "integral",
+            Reduction::Sum => "sum",
             Reduction::Min => "min",
             Reduction::Max => "max",
             Reduction::Rms => "rms",
@@ -117,11 +119,11 @@ impl Term {
 
     /// Whether its form allows it only two values, as for a condition or a choice between numbers.
     pub fn is_two_valued(&self) -> bool {
-        use Binary::{And, Equal, Less, LessOrEqual, NotEqual, Or};
         let is_fixed = |term: &Term| !term.reads_samples() && term.extent.axes().next().is_none();
         match &self.kind {
-            TermKind::Unary(Unary::Not | Unary::NotFinite, _) => true,
-            TermKind::Binary(Less | LessOrEqual | Equal | NotEqual | And | Or, ..) => true,
+            TermKind::Unary(Unary::Not | Unary::NotFinite | Unary::Missing, _) => true,
+            TermKind::Binary(Binary::And | Binary::Or, ..) => true,
+            TermKind::Binary(operator, ..) if operator.compares() => true,
             TermKind::Binary(_, a, b) => {
                 [(a, b), (b, a)].iter().any(|(a, b)| a.is_two_valued() && is_fixed(b))
             }
@@ -130,6 +132,17 @@ impl Term {
             | TermKind::Select(a, _)
             | TermKind::Reduce(Reduction::Min | Reduction::Max, a, _) => a.is_two_valued(),
             _ => false,
+        }
+    }
+
+    /// The field whose stored values it gives, if it only picks among them or drops their sign.
+    pub fn stored_field(&self) -> Option<&TermKind> {
+        match &self.kind {
+            TermKind::Answer(_) | TermKind::Input(_) | TermKind::Initial(_) => Some(&self.kind),
+            TermKind::Select(a, _)
+            | TermKind::Unary(Unary::Abs, a)
+            | TermKind::Reduce(Reduction::Min | Reduction::Max, a, _) => a.stored_field(),
+            _ => None,
         }
     }
 
@@ -214,7 +227,7 @@ impl Extent {
 
     /// For each point, the signed step between it and that neighbour, or 0 if it has none.
     pub fn step_to_neighbour(&self, id: AxisId, axis: &Axis, side: usize) -> GridTable {
-        let steps = (0..axis.len()).map(|i| axis.step((i + side).saturating_sub(1)));
+        let steps = (0..axis.len()).map(|i| axis.steps_around(i)[side]);
         self.has_neighbour(id, axis, side).times(&GridTable::along(id, steps.collect()))
     }
 }

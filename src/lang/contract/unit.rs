@@ -86,6 +86,9 @@ fn same(a: &BasePowers, b: &BasePowers) -> bool {
 }
 
 impl Unit {
+    /// 0 degC in K, as a decimal.
+    pub const FREEZING_POINT: &str = "273.15";
+
     pub fn named(name: &str) -> Option<Unit> {
         let (power, scale, exponents) = PREFIXES.iter().find_map(|&(prefix, power)| {
             let rest = name.strip_prefix(prefix)?;
@@ -133,6 +136,27 @@ impl Unit {
     /// What to multiply by to express a value of this unit in another, if their dimensions agree.
     pub fn factor_to(&self, other: &Unit) -> Option<Number> {
         same(&self.dimension(), &other.dimension()).then(|| &self.scale() / &other.scale())
+    }
+
+    /// Whether a value of this unit is the same number in the other.
+    pub fn equals(&self, other: &Unit) -> bool {
+        self.factor_to(other).is_some_and(|factor| (factor.value() - 1.0).abs() < 1e-12)
+    }
+
+    /// The exponent of a base unit, such as `m` or `K`.
+    pub fn exponent_of(&self, base: &str) -> f64 {
+        BASES.iter().position(|&known| known == base).map_or(0.0, |at| self.dimension()[at])
+    }
+
+    /// With degC for K and K for degC, which a difference of temperatures may be in just as well.
+    pub fn on_other_temperature_scale(&self) -> Unit {
+        let [kelvin, celsius] = ["K", "degC"].map(|name| Unit::named(name).unwrap_or_default());
+        let excess = self.exponent_of("K") - self.exponent_of("degC");
+        self.times(&celsius.times(&kelvin.power(-1.0)).power(excess))
+    }
+
+    pub fn has_temperature(&self) -> bool {
+        ["K", "degC"].iter().any(|base| !is_zero(self.exponent_of(base)))
     }
 
     pub fn times(&self, other: &Unit) -> Unit {

@@ -94,7 +94,10 @@ impl<'a> Builder<'a> {
                 self.unary(*operator, a)
             }
             TermKind::Binary(operator, a, b) => {
-                let [a, b] = [a, b].map(|operand| self.lower(operand, view));
+                let [a, b] = [(a, b), (b, a)].map(|(operand, other)| {
+                    let threshold = operator.compares().then(|| self.threshold(operand, other));
+                    threshold.flatten().unwrap_or_else(|| self.lower(operand, view))
+                });
                 self.binary(*operator, a, b)
             }
             TermKind::Where(condition, yes, no) => {
@@ -114,6 +117,17 @@ impl<'a> Builder<'a> {
                 self.in_order(view, |builder, view| builder.first(condition, otherwise, view))
             }
         }
+    }
+
+    /// The node of a constant, if what it is compared with is a stored value.
+    fn threshold(&mut self, constant: &Term, other: &Term) -> Option<NodeId> {
+        let value = Bits(constant.number()?.value());
+        let like = match *other.stored_field()? {
+            TermKind::Answer(field) => (self.answer, field),
+            TermKind::Input(field) | TermKind::Initial(field) => (Origin::Input, field),
+            _ => return None,
+        };
+        Some(self.add(Op::Number { value, like: Some(like) }, vec![]))
     }
 
     /// A reduction visits each point once and in order, which a derivative's shifted view does not.
@@ -180,7 +194,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn number(&mut self, value: f64) -> NodeId {
-        self.add(Op::Number { value: Bits(value) }, vec![])
+        self.add(Op::Number { value: Bits(value), like: None }, vec![])
     }
 
     pub fn table(&mut self, table: &GridTable, view: &Picks) -> NodeId {
@@ -216,6 +230,6 @@ impl<'a> Builder<'a> {
     }
 
     fn is_one(&self, node: NodeId) -> bool {
-        self.nodes[node].op == Op::Number { value: Bits(1.0) }
+        self.nodes[node].op == Op::Number { value: Bits(1.0), like: None }
     }
 }

@@ -50,19 +50,21 @@ impl Description {
         if let Some(mask) = &schema.mask {
             self.line("mask", format!("keeps {}", points_kept(schema, mask)));
         }
-        if let Some(weight) = &schema.weight {
+        let sizes = schema.sizes.iter().map(|size| ("size", size));
+        for (label, weight) in sizes.chain(schema.weight.iter().map(|weight| ("weight", weight))) {
             let over = axis_names(schema, weight.axes.iter().copied());
             let values = if waits_for.is_empty() {
                 table(&over, &weight.table.values().collect_vec())
             } else {
                 format!("table({over})")
             };
-            self.line("weight", with_unit(&values, &weight.unit));
+            self.line(label, with_unit(&values, &weight.unit));
         }
     }
 
-    fn accuracy(&mut self, Object { schema, accuracy, waits_for, .. }: &Object) {
-        let metric = accuracy.metric.name();
+    fn accuracy(&mut self, object @ Object { schema, accuracy, waits_for, .. }: &Object) {
+        let weighted = if object.has_weighted_accuracy() { "weighted " } else { "" };
+        let metric = format!("{weighted}{}", accuracy.metric.name());
         let is_every_field = accuracy.of.len() == schema.answers().count()
             && accuracy.of.iter().all(|term| matches!(term.kind, TermKind::Answer(_)));
         let Some(term) = accuracy.of.first().filter(|_| !is_every_field) else {
@@ -199,7 +201,10 @@ fn describe_axis(axis: &Axis) -> String {
     });
     let stride = (axis.stride > 1).then(|| format!("stride {}", axis.stride));
     let given = (axis.given > 0).then(|| format!("{} given", axis.given));
-    [Some(whole), periodic, stride, given].into_iter().flatten().join(", ")
+    [Some(whole), axis.is_longitude.then(|| "a longitude".to_owned()), periodic, stride, given]
+        .into_iter()
+        .flatten()
+        .join(", ")
 }
 
 fn describe_windows(Windows { first, every, count: number }: Windows) -> String {

@@ -1,6 +1,6 @@
 //! Nodes that tell how much of an artifact's squared error lies in a footprint.
 //!
-//! As in accuracy, every cell weighs the same and masked cells are left out.
+//! Cells weigh as they do in accuracy, and masked ones are left out.
 
 use itertools::Itertools;
 
@@ -55,6 +55,8 @@ impl Builder<'_> {
             [Origin::Answer, Origin::Reference].map(|from| self.read(from, field, &domain.view));
         let error = self.binary(Binary::Subtract, answer, reference);
         let (squares, zero) = (self.unary(Unary::Square, error), self.number(0.0));
+        let squares =
+            self.weighted(squares, &domain.unequal(&self.schema.accuracy_weights(domain.extent)));
         let mut inside = zero;
         for patch in footprint.patches(field) {
             let mut here = self.number(1.0);

@@ -84,7 +84,7 @@ impl<'a> Formulas<'a> {
     fn write(&self, node: &Node) -> Written {
         let names = |axes: &[AxisId]| axis_names(self.schema, axes.iter().copied());
         let text = match &node.op {
-            Op::Number { value } => decimal(value.0),
+            Op::Number { value, .. } => decimal(value.0),
             Op::Pilot { index, .. } => pilot_name(*index),
             Op::Table { values } => {
                 let over = axis_names(self.schema, node.shape.iter().map(|&(axis, _)| axis));
@@ -113,7 +113,7 @@ impl<'a> Formulas<'a> {
                 };
                 format!("{name}({} over {})", self.text(*of), names(over))
             }
-            Op::Quantile { of, weights, over, level } => {
+            Op::Quantile { of, weights, over, level, .. } => {
                 let (of, level) = (self.text(*of), decimal(level.0));
                 let weights = weights.map(|node| format!(" weighted by {}", self.text(node)));
                 let weights = weights.unwrap_or_default();

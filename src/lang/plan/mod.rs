@@ -34,6 +34,10 @@ pub struct Plan {
     pub nodes: Vec<Node>,
     /// For each predicted field, the count of its values that are not finite.
     pub validity: Vec<(FieldId, NodeId)>,
+    /// For each field whose missing cells are masked, the count of its values in those. A reference
+    /// must have none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unexpected: Vec<(FieldId, NodeId)>,
     /// One for each column of the measurements: the coordinates of claims, then their scales.
     pub coordinates: Vec<NodeId>,
     pub accuracy: Option<PlannedAccuracy>,
@@ -94,6 +98,11 @@ impl Plan {
             fields: schema.fields.iter().map(planned).collect(),
             coordinates: columns(&mut builder),
             validity: schema.answers().map(|(field, _)| (field, builder.validity(field))).collect(),
+            unexpected: schema
+                .missing
+                .iter()
+                .map(|(field, cells)| (*field, builder.unexpected_values(*field, cells)))
+                .collect(),
             accuracy: accuracy.map(|accuracy| builder.accuracy(accuracy)),
             nodes: builder.nodes,
         })

@@ -22,7 +22,12 @@ pub struct Node {
 #[serde(tag = "op", rename_all = "snake_case")]
 pub enum Op {
     /// The same value at every point.
-    Number { value: Bits },
+    Number {
+        value: Bits,
+        /// A field whose stored values it is compared with. It is then rounded as those were.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        like: Option<(Origin, FieldId)>,
+    },
     /// Values in row-major order over the node's shape.
     Table { values: Arc<[Bits]> },
     /// Stands in a plan that is printed before its pilots are resolved.
@@ -45,7 +50,14 @@ pub enum Op {
     /// Visits the ascending grid indices of `domain`. Over no axis, it just keeps the values.
     Reduce { fold: Fold, of: NodeId, domain: Vec<(AxisId, Points)>, over: Vec<AxisId> },
     /// A weighted quantile, whose `of` and `weights` are reductions over no axis.
-    Quantile { of: NodeId, weights: Option<NodeId>, over: Vec<AxisId>, level: Bits },
+    Quantile {
+        of: NodeId,
+        weights: Option<NodeId>,
+        over: Vec<AxisId>,
+        level: Bits,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        is_of_format_1: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]

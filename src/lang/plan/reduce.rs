@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::builder::{Builder, Picks, shape_of, sliced, whole};
 use super::{Bits, Fold, Node, NodeId, Op, Pick};
-use crate::contract::{AxisId, Binary, Extent, GridTable, Reduction, Spacing, Term, Unary};
+use crate::contract::{AxisId, Binary, Extent, GridTable, Reduction, Term, Unary};
 
 /// The points that one reduction visits.
 pub(super) struct Domain<'e> {
@@ -28,6 +28,12 @@ impl<'e> Domain<'e> {
 
     fn mask(&self) -> Option<GridTable> {
         self.extent.mask.as_ref().map(|mask| sliced(mask, &self.view))
+    }
+
+    /// These factors at its points. One that is the same throughout is left out, since it cancels.
+    pub fn unequal(&self, weights: &[GridTable]) -> Vec<GridTable> {
+        let weights = weights.iter().map(|table| sliced(table, &self.view));
+        weights.filter(|table| table.uniform().is_none_or(|weight| weight == 0.0)).collect()
     }
 
     /// The sum of the product of some weights and the mask, over the reduced axes.
@@ -64,6 +70,7 @@ impl<'a> Builder<'a> {
         match how {
             Reduction::Min => self.fold(Fold::Min, values, &domain),
             Reduction::Max => self.fold(Fold::Max, values, &domain),
+            Reduction::Sum => self.fold(Fold::Sum, values, &domain),
             Reduction::Integral => self.integral(values, &domain),
             Reduction::Mean => self.mean(values, &self.cell_weights(&domain), &domain),
             Reduction::Fraction => self.fraction(values, &domain),
@@ -124,28 +131,26 @@ impl<'a> Builder<'a> {
         self.add(Op::Reduce { fold, of, domain: lists.collect(), over: over.to_vec() }, shape)
     }
 
-    /// How much each point counts in a mean. Equal weights are left out: they cancel.
+    /// How much each point counts in a mean.
     fn cell_weights(&self, domain: &Domain) -> Vec<GridTable> {
-        let cell_sizes = |&id: &AxisId| {
-            let axis = &self.schema.axes[id];
-            let sizes = (0..axis.len()).map(|i| axis.cell_size(i));
-            (axis.spacing == Spacing::Uneven).then(|| GridTable::along(id, sizes.collect()))
-        };
-        let weights = domain.over.iter().filter_map(cell_sizes).chain(self.schema_weight(domain));
-        let weights = weights.map(|table| sliced(&table, &domain.view));
-        weights.filter(|table| table.uniform().is_none_or(|weight| weight == 0.0)).collect()
+        domain.unequal(&self.schema.mean_weights(&domain.over))
     }
 
-    fn schema_weight(&self, domain: &Domain) -> Option<GridTable> {
-        self.schema.weight_over(&domain.over).map(|weight| weight.table.clone())
+    pub fn weighted_sum(
+        &mut self,
+        values: NodeId,
+        weights: &[GridTable],
+        domain: &Domain,
+    ) -> NodeId {
+        let weighted = self.weighted(values, weights);
+        self.fold(Fold::Sum, weighted, domain)
     }
 
-    fn weighted_sum(&mut self, values: NodeId, weights: &[GridTable], domain: &Domain) -> NodeId {
-        let weighted = weights.iter().fold(values, |values, weights| {
+    pub fn weighted(&mut self, values: NodeId, weights: &[GridTable]) -> NodeId {
+        weights.iter().fold(values, |values, weights| {
             let weights = self.aligned_table(weights);
             self.binary(Binary::Multiply, values, weights)
-        });
-        self.fold(Fold::Sum, weighted, domain)
+        })
     }
 
     pub fn mean(&mut self, values: NodeId, weights: &[GridTable], domain: &Domain) -> NodeId {
@@ -182,10 +187,12 @@ impl<'a> Builder<'a> {
     }
 
     fn integral(&mut self, values: NodeId, domain: &Domain) -> NodeId {
-        let mut weights = Vec::from_iter(self.schema_weight(domain));
+        let schema = self.schema;
+        let declared = schema.sizes_over(&domain.over).chain(schema.weight_over(&domain.over));
+        let mut weights: Vec<_> = declared.map(|factor| factor.table.clone()).collect();
         let mut cell = 1.0;
-        for &id in &domain.over {
-            let axis = &self.schema.axes[id];
+        for &id in domain.over.iter().filter(|&&id| !schema.has_size_along(id)) {
+            let axis = &schema.axes[id];
             if axis.integrates_by_trapezoid() {
                 // Each point takes half of the interval to each neighbour that counts.
                 let [before, after] =
@@ -208,7 +215,14 @@ impl<'a> Builder<'a> {
             self.keep(weights, &domain.view)
         });
         let of = self.keep(values, &domain.view);
-        let op = Op::Quantile { of, weights, over: domain.over.clone(), level: Bits(level) };
+        let is_of_format_1 = self.schema.has_format_1_quantile;
+        let op = Op::Quantile {
+            of,
+            weights,
+            over: domain.over.clone(),
+            level: Bits(level),
+            is_of_format_1,
+        };
         self.add(op, shape_of(&domain.rest()))
     }
 }

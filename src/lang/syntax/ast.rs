@@ -27,6 +27,7 @@ pub enum Keyword {
     Map,
     Mask,
     Weight,
+    Size,
     Accuracy,
     Windows,
     File,
@@ -55,8 +56,11 @@ pub enum Form {
     Field(FieldClause),
     /// Whether it keeps the cells or drops them, and which.
     Mask(bool, Expr),
-    /// The metric, and what follows `of`.
-    Accuracy(Span, Option<Expr>),
+    Accuracy {
+        metric: Span,
+        is_unweighted: bool,
+        of: Option<Expr>,
+    },
     Arguments(Vec<Expr>),
     Objects(Vec<Span>),
     Complements(Vec<(Span, Option<Expr>)>),

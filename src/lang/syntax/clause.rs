@@ -99,7 +99,11 @@ fn form(keyword: Keyword, base: &Span) -> Result<Form, Diagnostic> {
         (Rule::mask_clause, Some(condition)) => {
             Form::Mask(first.as_rule() == Rule::kw_keep, condition)
         }
-        (Rule::accuracy_clause, of) => Form::Accuracy(name, of),
+        (Rule::accuracy_clause, of) => Form::Accuracy {
+            metric: name,
+            is_unweighted: find(&all, Rule::kw_unweighted).is_some(),
+            of,
+        },
         (Rule::windows_clause, _) => Form::Arguments(items(first.into_inner(), base)),
         (Rule::evidence_clause, _) => Form::Arguments(items(all, base)),
         (Rule::axis_clause, _) => Form::Axis(name, grid(&all, base)?),
@@ -168,7 +172,7 @@ fn field(name: Span, all: &Pairs<Rule>, base: &Span) -> FieldClause {
     FieldClause {
         name,
         axes: names(find(all, Rule::names)),
-        unit: find(all, Rule::unit).map(|pair| unit(pair, base)),
+        unit: find(all, Rule::unit).or(find(all, Rule::no_unit)).map(|pair| unit(pair, base)),
         components: names(find_in(all, Rule::components, Rule::names)),
         storage: span,
         label: find(all, Rule::stored).is_none().then(|| label(value)),

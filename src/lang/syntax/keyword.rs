@@ -39,8 +39,8 @@ impl Block {
         match self {
             Block::File => &[Schema, Claim, Region, Let, Use],
             Block::Schema => &[
-                Time, Axis, Field, Input, Map, Mask, Weight, Accuracy, Windows, File, Lineage, Let,
-                Region,
+                Time, Axis, Field, Input, Map, Mask, Weight, Size, Accuracy, Windows, File,
+                Lineage, Let, Region,
             ],
             Block::Lineage => &[Let, Region, Time, Axis, File],
             Block::Claim => &[
@@ -99,6 +99,7 @@ impl Keyword {
             Map => "map land(x, y) stored \"land[x, y]\"",
             Mask => "mask drop land > 0",
             Weight => "weight cos(latitude)",
+            Size => "size cell_area",
             Accuracy => "accuracy nrmse",
             Windows => "windows(first = 0, every = 20, count = 3)",
             File => "file \"1D_Burgers_Sols_Nu0.01.hdf5\"",
@@ -120,7 +121,7 @@ impl Keyword {
         match self {
             Use | Schema | Claim | Lineage => Rule::name_clause,
             Sentence | Assume | NotApplicable | File => Rule::text_clause,
-            Coordinate | Focal | Gap | Weight => Rule::expression_clause,
+            Coordinate | Focal | Gap | Weight | Size => Rule::expression_clause,
             Evidence => Rule::evidence_clause,
             Let | Region => Rule::definition_clause,
             Time | Axis => Rule::axis_clause,

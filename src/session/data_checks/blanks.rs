@@ -42,7 +42,9 @@ pub(super) fn warnings(
     {
         let Ok(artifact) = artifact else { continue };
         let is_suspect = |&at: &usize| match (table.accuracy(at), &of_zeros) {
-            (Some(q), _) => fits_zeros(metric, q),
+            (Some(q), _) => {
+                fits_zeros(metric, q / measured.reference.accuracy(at).map_or(1.0, f64::abs))
+            }
             (None, Some(zeros)) => (0..table.columns())
                 .all(|column| is_same(table.column(column).get(at), zeros.column(column).get(0))),
             (None, None) => true,
@@ -80,8 +82,12 @@ fn coordinates_of_zeros(subject: &Subject) -> Option<MeasurementTable> {
         let shape = [1].into_iter().chain(field.axes.iter().map(|&axis| schema.axes[axis].len()));
         zero.broadcast(shape.collect_vec()).map(FloatView::Double)
     };
-    let zeros =
-        Memory { schema, fields: schema.fields.iter().map(view).collect(), starts_at_zero: false };
+    let zeros = Memory {
+        schema,
+        fields: schema.fields.iter().map(view).collect(),
+        encodings: vec![],
+        starts_at_zero: false,
+    };
     let shared = Shared { reference: None, inputs: None };
     engine::evaluate(&Plan::of_object(object), shared, vec![Ok(&zeros)], &[0], 1)
         .ok()?
@@ -96,11 +102,11 @@ fn is_same(found: Result<f64, &str>, expected: Result<f64, &str>) -> bool {
     }
 }
 
-/// Whether a prediction of zeros could have this accuracy. The other samples need not be read again.
+/// Whether a prediction of zeros could have this relative accuracy. The other samples need not be read again.
 fn fits_zeros(metric: Metric, q: f64) -> bool {
     match metric {
         // The error of zeros is the reference itself.
-        Metric::Nrmse | Metric::RelativeL2 => is_same_measurement(q, -1.0, 1e-2),
+        Metric::Nrmse | Metric::RelativeL2 | Metric::Rmse => is_same_measurement(q, -1.0, 1e-2),
         Metric::Vrmse => -q >= LEAST_VRMSE,
     }
 }

@@ -25,7 +25,8 @@ pub(super) fn warnings(study: &Study, subject: &Subject, measured: &Measured) ->
     for (index, method) in study.methods.iter().enumerate() {
         let runs = subject.runs.iter().zip(&measured.artifacts);
         let runs = runs.filter(|(run, _)| run.method == index).collect_vec();
-        let exact = runs.iter().filter(|(_, table)| evaluation.is_exact(table));
+        let exact =
+            runs.iter().filter(|(_, table)| evaluation.is_exact(table, &measured.reference));
         let exact = exact.map(|&(run, _)| run).collect_vec();
         if !exact.is_empty() && !evaluation.is_discrete(&measured.reference) {
             warnings.push(copy_of_reference(method, subject, &exact));
@@ -66,9 +67,13 @@ impl<'a> EvaluationRows<'a> {
         (0..self.claims).map(value).collect()
     }
 
-    fn is_exact(&self, table: &MeasurementTable) -> bool {
-        let mut known = self.accuracies(table).flatten().peekable();
-        known.peek().is_some() && known.all(|q| q >= -ROUNDING)
+    fn is_exact(&self, table: &MeasurementTable, reference: &MeasurementTable) -> bool {
+        // An RMSE is in the fields' unit, and then the reference's row has their size.
+        let size = |of_reference: Option<f64>| of_reference.map_or(1.0, f64::abs);
+        let both = self.accuracies(table).zip(self.accuracies(reference));
+        let mut known =
+            both.filter_map(|(q, of_reference)| Some((q?, size(of_reference)))).peekable();
+        known.peek().is_some() && known.all(|(q, size)| q >= -ROUNDING * size)
     }
 
     /// Whether a table may hold labels from a short list. A classifier can get those exactly

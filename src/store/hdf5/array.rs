@@ -1,5 +1,7 @@
 //! An HDF5 dataset of numbers, read directly where that is possible and by the library otherwise.
 
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use common::{ReadError, ReadResult, bail, ensure, file_error};
@@ -7,7 +9,7 @@ use hdf5::Hyperslab;
 use hdf5::SliceOrIndex::SliceCount;
 use hdf5::dataset::Layout;
 use hdf5::plist::DatasetCreate;
-use hdf5::plist::dataset_create::FillValue;
+use hdf5::plist::dataset_create::{AllocTime, ExternalFile, FillValue};
 use hdf5::types::TypeDescriptor;
 use itertools::Itertools;
 use ndarray::IxDyn;
@@ -15,10 +17,14 @@ use ndarray::IxDyn;
 use super::attributes::Attributes;
 use super::direct::Direct;
 use super::error::blame;
-use super::holes::Holes;
+use super::holes::{Holes, source_files};
+use super::netcdf;
 use crate::array::{ArrayReader, Attribute, Buffer, Scalar, is_absurdly_large};
 use crate::shared_file::SharedFile;
 use crate::{Dataset, Indices, Precision};
+
+/// An unlimited dimension that claims to be longer is damaged.
+const MOST_UNWRITTEN: usize = 1 << 26;
 
 /// The plugins that hdf5plugin and netCDF offer.
 const FILTERS: [(i32, &str); 10] = [
@@ -37,9 +43,11 @@ const FILTERS: [(i32, &str); 10] = [
 pub(super) struct Hdf5Array {
     shape: Vec<usize>,
     scalar: Scalar,
-    is_in_other_files: bool,
+    other_files: Vec<PathBuf>,
+    prefill: Option<f64>,
+    is_netcdf: bool,
     attributes: Attributes,
-    default_fill: Option<f64>,
+    implied_fill: Option<f64>,
     direct: Option<Direct>,
     holes: Holes,
     met_a_hole: AtomicBool,
@@ -71,27 +79,37 @@ impl Hdf5Array {
         );
         let properties = library.dcpl().map_err(damaged)?;
         let layout = properties.layout();
-        let is_in_other_files = library.filename() != parent.filename()
-            || layout == Layout::Virtual
-            || !properties.external().is_empty();
-        let direct = if is_in_other_files { None } else { Direct::of(&library, &shape, file) };
+        let bytes = (scalar.width() * shape.iter().product::<usize>()) as u64;
+        let mut other_files = external_files(&library, &properties, bytes)
+            .map_err(|error| error.reworded(|why| format!("`{path}` cannot be read: {why}")))?;
+        let holder = library.filename();
+        if layout == Layout::Virtual {
+            other_files.extend(source_files(holder.as_ref(), &properties));
+        }
+        other_files.extend((holder != parent.filename()).then(|| holder.into()));
+        let direct = other_files.is_empty().then(|| Direct::of(&library, &shape, file)).flatten();
         // Opening is most of the work where each small sample has a group, so none is done twice.
         let is_whole = direct.as_ref().is_some_and(Direct::is_contiguous);
         // The library would read on into whatever follows the dataset.
-        let bytes = (scalar.width() * shape.iter().product::<usize>()) as u64;
         if !is_whole
             && matches!(layout, Layout::Contiguous | Layout::Compact)
             && (1..bytes).contains(&library.storage_size())
         {
             bail!("`{path}` is damaged (its shape is larger than its storage)");
         }
+        let attributes = Attributes::of(&library);
+        let is_netcdf =
+            attributes.has("DIMENSION_LIST") && netcdf::is_variable(parent, &attributes);
+        let is_early = layout == Layout::Chunked && properties.alloc_time() == AllocTime::Early;
         Ok(Self {
             direct,
             shape,
             scalar,
-            is_in_other_files,
-            attributes: Attributes::of(&library),
-            default_fill: default_fill(&properties, scalar),
+            other_files,
+            prefill: is_early.then(|| properties.fill_value_as().unwrap_or(0.0)),
+            is_netcdf,
+            attributes,
+            implied_fill: implied_fill(&properties, scalar, is_netcdf),
             holes: if is_whole { Holes::Nowhere } else { Holes::of(&library, &properties) },
             met_a_hole: AtomicBool::new(false),
             file: file.clone(),
@@ -102,11 +120,24 @@ impl Hdf5Array {
     pub fn into_dataset(self, path: &str) -> ReadResult<Dataset> {
         let chunk = self.library.chunk().filter(|chunk| chunk.len() == self.shape.len());
         let dimensions = self.attributes.dimensions(self.shape.len(), path);
-        let is_in_other_files = self.is_in_other_files;
+        let lens = dimensions.iter().enumerate().map(|(at, name)| self.full_len(at, name, path));
+        let (lens, other_files, prefill) =
+            (lens.collect_vec(), self.other_files.clone(), self.prefill);
         let mut dataset = Dataset::new(path, self.shape.clone(), self.scalar, self)?;
         (dataset.chunk, dataset.dimensions) = (chunk, dimensions);
-        dataset.is_in_other_files = is_in_other_files;
+        (dataset.other_files, dataset.prefill) = (other_files, prefill);
+        for (dimension, len) in lens.into_iter().enumerate() {
+            len.into_iter().for_each(|len| dataset.pick(dimension, (0..len).collect()));
+        }
         Ok(dataset)
+    }
+
+    /// The length of a dimension, if it goes on beyond what was written of this dataset.
+    fn full_len(&self, dimension: usize, name: &str, path: &str) -> Option<usize> {
+        let space = self.is_netcdf.then(|| self.library.space().ok())??;
+        space.maxdims().get(dimension)?.is_none().then_some(())?;
+        let len = netcdf::unlimited_len(&self.library.file().ok()?, path, name)?;
+        (self.shape[dimension] < len && len <= MOST_UNWRITTEN).then_some(len)
     }
 
     /// The direct path declines a hole, so whole files pay nothing for the search for one.
@@ -135,6 +166,10 @@ impl Hdf5Array {
         let values = values.map_err(|error| blame(error, of_data))?;
         let values = values.as_slice().filter(|values| values.len() == out.len());
         out.copy_from_slice(values.ok_or_else(|| file_error!("its size changed"))?);
+        if !self.other_files.is_empty() {
+            // A source that the library had no handle for is read as the fill value too.
+            self.file.try_another_handle()?;
+        }
         if let Some(written) = self.holes.written(&self.library, region)? {
             self.met_a_hole.store(true, Ordering::Relaxed);
             T::buffer(out).update(|at, value| if written[at] { value } else { f64::NAN });
@@ -169,27 +204,45 @@ impl ArrayReader for Hdf5Array {
     }
 
     fn attribute(&self, name: &str) -> Option<Attribute> {
-        match (self.attributes.value(name), self.default_fill) {
-            (Some(Attribute::Numbers(numbers)), _) => Some(Attribute::Numbers(numbers)),
-            (_, Some(fill)) if name == "_FillValue" => Some(Attribute::Numbers(vec![fill])),
+        match (self.attributes.value(name), self.implied_fill) {
+            (None | Some(Attribute::Other), Some(fill)) if name == "_FillValue" => {
+                Some(Attribute::Numbers(vec![fill]))
+            }
             (value, _) => value,
         }
     }
 }
 
-/// With no `_FillValue`, netCDF puts a value of its own wherever one is masked or not written, and
-/// records it as HDF5's fill value. By convention, bytes have none.
-fn default_fill(properties: &DatasetCreate, scalar: Scalar) -> Option<f64> {
-    let default = match scalar {
-        Scalar::Float(4 | 8) => 9.969_209_968_386_869e36,
-        Scalar::Signed(2) => -32_767.0,
-        Scalar::Signed(4) => -2_147_483_647.0,
-        Scalar::Signed(8) => -9_223_372_036_854_775_806.0,
-        Scalar::Unsigned(2) => 65_535.0,
-        Scalar::Unsigned(4) => 4_294_967_295.0,
-        Scalar::Unsigned(8) => 18_446_744_073_709_551_614.0,
-        _ => return None,
-    };
+/// What marks a value as missing where there is no `_FillValue`: netCDF's default, or a fill value
+/// of HDF5's that no one would take for data.
+fn implied_fill(properties: &DatasetCreate, scalar: Scalar, is_netcdf: bool) -> Option<f64> {
+    let default = netcdf::default_fill(scalar);
     let is_set = properties.fill_value_defined() == FillValue::UserDefined;
-    (is_set && properties.fill_value_as::<f64>() == Some(default)).then_some(default)
+    let fill = is_set.then(|| properties.fill_value_as::<f64>()).flatten();
+    let is_marker = |fill: &f64| Some(*fill) == default || *fill <= -999.0 || *fill >= 1e20;
+    fill.filter(is_marker).or(default.filter(|_| is_netcdf))
+}
+
+/// The files in which a dataset keeps its raw bytes. The library reads past their ends as zeros.
+fn external_files(
+    dataset: &hdf5::Dataset,
+    properties: &DatasetCreate,
+    mut needed: u64,
+) -> ReadResult<Vec<PathBuf>> {
+    let mut paths = vec![];
+    for ExternalFile { name, offset, size } in properties.external() {
+        let folder = dataset.dapl().map(|access| access.efile_prefix()).unwrap_or_default();
+        // A size of 0 stands for no limit.
+        let held = if size == 0 { needed } else { needed.min(size as u64) };
+        let path = Path::new(&folder).join(&name);
+        let about = |why: &str| format!("its values lie in {name}, and {why}");
+        if held > 0 {
+            let len = File::open(&path).and_then(|file| file.metadata()).map(|about| about.len());
+            let len = len.map_err(|cause| ReadError::from(cause).reworded(about))?;
+            ensure!(len >= held.saturating_add(offset as u64), "{}", about(ReadError::CUT_SHORT));
+            paths.push(path);
+        }
+        needed -= held;
+    }
+    Ok(paths)
 }

@@ -14,7 +14,7 @@ const MOST_VALUES: usize = 1 << 20;
 const BARE_DIMENSION: &str = "This is a netCDF dimension but not a netCDF variable";
 
 /// A scale's name is searched for among no more neighbours than this.
-const MOST_NEIGHBOURS: u64 = 1000;
+pub(super) const MOST_NEIGHBOURS: u64 = 1000;
 
 pub(super) struct Attributes {
     owner: hdf5::Location,
@@ -27,7 +27,7 @@ impl Attributes {
         Self { owner: owner.clone(), names: owner.attr_names().unwrap_or_default() }
     }
 
-    fn has(&self, name: &str) -> bool {
+    pub fn has(&self, name: &str) -> bool {
         self.names.iter().any(|known| known == name)
     }
 

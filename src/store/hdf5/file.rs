@@ -9,11 +9,13 @@ use itertools::Itertools;
 
 use super::array::Hdf5Array;
 use super::attributes::{Attributes, texts};
-use super::error::{LOCKED, blame};
+use super::error::blame;
 use super::holes::Holes;
+use super::netcdf;
+use super::open::{damaged, find_named, open, too_new};
 use crate::shared_file::SharedFile;
 use crate::store::absent;
-use crate::{Dataset, Fingerprint, Indices, Store, StoreFormat};
+use crate::{Dataset, Indices, Store, StoreFormat};
 
 const SIGNATURE: [u8; 8] = *b"\x89HDF\r\n\x1a\n";
 
@@ -41,14 +43,7 @@ pub fn has_signature(file: &SharedFile) -> ReadResult<bool> {
 
 impl Hdf5File {
     pub fn open(path: &Path, file: SharedFile) -> ReadResult<Self> {
-        let of_data = |cause: &str| match cause {
-            _ if cause.contains("truncated") => ReadError::of_file(ReadError::CUT_SHORT),
-            // This flag is in the file, where a writer that crashed leaves it set.
-            _ if cause.contains("open for write") => ReadError::of_file(LOCKED),
-            _ if cause.contains("version") => too_new("the file"),
-            _ => damaged(cause),
-        };
-        Ok(Self { library: hdf5::File::open(path).map_err(|error| blame(error, of_data))?, file })
+        Ok(Self { library: open(path)?, file })
     }
 
     pub(super) fn array(&self, path: &str) -> ReadResult<Hdf5Array> {
@@ -60,22 +55,30 @@ impl Hdf5File {
     fn find(&self, path: &str, absent: impl Fn() -> ReadError) -> ReadResult<hdf5::Dataset> {
         let of_data = |cause: &str| match cause {
             _ if cause.contains("bad version") => too_new(&format!("`{path}`")),
-            // The library does not say why a linked file failed, so a lack of handles is ruled out.
-            _ if cause.contains("external file") => match self.file.try_another_handle() {
-                Ok(()) => {
-                    file_error!("`{path}` is a link to a file that cannot be opened ({cause})")
-                }
-                Err(error) => error.into(),
-            },
+            _ if cause.contains("external file") => self.broken_link(path, cause),
             _ => absent(),
         };
         let dataset = self.library.dataset(path).map_err(|error| blame(error, of_data))?;
-        if dataset.ndim() == 1 && Attributes::of(&dataset).mark_a_bare_dimension() {
-            let error =
-                file_error!("there is no dataset `{path}`, only a dimension with no coordinates");
-            return Err(error.with(Remedy::Layout));
+        if dataset.ndim() > 1 || !Attributes::of(&dataset).mark_a_bare_dimension() {
+            return Ok(dataset);
         }
-        Ok(dataset)
+        self.library.dataset(&netcdf::hidden_name(path)).map_err(|_| {
+            file_error!("there is no dataset `{path}`, only a dimension with no coordinates")
+                .with(Remedy::Layout)
+        })
+    }
+
+    /// The library does not say why a linked file failed, so it is opened again to tell.
+    fn broken_link(&self, path: &str, cause: &str) -> ReadError {
+        let name = cause.split('\'').nth(1).unwrap_or_default();
+        let linked = find_named(self.library.filename().as_ref(), name, "HDF5_EXT_PREFIX");
+        let of_linked = linked.and_then(|linked| {
+            let error = open(&linked).optional().err()?;
+            Some(error.reworded(|why| format!("`{path}` is a link to {name}: {why}")))
+        });
+        of_linked.unwrap_or_else(|| {
+            file_error!("`{path}` is a link to a file that cannot be opened ({cause})")
+        })
     }
 }
 
@@ -100,7 +103,7 @@ impl Store for Hdf5File {
         };
         let names = found?.member_names().map_err(|error| blame(error, damaged))?;
         // The library's order depends on its version.
-        Ok(names.into_iter().sorted().collect())
+        Ok(names.iter().map(|name| netcdf::plain_name(name).to_owned()).sorted().dedup().collect())
     }
 
     fn shape(&self, path: &str) -> ReadResult<Option<Vec<usize>>> {
@@ -140,20 +143,4 @@ impl Store for Hdf5File {
         };
         values.ok_or_else(|| file_error!("there is no attribute `{path}` of numbers or text"))
     }
-
-    fn fingerprint(&self) -> Fingerprint {
-        self.file.fingerprint()
-    }
-}
-
-fn damaged(cause: &str) -> ReadError {
-    file_error!("the file is damaged ({cause})")
-}
-
-fn too_new(what: &str) -> ReadError {
-    let (major, minor, _) = hdf5::library_version();
-    file_error!(
-        "{what} is damaged, or in a newer format than HDF5 {major}.{minor} reads; \
-         save it without `libver=\"latest\"`, or build claimc with its bundled HDF5"
-    )
 }

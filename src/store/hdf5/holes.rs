@@ -10,9 +10,11 @@ use hdf5::dataset::Layout;
 use hdf5::plist::DatasetCreate;
 use itertools::Itertools;
 
-use super::error::blame;
+use super::open::{find_named, open};
 use super::raw::{self, Blocks, Mapping};
 use crate::region::{Indices, chunk_parts, each_index, strides};
+
+const VDS_PREFIX: &str = "HDF5_VDS_PREFIX";
 
 /// Where a dataset can have holes.
 pub(super) enum Holes {
@@ -101,7 +103,7 @@ impl Holes {
             return Ok(());
         }
         let Holes::BetweenSources(sources) = self else {
-            return Err(ReadError::of_sample("they were never written"));
+            return Err(ReadError::of_sample(ReadError::NEVER_WRITTEN));
         };
         let mut needed = sources.iter().filter(|source| source.part(region).is_some());
         let Some(lost) = needed.find(|source| source.is_there(dataset) != Ok(true)) else {
@@ -146,7 +148,17 @@ impl ChunkIndex {
 
 fn sources(properties: &DatasetCreate) -> Option<Vec<VirtualSource>> {
     let source = |mapping| VirtualSource { mapping, is_there: OnceLock::new() };
-    Some(raw::mappings(properties)?.into_iter().map(source).collect())
+    let mappings = raw::mappings(properties)?;
+    mappings.iter().all(|it| it.is_placed).then(|| mappings.into_iter().map(source).collect())
+}
+
+/// The files that a virtual dataset in `file` takes its values from, whether or not they are there.
+pub(super) fn source_files(file: &Path, properties: &DatasetCreate) -> Vec<PathBuf> {
+    let names =
+        raw::mappings(properties).into_iter().flatten().map(|mapping| mapping.file).unique();
+    names
+        .map(|name| find_named(file, &name, VDS_PREFIX).unwrap_or(file.with_file_name(name)))
+        .collect()
 }
 
 impl VirtualSource {
@@ -163,33 +175,13 @@ impl VirtualSource {
 
     fn is_there(&self, virtual_dataset: &hdf5::Dataset) -> ReadResult<bool> {
         let look = || {
-            for path in self.places(Path::new(&virtual_dataset.filename())) {
-                let file =
-                    hdf5::File::open(path).map_err(|e| blame(e, |why| ReadError::of_file(why)));
-                let Some(file) = file.optional()? else { continue };
-                let Ok(source) = file.dataset(&self.mapping.dataset) else { break };
-                return Ok(source.storage_size() > 0 || source.layout() == Layout::Virtual);
-            }
-            Ok(false)
+            let path =
+                find_named(virtual_dataset.filename().as_ref(), &self.mapping.file, VDS_PREFIX);
+            let file = path.map(|path| open(&path).optional()).transpose()?.flatten();
+            let source = file.and_then(|file| file.dataset(&self.mapping.dataset).ok());
+            Ok(source.is_some_and(|it| it.storage_size() > 0 || it.layout() == Layout::Virtual))
         };
         self.is_there.get_or_init(look).clone()
-    }
-
-    /// Where the library looks for the source of a virtual dataset in `file`, in its order.
-    fn places(&self, file: &Path) -> Vec<PathBuf> {
-        let named = Path::new(&self.mapping.file);
-        if self.mapping.file == "." {
-            return vec![file.to_owned()];
-        }
-        let folder = file.parent().unwrap_or(file);
-        let prefix = std::env::var("HDF5_VDS_PREFIX").unwrap_or_default();
-        let prefix = prefix.replace("${ORIGIN}", &Path::new(".").join(folder).to_string_lossy());
-        let mut folders = prefix.split_terminator(':').map(PathBuf::from).collect_vec();
-        folders.extend([folder.to_owned(), PathBuf::new()]);
-        folders.extend(file.canonicalize().ok().and_then(|real| Some(real.parent()?.to_owned())));
-        let name = named.file_name().filter(|_| named.is_absolute()).map_or(named, Path::new);
-        let first = named.is_absolute().then(|| named.to_owned());
-        first.into_iter().chain(folders.iter().map(|folder| folder.join(name))).collect()
     }
 }
 

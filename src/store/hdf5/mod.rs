@@ -7,6 +7,8 @@ mod direct;
 mod error;
 mod file;
 mod holes;
+mod netcdf;
+mod open;
 mod raw;
 #[cfg(test)]
 mod tests;

@@ -83,6 +83,8 @@ pub(super) struct Mapping {
     pub dataset: String,
     /// Where it stands in the virtual dataset, by dimension. Empty if it fills it.
     pub place: Vec<Blocks>,
+    /// False if its place is irregular or has no end, and so is not known.
+    pub is_placed: bool,
 }
 
 /// `count` blocks of `len` indices, whose starts are `step` apart.
@@ -93,7 +95,6 @@ pub(super) struct Blocks {
     pub len: u64,
 }
 
-/// Nothing if a source has an irregular place, or one without an end.
 pub(super) fn mappings(properties: &DatasetCreate) -> Option<Vec<Mapping>> {
     type GetName = unsafe extern "C" fn(hid_t, usize, *mut c_char, usize) -> isize;
     let (id, mut count) = (properties.id(), 0);
@@ -117,13 +118,13 @@ pub(super) fn mappings(properties: &DatasetCreate) -> Option<Vec<Mapping>> {
             (is_all, status)
         };
         let is_bounded = !count.contains(&H5S_UNLIMITED) && !len.contains(&H5S_UNLIMITED);
-        (is_all || status >= 0 && is_bounded).then_some(())?;
         let blocks =
             |d: usize| Blocks { start: start[d], step: step[d], count: count[d], len: len[d] };
         Some(Mapping {
             file: name(H5Pget_virtual_filename, index)?,
             dataset: name(H5Pget_virtual_dsetname, index)?,
             place: (0..32).take_while(|&d| count[d] > 0).map(blocks).collect(),
+            is_placed: is_all || status >= 0 && is_bounded,
         })
     };
     hdf5::sync::sync(|| {

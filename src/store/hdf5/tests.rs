@@ -161,7 +161,7 @@ fn a_link_into_another_file_is_left_to_the_library() {
     write::<f32>(&hdf5::File::create(&inner).unwrap(), |builder| builder);
     hdf5::File::create(&outer).unwrap().link_external(inner.to_str().unwrap(), "u", "u").unwrap();
     assert_eq!(read_regions(&outer, &values::<f32>()), 0);
-    assert!(open(&outer).unwrap().dataset("u").unwrap().is_in_other_files);
+    assert!(open(&outer).unwrap().dataset("u").unwrap().other_files.len() == 1);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use ndarray::{ArrayView, ArrayViewMut, ShapeBuilder};
 
 use super::header::{ArrayHeader, ItemType};
-use crate::array::{ArrayReader, Buffer, Scalar};
+use crate::array::{ArrayReader, Attribute, Buffer, Scalar};
 use crate::shared_file::{SharedFile, swap_bytes};
 use crate::{Dataset, Indices};
 
@@ -109,6 +109,16 @@ impl NpyArray {
 }
 
 impl ArrayReader for NpyArray {
+    fn attribute(&self, name: &str) -> Option<Attribute> {
+        let unit = self.header.unit.clone()?;
+        match name {
+            "units" => Some(Attribute::Text(unit)),
+            // NumPy's "not a time".
+            "_FillValue" => Some(Attribute::Numbers(vec![i64::MIN as f64])),
+            _ => None,
+        }
+    }
+
     fn read(&self, region: &[Indices], out: Buffer) -> ReadResult<()> {
         let ItemType::Number(scalar) = self.header.item else { bail!("it is text") };
         match (out, scalar) {

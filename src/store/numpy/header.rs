@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use common::{ReadError, ReadResult, bail, ensure, file_error};
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
 
 use crate::array::{Scalar, is_absurdly_large};
 
@@ -21,6 +21,8 @@ pub(super) struct ArrayHeader {
     /// The number of bytes in an item.
     pub width: usize,
     pub is_big_endian: bool,
+    /// What its dates or durations count, as CF would say it.
+    pub unit: Option<String>,
     /// The first dimension changes fastest.
     pub is_fortran: bool,
     /// The number of bytes in the header itself.
@@ -45,7 +47,9 @@ impl ArrayHeader {
         let width = stored.num_bytes().unwrap_or(0);
         let item = match (stored.type_char(), width) {
             (TypeChar::Float, 2 | 4 | 8) => ItemType::Number(Scalar::Float(width)),
-            (TypeChar::Int, 1 | 2 | 4 | 8) => ItemType::Number(Scalar::Signed(width)),
+            (TypeChar::Int | TypeChar::DateTime | TypeChar::TimeDelta, 1 | 2 | 4 | 8) => {
+                ItemType::Number(Scalar::Signed(width))
+            }
             (TypeChar::Uint, 1 | 2 | 4 | 8) => ItemType::Number(Scalar::Unsigned(width)),
             (TypeChar::Bool, 1) => ItemType::Number(Scalar::Boolean),
             (TypeChar::ByteStr, 1..) => ItemType::Bytes,
@@ -80,9 +84,23 @@ impl ArrayHeader {
             item,
             width,
             is_big_endian: stored.endianness() == Endianness::Big,
+            unit: unit_of_time(&stored),
             len: bytes.len(),
         })
     }
+}
+
+fn unit_of_time(stored: &TypeStr) -> Option<String> {
+    let step = match stored.time_units()?.to_str() {
+        "Y" => "years",
+        "M" => "months",
+        "W" => "weeks",
+        "D" => "days",
+        "m" => "min",
+        symbol => symbol,
+    };
+    let origin = if stored.type_char() == TypeChar::DateTime { " since 1970-01-01" } else { "" };
+    Some(format!("{step}{origin}"))
 }
 
 fn damaged(what: &str) -> ReadError {

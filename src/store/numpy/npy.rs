@@ -6,7 +6,7 @@ use common::{ReadResult, Remedy, ensure, file_error};
 use super::array::NpyArray;
 use super::header::ArrayHeader;
 use crate::shared_file::SharedFile;
-use crate::{Dataset, Fingerprint, Store, StoreFormat};
+use crate::{Dataset, Store, StoreFormat};
 
 pub struct Npy {
     name: String,
@@ -55,9 +55,5 @@ impl Store for Npy {
 
     fn texts(&self, path: &str) -> ReadResult<Vec<String>> {
         self.array(path)?.texts()
-    }
-
-    fn fingerprint(&self) -> Fingerprint {
-        self.file.fingerprint()
     }
 }

@@ -13,7 +13,7 @@ use super::header::ArrayHeader;
 use crate::foreign::{PYTORCH, ZARR};
 use crate::shared_file::SharedFile;
 use crate::store::absent;
-use crate::{Dataset, Fingerprint, Store, StoreFormat};
+use crate::{Dataset, Store, StoreFormat};
 
 /// An uncompressed member's checksum takes a pass over all of it, so a larger one goes unchecked.
 const MOST_CHECKED_BYTES: u64 = 1 << 28;
@@ -90,7 +90,7 @@ fn inflate(archive: ZipArchive<SharedFile>, index: usize) -> ReadResult<SharedFi
     let mut copy = BufWriter::new(tempfile::tempfile().map_err(no_room)?);
     unpack(archive, index, &mut copy)?;
     let copy = copy.into_inner().map_err(|error| no_room(error.into_error()))?;
-    Ok(SharedFile::new(copy, "".as_ref())?)
+    Ok(SharedFile::new(copy)?)
 }
 
 fn no_room(cause: io::Error) -> ReadError {
@@ -166,9 +166,5 @@ impl Store for Npz {
 
     fn texts(&self, path: &str) -> ReadResult<Vec<String>> {
         self.array(path)?.texts()
-    }
-
-    fn fingerprint(&self) -> Fingerprint {
-        self.file.fingerprint()
     }
 }

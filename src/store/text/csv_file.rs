@@ -13,13 +13,12 @@ use super::delimited::{TableHeader, cell_content, cell_id, has_open_quote};
 use crate::array::Scalar;
 use crate::shared_file::SharedFile;
 use crate::store::absent;
-use crate::{Dataset, Fingerprint, Store, StoreFormat};
+use crate::{Dataset, Store, StoreFormat};
 
 /// A table is read whole, so its size is limited.
 const MOST_BYTES: u64 = 1 << 28;
 
 pub struct Csv {
-    file: SharedFile,
     header: TableHeader,
     /// The rows, each with its line, counted from 1.
     rows: Vec<(usize, StringRecord)>,
@@ -69,7 +68,7 @@ impl Csv {
                  with decimal commas, put semicolons between the columns"
             );
         }
-        Ok(Self { file, header, rows })
+        Ok(Self { header, rows })
     }
 
     /// A column's cells, each with its line.
@@ -110,9 +109,5 @@ impl Store for Csv {
             _ => Ok(cell_id(cell)),
         };
         self.cells(path)?.into_iter().map(id).collect()
-    }
-
-    fn fingerprint(&self) -> Fingerprint {
-        self.file.fingerprint()
     }
 }

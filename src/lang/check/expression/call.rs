@@ -9,9 +9,10 @@ use crate::contract::{Binary, Extent, Pilot, Reduction, TermKind, Unary, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
 /// Every function, by an example of its use.
-const FUNCTIONS: [&str; 21] = [
+const FUNCTIONS: [&str; 25] = [
     "mean(h, over = t)",
     "integral(h, over = (x, y))",
+    "sum(h, over = t)",
     "min(h, over = t)",
     "max(h, over = t)",
     "fraction(h > 1 m, over = t)",
@@ -24,6 +25,9 @@ const FUNCTIONS: [&str; 21] = [
     "where(h > 1 m, h, 0)",
     "initial(h)",
     "pilot(25%, max(h[t = last]))",
+    "missing(h)",
+    "celsius(T)",
+    "kelvin(T)",
     "abs(h)",
     "sqrt(h)",
     "log(u)",
@@ -35,7 +39,7 @@ const FUNCTIONS: [&str; 21] = [
 
 /// What NumPy calls things.
 const SYNONYMS: &[(&str, &str)] = &[
-    ("sum", "`integral(…)` adds up over space, weighing each cell by its size"),
+    ("isnan", "write `missing(…)`"),
     ("trapz", "write `integral(…)`"),
     ("average", "write `mean(…)`"),
     ("avg", "write `mean(…)`"),
@@ -91,7 +95,7 @@ impl Checker<'_> {
         let call = Call { items, span, usage };
         use Reduction::*;
         use Unary::*;
-        let reduction = [Mean, Fraction, Integral, Min, Max, Rms, Std]
+        let reduction = [Mean, Fraction, Integral, Sum, Min, Max, Rms, Std]
             .into_iter()
             .find(|how| how.name() == name.text());
         let pointwise = [Abs, Sqrt, Log, Log10, Exp, Sin, Cos]
@@ -106,6 +110,9 @@ impl Checker<'_> {
             "d" => self.derivative(&call),
             "where" => self.choice(&call),
             "initial" => self.initial(&call),
+            "missing" => self.missing(&call),
+            "celsius" => self.temperature(&call, ["K", "degC"], Binary::Subtract),
+            "kelvin" => self.temperature(&call, ["degC", "K"], Binary::Add),
             _ => self.pilot(&call),
         }
     }
@@ -169,6 +176,23 @@ impl Checker<'_> {
         self.not_nan(value.unary(operator), call.span)
     }
 
+    fn missing(&mut self, call: &Call) -> Typed {
+        let ([operand], []) = self.arguments(call, [])?;
+        let mut value = self.number(operand)?.unary(Unary::Missing);
+        let in_space = value.term.extent.axes().filter(|&axis| Some(axis) != self.schema.time());
+        let extent = self.schema.extent(in_space);
+        if let (Some(known), TermKind::Unary(_, operand)) =
+            (&mut self.missing_cells, &value.term.kind)
+            && let TermKind::Answer(field) = operand.kind
+            && !extent.points.is_empty()
+        {
+            let kind =
+                known.entry(field).or_default().clone().map_or(TermKind::Waiting, TermKind::Table);
+            value = Value::new(kind, extent, Unit::default(), call.span);
+        }
+        Ok(Value { is_condition: true, unit: Unit::default(), ..value })
+    }
+
     fn choice(&mut self, call: &Call) -> Typed {
         let ([condition, yes, no], []) = self.arguments(call, [])?;
         let (condition, yes, no) = (self.condition(condition), self.number(yes), self.number(no));
@@ -180,7 +204,10 @@ impl Checker<'_> {
         let kind = TermKind::Where(condition.term.clone(), yes.term.clone(), no.term.clone());
         let branches = self.combine(Binary::Add, &yes, &no, Unit::default())?;
         let extent = self.joint_extent(&condition, &branches)?;
-        let value = Value::new(kind, extent, yes.unit.clone(), &condition.span);
+        let is_difference =
+            [&yes, &no].iter().all(|side| side.is_difference || side.fits_any_unit());
+        let value =
+            Value { is_difference, ..Value::new(kind, extent, yes.unit.clone(), &condition.span) };
         Ok(value.within(range::hull(yes.range.into_iter().chain(no.range))))
     }
 
@@ -226,6 +253,7 @@ impl Checker<'_> {
         let kind = TermKind::Pilot(twin.unwrap_or(pilots.len()));
         let value =
             Value::new(kind, Extent::default(), of.unit.clone(), call.span).within(of.range);
+        let value = Value { is_difference: of.is_difference, ..value };
         if twin.is_none() {
             pilots.push(Pilot { level, of, span: call.span.clone(), value: None });
         }

@@ -38,7 +38,8 @@ impl Checker<'_> {
         if value.term.table().is_some_and(|table| table.values().any(f64::is_nan)) {
             let fault =
                 Diagnostic::error("undecidable", "this condition cannot be decided at every point");
-            let help = "look for a NaN in a map, or the root or logarithm of a negative number";
+            let help = "look for the root or logarithm of a negative number, or for a NaN in a map, \
+                        which `missing(…)` finds";
             return self.fail(fault.at(&expr.span, "compares a NaN").help(help));
         }
         Ok(value)
@@ -64,10 +65,10 @@ impl Checker<'_> {
 
     /// One number per sample.
     pub fn coordinate(&mut self, expr: &Expr) -> Typed<Coordinate> {
-        let Value { term, unit, range, span, .. } = self.number(expr)?;
+        let Value { term, unit, range, is_difference, span, .. } = self.number(expr)?;
         let axes: Vec<_> = term.extent.axes().map(|axis| &self.schema.axes[axis]).collect();
         let help = match axes.as_slice() {
-            [] => return Ok(Coordinate { term, unit, range, span }),
+            [] => return Ok(Coordinate { term, unit, range, is_difference, span }),
             [time] if time.is_time => format!(
                 "pick one time, as in `[{0} = last]`, or reduce it, as in `max(…, over = {0})`",
                 time.name
@@ -94,6 +95,8 @@ impl Checker<'_> {
             return self.fail(fault.help(help));
         }
         let coordinate = self.claim_coordinate.clone().expect("the coordinate is checked first")?;
+        let value =
+            Value { is_difference: value.is_difference || coordinate.is_difference, ..value };
         let value = self.convert(value, &coordinate.unit, Some(&coordinate.span))?;
         Ok(Bound { term: value.term, span: value.span })
     }

@@ -8,17 +8,20 @@ mod operator;
 mod range;
 mod reduce;
 mod select;
+mod temperature;
 mod units;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 pub(super) use call::Call;
+use common::Encoding;
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span};
 
 use super::names::Names;
 use crate::contract::{
-    AxisId, Binary, Coordinate, Extent, Number, Pilot, Schema, Term, TermKind, Unary, Unit, choose,
+    AxisId, Binary, Coordinate, Extent, FieldId, GridTable, Number, Pilot, Schema, Term, TermKind,
+    Unary, Unit, choose,
 };
 use crate::stack::with_deep_stack;
 use crate::syntax::ast::{Expr, ExprKind, Prefix};
@@ -34,6 +37,10 @@ pub(super) struct Value {
     pub term: Arc<Term>,
     pub unit: Unit,
     is_condition: bool,
+    /// Its K or degC come from a difference of temperatures, so that it fits both.
+    is_difference: bool,
+    /// How it was stored, if it is a map.
+    encoding: Encoding,
     range: range::ValueRange,
     /// Set if this is an axis's own coordinate, which matches constants within a tolerance.
     axis: Option<AxisId>,
@@ -49,6 +56,11 @@ pub(super) struct Checker<'a> {
     pub pilots: Option<Vec<Pilot>>,
     /// Set once the claim's coordinate has been checked.
     pub claim_coordinate: Option<Typed<Coordinate>>,
+    /// Present in a mask, where `missing` of a field stands for the reference's missing cells. A
+    /// field that is met gets an entry, which is empty until those are read.
+    pub missing_cells: Option<BTreeMap<FieldId, Option<GridTable>>>,
+    /// The name and unit of each map that has been met.
+    pub maps_read: Vec<(String, Unit)>,
     /// Each `let` and region, by name and by `initial`. An empty entry is being worked out.
     defined: HashMap<(String, bool), Option<Typed>>,
     /// Inside `initial(…)`, a field stands for its last given frame.
@@ -67,6 +79,8 @@ impl<'a> Checker<'a> {
             pilots,
             claim_coordinate,
             defined,
+            missing_cells: None,
+            maps_read: vec![],
             initial: false,
             met: 0,
         }
@@ -139,7 +153,16 @@ impl Value {
     fn new(kind: TermKind, extent: Extent, unit: Unit, span: &Span) -> Value {
         let term = Term::new(folded(&kind).unwrap_or(kind), extent);
         let range = range::of_constant(&term).unwrap_or(range::ANY);
-        Value { term, unit, is_condition: false, range, axis: None, span: span.clone() }
+        Value {
+            term,
+            unit,
+            is_condition: false,
+            is_difference: false,
+            encoding: Encoding::default(),
+            range,
+            axis: None,
+            span: span.clone(),
+        }
     }
 
     fn constant(number: Number, unit: Unit, span: &Span) -> Value {
@@ -154,7 +177,7 @@ impl Value {
     fn unary(self, operator: Unary) -> Value {
         let kind = TermKind::Unary(operator, self.term.clone());
         let value = Value::new(kind, self.term.extent.clone(), self.unit, &self.span);
-        Value { is_condition: self.is_condition, ..value }
+        Value { is_condition: self.is_condition, is_difference: self.is_difference, ..value }
             .within(range::unary(operator, self.range))
     }
 

@@ -41,9 +41,13 @@ impl<'a> Checker<'a> {
         match (self.meaning(span)?, span.text()) {
             (Some(Meaning::Axis(axis)), _) => Ok(self.coordinates(*axis, span)),
             (Some(Meaning::Field(field)), _) => self.field(*field, span),
-            (Some(Meaning::Map(term, unit)), _) => {
+            (Some(Meaning::Map(term, unit, encoding)), name) => {
+                self.maps_read.push((name.to_owned(), unit.clone()));
                 let kind = term.table().map_or(TermKind::Waiting, TermKind::Table);
-                Ok(Value::new(kind, term.extent.clone(), unit.clone(), span))
+                Ok(Value {
+                    encoding: *encoding,
+                    ..Value::new(kind, term.extent.clone(), unit.clone(), span)
+                })
             }
             (Some(Meaning::Let(expr)), _) => self.definition(span, expr, Self::value),
             (Some(Meaning::Region(expr)), _) => self.definition(span, expr, Self::grid_condition),

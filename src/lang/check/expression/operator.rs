@@ -3,7 +3,7 @@
 use common::diagnostic::{Diagnostic, Span, count};
 
 use super::{Checker, Typed, Value, not_a_number, range};
-use crate::contract::{AxisId, Binary, Extent, GridTable, TermKind, Unary, Unit};
+use crate::contract::{AxisId, Binary, CIRCLE, Extent, GridTable, TermKind, Unary, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
 fn is_comparison(infix: Infix) -> bool {
@@ -75,7 +75,8 @@ impl Checker<'_> {
     pub(super) fn combine(&mut self, operator: Binary, a: &Value, b: &Value, unit: Unit) -> Typed {
         let extent = self.joint_extent(a, b)?;
         let kind = TermKind::Binary(operator, a.term.clone(), b.term.clone());
-        let value = Value::new(kind, extent, unit, &a.span);
+        let is_difference = a.gives_difference(operator, b);
+        let value = Value { is_difference, ..Value::new(kind, extent, unit, &a.span) };
         Ok(value.within(range::binary(operator, a.range, b.range)))
     }
 
@@ -90,15 +91,19 @@ impl Checker<'_> {
 
     pub(super) fn compare(&mut self, operator: Binary, a: Value, b: Value) -> Typed {
         let (a, b) = self.unify(a, b)?;
-        let (a, b) = (self.snapped(&a, b.axis), self.snapped(&b, a.axis));
+        let (a, b) = (self.snapped(&a, operator, b.axis), self.snapped(&b, operator, a.axis));
         self.logic(operator, &without_rounding(&a, &b), &without_rounding(&b, &a))
     }
 
-    /// A constant that matches a point of an axis becomes that point exactly.
-    fn snapped(&self, value: &Value, axis: Option<AxisId>) -> Value {
+    /// A constant that matches a point of an axis becomes that point exactly. What is less than
+    /// a longitude goes by its stored values, so there the match must not be a turn away.
+    fn snapped(&self, value: &Value, operator: Binary, axis: Option<AxisId>) -> Value {
         let point = axis.zip(value.term.number()).and_then(|(axis, number)| {
             let axis = &self.schema.axes[axis];
-            axis.matching(number.value()).map(|index| axis.points[index])
+            let point = axis.points[axis.matching(number.value())?];
+            let is_a_turn_away = axis.is_longitude && (point - number.value()).abs() > CIRCLE / 2.0;
+            (!is_a_turn_away || matches!(operator, Binary::Equal | Binary::NotEqual))
+                .then_some(point)
         });
         point.map_or(value.clone(), |point| {
             Value::constant(point.into(), value.unit.clone(), &value.span)
@@ -193,9 +198,10 @@ fn without_rounding(value: &Value, other: &Value) -> Value {
     let (TermKind::Table(table), Some(number)) = (&value.term.kind, other.term.number()) else {
         return value.clone();
     };
-    let number = number.value();
-
-    let close = |entry: f64| number.is_finite() && (entry - number).abs() <= 1e-12 * number.abs();
+    let (number, as_read) = (number.value(), value.encoding.as_read(number.value()));
+    let close = |entry: f64| {
+        entry == as_read || number.is_finite() && (entry - number).abs() <= 1e-12 * number.abs()
+    };
     let table = table.map(|entry| if close(entry) { number } else { entry });
     Value::new(TermKind::Table(table), value.term.extent.clone(), value.unit.clone(), &value.span)
 }

@@ -31,7 +31,7 @@ pub(super) fn unary(operator: Unary, [low, high]: ValueRange) -> ValueRange {
         Unary::Negate | Unary::Exp | Unary::Abs | Unary::Square => ends(low),
         Unary::Sqrt | Unary::Log | Unary::Log10 => ends(low.max(0.0)),
         Unary::Sin | Unary::Cos => [-1.0, 1.0],
-        Unary::Not | Unary::NotFinite => UNIT,
+        Unary::Not | Unary::NotFinite | Unary::Missing => UNIT,
     }
 }
 

@@ -70,33 +70,58 @@ impl Checker<'_> {
     fn reduction(&mut self, how: Reduction, value: Value, over: Vec<AxisId>, span: &Span) -> Typed {
         let value = self.masked(value)?;
         let extent = &value.term.extent;
-        let is_extreme = matches!(how, Reduction::Min | Reduction::Max);
-        let weight = self.schema.weight_over(&over).filter(|_| !is_extreme);
-        if let Some(&lost) = weight.iter().flat_map(|w| &w.axes).find(|&&axis| !extent.has(axis)) {
-            return self.fail(
-                self.lost_axis(&value, lost, span)
-                    .note("The schema's weight varies over that axis.")
-                    .help("reduce all the weight's axes at once, or pick the point after reducing"),
-            );
+        let is_weighted = !matches!(how, Reduction::Min | Reduction::Max | Reduction::Sum);
+        let weight = self.schema.weight_over(&over).filter(|_| is_weighted);
+        let sizes = self.schema.sizes_over(&over).filter(|_| is_weighted).collect_vec();
+        let factors = weight.map(|weight| ("weight", weight)).into_iter();
+        for (what, factor) in factors.chain(sizes.iter().map(|&size| ("size", size))) {
+            if let Some(&lost) = factor.axes.iter().find(|&&axis| !extent.has(axis)) {
+                return self.fail(
+                    self.lost_axis(&value, lost, span)
+                        .note(format!("The schema's {what} varies over that axis."))
+                        .help(format!(
+                            "reduce all the {what}'s axes at once, or pick the point after reducing"
+                        )),
+                );
+            }
         }
         let mut unit = value.unit.clone();
         let range = match how {
             Reduction::Integral => {
-                over.iter().for_each(|&axis| self.check_integrable(&value, axis));
+                if let Some(size) =
+                    sizes.iter().find(|size| size.axes.iter().any(|axis| !over.contains(axis)))
+                {
+                    return self.fail(
+                        Diagnostic::error(
+                            "part-of-size",
+                            "this integral needs a size that the schema does not give",
+                        )
+                        .at(span, "is over only some of the size's axes")
+                        .at(&size.span, "is a size over all of them")
+                        .help("integrate over all the size's axes at once"),
+                    );
+                }
+                let unsized_axes =
+                    over.iter().filter(|&&axis| !self.schema.has_size_along(axis)).collect_vec();
+                unsized_axes.iter().for_each(|&&axis| self.check_integrable(&value, axis));
                 if weight.is_none() {
                     self.check_weight_left_out(&value, &over, span);
                 }
-                let measures = over.iter().map(|&axis| &self.schema.axes[axis].unit);
-                let measures = measures.chain(weight.map(|weight| &weight.unit));
+                let measures = unsized_axes.into_iter().map(|&axis| &self.schema.axes[axis].unit);
+                let measures =
+                    measures.chain(sizes.into_iter().chain(weight).map(|factor| &factor.unit));
                 unit = measures.fold(unit, |unit, measure| unit.times(measure));
                 range::of_sum(value.range)
             }
+            Reduction::Sum => range::of_sum(value.range),
             Reduction::Rms => range::unary(Unary::Abs, value.range),
             Reduction::Std => [0.0, (value.range[1] - value.range[0]) / 2.0],
             _ => value.range,
         };
         let extent = extent.reduced(&over);
-        Ok(Value::new(TermKind::Reduce(how, value.term, over), extent, unit, span).within(range))
+        let is_difference = value.is_difference || how == Reduction::Std;
+        let reduced = Value::new(TermKind::Reduce(how, value.term, over), extent, unit, span);
+        Ok(Value { is_difference, ..reduced }.within(range))
     }
 
     /// An integral over none of the weight's axes has no weight, so that nested integrals apply it
@@ -202,7 +227,8 @@ impl Checker<'_> {
             );
         }
         let unit = value.unit.times(&axis.unit.power(-1.0));
-        Ok(Value::new(TermKind::Derivative(value.term, id), extent, unit, call.span))
+        let slope = Value::new(TermKind::Derivative(value.term, id), extent, unit, call.span);
+        Ok(Value { is_difference: true, ..slope })
     }
 }
 

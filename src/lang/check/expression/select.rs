@@ -48,7 +48,8 @@ impl<'a> Checker<'a> {
         let extent = extent.reduced(&pinned.into_iter().unique().collect_vec());
         let selected =
             Value::new(TermKind::Select(value.term, pins), extent, value.unit, &value.span);
-        Ok(Value { is_condition: value.is_condition, ..selected }.within(value.range))
+        let Value { is_condition, is_difference, encoding, range, .. } = value;
+        Ok(Value { is_condition, is_difference, encoding, ..selected }.within(range))
     }
 
     /// Leaves out the schema's masked cells, before anything works along an axis. A field never
@@ -125,7 +126,7 @@ impl<'a> Checker<'a> {
                 let value = self.position_value(id, name, target)?;
                 let index = axis.nearest(value);
                 let reach = |i: usize| axis.cell_size(i) + axis.tolerance(i);
-                if index.is_some_and(|i| (axis.points[i] - value).abs() > reach(i)) {
+                if index.is_some_and(|i| axis.distance(axis.points[i], value).abs() > reach(i)) {
                     return self.fail(off_grid(axis, value, &target.span));
                 }
                 index.map(|index| axis.or_across_seam(index, value))

@@ -101,6 +101,7 @@ impl Checker<'_> {
 
     /// Expresses a value in a unit. `because` is the expression that has that unit.
     pub(super) fn convert(&mut self, value: Value, unit: &Unit, because: Option<&Span>) -> Typed {
+        let value = value.on_scale_of(unit);
         if let Some(converted) = value.in_unit(unit) {
             return Ok(converted);
         }
@@ -113,6 +114,9 @@ impl Checker<'_> {
                 "leave out the unit, or declare one in the schema".to_owned()
             }
             (_, true) => format!("divide by `1 {}` to make it a plain number", value.unit),
+            _ if unit.on_other_temperature_scale().factor_to(&value.unit).is_some() => {
+                "`celsius(…)` and `kelvin(…)` convert a temperature".to_owned()
+            }
             _ => format!("it must be in {unit}, or in a unit that converts to it"),
         };
         let fault = Diagnostic::error("units", "the units do not agree")
@@ -130,6 +134,8 @@ impl Checker<'_> {
 
     /// Brings two values into one unit: that of the one closer to the data.
     pub(super) fn unify(&mut self, a: Value, b: Value) -> Typed<(Value, Value)> {
+        let a = a.on_scale_of(&b.unit);
+        let b = b.on_scale_of(&a.unit);
         if a.precedence() >= b.precedence() {
             let b = self.convert(b, &a.unit, Some(&a.span))?;
             Ok((a, b))
@@ -154,7 +160,7 @@ fn spaced_sign(what: &str, name: &str) -> String {
 
 impl Value {
     /// A bare 0 or `inf` fits any unit.
-    fn fits_any_unit(&self) -> bool {
+    pub(super) fn fits_any_unit(&self) -> bool {
         let value = self.term.number().map(Number::value);
         self.unit.is_plain() && value.is_some_and(|value| value == 0.0 || value.is_infinite())
     }
@@ -180,6 +186,7 @@ impl Value {
         let factor = Value::constant(factor, Unit::default(), &self.span);
         let kind = TermKind::Binary(operator, self.term.clone(), factor.term);
         let value = Value::new(kind, self.term.extent.clone(), unit.clone(), &self.span);
+        let value = Value { is_difference: self.is_difference, ..value };
         Some(value.within(range::binary(operator, self.range, factor.range)))
     }
 }

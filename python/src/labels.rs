@@ -1,0 +1,108 @@
+//! xarray's labels held against a schema.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use claimc::api::{self, ReferenceLabels};
+use common::{Encoding, Linear, StoredType};
+use lang::contract::Object;
+use pyo3::prelude::*;
+use store::sample_id;
+
+use super::arrays::unsuited;
+use super::caller::call;
+
+/// Each id in its one spelling.
+#[pyfunction]
+pub(super) fn sample_ids(ids: Vec<String>) -> Vec<String> {
+    ids.iter().map(|id| sample_id(id)).collect()
+}
+
+#[pyclass(frozen, module = "claimc._core")]
+pub(super) struct Labels(api::Labels);
+
+#[pymethods]
+impl Labels {
+    #[staticmethod]
+    fn of_texts(name: &str, texts: Vec<String>) -> Self {
+        Self(api::Labels::of_texts(name, &texts))
+    }
+
+    #[staticmethod]
+    fn of_numbers(
+        python: Python,
+        name: &str,
+        numbers: Vec<f64>,
+        is_single: bool,
+        unit: Option<String>,
+        calendar: Option<&str>,
+    ) -> PyResult<Self> {
+        let encoding =
+            Encoding::of(if is_single { StoredType::Single } else { StoredType::Double });
+        let labels = api::Labels::of_numbers(name, numbers, unit, calendar, encoding);
+        labels.map(Self).map_err(|error| unsuited(python, error))
+    }
+
+    /// Each in its one spelling, if they are dates.
+    fn dates(&self) -> Option<Vec<String>> {
+        self.0.are_dates().then(|| self.0.spellings())
+    }
+}
+
+/// A name, a length, and any labels.
+type Dimension = (String, usize, Option<Py<Labels>>);
+
+/// The fields of an [`api::Arrangement`], less its warning.
+type Arrangement = (Vec<(usize, Option<Vec<usize>>)>, [f64; 3]);
+
+/// A schema, with what its references have said of themselves so far.
+#[pyclass(module = "claimc._core")]
+pub(super) struct Schema {
+    pub object: Arc<Object>,
+    pub reference: ReferenceLabels,
+    /// The fields that are needed in another unit than the schema's.
+    pub units: BTreeMap<String, String>,
+}
+
+#[pymethods]
+impl Schema {
+    #[getter]
+    fn fields(&self) -> Vec<&str> {
+        self.object.schema.fields.iter().map(|field| field.name.as_str()).collect()
+    }
+
+    #[getter]
+    fn predicted(&self) -> Vec<&str> {
+        self.object.schema.answers().map(|(_, field)| field.name.as_str()).collect()
+    }
+
+    fn for_new_samples(&self) -> Self {
+        let (object, units) = (self.object.clone(), self.units.clone());
+        Self { object, reference: self.reference.without_dates(), units }
+    }
+
+    fn arrange(
+        &mut self,
+        python: Python,
+        field: &str,
+        argument: &str,
+        dimensions: Option<Vec<Dimension>>,
+        unit: Option<&str>,
+    ) -> PyResult<Arrangement> {
+        let convert = |(name, len, labels): Dimension| api::Dimension {
+            name,
+            len,
+            labels: labels.map(|it| it.get().0.clone()),
+        };
+        let dimensions = dimensions.map(|all| all.into_iter().map(convert).collect());
+        let wanted_unit = self.units.get(field).map(String::as_str);
+        let array = api::Described { field, argument, dimensions, unit, wanted_unit };
+        let (schema, reference) = (&self.object.schema, &mut self.reference);
+        call(python, None, |_, log| {
+            let arrangement = api::arrange(schema, &array, reference)?;
+            log.warn(arrangement.warning);
+            let Linear { times, over, plus } = arrangement.conversion;
+            Ok((arrangement.dimensions, [times, over, plus]))
+        })
+    }
+}

@@ -1,0 +1,25 @@
+//! What files and arrays call a schema's axes.
+
+use itertools::Itertools;
+use lang::contract::{Axis, AxisId};
+
+const SYNONYMS: [[&str; 2]; 2] = [["lat", "latitude"], ["lon", "longitude"]];
+
+/// What a file may call an axis.
+pub(super) fn names_of(axis: &Axis) -> impl Iterator<Item = &str> {
+    let name = axis.name.as_str();
+    let synonyms = SYNONYMS.into_iter().filter(move |pair| pair.contains(&name)).flatten();
+    [name].into_iter().chain(synonyms).unique()
+}
+
+/// The axis that a dimension with this name must be.
+pub(crate) fn axis_named(axes: &[Axis], name: &str) -> Option<AxisId> {
+    let only = |is_it: &dyn Fn(&Axis) -> bool| axes.iter().positions(is_it).exactly_one().ok();
+    // The schema's word on where an axis is recorded outweighs the axis's own name.
+    let recorded = |axis: &Axis| {
+        axis.dataset.as_ref().is_some_and(|path| path.rsplit('/').next() == Some(name))
+    };
+    only(&recorded)
+        .or_else(|| only(&|axis| axis.name == name))
+        .or_else(|| only(&|axis| names_of(axis).any(|known| known.eq_ignore_ascii_case(name))))
+}
