@@ -42,7 +42,9 @@ def labels_of(array: Any, owner: str) -> Labels:
         return Labels(owner)
     along = {name: found for name, found in array.coords.items() if found.dims == array.dims[:1]}
     dates = {name: spelt for name, found in along.items() if (spelt := coordinates(found).dates())}
-    own = next((dates[name] for name in ("sample", array.dims[0], "time", *dates) if name in dates), None)
+    own = next(
+        (dates[name] for name in ("sample", array.dims[0], "time", *dates) if name in dates), None
+    )
     has_ids = "sample" in along and "sample" not in dates
     ids = pd.Index(along["sample"].values, name="sample") if has_ids else None
     index = array.indexes.get(array.dims[0])
@@ -100,7 +102,9 @@ def order_like(one: Labels, other: Labels) -> list[int] | None:
 
 def disagreement(one: Labels, other: Labels) -> ClaimError:
     pairs = zip(one.spellings(), other.spellings(), strict=False)
-    ours, theirs = next((a, b) for a, b in [*pairs, (one.spellings()[-1], other.spellings()[-1])] if a != b)
+    ours, theirs = next(
+        (a, b) for a, b in [*pairs, (one.spellings()[-1], other.spellings()[-1])] if a != b
+    )
     at = next(at for at, label in enumerate(ours) if label != theirs[at])
     return fault(
         "arrays",

@@ -49,7 +49,9 @@ class Results:
         #: The lock's digest, or None if the study is exploratory.
         self.digest: str | None = manifest["registration"]["digest"]
         self._digests: dict[str, str] = {
-            name: digest for stage in manifest["stages"] for name, digest in stage["outputs"].items()
+            name: digest
+            for stage in manifest["stages"]
+            for name, digest in stage["outputs"].items()
         }
 
     @cached_property

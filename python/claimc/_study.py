@@ -41,7 +41,9 @@ class Checked:
 
 def check(path: str | PathLike[str], *more: str | PathLike[str], data: bool = False) -> Checked:
     """Checks `.claim` files, folders of them, or a study. `data` adds its files' headers."""
-    line, records, contracts = _core.check([expanduser(given) for given in (path, *more)], bool(data))
+    line, records, contracts = _core.check(
+        [expanduser(given) for given in (path, *more)], bool(data)
+    )
     diagnostics = _messages.parse(records)
     _messages.warn_of(found for found in diagnostics if found.severity == "warning")
     notes = [found.text for found in diagnostics if found.severity == "note"]

@@ -58,7 +58,7 @@ def _with_mask(array: Any) -> NDArray[Any]:
         array = array[...]
     if isinstance(array, list | tuple) and not all(isinstance(it, int | float) for it in array):
         items = [_with_mask(item) for item in array]
-        return np.ma.stack(items) if any(map(np.ma.is_masked, items)) else np.array(items)
+        array = np.ma.stack(items) if any(map(np.ma.is_masked, items)) else items
     return np.asanyarray(off_device(array))
 
 

@@ -58,7 +58,9 @@ def test_the_source_of_a_link_is_hashed(line, command, point_to):
 
 
 def refusal(lab, **options):
-    run = subprocess.run([CLAIMC, "run", lab.study, "--out", lab.out], capture_output=True, text=True, **options)
+    run = subprocess.run(
+        [CLAIMC, "run", lab.study, "--out", lab.out], capture_output=True, text=True, **options
+    )
     assert run.returncode == 1, run.stdout
     return run.stderr
 
@@ -66,7 +68,9 @@ def refusal(lab, **options):
 @pytest.fixture
 def lenient(line):
     """Even a study that lets a bad file count against its method."""
-    line.study.write_text(line.study.read_text().replace("accept = [", 'accept = ["invalid-file", '))
+    line.study.write_text(
+        line.study.read_text().replace("accept = [", 'accept = ["invalid-file", ')
+    )
     return line
 
 
@@ -77,7 +81,13 @@ def test_a_file_that_is_open_for_writing_stops_the_run(lenient):
 
 
 def test_a_killed_writer_is_named_as_the_cause(lenient):
-    script = "import h5py, os, sys\nfile = h5py.File(sys.argv[1], 'w', libver=('v110', 'v110'))\nfile['u'] = [[1, 2]] * 4\nfile.flush()\nos._exit(0)"
+    script = """
+import h5py, os, sys
+file = h5py.File(sys.argv[1], "w", libver=("v110", "v110"))
+file["u"] = [[1, 2]] * 4
+file.flush()
+os._exit(0)
+"""
     subprocess.run([sys.executable, "-c", script, lenient.model], check=True)
     assert "h5clear -s" in refusal(lenient)
 
@@ -98,4 +108,6 @@ def test_a_lack_of_handles_makes_no_sample_invalid(lab):
         with h5py.File(path, "w") as file:
             file.create_virtual_dataset("u", layout)
     lab.declare(LINE.format(2), "mean(u)", samples=200)
-    assert "ulimit -n" in refusal(lab, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40)))
+    assert "ulimit -n" in refusal(
+        lab, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40))
+    )

@@ -135,7 +135,10 @@ def test_a_masked_value_makes_its_sample_invalid(plate, calibrated):
             lambda values: labelled(values).rename(x="column"),
             "`t`, `x`, `y` and one for the samples",
         ),
-        (lambda values: labelled(values, y=np.linspace(3, 10, 4)), "`y` has 3, .* it lacks 0.125 m"),
+        (
+            lambda values: labelled(values, y=np.linspace(3, 10, 4)),
+            "`y` has 3, .* it lacks 0.125 m",
+        ),
         (lambda values: labelled(values).assign_attrs(units="degC"), "degC"),
         (lambda values: labelled(values[:, :2], time=[0, 1]), "it lacks 2 s"),
         (lambda values: labelled(values[:, :2], time=SECONDS[:2]), "it lacks 2 s"),

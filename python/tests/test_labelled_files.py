@@ -49,7 +49,9 @@ MODEL = weather(TRUTH.wind.values + RNG.normal(0, 0.5, TRUTH.wind.shape))
 def coordinates(data):
     wind = data.wind.values[:, :, 1, 0]
     region = wind[:, 1, 1:][:, :, [5, 0, 1]].mean(axis=2)
-    return np.average(region, axis=1, weights=np.cos(np.radians(LAT[1:])) * np.gradient(LAT)[1:]), wind[:, 2, 0, 4]
+    return np.average(
+        region, axis=1, weights=np.cos(np.radians(LAT[1:])) * np.gradient(LAT)[1:]
+    ), wind[:, 2, 0, 4]
 
 
 def assert_right(lab):
@@ -60,7 +62,9 @@ def assert_right(lab):
         radius, judged = np.sort(np.abs(estimates - truths)[:6])[3], estimates[6:]
         found = results.verdicts[results.verdicts.claim == claim]
         np.testing.assert_allclose(found.lower, judged - radius, rtol=1e-12, atol=1e-12)
-        expected = np.select([judged >= radius, judged < -radius], ["supported", "refuted"], "unknown")
+        expected = np.select(
+            [judged >= radius, judged < -radius], ["supported", "refuted"], "unknown"
+        )
         assert list(found.verdict) == list(expected)
 
 
@@ -78,7 +82,9 @@ def restate_at_random(data, rng, kept):
     }.items():
         data = restated(data, name, *choices[rng.integers(len(choices))])
     data = data.isel({dim: rng.permutation(data.sizes[dim]) for dim in DIMS if dim not in kept})
-    data["lon"] = data.lon.copy(data=(data.lon.values + 180) % 360 - 180) if rng.integers(2) else data.lon
+    data["lon"] = (
+        data.lon.copy(data=(data.lon.values + 180) % 360 - 180) if rng.integers(2) else data.lon
+    )
     origin = pd.Timestamp("2020-01-01") + pd.Timedelta(hours=int(rng.integers(-(10**6), 10**4)))
     step = rng.choice(["days", "hours", "seconds"])
     data.time.encoding = {"units": f"{step} since {origin}", "dtype": "float64"}
@@ -174,7 +180,9 @@ def test_inputs_and_maps_are_aligned_too(lab):
     field u(x): m stored "u[sample, x]"
     """
     coords = {"x": [0.0, 10.0, 20.0], "time": ("sample", DATES[:4])}
-    truth = repeated([1.0, 2.0, 3.0], coords=coords).assign(depth=("x", [100, 200, 400], {"units": "cm"}))
+    truth = repeated([1.0, 2.0, 3.0], coords=coords).assign(
+        depth=("x", [100, 200, 400], {"units": "cm"})
+    )
     pushes = np.arange(12.0).reshape(4, 3)
     inputs = xr.Dataset({"push": (("sample", "x"), pushes / 1000, {"units": "km"})}, coords)
     inputs.isel(sample=[3, 1, 0, 2], x=[1, 2, 0]).to_netcdf(lab.folder / "inputs.nc")
@@ -183,7 +191,9 @@ def test_inputs_and_maps_are_aligned_too(lab):
     assert lab.estimates() == pytest.approx([1 * 1 * 9 + 2 * 2 * 10 + 3 * 4 * 11])
 
 
-@pytest.mark.parametrize(("first", "step", "wrong"), [(1, 2, [100, 200, 300, 400]), (5e6, 1, 5e6 + np.arange(2, 6))])
+@pytest.mark.parametrize(
+    ("first", "step", "wrong"), [(1, 2, [100, 200, 300, 400]), (5e6, 1, 5e6 + np.arange(2, 6))]
+)
 def test_files_and_arrays_refuse_another_grid_alike(lab, first, step, wrong):
     x = first + step * np.arange(4.0)
     truth = repeated([1.0, 2.0, 3.0, 4.0], coords={"x": x})
@@ -213,7 +223,9 @@ def test_a_longitude_goes_round(lab, lon, values, coordinate, expected):
 
 def test_points_of_a_curved_grid_are_refused(lab):
     truth = repeated(np.ones((2, 3)), "y x", coords={"lon": (("y", "x"), [[1, 2, 3], [2, 3, 5]])})
-    schema = 'axis y = nodes(0, 1, 2)\naxis x = points("lon")\nfield u(y, x) stored "u[sample, y, x]"'
+    schema = (
+        'axis y = nodes(0, 1, 2)\naxis x = points("lon")\nfield u(y, x) stored "u[sample, y, x]"'
+    )
     lab.declare(schema, "mean(u)").save(truth).refuses("map")
 
 

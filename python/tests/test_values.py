@@ -16,14 +16,20 @@ def line(points, unit="", more=""):
     return f"axis x = cells(0, 1, {points})\n{field}\n{more}"
 
 
-@pytest.mark.parametrize("encoding", [{"dtype": "f4"}, {"dtype": "i2", "scale_factor": np.float32(0.1), "_FillValue": -1}])
+@pytest.mark.parametrize(
+    "encoding",
+    [{"dtype": "f4"}, {"dtype": "i2", "scale_factor": np.float32(0.1), "_FillValue": -1}],
+)
 def test_a_constant_is_compared_at_the_stored_precision(lab, encoding):
     lab.declare(line(4), "fraction(u > 0.1)", "fraction(u >= 0.7)", "fraction(0.7 == u)")
     lab.save(repeated([0, 0.1, 0.7, 1]), encoding={"u": encoding})
     assert lab.estimates() == [0.5, 0.5, 0.25]
 
 
-@pytest.mark.parametrize(("unit", "stored", "value", "expected"), [("mm/h", "mm/3hr", 12, 4), ("m", "ft", 10, 3.048), ("Pa", "mb", 2, 200)])
+@pytest.mark.parametrize(
+    ("unit", "stored", "value", "expected"),
+    [("mm/h", "mm/3hr", 12, 4), ("m", "ft", 10, 3.048), ("Pa", "mb", 2, 200)],
+)
 def test_a_unit_is_converted_and_that_is_told(lab, unit, stored, value, expected):
     lab.declare(line(2, unit), "mean(u)").save(repeated([value, value], units=stored))
     for _ in ("measured", "from the cache"):
@@ -32,24 +38,39 @@ def test_a_unit_is_converted_and_that_is_told(lab, unit, stored, value, expected
         assert stored in (lab.out / "manifest.json").read_text()
 
 
-@pytest.mark.parametrize(("unit", "stored"), [("K", "degF"), ("K", "degC"), ("m", "gpm"), ("mm", "m of water equivalent"), ("m", "kg")])
+@pytest.mark.parametrize(
+    ("unit", "stored"),
+    [("K", "degF"), ("K", "degC"), ("m", "gpm"), ("mm", "m of water equivalent"), ("m", "kg")],
+)
 def test_a_doubtful_unit_is_refused_by_name(lab, unit, stored):
-    lab.declare(line(2, unit), "mean(u)").save(repeated([1, 2], units=stored)).refuses(stored, "units = ")
+    lab.declare(line(2, unit), "mean(u)").save(repeated([1, 2], units=stored)).refuses(
+        stored, "units = "
+    )
 
 
 def test_the_studys_word_outweighs_a_files(lab):
-    lab.declare(line(2, "K"), "mean(u)", "mean(celsius(u))", object='units = { u = "K" }', method='units = { u = "degC" }')
+    lab.declare(
+        line(2, "K"),
+        "mean(u)",
+        "mean(celsius(u))",
+        object='units = { u = "K" }',
+        method='units = { u = "degC" }',
+    )
     lab.save(repeated([290, 300], units="Kelvins (2 m)"), repeated([10, 30], units="K"))
     assert lab.estimates() == pytest.approx([293.15, 20])
 
 
 def test_without_a_declared_unit_the_references_holds(lab):
-    lab.declare(line(2), "mean(u)").save(repeated([1, 3], units="m"), repeated([100, 300], units="cm"))
+    lab.declare(line(2), "mean(u)").save(
+        repeated([1, 3], units="m"), repeated([100, 300], units="cm")
+    )
     assert lab.estimates() == [2]
     lab.save(repeated([1, 3], units="psu"), repeated([1, 3], units="g/L")).refuses("psu", "g/L")
 
 
-@pytest.mark.parametrize("attrs", [{"valid_range": [0, 100]}, {"valid_max": 100}, {"missing_value": "254"}])
+@pytest.mark.parametrize(
+    "attrs", [{"valid_range": [0, 100]}, {"valid_max": 100}, {"missing_value": "254"}]
+)
 def test_cells_that_the_reference_lacks_can_be_masked(lab, attrs):
     for path in (lab.truth, lab.model):
         with h5py.File(path, "w") as file:
@@ -84,13 +105,20 @@ def test_sizes_replace_the_grids_own(lab):
     """
     lab.save(repeated([12, 6, 0], coords={"x": [0, 10, 40], "area": ("x", [1, 2, 3])}))
     lab.declare(schema + "weight area", "mean(u)").refuses("size area")
-    assert lab.declare(schema + "size area", "mean(u)", "integral(u)", "sum(u)").estimates() == [4, 24, 18]
+    assert lab.declare(schema + "size area", "mean(u)", "integral(u)", "sum(u)").estimates() == [
+        4,
+        24,
+        18,
+    ]
 
 
 @pytest.mark.parametrize("weights", [[98, 1, 1], [1, 1, 1], [0.5, 0, 3], [2, 7, 4]])
 def test_weighted_quantiles_are_xarrays(lab, weights):
     truth = repeated([1.0, 9.0, 5.0]).assign(w=("x", weights))
-    lab.declare(line(3, more='map w(x) stored "w[x]"\nweight w'), *(f"quantile(u, {p}%)" for p in (10, 50, 85)))
+    lab.declare(
+        line(3, more='map w(x) stored "w[x]"\nweight w'),
+        *(f"quantile(u, {p}%)" for p in (10, 50, 85)),
+    )
     expected = truth.u[0].weighted(truth.w).quantile([0.1, 0.5, 0.85])
     assert lab.save(truth).estimates() == pytest.approx(expected.values)
 
@@ -107,7 +135,9 @@ def test_accuracy_follows_the_weight(lab, metric):
     accuracy {metric}
     """
     results = lab.declare(schema, "mean(u)").save(repeated(truth), repeated(truth + error)).run()
-    assert results.leaderboard.q.item() == pytest.approx(-np.sqrt(squared if metric == "rmse" else squared / scale))
+    assert results.leaderboard.q.item() == pytest.approx(
+        -np.sqrt(squared if metric == "rmse" else squared / scale)
+    )
 
 
 def write_netcdf(path, fill, sizes, **options):
@@ -185,7 +215,9 @@ MASKED = np.ma.masked_equal([[1.0, 3.0], [1.0, -999.0]], -999)
         list(MASKED),
         dask.array.from_array(MASKED, asarray=False),
         xr.DataArray(MASKED.data, dims=("n", "x"), attrs={"valid_min": 0}),
-        xr.DataArray(MASKED.data * 100, dims=("n", "x"), attrs={"_FillValue": -99900, "units": "cm"}),
+        xr.DataArray(
+            MASKED.data * 100, dims=("n", "x"), attrs={"_FillValue": -99900, "units": "cm"}
+        ),
     ],
 )
 @pytest.mark.filterwarnings("ignore::claimc.ClaimWarning")
