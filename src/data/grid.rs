@@ -85,7 +85,7 @@ fn points(axis: &Axis, dataset: Dataset) -> ReadResult<(GridValues, Option<Strin
         let is_one_way = steps.iter().all(|&step| step > 0.0)
             || !axis.is_time && steps.iter().all(|&step| step < 0.0);
         let is_sorted = points.is_sorted() || !axis.is_time && points.iter().rev().is_sorted();
-        if !is_sorted && !(is_one_way && steps.iter().sum::<f64>().abs() <= CIRCLE) {
+        if !(is_sorted || is_one_way && steps.iter().sum::<f64>().abs() <= CIRCLE) {
             points.sort_by(f64::total_cmp);
         }
     }
