@@ -59,7 +59,8 @@ def _with_mask(array: Any) -> NDArray[Any]:
     if isinstance(array, list | tuple) and not all(isinstance(it, int | float) for it in array):
         items = [_with_mask(item) for item in array]
         array = np.ma.stack(items) if any(map(np.ma.is_masked, items)) else items
-    return np.asanyarray(off_device(array))
+    stored: NDArray[Any] = np.asanyarray(off_device(array))
+    return stored
 
 
 def _attributes(array: Any) -> dict[str, str]:
