@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._labels import Labels, coordinates, disagreement, labels_of, order_like, unit_of
+from ._labels import Labels, coordinates, dates_of, disagreement, labels_of, order_like, unit_of
 from ._messages import ClaimError, fault
 from ._values import Values, is_of, off_device, values_of
 
@@ -24,6 +24,8 @@ class Samples:
         self._schema = schema
         self._reordering: ClaimError | None = None
         self.labels: list[Labels] = []
+        #: The lists of dates of each array that was in order.
+        self.dates: list[list[_core.Labels]] = []
 
     def fields(self, data: Data | None, what: str) -> Fields:
         """`what` is the name of the argument that `data` came in."""
@@ -67,17 +69,24 @@ class Samples:
         return {names[0]: data}
 
     def _array(self, name: str, array: Any, what: str, ids: Any) -> Values:
-        owner, dimensions, unit = f"`{name}` of `{what}`", None, None
+        owner, dimensions, lone, unit = f"`{name}` of `{what}`", None, [], None
         if is_of(array, "xarray", "DataArray"):
             dimensions, unit = [_describe(array, it) for it in array.dims], unit_of(array)
-        places, conversion = self._schema.arrange(name, what, dimensions, unit)
+            lone = [
+                coordinates(it)
+                for it in array.coords.values()
+                if it.ndim == 0 and it.dtype.kind in "fiuU"
+            ]
+        places, conversion = self._schema.arrange(name, what, dimensions, lone, unit)
         if places:
             picks = {array.dims[place]: picks for place, picks in places if picks is not None}
             array = array.transpose(*(array.dims[place] for place, _ in places)).isel(picks)
-        labels = labels_of(array, owner)
+        labels = labels_of(array, owner, self.labels)
         if ids is not None:
             labels.ids = pd.Index(ids)
         order = self._add(labels)
+        if places and order is None:
+            self.dates.append(list(dates_of(array).values()))
         values, stored = values_of(array, name, owner, conversion)
         return values if order is None else values[order], stored
 
@@ -103,7 +112,9 @@ def _describe(array: Any, name: str) -> tuple[str, int, _core.Labels | None]:
 
 def texts(values: ArrayLike, what: str) -> list[str]:
     """Ids or groups."""
-    array = np.asarray(off_device(values), dtype=object)
+    # As objects, NumPy's dates in nanoseconds would be integers.
+    are_dates = isinstance(dtype := getattr(values, "dtype", None), np.dtype) and dtype.kind == "M"
+    array = np.asarray(off_device(values), "M8[us]" if are_dates else object).astype(object)
     if array.ndim != 1:
         message = f"`{what}` has the shape {array.shape}"
         raise fault("arrays", message, "pass a list or an array, with one entry for each sample")

@@ -1,6 +1,7 @@
 """What arrays say about their samples and their axes. Samples are paired by those labels."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,17 +35,17 @@ class Labels:
         return [_core.sample_ids([str(label) for label in labels]) for labels in known]
 
 
-def labels_of(array: Any, owner: str) -> Labels:
-    """Those of its first dimension."""
+def labels_of(array: Any, owner: str, earlier: Sequence[Labels] = ()) -> Labels:
+    """Those of its first dimension. Its dates are the list that best fits `earlier` ones."""
     if isinstance(array, pd.Series | pd.DataFrame):
         return Labels(owner, index=array.index)
     if not is_of(array, "xarray", "DataArray") or array.ndim == 0:
         return Labels(owner)
+    dates = {name: found.dates() or [] for name, found in dates_of(array).items()}
+    known = {date for labels in earlier if labels.dates is not None for date in labels.dates}
+    lists = (dates[name] for name in ("sample", array.dims[0], "time", *dates) if name in dates)
+    own = max(lists, key=lambda found: len(known.intersection(found)), default=None)
     along = {name: found for name, found in array.coords.items() if found.dims == array.dims[:1]}
-    dates = {name: spelt for name, found in along.items() if (spelt := coordinates(found).dates())}
-    own = next(
-        (dates[name] for name in ("sample", array.dims[0], "time", *dates) if name in dates), None
-    )
     has_ids = "sample" in along and "sample" not in dates
     ids = pd.Index(along["sample"].values, name="sample") if has_ids else None
     index = array.indexes.get(array.dims[0])
@@ -54,9 +55,15 @@ def labels_of(array: Any, owner: str) -> Labels:
     return Labels(owner, ids, index, None if own is None else pd.Index(own))
 
 
+def dates_of(array: Any) -> dict[str, _core.Labels]:
+    """A DataArray's lists of dates along its first dimension."""
+    along = (found for found in array.coords.values() if found.dims == array.dims[:1])
+    return {found.name: dates for found in along if (dates := coordinates(found)).dates()}
+
+
 def coordinates(array: Any) -> _core.Labels:
     """One of xarray's coordinates."""
-    name, values = str(array.name), array.values
+    name, values = str(array.name), np.ravel(array.values)
     unit, calendar = unit_of(array), array.attrs.get("calendar")
     if values.dtype.kind == "M":
         values, unit = (values - np.datetime64(0, "s")) / np.timedelta64(1, "s"), _SINCE_1970
@@ -115,6 +122,9 @@ def disagreement(one: Labels, other: Labels) -> ClaimError:
 
 def check_ids(ids: Labels, predictions: Labels) -> None:
     """Rows that pandas numbered by itself say nothing against ids, unless those are the same."""
+    if predictions.dates is not None:
+        # Dates are held to the reference's, and not to ids.
+        predictions = Labels(predictions.owner, predictions.ids)
     if _is_counted(predictions):
         counted = sorted(predictions.spellings()[0])
         if all(sorted(spelling) != counted for spelling in ids.spellings()):

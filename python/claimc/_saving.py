@@ -49,7 +49,7 @@ def save_predictions(
     with _folder_beside(path) as aside:
         draft = Path(aside, path.name)
         with h5py.File(draft, "w") as file:
-            _write(file, destination, names, labels, batches)
+            _write(file, destination, destination.ids, labels, batches)
         destination.check_draft(draft)
         os.replace(draft, path)
     return path
@@ -81,6 +81,8 @@ def _write(
             raise _miscounted(f"at least {rows.stop}", ids)
         for labelled in samples.labels:
             check_ids(labels.of_rows(rows), labelled)
+        for dates in samples.dates:
+            destination.check_dates(ids[rows], dates)
         for dataset, (block, along) in _blocks(destination, fields).items():
             if "{sample}" in dataset:
                 for name, values in zip(ids[rows], block, strict=True):

@@ -19,7 +19,7 @@ pub(super) fn sample_ids(ids: Vec<String>) -> Vec<String> {
 }
 
 #[pyclass(frozen, module = "claimc._core")]
-pub(super) struct Labels(api::Labels);
+pub(super) struct Labels(pub api::Labels);
 
 #[pymethods]
 impl Labels {
@@ -87,6 +87,7 @@ impl Schema {
         field: &str,
         argument: &str,
         dimensions: Option<Vec<Dimension>>,
+        lone: Vec<Py<Labels>>,
         unit: Option<&str>,
     ) -> PyResult<Arrangement> {
         let convert = |(name, len, labels): Dimension| api::Dimension {
@@ -96,7 +97,8 @@ impl Schema {
         };
         let dimensions = dimensions.map(|all| all.into_iter().map(convert).collect());
         let wanted_unit = self.units.get(field).map(String::as_str);
-        let array = api::Described { field, argument, dimensions, unit, wanted_unit };
+        let lone = lone.iter().map(|labels| labels.get().0.clone()).collect();
+        let array = api::Described { field, argument, dimensions, lone, unit, wanted_unit };
         let (schema, reference) = (&self.object.schema, &mut self.reference);
         call(python, None, |_, log| {
             let arrangement = api::arrange(schema, &array, reference)?;

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 
 use super::arrays::{Fields, borrow};
 use super::caller::{call, exception};
-use super::labels::Schema;
+use super::labels::{Labels, Schema};
 
 /// A field, its dataset, and for each dimension of that: `(true, n)` if it is dimension n of the
 /// field's array, or `(false, n)` if the field lies at index n.
@@ -36,6 +36,21 @@ impl Destination {
     #[getter]
     fn path(&self) -> &Path {
         self.0.path()
+    }
+
+    #[getter]
+    fn ids(&self) -> &[String] {
+        self.0.ids()
+    }
+
+    fn check_dates(
+        &self,
+        python: Python,
+        ids: Vec<String>,
+        dates: Vec<Py<Labels>>,
+    ) -> PyResult<()> {
+        let dates: Vec<_> = dates.iter().map(|labels| labels.get().0.clone()).collect();
+        self.0.check_dates(&ids, &dates).map_err(|fault| exception(python, fault))
     }
 
     #[getter]

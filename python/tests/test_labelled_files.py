@@ -236,3 +236,139 @@ def test_plain_hdf5_lists_label_their_channels(lab):
         with h5py.File(path, "w") as file:
             file.update(data=values[..., order], channels=np.array([b"u", b"v"])[order])
     assert lab.declare(schema, "max(u)").estimates() == [22]
+
+
+DAYS = 'axis lat = points("lat"): deg\nfield u(lat) stored "{}"'
+SHUFFLED = [3, 1, 0, 2]
+DAILY = xr.Dataset(
+    {"u": (("time", "lat"), np.arange(12.0).reshape(4, 3))},
+    {"time": DATES[:4], "lat": LAT, "level": 850},
+)
+
+
+@pytest.fixture
+def daily(lab):
+    """Its claim comes to 11 on the last sample."""
+    return lab.declare(DAYS.format("u[sample, lat]"), "u[lat = 50 deg]").save(DAILY)
+
+
+def save_apart(data, path, in_groups):
+    """Gives each sample a file in the folder `path`, or a group in that file."""
+    shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    if not in_groups:
+        path.mkdir()
+    for row in range(4):
+        target, group = (path, str(row)) if in_groups else (path / f"{row}.nc", None)
+        data(row).to_netcdf(target, group=group, mode="a" if target.exists() else "w")
+
+
+@pytest.mark.parametrize("stored", ["{file}/u[lat]", "{sample}/u[lat]"])
+def test_each_sample_of_a_reference_may_have_its_own_date_and_order(lab, stored):
+    schema = DAYS.format(stored).replace('"lat"', '"0/lat"' if "sample" in stored else '"lat"')
+    lab.declare(schema, "u[lat = 50 deg]", method='stored = { u = "u[sample, lat]" }')
+    lab.save(DAILY, DAILY.isel(time=SHUFFLED))
+    save_apart(
+        lambda row: DAILY.isel(time=row, lat=slice(None, None, (-1) ** row)),
+        lab.truth,
+        "sample" in stored,
+    )
+    results = lab.run()
+    assert list(results.verdicts.estimate) == list(results.audit.truth) == [8, 11]
+
+
+@pytest.mark.parametrize("in_groups", [False, True])
+def test_a_samples_own_date_must_fit_its_id(daily, in_groups):
+    own = 'stored = { u = "{sample}/u[lat]" }' if in_groups else ""
+    daily.declare(DAYS.format("u[sample, lat]"), "u[lat = 50 deg]", method=own)
+    save_apart(lambda row: DAILY.isel(time=row), daily.model, in_groups)
+    assert daily.estimates() == [11]
+    save_apart(lambda row: DAILY.isel(time=SHUFFLED[row]), daily.model, in_groups)
+    daily.refuses("its sample 0 has 2020-02-28")
+
+
+def test_dates_under_another_name_may_be_starts_but_not_shuffled(daily):
+    model = DAILY.rename(time="sample").assign_coords(sample=range(4))
+    starts = ("sample", DATES[:4] - pd.Timedelta(days=1))
+    assert daily.save(DAILY, model.assign_coords(init_time=starts)).estimates() == [11]
+    daily.save(DAILY, model.assign_coords(date=("sample", DATES[SHUFFLED]))).refuses("`date`")
+
+
+def test_lists_are_found_under_their_usual_names(daily):
+    values = DAILY.u.values[SHUFFLED, ::-1]
+    with daily.model.open("wb") as file:
+        np.savez(file, u=values, lats=LAT[::-1], date=20200225 + np.array(SHUFFLED))
+    assert daily.estimates() == [11]
+
+
+def test_a_scale_may_lie_in_another_group(daily):
+    with h5py.File(daily.model, "w") as file:
+        file.update({"u": DAILY.u.values[:, ::-1], "grid/y": LAT[::-1]})
+        file["grid/y"].make_scale()
+        file["u"].dims[1].attach_scale(file["grid/y"])
+    assert daily.estimates() == [11]
+
+
+@pytest.mark.parametrize("name", ["lat", "latitude"])
+def test_a_table_of_latitudes_labels_its_rows(lab, name):
+    schema = """
+    axis lat = points("lat"): deg
+    axis x = nodes(0, 1, 2)
+    field u(lat, x) stored "u[sample, lat, x]"
+    """
+    values, table = np.arange(6.0).reshape(3, 2), (("y", "x"), np.stack([LAT[::-1]] * 2, axis=1))
+    lab.save(
+        repeated(values, "lat x", coords={"lat": LAT}),
+        repeated(values[::-1], "y x", coords={name: table}),
+    )
+    assert lab.declare(schema, "max(u[lat = 50 deg])").estimates() == [5]
+
+
+def test_lead_times_are_found_as_steps(lab):
+    lab.declare(
+        'time lead = nodes(6 h, 12 h, 2)\nfield u(lead) stored "u[sample, lead]"', "u[lead = 6 h]"
+    )
+    lab.save(repeated([1.0, 2.0], "lead"))
+    with lab.model.open("wb") as file:
+        np.savez(file, u=np.ones((4, 2)), step=np.array([0, 6], "m8[h]").astype("m8[ns]"))
+    lab.refuses("`step` has 0 h, 6 h")
+
+
+def test_windows_out_of_order_need_ids(lab):
+    schema = 'time t = nodes(0, 1, 2)\nfield u(t) stored "u[sample, t]"\nwindows(every = 2)'
+    lab.declare(schema, "u[t = last]")
+    (lab.folder / "samples.csv").write_text("sample,role\n0,calibration\n1,evaluation\n")
+    truth = xr.Dataset({"u": (("n", "t"), np.arange(8.0).reshape(2, 4))})
+    model = xr.Dataset({"u": (("start", "t"), np.arange(8.0).reshape(4, 2))}, {"start": DATES[:4]})
+    assert lab.save(truth, model).estimates() == [7]
+    lab.save(truth, model.isel(start=SHUFFLED)).refuses("order of the reference's windows")
+
+
+def test_another_level_is_refused_in_files_and_arrays(daily):
+    other = DAILY.assign_coords(level=500)
+    daily.save(DAILY, other).refuses("level = 500", "850")
+    contract = claimc.contracts(daily.study)["c0"]
+    with pytest.raises(claimc.ClaimError, match="level = 500"):
+        contract.calibrate(other, DAILY)
+    with pytest.raises(claimc.ClaimError, match="level = 500"):
+        contract.calibrate(DAILY, DAILY).judge(other)
+
+
+def test_arrays_pair_by_the_dates_that_fit(daily):
+    forecast = DAILY.assign_coords(valid=("time", DATES[:4]), time=DATES[:4] - pd.Timedelta(days=1))
+    contract = claimc.contracts(daily.study)["c0"]
+    assert contract.calibrate(forecast.isel(time=SHUFFLED) + 1, DAILY).radius == 1
+
+
+@pytest.mark.filterwarnings("ignore::claimc.ClaimWarning")
+def test_saving_holds_dates_and_levels_to_the_reference(daily):
+    daily.study.write_text(daily.study.read_text().replace("model.nc", "model.h5"))
+    shuffled = DAILY.isel(time=SHUFFLED)
+    for ids in (SHUFFLED, shuffled.time, shuffled.time.values.astype("M8[ns]")):
+        claimc.save_predictions(daily.study, shuffled, ids, overwrite=True)
+        assert daily.estimates() == [11]
+    for wrong, words in (
+        (shuffled, "sample 0 has 2020-02-28"),
+        (DAILY.assign_coords(level=500), "500"),
+    ):
+        with pytest.raises(claimc.ClaimError, match=words):
+            claimc.save_predictions(daily.study, wrong, range(4), overwrite=True)

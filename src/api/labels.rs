@@ -7,7 +7,8 @@ use lang::contract::{AxisId, Field, Schema};
 
 use super::arrays::{field_named, misfit};
 use crate::data::{
-    Alignment, FoundUnit, Labels, ReferenceLabels, WantedUnit, axis_named, converted_units,
+    Alignment, FoundUnit, LEAD_LISTS, Labels, ReferenceLabels, WantedUnit, axis_named,
+    converted_units,
 };
 
 pub struct Dimension {
@@ -23,6 +24,8 @@ pub struct Described<'a> {
     pub argument: &'a str,
     /// Nothing if they have no names, and so are taken by position.
     pub dimensions: Option<Vec<Dimension>>,
+    /// The coordinates that have one value, as xarray leaves them when a level is selected.
+    pub lone: Vec<Labels>,
     pub unit: Option<&'a str>,
     /// The unit to give it, if that is not the schema's.
     pub wanted_unit: Option<&'a str>,
@@ -72,6 +75,10 @@ pub fn arrange(
         );
         places.push((at, whole.or(part).map_err(|error| unsuited(error).help(help))?));
     }
+    reference.check_level(field, &array.lone).map_err(unsuited)?;
+    if is_reference {
+        reference.learn_levels(field, array.lone.clone());
+    }
     if let Some(unit) = array.unit.filter(|_| is_reference) {
         reference.units.insert(field.name.clone(), unit.to_owned());
     }
@@ -119,8 +126,10 @@ fn order(schema: &Schema, field: &Field, found: &[Dimension]) -> Result<Vec<usiz
     // Forecasts are often one sample for each `time`, over an axis of lead times.
     if let Some(time) = schema.time().filter(|time| field.axes.contains(time))
         && !axes.contains(&Some(time))
-        && let Some(at) =
-            ["lead_time", "time"].iter().find_map(|&it| names.clone().position(|name| name == it))
+        && let Some(at) = LEAD_LISTS
+            .iter()
+            .chain(&["time"])
+            .find_map(|&it| names.clone().position(|name| name == it))
     {
         axes[at] = Some(time);
     }

@@ -8,7 +8,7 @@ use lang::contract::{Layout, Object};
 use store::sample_id;
 
 use super::choice::Chooser;
-use crate::data::ReferenceLabels;
+use crate::data::{Labels, ReferenceLabels};
 use crate::session::{Log, header_fault};
 use crate::study::{Role, Run, Study, Subject};
 
@@ -49,7 +49,12 @@ impl Destination {
         });
         let mut study = opened.map_err(|_| quiet)?;
         let (subject, run) = choose(&study, whose)?;
-        let ids = ids.iter().map(|id| sample_id(id)).collect_vec();
+        let mut ids = ids.iter().map(|id| sample_id(id)).collect_vec();
+        let (reference, dates) =
+            (&study.subjects[subject].reference, Labels::of_texts("ids", &ids));
+        if dates.are_dates() && ids.iter().any(|id| reference.position(id).is_none()) {
+            ids = reference.ids_by_dates(&[dates], None).ok().flatten().unwrap_or(ids);
+        }
         let destination = Self { subject: study.subjects.swap_remove(subject), run, ids };
         destination.check_ids()?;
         log.warn(destination.lacking());
@@ -58,6 +63,22 @@ impl Destination {
 
     pub fn path(&self) -> &Path {
         &self.run.path
+    }
+
+    /// The reference's ids for the samples, though they may have been named by their dates.
+    pub fn ids(&self) -> &[String] {
+        &self.ids
+    }
+
+    /// Holds the `dates` that an array has for these samples to the reference's.
+    pub fn check_dates(&self, ids: &[String], dates: &[Labels]) -> Result<(), Diagnostic> {
+        let why = match self.subject.reference.ids_by_dates(dates, Some(ids)) {
+            Ok(Some(dated)) if dated != ids => "they are other samples' dates".to_owned(),
+            Ok(_) => return Ok(()),
+            Err(fault) => fault.to_string(),
+        };
+        let fault = cannot_save("the predictions' dates do not fit their `ids`".into());
+        Err(fault.note(sentence(why)).help("pass the dates themselves as `ids`"))
     }
 
     pub fn object(&self) -> &Object {

@@ -38,7 +38,9 @@ impl ArtifactContents {
                 folder::samples(path, &reference.ids)?.into_iter().unzip();
             reference.seen.note(paths.iter().map(|path| path.as_path()));
             let pairing = by_id(&ids, reference, |store| Address { store, row: 0, frame: 0 })?;
-            let stores = paths.iter().map(|path| Contents::single(path, &fits)).zip(ids);
+            let stores = paths.iter().map(|path| Contents::single(path, &fits)).collect_vec();
+            check_dates(&stores, &ids, fits[0], reference)?;
+            let stores = stores.into_iter().zip(ids);
             let stores =
                 stores.map(|(store, id)| Contents { id_by_name: Some(id), ..store }).collect();
             return Ok(Self { layouts, stores, only: None, pairing });
@@ -74,6 +76,41 @@ impl ArtifactContents {
     }
 }
 
+/// Holds the date in each sample's own store to the reference's. The first store tells whether there
+/// are dates, and one that cannot be read spoils only its sample, later on.
+fn check_dates(
+    stores: &[Contents],
+    ids: &[String],
+    fit: Fit,
+    reference: &Catalogue,
+) -> ReadResult<()> {
+    let (mut dated, mut all) = (vec![], vec![]);
+    for (contents, id) in stores
+        .iter()
+        .zip(ids)
+        .filter(|_| reference.sample_labels.as_ref().is_some_and(|it| !it.are_plain_index()))
+    {
+        common::interrupt::checkpoint();
+        let dates = contents
+            .location
+            .open()
+            .and_then(|store| sample_labels::lone_dates(&*store, &fit.layout.dataset, fit));
+        match dates.optional()? {
+            Some(dates) if !dates.is_empty() => {
+                dated.push(id.clone());
+                all.push(dates);
+            }
+            Some(_) if all.is_empty() => break,
+            _ => {}
+        }
+    }
+    if !all.is_empty() {
+        let dates = sample_labels::joined(all.len(), |at| Ok(std::mem::take(&mut all[at])))?;
+        reference.ids_by_dates(&dates, Some(&dated))?;
+    }
+    Ok(())
+}
+
 impl SampleList {
     /// The samples of an artifact that has no reference: the ids that it lists, or its rows.
     pub fn of_artifact(path: &Path, layouts: &[Layout], schema: &Schema) -> ReadResult<Self> {
@@ -84,7 +121,7 @@ impl SampleList {
             let (store, layouts) = open_store(path, layouts, schema)?;
             let fits = Fit::of_artifact(schema, &layouts);
             let contents = Contents::of(&*store, path, &fits)?;
-            labels = sample_labels::of_store(&*store, fits[0])?;
+            labels = sample_labels::of_store(&*store, &contents, fits[0])?;
             let rows = || (0..contents.rows).map(|row| contents.id(row)).collect();
             contents.listed_ids(&*store)?.unwrap_or_else(rows)
         };

@@ -1,9 +1,20 @@
-//! What files and arrays call a schema's axes.
+//! What files and arrays call a schema's axes, and their other dimensions.
 
 use itertools::Itertools;
 use lang::contract::{Axis, AxisId};
 
 const SYNONYMS: [[&str; 2]; 2] = [["lat", "latitude"], ["lon", "longitude"]];
+
+pub(crate) const LEAD_LISTS: [&str; 5] =
+    ["lead_time", "lead", "step", "prediction_timedelta", "forecast_period"];
+
+#[rustfmt::skip]
+pub(super) const LEVEL_LISTS: [&str; 9] = [
+    "level", "levels", "lev", "plev", "pressure_level", "isobaricInhPa", "heightAboveGround", "height", "depth",
+];
+
+pub(super) const CHANNEL_LISTS: [&str; 5] =
+    ["channel", "channels", "channel_names", "variable", "variables"];
 
 /// What a file may call an axis.
 pub(super) fn names_of(axis: &Axis) -> impl Iterator<Item = &str> {

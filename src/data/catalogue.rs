@@ -61,7 +61,7 @@ pub(crate) struct Catalogue {
     /// Every file of this reference, of its inputs and of its artifacts that has been come to.
     pub seen: Arc<SeenFiles>,
     /// The samples' dates, or other labels that are not their ids.
-    sample_labels: Option<Labels>,
+    pub(super) sample_labels: Option<Labels>,
     pub(super) stores: Vec<Contents>,
     pub(super) addresses: Vec<Address>,
     /// A dataset `sample` in the reference that differs from its ids, which are row numbers.
@@ -139,9 +139,16 @@ impl Catalogue {
         SampleList { ids, groups, unused_ids, disorder, sample_labels, labels }
     }
 
-    pub(super) fn known_samples(&self) -> KnownSamples<'_> {
+    /// The ids of the samples that have these dates. Nothing if the reference has no dates to tell.
+    /// Samples that are `listed` by their ids must have the dates that they have here.
+    pub fn ids_by_dates(
+        &self,
+        dates: &[Labels],
+        listed: Option<&[String]>,
+    ) -> ReadResult<Option<Vec<String>>> {
         let positions = self.unused_ids.is_none().then_some(&self.positions);
-        KnownSamples { ids: &self.ids, labels: self.sample_labels.as_ref(), positions }
+        let known = KnownSamples { ids: &self.ids, labels: self.sample_labels.as_ref(), positions };
+        sample_labels::ids(dates, listed, known)
     }
 
     /// Its first and last id, and the samples' labels if they have any.
@@ -247,7 +254,8 @@ impl Scanner<'_> {
         common::interrupt::checkpoint();
         let store = &*retried(|| Contents::single(path, fits).location.open())?;
         let contents = Contents::of(store, path, fits)?;
-        let labels = fits.first().map(|&fit| sample_labels::of_store(store, fit)).transpose()?;
+        let labels =
+            fits.first().map(|&fit| sample_labels::of_store(store, &contents, fit)).transpose()?;
         let (labels, mut listed) = (labels.unwrap_or_default(), None);
         if self.by_listed_ids
             || self.kind == FileKind::Reference && store.format() == StoreFormat::Csv
@@ -264,8 +272,7 @@ impl Scanner<'_> {
             catalogue.unused_ids = contents.listed_ids(store).optional()?.flatten().filter(differs);
         }
         if let Some(reference) = self.reference {
-            listed = sample_labels::ids(&labels, listed.as_deref(), reference.known_samples())?
-                .or(listed);
+            listed = reference.ids_by_dates(&labels, listed.as_deref())?.or(listed);
         }
         catalogue.lists_ids |= listed.is_some();
         let labels = labels.into_iter().find(Labels::are_finite);

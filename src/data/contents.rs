@@ -95,7 +95,7 @@ impl Contents {
     /// Ids that are dates, which each file may count from an origin of its own.
     fn dated_ids(&self, store: &dyn Store) -> ReadResult<Option<Vec<String>>> {
         let unit = store.dataset(IDS).optional()?.and_then(|list| list.unit);
-        let dates = unit.map(|_| read_labels(store, IDS)).transpose()?.flatten();
+        let dates = unit.map(|_| read_labels(store, IDS, "")).transpose()?.flatten();
         Ok(dates.filter(|it| it.are_dates() && it.len() == self.rows).map(|it| it.spellings()))
     }
 

@@ -16,9 +16,14 @@ pub(super) struct Coordinates<'a> {
 }
 
 impl Coordinates<'_> {
-    /// The list that has the dimension's own name, as in netCDF.
+    /// The list that has the dimension's own name, as in netCDF, or else its HDF5 scale.
     pub fn of_dimension(&self, dimension: usize) -> ReadResult<Option<Labels>> {
-        let own = self.named(&self.dataset.dimensions[dimension], dimension)?;
+        let mut own = self.named(&self.dataset.dimensions[dimension], dimension)?;
+        if own.is_none()
+            && let Some(scale) = self.dataset.scale(dimension).optional()?.flatten()
+        {
+            own = numbers_along(scale, "")?;
+        }
         Ok(own.filter(|labels| labels.len() == self.dataset.shape[dimension]))
     }
 
@@ -55,14 +60,23 @@ impl Coordinates<'_> {
             |name: &str| name != own && self.dataset.dimensions.iter().any(|it| it == name);
         match is_other(name) || !own.is_empty() && !along.is_empty() && along != *own {
             true => Ok(None),
-            false => read_labels(self.store, &path),
+            false => read_labels(self.store, &path, ""),
         }
+    }
+
+    /// The first line along the dimension of a table with this name, as `lat(y, x)` has one along `y`.
+    pub fn line_of(&self, name: &str, dimension: usize) -> ReadResult<Option<Labels>> {
+        let own = &self.dataset.dimensions[dimension];
+        let table = self.find(name)?.filter(|(_, shape)| shape.len() == 2 && !own.is_empty());
+        let table = table.map(|(path, _)| self.store.dataset(&path).optional()).transpose()?;
+        let table = table.flatten().filter(|table| table.dimensions.contains(own));
+        table.map_or(Ok(None), |table| numbers_along(table, own))
     }
 
     /// The one label with this name, as xarray leaves it when one level is selected.
     pub fn single(&self, name: &str) -> ReadResult<Option<Labels>> {
         let found = self.find(name)?.filter(|(_, shape)| shape.iter().all(|&len| len == 1));
-        found.map_or(Ok(None), |(path, _)| read_labels(self.store, &path))
+        found.map_or(Ok(None), |(path, _)| read_labels(self.store, &path, ""))
     }
 
     /// netCDF looks for a name beside the dataset, and then in each group above.
@@ -79,29 +93,41 @@ impl Coordinates<'_> {
     }
 }
 
-/// The first row of a dataset. Nothing if it holds neither numbers nor texts.
-pub(super) fn read_labels(store: &dyn Store, path: &str) -> ReadResult<Option<Labels>> {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let Some(mut shape) = store.shape(path)? else { return Ok(None) };
-    shape.iter_mut().rev().skip(1).for_each(|len| *len = 1);
-    if !(1..=MOST_SAMPLES).contains(shape.last().unwrap_or(&1)) {
+/// The first line of a dataset, `along` the dimension of that name or else its last. Nothing if it
+/// holds neither numbers nor texts.
+pub(super) fn read_labels(
+    store: &dyn Store,
+    path: &str,
+    along: &str,
+) -> ReadResult<Option<Labels>> {
+    let Some(shape) = store.shape(path)? else { return Ok(None) };
+    let numbers = store.dataset(path).optional()?.map(|list| numbers_along(list, along));
+    if let Some(numbers) = numbers.transpose()?.flatten() {
+        return Ok(Some(numbers));
+    }
+    let is_list = matches!(shape[..], [] | [1..=MOST_SAMPLES]);
+    let texts = if is_list { store.texts(path).optional()? } else { None };
+    Ok(texts.map(|texts| Labels::of_texts(last_part(path), &texts)))
+}
+
+fn numbers_along(list: Dataset, along: &str) -> ReadResult<Option<Labels>> {
+    let (list, mut shape) = (list.without_valid_range(), vec![]);
+    let named = list.dimensions.iter().position(|name| name == along && !along.is_empty());
+    for (at, &len) in list.shape.iter().enumerate() {
+        shape.push(if at == named.unwrap_or(list.shape.len() - 1) { len } else { 1 });
+    }
+    if !(1..=MOST_SAMPLES).contains(&shape.iter().product()) {
         return Ok(None);
     }
-    if let Some(list) = store.dataset(path).optional()?.map(Dataset::without_valid_range)
-        && let Some(numbers) = list.values(&Indices::whole(&shape)).optional()?
-    {
-        let calendar = list.text("calendar");
-        return Labels::of_numbers(
-            name,
-            numbers,
-            list.unit.clone(),
-            calendar.as_deref(),
-            list.encoding(),
-        )
-        .map(Some);
-    }
-    let texts = if shape.len() < 2 { store.texts(path).optional()? } else { None };
-    Ok(texts.map(|texts| Labels::of_texts(name, &texts)))
+    let (name, calendar) = (last_part(&list.path), list.text("calendar"));
+    let labels = |numbers| {
+        Labels::of_numbers(name, numbers, list.unit.clone(), calendar.as_deref(), list.encoding())
+    };
+    list.values(&Indices::whole(&shape)).optional()?.map(labels).transpose()
+}
+
+pub(super) fn last_part(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
 }
 
 /// A region of a dataset that describes the grid.

@@ -136,6 +136,14 @@ impl Labels {
         match &self.values {
             Texts(texts) => texts[entry].clone(),
             Dates(times, calendar) => calendar.show(times[entry]),
+            // NumPy counts durations in these.
+            Numbers(numbers, Some(unit)) if unit == "ns" || unit == "us" => {
+                let seconds = numbers[entry] / if unit == "ns" { 1e9 } else { 1e6 };
+                match seconds >= 3600.0 || seconds == 0.0 {
+                    true => format!("{} h", decimal(seconds / 3600.0)),
+                    false => format!("{} {unit}", decimal(numbers[entry])),
+                }
+            }
             Numbers(numbers, unit) => {
                 // A label that was stored in single precision is shown as it was written.
                 let single =

@@ -11,6 +11,7 @@ use store::{Store, sample_id};
 use super::catalogue::Catalogue;
 use super::contents::{Address, Contents, length_as_list, subset_without_ids};
 use super::fit::{Fit, IDS};
+use super::labels::Labels;
 use super::sample_labels;
 
 pub(super) struct SamplePairing {
@@ -32,12 +33,18 @@ pub(super) fn pair(
         false => Some((0..contents.rows).map(|row| contents.id(row)).collect()),
     };
     let address = |row| Address { store: 0, row, frame: 0 };
-    let labels = sample_labels::of_store(store, fit)?;
-    if let Some(ids) = sample_labels::ids(&labels, ids.as_deref(), reference.known_samples())? {
+    let labels = sample_labels::of_store(store, contents, fit)?;
+    if let Some(ids) = reference.ids_by_dates(&labels, ids.as_deref())? {
         return by_known_id(&ids, reference, address);
     }
     match &ids {
-        None => check_order(store, contents.rows, fit, reference)?,
+        None => {
+            check_order(store, contents.rows, fit, reference)?;
+            labels
+                .iter()
+                .filter(|it| it.are_dates() && fit.schema.windows.is_some())
+                .try_for_each(|it| check_windows(it, reference))?;
+        }
         // The artifact has copied the reference's list, so their rows are in the same order.
         Some(_) if ids == reference.unused_ids && contents.rows == reference.ids.len() => {}
         Some(ids) => return by_id(ids, reference, address),
@@ -120,6 +127,19 @@ fn check_order(store: &dyn Store, rows: usize, fit: Fit, reference: &Catalogue) 
             );
         }
     }
+    Ok(())
+}
+
+/// The windows of one trajectory follow each other in time.
+fn check_windows(dates: &Labels, reference: &Catalogue) -> ReadResult<()> {
+    let trajectories = reference.ids.iter().map(|id| id.rsplit_once('/').map(|(of, _)| of));
+    let mut pairs = trajectories.zip(dates.numbers().unwrap_or_default()).tuple_windows();
+    ensure!(
+        pairs.all(|((a, earlier), (b, later))| a != b || earlier <= later),
+        "its `{}` is not in the order of the reference's windows, so it needs a dataset `{IDS}` of \
+         their ids",
+        dates.name
+    );
     Ok(())
 }
 

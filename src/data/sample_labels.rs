@@ -7,18 +7,77 @@ use itertools::Itertools;
 use lang::contract::Slot;
 use store::Store;
 
+use super::contents::Contents;
 use super::coordinates::Coordinates;
-use super::fit::{Fit, IDS};
+use super::fit::{FileKind, Fit, IDS};
 use super::labels::Labels;
 
 /// What a list of the samples' dates may be called, though nothing ties it to their dimension.
 const DATE_LISTS: [&str; 7] = [IDS, "time", "times", "date", "dates", "init_time", "valid_time"];
 
 /// The lists that label a store's rows, from the one that says most. Ids are not among them.
-pub(super) fn of_store(store: &dyn Store, fit: Fit) -> ReadResult<Vec<Labels>> {
-    let is_stacked = fit.schema.windows.is_none() && fit.dimension_of(Slot::Sample).is_some();
-    let dataset = is_stacked.then(|| store.dataset(&fit.layout.dataset).optional()).transpose()?;
-    let Some(dataset) = dataset.flatten() else { return Ok(vec![]) };
+pub(super) fn of_store(
+    store: &dyn Store,
+    contents: &Contents,
+    fit: Fit,
+) -> ReadResult<Vec<Labels>> {
+    match fit.dimension_of(Slot::Sample) {
+        // A reference's rows are whole trajectories, and not its samples.
+        _ if fit.schema.windows.is_some() && fit.kind != FileKind::Artifact => Ok(vec![]),
+        Some(_) => of_stack(store, fit),
+        None => joined(contents.rows, |row| {
+            lone_dates(store, &contents.dataset_path(&fit.layout.dataset, row), fit)
+        }),
+    }
+}
+
+/// Joins the dates that each of some samples has of its own. The first tells whether there are any.
+pub(super) fn joined(
+    samples: usize,
+    mut of_sample: impl FnMut(usize) -> ReadResult<Vec<Labels>>,
+) -> ReadResult<Vec<Labels>> {
+    let mut lists = of_sample(0)?;
+    for sample in 1..if lists.is_empty() { 0 } else { samples } {
+        common::interrupt::checkpoint();
+        let more = of_sample(sample)?;
+        let extended = |list: Labels| {
+            let next = more.iter().find(|next| next.name == list.name)?;
+            list.followed_by(next)
+        };
+        lists = lists.into_iter().filter_map(extended).collect();
+    }
+    // A date that all share is that of something else, such as the run.
+    lists.retain(|list| samples == 1 || !list.firsts().iter().all_equal());
+    Ok(lists)
+}
+
+/// The dates of the one sample at `path`.
+pub(super) fn lone_dates(store: &dyn Store, path: &str, fit: Fit) -> ReadResult<Vec<Labels>> {
+    let Some(dataset) = store.dataset(path).optional()? else { return Ok(vec![]) };
+    let coordinates = Coordinates { store, dataset: &dataset, fields: vec![&fit.layout.dataset] };
+    let usual = DATE_LISTS.into_iter().filter(|&name| name != IDS).map(str::to_owned);
+    let names = usual.chain(coordinates.auxiliary()).unique();
+    let found = names.filter_map(|name| coordinates.single(&name).transpose());
+    found.filter_map_ok(as_dates).collect()
+}
+
+/// Under a name such as `date`, 20200131 is one too.
+fn as_dates(labels: Labels) -> Option<Labels> {
+    if labels.are_dates() {
+        return Some(labels);
+    }
+    let spelt = |entry: usize| {
+        let digits = Some(labels.show(entry)).filter(|it| it.len() == 8 && it.is_ascii())?;
+        Some(format!("{}-{}-{}", &digits[..4], &digits[4..6], &digits[6..]))
+    };
+    let is_called_so = labels.name.starts_with("date");
+    let texts: Vec<_> =
+        is_called_so.then(|| (0..labels.len()).map(spelt).collect::<Option<_>>())??;
+    Some(Labels::of_texts(&labels.name, &texts)).filter(Labels::are_dates)
+}
+
+fn of_stack(store: &dyn Store, fit: Fit) -> ReadResult<Vec<Labels>> {
+    let Some(dataset) = store.dataset(&fit.layout.dataset).optional()? else { return Ok(vec![]) };
     let places = fit.dimensions(&dataset);
     let Some(&(at, _)) = places.iter().find(|(_, slot)| *slot == Slot::Sample) else {
         return Ok(vec![]);
@@ -31,7 +90,7 @@ pub(super) fn of_store(store: &dyn Store, fit: Fit) -> ReadResult<Vec<Labels>> {
     });
     let usual = DATE_LISTS.into_iter().filter(|name| !(is_in_doubt && name.starts_with("time")));
     let names = usual.map(str::to_owned).chain(coordinates.auxiliary());
-    let dates = coordinates.lists(names, at)?.into_iter().filter(Labels::are_dates);
+    let dates = coordinates.lists(names, at)?.into_iter().filter_map(as_dates);
     let own = coordinates.of_dimension(at)?.filter(|labels| labels.name != IDS);
     let lists = own.into_iter().chain(dates).unique_by(|labels| labels.name.clone());
     Ok(lists.sorted_by_key(|labels| (labels.name != IDS, !labels.are_dates())).collect())
@@ -63,22 +122,23 @@ pub(super) fn ids(
                     .flatten()
                     .is_some_and(|all| all.len() == wanted.len() && !all.contains(&None))
         }
-        false => listed.is_none() && labels.are_dates() && wanted.are_dates(),
+        false => labels.are_dates() && wanted.are_dates(),
     };
     let mut candidates = vec![];
     for labels in found.iter().filter(is_counterpart) {
         match wanted.find(labels)? {
             Some(positions) => candidates.push((labels, positions)),
             // A reference that only counts its rows says nothing against any labels.
-            None if wanted.are_plain_index() => {}
+            None if wanted.are_plain_index() || listed.is_some() && labels.name != wanted.name => {}
             None => bail!("{}", unlike(labels, wanted)),
         }
     }
     // A forecast may have both its start and the time that it is valid for.
     let strays = |(labels, all): &(&Labels, Vec<Option<usize>>)| {
-        (all.iter().filter(|at| at.is_none()).count(), labels.name != wanted.name)
+        let found = all.iter().flatten().unique().count();
+        (all.len() - found, labels.name != wanted.name)
     };
-    let Some((labels, positions)) = candidates.into_iter().min_by_key(strays) else {
+    let Some((labels, positions)) = candidates.iter().min_by_key(|it| strays(it)) else {
         return Ok(None);
     };
     if wanted.are_plain_index() && (listed.is_some() || positions.contains(&None)) {
@@ -89,27 +149,41 @@ pub(super) fn ids(
         if positions.iter().all(Option::is_none) {
             bail!("{}", unlike(labels, wanted));
         }
-        let id = |(row, position): (usize, Option<usize>)| match position {
+        let id = |(row, position): (usize, &Option<usize>)| match *position {
             Some(position) => reference.ids[position].clone(),
             None => format!("{} = {}", labels.name, labels.show(row)),
         };
-        return Ok(Some(positions.into_iter().enumerate().map(id).collect()));
+        return Ok(Some(positions.iter().enumerate().map(id).collect()));
     }
     let sample_of = |row: usize| match listed.zip(reference.positions) {
         Some((ids, positions)) => positions.get(&ids[row]).copied(),
-        None => (positions.len() == firsts.len()).then_some(row),
+        None => (labels.len() == firsts.len()).then_some(row),
     };
-    let mut pairs = (0..positions.len()).filter_map(|row| Some((row, sample_of(row)?)));
-    match pairs.find(|&(row, sample)| positions[row] != firsts[sample]) {
-        Some((row, sample)) => bail!(
-            "its sample {} has {} as its `{}`, but in the reference it has {}",
-            reference.ids[sample],
-            labels.show(row),
-            labels.name,
-            wanted.show(sample)
-        ),
-        None => Ok(None),
+    let pairs = (0..labels.len()).filter_map(|row| Some((row, sample_of(row)?))).collect_vec();
+    let mut conflict = None;
+    for (labels, positions) in &candidates {
+        let Some(&(row, sample)) = pairs.iter().find(|&&(row, at)| positions[row] != firsts[at])
+        else {
+            return Ok(None);
+        };
+        // Under another name they may be the forecasts' starts, which are in step with the reference's
+        // dates or else not all among them.
+        let both = labels.numbers().zip(wanted.numbers()).filter(|_| labels.name != wanted.name);
+        let are_others = listed.is_some()
+            && both.is_some_and(|(ours, theirs)| {
+                positions.contains(&None)
+                    || pairs.iter().map(|&(row, at)| (ours[row] - theirs[at]).round()).all_equal()
+            });
+        conflict = conflict.or((!are_others).then_some((labels, row, sample)));
     }
+    let Some((labels, row, sample)) = conflict else { return Ok(None) };
+    bail!(
+        "its sample {} has {} as its `{}`, but in the reference it has {}",
+        reference.ids[sample],
+        labels.show(row),
+        labels.name,
+        wanted.show(sample)
+    )
 }
 
 fn unlike(labels: &Labels, wanted: &Labels) -> String {

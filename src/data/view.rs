@@ -7,27 +7,14 @@ use lang::contract::{Axis, AxisId, Slot};
 use store::{Dataset, Store};
 
 use super::alignment::{Alignment, Picks};
-use super::axis_names::names_of;
+use super::axis_names::{CHANNEL_LISTS, LEAD_LISTS, LEVEL_LISTS, names_of};
 use super::contents::Contents;
-use super::coordinates::{Coordinates, read_labels};
+use super::coordinates::{Coordinates, last_part, read_labels};
 use super::fit::{FileKind, Fit};
 use super::labels::Labels;
 use super::misfit;
 use super::reference_labels::ReferenceLabels;
 use super::units::FoundUnit;
-
-/// What a store with no names for its dimensions may call the labels of its levels or channels.
-const CHANNEL_LISTS: [&str; 9] = [
-    "level",
-    "levels",
-    "lev",
-    "plev",
-    "channel",
-    "channels",
-    "channel_names",
-    "variable",
-    "variables",
-];
 
 /// One field, in one row of a store.
 #[derive(Clone, Copy)]
@@ -84,7 +71,22 @@ impl View<'_> {
     pub fn aligned(&self, mut dataset: Dataset) -> ReadResult<(Dataset, bool)> {
         let (coordinates, mut all) = (self.coordinates(&dataset), vec![]);
         let places = self.fit.dimensions(&dataset);
-        let mut is_labelled = self.reference.channels.contains_key(&self.fit.field.name);
+        let name = &self.fit.field.name;
+        let mut is_labelled = self.reference.channels.contains_key(name);
+        let levels =
+            self.reference.levels.get(name).filter(|_| self.fit.kind != FileKind::Reference);
+        for wanted in levels.into_iter().flatten() {
+            is_labelled = true;
+            let is_its = |at: usize| dataset.dimensions[at] == wanted.name;
+            let found = match places.iter().find(|(at, _)| is_its(*at)) {
+                Some(&(at, Slot::Index(index))) => coordinates
+                    .of_dimension(at)?
+                    .filter(|all| index < all.len())
+                    .map(|all| all.select(index..index + 1)),
+                _ => coordinates.single(&wanted.name)?,
+            };
+            self.reference.check_level(self.fit.field, found.as_slice())?;
+        }
         for &(dimension, slot) in &places {
             let Slot::Axis(axis) = slot else { continue };
             let (labels, len) =
@@ -132,6 +134,14 @@ impl View<'_> {
                 Slot::Sample => {}
             }
         }
+        // A `height` that is no coordinate, or that is one sample's, may be a parameter.
+        let names = chain(coordinates.auxiliary(), dataset.dimensions.clone());
+        let names = names.filter(|name| {
+            LEVEL_LISTS.contains(&&**name) && self.fit.dimension_of(Slot::Sample).is_some()
+        });
+        let levels = names.filter_map(|name| coordinates.single(&name).transpose());
+        let levels: Vec<_> = levels.try_collect().map_err(|error| (None, error))?;
+        learnt.learn_levels(self.fit.field, levels);
         if channels.iter().any(Option::is_some) {
             learnt.channels.insert(name.clone(), channels);
         }
@@ -195,9 +205,15 @@ impl View<'_> {
     ) -> ReadResult<Option<Labels>> {
         let (axis, len) = (&self.fit.schema.axes[id], coordinates.dataset.shape[dimension]);
         let recorded = axis.dataset.as_ref().map(|path| self.contents.dataset_path(path, self.row));
-        if let Some(labels) =
-            recorded.map(|path| read_labels(self.store, &path)).transpose()?.flatten()
-        {
+        let (mut of_record, name) = (None, recorded.as_deref().map(last_part));
+        // A sample's group may have its own copy of what the schema names elsewhere.
+        if let Some(name) = name.filter(|_| self.fit.layout.is_grouped()) {
+            of_record = coordinates.lists([name], dimension)?.pop();
+        }
+        if let (None, Some(path)) = (&of_record, &recorded) {
+            of_record = read_labels(self.store, path, &coordinates.dataset.dimensions[dimension])?;
+        }
+        if let Some(labels) = of_record {
             if labels.len() == len {
                 return Ok(Some(labels));
             }
@@ -210,13 +226,20 @@ impl View<'_> {
         let capitalised = |name: &str| {
             name.split_at_checked(1).map_or(String::new(), |(a, b)| a.to_uppercase() + b)
         };
-        let of_time = ["time", "lead_time"].into_iter().filter(|_| axis.is_time);
-        let names = chain(names_of(axis), of_time)
-            .flat_map(|name| [name.to_owned(), capitalised(name), name.to_uppercase()]);
-        for name in names.unique() {
-            let Some(labels) =
-                coordinates.named(&name, dimension)?.filter(|it| could_label(it, axis))
-            else {
+        let of_time = ["time"].into_iter().chain(LEAD_LISTS).filter(|_| axis.is_time);
+        let spellings = |name: &str| {
+            [name.to_owned(), capitalised(name), name.to_uppercase(), format!("{name}s")]
+        };
+        for name in chain!(names_of(axis), name, of_time).flat_map(spellings).unique() {
+            let mut labels = coordinates.named(&name, dimension)?;
+            if labels.is_none() && !axis.is_time {
+                labels = coordinates.line_of(&name, dimension)?;
+            }
+            // With no unit, `steps` may count a solver's.
+            let is_sure = |labels: &Labels| {
+                !name.to_lowercase().starts_with("step") || labels.unit().is_some()
+            };
+            let Some(labels) = labels.filter(|it| could_label(it, axis) && is_sure(it)) else {
                 continue;
             };
             // Where no dimension has a name, as many dates as there are samples may be theirs.
@@ -344,7 +367,7 @@ fn channel_labels(
     let mut found = Vec::from_iter(coordinates.of_dimension(dimension)?);
     found.extend(coordinates.lists(known, dimension)?);
     found.extend(match coordinates.dataset.dimensions[dimension].is_empty() {
-        true => coordinates.lists(CHANNEL_LISTS, dimension)?,
+        true => coordinates.lists(chain(LEVEL_LISTS, CHANNEL_LISTS), dimension)?,
         false => coordinates.lists(coordinates.auxiliary(), dimension)?,
     });
     Ok(found.into_iter().find(|labels| !labels.are_plain_index()))

@@ -75,7 +75,7 @@ impl Leaderboard {
         };
         let ranking = if self.s_winners.len() > 1 { "support" } else { "accuracy" };
         Some(format!(
-            "If the first's lead over the second in {ranking} is real, it would take {more} to show."
+            "If the best method's lead in {ranking} is real, it would take {more} to show."
         ))
     }
 

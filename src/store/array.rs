@@ -18,6 +18,11 @@ pub trait ArrayReader: Send + Sync {
     fn attribute(&self, _name: &str) -> Option<Attribute> {
         None
     }
+
+    /// The list of numbers that is attached to a stored dimension, wherever it lies, under this name.
+    fn scale(&self, _dimension: usize, _name: &str) -> ReadResult<Option<crate::Dataset>> {
+        Ok(None)
+    }
 }
 
 pub enum Attribute {

@@ -75,6 +75,12 @@ impl Dataset {
         }
     }
 
+    /// The list that is attached to a dimension. This comes before [`Self::without`].
+    pub fn scale(&self, dimension: usize) -> ReadResult<Option<Self>> {
+        let name = Some(&*self.dimensions[dimension]).filter(|name| !name.is_empty());
+        self.reader.scale(dimension, name.unwrap_or("dimension scale"))
+    }
+
     pub fn encoding(&self) -> Encoding {
         self.decoding.encoding
     }

@@ -189,6 +189,17 @@ impl Hdf5Array {
 }
 
 impl ArrayReader for Hdf5Array {
+    fn scale(&self, dimension: usize, name: &str) -> ReadResult<Option<Dataset>> {
+        let scale = self.attributes.scales().nth(dimension).flatten();
+        // One in a linked file cannot be read through this file's handle.
+        let is_readable = |scale: &hdf5::Dataset| {
+            self.other_files.is_empty() && !Attributes::of(scale).mark_a_bare_dimension()
+        };
+        let open =
+            |(scale, parent)| Self::open(&parent, &self.file, scale, name)?.into_dataset(name);
+        scale.filter(is_readable).zip(self.library.file().ok()).map(open).transpose()
+    }
+
     fn read(&self, region: &[Indices], out: Buffer) -> ReadResult<()> {
         match out {
             Buffer::Single(out) => self.read_either_way(region, out),

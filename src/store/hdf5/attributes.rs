@@ -60,21 +60,26 @@ impl Attributes {
     pub fn dimensions(&self, rank: usize, path: &str) -> Vec<String> {
         let mut names = self.texts("DIMENSION_LABELS").unwrap_or_default();
         names.resize(rank, String::new());
-        let scales = self.get("DIMENSION_LIST").map(|list| list.read_raw());
-        let scales: Vec<VarLenArray<ObjectReference1>> =
-            scales.and_then(Result::ok).unwrap_or_default();
-        for (name, scales) in names.iter_mut().zip(scales).filter(|(name, _)| name.is_empty()) {
-            let found = scales.first().and_then(|scale| self.scale_name(scale, path));
-            *name = found.unwrap_or_default();
+        for (name, scale) in names.iter_mut().zip(self.scales()).filter(|(name, _)| name.is_empty())
+        {
+            *name = scale.and_then(|scale| self.scale_name(&scale, path)).unwrap_or_default();
         }
         names
     }
 
-    fn scale_name(&self, scale: &ObjectReference1, path: &str) -> Option<String> {
-        let ReferencedObject::Dataset(scale) = self.owner.dereference(scale).ok()? else {
-            return None;
-        };
-        let name = Attributes::of(&scale).text("NAME");
+    /// The first dataset that is attached to each dimension.
+    pub fn scales(&self) -> impl Iterator<Item = Option<hdf5::Dataset>> {
+        let scales = self.get("DIMENSION_LIST").map(|list| list.read_raw());
+        let scales: Vec<VarLenArray<ObjectReference1>> =
+            scales.and_then(Result::ok).unwrap_or_default();
+        scales.into_iter().map(|scales| match self.owner.dereference(scales.first()?) {
+            Ok(ReferencedObject::Dataset(scale)) => Some(scale),
+            _ => None,
+        })
+    }
+
+    fn scale_name(&self, scale: &hdf5::Dataset, path: &str) -> Option<String> {
+        let name = Attributes::of(scale).text("NAME");
         if let Some(name) = name.filter(|name| !name.starts_with(BARE_DIMENSION)) {
             return Some(name);
         }
