@@ -48,7 +48,8 @@ def write(folder: Path, grid: Grid) -> None:
     folder.mkdir()
     (folder / "box.claim").write_text(contract(grid))
     (folder / "study.toml").write_text(
-        'contracts = ["box.claim"]\n\n[[object]]\nname = "box"\nreference = "reference.h5"\n'
+        'contracts = ["box.claim"]\naccept = ["identical-samples"]\n\n'
+        '[[object]]\nname = "box"\nreference = "reference.h5"\n'
         f"split = {{ calibration = {SAMPLES // 2}, evaluation = {SAMPLES // 2} }}\n\n"
         '[[method]]\nname = "scaled"\nartifacts = "scaled.h5"\n'
     )

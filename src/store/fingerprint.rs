@@ -59,8 +59,8 @@ fn facts(metadata: &Metadata) -> String {
     format!("{:?}", (metadata.len(), metadata.modified().ok(), origin))
 }
 
-/// Hashes all of a small file. Of a larger one it hashes some pages, and makes sure that the next
-/// write will change its time.
+/// Hashes all of a small file. Of a larger one it hashes a part of some pages, and makes sure that
+/// the next write will change its time.
 fn probe(path: &Path, metadata: &Metadata, pages: u64) -> io::Result<[u8; 32]> {
     let (mut file, len, modified) = (File::open(path)?, metadata.len(), metadata.modified()?);
     let is_whole = len <= pages * PAGE;
@@ -74,7 +74,7 @@ fn probe(path: &Path, metadata: &Metadata, pages: u64) -> io::Result<[u8; 32]> {
             let _ = file.sync_data();
         }
     }
-    let (count, size) = if is_whole { (1, len) } else { (pages, PAGE) };
+    let (count, size) = if is_whole { (1, len) } else { (pages, PAGE / 8) };
     let (mut bytes, mut hash) = (vec![0; size as usize], Sha256::new());
     for at in 0..count {
         file.seek(SeekFrom::Start((len - size) / (count - 1).max(1) * at))?;
