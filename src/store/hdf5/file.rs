@@ -11,8 +11,8 @@ use super::array::Hdf5Array;
 use super::attributes::{Attributes, texts};
 use super::error::blame;
 use super::holes::Holes;
-use super::netcdf;
 use super::open::{damaged, find_named, open, too_new};
+use super::{netcdf, raw};
 use crate::shared_file::SharedFile;
 use crate::store::absent;
 use crate::{Dataset, Indices, Store, StoreFormat};
@@ -107,6 +107,9 @@ impl Store for Hdf5File {
     }
 
     fn shape(&self, path: &str) -> ReadResult<Option<Vec<usize>>> {
+        if raw::is_absent(&self.library, path) {
+            return Ok(None);
+        }
         // Listing the neighbours for a message that nobody reads would be slow.
         let dataset = self.find(path, || file_error!("it is absent")).optional()?;
         Ok(dataset.map(|dataset| match letters_in_a_row(&dataset) {

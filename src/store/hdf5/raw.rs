@@ -1,14 +1,15 @@
 //! The calls that the `hdf5` crate has no safe form of: a chunk's stored bytes, for which its
-//! `chunk_info` walks the whole index, and a virtual dataset's sources, which it cannot list for
-//! the files that h5py writes.
+//! `chunk_info` walks the whole index; a virtual dataset's sources, which it cannot list for
+//! the files that h5py writes; and whether a link exists, which it also denies after a failure.
 #![allow(unsafe_code)]
 
-use std::ffi::c_char;
+use std::ffi::{CString, c_char};
 
 use hdf5::plist::DatasetCreate;
 use hdf5_sys::h5::{herr_t, hsize_t};
 use hdf5_sys::h5d::H5Dread_chunk;
 use hdf5_sys::h5i::hid_t;
+use hdf5_sys::h5l::H5Lexists;
 use hdf5_sys::h5p::{
     H5P_DEFAULT, H5Pget_virtual_count, H5Pget_virtual_dsetname, H5Pget_virtual_filename,
     H5Pget_virtual_vspace,
@@ -25,6 +26,13 @@ unsafe extern "C" {
         offset: *const hsize_t,
         bytes: *mut hsize_t,
     ) -> herr_t;
+}
+
+/// Whether there is certainly nothing at `path`. This is far quicker than failing to open it.
+pub(super) fn is_absent(file: &hdf5::File, path: &str) -> bool {
+    let Ok(path) = CString::new(path) else { return true };
+    // SAFETY: the library's lock is held, the file is open, and the text ends in a zero.
+    hdf5::sync::sync(|| unsafe { H5Lexists(file.id(), path.as_ptr(), H5P_DEFAULT) }) == 0
 }
 
 /// The offset is as long as the highest rank that HDF5 allows, so nothing reads past its end.
