@@ -372,3 +372,10 @@ def test_saving_holds_dates_and_levels_to_the_reference(daily):
     ):
         with pytest.raises(claimc.ClaimError, match=words):
             claimc.save_predictions(daily.study, wrong, range(4), overwrite=True)
+
+
+def test_references_in_memory_may_have_their_given_frames_out_of_order(lab):
+    lab.declare('time t = nodes(0, 2, 3) given 1\nfield u(t) stored "u[sample, t]"', "u[t = last]")
+    contract = claimc.compile((lab.folder / "lab.claim").read_text())["c0"]
+    truth = repeated([1.0, 5.0, 9.0], "t", coords={"t": ("t", [0, 1, 2], {"units": "s"})})
+    assert contract.calibrate(truth + 1, truth.isel(t=[2, 0, 1])).radius == 1

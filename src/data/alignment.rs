@@ -68,7 +68,7 @@ impl Alignment<'_> {
             _ => false,
         };
         let has_all =
-            self.start == Some(0) && self.points.end == axis.len() && !self.is_of_windows();
+            self.start == Some(0) && self.points == (0..axis.len()) && !self.is_of_windows();
         if (is_foreign || !are_points) && has_all && labels.are_finite() {
             let entries = (0..axis.len()).map(|i| i * self.stride);
             let entries = entries.map(|at| picks.as_ref().map_or(at, |picks| picks[at]));
