@@ -107,7 +107,7 @@ class Contract(_Immutable):
             samples.fields(inputs, "inputs"),
             samples.groups(groups),
         )
-        return Calibrated(self, calibrated.radius, calibrated, schema.for_new_samples())
+        return Calibrated(self, calibrated.radius, calibrated, schema)
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,7 +38,7 @@ pub(super) fn borrow<'a>(fields: &'a Fields, inputs: &'a Fields) -> Arrays<'a> {
 }
 
 /// NumPy's letter for a type, and its width in bytes.
-pub(super) type Dtype = (char, usize);
+type Dtype = (char, usize);
 
 fn scalar((kind, width): Dtype) -> Scalar {
     match kind {

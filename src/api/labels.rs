@@ -61,19 +61,19 @@ pub fn arrange(
     let mut places = vec![(order[0], None)];
     for (&axis, &at) in field.axes.iter().zip(&order[1..]) {
         let (Dimension { name, len, labels }, known) = (&dimensions[at], reference.clone());
-        let outcomes = alignments(schema, axis, *len, array, &known).map(|alignment| {
+        let mut attempt = |alignment: Alignment| {
             let picks = alignment.picks(labels.as_ref(), *len)?;
-            labels
-                .iter()
-                .filter(|_| is_reference)
-                .try_for_each(|it| alignment.learn(it, reference))?;
+            if let Some(labels) = labels.as_ref().filter(|_| is_reference) {
+                alignment.learn(labels, reference)?;
+            }
             Ok(picks)
-        });
-        let [whole, part] = outcomes;
+        };
+        let [whole, part] = alignments(schema, axis, *len, array, &known);
+        let picks = attempt(whole).or_else(|_| attempt(part));
         let help = format!(
             "put the array on the schema's grid; if only its labels are off, use `.drop_vars(\"{name}\")`"
         );
-        places.push((at, whole.or(part).map_err(|error| unsuited(error).help(help))?));
+        places.push((at, picks.map_err(|error| unsuited(error).help(help))?));
     }
     reference.check_level(field, &array.lone).map_err(unsuited)?;
     if is_reference {

@@ -69,7 +69,7 @@ impl ArtifactContents {
         }
         // What is wrong with the labels of one group is most likely wrong with all.
         for &fit in fits.iter().filter(|fit| fit.layout.is_grouped()) {
-            view(fit).stored().optional()?.map(|dataset| view(fit).aligned(dataset)).transpose()?;
+            view(fit).check_labels()?;
         }
         let pairing = pair(&*store, &contents, fits[0], reference)?;
         Ok(Self { layouts, stores: vec![contents], only: Some(store), pairing })

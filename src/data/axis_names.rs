@@ -16,6 +16,10 @@ pub(super) const LEVEL_LISTS: [&str; 9] = [
 pub(super) const CHANNEL_LISTS: [&str; 5] =
     ["channel", "channels", "channel_names", "variable", "variables"];
 
+pub(super) fn last_part(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
 /// What a file may call an axis.
 pub(super) fn names_of(axis: &Axis) -> impl Iterator<Item = &str> {
     let name = axis.name.as_str();
@@ -27,9 +31,7 @@ pub(super) fn names_of(axis: &Axis) -> impl Iterator<Item = &str> {
 pub(crate) fn axis_named(axes: &[Axis], name: &str) -> Option<AxisId> {
     let only = |is_it: &dyn Fn(&Axis) -> bool| axes.iter().positions(is_it).exactly_one().ok();
     // The schema's word on where an axis is recorded outweighs the axis's own name.
-    let recorded = |axis: &Axis| {
-        axis.dataset.as_ref().is_some_and(|path| path.rsplit('/').next() == Some(name))
-    };
+    let recorded = |axis: &Axis| axis.dataset.as_ref().is_some_and(|path| last_part(path) == name);
     only(&recorded)
         .or_else(|| only(&|axis| axis.name == name))
         .or_else(|| only(&|axis| names_of(axis).any(|known| known.eq_ignore_ascii_case(name))))

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use lang::contract::GridTable;
 use store::{Dataset, Indices, Store};
 
+use super::axis_names::last_part;
 use super::fit::MOST_SAMPLES;
 use super::labels::Labels;
 
@@ -124,10 +125,6 @@ fn numbers_along(list: Dataset, along: &str) -> ReadResult<Option<Labels>> {
         Labels::of_numbers(name, numbers, list.unit.clone(), calendar.as_deref(), list.encoding())
     };
     list.values(&Indices::whole(&shape)).optional()?.map(labels).transpose()
-}
-
-pub(super) fn last_part(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 /// A region of a dataset that describes the grid.

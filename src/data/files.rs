@@ -168,13 +168,9 @@ impl<'a> Files<'a> {
         let (axes, fields) = (axes.collect_vec(), fields.collect_vec());
         let reading = serde_json::json!([EDITION, self.layouts, fields, axes, *self.reference]);
         let mut hash = Sha256::new_with_prefix(reading.to_string());
-        hash.update(
-            self.seen
-                .note(self.stores.iter().map(|it| it.location.path.as_path()))
-                .iter()
-                .flat_map(store::Fingerprint::bytes)
-                .collect::<Vec<_>>(),
-        );
+        for file in self.seen.note(self.stores.iter().map(|it| it.location.path.as_path())) {
+            hash.update(file.bytes().collect_vec());
+        }
         // Rows are kept by position, and a renamed folder or a new list of ids moves them.
         for address in &self.addresses {
             let place = address.as_ref().map_or([usize::MAX; 3], |at| [at.store, at.row, at.frame]);
@@ -205,9 +201,8 @@ impl<'a> Files<'a> {
                 .into_iter()
                 .filter(|fit| fit.layout.is_own)
             {
-                let view =
-                    View { fit, store: &*store, contents, row: 0, reference: &self.reference };
-                view.stored().optional()?.map(|dataset| view.aligned(dataset)).transpose()?;
+                View { fit, store: &*store, contents, row: 0, reference: &self.reference }
+                    .check_labels()?;
             }
             // A store that lists many samples has a wrong shape, and the error for that says more.
             if let Some([listed]) = contents.listed_ids(&*store).optional()?.flatten().as_deref() {

@@ -238,8 +238,7 @@ pub(crate) fn verify_inputs_grid(
         let verify = || {
             let store = &*contents.location.open()?;
             Fit::all(schema, FileKind::Inputs).into_iter().try_for_each(|fit| {
-                let view = View { fit, store, contents, row: 0, reference: &reference.labels };
-                view.stored().optional()?.map_or(Ok(()), |dataset| view.aligned(dataset).map(drop))
+                View { fit, store, contents, row: 0, reference: &reference.labels }.check_labels()
             })
         };
         retried(verify).map_err(|error| bad_inputs(&contents.location.path, error))

@@ -118,6 +118,10 @@ impl Labels {
         Self { name: self.name.clone(), values, rounding: self.rounding }
     }
 
+    pub(super) fn only(&self, entry: usize) -> Option<Self> {
+        (entry < self.len()).then(|| self.select(entry..entry + 1))
+    }
+
     /// These and then those of a later file. Nothing if they are of two kinds.
     pub(super) fn followed_by(mut self, later: &Self) -> Option<Self> {
         let later = later.restated_like(&self).ok()??;

@@ -47,14 +47,9 @@ impl ReferenceLabels {
 
     /// Holds the `lone` labels of a field's array to the reference's level or channel of the same name.
     pub(crate) fn check_level(&self, field: &Field, lone: &[Labels]) -> ReadResult<()> {
-        let indices = field.layout.slots.iter().filter_map(|slot| match *slot {
-            Slot::Index(index) => Some(index),
-            _ => None,
-        });
+        let indices = field.layout.slots.iter().filter_map(Slot::index);
         let channels = self.channels.get(&field.name).into_iter().flatten().zip(indices);
-        let channels = channels.filter_map(|(all, at)| {
-            Some(all.as_ref().filter(|all| at < all.len())?.select(at..at + 1))
-        });
+        let channels = channels.filter_map(|(all, at)| all.as_ref()?.only(at));
         let levels = self.levels.get(&field.name).into_iter().flatten().cloned();
         for (wanted, found) in channels.chain(levels).cartesian_product(lone) {
             if wanted.name == found.name && found.find(&wanted)? != Some(vec![Some(0)]) {

@@ -160,26 +160,40 @@ pub(super) fn ids(
         None => (labels.len() == firsts.len()).then_some(row),
     };
     let pairs = (0..labels.len()).filter_map(|row| Some((row, sample_of(row)?))).collect_vec();
+    check_agreement(&candidates, &pairs, listed.is_some(), reference.ids, wanted, &firsts)
+        .map(|()| None)
+}
+
+/// Some list must give each row the label of the sample that it is in `pairs` with. A candidate has
+/// the place of each of its labels among `wanted`, and `firsts` has those of `wanted` itself.
+fn check_agreement(
+    candidates: &[(&Labels, Vec<Option<usize>>)],
+    pairs: &[(usize, usize)],
+    has_ids: bool,
+    ids: &[String],
+    wanted: &Labels,
+    firsts: &[Option<usize>],
+) -> ReadResult<()> {
     let mut conflict = None;
-    for (labels, positions) in &candidates {
+    for (labels, positions) in candidates {
         let Some(&(row, sample)) = pairs.iter().find(|&&(row, at)| positions[row] != firsts[at])
         else {
-            return Ok(None);
+            return Ok(());
         };
         // Under another name they may be the forecasts' starts, which are in step with the reference's
         // dates or else not all among them.
-        let both = labels.numbers().zip(wanted.numbers()).filter(|_| labels.name != wanted.name);
-        let are_others = listed.is_some()
-            && both.is_some_and(|(ours, theirs)| {
+        let are_others = has_ids
+            && labels.name != wanted.name
+            && labels.numbers().zip(wanted.numbers()).is_some_and(|(ours, theirs)| {
                 positions.contains(&None)
                     || pairs.iter().map(|&(row, at)| (ours[row] - theirs[at]).round()).all_equal()
             });
         conflict = conflict.or((!are_others).then_some((labels, row, sample)));
     }
-    let Some((labels, row, sample)) = conflict else { return Ok(None) };
+    let Some((labels, row, sample)) = conflict else { return Ok(()) };
     bail!(
         "its sample {} has {} as its `{}`, but in the reference it has {}",
-        reference.ids[sample],
+        ids[sample],
         labels.show(row),
         labels.name,
         wanted.show(sample)

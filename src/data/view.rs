@@ -1,15 +1,15 @@
 //! A field's dataset as the study sees it: in the order of the axes, with the reference's channels,
 //! and in the schema's unit.
 
-use common::{ReadResult, bail, ensure, file_error};
+use common::{Optional, ReadResult, bail, ensure, file_error};
 use itertools::{Itertools, chain};
 use lang::contract::{Axis, AxisId, Slot};
 use store::{Dataset, Store};
 
 use super::alignment::{Alignment, Picks};
-use super::axis_names::{CHANNEL_LISTS, LEAD_LISTS, LEVEL_LISTS, names_of};
+use super::axis_names::{CHANNEL_LISTS, LEAD_LISTS, LEVEL_LISTS, last_part, names_of};
 use super::contents::Contents;
-use super::coordinates::{Coordinates, last_part, read_labels};
+use super::coordinates::{Coordinates, read_labels};
 use super::fit::{FileKind, Fit};
 use super::labels::Labels;
 use super::misfit;
@@ -36,6 +36,11 @@ pub(super) struct Viewed {
 impl View<'_> {
     pub fn stored(&self) -> ReadResult<Dataset> {
         self.store.dataset(&self.contents.dataset_path(&self.fit.layout.dataset, self.row))
+    }
+
+    /// Refuses labels that do not fit. A dataset that is absent is reported when it is read.
+    pub fn check_labels(&self) -> ReadResult<()> {
+        self.stored().optional()?.map_or(Ok(()), |dataset| self.aligned(dataset).map(drop))
     }
 
     /// `likely` is the number of samples that it probably holds if its layout is wrong.
@@ -71,22 +76,8 @@ impl View<'_> {
     pub fn aligned(&self, mut dataset: Dataset) -> ReadResult<(Dataset, bool)> {
         let (coordinates, mut all) = (self.coordinates(&dataset), vec![]);
         let places = self.fit.dimensions(&dataset);
-        let name = &self.fit.field.name;
-        let mut is_labelled = self.reference.channels.contains_key(name);
-        let levels =
-            self.reference.levels.get(name).filter(|_| self.fit.kind != FileKind::Reference);
-        for wanted in levels.into_iter().flatten() {
-            is_labelled = true;
-            let is_its = |at: usize| dataset.dimensions[at] == wanted.name;
-            let found = match places.iter().find(|(at, _)| is_its(*at)) {
-                Some(&(at, Slot::Index(index))) => coordinates
-                    .of_dimension(at)?
-                    .filter(|all| index < all.len())
-                    .map(|all| all.select(index..index + 1)),
-                _ => coordinates.single(&wanted.name)?,
-            };
-            self.reference.check_level(self.fit.field, found.as_slice())?;
-        }
+        let has_channels = self.reference.channels.contains_key(&self.fit.field.name);
+        let mut is_labelled = self.check_levels(&coordinates, &places)? || has_channels;
         for &(dimension, slot) in &places {
             let Slot::Axis(axis) = slot else { continue };
             let (labels, len) =
@@ -110,6 +101,27 @@ impl View<'_> {
             picks.into_iter().for_each(|picks| dataset.pick(dimension, picks));
         }
         Ok((dataset, is_labelled))
+    }
+
+    /// Holds the dataset to the lone levels that the reference has. False if it has none.
+    fn check_levels(
+        &self,
+        coordinates: &Coordinates,
+        places: &[(usize, Slot)],
+    ) -> ReadResult<bool> {
+        let Fit { field, kind, .. } = self.fit;
+        let levels = self.reference.levels.get(&field.name).filter(|_| kind != FileKind::Reference);
+        for wanted in levels.into_iter().flatten() {
+            let is_its = |at: usize| coordinates.dataset.dimensions[at] == wanted.name;
+            let found = match places.iter().find(|(at, _)| is_its(*at)) {
+                Some(&(at, Slot::Index(index))) => {
+                    coordinates.of_dimension(at)?.and_then(|all| all.only(index))
+                }
+                _ => coordinates.single(&wanted.name)?,
+            };
+            self.reference.check_level(field, found.as_slice())?;
+        }
+        Ok(levels.is_some())
     }
 
     /// Notes what a reference's dataset says of itself. A failure comes with the axis that it is of.
@@ -290,12 +302,11 @@ impl View<'_> {
         let Some(of_reference) = self.reference.channels.get(&field.name) else {
             return Ok(vec![]);
         };
-        let index = |slot: &Slot| if let Slot::Index(index) = *slot { Some(index) } else { None };
         let fixed = places
             .iter()
-            .filter_map(|(dimension, slot)| Some((*dimension, index(slot)?)))
+            .filter_map(|(dimension, slot)| Some((*dimension, slot.index()?)))
             .collect_vec();
-        let (indices, mut all) = (field.layout.slots.iter().filter_map(index), vec![]);
+        let (indices, mut all) = (field.layout.slots.iter().filter_map(Slot::index), vec![]);
         for (nth, (wanted, index)) in of_reference.iter().zip(indices).enumerate() {
             let Some(wanted) = wanted.as_ref().filter(|wanted| index < wanted.len()) else {
                 continue;

@@ -112,7 +112,7 @@ impl<'a> SubjectFiles<'a> {
         } else if fault.remedy == Some(Remedy::Mask) {
             error.help(
                 "if all samples lack the same cells, add `mask drop missing(FIELD)` to the schema; \
- if not, leave the sample out of the samples table",
+                 if not, leave the sample out of the samples table",
             )
         } else {
             error

@@ -134,6 +134,12 @@ pub struct Layout {
     pub unit: Option<String>,
 }
 
+impl Slot {
+    pub fn index(&self) -> Option<usize> {
+        if let Slot::Index(index) = *self { Some(index) } else { None }
+    }
+}
+
 impl Layout {
     /// What a dataset's path holds where each sample has a group of its own.
     pub const SAMPLE: &str = "{sample}";
