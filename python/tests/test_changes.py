@@ -57,9 +57,12 @@ def test_the_source_of_a_link_is_hashed(line, command, point_to):
     assert line.estimates() == [9]
 
 
-def refusal(lab, **options):
+def refusal(lab, *flags, **options):
     run = subprocess.run(
-        [CLAIMC, "run", lab.study, "--out", lab.out], capture_output=True, text=True, **options
+        [CLAIMC, "run", lab.study, "--out", lab.out, *flags],
+        capture_output=True,
+        text=True,
+        **options,
     )
     assert run.returncode == 1, run.stdout
     return run.stderr
@@ -108,6 +111,7 @@ def test_a_lack_of_handles_makes_no_sample_invalid(lab):
         with h5py.File(path, "w") as file:
             file.create_virtual_dataset("u", layout)
     lab.declare(LINE.format(2), "mean(u)", samples=200)
+    # On several threads, a retry may find handles again.
     assert "ulimit -n" in refusal(
-        lab, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40))
+        lab, "--threads=1", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40))
     )

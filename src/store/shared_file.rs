@@ -30,9 +30,10 @@ impl SharedFile {
         Self { position, ..self.clone() }
     }
 
-    /// Fails if the process may open no more files.
-    pub fn try_another_handle(&self) -> io::Result<()> {
-        self.file.try_clone().map(drop)
+    /// Fails if the process has all but run out of handles. One spare would prove nothing, since
+    /// another thread may just have closed it.
+    pub fn check_spare_handles(&self) -> io::Result<()> {
+        (0..16).map(|_| self.file.try_clone()).collect::<io::Result<Vec<_>>>().map(drop)
     }
 
     pub fn has_shrunk(&self) -> bool {

@@ -156,20 +156,22 @@ impl Hdf5Array {
     ) -> ReadResult<()> {
         let slice = |&Indices { start, step, count }| SliceCount { start, step, block: 1, count };
         let slab = Hyperslab::from(region.iter().map(slice).collect_vec());
-        let values = match region {
-            [] => self.library.read_dyn::<T>(),
-            _ => self.library.read_slice::<T, _, IxDyn>(slab),
-        };
+        // A source that the library had no handle for is read as the fill value. The lock is kept
+        // until that is ruled out, so that no other thread closes its sources in between.
+        let (values, handles) = hdf5::sync::sync(|| {
+            let values = match region {
+                [] => self.library.read_dyn::<T>(),
+                _ => self.library.read_slice::<T, _, IxDyn>(slab),
+            };
+            (values, (!self.other_files.is_empty()).then(|| self.file.check_spare_handles()))
+        });
         // The library reads past a file's end as zeros, so it would not notice.
         ensure!(!self.file.has_shrunk(), "{}", ReadError::CUT_SHORT);
         let of_data = |cause: &str| self.missing_filter().unwrap_or(ReadError::of_sample(cause));
         let values = values.map_err(|error| blame(error, of_data))?;
         let values = values.as_slice().filter(|values| values.len() == out.len());
         out.copy_from_slice(values.ok_or_else(|| file_error!("its size changed"))?);
-        if !self.other_files.is_empty() {
-            // A source that the library had no handle for is read as the fill value too.
-            self.file.try_another_handle()?;
-        }
+        handles.transpose()?;
         if let Some(written) = self.holes.written(&self.library, region)? {
             self.met_a_hole.store(true, Ordering::Relaxed);
             T::buffer(out).update(|at, value| if written[at] { value } else { f64::NAN });
