@@ -49,6 +49,9 @@ def measure(folder: Path, coordinates: Coordinates, claims: int, samples: Array)
         energy = np.einsum("txy,txy->t", ref, ref) if i % 2 else None
         for cell, artifact in zip(row, artifacts, strict=True):
             artifact.read_direct(buffer, np.s_[i])
+            if artifact.dtype.kind == "i":
+                pred *= artifact.attrs["scale_factor"]
+                pred += artifact.attrs["add_offset"]
             if not np.isfinite(pred).all():
                 continue
             cell[:claims] = coordinates(pred)

@@ -19,7 +19,7 @@ FIELDS = ("density", "pressure", "vx", "vy")
 class Size:
     rounds: int
     samples: int
-    gzip_samples: int
+    chunked_samples: int
     level: int
     """In percent. A few samples cannot calibrate a 95% region."""
     growth_from: int
@@ -30,7 +30,7 @@ class Size:
 FULL = Size(
     rounds=5,
     samples=80,
-    gzip_samples=40,
+    chunked_samples=40,
     level=95,
     growth_from=20,
     grids=(Grid(1000, (512, 512), FIELDS[:1]), Grid(21, (128, 128, 128), FIELDS)),
@@ -39,7 +39,7 @@ FULL = Size(
 QUICK = Size(
     rounds=1,
     samples=8,
-    gzip_samples=4,
+    chunked_samples=4,
     level=50,
     growth_from=2,
     grids=(Grid(50, (512, 512), FIELDS[:1]), Grid(21, (64, 64, 64), FIELDS)),
@@ -75,7 +75,7 @@ class Bench:
         return folder
 
     def water(self, layout: str, samples: int) -> Path:
-        usual = FULL.gzip_samples if layout == "gzip" else FULL.samples
+        usual = FULL.samples if layout in ("same", "time-last") else FULL.chunked_samples
         name = layout if samples == usual else f"{layout}-{samples}"
         return self.folder(name, lambda folder: workload.main(folder, layout, samples))
 
@@ -104,4 +104,5 @@ class Bench:
 
 
 def arrays(*folders: Path) -> list[Path]:
-    return [path for folder in folders for path in sorted(folder.glob("*.h5"))]
+    patterns = ("*.h5", "*.zarr/pred/[0-9]*")
+    return [path for folder in folders for it in patterns for path in sorted(folder.glob(it))]

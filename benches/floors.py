@@ -9,6 +9,8 @@ from typing import Any
 
 import deflate
 import h5py
+import numcodecs
+import numpy as np
 
 CORES = 2
 BUFFER = 2**20
@@ -67,3 +69,18 @@ def inflate(chunks: list[Chunks]) -> float:
                 deflate.zlib_decompress(stored, size)
                 seconds += time.perf_counter() - start
     return seconds
+
+
+def bare_blosc(files: Sequence[Path]) -> float:
+    """The slower process's time to read its chunks and decode them into one reused buffer."""
+    with ProcessPoolExecutor(CORES) as pool:
+        return max(pool.map(unpack_blosc, [files[share::CORES] for share in range(CORES)]))
+
+
+def unpack_blosc(files: Sequence[Path]) -> float:
+    codec = numcodecs.Blosc()
+    buffer = np.frombuffer(codec.decode(files[0].read_bytes()), "u1").copy()
+    start = time.perf_counter()
+    for path in files:
+        codec.decode(path.read_bytes(), buffer)
+    return time.perf_counter() - start

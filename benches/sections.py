@@ -23,7 +23,7 @@ Row = dict[str, str | float]
 
 def layout(name: str, bench: Bench) -> None:
     size, report, gzip = bench.size, bench.report, name == "gzip"
-    samples = size.gzip_samples if gzip else size.samples
+    samples = size.chunked_samples if gzip else size.samples
     folder = bench.water(name, samples)
     study, files = bench.water_study(folder, name), arrays(folder)
     floor = "Bare inflation" if gzip else "Bare read"
@@ -55,6 +55,43 @@ def layout(name: str, bench: Bench) -> None:
     ]
     table([dict(zip(("Side", "Seconds", "Result"), line, strict=True)) for line in lines])
     print(f"\nQ and S {report.agreement(name, two.output, json.loads(numpy.output))}.")
+
+
+def chunks(bench: Bench) -> None:
+    heading(
+        f"Other chunks, {bench.size.chunked_samples} samples",
+        "Bare decoding is the decompression of each chunk once, and a bare read of what is left: "
+        "the HDF5 files and the reference.",
+    )
+    table([one_chunking(name, bench) for name in ("blosc", "packed", "automatic")])
+
+
+def one_chunking(name: str, bench: Bench) -> Row:
+    size, report = bench.size, bench.report
+    folder = bench.water(name, size.chunked_samples)
+    study, files = bench.water_study(folder, name), arrays(folder)
+    hdf5 = [path for path in files if path.suffix == ".h5"]
+    decode = (
+        partial(floors.bare_blosc, [path for path in files if path not in hdf5])
+        if name == "blosc"
+        else partial(floors.bare_inflation, floors.find_chunks(hdf5))
+    )
+    sides = {
+        "claimc": lambda: bench.run(study),
+        "bare": lambda: Run(floors.bare_read(hdf5) + decode()),
+    }
+    claimc, bare = interleave(sides, files, size.rounds).values()
+    # Only packing changes the values.
+    same_values = folder if name == "packed" else bench.water("gzip", size.chunked_samples)
+    expected = json.loads(script("baseline.py", same_values, 2, size.level).output)
+    return {
+        "Artifacts": name,
+        "claimc, s": claimc.seconds,
+        "Bare decoding, s": bare.seconds,
+        "claimc / bare": report.at_most(claimc / bare, 1.5),
+        "Peak memory": report.at_most(claimc.peak_mib, MOST_MIB, " MiB"),
+        "Q and S": report.agreement(name, claimc.output, expected),
+    }
 
 
 def claims(bench: Bench) -> None:
@@ -238,6 +275,7 @@ def check(bench: Bench) -> None:
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     **{name: partial(layout, name) for name in ("same", "time-last", "gzip")},
+    "chunks": chunks,
     "claims": claims,
     "growth": growth,
     "large": large_samples,

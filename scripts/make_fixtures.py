@@ -85,6 +85,8 @@ def whole() -> None:
     hdf5("int16.h5", H.astype(">i2"))
     hdf5("gzip.h5", chunks=(5, 2, 3, 4), compression="gzip", shuffle=True)
     hdf5("lzf_checksums.h5", chunks=(1, 3, 4, 4), compression="lzf", fletcher32=True)
+    hdf5("zstandard.h5", **hdf5plugin.Zstd())
+    hdf5("blosc.h5", **hdf5plugin.Blosc())
     hdf5("spare_axes.h5", H[None, :, :, None, :, :, None])
     virtual("virtual.h5", [("float32.h5", 0, 5), ("gzip.h5", 5, 12)])
     with h5py.File("links.h5", "w", userblock_size=512) as file:
@@ -96,6 +98,7 @@ def whole() -> None:
         for sample in range(12):
             file[f"{sample}/h"] = H[sample]
 
+    dataset().to_netcdf("netcdf3.nc", engine="scipy")
     dataset().to_netcdf("netcdf4.nc", engine="netcdf4")
     dataset().to_netcdf("h5netcdf.nc", engine="h5netcdf", encoding={"h": {"zlib": True}})
     packed = {"dtype": "int16", "scale_factor": 0.25, "add_offset": 64.0, "_FillValue": -999}
@@ -175,9 +178,7 @@ def refused() -> None:
             dimension.label = label
     members = dataset(H[SHUFFLED], ("member", *DIMS[1:])).assign_coords(member=SHUFFLED)
     members.to_netcdf("members.nc")
-    dataset().to_netcdf("netcdf3.nc", engine="scipy")
-    hdf5("zstandard.h5", **hdf5plugin.Zstd())
-    hdf5("blosc.h5", **hdf5plugin.Blosc())
+    hdf5("bzip2.h5", **hdf5plugin.BZip2())
     with h5py.File("petabyte.h5", "w") as file:
         file.create_dataset("h", (12, 3, 1 << 22, 1 << 22), "f4", chunks=(1, 1, 4, 4))
     np.save("time_last.npy", H.transpose(0, 2, 3, 1))

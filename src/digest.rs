@@ -32,7 +32,9 @@ pub(crate) fn of_data(path: &Path) -> io::Result<String> {
     for entry in walkdir::WalkDir::new(&root).follow_links(true).sort_by_file_name() {
         let file = entry?.into_path();
         let name = file.strip_prefix(&root).unwrap_or(&file);
-        if file.is_file() && (rest.is_empty() || pattern.matches_path(name)) {
+        // What matches may be the folder of a Zarr store.
+        let is_meant = rest.is_empty() || name.ancestors().any(|path| pattern.matches_path(path));
+        if file.is_file() && is_meant {
             list += &format!("{}  {}\n", of_file(&file)?, name.display());
         }
     }

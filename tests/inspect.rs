@@ -358,7 +358,7 @@ fn what_cannot_be_read_is_said() {
     let lab = Lab::new();
     let output = lab.claimc(&["inspect", &fixture("refused/tensor.pt")]);
     assert!(output.status == 1 && output.stderr.contains("torch.save"), "{}", output.stderr);
-    assert!(inspect(&lab, &[&fixture("refused/zstandard.h5")]).contains("Zstandard"));
+    assert!(inspect(&lab, &[&fixture("refused/bzip2.h5")]).contains("bzip2"));
     assert!(inspect(&lab, &[&fixture("refused/petabyte.h5")]).contains("no schema to draft"));
     assert_eq!(lab.claimc(&["inspect", "--draft", &fixture("refused/petabyte.h5")]).status, 1);
 }

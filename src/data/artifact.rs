@@ -141,8 +141,8 @@ fn open_store(
     let flat = layouts.iter().map(without_groups).collect_vec();
     let store = Contents::single(path, &Fit::of_artifact(schema, &flat)).location.open()?;
     let layouts = match store.format() {
-        StoreFormat::Npy => still_distinct(layouts, flat, schema)?,
-        StoreFormat::Csv => {
+        format if format.is_one_array() => still_distinct(layouts, flat, schema)?,
+        StoreFormat::Table => {
             let fields = schema.fields.iter().zip(layouts);
             fields.map(|(field, layout)| column(&*store, field, layout)).try_collect()?
         }
@@ -185,7 +185,7 @@ fn still_distinct(
 fn column(store: &dyn Store, field: &Field, layout: &Layout) -> ReadResult<Layout> {
     if !field.is_input && !field.axes.is_empty() {
         bail!(
-            "a CSV file holds one number per sample, and `{}` has axes; save it with `np.savez`",
+            "a table holds one number per sample, and `{}` has axes; save it with `np.savez`",
             field.name
         );
     }

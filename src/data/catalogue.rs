@@ -209,7 +209,7 @@ struct Scanner<'a> {
     schema: &'a Schema,
     kind: FileKind,
     grouping: &'a Grouping,
-    /// Whether a dataset `sample` gives the ids. A CSV file's column always does.
+    /// Whether a dataset `sample` gives the ids. A table's column always does.
     by_listed_ids: bool,
     /// What inputs are paired with.
     reference: Option<&'a Catalogue>,
@@ -258,7 +258,7 @@ impl Scanner<'_> {
             fits.first().map(|&fit| sample_labels::of_store(store, &contents, fit)).transpose()?;
         let (labels, mut listed) = (labels.unwrap_or_default(), None);
         if self.by_listed_ids
-            || self.kind == FileKind::Reference && store.format() == StoreFormat::Csv
+            || self.kind == FileKind::Reference && store.format() == StoreFormat::Table
         {
             listed = contents.listed_ids(store)?;
             let is_needed = self.by_listed_ids && self.kind == FileKind::Reference;

@@ -1,6 +1,6 @@
 //! Finds the samples of one store, and the labels that the store carries.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use common::diagnostic::listing;
 use common::{Optional, ReadError, ReadResult, Remedy, bail, ensure, file_error};
@@ -97,6 +97,12 @@ impl Contents {
         let unit = store.dataset(IDS).optional()?.and_then(|list| list.unit);
         let dates = unit.map(|_| read_labels(store, IDS, "")).transpose()?.flatten();
         Ok(dates.filter(|it| it.are_dates() && it.len() == self.rows).map(|it| it.spellings()))
+    }
+
+    /// The folder of a row's dataset, if the store is one of folders.
+    pub fn folder_of(&self, template: &str, row: usize) -> Option<PathBuf> {
+        let folder = self.location.path.join(self.dataset_path(template, row).trim_matches('/'));
+        folder.is_dir().then_some(folder)
     }
 
     pub fn dataset_path(&self, template: &str, row: usize) -> String {

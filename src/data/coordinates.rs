@@ -3,7 +3,7 @@
 use common::{Optional, ReadResult, ensure};
 use itertools::Itertools;
 use lang::contract::GridTable;
-use store::{Dataset, Indices, Store};
+use store::{Dataset, Indices, Store, StoreFormat};
 
 use super::axis_names::last_part;
 use super::fit::MOST_SAMPLES;
@@ -102,12 +102,19 @@ pub(super) fn read_labels(
     along: &str,
 ) -> ReadResult<Option<Labels>> {
     let Some(shape) = store.shape(path)? else { return Ok(None) };
-    let numbers = store.dataset(path).optional()?.map(|list| numbers_along(list, along));
-    if let Some(numbers) = numbers.transpose()?.flatten() {
-        return Ok(Some(numbers));
+    // A table's column of words fails only when it is read, and may have gaps.
+    let is_table = store.format() == StoreFormat::Table;
+    match store.dataset(path).optional()?.map(|list| numbers_along(list, along)) {
+        Some(Err(_)) if is_table => {}
+        Some(numbers) => return numbers,
+        None => {}
     }
-    let is_list = matches!(shape[..], [] | [1..=MOST_SAMPLES]);
-    let texts = if is_list { store.texts(path).optional()? } else { None };
+    let texts = match shape[..] {
+        // To pass over a list that is damaged would pair the entries by their places.
+        [1..=MOST_SAMPLES] if !is_table => Some(store.texts(path)?),
+        [] | [1..=MOST_SAMPLES] => store.texts(path).optional()?,
+        _ => None,
+    };
     Ok(texts.map(|texts| Labels::of_texts(last_part(path), &texts)))
 }
 
@@ -124,7 +131,7 @@ fn numbers_along(list: Dataset, along: &str) -> ReadResult<Option<Labels>> {
     let labels = |numbers| {
         Labels::of_numbers(name, numbers, list.unit.clone(), calendar.as_deref(), list.encoding())
     };
-    list.values(&Indices::whole(&shape)).optional()?.map(labels).transpose()
+    labels(list.values(&Indices::whole(&shape))?).map(Some)
 }
 
 /// A region of a dataset that describes the grid.

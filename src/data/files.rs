@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use common::{Encoding, Optional, ReadError, ReadResult, ensure, file_error};
 use engine::{ChunkLayout, Element, Placement, Source, Values};
@@ -23,7 +23,7 @@ use super::seen::SeenFiles;
 use super::view::{View, Viewed};
 
 /// Raised when the same files come to be read as other values, so that the old are not reused.
-const EDITION: u32 = 4;
+const EDITION: u32 = 5;
 
 /// Enough for every thread's current sample, and far below a process's limit on open files.
 const MOST_OPEN: usize = 32;
@@ -41,7 +41,7 @@ pub(crate) struct Files<'a> {
     addresses: Vec<ReadResult<Address>>,
     /// Ids that the reference does not have.
     pub unknown_ids: Vec<String>,
-    chunk_layout: ChunkLayout,
+    chunk_layout: OnceLock<ChunkLayout>,
     open: Mutex<OpenStores>,
     reads_other_files: AtomicBool,
     conversions: Mutex<BTreeSet<String>>,
@@ -60,7 +60,6 @@ impl<'a> Files<'a> {
     pub fn reference(catalogue: &Catalogue, schema: &'a Schema) -> Self {
         let addresses = catalogue.addresses.iter().copied().map(Ok).collect();
         Self::new(schema, FileKind::Reference, catalogue, catalogue.stores.clone(), addresses)
-            .with_chunk_layout()
     }
 
     /// The inputs of the reference's samples. `inputs` may be the reference itself.
@@ -82,8 +81,7 @@ impl<'a> Files<'a> {
             retried(|| ArtifactContents::open(path, layouts, reference, schema))?;
         let files = Self::new(schema, FileKind::Artifact, reference, stores, pairing.addresses);
         files.open().stores.extend(only.map(|store| (0, store.into())));
-        Ok(Self { layouts, path: Some(path.to_owned()), unknown_ids: pairing.unknown_ids, ..files }
-            .with_chunk_layout())
+        Ok(Self { layouts, path: Some(path.to_owned()), unknown_ids: pairing.unknown_ids, ..files })
     }
 
     fn new(
@@ -103,17 +101,20 @@ impl<'a> Files<'a> {
             stores,
             addresses,
             unknown_ids: vec![],
-            chunk_layout: ChunkLayout::ordered(&[]),
+            chunk_layout: OnceLock::new(),
             open: Mutex::default(),
             reads_other_files: AtomicBool::new(false),
             conversions: Mutex::default(),
         }
     }
 
-    /// Takes the chunk layout from the largest field of the first sample.
-    fn with_chunk_layout(self) -> Self {
-        let largest = self.schema.answers().max_by_key(|(_, field)| field.axes.len());
-        let Some((field, _)) = largest else { return self };
+    /// That of the largest field of the first sample.
+    fn find_chunk_layout(&self) -> ChunkLayout {
+        let fields = self.schema.fields.iter().enumerate();
+        let own = fields.filter(|(_, field)| field.is_input == (self.kind == FileKind::Inputs));
+        let Some((field, _)) = own.max_by_key(|(_, field)| field.axes.len()) else {
+            return ChunkLayout::ordered(&[]);
+        };
         let slots = &self.layouts[field].slots;
         let axes = slots.iter().filter_map(|slot| match *slot {
             Slot::Axis(axis) => Some(axis),
@@ -131,7 +132,7 @@ impl<'a> Files<'a> {
                 Slot::Index(_) => {}
             }
         }
-        Self { chunk_layout, ..self }
+        chunk_layout
     }
 
     /// Why these files do not have a sample, if they do not.
@@ -168,7 +169,9 @@ impl<'a> Files<'a> {
         let (axes, fields) = (axes.collect_vec(), fields.collect_vec());
         let reading = serde_json::json!([EDITION, self.layouts, fields, axes, *self.reference]);
         let mut hash = Sha256::new_with_prefix(reading.to_string());
-        for file in self.seen.note(self.stores.iter().map(|it| it.location.path.as_path())) {
+        let stores = self.seen.note(self.stores.iter().map(|it| it.location.path.as_path()));
+        let folders = self.dataset_folders();
+        for file in stores.into_iter().chain(self.seen.note(folders.iter().map(PathBuf::as_path))) {
             hash.update(file.bytes().collect_vec());
         }
         // Rows are kept by position, and a renamed folder or a new list of ids moves them.
@@ -177,6 +180,17 @@ impl<'a> Files<'a> {
             hash.update(place.map(usize::to_le_bytes).as_flattened());
         }
         hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    /// The folders of the fields' datasets, which their stores' own fingerprints may pass over.
+    fn dataset_folders(&self) -> Vec<PathBuf> {
+        let stores = self.stores.iter().filter(|contents| contents.location.path.is_dir());
+        let datasets = stores.cartesian_product(self.layouts.iter().unique_by(|it| &it.dataset));
+        let folders = datasets.flat_map(|(contents, layout)| {
+            let rows = if layout.is_grouped() { contents.rows } else { 1 };
+            (0..rows).filter_map(|row| contents.folder_of(&layout.dataset, row))
+        });
+        folders.collect()
     }
 
     fn open(&self) -> MutexGuard<'_, OpenStores> {
@@ -223,6 +237,7 @@ impl<'a> Files<'a> {
         if let Some(dataset) = open.datasets.get(&key) {
             return Ok(dataset.clone());
         }
+        self.seen.note(contents.folder_of(&layout.dataset, address.row).as_deref().into_iter());
         let store = &*self.store(address.store, &mut open)?;
         let view = View {
             fit: self.fit(field),
@@ -361,7 +376,11 @@ impl<'a> Files<'a> {
 
 impl Source for Files<'_> {
     fn chunk_layout(&self) -> ChunkLayout {
-        self.chunk_layout.clone()
+        self.chunk_layout.get_or_init(|| self.find_chunk_layout()).clone()
+    }
+
+    fn place(&self, sample: usize) -> (usize, usize) {
+        self.addresses[sample].as_ref().map_or((usize::MAX, sample), |at| (at.store, at.row))
     }
 
     fn encoding(&self, field: FieldId, sample: usize) -> ReadResult<Encoding> {

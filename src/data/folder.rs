@@ -45,11 +45,11 @@ pub(super) fn samples(path: &Path, known_ids: &[String]) -> ReadResult<NamedPath
 pub(super) fn files(root: &Path, depth: usize) -> ReadResult<NamedPaths> {
     let is_data = |path: &PathBuf| {
         let extension = path.extension().unwrap_or_default();
-        EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+        path.is_dir() || EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
     };
     let (data, others): (Vec<_>, Vec<_>) = walk(root, depth)?.into_iter().partition(is_data);
     if data.is_empty() {
-        let none = "the folder has no .npy, .npz, .h5 or .nc file";
+        let none = "the folder has no .npy, .npz, .h5 or .nc file, and no Zarr store";
         if let Some(path) = others.first()
             && let Err(error) = Location::new(path, "").open()
         {
@@ -116,16 +116,22 @@ fn strip_prefix(files: &mut [(PathBuf, String)]) -> ReadResult<()> {
     Ok(())
 }
 
-/// Every file that is not hidden, in natural order. A broken link counts, and fails when read.
+/// Every file and Zarr store that is not hidden, in natural order. A broken link counts, and fails when read.
 fn walk(root: &Path, depth: usize) -> ReadResult<Vec<PathBuf>> {
     ensure!(root.is_dir(), "the folder does not exist");
     let is_visible =
         |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
     let entries = WalkDir::new(root).min_depth(1).max_depth(depth).follow_links(true);
     let mut files = vec![];
-    for entry in entries.into_iter().filter_entry(is_visible) {
+    let mut entries = entries.into_iter().filter_entry(is_visible);
+    while let Some(entry) = entries.next() {
         match entry {
-            Ok(entry) if entry.file_type().is_dir() => {}
+            Ok(entry) if entry.file_type().is_dir() => {
+                if !is_folder_of_stores(entry.path()) {
+                    entries.skip_current_dir();
+                    files.push(entry.into_path());
+                }
+            }
             Ok(entry) => files.push(entry.into_path()),
             Err(error) => {
                 let path = error.path().filter(|_| error.depth() > 0).map(Path::to_owned);

@@ -39,6 +39,7 @@ pub(crate) fn read_request(
         if let Some(template) = paths.iter().find(|path| path.contains(Layout::SAMPLE)) {
             contents.groups = groups(store, template)?;
         }
+        seen.note(contents.folder_of(request.dataset(), 0).as_deref().into_iter());
         let dataset = store.dataset(&contents.dataset_path(request.dataset(), 0))?;
         seen.note_links(path, &dataset.other_files);
         match request {
@@ -181,7 +182,7 @@ pub(crate) fn learn_labels(
         let path = &contents.location.path;
         let unusable = |error| bad_reference(path, error);
         let store = &*retried(|| contents.location.open()).map_err(unusable)?;
-        if matches!(store.format(), StoreFormat::Hdf5 | StoreFormat::Npz) {
+        if !store.format().is_one_array() && store.format() != StoreFormat::Table {
             recorded
                 .iter()
                 .try_for_each(|it| store.dataset(&contents.dataset_path(it, 0)).map(drop))

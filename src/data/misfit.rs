@@ -60,7 +60,7 @@ pub(super) fn find(
 fn offer_input(error: ReadError, fit: Fit, format: StoreFormat) -> ReadError {
     // An .npy file's array has no name to tell which field it is.
     let fields = fit.schema.answers().map(|(_, field)| field);
-    let fields = fields.filter(|field| format == StoreFormat::Npy || field.name == fit.field.name);
+    let fields = fields.filter(|field| format.is_one_array() || field.name == fit.field.name);
     let names = fields.map(|field| field.component.as_ref().map_or(&field.name, |(name, _)| name));
     let clauses = names.unique().map(|name| format!("`input {name}`")).join(" or ");
     error.reworded(|why| {

@@ -1,5 +1,6 @@
 //! Plan and arrays to one small row per sample. The phases after it work on those rows alone.
 
+use std::cmp::Reverse;
 use std::sync::{Mutex, PoisonError};
 
 use common::ReadError;
@@ -8,9 +9,9 @@ use lang::contract::FieldId;
 use lang::plan::{NodeId, Origin, Plan};
 use rayon::prelude::*;
 
-use crate::interpreter::{Interpreter, Job, MemoryBudget, Schedule, Shared};
+use crate::interpreter::{Interpreter, Job, MemoryBudget, Schedule, Shared, is_mostly_inputs};
 use crate::table::{Measured, MeasurementTable, Rows};
-use crate::{Source, row};
+use crate::{ChunkLayout, Source, row};
 
 /// Measures the ascending `samples`, out of `len`, with no cache and no report of progress.
 /// Artifacts get their accuracy if the plan has one and the reference is given.
@@ -24,7 +25,8 @@ pub fn evaluate(
     Evaluator::new(plan, MemoryBudget::default(), shared, artifacts).tables(samples, len)
 }
 
-/// Samples to measure together.
+/// Ascending samples to measure together.
+#[derive(Clone)]
 pub struct Batch {
     pub samples: Vec<usize>,
     /// Whether the truths are wanted.
@@ -32,6 +34,16 @@ pub struct Batch {
     /// The artifacts that are wanted, by their place in the list.
     pub artifacts: Vec<usize>,
     pub with_accuracy: bool,
+}
+
+impl Batch {
+    fn of(&self, samples: Vec<usize>) -> Self {
+        Self { samples, artifacts: self.artifacts.clone(), ..*self }
+    }
+
+    fn in_parts(&self, parts: usize) -> impl Iterator<Item = Self> {
+        self.samples.chunks(self.samples.len().div_ceil(parts)).map(|part| self.of(part.to_vec()))
+    }
 }
 
 /// A fault that stops the run: any in the reference or the inputs, or one of the machine.
@@ -52,6 +64,8 @@ pub struct Evaluator<'a> {
     plan: &'a Plan,
     budget: MemoryBudget,
     shared: Shared<'a>,
+    /// Where these outweigh the predicted fields, it is their chunks that the work follows.
+    large_inputs: Option<&'a dyn Source>,
     /// Each file's schedules: without accuracy, and with.
     reference: Option<[Schedule; 2]>,
     artifacts: Vec<Result<ScheduledArtifact<'a>, ReadError>>,
@@ -64,13 +78,18 @@ impl<'a> Evaluator<'a> {
         shared: Shared<'a>,
         artifacts: Vec<Result<&'a dyn Source, ReadError>>,
     ) -> Self {
+        let large_inputs = shared.inputs.filter(|_| is_mostly_inputs(plan));
+        let chunk_layout = |source: &dyn Source| ChunkLayout {
+            order: source.chunk_layout().order,
+            ..large_inputs.unwrap_or(source).chunk_layout()
+        };
         let schedules = |source: &dyn Source,
                          checks: &[(FieldId, NodeId)],
                          for_accuracy: Option<&Vec<NodeId>>| {
             [None, for_accuracy].map(|more| {
                 let validity = plan.validity.iter().chain(checks).map(|(_, node)| node);
                 let outputs = validity.chain(&plan.coordinates).chain(more.into_iter().flatten());
-                Schedule::new(plan, outputs.copied(), &source.chunk_layout(), budget)
+                Schedule::new(plan, outputs.copied(), &chunk_layout(source), budget)
             })
         };
         let errors = plan.accuracy.as_ref().map(|accuracy| &accuracy.errors);
@@ -79,14 +98,48 @@ impl<'a> Evaluator<'a> {
         let artifacts = artifacts.into_iter().map(|artifact| artifact.map(scheduled)).collect();
         let reference =
             shared.reference.map(|source| schedules(source, &plan.unexpected, scales.as_ref()));
-        Self { plan, budget, shared, reference, artifacts }
+        Self { plan, budget, shared, large_inputs, reference, artifacts }
     }
 
-    /// Groups ascending samples into those that are best measured together.
-    pub fn group<'s>(&self, samples: &'s [usize]) -> Vec<&'s [usize]> {
-        let sources =
-            self.artifacts.iter().flatten().map(|(source, _)| *source).chain(self.shared.reference);
-        self.budget.batches(self.plan, &sources.map(Source::chunk_layout).collect_vec(), samples)
+    /// Whether any file has chunks that span samples.
+    pub fn samples_share_chunks(&self) -> bool {
+        self.files(0..self.artifacts.len()).any(|(_, schedule)| schedule.in_chunk > 1)
+    }
+
+    /// These artifacts as far as they can be read, and then the reference.
+    fn files(
+        &self,
+        artifacts: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = (&'a dyn Source, &Schedule)> {
+        let artifacts = artifacts.flat_map(|index| &self.artifacts[index]);
+        let artifacts = artifacts.map(|(source, schedules)| (*source, schedules));
+        let all = artifacts.chain(self.shared.reference.zip(self.reference.as_ref()));
+        all.map(|(source, schedules)| (self.large_inputs.unwrap_or(source), &schedules[1]))
+    }
+
+    /// Cuts work into batches of samples that are small, or that lie in the same chunks of the file
+    /// whose chunks span most.
+    pub fn split(&self, all: &Batch) -> Vec<Batch> {
+        let files = self.files(all.artifacts.iter().copied());
+        let widest = files.min_by_key(|(_, schedule)| Reverse(schedule.in_chunk));
+        let chunk_of = |sample: usize| match widest {
+            Some((source, &Schedule { in_chunk: len @ 2.., together, .. })) => {
+                // Where memory is short, a chunk is cut into equal parts.
+                let (store, row) = source.place(sample);
+                (store, row / len, row % len * len.div_ceil(together) / len)
+            }
+            _ => (0, sample, 0),
+        };
+        let (small, mut batches) = (self.budget.small_samples(self.plan), vec![]);
+        let ordered = all.samples.iter().copied().sorted_by_key(|&it| chunk_of(it)).collect_vec();
+        for alike in ordered.chunk_by(|&a, &b| chunk_of(a) == chunk_of(b)) {
+            match batches.last_mut().filter(|it: &&mut Vec<usize>| it.len() + alike.len() <= small)
+            {
+                Some(batch) => batch.extend(alike),
+                None => batches.push(alike.to_vec()),
+            }
+        }
+        batches.into_iter().map(|samples| all.of(samples.into_iter().sorted().collect())).collect()
     }
 
     /// Measures on all threads. Of several bad samples, the first is the one reported.
@@ -96,7 +149,10 @@ impl<'a> Evaluator<'a> {
         receive: &Receiver,
         advance: &(dyn Fn(usize) + Sync),
     ) -> Result<(), BadSample> {
-        let queue = Mutex::new((batches.iter().enumerate(), Vec::new()));
+        // With fewer batches than threads, several go through the same chunks side by side.
+        let parts = (rayon::current_num_threads() / batches.len().max(1)).max(1);
+        let batches = batches.iter().flat_map(|batch| batch.in_parts(parts));
+        let queue = Mutex::new((batches.enumerate(), Vec::new()));
         let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
         // Batches are handed out in order, so files are read from front to back.
         let next =
@@ -104,7 +160,7 @@ impl<'a> Evaluator<'a> {
         (0..rayon::current_num_threads()).into_par_iter().with_max_len(1).for_each(|_| {
             let mut interpreter = Interpreter::default();
             while let Some((index, batch)) = next() {
-                if let Err(bad) = self.batch(&mut interpreter, batch, receive) {
+                if let Err(bad) = self.batch(&mut interpreter, &batch, receive) {
                     lock().1.push((index, bad));
                 }
                 advance(batch.samples.len());
@@ -118,13 +174,12 @@ impl<'a> Evaluator<'a> {
     pub(crate) fn tables(&self, samples: &[usize], len: usize) -> Result<Measured, BadSample> {
         let with_accuracy =
             self.plan.accuracy.is_some() && self.reference.is_some() && !self.artifacts.is_empty();
-        let batch = |samples: &[usize]| Batch {
+        let batches = self.split(&Batch {
             samples: samples.to_vec(),
             reference: self.reference.is_some(),
             artifacts: (0..self.artifacts.len()).collect(),
             with_accuracy,
-        };
-        let batches = self.group(samples).into_iter().map(batch).collect_vec();
+        });
         let empty = || MeasurementTable::new(len, self.plan.coordinates.len());
         let artifacts = self.artifacts.iter().map(|_| empty()).collect();
         let tables = Mutex::new(Measured { reference: empty(), artifacts });
@@ -168,10 +223,8 @@ impl<'a> Evaluator<'a> {
 
         // A fault in a batch is tracked down by measuring each half alone.
         let mut halves = |reference: bool, artifacts: Vec<usize>| {
-            samples.chunks(samples.len().div_ceil(2)).try_for_each(|half| {
-                let (samples, artifacts) = (half.to_vec(), artifacts.clone());
-                self.batch(interpreter, &Batch { samples, reference, artifacts, ..*batch }, receive)
-            })
+            let rest = Batch { reference, artifacts, ..batch.clone() };
+            rest.in_parts(2).try_for_each(|half| self.batch(interpreter, &half, receive))
         };
         let truths = match reference.and_then(|_| outcomes.next()).transpose() {
             Ok(truths) => truths,

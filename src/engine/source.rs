@@ -16,6 +16,11 @@ pub trait Source: Sync {
     /// How the values lie, so that they can be visited in that order.
     fn chunk_layout(&self) -> ChunkLayout;
 
+    /// The store that holds a sample, and its row there.
+    fn place(&self, sample: usize) -> (usize, usize) {
+        (0, sample)
+    }
+
     /// How a sample's values of a field were stored.
     fn encoding(&self, _field: FieldId, _sample: usize) -> Result<Encoding, ReadError> {
         Ok(Encoding::default())

@@ -38,6 +38,27 @@ impl Rows {
             were_read: false,
         }
     }
+
+    /// Those of the samples that are `wanted`.
+    pub fn only(&self, wanted: impl Fn(usize) -> bool) -> Self {
+        let rows = self.samples.iter().zip(self.values.chunks(self.width()));
+        let values = rows.filter(|(sample, _)| wanted(**sample)).flat_map(|(_, row)| row);
+        Self {
+            samples: self.samples.iter().copied().filter(|&sample| wanted(sample)).collect(),
+            values: values.copied().collect(),
+            faults: self.faults.iter().filter(|(sample, _)| wanted(*sample)).cloned().collect(),
+            were_read: self.were_read,
+        }
+    }
+
+    pub fn forget_accuracy(&mut self) {
+        let width = self.width();
+        self.values.chunks_mut(width).for_each(|row| row[width - 1] = f64::NAN);
+    }
+
+    fn width(&self) -> usize {
+        (self.values.len() / self.samples.len().max(1)).max(1)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -97,16 +118,10 @@ impl MeasurementTable {
     }
 
     pub fn insert(&mut self, rows: Rows) {
-        self.insert_where(rows, |_| true);
-    }
-
-    pub fn insert_where(&mut self, mut rows: Rows, wanted: impl Fn(usize) -> bool) {
-        let all = rows.samples.iter().zip(rows.values.chunks(self.width));
-        for (&sample, row) in all.filter(|(sample, _)| wanted(**sample)) {
+        for (&sample, row) in rows.samples.iter().zip(rows.values.chunks(self.width)) {
             self.values[sample * self.width..][..self.width].copy_from_slice(row);
             self.states[sample] = if rows.were_read { State::Read } else { State::Unread };
         }
-        rows.faults.retain(|(sample, _)| wanted(*sample));
         self.faults.extend(rows.faults);
     }
 

@@ -70,7 +70,7 @@ fn holds_numbers(overview: &Overview, entry: &DatasetEntry) -> bool {
         return false;
     };
     // A table's column of words fails only when it is read.
-    overview.store.format() != StoreFormat::Csv || dataset.values(&[Indices::over(0..1)]).is_ok()
+    overview.store.format() != StoreFormat::Table || dataset.values(&[Indices::over(0..1)]).is_ok()
 }
 
 /// What `x-coordinate` and `grid_x` are coordinates of.

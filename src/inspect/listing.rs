@@ -20,9 +20,12 @@ const MOST_INFLATED_BYTES: usize = 1 << 28;
 pub(super) fn text(overview: &Overview) -> String {
     let format = match overview.store.format() {
         StoreFormat::Hdf5 => "HDF5",
+        StoreFormat::Netcdf3 => "netCDF-3",
         StoreFormat::Npy => "one NumPy array, with no name of its own",
         StoreFormat::Npz => "NumPy arrays",
-        StoreFormat::Csv => "a table",
+        StoreFormat::Table => "a table",
+        StoreFormat::Zarr => "Zarr",
+        StoreFormat::ZarrArray => "one Zarr array, with no name of its own",
     };
     let among = overview.files.map(|files| format!(", the first of {}", count(files, "file")));
     let path = one_line(&overview.path.to_string_lossy());
@@ -104,7 +107,7 @@ fn values(dataset: &Dataset) -> ReadResult<String> {
 
 /// The first and last text, if the entry holds text.
 fn texts(overview: &Overview, entry: &DatasetEntry) -> Option<String> {
-    let may_be_text = entry.dataset.is_err() || overview.store.format() == StoreFormat::Csv;
+    let may_be_text = entry.dataset.is_err() || overview.store.format() == StoreFormat::Table;
     let is_short = entry.size() <= MOST_TEXTS;
     match (may_be_text && is_short).then(|| overview.store.texts(&entry.path))?.ok()?.as_slice() {
         [] => None,

@@ -33,7 +33,7 @@ impl Session<'_> {
         let mut table = MeasurementTable::new(len, columns);
         let cached = is_cached.then(|| members.cached_rows(self, files)).flatten();
         for rows in cached.iter().flat_map(|cached| cached.read(columns)) {
-            table.insert_where(rows, |sample| sample < len);
+            table.insert(rows.only(|sample| sample < len));
         }
         let missing = samples.iter().copied().filter(|&sample| !table.has(sample)).collect_vec();
         match spread_fault(files.subject, run) {

@@ -22,7 +22,14 @@ struct SampleSet {
     /// Absent for single positions, which are not cached.
     role: Option<Role>,
     with_accuracy: bool,
+    /// They ascend.
     samples: Vec<usize>,
+}
+
+impl SampleSet {
+    fn has(&self, sample: usize) -> bool {
+        self.samples.binary_search(&sample).is_ok()
+    }
 }
 
 impl Session<'_> {
@@ -47,7 +54,8 @@ impl Session<'_> {
         match request.samples {
             Wanted::Roles(roles) => roles.iter().map(of_role).collect(),
             Wanted::Positions(samples) => {
-                vec![SampleSet { role: None, with_accuracy: false, samples: samples.to_vec() }]
+                let samples = samples.iter().copied().sorted().collect();
+                vec![SampleSet { role: None, with_accuracy: false, samples }]
             }
         }
     }
@@ -151,7 +159,7 @@ impl<'a> CachedTable<'a> {
     ) -> Self {
         for (cached, part) in cached.iter().zip(parts) {
             for rows in cached.read(table.columns()) {
-                table.insert_where(rows, |sample| part.samples.binary_search(&sample).is_ok());
+                table.insert(rows.only(|sample| part.has(sample)));
             }
         }
         let lacks = |&sample: &usize| {
@@ -172,15 +180,20 @@ impl<'a> CachedTable<'a> {
     }
 
     fn add(&self, rows: Rows, is_durable: bool) -> Result<(), Diagnostic> {
-        let holds =
-            |(_, part): &(_, &SampleSet)| part.samples.binary_search(&rows.samples[0]).is_ok();
-        // A fault in reading may pass, so it is not cached.
-        if let Some((cached, _)) = self.cached.iter().zip(self.parts).find(holds)
-            && rows.were_read
-        {
-            cached.append(&rows, is_durable)?;
+        for (index, part) in self.parts.iter().enumerate() {
+            let mut rows = rows.only(|sample| part.has(sample));
+            if !part.with_accuracy {
+                rows.forget_accuracy();
+            }
+            // A fault in reading may pass, so it is not cached.
+            if let Some(cached) = self.cached.get(index)
+                && rows.were_read
+                && !rows.samples.is_empty()
+            {
+                cached.append(&rows, is_durable)?;
+            }
+            self.table().insert(rows);
         }
-        self.table().insert(rows);
         Ok(())
     }
 
@@ -202,19 +215,27 @@ fn missing_batches(
 ) -> Vec<Batch> {
     let tables = tables.iter().map(CachedTable::table).collect_vec();
     let alike = |&a: &usize, &b: &usize| tables.iter().all(|table| table.has(a) == table.has(b));
+    // Roles that share chunks are measured together, or each chunk would be decoded for each role.
+    let together = if evaluator.samples_share_chunks() { parts.len().max(1) } else { 1 };
     let mut batches = vec![];
-    for part in parts {
+    for parts in parts.chunks(together) {
+        let samples = parts.iter().map(|part| &part.samples).kmerge().copied().collect_vec();
         let mut by_lack: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
-        for stretch in part.samples.chunk_by(alike) {
+        for stretch in samples.chunk_by(alike) {
             let lacking = tables.iter().positions(|table| !table.has(stretch[0]));
             by_lack.entry(lacking.collect()).or_default().extend(stretch);
         }
-        for (lacking, samples) in by_lack.iter().filter(|(lacking, _)| !lacking.is_empty()) {
-            batches.extend(evaluator.group(samples).into_iter().map(|samples| Batch {
-                samples: samples.to_vec(),
+        let needs_accuracy = |&at: &usize| parts.iter().any(|it| it.with_accuracy && it.has(at));
+        for (lacking, samples) in by_lack.into_iter().filter(|(lacking, _)| !lacking.is_empty()) {
+            let all = Batch {
+                samples,
                 reference: lacking[0] < first_artifact,
                 artifacts: lacking.iter().filter_map(|at| at.checked_sub(first_artifact)).collect(),
-                with_accuracy: part.with_accuracy,
+                with_accuracy: false,
+            };
+            batches.extend(evaluator.split(&all).into_iter().map(|batch| Batch {
+                with_accuracy: batch.samples.iter().any(needs_accuracy),
+                ..batch
             }));
         }
     }

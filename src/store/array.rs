@@ -6,10 +6,26 @@ use common::ReadResult;
 
 use crate::Indices;
 
-pub trait ArrayReader: Send + Sync {
+pub trait ReadRegion {
     /// Reads a region in row-major order. What was never written becomes NaN.
-    fn read(&self, region: &[Indices], out: Buffer) -> ReadResult<()>;
+    fn read<T: Precision>(&self, region: &[Indices], out: &mut [T]) -> ReadResult<()>;
+}
 
+/// [`ReadRegion`] in a form that a trait object can have.
+pub trait ReadBuffer {
+    fn read_into(&self, region: &[Indices], out: Buffer) -> ReadResult<()>;
+}
+
+impl<R: ReadRegion> ReadBuffer for R {
+    fn read_into(&self, region: &[Indices], out: Buffer) -> ReadResult<()> {
+        match out {
+            Buffer::Single(out) => self.read(region, out),
+            Buffer::Double(out) => self.read(region, out),
+        }
+    }
+}
+
+pub trait ArrayReader: ReadBuffer + Send + Sync {
     /// Fails if a region that has been read has values that were never written.
     fn check_written(&self, _region: &dyn Fn() -> Vec<Indices>) -> ReadResult<()> {
         Ok(())
@@ -72,37 +88,28 @@ pub enum Buffer<'a> {
     Double(&'a mut [f64]),
 }
 
-impl Buffer<'_> {
-    /// Replaces each value with a function of its position and itself.
-    pub fn update(&mut self, new: impl Fn(usize, f64) -> f64) {
-        match self {
-            Buffer::Single(values) => {
-                for (at, value) in values.iter_mut().enumerate() {
-                    *value = new(at, (*value).into()) as f32;
-                }
-            }
-            Buffer::Double(values) => {
-                for (at, value) in values.iter_mut().enumerate() {
-                    *value = new(at, *value);
-                }
-            }
-        }
-    }
-}
-
 /// The two types that a dataset is read as.
 pub trait Precision: Default + Into<f64> + bytemuck::Pod + hdf5::H5Type {
     fn buffer(values: &mut [Self]) -> Buffer<'_>;
+    fn of(value: f64) -> Self;
 }
 
 impl Precision for f32 {
     fn buffer(values: &mut [Self]) -> Buffer<'_> {
         Buffer::Single(values)
     }
+
+    fn of(value: f64) -> Self {
+        value as f32
+    }
 }
 
 impl Precision for f64 {
     fn buffer(values: &mut [Self]) -> Buffer<'_> {
         Buffer::Double(values)
+    }
+
+    fn of(value: f64) -> Self {
+        value
     }
 }

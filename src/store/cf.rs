@@ -6,7 +6,10 @@ use common::{Encoding, Linear, ReadResult, StoredType, bail, ensure};
 use half::f16;
 use itertools::Itertools;
 
-use crate::array::{Attribute, Buffer, Scalar};
+use crate::array::{Attribute, Precision, Scalar};
+
+/// This many values stay in the nearest cache of the processor.
+const TILE: usize = 2048;
 
 type Attributes<'a> = &'a dyn Fn(&str) -> Option<Attribute>;
 
@@ -81,18 +84,28 @@ impl Decoding {
         self.valid.as_ref().is_none_or(|valid| valid.contains(&meant))
     }
 
-    pub fn decode(&self, mut values: Buffer) {
+    /// Each step is a loop of its own, which the compiler can give vector instructions.
+    pub fn decode<T: Precision>(&self, values: &mut [T]) {
         let Encoding { packing, conversion, .. } = self.encoding;
-        let is_scaled = !(packing.is_identity() && conversion.is_identity());
-        if !is_scaled && self.missing.is_empty() && self.valid.is_none() && self.integers.is_none()
-        {
-            return;
+        let unless = |is_missing, value| if is_missing { f64::NAN } else { value };
+        for tile in values.chunks_mut(TILE) {
+            if self.integers.is_some() {
+                update(tile, |stored| self.meant(stored));
+            }
+            for &marker in &self.missing {
+                update(tile, |meant| unless(meant == marker, meant));
+            }
+            if let Some(valid) = self.valid.clone() {
+                update(tile, |meant| unless(!valid.contains(&meant), meant));
+            }
+            for linear in [packing, conversion].into_iter().filter(|it| !it.is_identity()) {
+                match linear.over {
+                    // The division would change nothing, and take most of the time.
+                    1.0 => update(tile, |value| Linear { over: 1.0, ..linear }.apply(value)),
+                    _ => update(tile, |value| linear.apply(value)),
+                }
+            }
         }
-        values.update(|_, stored| match self.meant(stored) {
-            meant if self.missing.contains(&meant) || !self.is_valid(meant) => f64::NAN,
-            meant if is_scaled => conversion.apply(packing.apply(meant)),
-            meant => meant,
-        });
     }
 
     /// Refuses a valid range that excludes most of these stored values, as one in the wrong unit does.
@@ -115,6 +128,25 @@ impl Decoding {
     }
 }
 
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn update<T: Precision>(values: &mut [T], new: impl Fn(f64) -> f64) {
+    values.iter_mut().for_each(|value| *value = T::of(new((*value).into())));
+}
+
+/// What netCDF writes for a masked value where there is no `_FillValue`. Bytes have none.
+pub fn default_fill(scalar: Scalar) -> Option<f64> {
+    Some(match scalar {
+        Scalar::Float(4 | 8) => 9.969_209_968_386_869e36,
+        Scalar::Signed(2) => -32_767.0,
+        Scalar::Signed(4) => -2_147_483_647.0,
+        Scalar::Signed(8) => -9_223_372_036_854_775_806.0,
+        Scalar::Unsigned(2) => 65_535.0,
+        Scalar::Unsigned(4) => 4_294_967_295.0,
+        Scalar::Unsigned(8) => 18_446_744_073_709_551_614.0,
+        _ => return None,
+    })
+}
+
 /// Decodes and converts values that a program holds as they were stored.
 pub fn decode(
     owner: &str,
@@ -126,7 +158,7 @@ pub fn decode(
     let mut decoding = Decoding::of(attributes, scalar)?;
     decoding.encoding.conversion = conversion;
     decoding.check_range(owner, values)?;
-    decoding.decode(Buffer::Double(values));
+    decoding.decode(values);
     Ok(decoding.encoding)
 }
 

@@ -159,12 +159,12 @@ impl Dataset {
         if self.prefill.is_some_and(|fill| out.iter().any(|&value| value.into() == fill)) {
             self.met_prefill.store(true, Ordering::Relaxed);
         }
-        self.decoding.decode(T::buffer(out));
+        self.decoding.decode(out);
         Ok(())
     }
 
     fn read_stored<T: Precision>(&self, region: &[Indices], out: &mut [T]) -> ReadResult<()> {
-        let (read, path) = (self.reader.read(region, T::buffer(out)), &self.path);
+        let (read, path) = (self.reader.read_into(region, T::buffer(out)), &self.path);
         read.map_err(|error| error.reworded(|why| format!("`{path}` cannot be read ({why})")))
     }
 

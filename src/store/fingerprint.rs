@@ -6,6 +6,9 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
+use walkdir::WalkDir;
+
+use crate::zarr::{DOCUMENTS, has_many_dimensions};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Fingerprint {
@@ -39,11 +42,49 @@ const COARSEST_STEP: Duration = Duration::from_secs(2);
 /// folder is left out, since the nodes of a cluster may mount it in different places.
 pub fn fingerprint(path: &Path, among: usize) -> Fingerprint {
     let metadata = path.metadata().ok();
+    if metadata.as_ref().is_some_and(Metadata::is_dir) {
+        return Fingerprint { facts: of_folder(path), pages: None };
+    }
     let facts = format!("{:?}", (path.file_name(), metadata.as_ref().map(facts)));
     let pages = (MOST_PAGES / among.max(1) as u64).max(2);
     Fingerprint {
         facts: Sha256::digest(facts).into(),
         pages: metadata.filter(Metadata::is_file).and_then(|it| probe(path, &it, pages).ok()),
+    }
+}
+
+/// Covers the name, size and times of each file in a Zarr store. A store may hold dozens of fields in
+/// millions of chunks, so those of an array of many dimensions count only for its own folder.
+fn of_folder(root: &Path) -> [u8; 32] {
+    let (mut hash, mut newest) = (Sha256::new(), SystemTime::UNIX_EPOCH);
+    let mut add = |path: &Path| {
+        let metadata = path.metadata().ok();
+        newest = newest.max(metadata.as_ref().and_then(|it| it.modified().ok()).unwrap_or(newest));
+        hash.update(format!("{:?}", (path.strip_prefix(root).ok(), metadata.as_ref().map(facts))));
+    };
+    let mut entries =
+        WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
+    while let Some(entry) = entries.next() {
+        common::interrupt::checkpoint();
+        match entry {
+            Ok(entry) if !entry.file_type().is_dir() => add(entry.path()),
+            Ok(folder) if has_many_dimensions(folder.path()) => {
+                DOCUMENTS.iter().for_each(|name| add(&folder.path().join(name)));
+                entries.skip_current_dir();
+            }
+            Ok(_) => {}
+            Err(error) => add(error.path().unwrap_or(root)),
+        }
+    }
+    wait_out_coarse_time(newest);
+    hash.finalize().into()
+}
+
+/// Makes sure that the next write gets a later time.
+fn wait_out_coarse_time(modified: SystemTime) {
+    let since_1970 = modified.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    if let (0, Ok(age)) = (since_1970.subsec_nanos(), modified.elapsed()) {
+        std::thread::sleep(COARSEST_STEP.saturating_sub(age));
     }
 }
 
@@ -65,10 +106,7 @@ fn probe(path: &Path, metadata: &Metadata, pages: u64) -> io::Result<[u8; 32]> {
     let (mut file, len, modified) = (File::open(path)?, metadata.len(), metadata.modified()?);
     let is_whole = len <= pages * PAGE;
     if let (false, Ok(age)) = (is_whole, modified.elapsed()) {
-        let since_1970 = modified.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        if since_1970.subsec_nanos() == 0 {
-            std::thread::sleep(COARSEST_STEP.saturating_sub(age));
-        }
+        wait_out_coarse_time(modified);
         // A write through a memory map sets the time only if its page was clean.
         if age < WRITE_BACK && pages > 2 {
             let _ = file.sync_data();

@@ -3,14 +3,8 @@
 pub const PYTORCH: &str = "it was written by `torch.save`, and claimc never unpickles; \
     save the tensor with `np.save(path, tensor.detach().float().cpu().numpy())`";
 
-pub const ZARR: &str = "it is a Zarr store; \
-    convert it with `xr.open_zarr(store).to_netcdf(path, engine=\"h5netcdf\")`";
-
 const PICKLE: &str = "it is a Python pickle, and claimc never unpickles; \
     load it in Python, and save its arrays with `np.savez`";
-
-const NETCDF_3: &str = "it is a netCDF-3 file, as xarray writes when it has only SciPy; install \
-    h5netcdf, and save it with `to_netcdf(path, engine=\"h5netcdf\")`, or run `nccopy -k nc4`";
 
 const WEB_PAGE: &str = "it is a web page; its download may have failed, or have needed a login";
 
@@ -20,9 +14,6 @@ const ARCHIVE: &str = "it is a compressed archive; unpack it first";
 const SIGNATURES: &[(usize, &[u8], &str)] = &[
     (0, b"version https://git-lfs", "it is a Git LFS pointer; fetch the data with `git lfs pull`"),
     (0, b"/annex/objects/", "it is a git-annex pointer; fetch the data with `git annex get`"),
-    (0, b"CDF\x01", NETCDF_3),
-    (0, b"CDF\x02", NETCDF_3),
-    (0, b"CDF\x05", NETCDF_3),
     (0, b"\x80\x02\x8a\x0al\xfc\x9c\x46", PYTORCH),
     (8, b"{\"", "it is a safetensors file; load it in Python, and save it with `np.savez`"),
     (0, b"\x80\x02", PICKLE),
@@ -30,8 +21,7 @@ const SIGNATURES: &[(usize, &[u8], &str)] = &[
     (0, b"\x80\x04", PICKLE),
     (0, b"\x80\x05", PICKLE),
     (0, b"MATLAB 5.0", "it is an older MATLAB file; save it with `save(path, \"-v7.3\")`"),
-    (0, b"PAR1", "it is a Parquet file; convert it with `pd.read_parquet(old).to_csv(new)`"),
-    (0, b"ARROW1", "it is an Arrow file; convert it with `pd.read_feather(old).to_csv(new)`"),
+    (0, b"ARROW1", "it is an Arrow file; convert it with `pd.read_feather(old).to_parquet(new)`"),
     (0, b"GRIB", "it is a GRIB file; convert it with `grib_to_netcdf -k 3`"),
     (0, b"\x0e\x03\x13\x01", "it is an HDF4 file; convert it with `h4toh5`"),
     (0, b"\xd0\xcf\x11\xe0", "it is an Excel workbook; save the sheet as \"CSV UTF-8\""),

@@ -6,18 +6,22 @@
 mod array;
 mod calendar;
 mod cf;
+mod chunks;
 mod dataset;
 mod fingerprint;
 mod foreign;
 mod hdf5;
+mod item;
 mod location;
+mod netcdf3;
 mod numpy;
 mod picks;
 mod region;
 mod sample_id;
 mod shared_file;
 mod store;
-mod text;
+mod table;
+mod zarr;
 
 pub use array::{Attribute, Precision, Scalar};
 pub use calendar::Calendar;
@@ -28,4 +32,6 @@ pub use location::{Location, is_folder_of_stores};
 pub use region::Indices;
 pub use sample_id::sample_id;
 pub use store::{Store, StoreFormat};
-pub use text::{TableHeader, cell_content, cell_id, has_open_quote};
+pub use table::{
+    PARQUET_SIGNATURE, ParquetTable, TableHeader, cell_content, cell_id, has_open_quote,
+};

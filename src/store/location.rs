@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use common::{ReadResult, bail, ensure};
 
 use crate::shared_file::SharedFile;
-use crate::{Store, foreign, hdf5, numpy, text};
+use crate::zarr::{Zarr, is_zarr};
+use crate::{Store, foreign, hdf5, netcdf3, numpy, table};
 
 #[derive(Clone)]
 pub struct Location {
@@ -23,8 +24,8 @@ impl Location {
     pub fn open(&self) -> ReadResult<Box<dyn Store>> {
         let metadata = self.path.metadata()?;
         if metadata.is_dir() {
-            ensure!(!is_zarr(&self.path), "{}", foreign::ZARR);
-            bail!("it is a folder, not a file");
+            ensure!(is_zarr(&self.path), "it is a folder, and no Zarr store");
+            return Ok(Box::new(Zarr::open(&self.path, &self.array_name)?));
         }
         ensure!(metadata.is_file(), "it is a pipe or a device, not a file");
         let file = SharedFile::open(&self.path)?;
@@ -35,14 +36,16 @@ impl Location {
             Box::new(numpy::Npy::open(file, &self.array_name)?)
         } else if head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06") {
             Box::new(numpy::Npz::open(file)?)
+        } else if let Some(form) = netcdf3::form(&head) {
+            Box::new(netcdf3::Netcdf3::open(file, form)?)
         } else if hdf5::has_signature(&file)? {
             Box::new(hdf5::Hdf5File::open(&self.path, file)?)
         } else if let Some(advice) = foreign::advice(&head) {
             bail!("{advice}")
-        } else if text::could_start(&head) {
-            Box::new(text::Csv::open(file)?)
+        } else if head.starts_with(table::PARQUET_SIGNATURE) || table::could_start(&head) {
+            Box::new(table::Table::open(file)?)
         } else {
-            bail!("it is not an HDF5, netCDF-4, .npy, .npz or CSV file")
+            bail!("it is not an HDF5, netCDF, .npy, .npz, CSV or Parquet file")
         })
     }
 }
@@ -50,8 +53,4 @@ impl Location {
 /// Whether a path is a folder that holds stores, and is not one store of many files.
 pub fn is_folder_of_stores(path: &Path) -> bool {
     path.is_dir() && !is_zarr(path)
-}
-
-fn is_zarr(folder: &Path) -> bool {
-    [".zgroup", ".zarray", "zarr.json"].iter().any(|name| folder.join(name).exists())
 }

@@ -7,7 +7,7 @@ use num_integer::Integer;
 use crate::region::{each_index, strides};
 use crate::{Indices, Precision};
 
-type ReadRegion<'a, T> = &'a dyn Fn(&[Indices], &mut [T]) -> ReadResult<()>;
+type Read<'a, T> = &'a dyn Fn(&[Indices], &mut [T]) -> ReadResult<()>;
 
 /// A read may take this many times the values that are wanted, or `SMALL_READ` in any case.
 const MOST_WASTE: usize = 8;
@@ -21,7 +21,7 @@ type Places = [(usize, usize)];
 pub fn gather<T: Precision>(
     wanted: &[Vec<usize>],
     shape: &[usize],
-    read: ReadRegion<T>,
+    read: Read<T>,
     out: &mut [T],
 ) -> ReadResult<()> {
     let region = wanted.iter().map(|indices| span(indices.iter().copied())).collect_vec();
@@ -30,7 +30,7 @@ pub fn gather<T: Precision>(
         return read(&region, out);
     }
     if !is_inside {
-        T::buffer(out).update(|_, _| f64::NAN);
+        out.fill(T::of(f64::NAN));
     }
     let places = itertools::izip!(wanted, shape, strides(wanted.iter().map(Vec::len)));
     let places = places.map(|(indices, &len, stride)| {
@@ -51,7 +51,7 @@ pub fn span(indices: impl Iterator<Item = usize> + Clone) -> Indices {
     Indices { start, step, count: (last - start) / step + 1 }
 }
 
-fn copy<T: Precision>(places: Vec<&Places>, read: ReadRegion<T>, out: &mut [T]) -> ReadResult<()> {
+fn copy<T: Precision>(places: Vec<&Places>, read: Read<T>, out: &mut [T]) -> ReadResult<()> {
     let region = places.iter().map(|all| span(all.iter().map(|&(index, _)| index))).collect_vec();
     let size: usize = region.iter().map(|indices| indices.count).product();
     let counts = places.iter().map(|all| all.len()).collect_vec();

@@ -95,9 +95,3 @@ impl Seek for SharedFile {
         Ok(self.position)
     }
 }
-
-/// Turns values of `width` bytes from one byte order to the other.
-#[inline]
-pub fn swap_bytes(bytes: &mut [u8], width: usize) {
-    bytes.chunks_exact_mut(width).for_each(<[u8]>::reverse);
-}

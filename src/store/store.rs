@@ -1,16 +1,27 @@
 //! What every format offers. A store need not be one file, or be on this machine.
 
 use common::diagnostic::{listing, nearest};
-use common::{Optional, ReadError, ReadResult, Remedy, bail, file_error};
+use common::{Optional, ReadError, ReadResult, Remedy, file_error};
 
 use crate::Dataset;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum StoreFormat {
     Hdf5,
+    Netcdf3,
     Npy,
     Npz,
-    Csv,
+    /// CSV or Parquet.
+    Table,
+    Zarr,
+    ZarrArray,
+}
+
+impl StoreFormat {
+    /// Whether it is one array, with no name of its own.
+    pub fn is_one_array(self) -> bool {
+        matches!(self, Self::Npy | Self::ZarrArray)
+    }
 }
 
 /// Datasets in a tree of groups. A path joins their names with `/`, and the root is "".
@@ -29,14 +40,33 @@ pub trait Store: Send + Sync {
     /// All of a dataset of numbers or texts, as texts. The caller has checked its size.
     fn texts(&self, path: &str) -> ReadResult<Vec<String>>;
 
+    /// The values of an attribute of a group or a dataset, if it has one of numbers or text.
+    fn attribute_of(&self, _owner: &str, _name: &str) -> ReadResult<Option<Vec<String>>> {
+        Err(file_error!("only HDF5, netCDF and Zarr have attributes"))
+    }
+
     /// The values of a root attribute, or of `owner/name`.
     fn attribute(&self, path: &str) -> ReadResult<Vec<String>> {
-        bail!("there is no attribute `{path}`; only HDF5 and netCDF files have attributes")
+        let (owner, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let found = self.attribute_of(owner, name);
+        let absent = format!("there is no attribute `{path}`");
+        found
+            .map_err(|error| error.reworded(|why| format!("{absent}; {why}")))?
+            .ok_or_else(|| file_error!("{absent} of numbers or text"))
     }
 
     fn has(&self, path: &str) -> ReadResult<bool> {
         Ok(self.shape(path)?.is_some())
     }
+}
+
+/// The names in a group of `what` is one array, which answers to `name`.
+pub fn list_of_one(name: &str, group: &str, what: &str) -> ReadResult<Vec<String>> {
+    if group.is_empty() && !name.contains('{') {
+        return Ok(vec![name.to_owned()]);
+    }
+    Err(file_error!("{what} has no groups; its layout needs a dimension `sample`")
+        .with(Remedy::Layout))
 }
 
 /// Says that there is no dataset, group or column at `path`, and what there is instead.
@@ -58,5 +88,5 @@ pub fn absent(store: &dyn Store, kind: &str, path: &str) -> ReadError {
     };
     let error = file_error!("there is no {kind} `{path}`{hint}");
     // A table's columns are found by their fields' names, not by a `stored` line.
-    if store.format() == StoreFormat::Csv { error } else { error.with(remedy) }
+    if store.format() == StoreFormat::Table { error } else { error.with(remedy) }
 }

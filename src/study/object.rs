@@ -10,7 +10,7 @@ use super::data::{DataSource, GridDatasets, ObjectData};
 use super::file::{NotApplicable, ObjectEntry, SpannedText, StudyFile};
 use super::method::Run;
 use super::samples::Samples;
-use super::sources::{read_source, unreadable};
+use super::sources::read_table;
 use super::sufficiency;
 use super::table::SamplesTable;
 use crate::data::Catalogue;
@@ -171,9 +171,7 @@ fn table(
     let strata = strata.unique_by(|(column, _)| column).collect_vec();
     let table = match (&entry.samples, strata.first()) {
         (Some(written), _) => {
-            let path = file.path(written);
-            let found = path.metadata().map_err(|cause| unreadable(&path, &cause));
-            let source = found.and_then(|_| read_source(&path));
+            let source = read_table(&file.path(written));
             let source =
                 source.map_err(|fault| diagnostics.report_once(file.named_at(written, fault)))?;
             Some(SamplesTable::read(source, &strata, diagnostics)?)

@@ -5,9 +5,10 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use common::diagnostic::{Diagnostic, Diagnostics, Reported, SourceText, nearest};
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, SourceText, nearest, sentence};
 use common::text::{NotText, decode};
 use itertools::Itertools;
+use store::{PARQUET_SIGNATURE, ParquetTable};
 
 /// Room for a table of the most samples that a reference may have.
 const MOST_BYTES: u64 = 2 << 30;
@@ -58,8 +59,22 @@ pub(crate) fn read_all(
 
 /// A text file. A data file that is named by mistake is refused unread.
 pub(crate) fn read_source(path: &Path) -> Result<Arc<SourceText>, Diagnostic> {
-    let bytes = read_bounded(path).map_err(|cause| Diagnostic::cannot_read(path, cause))?;
-    let text = decode(&bytes).map_err(|NotText { line }| {
+    source(path, &read_bounded(path).map_err(|cause| Diagnostic::cannot_read(path, cause))?)
+}
+
+/// A table in text or in Parquet, as text.
+pub(super) fn read_table(path: &Path) -> Result<Arc<SourceText>, Diagnostic> {
+    let bytes = read_bounded(path).map_err(|cause| unreadable(path, &cause))?;
+    if !bytes.starts_with(PARQUET_SIGNATURE) {
+        return source(path, &bytes);
+    }
+    let table = ParquetTable::read(bytes, MOST_BYTES);
+    let table = table.map_err(|error| Diagnostic::cannot_read(path, sentence(error)))?;
+    Ok(SourceText::new(path.display(), &table.text))
+}
+
+fn source(path: &Path, bytes: &[u8]) -> Result<Arc<SourceText>, Diagnostic> {
+    let text = decode(bytes).map_err(|NotText { line }| {
         Diagnostic::error("not-text", format!("{} is not UTF-8 text", path.display()))
             .note(format!("Line {line} holds the first byte that cannot be read."))
             .help("if this is the right file, save it with the encoding UTF-8")

@@ -10,11 +10,10 @@ const SWAPPED: &str = r#"`stored = { h = "h[sample, t, y, x]" }` would fit"#;
 fn each_refused_file_is_named_with_its_cause() {
     let expected = [
         ("appended.npy", "call `np.save` once"),
-        ("blosc.h5", "filter 32001, Blosc, which is not built in"),
+        ("bzip2.h5", "filter 307, bzip2, which is not built in"),
         ("complex.npy", "is complex"),
         ("matlab.mat", "-v7.3"),
         ("members.nc", "`member` looks like its samples' ids"),
-        ("netcdf3.nc", "netCDF-3"),
         ("object_ids.npz", "`sample` holds pickled Python objects"),
         ("objects.npy", "never unpickles"),
         ("petabyte.h5", "a petabyte or more"),
@@ -28,7 +27,6 @@ fn each_refused_file_is_named_with_its_cause() {
         ("tensor.pt", "torch.save"),
         ("time_last.npy", "2 layouts would fit, and the shape cannot tell which is right"),
         ("unnamed.npz", r#"`stored = { h = "arr_0[sample, t, x, y, 0]" }` or"#),
-        ("zstandard.h5", "filter 32015, Zstandard, which is not built in"),
     ];
     assert_eq!(fixtures("refused"), expected.map(|(name, _)| format!("refused/{name}")));
     for (name, words) in expected {
@@ -106,13 +104,14 @@ fn one_array_does_not_pass_for_two_fields() {
 
 #[test]
 fn other_formats_are_named_by_their_content() {
-    let cases: [(&[u8], &str); 7] = [
+    let cases: [(&[u8], &str); 8] = [
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12\n", "git lfs pull"),
         (b"\x80\x02\x8a\x0al\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19.", "torch.save"),
-        (b"PAR1\x15\x04", "Parquet"),
+        (b"PAR1\x15\x04", "cut short"),
+        (b"ARROW1\0\0", "an Arrow file"),
         (b"<!DOCTYPE html><title>Sign in</title>", "a web page"),
         (b"", "the file is empty"),
-        (b"\0\x01\x02\x03", "not an HDF5, netCDF-4, .npy, .npz or CSV file"),
+        (b"\0\x01\x02\x03", "not an HDF5, netCDF, .npy, .npz, CSV or Parquet file"),
         (b"sample,h\n0,1.5\n", "one number per sample, and `h` has axes"),
     ];
     for (content, words) in cases {

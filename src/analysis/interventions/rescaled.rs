@@ -47,6 +47,10 @@ impl Source for Rescaled<'_> {
         self.artifact.chunk_layout()
     }
 
+    fn place(&self, sample: usize) -> (usize, usize) {
+        self.artifact.place(sample)
+    }
+
     fn encoding(&self, field: FieldId, sample: usize) -> ReadResult<Encoding> {
         self.artifact.encoding(field, sample)
     }

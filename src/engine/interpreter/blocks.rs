@@ -1,10 +1,16 @@
-//! How samples are batched when they are small, and cut into blocks when they are large.
+//! How many samples are taken together, and how a large one is cut into blocks.
 
 use itertools::Itertools;
 use lang::contract::{AxisId, GridRegion, MOST_AXES};
 use lang::plan::Plan;
 
 use crate::ChunkLayout;
+
+/// The most small samples in a batch.
+const MOST_TOGETHER: usize = 4096;
+
+/// To decode a chunk once, its blocks may be this many times the largest sample that is kept whole.
+const LARGEST_CHUNK: usize = 8;
 
 pub(super) type BlockShape = [usize; MOST_AXES];
 
@@ -30,35 +36,25 @@ impl MemoryBudget {
         sample_size(plan).saturating_mul(samples) <= self.sample
     }
 
-    /// Groups samples that are small, or that are stored in the same chunks. `samples` ascend.
-    pub fn batches<'s>(
-        self,
-        plan: &Plan,
-        chunk_layouts: &[ChunkLayout],
-        samples: &'s [usize],
-    ) -> Vec<&'s [usize]> {
-        const MOST: usize = 4096;
-        let size = sample_size(plan).max(1);
-        let small = (self.block / size).clamp(1, MOST);
-        let per_chunk = chunk_layouts.iter().map(|layout| layout.samples).max().unwrap_or(1);
-        let blocks = chunk_layouts.iter().map(|layout| self.block_shape(plan, layout).1);
-        let largest_block = blocks.max().unwrap_or(size);
-        // A chunk is cut into equal parts, each as large as memory allows.
-        let parts = per_chunk.div_ceil((self.sample / largest_block.max(1)).clamp(1, MOST));
-        let part = |sample: usize| (sample / per_chunk, sample % per_chunk * parts / per_chunk);
-        match per_chunk / parts > small {
-            true => samples.chunk_by(|&a, &b| part(a) == part(b)).collect(),
-            false => samples.chunks(small).collect(),
-        }
+    /// How many samples make one block, if they are small.
+    pub(crate) fn small_samples(self, plan: &Plan) -> usize {
+        (self.block / sample_size(plan).max(1)).clamp(1, MOST_TOGETHER)
     }
 
-    /// Cuts the slowest axes first, and never through a chunk. Gives the block's size too.
-    pub(super) fn block_shape(
-        self,
-        plan: &Plan,
-        chunk_layout: &ChunkLayout,
-    ) -> (BlockShape, usize) {
+    /// How many samples may go through a block together, if each has `held` values of results.
+    pub(super) fn together(self, plan: &Plan, chunk_layout: &ChunkLayout, held: usize) -> usize {
+        let of = |shape: &BlockShape| size(plan, plan.arrays().iter(), shape).max(1);
+        let chunks = of(&chunk_layout.chunk).saturating_mul(chunk_layout.samples);
+        let room = chunks.clamp(self.sample, LARGEST_CHUNK * self.sample);
+        let blocks = room / of(&self.block_shape(plan, chunk_layout));
+        blocks.min(self.sample / held.max(1)).max(self.small_samples(plan))
+    }
+
+    /// Cuts the slowest axes first, and never through a chunk. The more samples a chunk spans, the
+    /// less of each a block takes.
+    pub(super) fn block_shape(self, plan: &Plan, chunk_layout: &ChunkLayout) -> BlockShape {
         let budget = if self.holds(plan, 1) { self.block } else { self.large_block };
+        let budget = budget.min(self.sample / chunk_layout.samples.clamp(1, MOST_TOGETHER));
         let (arrays, mut shape) = (plan.arrays(), whole(plan));
         for &axis in &chunk_layout.order {
             let all = size(plan, arrays.iter(), &shape);
@@ -71,8 +67,14 @@ impl MemoryBudget {
                 shape[axis] = (room / slice / chunk).max(1) * chunk;
             }
         }
-        (shape, size(plan, arrays.iter(), &shape))
+        shape
     }
+}
+
+/// Whether the inputs that a plan reads are larger than the predicted fields.
+pub(crate) fn is_mostly_inputs(plan: &Plan) -> bool {
+    let arrays = plan.arrays();
+    2 * size(plan, arrays[..plan.validity.len()].iter(), &whole(plan)) < sample_size(plan)
 }
 
 fn whole(plan: &Plan) -> BlockShape {
@@ -118,14 +120,14 @@ mod tests {
                     axis y = cells(0, 1, 4000)";
         let object = object(&format!("{axes}\n{fields}\naccuracy nrmse"), &[coordinate]);
         let (plan, budget) = (Plan::of_object(&object), MemoryBudget::default());
-        let (layout, samples) = (ChunkLayout::ordered(&[0, 1, 2]), (0..100).collect_vec());
-        (budget.block_shape(&plan, &layout).1, budget.batches(&plan, &[layout], &samples)[0].len())
+        let block = budget.block_shape(&plan, &ChunkLayout::ordered(&[0, 1, 2]));
+        (size(&plan, plan.arrays().iter(), &block), budget.small_samples(&plan))
     }
 
     #[test]
     fn an_input_that_a_claim_reads_counts_towards_the_budget() {
         let fields = "field nu stored \"nu[sample]\"\ninput u(t, x) stored \"u[sample, t, x]\"";
-        assert_eq!(sizes(fields, "nu"), (1, 100));
+        assert_eq!(sizes(fields, "nu"), (1, MOST_TOGETHER));
         let (block, batch) = sizes(fields, "nu * mean(u, over = (t, x))");
         assert!(block <= MemoryBudget::default().block && batch == 1, "{block}, {batch}");
     }

@@ -5,7 +5,7 @@
 //! enough to stay in the processor's nearest cache.
 //!
 //! The order of every sum depends on the claim and on the layout of the file being measured, and
-//! on which inputs take up room in a block. It does not depend on the batch, the threads, the
+//! on the inputs that take up room in a block. It does not depend on the batch, the threads, the
 //! processor or the other methods.
 
 mod blocks;
@@ -27,6 +27,7 @@ mod walk;
 use std::iter::repeat;
 
 pub use blocks::MemoryBudget;
+pub(crate) use blocks::is_mostly_inputs;
 use common::ReadError;
 use common::interrupt::checkpoint;
 use domain::Need;
@@ -42,6 +43,7 @@ use tiles::Registers;
 use crate::Source;
 
 /// One file to be measured.
+#[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub schedule: &'a Schedule,
     /// The artifact, or none if the reference itself is measured.
@@ -69,6 +71,11 @@ impl Outputs {
         let size = values.len() / self.samples;
         &values[sample * size..][..size]
     }
+
+    fn followed_by(mut self, later: Self) -> Self {
+        self.held.iter_mut().zip(later.held).for_each(|(values, more)| values.extend(more));
+        Self { samples: self.samples + later.samples, ..self }
+    }
 }
 
 pub type JobResult = Result<Outputs, (Origin, ReadError)>;
@@ -83,7 +90,38 @@ pub struct Interpreter {
 }
 
 impl Interpreter {
+    /// A batch is as large as one file's chunks need. Jobs with larger blocks take it in parts.
     pub fn run(
+        &mut self,
+        plan: &Plan,
+        budget: MemoryBudget,
+        shared: Shared,
+        jobs: &[Job],
+        samples: &[usize],
+    ) -> Vec<JobResult> {
+        if jobs.iter().all(|job| job.schedule.together >= samples.len()) {
+            return self.run_together(plan, budget, shared, jobs, samples);
+        }
+        let mut outcomes = jobs.iter().map(|_| None).collect_vec();
+        for group in cut_alike(jobs) {
+            let alike = group.iter().map(|&index| jobs[index]).collect_vec();
+            let together = alike.iter().map(|job| job.schedule.together).max().unwrap_or(1);
+            for part in samples.chunks(together) {
+                let found = self.run_together(plan, budget, shared, &alike, part);
+                for (&index, later) in group.iter().zip(found) {
+                    outcomes[index] = Some(match outcomes[index].take() {
+                        Some(Ok(earlier)) => {
+                            later.map(|later| Outputs::followed_by(earlier, later))
+                        }
+                        earlier => earlier.unwrap_or(later),
+                    });
+                }
+            }
+        }
+        outcomes.into_iter().flatten().collect()
+    }
+
+    fn run_together(
         &mut self,
         plan: &Plan,
         budget: MemoryBudget,
@@ -96,15 +134,10 @@ impl Interpreter {
         // then a sample that fits is kept whole, and the jobs go one at a time.
         let fits = budget.holds(plan, samples.len());
         let one_at_a_time = fits && jobs.iter().any(|job| job.schedule.passes.len() > 2);
-        let mut groups: Vec<Vec<usize>> = vec![];
-        for (index, job) in jobs.iter().enumerate() {
-            let is_alike =
-                |group: &&mut Vec<usize>| jobs[group[0]].schedule.block == job.schedule.block;
-            match groups.iter_mut().find(is_alike).filter(|_| !one_at_a_time) {
-                Some(group) => group.push(index),
-                None => groups.push(vec![index]),
-            }
-        }
+        let groups = match one_at_a_time {
+            true => (0..jobs.len()).map(|index| vec![index]).collect(),
+            false => cut_alike(jobs),
+        };
         let needed_again =
             groups.iter().skip(1).flatten().any(|&job| jobs[job].schedule.reads_reference);
         let keep = |otherwise| if one_at_a_time { Keep::SampleAndCopies } else { otherwise };
@@ -192,6 +225,13 @@ impl Interpreter {
         }
         Ok(())
     }
+}
+
+/// The jobs' places, grouped by the shape of their blocks.
+fn cut_alike(jobs: &[Job]) -> Vec<Vec<usize>> {
+    let block = |&index: &usize| jobs[index].schedule.block;
+    let shapes = (0..jobs.len()).map(|index| block(&index)).unique();
+    shapes.map(|shape| (0..jobs.len()).filter(|index| block(index) == shape).collect()).collect()
 }
 
 /// One job on one batch of samples.

@@ -15,6 +15,10 @@ use crate::{AxisOrder, ChunkLayout};
 pub struct Schedule {
     pub(super) order: AxisOrder,
     pub(super) block: BlockShape,
+    /// The most samples that go through a block together.
+    pub(crate) together: usize,
+    /// How many samples one chunk holds.
+    pub(crate) in_chunk: usize,
     /// The first pass reads nothing. A second look at the data, as for `std`, takes a third pass.
     pub(super) passes: Vec<Pass>,
     pub(super) reads_reference: bool,
@@ -78,8 +82,17 @@ impl Schedule {
         for (pass, domain, nodes) in together {
             passes[pass].sweeps.push(Sweep::new(plan, domain, &nodes));
         }
-        let block = budget.block_shape(plan, chunk_layout).0;
-        Self { order: chunk_layout.order, block, passes, reads_reference, held, numbers }
+        let size = |&node: &NodeId| plan.nodes[node].shape.iter().map(|it| it.1).product::<usize>();
+        Self {
+            order: chunk_layout.order,
+            block: budget.block_shape(plan, chunk_layout),
+            together: budget.together(plan, chunk_layout, held.iter().map(size).sum()),
+            in_chunk: chunk_layout.samples,
+            passes,
+            reads_reference,
+            held,
+            numbers,
+        }
     }
 
     pub(super) fn empty(&self, plan: &Plan, samples: usize) -> Totals {

@@ -68,7 +68,7 @@ impl FieldPieces {
         let (declared, chunk_layout) = (&schema.fields[field], source.chunk_layout());
         let mut axes = declared.axes.clone();
         if declared.is_input {
-            // A chunk layout describes the predicted fields.
+            // A chunk layout describes one field, which may not be this one.
             let slots = &declared.layout.slots;
             axes.sort_by_key(|&axis| slots.iter().position(|&slot| slot == Slot::Axis(axis)));
         } else {

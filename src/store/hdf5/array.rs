@@ -19,22 +19,21 @@ use super::direct::Direct;
 use super::error::blame;
 use super::holes::{Holes, source_files};
 use super::netcdf;
-use crate::array::{ArrayReader, Attribute, Buffer, Scalar, is_absurdly_large};
+use crate::array::{ArrayReader, Attribute, ReadRegion, Scalar, is_absurdly_large};
+use crate::cf::default_fill;
 use crate::shared_file::SharedFile;
 use crate::{Dataset, Indices, Precision};
 
 /// An unlimited dimension that claims to be longer is damaged.
 const MOST_UNWRITTEN: usize = 1 << 26;
 
-/// The plugins that hdf5plugin and netCDF offer.
-const FILTERS: [(i32, &str); 10] = [
+/// The other plugins that hdf5plugin and netCDF offer.
+const FILTERS: [(i32, &str); 8] = [
     (4, "SZIP"),
     (307, "bzip2"),
-    (32001, "Blosc"),
     (32004, "LZ4"),
     (32008, "Bitshuffle"),
     (32013, "ZFP"),
-    (32015, "Zstandard"),
     (32017, "SZ"),
     (32024, "SZ3"),
     (32026, "Blosc2"),
@@ -87,7 +86,8 @@ impl Hdf5Array {
             other_files.extend(source_files(holder.as_ref(), &properties));
         }
         other_files.extend((holder != parent.filename()).then(|| holder.into()));
-        let direct = other_files.is_empty().then(|| Direct::of(&library, &shape, file)).flatten();
+        let own_file = Some(file).filter(|_| other_files.is_empty());
+        let direct = Direct::of(&library, &properties, (&shape, scalar), own_file);
         // Opening is most of the work where each small sample has a group, so none is done twice.
         let is_whole = direct.as_ref().is_some_and(Direct::is_contiguous);
         // The library would read on into whatever follows the dataset.
@@ -140,13 +140,16 @@ impl Hdf5Array {
         (self.shape[dimension] < len && len <= MOST_UNWRITTEN).then_some(len)
     }
 
-    /// The direct path declines a hole, so whole files pay nothing for the search for one.
-    fn read_either_way<T: Precision>(&self, region: &[Indices], out: &mut [T]) -> ReadResult<()> {
-        self.read_directly(region, out).map_or_else(|| self.read_by_library(region, out), Ok)
-    }
-
-    pub fn read_directly<T: Precision>(&self, region: &[Indices], out: &mut [T]) -> Option<()> {
-        self.direct.as_ref()?.read(&self.library, &self.shape, region, out)
+    /// False if the library has to read it.
+    pub fn read_directly<T: Precision>(
+        &self,
+        region: &[Indices],
+        out: &mut [T],
+    ) -> ReadResult<bool> {
+        let read = |direct: &Direct| direct.read(&self.library, &self.shape, region, out);
+        let read = self.direct.as_ref().map_or(Ok(false), read);
+        ensure!(read.is_ok() || !self.file.has_shrunk(), "{}", ReadError::CUT_SHORT);
+        read
     }
 
     pub fn read_by_library<T: Precision>(
@@ -174,7 +177,8 @@ impl Hdf5Array {
         handles.transpose()?;
         if let Some(written) = self.holes.written(&self.library, region)? {
             self.met_a_hole.store(true, Ordering::Relaxed);
-            T::buffer(out).update(|at, value| if written[at] { value } else { f64::NAN });
+            let holes = out.iter_mut().zip(written).filter(|(_, is_written)| !is_written);
+            holes.for_each(|(value, _)| *value = T::of(f64::NAN));
         }
         Ok(())
     }
@@ -185,8 +189,15 @@ impl Hdf5Array {
         let name = name.map_or(String::new(), |(_, name)| format!(", {name}"));
         Some(file_error!(
             "it needs HDF5 filter {id}{name}, which is not built in; \
-             save it with gzip, LZF or no compression"
+             save it with gzip, Zstandard or Blosc"
         ))
+    }
+}
+
+impl ReadRegion for Hdf5Array {
+    /// The direct path declines a hole, so whole files pay nothing for the search for one.
+    fn read<T: Precision>(&self, region: &[Indices], out: &mut [T]) -> ReadResult<()> {
+        if self.read_directly(region, out)? { Ok(()) } else { self.read_by_library(region, out) }
     }
 }
 
@@ -200,13 +211,6 @@ impl ArrayReader for Hdf5Array {
         let open =
             |(scale, parent)| Self::open(&parent, &self.file, scale, name)?.into_dataset(name);
         scale.filter(is_readable).zip(self.library.file().ok()).map(open).transpose()
-    }
-
-    fn read(&self, region: &[Indices], out: Buffer) -> ReadResult<()> {
-        match out {
-            Buffer::Single(out) => self.read_either_way(region, out),
-            Buffer::Double(out) => self.read_either_way(region, out),
-        }
     }
 
     fn check_written(&self, region: &dyn Fn() -> Vec<Indices>) -> ReadResult<()> {
@@ -229,7 +233,7 @@ impl ArrayReader for Hdf5Array {
 /// What marks a value as missing where there is no `_FillValue`: netCDF's default, or a fill value
 /// of HDF5's that no one would take for data.
 fn implied_fill(properties: &DatasetCreate, scalar: Scalar, is_netcdf: bool) -> Option<f64> {
-    let default = netcdf::default_fill(scalar);
+    let default = default_fill(scalar);
     let is_set = properties.fill_value_defined() == FillValue::UserDefined;
     let fill = is_set.then(|| properties.fill_value_as::<f64>()).flatten();
     let is_marker = |fill: &f64| Some(*fill) == default || *fill <= -999.0 || *fill >= 1e20;

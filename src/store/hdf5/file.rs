@@ -138,12 +138,10 @@ impl Store for Hdf5File {
         })
     }
 
-    fn attribute(&self, path: &str) -> ReadResult<Vec<String>> {
-        let (owner, name) = path.rsplit_once('/').unwrap_or(("/", path));
-        let values = match self.library.group(owner) {
+    fn attribute_of(&self, owner: &str, name: &str) -> ReadResult<Option<Vec<String>>> {
+        Ok(match self.library.group(&format!("{owner}/")) {
             Ok(group) => Attributes::of(&group).texts(name),
             Err(_) => self.library.dataset(owner).ok().and_then(|d| Attributes::of(&d).texts(name)),
-        };
-        values.ok_or_else(|| file_error!("there is no attribute `{path}` of numbers or text"))
+        })
     }
 }

@@ -2,13 +2,13 @@
 
 mod array;
 mod attributes;
-mod chunks;
 mod direct;
 mod error;
 mod file;
 mod holes;
 mod netcdf;
 mod open;
+mod plugins;
 mod raw;
 #[cfg(test)]
 mod tests;

@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use super::attributes::{Attributes, MOST_NEIGHBOURS};
-use crate::array::Scalar;
 
 /// It comes before the name of a variable that is named like a dimension, but does not label it.
 const HIDING_PREFIX: &str = "_nc4_non_coord_";
@@ -15,20 +14,6 @@ pub fn hidden_name(path: &str) -> String {
 
 pub fn plain_name(name: &str) -> &str {
     name.strip_prefix(HIDING_PREFIX).unwrap_or(name)
-}
-
-/// What netCDF writes for a masked value where there is no `_FillValue`. Bytes have none.
-pub fn default_fill(scalar: Scalar) -> Option<f64> {
-    Some(match scalar {
-        Scalar::Float(4 | 8) => 9.969_209_968_386_869e36,
-        Scalar::Signed(2) => -32_767.0,
-        Scalar::Signed(4) => -2_147_483_647.0,
-        Scalar::Signed(8) => -9_223_372_036_854_775_806.0,
-        Scalar::Unsigned(2) => 65_535.0,
-        Scalar::Unsigned(4) => 4_294_967_295.0,
-        Scalar::Unsigned(8) => 18_446_744_073_709_551_614.0,
-        _ => return None,
-    })
 }
 
 /// Older files lack the root's mark, but have one on their variables.

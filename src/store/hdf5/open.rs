@@ -7,8 +7,10 @@ use common::{ReadError, ReadResult, file_error};
 use itertools::Itertools;
 
 use super::error::{blame, lock_failure};
+use super::plugins;
 
 pub fn open(path: &Path) -> ReadResult<hdf5::File> {
+    plugins::register();
     let opened = hdf5::File::open(path).or_else(|error| match lock_failure(&error) {
         // Many network file systems have no locks, and reading needs none.
         #[cfg(hdf5_optional_locks)]

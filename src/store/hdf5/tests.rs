@@ -72,10 +72,9 @@ fn read_regions<T: Precision + PartialEq + std::fmt::Debug>(
             [bits(&expected), bits(&expected)],
             "{region:?}"
         );
-        stored
-            .read_directly(region, &mut direct)
-            .inspect(|()| assert_eq!(direct, expected, "{region:?}"))
-            .is_some()
+        let is_direct = stored.read_directly(region, &mut direct).unwrap();
+        assert!(!is_direct || direct == expected, "{region:?}");
+        is_direct
     };
     regions.filter(is_direct).count()
 }
@@ -92,8 +91,8 @@ fn each_layout_gives_the_written_values_by_the_expected_path() {
         ("frame chunks", |builder| builder.chunk([1, 7, 11]).shuffle().deflate(1), ALL),
         ("shuffle", |builder| builder.chunk(CHUNK).shuffle(), ALL),
         ("shuffle and gzip", |builder| builder.chunk(CHUNK).shuffle().deflate(4), ALL),
-        ("checksums", |builder| builder.chunk(CHUNK).deflate(4).fletcher32(), 0),
-        ("lzf", |builder| builder.chunk(CHUNK).shuffle().lzf(), 0),
+        ("checksums", |builder| builder.chunk(CHUNK).deflate(4).fletcher32(), ALL),
+        ("lzf", |builder| builder.chunk(CHUNK).shuffle().lzf(), ALL),
         ("compact", |builder| builder.layout(hdf5::dataset::Layout::Compact), 0),
         (
             "raw edges",

@@ -2,10 +2,11 @@
 
 use std::io::Read;
 
-use common::{ReadError, ReadResult, bail, ensure, file_error};
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
+use common::{ReadError, ReadResult, ensure, file_error};
+use npyz::{DType, NpyHeader, Order};
 
-use crate::array::{Scalar, is_absurdly_large};
+use crate::array::is_absurdly_large;
+use crate::item::Item;
 
 pub const SIGNATURE: &[u8] = b"\x93NUMPY";
 
@@ -17,24 +18,11 @@ const TOO_LARGE: &str = "claims a petabyte or more; its header is damaged";
 #[derive(Clone)]
 pub(super) struct ArrayHeader {
     pub shape: Vec<usize>,
-    pub item: ItemType,
-    /// The number of bytes in an item.
-    pub width: usize,
-    pub is_big_endian: bool,
-    /// What its dates or durations count, as CF would say it.
-    pub unit: Option<String>,
+    pub item: Item,
     /// The first dimension changes fastest.
     pub is_fortran: bool,
     /// The number of bytes in the header itself.
     pub len: usize,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum ItemType {
-    Number(Scalar),
-    Bytes,
-    /// Text in UTF-32.
-    Unicode,
 }
 
 impl ArrayHeader {
@@ -44,26 +32,8 @@ impl ArrayHeader {
         let bytes = raw(reader, what)?;
         let header = NpyHeader::from_reader(bytes.as_slice()).map_err(|_| damaged(what))?;
         let DType::Plain(stored) = header.dtype() else { return Err(damaged(what)) };
-        let width = stored.num_bytes().unwrap_or(0);
-        let item = match (stored.type_char(), width) {
-            (TypeChar::Float, 2 | 4 | 8) => ItemType::Number(Scalar::Float(width)),
-            (TypeChar::Int | TypeChar::DateTime | TypeChar::TimeDelta, 1 | 2 | 4 | 8) => {
-                ItemType::Number(Scalar::Signed(width))
-            }
-            (TypeChar::Uint, 1 | 2 | 4 | 8) => ItemType::Number(Scalar::Unsigned(width)),
-            (TypeChar::Bool, 1) => ItemType::Number(Scalar::Boolean),
-            (TypeChar::ByteStr, 1..) => ItemType::Bytes,
-            (TypeChar::UnicodeStr, 1..) => ItemType::Unicode,
-            (TypeChar::Object, _) => bail!(
-                "{what} holds pickled Python objects, and claimc never unpickles; save \
-                     numbers with `np.stack`, a dict with `np.savez(path, **dict)`, \
-                     and ids with `.astype(str)`"
-            ),
-            (TypeChar::Complex, _) => {
-                bail!("{what} is complex; save its `.real` and `.imag` apart")
-            }
-            _ => bail!("{what} has the type {stored}; save it with `.astype(np.float64)`"),
-        };
+        let item = Item::of_numpy(&stored, what)?;
+        let width = item.width;
         let shape: Vec<_> = header.shape().iter().map(|&len| len as usize).collect();
         ensure!(!is_absurdly_large(&shape, width), "{what} {TOO_LARGE}");
         let needed = (bytes.len() + width * shape.iter().product::<usize>()) as u64;
@@ -82,25 +52,9 @@ impl ArrayHeader {
             is_fortran: header.order() == Order::Fortran && shape.len() > 1,
             shape,
             item,
-            width,
-            is_big_endian: stored.endianness() == Endianness::Big,
-            unit: unit_of_time(&stored),
             len: bytes.len(),
         })
     }
-}
-
-fn unit_of_time(stored: &TypeStr) -> Option<String> {
-    let step = match stored.time_units()?.to_str() {
-        "Y" => "years",
-        "M" => "months",
-        "W" => "weeks",
-        "D" => "days",
-        "m" => "min",
-        symbol => symbol,
-    };
-    let origin = if stored.type_char() == TypeChar::DateTime { " since 1970-01-01" } else { "" };
-    Some(format!("{step}{origin}"))
 }
 
 fn damaged(what: &str) -> ReadError {

@@ -1,11 +1,12 @@
 //! One nameless array. It answers to the one name that it was opened under, so that it cannot pass
 //! for a second field, or for a list of ids.
 
-use common::{ReadResult, Remedy, ensure, file_error};
+use common::{ReadResult, ensure};
 
 use super::array::NpyArray;
 use super::header::ArrayHeader;
 use crate::shared_file::SharedFile;
+use crate::store::list_of_one;
 use crate::{Dataset, Store, StoreFormat};
 
 pub struct Npy {
@@ -37,12 +38,7 @@ impl Store for Npy {
     }
 
     fn list(&self, group: &str) -> ReadResult<Vec<String>> {
-        if group.is_empty() && !self.name.contains('{') {
-            return Ok(vec![self.name.clone()]);
-        }
-        let error =
-            file_error!("an .npy file has no groups; its layout needs a dimension `sample`");
-        Err(error.with(Remedy::Layout))
+        list_of_one(&self.name, group, "an .npy file")
     }
 
     fn shape(&self, path: &str) -> ReadResult<Option<Vec<usize>>> {

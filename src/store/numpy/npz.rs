@@ -10,7 +10,7 @@ use zip::{CompressionMethod, ZipArchive};
 
 use super::array::NpyArray;
 use super::header::ArrayHeader;
-use crate::foreign::{PYTORCH, ZARR};
+use crate::foreign::PYTORCH;
 use crate::shared_file::SharedFile;
 use crate::store::absent;
 use crate::{Dataset, Store, StoreFormat};
@@ -51,7 +51,7 @@ impl Npz {
         } else if holds("workbook.xml") || holds("content.xml") {
             "it is a spreadsheet's workbook; save the sheet as \"CSV UTF-8\""
         } else if holds(".zarray") || holds("zarr.json") {
-            ZARR
+            "it is a Zarr store in a zip archive; unpack it into a folder"
         } else {
             "it is a zip archive with no NumPy array in it; unpack it first"
         }))

@@ -4,8 +4,8 @@
 
 use common::{ReadError, ReadResult, bail};
 
-use crate::Indices;
-use crate::array::{ArrayReader, Buffer};
+use crate::array::{ArrayReader, ReadRegion};
+use crate::{Indices, Precision};
 
 /// How spreadsheets, pandas and R mark a value as missing, in lower case.
 const MISSING: [&str; 8] = ["", "na", "n/a", "#n/a", "<na>", "null", "none", "-"];
@@ -69,6 +69,12 @@ impl NumberColumn {
         };
         Ok(Self(cells.iter().map(value).collect()))
     }
+
+    /// The text of a float has just the digits that tell it from the next of its own precision.
+    pub fn in_single_precision(mut self) -> Self {
+        self.0.iter_mut().flatten().for_each(|value| *value = f64::from(*value as f32));
+        self
+    }
 }
 
 fn notation(name: &str, cells: &[(usize, &str)], has_semicolons: bool) -> ReadResult<Notation> {
@@ -98,11 +104,13 @@ fn notation(name: &str, cells: &[(usize, &str)], has_semicolons: bool) -> ReadRe
     }
 }
 
-impl ArrayReader for NumberColumn {
-    fn read(&self, region: &[Indices], mut out: Buffer) -> ReadResult<()> {
-        let cell = |at: usize| &self.0[region[0].start + at * region[0].step];
-        (0..region[0].count).try_for_each(|at| cell(at).clone().map(drop))?;
-        out.update(|at, _| *cell(at).as_ref().unwrap_or(&f64::NAN));
+impl ReadRegion for NumberColumn {
+    fn read<T: Precision>(&self, region: &[Indices], out: &mut [T]) -> ReadResult<()> {
+        for (row, out) in region[0].iter().zip(out) {
+            *out = T::of(self.0[row].clone()?);
+        }
         Ok(())
     }
 }
+
+impl ArrayReader for NumberColumn {}

@@ -1,5 +1,6 @@
 //! A table of one number per sample and field. Each column is a dataset.
 
+use std::collections::HashMap;
 use std::io::Read;
 
 use common::diagnostic::SourceText;
@@ -10,6 +11,7 @@ use itertools::Itertools;
 
 use super::column::NumberColumn;
 use super::delimited::{TableHeader, cell_content, cell_id, has_open_quote};
+use super::parquet::{PARQUET_SIGNATURE, ParquetTable};
 use crate::array::Scalar;
 use crate::shared_file::SharedFile;
 use crate::store::absent;
@@ -18,10 +20,12 @@ use crate::{Dataset, Store, StoreFormat};
 /// A table is read whole, so its size is limited.
 const MOST_BYTES: u64 = 1 << 28;
 
-pub struct Csv {
+pub struct Table {
     header: TableHeader,
     /// The rows, each with its line, counted from 1.
     rows: Vec<(usize, StringRecord)>,
+    /// The columns that are known to hold floats narrower than doubles.
+    narrow: HashMap<String, Scalar>,
 }
 
 /// Whether a file's first bytes could be those of a table.
@@ -31,15 +35,23 @@ pub fn could_start(head: &[u8]) -> bool {
     !is_binary || TableHeader::find(&text).is_some()
 }
 
-impl Csv {
+impl Table {
     pub fn open(file: SharedFile) -> ReadResult<Self> {
-        ensure!(file.len <= MOST_BYTES, "it is text of over 256 MiB; save it with `np.savez`");
+        ensure!(file.len <= MOST_BYTES, "a table may have up to 256 MiB; save it with `np.savez`");
         let mut bytes = vec![];
         file.at(0).read_to_end(&mut bytes)?;
+        if bytes.starts_with(PARQUET_SIGNATURE) {
+            let ParquetTable { text, narrow } = ParquetTable::read(bytes, MOST_BYTES)?;
+            return Ok(Self { narrow, ..Self::of_text(&text)? });
+        }
         let text = decode(&bytes).map_err(|NotText { line }| {
             file_error!("line {line} is not UTF-8 text; save the file as \"CSV UTF-8\"")
         })?;
-        let text = &SourceText::new("", &text).text;
+        Self::of_text(&text)
+    }
+
+    fn of_text(text: &str) -> ReadResult<Self> {
+        let text = &SourceText::new("", text).text;
         let Some(header) = TableHeader::find(text) else {
             bail!(
                 "it is text, but not a table with a column `sample` of ids; \
@@ -68,7 +80,7 @@ impl Csv {
                  with decimal commas, put semicolons between the columns"
             );
         }
-        Ok(Self { header, rows })
+        Ok(Self { header, rows, narrow: HashMap::new() })
     }
 
     /// A column's cells, each with its line.
@@ -82,14 +94,14 @@ impl Csv {
     }
 }
 
-impl Store for Csv {
+impl Store for Table {
     fn format(&self) -> StoreFormat {
-        StoreFormat::Csv
+        StoreFormat::Table
     }
 
     fn list(&self, group: &str) -> ReadResult<Vec<String>> {
         if !group.is_empty() {
-            return Err(file_error!("a CSV file has columns, and no groups").with(Remedy::Layout));
+            return Err(file_error!("a table has columns, and no groups").with(Remedy::Layout));
         }
         Ok(self.header.names.iter().filter(|name| !name.is_empty()).cloned().sorted().collect())
     }
@@ -100,7 +112,11 @@ impl Store for Csv {
 
     fn dataset(&self, path: &str) -> ReadResult<Dataset> {
         let column = NumberColumn::parse(path, &self.cells(path)?, self.header.delimiter == b';')?;
-        Dataset::new(path, vec![self.rows.len()], Scalar::Float(8), column)
+        let (column, scalar) = match self.narrow.get(&path.to_lowercase()) {
+            Some(&scalar) => (column.in_single_precision(), scalar),
+            None => (column, Scalar::Float(8)),
+        };
+        Dataset::new(path, vec![self.rows.len()], scalar, column)
     }
 
     fn texts(&self, path: &str) -> ReadResult<Vec<String>> {
