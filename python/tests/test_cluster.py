@@ -6,6 +6,7 @@ import signal
 import h5py
 import numpy as np
 import pytest
+import xarray as xr
 from distributed import Client, LocalCluster, WorkerPlugin
 from plate import files_of, save
 
@@ -108,3 +109,13 @@ class Meddler:
 def test_a_worker_that_sees_another_study_says_so(plate, client, meddle, words):
     with pytest.raises(claimc.ClaimError, match=words):
         claimc.run(plate.study, plate.out, client=Meddler(client, lambda: meddle(plate)))
+
+
+@pytest.mark.filterwarnings("ignore:Consolidated")
+def test_workers_read_a_zarr_store_whose_chunks_span_their_shares(lab, client):
+    lab.declare('axis x = cells(0, 5, 5)\nfield u(x) stored "u[sample, x]"', "max(u)", samples=12)
+    u = np.random.default_rng(0).normal(size=(12, 5))
+    for path, values in ((lab.truth, u), (lab.model, u + 1)):
+        xr.Dataset({"u": (("sample", "x"), values)}).chunk(sample=5, x=2).to_zarr(path)
+    estimates = lab.run(client=client, shares=4).verdicts.estimate
+    assert estimates.tolist() == (u + 1).max(1)[6:].tolist()

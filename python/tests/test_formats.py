@@ -89,7 +89,7 @@ def assert_read_as(lab, expected, paths):
         pd.Series(roles, name="role").rename_axis("sample").to_csv(lab.folder / "samples.csv")
         lab.run()
         (board, *_) = json.loads((lab.out / "leaderboard.json").read_text())["leaderboards"]
-        found = {row["method"]: row["q"]["value"] for row in board["standings"]}
+        found = {row["method"]: row["q"]["value"] for row in board["methods"]}
         assert found == {path.name: 0 for path in paths}, lab.warned
 
 
@@ -181,17 +181,17 @@ def test_what_xarray_takes_as_missing_is_invalid(grid, version, encoding):
     data.u[4] = data.u[5, 2, 2] = np.nan
     data.u.attrs["limits"] = [np.nan, -np.inf]
     store(data, grid.model, version, chunks=CHUNKS[0], **encoding)
-    assert grid.invalid() == [4, 5]
+    assert grid.invalid() == ["4", "5"]
 
 
 def test_a_fill_value_of_zero_is_named_as_the_cause(grid):
     store(field(values()), grid.model, 2, chunks=CHUNKS[0], _FillValue=0.0)
     assert xr.open_zarr(grid.model).u.isnull().any(["x", "y"])[3:].values.tolist() == [1, 0, 0]
-    assert grid.invalid() == [3]
+    assert grid.invalid() == ["3"]
     assert "its `fill_value` is 0" in grid.warned
 
 
-@pytest.mark.parametrize("damage", [lambda it: it[:-9], lambda it: b"", lambda it: it[::-1]])
+@pytest.mark.parametrize("damage", [lambda it: it[:-9], lambda it: b"", lambda it: it[:5:-1]])
 @pytest.mark.parametrize(
     ("version", "key", "encoding"),
     [
@@ -204,7 +204,7 @@ def test_a_fill_value_of_zero_is_named_as_the_cause(grid):
 def test_a_damaged_chunk_spoils_its_own_samples(grid, version, key, encoding, damage):
     chunk = store(field(values()), grid.model, version, chunks=(2, 3, 7), **encoding) / "u" / key
     chunk.write_bytes(damage(chunk.read_bytes()))
-    assert grid.invalid() == [4, 5]
+    assert grid.invalid() == ["4", "5"]
     assert "a chunk" in grid.warned
 
 
@@ -212,7 +212,7 @@ def test_a_chunk_that_claims_a_terabyte_is_merely_damaged(grid):
     store(field(values()), grid.model, chunks=CHUNKS[0])
     frame = bytes.fromhex("28b52ffde0") + (1 << 40).to_bytes(8, "little") + bytes.fromhex("010000")
     (grid.model / "u/c/4/0/0").write_bytes(frame)
-    assert grid.invalid() == [4]
+    assert grid.invalid() == ["4"]
 
 
 def test_damaged_labels_are_not_passed_over(grid):
@@ -293,7 +293,7 @@ def test_netcdf3_that_is_cut_short_or_never_written(grid):
         for name, length in zip(DIMS, SHAPE, strict=True):
             file.createDimension(name, length)
         file.createVariable("u", "f4", DIMS)[:5] = values()[:5]
-    assert grid.invalid() == [5]
+    assert grid.invalid() == ["5"]
     grid.model.write_bytes(grid.model.read_bytes()[:-4])
     grid.refuses("cut short")
 
@@ -319,7 +319,7 @@ def test_parquet_keeps_its_precision_its_gaps_and_its_dates(lab):
     table = pd.DataFrame({"u": DRAG[::-1], "time": days}).rename_axis("sample")
     table.to_parquet(lab.truth)
     table.assign(u=table.u.where(table.index != 2)).to_parquet(lab.model)
-    assert (lab.invalid(), lab.estimates()) == ([2], [0])
+    assert (lab.invalid(), lab.estimates()) == (["2"], [0])
     table.assign(time=days[::-1].as_unit("ms")).to_parquet(lab.model)
     lab.refuses("2020-01-04", "2020-01-01")
     table.reset_index(drop=True).to_parquet(lab.model)

@@ -107,8 +107,8 @@ fn coordinates<'a>(store: &dyn Store, entries: &[&'a DatasetEntry]) -> Vec<Coord
     };
     // Among nothing but lists, as in a table, `x` is one number for each sample.
     let has_arrays = entries.iter().any(|entry| entry.shape.len() > 1 || entry.is_grouped());
-    let lists = entries.iter().filter(|entry| has_arrays && entry.shape.len() == 1);
-    let named = lists.filter(|entry| rank(entry).is_some() || is_dimension(entry));
+    let lists = entries.iter().filter(|entry| entry.shape.len() == 1);
+    let named = lists.filter(|entry| has_arrays && rank(entry).is_some() || is_dimension(entry));
     let named = named.sorted_by_key(|entry| rank(entry).unwrap_or(usize::MAX));
     named.filter_map(|entry| Coordinates::of(store, entry)).collect()
 }

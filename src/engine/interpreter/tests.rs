@@ -11,7 +11,7 @@ use lang::plan::Plan;
 use ndarray::ArrayD;
 
 use super::{MemoryBudget, Shared};
-use crate::{ChunkLayout, Evaluator, FloatView, Memory, Placement, Source, Values, testing};
+use crate::{Batch, ChunkLayout, Evaluator, FloatView, Memory, Placement, Source, Values, testing};
 
 const SAMPLES: usize = 5;
 const PREDICTED: usize = 7 * 12 * 10;
@@ -169,4 +169,18 @@ fn each_file_is_read_once_for_all_claims_and_methods() {
 fn a_second_pass_reads_nothing_again_if_the_sample_fits() {
     let object = object("vrmse", &["mean(std(u), over = t)"]);
     assert_eq!(measure(&object, BUDGETS[1], &chunk_layouts()[0]).1, [SAMPLES * PREDICTED; 3]);
+}
+
+#[test]
+fn samples_that_share_chunks_are_in_one_batch() {
+    let object = object("nrmse", &["mean(u[t = 5])"]);
+    let (schema, plan) = (&object.schema, Plan::of_object(&object));
+    let memory = Memory { schema, fields: vec![], encodings: vec![], starts_at_zero: true };
+    let source = Counted { memory, chunk_layout: chunk_layouts().remove(1), read: 0.into() };
+    let shared = Shared { reference: Some(&source), inputs: None };
+    let (samples, artifacts) = (vec![1, 2, 3, 5, 6, 9, 10, 11], vec![]);
+    let all = Batch { samples, reference: true, artifacts, with_accuracy: false };
+    let batches = Evaluator::new(&plan, BUDGETS[1], shared, vec![]).split(&all);
+    let batches = batches.into_iter().map(|batch| batch.samples).collect_vec();
+    assert_eq!(batches, [&[1, 2][..], &[3, 5], &[6], &[9, 10, 11]]);
 }

@@ -120,3 +120,27 @@ impl<T> Row<T> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+
+    #[test]
+    fn threads_that_read_other_rows_of_a_chunk_decode_it_once() {
+        let (chunks, decoded) = (Chunks::new(vec![4, 2], Scalar::Float(8)), AtomicUsize::new(0));
+        let decode = |corner: &[usize]| {
+            decoded.fetch_add(1, Ordering::Relaxed);
+            let values = (0..8).map(|at| (at / 2 * 6 + corner[1] + at % 2) as f64);
+            Ok(Some(values.flat_map(f64::to_ne_bytes).collect()))
+        };
+        let read = |row: usize| {
+            let (region, mut out) = ([row..row + 1, 0..6].map(Indices::over), [0.0; 6]);
+            assert!(chunks.as_ref().unwrap().read(&region, &mut out, decode).unwrap());
+            assert_eq!(out, std::array::from_fn(|at| (6 * row + at) as f64));
+        };
+        std::thread::scope(|scope| (0..4).for_each(|row| drop(scope.spawn(move || read(row)))));
+        assert_eq!(decoded.into_inner(), 3);
+    }
+}

@@ -27,6 +27,12 @@ impl ParquetTable {
     /// The text may have up to `most` bytes.
     pub fn read(bytes: Vec<u8>, most: u64) -> ReadResult<Self> {
         ensure!(bytes.len() > 8 && bytes.ends_with(PARQUET_SIGNATURE), "{}", ReadError::CUT_SHORT);
+        // The reader trusts some lengths in a page, and panics if they are wrong.
+        let read = std::panic::catch_unwind(|| Self::decode(bytes, most));
+        read.map_err(|_| file_error!("it cannot be read as Parquet (a page is damaged)"))?
+    }
+
+    fn decode(bytes: Vec<u8>, most: u64) -> ReadResult<Self> {
         let unreadable = |cause| file_error!("it cannot be read as Parquet ({cause})");
         let file = SerializedFileReader::new(bytes::Bytes::from(bytes)).map_err(unreadable)?;
         let about = file.metadata().file_metadata();

@@ -123,12 +123,11 @@ impl Metadata {
         let mut document = self.0.clone();
         document["attributes"] = json!({});
         match (item, self.is_version_2()) {
-            (Some(Item { kind: ItemKind::Bytes, width, .. }), true) => {
-                (document["dtype"], document["fill_value"]) =
-                    (json!(format!("|V{width}")), json!(null))
-            }
-            (Some(Item { kind: ItemKind::Bytes, width, .. }), false) => {
-                document["data_type"] = json!(format!("r{}", 8 * width));
+            (Some(Item { kind: ItemKind::Bytes, width, .. }), is_version_2) => {
+                match is_version_2 {
+                    true => document["dtype"] = json!(format!("|V{width}")),
+                    false => document["data_type"] = json!(format!("r{}", 8 * width)),
+                }
                 document["fill_value"] = json!(vec![0; *width]);
             }
             (Some(Item { unit: Some(_), .. }), true) => {
