@@ -1,5 +1,6 @@
 """The least that any reader of the files must spend on two cores, in seconds."""
 
+import math
 import os
 import time
 from collections.abc import Sequence
@@ -45,7 +46,7 @@ def find_chunks(files: Sequence[Path]) -> list[Chunks]:
                 chunks: list[Any] = []
                 dataset.id.chunk_iter(chunks.append)
                 places = [(chunk.byte_offset, chunk.size) for chunk in chunks]
-                found.append((path, dataset.nbytes // len(chunks), places))
+                found.append((path, math.prod(dataset.chunks) * dataset.dtype.itemsize, places))
     return found
 
 

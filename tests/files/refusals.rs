@@ -117,5 +117,5 @@ fn other_formats_are_named_by_their_content() {
     for (content, words) in cases {
         assert_refused(with_artifact("model.h5").write("model.h5", content), words);
     }
-    assert_refused(with_artifact("model.zarr").write("model.zarr/zarr.json", "{}"), "Zarr store");
+    assert_refused(with_artifact("model.zarr").write("model.zarr/zarr.json", "{"), "zarr.json");
 }
