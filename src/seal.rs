@@ -136,7 +136,7 @@ impl SealedObject {
 fn column_names(subject: &Subject) -> Vec<String> {
     let claims = subject.object.columns().into_iter().map(|(contract, _)| &contract.claim);
     let mut seen = HashMap::new();
-    // A claim's first column is its coordinate, and any others are its scales.
+    // A claim's first column is its coordinate, and any others are its scales and weights.
     let name = |claim: &String| match seen.entry(claim.clone()).and_modify(|n| *n += 1).or_insert(0)
     {
         0 => claim.clone(),

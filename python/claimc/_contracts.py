@@ -107,15 +107,19 @@ class Contract(_Immutable):
             samples.fields(inputs, "inputs"),
             samples.groups(groups),
         )
-        return Calibrated(self, calibrated.radius, calibrated, schema)
+        return Calibrated(self, calibrated.radius, calibrated.effective_groups, calibrated, schema)
 
 
 @dataclass(frozen=True, eq=False)
 class Calibrated(_Immutable):
-    """A contract with its radius, which is None with too few groups or too many invalid ones."""
+    """A contract with its radius, which is None with too few groups or too many invalid ones.
+
+    Under `reweight` each sample has its own radius, and `effective_groups` is given instead.
+    """
 
     contract: Contract
     radius: float | None
+    effective_groups: float | None
     _core: _core.Calibrated = field(repr=False)
     _schema: Schema = field(repr=False)
 

@@ -118,4 +118,4 @@ def _row(board: dict[str, Any], entry: dict[str, Any]) -> dict[str, Any]:
     row["guarantee_failed"] = bool(entry.get("failed_guarantees"))
     rates = ("wrong_supports", "true_cases", "coverage", "wrong_direction_rate", "invalid_rate")
     row |= {key: entry.get(key) for key in rates}
-    return row | {"comparison": board["comparison"]}
+    return row | {"comparison": board["comparison"], "shifted": bool(board.get("shifted"))}

@@ -81,6 +81,11 @@ impl Calibrated {
         self.0.radius()
     }
 
+    #[getter]
+    fn effective_groups(&self) -> Option<f64> {
+        self.0.effective_groups()
+    }
+
     /// S, and a row for each sample.
     fn judge(
         &self,

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::evidence::count_groups;
 use crate::ranking::{Nesting, Scope};
-use crate::study::{Role, Study, Subject};
+use crate::study::{Study, Subject};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum ReportingView {
@@ -53,7 +53,7 @@ impl ReportingView {
     /// A subject's share in a mean over the scope's evaluation samples.
     pub fn weight(self, scope: &Scope, subject: &Subject) -> f64 {
         let all = scope.subjects.iter();
-        let groups = |subject: &Subject| count_groups(subject.samples.of(Role::Evaluation));
+        let groups = |subject: &Subject| count_groups(subject.samples.ranked(None));
         match self.nesting() {
             Nesting::Families => {
                 let same_family = all.filter(|other| other.object.family == subject.object.family);

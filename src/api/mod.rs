@@ -155,9 +155,14 @@ impl Contract {
             return Err(Diagnostic::error("bad-reference", title).note(sentence(fault)).into());
         }
         let (criterion, strata) = (self.criterion(), Strata::single(groups.len()));
+        let samples = samples(groups);
+        let weights = Vec::from_iter(criterion.weight_column.map(|column| truths.column(column)));
+        evidence::check_weights(criterion.standard, &weights, &samples, |it| {
+            it.position.to_string()
+        })?;
         let scores = Scores::new(&self.object, criterion, &estimates, &truths);
         let calibration =
-            evidence::calibrate(Rule::new(criterion, &strata), &scores, &samples(groups)).remove(0);
+            evidence::calibrate(Rule::new(criterion, &strata), &scores, &samples).remove(0);
         Ok(Calibrated { contract: self.clone(), calibration })
     }
 
@@ -185,15 +190,22 @@ pub struct Calibrated {
 
 impl Calibrated {
     /// Half the width of every region, in multiples of the `scale` if the standard has one.
-    /// There is none with too few groups, or too many invalid ones.
+    /// Under `decision`, the depth that an estimate must exceed. There is none with too few groups
+    /// or too many invalid ones, nor under `reweight`, where each sample has its own.
     pub fn radius(&self) -> Option<f64> {
         self.calibration.radius
+    }
+
+    /// Under `reweight`: how many groups of equal weight the calibration groups are worth.
+    pub fn effective_groups(&self) -> Option<f64> {
+        self.calibration.effective_groups()
     }
 
     /// Why every verdict will be `no-region`, if it will.
     #[doc(hidden)]
     pub fn warning(&self) -> Option<Diagnostic> {
-        let Calibration { rank, radius, .. } = self.calibration;
+        // The lightest sample would get the least radius.
+        let (rank, radius) = (self.calibration.rank, self.calibration.radius_at(0.0));
         let (groups, conformal) =
             (self.calibration.groups(), self.contract.criterion().standard.conformal()?);
         let why = match rank > groups {
@@ -202,7 +214,7 @@ impl Calibrated {
         };
         let verb = if groups == 1 { "group gives" } else { "groups give" };
         let title = format!("{groups} calibration {verb} no {} region", conformal.level);
-        radius.is_none().then(|| {
+        radius.is_err().then(|| {
             Diagnostic::warning("no-region", title).note(why).note("No sample will be supported.")
         })
     }
@@ -214,14 +226,14 @@ impl Calibrated {
         let (rule, calibrations) = (Rule::new(criterion, &strata), vec![self.calibration.clone()]);
         let samples = samples(0..predictions.len());
         let verdicts =
-            evidence::judge(rule, Predictions::of(criterion, &table), calibrations, &samples);
+            evidence::judge(rule, Predictions::of(criterion, &table), calibrations, &[&samples]);
         let judge = |sample: &Sample| {
             let ruling = verdicts.ruling(sample);
             Judgement {
                 verdict: ruling.verdict,
                 estimate: ruling.estimate,
-                region: ruling.region.map(|region| region.ends),
-                margin: ruling.region.map(|region| region.margin),
+                region: ruling.region().map(|region| region.ends),
+                margin: ruling.reach.map(|reach| reach.margin),
                 complement: ruling.complement.map(|index| rule.sets.complements[index].0.clone()),
                 reason: ruling.reason.map(str::to_owned),
             }
@@ -238,9 +250,10 @@ pub struct Judgement {
     pub verdict: Verdict,
     /// The prediction's coordinate, unless it is invalid.
     pub estimate: Option<f64>,
-    /// The lower and upper end of the conformal region.
+    /// The lower and upper end of the conformal region. A decision has none.
     pub region: Option<[f64; 2]>,
-    /// How far the region stays inside the focal set; negative if it reaches out.
+    /// How far the region stays inside the focal set; negative if it reaches out. Under `decision`,
+    /// by how much the estimate's depth in that set exceeds the radius.
     pub margin: Option<f64>,
     /// The complement that holds the region of a refuted verdict.
     pub complement: Option<String>,

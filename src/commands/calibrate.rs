@@ -16,7 +16,7 @@ pub(crate) fn calibrate(target: Target, log: &Log) -> Result<Document, Diagnosti
     session.check_headers()?;
     // What follows cannot read a sample that it does not know of.
     for subject in &mut session.study.subjects {
-        subject.samples.forget(Role::Evaluation);
+        subject.samples.forget_evaluation();
     }
     let folder = Folder::open(target.out, &CALIBRATION_FILES)?;
     let measured = session.measure_roles(&[Role::Calibration])?;

@@ -174,7 +174,13 @@ impl NewArtifact {
 
     /// The file as a subject of its own, whose samples are whatever it holds.
     fn subject(&self, calibrated: &Subject, run: &Run) -> Result<Subject, Diagnostic> {
-        let object = calibrated.object.clone();
+        let mut object = calibrated.object.clone();
+        // The samples table does not have these samples, so their inputs file stands in for it.
+        for field in &mut object.schema.fields {
+            if let Some(column) = field.column() {
+                (field.layout.dataset, field.label) = (column.to_owned(), None);
+            }
+        }
         let list = SampleList::of_artifact(&self.artifact, &run.layouts, &object.schema);
         let mut list = list.map_err(|fault| self.unreadable(&fault))?;
         list.labels = calibrated.reference.labels.without_dates();

@@ -123,7 +123,8 @@ impl AttainabilityRecord {
 /// What the test could not try.
 fn limits(contract: &Contract, test: &ContractTest) -> Vec<String> {
     let (standard, mut found) = (contract.primary(), vec![]);
-    if standard.fdr().is_some() || standard.scale().is_some() || standard.joint().is_some() {
+    let has_terms = standard.scale().or(standard.reweight()).is_some();
+    if !standard.has_regions() || has_terms || standard.joint().is_some() {
         found.push(format!("it is tested with a plain region, in place of {standard}"));
     }
     if test.focal.counts.is_empty() {

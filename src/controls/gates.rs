@@ -11,7 +11,7 @@ use crate::trial::Audited;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Gates {
-    /// Absent under selection, which gives no regions.
+    /// Absent under the standards that give no regions.
     pub coverage: Option<GateRecord>,
     pub wrong_direction: GateRecord,
     pub invalid: GateRecord,
@@ -47,7 +47,13 @@ impl Gates {
             let allowed = 1.0 - region.level.value();
             // A sound method misses about as often as is allowed, so it needs room to be shown below.
             let tolerated = allowed + allowed.min(region.level.value() / 2.0);
-            let groups = trial.verdicts.calibrations.iter().map(|stratum| stratum.groups());
+            // A decision spends the allowance on wrong verdicts, as a region does on misses.
+            let wrong = if region.is_decision { tolerated } else { allowed };
+            let groups = trial.verdicts.calibrations.iter().map(|stratum| {
+                stratum
+                    .effective_groups()
+                    .map_or(stratum.groups(), |groups| groups.round() as usize)
+            });
             let worst =
                 groups.map(|groups| coverage_at_worst(&region, groups, RISK / radii as f64));
             let worst = worst.collect_vec();
@@ -56,9 +62,17 @@ impl Gates {
                 let group = (trial.subject.id, sample.group);
                 let unlucky = 1.0 - worst[trial.strata.of(sample)];
                 if let Some(covered) = audit.covered {
-                    uncovered.add(group, !covered, tolerated, unlucky);
+                    // With weights, a sound method has no region for the heaviest groups.
+                    let is_excused =
+                        region.reweight.is_some() && ruling.verdict == Verdict::NoRegion;
+                    uncovered.add(
+                        group,
+                        !covered,
+                        tolerated,
+                        if is_excused { 1.0 } else { unlucky },
+                    );
                 }
-                wrong_direction.add(group, audit.correct == Some(false), allowed, unlucky);
+                wrong_direction.add(group, audit.correct == Some(false), wrong, unlucky);
                 invalid.add(group, ruling.verdict == Verdict::Invalid, allowed, 0.0);
             }
         }

@@ -3,7 +3,7 @@
 use common::random::Stream;
 use engine::{BadSample, MeasurementTable, Rows};
 use itertools::Itertools;
-use lang::contract::{Guarantee, Interval};
+use lang::contract::{Conformal, Guarantee, Interval};
 
 use super::artifact::{Control, oracle};
 use super::binomial::Counts;
@@ -68,11 +68,12 @@ pub(super) fn test_contract(
     let (calibration, ..) = separated(finder, set_aside, each_side, stream)?;
     let (cases, focal_cases, unreached) = separated(finder, sources, SEPARATED, stream)?;
 
-    let guarantee = &Guarantee::Conformal(as_region(standard).into());
+    let plain_region = Conformal { is_decision: false, reweight: None, ..as_region(standard) };
+    let guarantee = &Guarantee::Conformal(plain_region.into());
     let rule = Rule { guarantee, sets, strata: &Strata::single(calibration.len().max(CASES)) };
     let count = |calibrated: &Calibration, cases: &[OracleCase], estimates, is_hit: IsHit| {
         let samples = samples(cases);
-        let verdicts = judge(rule, plain(&estimates), vec![calibrated.clone()], &samples);
+        let verdicts = judge(rule, plain(&estimates), vec![calibrated.clone()], &[&samples]);
         let mut counts = Counts::default();
         for (case, sample) in cases.iter().zip(&samples) {
             let ruling = verdicts.ruling(sample);
@@ -149,5 +150,5 @@ fn samples(cases: &[OracleCase]) -> Vec<Sample> {
 
 /// A synthetic artifact has no uncertainty to scale its region by.
 fn plain(estimates: &MeasurementTable) -> Predictions<'_> {
-    Predictions { estimates: estimates.column(0), scales: None, spreads: None }
+    Predictions { estimates: estimates.column(0), scales: None, spreads: None, weights: None }
 }

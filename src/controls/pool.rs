@@ -98,7 +98,7 @@ impl<'a> ReferencePool<'a> {
 
 /// One sample of each group of these roles, in a random order.
 fn one_of_each_group(subject: &Subject, roles: [Role; 2]) -> Vec<usize> {
-    let mut samples = roles.map(|role| subject.samples.of(role)).concat();
+    let mut samples = roles.map(|role| subject.samples.unshifted(role)).concat();
     Stream::new(0, 0).shuffle(&mut samples);
     // A group's chance of coming early must not grow with its size.
     let firsts = samples.iter().unique_by(|sample| sample.group);

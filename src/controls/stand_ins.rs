@@ -144,9 +144,10 @@ pub(crate) fn board_controls(
         })
     });
     let mut boards = vec![];
-    // A stand-in has no spread, so it has no place on the native track.
+    // A stand-in has no spread, so it has no place on the native track. Shifted samples have no
+    // guarantee to test.
     for (scope, board) in scopes(study).iter().zip(leaderboards) {
-        if scope.is_native() {
+        if scope.is_native() || scope.shift.is_some() {
             continue;
         }
         let support = |trials: &[Audited]| supports(study, scope, trials);

@@ -1,6 +1,6 @@
 //! Samples in stores, as a [`Source`].
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use common::{Encoding, Optional, ReadError, ReadResult, ensure, file_error};
 use engine::{ChunkLayout, Element, Placement, Source, Values};
 use itertools::Itertools;
-use lang::contract::{Axis, FieldId, FileLabel, GridRegion, Layout, Schema, Slot};
+use lang::contract::{Axis, Field, FieldId, FileLabel, GridRegion, Layout, Schema, Slot};
 use sha2::{Digest, Sha256};
 use store::{Dataset, Precision, Store};
 
@@ -20,10 +20,11 @@ use super::read_plan::{ReadPlan, read_rows};
 use super::reference_labels::ReferenceLabels;
 use super::retry::retried;
 use super::seen::SeenFiles;
+use super::units::{FoundUnit, WantedUnit};
 use super::view::{View, Viewed};
 
 /// Raised when the same files come to be read as other values, so that the old are not reused.
-const EDITION: u32 = 5;
+const EDITION: u32 = 6;
 
 /// Enough for every thread's current sample, and far below a process's limit on open files.
 const MOST_OPEN: usize = 32;
@@ -39,6 +40,8 @@ pub(crate) struct Files<'a> {
     stores: Vec<Contents>,
     /// For each sample of the reference, where these files have it.
     addresses: Vec<ReadResult<Address>>,
+    /// The inputs that the samples table holds, with a number for each sample of the reference.
+    pub from_table: Arc<BTreeMap<FieldId, Vec<f64>>>,
     /// Ids that the reference does not have.
     pub unknown_ids: Vec<String>,
     chunk_layout: OnceLock<ChunkLayout>,
@@ -66,7 +69,9 @@ impl<'a> Files<'a> {
     pub fn inputs(inputs: &Catalogue, reference: &Catalogue, schema: &'a Schema) -> Self {
         let absent = ReadError::of_sample("the sample is not among the inputs");
         let positions = (0..reference.ids.len()).map(|at| inputs.position_of(reference, at));
-        let addresses = positions.map(|at| Ok(inputs.addresses[at.ok_or_else(|| absent.clone())?]));
+        let addresses = positions.map(|at| {
+            at.and_then(|at| inputs.addresses.get(at)).copied().ok_or_else(|| absent.clone())
+        });
         Self::new(schema, FileKind::Inputs, reference, inputs.stores.clone(), addresses.collect())
     }
 
@@ -100,6 +105,7 @@ impl<'a> Files<'a> {
             path: None,
             stores,
             addresses,
+            from_table: Arc::default(),
             unknown_ids: vec![],
             chunk_layout: OnceLock::new(),
             open: Mutex::default(),
@@ -179,6 +185,7 @@ impl<'a> Files<'a> {
             let place = address.as_ref().map_or([usize::MAX; 3], |at| [at.store, at.row, at.frame]);
             hash.update(place.map(usize::to_le_bytes).as_flattened());
         }
+        self.from_table.values().for_each(|numbers| hash.update(bytemuck::cast_slice(numbers)));
         hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }
 
@@ -271,11 +278,36 @@ impl<'a> Files<'a> {
         self.schema.fields[field].label.as_ref().filter(|_| self.kind != FileKind::Artifact)
     }
 
-    fn read_label(&self, source: &FileLabel, store: usize) -> ReadResult<f64> {
-        let opened = self.store(store, &mut self.open())?;
-        let text = label(&*opened, &self.stores[store].location.path, source)?;
-        let number = text.trim().parse();
-        number.map_err(|_| file_error!("{source} gives `{text}`, which is not a number"))
+    fn read_labels(
+        &self,
+        field: FieldId,
+        source: &FileLabel,
+        samples: &[usize],
+    ) -> ReadResult<Vec<f64>> {
+        let mut numbers = vec![];
+        if let Some(column) = self.from_table.get(&field) {
+            numbers.extend(samples.iter().map(|&sample| column[sample]));
+        } else {
+            for same in self.addresses_of(samples)?.chunk_by(|a, b| a.store == b.store) {
+                let store = self.store(same[0].store, &mut self.open())?;
+                let text = label(&*store, &self.stores[same[0].store].location.path, source)?;
+                let number = text.trim().parse::<f64>();
+                let number = number
+                    .map_err(|_| file_error!("{source} gives `{text}`, which is not a number"))?;
+                numbers.extend(std::iter::repeat_n(number, same.len()));
+            }
+        }
+        let Field { name, unit, declares_unit, layout, .. } = &self.schema.fields[field];
+        let found =
+            FoundUnit { owner: name, name, attribute: None, stated: layout.unit.as_deref() };
+        let wanted =
+            if *declares_unit { WantedUnit::Declared(unit) } else { WantedUnit::OfReference(None) };
+        let linear = found.convert_to(wanted)?.linear;
+        Ok(numbers.into_iter().map(|number| linear.apply(number)).collect())
+    }
+
+    fn addresses_of(&self, samples: &[usize]) -> ReadResult<Vec<Address>> {
+        samples.iter().map(|&at| self.addresses[at].clone()).collect()
     }
 
     /// Reads the samples one dataset at a time. All must be stored like the first.
@@ -326,17 +358,13 @@ impl<'a> Files<'a> {
         into: &mut Values,
     ) -> ReadResult<Vec<Placement>> {
         common::interrupt::checkpoint();
-        let addresses: Vec<_> =
-            samples.iter().map(|&at| self.addresses[at].clone()).try_collect()?;
         if let Some(label) = self.label(field) {
-            let mut out = into.room::<f64>(addresses.len());
-            for same in addresses.chunk_by(|a, b| a.store == b.store) {
-                let value = self.read_label(label, same[0].store)?;
-                out.split_off_mut(..same.len()).unwrap_or_default().fill(value);
-            }
+            into.room::<f64>(samples.len())
+                .copy_from_slice(&self.read_labels(field, label, samples)?);
             let strides = std::array::from_fn(|slot| usize::from(slot == 0));
             return Ok(vec![Placement { field, offset: 0, strides }]);
         }
+        let addresses = self.addresses_of(samples)?;
         let dataset = self.dataset(field, addresses[0])?;
         let plan = self.fit(field).read_plan(&dataset.shape, region, addresses[0]);
         match dataset.is_single() {
@@ -384,11 +412,11 @@ impl Source for Files<'_> {
     }
 
     fn encoding(&self, field: FieldId, sample: usize) -> ReadResult<Encoding> {
-        let address = self.addresses[sample].clone()?;
-        match self.label(field) {
-            Some(_) => Ok(Encoding::default()),
-            None => Ok(self.with_retries(|| self.dataset(field, address))?.encoding()),
+        if self.label(field).is_some() {
+            return Ok(Encoding::default());
         }
+        let address = self.addresses[sample].clone()?;
+        Ok(self.with_retries(|| self.dataset(field, address))?.encoding())
     }
 
     fn read(

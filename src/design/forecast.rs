@@ -2,7 +2,7 @@
 
 use common::diagnostic::count;
 use itertools::Itertools;
-use lang::contract::{Contract, Unit};
+use lang::contract::{Contract, Standard, Unit};
 use serde::Serialize;
 
 use super::support::{MethodForecast, ValidationRows};
@@ -32,7 +32,7 @@ pub(crate) struct Forecast {
     #[serde(skip)]
     pub unit: Unit,
     #[serde(skip)]
-    pub is_selection: bool,
+    pub standard: Standard,
 }
 
 #[derive(Serialize)]
@@ -55,13 +55,13 @@ pub(crate) fn forecasts(study: &Study, subject: &Subject, rows: &ValidationRows)
         let strata = subject.samples.strata(contract);
         let [validating, calibrating, judged] =
             [Role::Validation, Role::Calibration, Role::Evaluation]
-                .map(|role| strata.divide(subject.samples.of(role)));
+                .map(|role| strata.divide(subject.samples.unshifted(role)));
         for stratum in judged.iter().positions(|samples| !samples.is_empty()) {
             let (samples, groups) = (&validating[stratum], count_groups(&calibrating[stratum]));
             let has_enough = groups >= standard.groups_needed();
-            let region = standard.conformal().filter(|_| has_enough);
+            let region = standard.conformal().filter(|it| has_enough && it.reweight.is_none());
             let methods = subject.runs.iter().map(|run| run.method).unique().map(|method| {
-                let forecast = rows.forecast(study, subject, method, criterion, samples);
+                let forecast = rows.forecast(study, subject, method, criterion, (samples, groups));
                 let support = forecast.support.map(|share| if has_enough { share } else { 0.0 });
                 MethodForecast { support, ..forecast }
             });
@@ -78,7 +78,7 @@ pub(crate) fn forecasts(study: &Study, subject: &Subject, rows: &ValidationRows)
                 methods: methods.collect(),
                 explanations: vec![],
                 unit: contract.coordinate.unit.clone(),
-                is_selection: standard.fdr().is_some(),
+                standard: standard.clone(),
             };
             (forecast.findings, forecast.explanations) =
                 forecast.concerns(contract).into_iter().unzip();

@@ -1,12 +1,12 @@
 //! A method's support, with the validation samples standing in for both calibration and evaluation.
 
 use engine::Measured;
+use itertools::Itertools;
 use lang::contract::{Criterion, Guarantee, quantile};
 use serde::Serialize;
 
-use crate::controls::Counts;
 use crate::evidence::{
-    Calibration, Predictions, Rule, Sample, Scores, Strata, Verdict, as_region, calibrate, judge,
+    Predictions, Rule, Sample, Scores, Strata, Verdict, as_region, calibrate, judge,
 };
 use crate::study::{Study, Subject};
 
@@ -29,14 +29,14 @@ pub(crate) struct MethodForecast {
 }
 
 impl ValidationRows {
-    /// `samples` are the validation samples of one stratum.
+    /// `samples` are the validation samples of a stratum that has so many `calibration_groups`.
     pub(super) fn forecast(
         &self,
         study: &Study,
         subject: &Subject,
         method: usize,
         criterion: Criterion,
-        samples: &[Sample],
+        (samples, calibration_groups): (&[Sample], usize),
     ) -> MethodForecast {
         let guarantee = &Guarantee::Conformal(as_region(criterion.standard).into());
         let strata = &Strata::single(subject.samples.groups.len());
@@ -52,18 +52,23 @@ impl ValidationRows {
             let scores =
                 Scores::new(&subject.object, criterion, artifact, &self.measured.reference);
             let calibrations = calibrate(rule, &scores, &samples).into_iter();
-            let calibrations = calibrations.map(Calibration::or_largest_score).collect();
+            let calibrations = calibrations.map(|it| it.as_forecast(calibration_groups)).collect();
             let verdicts =
-                judge(rule, Predictions::of(criterion, artifact), calibrations, &samples);
+                judge(rule, Predictions::of(criterion, artifact), calibrations, &[&samples]);
 
-            let (mut supported, mut regions) = (Counts::default(), vec![]);
+            // The validation samples are taken to be like the calibration samples, so their weights
+            // tell how often the like of each is evaluated.
+            let sizes = samples.iter().counts_by(|sample| sample.group);
+            let (mut supported, mut all, mut regions) = (0.0, 0.0, vec![]);
             for sample in &samples {
                 let ruling = verdicts.ruling(sample);
-                supported.add((subject.id, sample.group), ruling.verdict == Verdict::Supported);
-                regions.extend(ruling.region.map(|region| region.width()));
+                let weight = scores.weight(sample.position) / sizes[&sample.group] as f64;
+                supported += weight * f64::from(ruling.verdict == Verdict::Supported);
+                all += weight;
+                regions.extend(ruling.region().map(|region| region.width()));
             }
-            groups.push(supported.groups());
-            supports.push(supported.share());
+            groups.push(sizes.len());
+            supports.push(supported / all);
             widths.extend(median(regions));
         }
         let support = supports.iter().sum::<f64>() / supports.len() as f64;

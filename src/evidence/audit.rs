@@ -7,7 +7,7 @@ use super::ruling::{Ruling, Verdict};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Audit {
     pub truth: f64,
-    /// Absent under selection, which promises no region.
+    /// Absent under a standard that promises no region.
     pub covered: Option<bool>,
     /// For a supported or refuted verdict: whether the truth lies in the set that it names.
     pub correct: Option<bool>,
@@ -22,8 +22,8 @@ pub(crate) fn audit(ruling: &Ruling, truth: f64, sets: &Sets) -> Audit {
         _ => ruling.complement.map(|index| &sets.complements[index].1),
     };
     let correct = named.map(|set| set.contains(&truth));
-    let Some((estimate, region)) = ruling.estimate.zip(ruling.region) else {
-        let covered = ruling.p_value.is_none().then_some(false);
+    let covered = ruling.is_error_bar.then(|| ruling.reach.is_some_and(|it| it.covers(truth)));
+    let Some((estimate, region)) = ruling.estimate.zip(ruling.reach) else {
         return Audit { truth, covered, correct, clearance: None, directed_error: None };
     };
     let [below, above] = sets.focal.room(region.ends);
@@ -31,7 +31,7 @@ pub(crate) fn audit(ruling: &Ruling, truth: f64, sets: &Sets) -> Audit {
         if below <= above { (1.0, sets.focal.lower.at) } else { (-1.0, sets.focal.upper.at) };
     Audit {
         truth,
-        covered: Some(region.covers(truth)),
+        covered,
         correct,
         clearance: Some(sign * (truth - boundary)),
         directed_error: Some(sign * (estimate - truth)),

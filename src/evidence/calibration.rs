@@ -8,13 +8,18 @@ use lang::contract::{Conformal, Guarantee, Interval};
 use super::rule::Rule;
 use super::sample::{Sample, worst_by_group};
 use super::scores::Scores;
+use super::weights::WeightedScores;
 
 /// One calibration for each stratum. Only the truths of `samples` are read, and none is kept.
 pub(crate) fn calibrate(rule: Rule, scores: &Scores, samples: &[Sample]) -> Vec<Calibration> {
     let of_stratum = |members: &Vec<Sample>| match rule.guarantee {
         Guarantee::Conformal(conformal) => {
-            let scores = members.iter().map(|sample| (sample.group, scores.get(sample.position)));
-            Calibration::new(conformal, scores)
+            let by_group = |of: &dyn Fn(usize) -> f64| {
+                let values = members.iter().map(|sample| (sample.group, of(sample.position)));
+                worst_by_group(values).into_iter().map(|(_, value)| value).collect()
+            };
+            let weights = conformal.reweight.as_ref().map(|_| by_group(&|at| scores.weight(at)));
+            Calibration::new(conformal, by_group(&|at| scores.get(at)), weights)
         }
         Guarantee::Selection { .. } => {
             Calibration::for_selection(members, scores, &rule.sets.focal)
@@ -23,7 +28,8 @@ pub(crate) fn calibrate(rule: Rule, scores: &Scores, samples: &[Sample]) -> Vec<
     rule.strata.divide(samples).iter().map(of_stratum).collect()
 }
 
-/// What one stratum's calibration groups say. For selection it has no scores, rank 0 and no radius.
+/// What one stratum's calibration groups say. Under selection or with weights, it has rank 0 and
+/// no one radius.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Calibration {
     groups: usize,
@@ -32,19 +38,57 @@ pub(crate) struct Calibration {
     pub rank: usize,
     /// Absent if the rank is beyond the groups, or falls on an invalid one.
     pub radius: Option<f64>,
+    pub weighted: Option<WeightedScores>,
     /// For selection: the nonconformity of each group that has a truth outside the focal set, ascending.
     outsiders: Vec<f64>,
 }
 
 impl Calibration {
-    /// From each sample's group and score.
-    pub fn new(conformal: &Conformal, samples: impl IntoIterator<Item = (usize, f64)>) -> Self {
-        let scores = worst_by_group(samples).into_iter().map(|(_, score)| score).collect_vec();
-        let (groups, rank) = (scores.len(), conformal.rank(scores.len()));
+    /// From each group's score, and its weight if the standard has any.
+    pub fn new(conformal: &Conformal, scores: Vec<f64>, weights: Option<Vec<f64>>) -> Self {
+        let groups = scores.len();
+        if let Some(weights) = weights {
+            let weighted = Some(WeightedScores::new(conformal.level.value(), &scores, weights));
+            return Self { groups, scores, weighted, ..Self::default() };
+        }
+        let rank = conformal.rank(groups);
         let radius = (rank <= groups)
             .then(|| *scores.clone().select_nth_unstable_by(rank - 1, f64::total_cmp).1)
             .filter(|radius| radius.is_finite());
-        Self { groups, scores, rank, radius, outsiders: vec![] }
+        Self { groups, scores, rank, radius, ..Self::default() }
+    }
+
+    /// The radius for a new group of this weight, or why there is none.
+    pub fn radius_at(&self, weight: f64) -> Result<f64, &'static str> {
+        let radius = match &self.weighted {
+            Some(weighted) => {
+                Some(weighted.quantile(weight).ok_or("too few calibration groups for its weight")?)
+            }
+            None if self.rank > self.groups => return Err("too few calibration groups"),
+            None => self.radius,
+        };
+        radius.filter(|radius| radius.is_finite()).ok_or("too many invalid calibration groups")
+    }
+
+    /// What a group of this weight counts for in [`Self::needed`].
+    pub fn counts(&self, weight: f64) -> f64 {
+        self.weighted.as_ref().map_or(1.0, |weighted| weighted.relative(weight))
+    }
+
+    /// How much of calibration groups that count for `total` the radius must cover, for a new group
+    /// that `counts` so much.
+    pub fn needed(&self, total: f64, counts: f64) -> f64 {
+        self.weighted.as_ref().map_or(self.rank as f64, |weighted| weighted.needed(total, counts))
+    }
+
+    pub fn effective_groups(&self) -> Option<f64> {
+        self.weighted.as_ref().map(WeightedScores::effective_groups)
+    }
+
+    /// Multiplies every radius.
+    pub(super) fn widen(&mut self, factor: f64) {
+        let scores = self.weighted.iter_mut().flat_map(|weighted| &mut weighted.sums);
+        scores.map(|(score, _)| score).chain(&mut self.radius).for_each(|radius| *radius *= factor);
     }
 
     fn for_selection(samples: &[Sample], scores: &Scores, focal: &Interval) -> Self {
@@ -59,9 +103,12 @@ impl Calibration {
         Self { groups: nonconformities.len(), outsiders, ..Self::default() }
     }
 
-    /// Where the groups are too few for the level, takes their largest score as the radius. That
-    /// is a forecast, with no guarantee.
-    pub fn or_largest_score(mut self) -> Self {
+    /// Stands in for a calibration on so many `groups`, with no guarantee. Where its own are too few
+    /// for the level, their largest score is the radius.
+    pub fn as_forecast(mut self, groups: usize) -> Self {
+        if let Some(weighted) = &mut self.weighted {
+            weighted.unit *= groups as f64 / self.groups as f64;
+        }
         if self.rank > self.groups {
             let largest = self.scores.iter().copied().reduce(f64::max);
             (self.rank, self.radius) = (self.groups, largest.filter(|score| score.is_finite()));

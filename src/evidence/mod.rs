@@ -10,6 +10,7 @@ mod sample;
 mod scores;
 mod selection;
 mod verdicts;
+mod weights;
 
 pub(crate) use audit::{Audit, audit};
 pub(crate) use calibration::{Calibration, calibrate};
@@ -20,3 +21,4 @@ pub use ruling::Verdict;
 pub(crate) use sample::{Sample, Strata, count_groups, worst_by_group};
 pub(crate) use scores::Scores;
 pub(crate) use verdicts::{Verdicts, judge};
+pub(crate) use weights::check_weights;

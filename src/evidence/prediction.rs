@@ -4,9 +4,10 @@
 //! know regions through this alone, so a new kind of region is one more case here.
 
 use engine::{Column, MeasurementTable};
-use lang::contract::{Criterion, End, Interval};
+use lang::contract::{Criterion, End, Interval, Sets};
 
 use super::sample::{Sample, worst_by_group};
+use super::weights::weight;
 
 /// A few roundings, relative to the numbers involved. In binary, 0.2 - 0.05 is not exactly 0.15.
 const ROUNDING: f64 = 1e-14;
@@ -34,6 +35,12 @@ impl Prediction {
     pub fn score(self, truth: f64) -> f64 {
         let [lower, upper] = self.core();
         self.radius_reaching((lower - truth).max(truth - upper))
+    }
+
+    /// The least radius at which it gets no wrong decision.
+    pub fn decision_score(self, truth: f64, sets: &Sets) -> f64 {
+        let wrong = sets.holding(self.middle()).filter(|(_, set)| !set.contains(&truth));
+        wrong.map_or(0.0, |(_, set)| self.critical_radius(set).max(0.0))
     }
 
     pub fn ends(self, radius: f64) -> [f64; 2] {
@@ -88,7 +95,8 @@ impl Prediction {
         }
     }
 
-    fn middle(self) -> f64 {
+    /// The point to which the region shrinks.
+    pub fn middle(self) -> f64 {
         let [lower, upper] = self.core();
         lower.midpoint(upper)
     }
@@ -116,6 +124,7 @@ pub(crate) struct Predictions<'a> {
     pub scales: Option<Column<'a>>,
     /// The lower and upper ends, on the native track.
     pub spreads: Option<[Column<'a>; 2]>,
+    pub weights: Option<Column<'a>>,
 }
 
 impl<'a> Predictions<'a> {
@@ -125,12 +134,21 @@ impl<'a> Predictions<'a> {
             estimates: artifact.column(criterion.coordinate_column),
             scales: criterion.scale_column.map(|column| artifact.column(column)),
             spreads: spread.map(|(lower, spread)| [lower, lower + 1].map(|end| spread.column(end))),
+            weights: criterion.weight_column.map(|column| artifact.column(column)),
         }
+    }
+
+    /// It is 1 under a standard with no weights, and NaN if it is not a positive number.
+    pub fn weight(&self, sample: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weight(weights, sample).unwrap_or(f64::NAN))
     }
 
     /// The sample's prediction, or why it is invalid under this standard.
     pub fn get(&self, sample: usize) -> Result<Prediction, &'a str> {
         let estimate = self.estimates.get(sample)?;
+        if self.weight(sample).is_nan() {
+            return Err("the weight is not a positive number");
+        }
         if let Some([lower, upper]) = self.spreads {
             return Ok(Prediction::Native {
                 estimate,
@@ -144,11 +162,6 @@ impl<'a> Predictions<'a> {
             Some(Ok(_)) => Err("the scale is not positive"),
             Some(Err(_)) => Err("the scale is not finite"),
         }
-    }
-
-    /// The score of an invalid sample is infinite.
-    pub fn score(&self, sample: usize, truth: f64) -> f64 {
-        self.get(sample).map_or(f64::INFINITY, |prediction| prediction.score(truth))
     }
 
     /// No radius keeps an invalid sample inside.

@@ -2,17 +2,16 @@
 
 use std::fmt;
 
-use lang::contract::{Interval, Sets};
 use serde::{Deserialize, Serialize};
 
-use super::calibration::Calibration;
 use super::prediction::Prediction;
+use super::rule::Rule;
 
 /// What a prediction says about a claim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
-    /// The region lies in the focal set.
+    /// The region lies in the focal set. Under `decision`, the estimate lies deep enough in it.
     Supported,
     /// The region lies in one complement.
     Refuted,
@@ -55,7 +54,10 @@ impl fmt::Display for Verdict {
 pub(crate) struct Ruling<'a> {
     pub verdict: Verdict,
     pub estimate: Option<f64>,
-    pub region: Option<Region>,
+    /// The prediction widened by the radius, on which the verdict rests.
+    pub reach: Option<Region>,
+    /// Whether the standard promises that the reach holds the truth.
+    pub is_error_bar: bool,
     /// The complement that holds the region, by its place in the sets.
     pub complement: Option<usize>,
     /// The p-value of the sample's group, which selection gives in place of a region.
@@ -86,47 +88,37 @@ impl Region {
 }
 
 impl<'a> Ruling<'a> {
-    /// The verdict of a conformal region, or `invalid` for the reason that there is no prediction.
-    pub fn of_region(
+    /// The verdict at a radius. Either argument may be the reason that there is none.
+    pub fn at_radius(
         prediction: Result<Prediction, &'a str>,
-        calibration: &Calibration,
-        sets: &Sets,
+        radius: Result<f64, &'a str>,
+        rule: Rule,
     ) -> Ruling<'a> {
-        let undecided = |verdict, reason| Ruling {
-            verdict,
+        let blank = Ruling {
+            verdict: Verdict::Invalid,
             estimate: prediction.ok().map(Prediction::estimate),
-            region: None,
+            reach: None,
+            is_error_bar: !rule.is_decision(),
             complement: None,
             p_value: None,
-            reason: Some(reason),
+            reason: prediction.and(radius).err(),
         };
-        let (prediction, radius) = match (prediction, calibration.radius) {
-            (Err(reason), _) => return undecided(Verdict::Invalid, reason),
-            (_, None) if calibration.rank > calibration.groups() => {
-                return undecided(Verdict::NoRegion, "too few calibration groups");
-            }
-            (_, None) => {
-                return undecided(Verdict::NoRegion, "too many invalid calibration groups");
-            }
-            (Ok(prediction), Some(radius)) => (prediction, radius),
-        };
-        let thresholds = sets.complements.iter().map(|(_, set)| set).chain([&sets.focal]);
-        let ends = prediction.ends_among(radius, thresholds.flat_map(Interval::ends));
-        let complement =
-            sets.complements.iter().position(|(_, set)| ends.iter().all(|end| set.contains(end)));
-        let verdict = match complement {
-            _ if ends.iter().all(|end| sets.focal.contains(end)) => Verdict::Supported,
-            Some(_) => Verdict::Refuted,
-            None => Verdict::Unknown,
-        };
-        let [below, above] = sets.focal.room(ends);
+        let Ok(prediction) = prediction else { return blank };
+        let Ok(radius) = radius else { return Ruling { verdict: Verdict::NoRegion, ..blank } };
+        let ends = prediction.ends_among(radius, rule.sets.all().flat_map(|(_, set)| set.ends()));
+        let mut sets = rule.sets.all();
+        let named = sets.find(|(_, set)| ends.iter().all(|end| rule.deciding(set).contains(end)));
+        let [below, above] = rule.sets.focal.room(ends);
         Ruling {
-            verdict,
-            estimate: Some(prediction.estimate()),
-            region: Some(Region { prediction, radius, ends, margin: below.min(above) }),
-            complement,
-            p_value: None,
-            reason: None,
+            verdict: named.map_or(Verdict::Unknown, |(complement, _)| Verdict::of_set(complement)),
+            reach: Some(Region { prediction, radius, ends, margin: below.min(above) }),
+            complement: named.and_then(|(complement, _)| complement),
+            ..blank
         }
+    }
+
+    /// The region that may be shown as an error bar.
+    pub fn region(&self) -> Option<Region> {
+        self.reach.filter(|_| self.is_error_bar)
     }
 }

@@ -32,7 +32,8 @@ impl GroupSelection {
         Ruling {
             verdict,
             estimate: estimate.ok(),
-            region: None,
+            reach: None,
+            is_error_bar: false,
             complement: None,
             p_value: Some(self.p_value),
             reason: estimate.err().or(self.obstacle),
@@ -40,17 +41,19 @@ impl GroupSelection {
     }
 }
 
-/// What is found for each group. Each stratum's evaluation groups are one batch, and invalid ones stay in it.
+/// What is found for each group. Each stratum's part of a batch is judged together, invalid groups too.
 pub(super) fn select(
     rule: Rule,
     fdr: &Level,
     predictions: Predictions,
     calibrations: &[Calibration],
-    samples: &[Sample],
+    batches: &[&[Sample]],
 ) -> Vec<GroupSelection> {
     let mut by_group = vec![GroupSelection::default(); rule.strata.of_group.len()];
-    for (batch, calibration) in rule.strata.divide(samples).iter().zip(calibrations) {
-        let nonconformities = predictions.nonconformities(batch, &rule.sets.focal);
+    let parts =
+        batches.iter().flat_map(|batch| rule.strata.divide(batch).into_iter().zip(calibrations));
+    for (batch, calibration) in parts {
+        let nonconformities = predictions.nonconformities(&batch, &rule.sets.focal);
         let counts = nonconformities
             .iter()
             .map(|&(_, nonconformity)| count(nonconformity, calibration))

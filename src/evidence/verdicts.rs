@@ -9,16 +9,17 @@ use super::ruling::Ruling;
 use super::sample::Sample;
 use super::selection::{GroupSelection, select};
 
-/// `calibrations` has one for each stratum. Under selection the samples' verdicts depend on each other.
+/// `calibrations` has one for each stratum. Under selection the verdicts within each of the
+/// `batches` depend on each other.
 pub(crate) fn judge<'a>(
     rule: Rule<'a>,
     predictions: Predictions<'a>,
     calibrations: Vec<Calibration>,
-    samples: &[Sample],
+    batches: &[&[Sample]],
 ) -> Verdicts<'a> {
     let selection = match rule.guarantee {
         Guarantee::Selection { fdr } => {
-            Some(select(rule, fdr, predictions, &calibrations, samples))
+            Some(select(rule, fdr, predictions, &calibrations, batches))
         }
         Guarantee::Conformal(_) => None,
     };
@@ -42,8 +43,9 @@ impl<'a> Verdicts<'a> {
         &self.calibrations[self.rule.strata.of(sample)]
     }
 
-    pub fn radius_for(&self, sample: &Sample) -> Option<f64> {
-        self.calibration(sample).radius
+    /// The largest radius that supports a sample.
+    pub fn depth(&self, sample: usize) -> f64 {
+        self.predictions.depth(sample, &self.rule.deciding(&self.rule.sets.focal))
     }
 
     pub fn ruling(&self, sample: &Sample) -> Ruling<'a> {
@@ -57,11 +59,8 @@ impl<'a> Verdicts<'a> {
 
     /// What the same radius makes of another prediction for the sample.
     pub fn ruling_on<'p>(&self, predictions: Predictions<'p>, sample: &Sample) -> Ruling<'p> {
-        Ruling::of_region(
-            predictions.get(sample.position),
-            self.calibration(sample),
-            self.rule.sets,
-        )
+        let radius = self.calibration(sample).radius_at(predictions.weight(sample.position));
+        Ruling::at_radius(predictions.get(sample.position), radius, self.rule)
     }
 
     /// What the radius of `other` makes of this prediction for the sample. Selection has no radius
@@ -78,8 +77,6 @@ impl<'a> Verdicts<'a> {
     /// Multiplies every radius.
     pub fn widen(&mut self, factor: f64) {
         self.widening *= factor;
-        for calibration in &mut self.calibrations {
-            calibration.radius = calibration.radius.map(|radius| factor * radius);
-        }
+        self.calibrations.iter_mut().for_each(|calibration| calibration.widen(factor));
     }
 }

@@ -71,10 +71,20 @@ impl<'a> SampleCase<'a> {
         self.trial().calibration(&self.sample)
     }
 
-    /// The samples of a role in this sample's stratum.
+    pub fn radius(&self) -> Option<f64> {
+        self.audited.radius_for(&self.sample)
+    }
+
+    pub fn weight(&self) -> f64 {
+        self.audited.scores.weight(self.sample.position)
+    }
+
+    /// The samples of a role in this sample's stratum, and for evaluation in its batch.
     pub fn peers(&self, role: Role) -> Vec<Sample> {
-        let strata = self.trial().strata;
-        strata.divide(self.evidence.subject.samples.of(role)).swap_remove(strata.of(&self.sample))
+        let (strata, all) = (self.trial().strata, &self.evidence.subject.samples);
+        let samples =
+            if role == Role::Evaluation { all.batch_of(&self.sample) } else { all.of(role) };
+        strata.divide(samples).swap_remove(strata.of(&self.sample))
     }
 
     /// Each calibration group of the stratum, with its score.

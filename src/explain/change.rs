@@ -6,7 +6,7 @@ use lang::contract::{Conformal, End, Interval, Level};
 use num_rational::BigRational;
 
 use super::case::SampleCase;
-use super::region;
+use super::numbers::significant;
 use crate::evidence::{Calibration, Prediction, Ruling, Verdict};
 use crate::study::Spread;
 
@@ -27,7 +27,10 @@ pub(super) fn changes(case: &SampleCase) -> Vec<(&'static str, String)> {
         ("Estimate", by_estimate(case, prediction)),
         ("Radius", Some(by_radius(case, prediction))),
         ("Level", Some(by_level(case, prediction, conformal))),
-        ("Groups", by_groups(case, prediction, conformal)),
+        match conformal.reweight {
+            Some(_) => ("Weight", by_weight(case, prediction)),
+            None => ("Groups", by_groups(case, prediction, conformal)),
+        },
     ];
     entries.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }
@@ -40,8 +43,9 @@ pub(super) fn levels() -> Vec<Level> {
 
 /// For each set, the estimates that would put the region inside it.
 fn by_estimate(case: &SampleCase, prediction: Prediction) -> Option<String> {
-    let (region, estimate) = (case.ruling.region?, prediction.estimate());
+    let (region, estimate) = (case.ruling.reach?, prediction.estimate());
     let sentence = |(complement, set): (Option<usize>, &Interval)| {
+        let set = &case.trial().verdicts.rule.deciding(set);
         let [below, above] = set.room(region.ends);
         let fitting = Interval {
             lower: End { at: estimate - below, closed: set.lower.closed },
@@ -50,7 +54,10 @@ fn by_estimate(case: &SampleCase, prediction: Prediction) -> Option<String> {
         let is_closed = set.lower.closed && set.upper.closed;
         if below + above < 0.0 || below + above == 0.0 && !is_closed {
             let (width, set) = (case.numbers.value(region.width()), case.set_name(complement));
-            return format!("No estimate fits a region {width} wide into {set}.");
+            return match case.standard().is_decision() {
+                true => format!("No estimate lies deep enough in {set}."),
+                false => format!("No estimate fits a region {width} wide into {set}."),
+            };
         }
         let verdict = Verdict::of_set(complement);
         let is_given = (case.ruling.verdict, case.ruling.complement) == (verdict, complement);
@@ -75,26 +82,27 @@ fn by_estimate(case: &SampleCase, prediction: Prediction) -> Option<String> {
         Prediction::Scaled { .. } => "This holds the scale fixed.",
         Prediction::Native { .. } => "The spread must move along with it.",
     };
-    Some(format!("{} {proviso}", region::sets(case).map(sentence).join(" ")))
-}
-
-/// The point to which the region shrinks. A small enough region lies in the set that holds it.
-fn centre(prediction: Prediction) -> f64 {
-    prediction.ends(f64::NEG_INFINITY)[0]
+    Some(format!("{} {proviso}", case.trial().sets.all().map(sentence).join(" ")))
 }
 
 fn by_radius(case: &SampleCase, prediction: Prediction) -> String {
-    let Some((complement, set)) = region::set_holding(case, centre(prediction)) else {
-        let centre = case.numbers.value(centre(prediction));
-        return format!("No radius decides it: every region holds {centre}, which is in no set.");
+    let Some((complement, set)) = case.trial().sets.holding(prediction.middle()) else {
+        let centre = case.numbers.value(prediction.middle());
+        return match case.standard().is_decision() {
+            true => format!("No radius decides it: {centre} is in no set."),
+            false => {
+                format!("No radius decides it: every region holds {centre}, which is in no set.")
+            }
+        };
     };
+    let set = &case.trial().verdicts.rule.deciding(set);
     let critical = prediction.critical_radius(set);
     let [below, above] = set.room(prediction.ends(critical));
     let is_closed = below > above || set.lower.closed;
     let is_closed = is_closed && (above > below || set.upper.closed);
     let bound = format!("{} {}", if is_closed { "up to" } else { "below" }, case.score(critical));
     let verdict = Verdict::of_set(complement);
-    let Some(radius) = case.calibration().radius else {
+    let Some(radius) = case.radius() else {
         return format!("It would be {verdict} with a radius {bound}.");
     };
     let distance = case.score((radius - critical).abs());
@@ -104,8 +112,8 @@ fn by_radius(case: &SampleCase, prediction: Prediction) -> String {
     }
 }
 
-fn verdict_with(case: &SampleCase, prediction: Prediction, calibration: &Calibration) -> Verdict {
-    Ruling::of_region(Ok(prediction), calibration, case.trial().sets).verdict
+fn verdict_with(case: &SampleCase, prediction: Prediction, radius: Result<f64, &str>) -> Verdict {
+    Ruling::at_radius(Ok(prediction), radius, case.trial().verdicts.rule).verdict
 }
 
 /// Regions grow with the level, so each verdict holds over one stretch of levels.
@@ -117,8 +125,9 @@ fn by_level(case: &SampleCase, prediction: Prediction, conformal: &Conformal) ->
     }
     let verdict_at = |level: &Level| {
         let conformal = Conformal { level: level.clone(), ..conformal.clone() };
-        let scores = case.calibration().scores.iter().copied().enumerate();
-        verdict_with(case, prediction, &Calibration::new(&conformal, scores))
+        let Calibration { scores, weighted, .. } = case.calibration().clone();
+        let calibration = Calibration::new(&conformal, scores, weighted.map(|it| it.weights));
+        verdict_with(case, prediction, calibration.radius_at(case.weight()))
     };
     let levels = levels();
     let (mut rest, mut stretches) = (&levels[..], vec![]);
@@ -130,6 +139,21 @@ fn by_level(case: &SampleCase, prediction: Prediction, conformal: &Conformal) ->
     }
     let caution = if stretches.len() > 1 { NO_GUARANTEE } else { "" };
     format!("In steps of 0.1%, it is {}. {caution}", stretches.join("; "))
+}
+
+/// A heavier sample gets a larger radius.
+fn by_weight(case: &SampleCase, prediction: Prediction) -> Option<String> {
+    let verdict = Verdict::of_set(case.trial().sets.holding(prediction.middle())?.0);
+    let decides =
+        |score: f64| score.is_finite() && verdict_with(case, prediction, Ok(score)) == verdict;
+    let heaviest = case.calibration().weighted.as_ref()?.heaviest(decides);
+    let [most, own] = [heaviest, case.weight()].map(|weight| significant(weight, 4));
+    Some(match heaviest > 0.0 {
+        true => format!("It is {verdict} with a weight of up to {most}, and has {own}."),
+        false => format!(
+            "It would be {verdict} at no weight. It takes more calibration groups with small scores."
+        ),
+    })
 }
 
 fn by_groups(case: &SampleCase, prediction: Prediction, conformal: &Conformal) -> Option<String> {
@@ -154,11 +178,9 @@ fn by_groups(case: &SampleCase, prediction: Prediction, conformal: &Conformal) -
             ))
         }
         Verdict::Unknown => {
-            let verdict = Verdict::of_set(region::set_holding(case, centre(prediction))?.0);
-            let mut tried = Calibration::new(conformal, std::iter::empty());
+            let verdict = Verdict::of_set(case.trial().sets.holding(prediction.middle())?.0);
             let decides = |&&score: &&f64| {
-                tried.radius = Some(score);
-                score.is_finite() && verdict_with(case, prediction, &tried) == verdict
+                score.is_finite() && verdict_with(case, prediction, Ok(score)) == verdict
             };
             let good = scores.iter().filter(decides).count();
             Some(format!(

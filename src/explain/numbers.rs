@@ -20,13 +20,12 @@ impl NumberFormat {
     /// With enough digits that the region's ends and the truth look like a threshold, or like each
     /// other, only if they are the same.
     pub fn telling_apart(contract: &Contract, ruling: &Ruling, truth: f64) -> Self {
-        let sets = contract.resolved_sets();
-        let sets = sets.complements.iter().map(|(_, set)| set).chain([&sets.focal]);
-        let thresholds = sets.flat_map(|set| [set.lower.at, set.upper.at]).collect_vec();
-        let ends = ruling.region.iter().flat_map(|region| region.ends);
+        let thresholds =
+            contract.resolved_sets().all().flat_map(|(_, set)| set.ends()).collect_vec();
+        let ends = ruling.reach.iter().flat_map(|region| region.ends);
         let values = ends.chain(ruling.estimate).chain([truth]);
         let mut pairs = values.cartesian_product(thresholds).collect_vec();
-        if let Some([lower, upper]) = ruling.region.map(|region| region.ends) {
+        if let Some([lower, upper]) = ruling.reach.map(|region| region.ends) {
             pairs.extend([(lower, upper), (lower, truth), (upper, truth)]);
         }
         let suffice = |&digits: &usize| {

@@ -5,14 +5,30 @@ use itertools::Itertools;
 use lang::contract::Criterion;
 
 use super::case::SampleCase;
-use crate::evidence::{Predictions, Sample};
+use super::numbers::significant;
+use crate::evidence::{Predictions, Sample, Scores};
 use crate::study::Role;
 
 pub(super) fn origin(case: &SampleCase) -> String {
     let calibration = case.calibration();
     let (rank, groups) = (calibration.rank, count(calibration.groups(), "calibration group"));
     let ranking = format!("rank {rank} of {groups}{}", case.in_stratum());
-    let source = match calibration.radius {
+    let source = match case.radius() {
+        radius if let Some(effective) = calibration.effective_groups() => {
+            let weight = significant(case.weight(), 4);
+            let rule = format!(
+                "the least score up to which the {groups}{} hold the level's share of their weight \
+                 and this sample's, which is {weight}",
+                case.in_stratum()
+            );
+            let found = match radius {
+                Some(radius) => {
+                    format!("{}, {rule}. {}", case.score(radius), who_set(case, radius))
+                }
+                None => format!("None: no finite score is {rule}."),
+            };
+            format!("{found} They count as {effective:.1} effective groups.")
+        }
         Some(radius) => {
             let (score, setter) = (case.score(radius), who_set(case, radius));
             format!("{score}, the score at {ranking}, counted from the least. {setter}")
@@ -32,6 +48,9 @@ pub(super) fn part_in_calibration(case: &SampleCase) -> String {
         scores.iter().find(|(scored, _)| *scored == group).map_or(f64::NAN, |(_, score)| *score);
     let place = 1 + scores.iter().filter(|(_, score)| *score < worst).count();
     let effect = match case.calibration().radius {
+        _ if case.standard().reweight().is_some() => {
+            format!("It weighs {} in each radius.", significant(case.weight(), 4))
+        }
         None => "There is no radius.".to_owned(),
         Some(radius) if worst == radius => "That score is the radius.".to_owned(),
         Some(radius) => {
@@ -80,19 +99,24 @@ fn members<'a>(case: &SampleCase<'a>) -> Vec<Criterion<'a>> {
 
 /// Of the claims that share the radius, the one on which a sample scores most, with that score.
 fn worst_claim<'a>(case: &SampleCase<'a>, sample: &Sample) -> (&'a str, f64) {
+    if case.standard().joint().is_none() {
+        return (&case.evidence.contract.claim, case.audited.scores.get(sample.position));
+    }
     let scored = |member: Criterion<'a>| {
-        let predictions = match member.standard.is_native {
-            true => case.trial().verdicts.predictions,
-            false => Predictions::of(member, case.evidence.artifact),
-        };
-        let truth = case.evidence.reference.column(member.coordinate_column).truth(sample.position);
-        (member.contract.claim.as_str(), predictions.score(sample.position, truth))
+        let truths = case.evidence.reference.column(member.coordinate_column);
+        let scores = Scores::of_claim(Predictions::of(member, case.evidence.artifact), truths);
+        (member.contract.claim.as_str(), scores.get(sample.position))
     };
     let worst = members(case).into_iter().map(scored).max_by(|a, b| a.1.total_cmp(&b.1));
     worst.expect("a claim is a member of its own region")
 }
 
 fn meaning_of_scores(case: &SampleCase) -> String {
+    if case.standard().is_decision() {
+        return "A group's score is the largest depth of its samples in a set that lacks their \
+                truth, or 0."
+            .to_owned();
+    }
     let score = match case.standard().scale() {
         _ if case.trial().is_native() => {
             "distance of a truth beyond the method's own spread (negative inside it)"

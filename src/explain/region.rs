@@ -7,21 +7,39 @@ use super::case::SampleCase;
 use crate::evidence::{Prediction, Verdict};
 
 pub(super) fn why(case: &SampleCase) -> String {
-    let Some(ends) = case.ruling.region.map(|region| region.ends) else { return String::new() };
+    let Some(ends) = case.ruling.region().map(|region| region.ends) else { return String::new() };
     let region = case.numbers.region(ends);
     if case.ruling.verdict != Verdict::Unknown {
         return format!("The region {region} lies in {}.", case.set_name(case.ruling.complement));
     }
-    let met = sets(case).filter(|(_, set)| meets(set, ends));
+    let met = case.trial().sets.all().filter(|(_, set)| meets(set, ends));
     match listing(met.map(|(complement, _)| case.set_name(complement))).as_str() {
         "" => format!("The region {region} lies outside the focal set, but in no complement."),
         met => format!("The region {region} lies wholly in no set, but partly in {met}."),
     }
 }
 
+/// Under `decision`.
+pub(super) fn why_decided(case: &SampleCase) -> String {
+    let prediction = case.trial().verdicts.predictions.get(case.sample.position);
+    let (Ok(prediction), Some(radius)) = (prediction, case.radius()) else { return String::new() };
+    let what = if case.trial().is_native() { "method's own spread" } else { "estimate" };
+    let Some((complement, set)) = case.trial().sets.holding(prediction.middle()) else {
+        return format!("The {what} lies neither in the focal set nor in a complement.");
+    };
+    let scaled = if case.standard().scale().is_some() { ", over its scale" } else { "" };
+    format!(
+        "The depth of the {what} in {}{scaled} is {}, which {} the radius {}.",
+        case.set_name(complement),
+        case.score(prediction.critical_radius(set)),
+        if case.ruling.verdict == Verdict::Unknown { "does not exceed" } else { "exceeds" },
+        case.score(radius),
+    )
+}
+
 pub(super) fn entries(case: &SampleCase) -> Vec<(&'static str, String)> {
     let mut entries = Vec::from_iter(construction(case).map(|text| ("Region", text)));
-    for (complement, set) in sets(case) {
+    for (complement, set) in case.trial().sets.all() {
         let label = if complement.is_some() { "Complement" } else { "Focal set" };
         let name = complement.map(|index| format!("`{}` ", case.trial().sets.complements[index].0));
         let (name, ends) = (name.unwrap_or_default(), case.numbers.set(set));
@@ -35,26 +53,12 @@ pub(super) fn entries(case: &SampleCase) -> Vec<(&'static str, String)> {
     entries
 }
 
-/// The focal set, or a complement with its place among them.
-type PlacedSet<'a> = (Option<usize>, &'a Interval);
-
-pub(super) fn set_holding<'a>(case: &SampleCase<'a>, value: f64) -> Option<PlacedSet<'a>> {
-    sets(case).find(|(_, set)| set.contains(&value))
-}
-
-/// The focal set comes first.
-pub(super) fn sets<'a>(case: &SampleCase<'a>) -> impl Iterator<Item = PlacedSet<'a>> {
-    let sets = case.trial().sets;
-    let complements = sets.complements.iter().enumerate().map(|(at, (_, set))| (Some(at), set));
-    std::iter::once((None, &sets.focal)).chain(complements)
-}
-
 fn meets(set: &Interval, [lower, upper]: [f64; 2]) -> bool {
     set.contains(&lower) || set.contains(&upper) || lower < set.upper.at && set.lower.at < upper
 }
 
 fn construction(case: &SampleCase) -> Option<String> {
-    let region = case.numbers.region(case.ruling.region?.ends);
+    let region = case.numbers.region(case.ruling.region()?.ends);
     let how = match case.trial().verdicts.predictions.get(case.sample.position).ok()? {
         Prediction::Plain { .. } => "the estimate ± the radius".to_owned(),
         Prediction::Scaled { scale: value, .. } => {
@@ -64,7 +68,7 @@ fn construction(case: &SampleCase) -> Option<String> {
         }
         Prediction::Native { lower, upper, .. } => {
             let spread = case.numbers.region([lower, upper]);
-            let change = match case.calibration().radius? < 0.0 {
+            let change = match case.radius()? < 0.0 {
                 true => "narrowed by the negative radius on each side, at most to its midpoint",
                 false => "widened by the radius on each side",
             };
@@ -76,7 +80,7 @@ fn construction(case: &SampleCase) -> Option<String> {
 
 /// How the region lies to one set, if there is a region.
 fn standing(case: &SampleCase, set: &Interval) -> String {
-    let Some(ends) = case.ruling.region.map(|region| region.ends) else { return String::new() };
+    let Some(ends) = case.ruling.region().map(|region| region.ends) else { return String::new() };
     if !meets(set, ends) {
         let distance = (set.lower.at - ends[1]).max(ends[0] - set.upper.at);
         return match distance > 0.0 {
@@ -100,11 +104,11 @@ fn standing(case: &SampleCase, set: &Interval) -> String {
 /// What the reference says of a verdict that was reached without it.
 pub(super) fn truth(case: &SampleCase) -> String {
     let audit = &case.audit;
-    let place = match set_holding(case, audit.truth) {
+    let place = match case.trial().sets.holding(audit.truth) {
         Some((complement, _)) => format!("in {}", case.set_name(complement)),
         None => "outside the focal set and in no complement".to_owned(),
     };
-    let coverage = match (audit.covered, case.ruling.region) {
+    let coverage = match (audit.covered, case.ruling.region()) {
         (Some(true), _) => "The region covers it.",
         (Some(false), Some(_)) => "The region misses it.",
         (Some(false), None) => "With no region, it counts as not covered.",
@@ -124,7 +128,7 @@ pub(super) fn truth(case: &SampleCase) -> String {
 }
 
 pub(super) fn margin(case: &SampleCase) -> Option<String> {
-    let (region, estimate) = case.ruling.region.zip(case.ruling.estimate)?;
+    let (region, estimate) = case.ruling.region().zip(case.ruling.estimate)?;
     let (clearance, error) = case.audit.clearance.zip(case.audit.directed_error)?;
     let focal = &case.trial().sets.focal;
     // This is half the width, unless a native region lies off the estimate's centre.

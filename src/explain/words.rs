@@ -29,6 +29,8 @@ pub(crate) fn in_brief(evidence: &Evidence, sample: Sample) -> Document {
         let truth = case.numbers.value(case.audit.truth);
         let (standard, why) = (case.standard_name(), why(case));
         let text = format!("Under {standard}. {estimate} {why} The truth is {truth}.");
+        let text =
+            text + no_guarantee(case).map_or("", |_| " It is shifted, so there is no guarantee.");
         (case.ruling.verdict.name(), text)
     };
     let facts = evidence.cases(sample).iter().map(fact).collect();
@@ -79,7 +81,8 @@ fn seed_title(evidence: &Evidence) -> String {
 }
 
 fn verdict_title(case: &SampleCase) -> String {
-    format!("Verdict: {}, under {}", case.ruling.verdict, case.standard_name())
+    let mark = no_guarantee(case).map_or("", |_| ", with no guarantee");
+    format!("Verdict: {}, under {}{mark}", case.ruling.verdict, case.standard_name())
 }
 
 fn account(case: &SampleCase) -> Document {
@@ -97,9 +100,14 @@ fn account(case: &SampleCase) -> Document {
     };
     entries.push(("Truth", region::truth(case)));
     entries.extend(region::margin(case).map(|text| ("Margin", text)));
-    entries.push(("Guarantee", case.standard().promise()));
+    entries.push(("Guarantee", no_guarantee(case).unwrap_or_else(|| case.standard().promise())));
     headed(Part::heading(verdict_title(case)), Part::Facts(entries))
         .then(headed(Part::Subheading("What would change it".into()), Part::Facts(changes)))
+}
+
+fn no_guarantee(case: &SampleCase) -> Option<String> {
+    let shift = case.evidence.subject.samples.shifts_of(&case.sample).next()?;
+    Some(format!("None, since the sample is shifted: it has `{shift}`."))
 }
 
 fn why(case: &SampleCase) -> String {
@@ -111,6 +119,7 @@ fn why(case: &SampleCase) -> String {
             format!("There is no radius: {reason}. Calibration has {groups}{}.", case.in_stratum())
         }
         _ if case.ruling.p_value.is_some() => selection::why(case),
+        _ if case.standard().is_decision() => region::why_decided(case),
         _ => region::why(case),
     }
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::ranking::{self, Leaderboard};
 use crate::session::SubjectFiles;
-use crate::study::{Role, Study, Subject};
+use crate::study::{Study, Subject};
 use crate::trial::{Audited, Trial, audit_all};
 
 pub(crate) struct Ranked<'a> {
@@ -38,7 +38,7 @@ impl<'a> Ranked<'a> {
         let of_subject = |subject: &Subject| {
             let (files, samples) = (
                 SubjectFiles::open(subject, &subject.runs)?,
-                subject.samples.positions(Role::Evaluation),
+                subject.samples.ranked(None).iter().map(|sample| sample.position).collect_vec(),
             );
             let tables = self.measured[subject.id].artifacts.iter().enumerate();
             let sources = tables.map(|(run, table)| {

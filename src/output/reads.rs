@@ -109,6 +109,7 @@ impl<'a> DataFile<'a> {
         let schema = &self.subject.object.schema;
         let fields = schema.fields.iter().zip(&self.layouts);
         let taken = fields.filter(|(field, _)| !field.is_input || self.kind == "inputs");
+        let taken = taken.filter(|(field, _)| field.column().is_none());
         taken.map(|(field, layout)| (field.name.clone(), layout.show(&schema.axes))).collect()
     }
 }
@@ -119,7 +120,7 @@ fn data_files<'a>(subject: &'a Subject, roles: RolesRead) -> Vec<DataFile<'a>> {
         found.map(|(path, roles)| DataFile::of_schema(subject, kind, path, roles)).collect_vec()
     };
     let mut files = listed("reference", &subject.reference, roles.references);
-    if subject.object.reads_input() {
+    if subject.object.reads_input_files() {
         let inputs = subject.inputs.as_ref().unwrap_or(&subject.reference);
         files.extend(listed("inputs", inputs, &[roles.references, roles.artifacts].concat()));
     }

@@ -111,6 +111,8 @@ impl Protocol {
             .unique_by(|(column, _)| *column)
             .sorted_by_key(|(column, _)| *column)
             .collect_vec();
+        let inputs = samples.inputs.iter().map(|(&id, it)| (&object.schema.fields[id].name, it));
+        let inputs: BTreeMap<_, _> = inputs.collect();
         let by_role =
             Role::ALL.map(|role| samples.of(role).iter().map(move |&sample| (role, sample)));
         let mut entries = vec![];
@@ -124,6 +126,10 @@ impl Protocol {
             for (column, strata) in strata.iter().filter(|_| role.is_judged()) {
                 text += &format!(", {column} `{}`", strata.names[strata.of_group[sample.group]]);
             }
+            for (name, numbers) in inputs.iter().filter(|_| role != Role::Fit) {
+                text += &format!(", {name} {}", number(numbers[sample.position]));
+            }
+            text.extend(samples.shifts_of(&sample).map(|shift| format!(", shifted as `{shift}`")));
             entries.push((id.clone(), text));
         }
         entries.sort_by(|(a, _), (b, _)| natord::compare(a, b).then(a.cmp(b)));
@@ -271,14 +277,14 @@ fn meaning(object: &Object, contract: &Contract) -> Entries {
     entries
 }
 
-/// A standard's name with its checked scale. The written scale counts too, since it names a
-/// leaderboard.
+/// A standard's name with its checked scale and weight. The written ones count too, since they name
+/// a leaderboard.
 fn standard(standard: &Standard, formulas: &TermFormulas) -> String {
     let mut standard = standard.clone();
-    if let Guarantee::Conformal(conformal) = &mut standard.guarantee
-        && let Some(scale) = &mut conformal.scale
-    {
-        scale.text = format!("{} meaning {}", scale.text, formulas.of(&scale.term));
+    if let Guarantee::Conformal(conformal) = &mut standard.guarantee {
+        for option in conformal.scale.iter_mut().chain(&mut conformal.reweight) {
+            option.text = format!("{} meaning {}", option.text, formulas.of(&option.term));
+        }
     }
     standard.to_string()
 }

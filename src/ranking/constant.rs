@@ -1,45 +1,46 @@
 //! The S that a method would have if it guessed one number for all the samples of a stratum.
 
-use std::collections::HashSet;
+use itertools::Itertools;
 
 use super::nesting::Nested;
-use crate::evidence::{Sample, count_groups};
+use crate::evidence::{Sample, count_groups, worst_by_group};
 use crate::study::{Role, Subject};
 use crate::trial::Audited;
 
 /// A guess in the middle of the focal set has a region inside that set exactly if enough calibration
-/// groups have all their truths there. It then supports every sample. `trials` gives one run's.
+/// groups have all their truths there. `trials` gives one run's.
 pub(super) fn constant_support<'a>(
     nested: &Nested,
     trials: impl Fn(&Subject) -> Vec<&'a Audited<'a>>,
 ) -> f64 {
     let mut support = 0.0;
     for (subject, _, weight) in nested.weighted() {
-        let (claims, [calibration, evaluation]) =
-            (trials(subject), Role::JUDGED.map(|role| subject.samples.of(role)));
-        let whole = (claims.len() * count_groups(evaluation)) as f64;
-        for Audited { trial, truths, .. } in claims {
+        let (claims, ranked) = (trials(subject), nested.samples(subject));
+        let whole = (claims.len() * count_groups(ranked)) as f64;
+        for Audited { trial, truths, scores, .. } in claims {
             // Other claims may widen a joint region, and selection has none.
-            if trial
-                .criterion
-                .standard
-                .conformal()
-                .is_none_or(|conformal| conformal.joint.is_some())
-            {
+            if trial.criterion.standard.conformal().is_none_or(|it| it.joint.is_some()) {
                 continue;
             }
-            let is_false =
-                |sample: &&Sample| !trial.sets.focal.contains(&truths.truth(sample.position));
-            let [calibration, evaluation] =
-                [calibration, evaluation].map(|samples| trial.strata.divide(samples));
-            for (samples, judged, calibration) in
-                itertools::izip!(calibration, evaluation, &trial.verdicts.calibrations)
+            let [known, ranked] =
+                [subject.samples.of(Role::Calibration), ranked].map(|it| trial.strata.divide(it));
+            for (known, ranked, calibration) in
+                itertools::izip!(known, ranked, &trial.verdicts.calibrations)
             {
-                let outside: HashSet<_> =
-                    samples.iter().filter(is_false).map(|sample| sample.group).collect();
-                if calibration.groups() - outside.len() >= calibration.rank {
-                    support += weight * count_groups(&judged) as f64 / whole;
-                }
+                let counts = |sample: &Sample| calibration.counts(scores.weight(sample.position));
+                let sum = |samples: &mut dyn Iterator<Item = &Sample>| -> f64 {
+                    let groups =
+                        worst_by_group(samples.map(|sample| (sample.group, counts(sample))));
+                    groups.iter().map(|(_, counts)| counts).sum()
+                };
+                let is_false =
+                    |it: &&Sample| !trial.sets.focal.contains(&truths.truth(it.position));
+                let (total, outside) =
+                    (sum(&mut known.iter()), sum(&mut known.iter().filter(is_false)));
+                let groups = ranked.iter().unique_by(|sample| sample.group);
+                let supported =
+                    groups.filter(|it| total - outside >= calibration.needed(total, counts(it)));
+                support += weight * supported.count() as f64 / whole;
             }
         }
     }

@@ -106,7 +106,9 @@ impl<'a> Contest<'a> {
         let eligible = everyone
             .iter()
             .copied()
-            .filter(|&method| self.of_method(method).all(|audited| audited.failures.is_empty()))
+            .filter(|&method| {
+                self.of_method(method).all(|it| it.failures_on(self.nested.shift).next().is_none())
+            })
             .collect_vec();
         let expected = match &support {
             Some(support) => sound::standings(&support.estimates, &everyone, &eligible, |pair| {

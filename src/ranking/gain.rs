@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 
-use super::nesting::{Nested, Nesting};
 use super::outcomes::Outcomes;
 use super::scope::Scope;
 use super::standing::Lead;
@@ -30,6 +29,5 @@ pub(super) fn gain(study: &Study, scope: &Scope, method: usize, all: &[Audited])
         [0.0, correct.count() as f64 / claims.len() as f64]
     };
     let runs = vec![seeds.len(); 2];
-    let nested = Nested::new(&scope.subjects, Nesting::Families);
-    Outcomes::new(&nested, runs, study.bootstrap, outcome).paired_leads([0, 1]).1
+    Outcomes::new(&scope.nested(), runs, study.bootstrap, outcome).paired_leads([0, 1]).1
 }

@@ -21,6 +21,10 @@ pub(crate) struct Leaderboard {
     /// Whether it counts in the tally. Before headlines came, every leaderboard did.
     #[serde(rename = "record", default = "always")]
     pub is_record: bool,
+    /// The entry of `shifted` whose samples it ranks. Their verdicts have no guarantee.
+    pub shifted: Option<String>,
+    /// Under `reweight`: those of the stratum that has the fewest.
+    pub effective_groups: Option<EffectiveGroups>,
     #[serde(rename = "methods")]
     pub entries: Vec<RankedMethod>,
     pub q_winners: Vec<String>,
@@ -45,6 +49,13 @@ pub(crate) struct Leaderboard {
     /// What the inference held fixed, or a hint if it had better. It is only printed.
     #[serde(skip)]
     pub resampling_note: Option<String>,
+}
+
+/// How many groups of equal weight a stratum's calibration groups are worth.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct EffectiveGroups {
+    pub effective: f64,
+    pub of: usize,
 }
 
 fn always() -> bool {

@@ -15,7 +15,9 @@ mod standing;
 mod tally;
 
 pub(crate) use contest::{Contest, outcome};
-pub(crate) use leaderboard::{ContrastLead, ContrastResult, Leaderboard, RankedMethod};
+pub(crate) use leaderboard::{
+    ContrastLead, ContrastResult, EffectiveGroups, Leaderboard, RankedMethod,
+};
 pub(crate) use nesting::{Nested, Nesting};
 pub(crate) use outcomes::Outcomes;
 pub(crate) use rank::{rank, supports};

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::evidence::count_groups;
-use crate::study::{Role, Subject};
+use crate::evidence::{Sample, count_groups};
+use crate::study::Subject;
 
 /// What counts equally.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +19,8 @@ pub(crate) enum Nesting {
 pub(crate) struct Nested<'a> {
     pub(super) families: Vec<Vec<&'a Subject>>,
     pub(super) nesting: Nesting,
+    /// The entry of `shifted` whose samples are ranked in place of the usual ones.
+    pub(super) shift: Option<&'a str>,
 }
 
 impl<'a> Nested<'a> {
@@ -33,13 +35,18 @@ impl<'a> Nested<'a> {
         Self {
             families: subjects.collect_vec().chunk_by(together).map(<[_]>::to_vec).collect(),
             nesting,
+            shift: None,
         }
+    }
+
+    pub(super) fn samples<'s>(&self, subject: &'s Subject) -> &'s [Sample] {
+        subject.samples.ranked(self.shift)
     }
 
     /// Each subject, with its family's place and its share of the whole.
     pub(super) fn weighted(&self) -> Vec<(&'a Subject, usize, f64)> {
         let size = |subject: &Subject| match self.nesting {
-            Nesting::Groups => count_groups(subject.samples.of(Role::Evaluation)) as f64,
+            Nesting::Groups => count_groups(self.samples(subject)) as f64,
             Nesting::Families | Nesting::Lineages => 1.0,
         };
         let mut weighted = vec![];

@@ -2,7 +2,7 @@
 
 use super::nesting::{Nested, Nesting};
 use crate::evidence::Sample;
-use crate::study::{Role, Subject};
+use crate::study::Subject;
 
 pub(super) struct OutcomePanel {
     pub families: Vec<Vec<Lineage>>,
@@ -27,7 +27,9 @@ impl OutcomePanel {
         outcome: impl Fn(&Subject, usize, &Sample) -> [f64; 2],
     ) -> Self {
         let lineage = |subject: &&Subject| {
-            Lineage::new(subject, seeds.iter().sum(), |run, sample| outcome(subject, run, sample))
+            Lineage::new(subject, nested.samples(subject), seeds.iter().sum(), |run, sample| {
+                outcome(subject, run, sample)
+            })
         };
         let pooled = |mut all: Lineage, next: Lineage| {
             all.groups += next.groups;
@@ -57,9 +59,13 @@ impl OutcomePanel {
 }
 
 impl Lineage {
-    /// Every evaluation sample counts, whatever its verdict.
-    fn new(subject: &Subject, runs: usize, outcome: impl Fn(usize, &Sample) -> [f64; 2]) -> Self {
-        let samples = subject.samples.of(Role::Evaluation);
+    /// Every sample counts, whatever its verdict.
+    fn new(
+        subject: &Subject,
+        samples: &[Sample],
+        runs: usize,
+        outcome: impl Fn(usize, &Sample) -> [f64; 2],
+    ) -> Self {
         // Groups get their rows in the order in which they first appear.
         let mut groups = vec![];
         let mut row_of = vec![0; subject.samples.groups.len()];

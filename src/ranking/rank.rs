@@ -8,8 +8,10 @@ use lang::contract::{Conformal, Standard};
 use super::constant::constant_support;
 use super::contest::{Contest, Decision, SoundDecision};
 use super::gain;
-use super::leaderboard::{ContrastLead, ContrastResult, Leaderboard, RankedMethod};
-use super::nesting::{Nested, Nesting};
+use super::leaderboard::{
+    ContrastLead, ContrastResult, EffectiveGroups, Leaderboard, RankedMethod,
+};
+use super::nesting::Nested;
 use super::scope::Scope;
 use super::standing::{Endpoint, Lead, Reading};
 use super::tally::VerdictTally;
@@ -34,8 +36,7 @@ fn trials_on<'a>(
 
 fn contest<'a>(study: &Study, scope: &Scope<'a>, all: &'a [Audited<'a>]) -> Contest<'a> {
     let seeds = scope.methods.iter().map(|&method| study.methods[method].seeds.len()).collect();
-    let nested = Nested::new(&scope.subjects, Nesting::Families);
-    Contest::new(nested, seeds, study.bootstrap, |subject| trials_on(subject, scope, all))
+    Contest::new(scope.nested(), seeds, study.bootstrap, |subject| trials_on(subject, scope, all))
 }
 
 /// The S of each of a scope's methods, and nothing else.
@@ -64,13 +65,13 @@ pub(crate) fn rank(study: &Study, scope: &Scope, all: &[Audited]) -> Leaderboard
             is_secondary: method.is_secondary,
             budget: method.budget.clone(),
             q,
-            q_reason: of_method(index).find_map(lacks_accuracy),
+            q_reason: of_method(index).find_map(|audited| lacks_accuracy(audited, scope.shift)),
             s,
             s_recalibrated,
             failed_guarantees: of_method(index)
-                .flat_map(|audited| audited.failures.clone())
+                .flat_map(|audited| audited.failures_on(scope.shift).cloned())
                 .collect(),
-            tally: VerdictTally::of(of_method(index), native_gain),
+            tally: VerdictTally::of(of_method(index), scope.shift, native_gain),
         });
     }
 
@@ -81,17 +82,19 @@ pub(crate) fn rank(study: &Study, scope: &Scope, all: &[Audited]) -> Leaderboard
     let standards = trials.iter().map(|audited| audited.trial.criterion.standard);
     let standards = standards.unique_by(ToString::to_string).collect_vec();
     let unusual = standards.iter().copied().filter(|standard| {
-        !matches!(standard.conformal(), Some(Conformal { confidence: None, joint: None, .. }))
+        scope.shift.is_none() && standard.conformal().is_none_or(Conformal::is_unusual)
     });
     let contrasts = study.comparisons.contrasts.iter();
     let contrasts = contrasts.filter(|contrast| contrast.leaderboard == scope.name);
-    let nested = Nested::new(&scope.subjects, Nesting::Families);
+    let nested = scope.nested();
     Leaderboard {
         name: scope.name.clone(),
         accuracy: scope.board.metric.name().to_owned(),
         objects: scope.subjects.iter().map(|subject| subject.object.name.clone()).collect(),
         claims: claims.sorted().dedup().collect(),
         is_record: scope.is_primary() && !scope.board.is_headline,
+        shifted: scope.shift.map(str::to_owned),
+        effective_groups: fewest_effective_groups(&trials),
         q_winners: winners(|entry| entry.q.is_some_and(|q| q.wins)),
         s_winners: winners(|entry| entry.s.wins),
         s_winners_recalibrated: winners(|entry| entry.s_recalibrated.wins),
@@ -170,10 +173,21 @@ fn contrast(
     })
 }
 
+fn fewest_effective_groups(trials: &[&Audited]) -> Option<EffectiveGroups> {
+    let calibrations = trials.iter().flat_map(|audited| &audited.trial.verdicts.calibrations);
+    let all = calibrations.filter(|it| it.groups() > 0).filter_map(|calibration| {
+        Some(EffectiveGroups {
+            effective: calibration.effective_groups()?,
+            of: calibration.groups(),
+        })
+    });
+    all.min_by(|a, b| a.effective.total_cmp(&b.effective))
+}
+
 /// Names the first evaluation sample with no finite q. Q is never taken over the rest.
-fn lacks_accuracy(audited: &Audited) -> Option<String> {
+fn lacks_accuracy(audited: &Audited, shift: Option<&str>) -> Option<String> {
     let trial = &audited.trial;
-    let mut positions = trial.samples().iter().map(|sample| sample.position);
+    let mut positions = trial.subject.samples.ranked(shift).iter().map(|sample| sample.position);
     let position = positions.find(|&position| audited.artifact.accuracy(position).is_none())?;
     let cause = audited.artifact.fault(position).map_or(
         "its relative error is not finite, as when the reference is 0 throughout a frame",

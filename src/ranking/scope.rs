@@ -6,6 +6,7 @@ use common::diagnostic::listing;
 use itertools::Itertools;
 use lang::contract::Criterion;
 
+use super::nesting::{Nested, Nesting};
 use crate::study::{Board, Study, Subject};
 use crate::trial::Trial;
 
@@ -25,10 +26,12 @@ pub(crate) struct Scope<'a> {
     pub is_secondary: bool,
     /// The name of the secondary standard that it ranks by. Without one, each claim's primary.
     pub standard: Option<String>,
+    /// The entry of `shifted` whose samples it ranks, which have no guarantee.
+    pub shift: Option<&'a str>,
 }
 
-/// The declared leaderboards, then those of the secondary standards and the native track, and then
-/// all of these again with the secondary methods.
+/// The declared leaderboards, then those of the secondary standards, the native track and the
+/// shifts, and then all of these again with the secondary methods.
 pub(crate) fn scopes(study: &Study) -> Vec<Scope<'_>> {
     let declared =
         study.comparisons.boards.iter().map(|board| Scope::of(study, board)).collect_vec();
@@ -36,7 +39,7 @@ pub(crate) fn scopes(study: &Study) -> Vec<Scope<'_>> {
         declared.iter().flat_map(|scope| scope.with_secondary_methods(study)).collect();
     let scopes = [declared, with_secondary_methods]
         .into_iter()
-        .flat_map(|scopes| with_secondary_standards(study, scopes));
+        .flat_map(|scopes| with_derived(study, scopes));
     let mut scopes = scopes.filter(|scope| !scope.methods.is_empty()).collect_vec();
     // The declared ones come first, and keep their names.
     let mut taken = HashSet::new();
@@ -48,10 +51,11 @@ pub(crate) fn scopes(study: &Study) -> Vec<Scope<'_>> {
     scopes
 }
 
-fn with_secondary_standards<'a>(study: &Study, mut scopes: Vec<Scope<'a>>) -> Vec<Scope<'a>> {
+fn with_derived<'a>(study: &Study, mut scopes: Vec<Scope<'a>>) -> Vec<Scope<'a>> {
     let more = scopes.iter().flat_map(Scope::by_secondary_standard).collect_vec();
     let native = scopes.iter().filter_map(|scope| scope.native(study)).collect_vec();
-    scopes.extend(more.into_iter().chain(native));
+    let shifted = scopes.iter().flat_map(Scope::by_shift).collect_vec();
+    scopes.extend(more.into_iter().chain(native).chain(shifted));
     scopes
 }
 
@@ -66,12 +70,17 @@ impl<'a> Scope<'a> {
             subjects: subjects.collect(),
             is_secondary: board.methods.iter().any(|&method| study.methods[method].is_secondary),
             standard: None,
+            shift: None,
         }
     }
 
     /// Whether it is a declared leaderboard, of nominal methods under the primary standards.
     pub fn is_primary(&self) -> bool {
-        !self.is_secondary && self.standard.is_none()
+        !self.is_secondary && self.standard.is_none() && self.shift.is_none()
+    }
+
+    pub(super) fn nested(&self) -> Nested<'a> {
+        Nested { shift: self.shift, ..Nested::new(&self.subjects, Nesting::Families) }
     }
 
     /// A subject's criteria that count here, if the standard is that of the scope.
@@ -97,6 +106,16 @@ impl<'a> Scope<'a> {
         criteria.filter(|criterion| !criterion.is_primary).map(name).unique().map(scope).collect()
     }
 
+    /// For each entry of `shifted`, the objects that have it.
+    fn by_shift(&self) -> Vec<Self> {
+        let scope = |shift: &'a str| {
+            let has_it = |subject: &&Subject| subject.samples.shifts().contains(&shift);
+            let subjects = self.subjects.iter().copied().filter(has_it).collect();
+            Self { name: self.name_under(shift), subjects, shift: Some(shift), ..self.clone() }
+        };
+        self.subjects.iter().flat_map(|&it| it.samples.shifts()).unique().map(scope).collect()
+    }
+
     /// The methods that have a spread, on the claims that can judge one.
     fn native(&self, study: &Study) -> Option<Self> {
         let mut native = Self {
@@ -118,10 +137,10 @@ impl<'a> Scope<'a> {
         self.standard.as_deref() == Some(NATIVE)
     }
 
-    fn name_under(&self, standard: &str) -> String {
+    fn name_under(&self, variant: &str) -> String {
         match self.name.as_str() {
-            "all" => standard.to_owned(),
-            board => format!("{board}, {standard}"),
+            "all" => variant.to_owned(),
+            board => format!("{board}, {variant}"),
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::standing::Lead;
-use crate::evidence::Verdict;
+use crate::evidence::{Sample, Verdict};
 use crate::trial::Audited;
 
 /// Part of `leaderboard.json`. Every assigned sample is in a rate's denominator, invalid ones too.
@@ -13,7 +13,7 @@ use crate::trial::Audited;
 #[serde(default)]
 pub(crate) struct VerdictTally {
     verdicts: BTreeMap<Verdict, usize>,
-    /// Over the verdicts under a conformal standard, whether or not they have a region.
+    /// Over the verdicts under a standard that promises regions, whether or not they have one.
     pub coverage: Option<f64>,
     pub correct_rate: f64,
     pub wrong_direction_rate: f64,
@@ -61,6 +61,7 @@ impl YesOrNo {
 impl VerdictTally {
     pub(super) fn of<'a>(
         trials: impl Iterator<Item = &'a Audited<'a>>,
+        shift: Option<&str>,
         native_gain: Option<Lead>,
     ) -> Self {
         let [mut covered, mut jointly_covered, mut correct]: [YesOrNo; 3] = Default::default();
@@ -68,7 +69,8 @@ impl VerdictTally {
         let (mut wrong_supports, mut true_cases) = (0, 0);
         let mut selection: Option<Discoveries> = None;
         for audited in trials {
-            for sample in audited.trial.samples() {
+            let samples = audited.trial.subject.samples.ranked(shift);
+            for sample in samples {
                 let (ruling, audit) = audited.audit(sample);
                 counts[ruling.verdict as usize] += 1;
                 covered.add(audit.covered);
@@ -77,10 +79,10 @@ impl VerdictTally {
                 let is_true = audited.trial.sets.focal.contains(&audit.truth);
                 true_cases += usize::from(is_true);
                 wrong_supports += usize::from(!is_true && ruling.verdict == Verdict::Supported);
-                widths.extend(ruling.region.map(|region| region.width()));
+                widths.extend(ruling.region().map(|region| region.width()));
             }
             if audited.trial.criterion.standard.fdr().is_some() {
-                selection.get_or_insert_default().add(audited);
+                selection.get_or_insert_default().add(audited, samples);
             }
         }
         let rate = |count: usize| count as f64 / counts.iter().sum::<usize>() as f64;
@@ -112,9 +114,9 @@ impl VerdictTally {
 }
 
 impl Discoveries {
-    fn add(&mut self, audited: &Audited) {
+    fn add(&mut self, audited: &Audited, samples: &[Sample]) {
         let mut is_wrong = HashMap::new();
-        for sample in audited.trial.samples() {
+        for sample in samples {
             if let Some(correct) = audited.audit(sample).1.correct {
                 *is_wrong.entry(sample.group).or_insert(false) |= !correct;
             }

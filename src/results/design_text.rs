@@ -62,7 +62,8 @@ fn add_methods(document: &mut Document, claims: &[Forecast]) {
                 continue;
             };
             has_too_few |= forecast.validation_groups < claim.calibration_groups_needed;
-            let width = forecast.width.map_or("no region".to_owned(), |width| claim.rough(width));
+            let none = if claim.standard.is_decision() { "" } else { "no region" };
+            let width = forecast.width.map_or(none.to_owned(), |width| claim.rough(width));
             let [object, name] = std::mem::take(&mut names);
             let figures = cells![forecast.validation_groups, percent(support), width];
             rows.push(cells![object, name, forecast.method; figures]);
@@ -77,6 +78,11 @@ fn add_methods(document: &mut Document, claims: &[Forecast]) {
     if has_too_few {
         notes.push(
             "Where the groups are too few for the level, the radius is their largest error.".into(),
+        );
+    }
+    if claims.iter().any(|claim| claim.standard.reweight().is_some()) {
+        notes.push(
+            "With `reweight`, validation is taken to be like calibration, and weighted.".into(),
         );
     }
     if !absent.is_empty() {
@@ -98,7 +104,10 @@ fn add_calibration(document: &mut Document, claims: &[Forecast]) {
     let mut notes = vec![
         "One draw of the groups in twenty gives a method less coverage than that. More groups raise it.",
     ];
-    if claims.iter().any(|claim| claim.is_selection) {
+    if claims.iter().any(|claim| claim.standard.is_decision()) {
+        notes.push("For a decision, coverage is the share of groups that have no wrong verdict.");
+    }
+    if claims.iter().any(|claim| claim.standard.fdr().is_some()) {
         notes.push("Selection is forecast by a plain region, which tends to support less.");
     }
     let header = ["needs", "has", "coverage at worst"];

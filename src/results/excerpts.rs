@@ -36,6 +36,9 @@ pub(crate) struct CalibrationScores {
     pub groups: usize,
     pub rank: usize,
     pub radius: Option<f64>,
+    /// Under `reweight`, which has no one rank or radius.
+    #[serde(default)]
+    pub effective_groups: Option<f64>,
     /// The groups whose score is infinite.
     pub invalid: usize,
     /// The finite scores, ascending, or some that are evenly spaced in rank.
@@ -46,7 +49,7 @@ pub(crate) struct CalibrationScores {
 pub(crate) struct Regions {
     /// The count of each verdict over all seeds, in the order of [`Verdict::ALL`].
     pub verdicts: [usize; 5],
-    /// How many verdicts cover the truth. Absent under selection.
+    /// How many verdicts cover the truth. Absent under a standard with no regions.
     pub covered: Option<usize>,
     /// The evaluation samples of one seed.
     pub samples: usize,
@@ -141,6 +144,7 @@ impl CalibrationScores {
             groups: calibration.groups(),
             rank: calibration.rank,
             radius: calibration.radius,
+            effective_groups: calibration.effective_groups(),
             invalid: calibration.groups() - finite.len(),
             scores: evenly(&finite, most).copied().collect(),
         }
@@ -163,15 +167,15 @@ impl Regions {
             RegionCase {
                 verdict: ruling.verdict,
                 estimate: ruling.estimate,
-                lower: ruling.region.map(|region| region.ends[0]),
-                upper: ruling.region.map(|region| region.ends[1]),
+                lower: ruling.region().map(|region| region.ends[0]),
+                upper: ruling.region().map(|region| region.ends[1]),
                 truth: Some(audit.truth),
                 covered: audit.covered,
             }
         };
         Self {
             verdicts,
-            covered: first.trial.criterion.standard.conformal().map(|_| covered),
+            covered: first.trial.criterion.standard.has_regions().then_some(covered),
             samples: samples.len(),
             cases: evenly(samples, most).map(case).collect(),
         }

@@ -1,17 +1,30 @@
 //! What a leaderboard comes to, in sentences that say only what was shown.
 
-use common::diagnostic::{count, listing};
+use common::diagnostic::{count, listing, sentence};
 
 use crate::document::numbers::rounded;
 use crate::ranking::{Comparison, Leaderboard, Shortfall};
 use crate::study::Inference;
+use crate::trial::CoverageTest;
 
 impl Leaderboard {
     /// The first sentence is the finding, and any others qualify it.
     pub fn finding(&self) -> Vec<String> {
-        let caveats =
-            [self.what_is_needed(), self.sound_picks(), self.failure(), self.constant_guess()];
+        let caveats = [
+            self.no_guarantee(),
+            self.what_is_needed(),
+            self.sound_picks(),
+            self.failure(),
+            self.constant_guess(),
+        ];
         [self.picks()].into_iter().chain(caveats.into_iter().flatten()).collect()
+    }
+
+    pub fn no_guarantee(&self) -> Option<String> {
+        let shift = self.shifted.as_ref()?;
+        Some(format!(
+            "The samples with `{shift}` are shifted, so their verdicts have no guarantee."
+        ))
     }
 
     fn picks(&self) -> String {
@@ -23,7 +36,9 @@ impl Leaderboard {
         };
         match self.comparison {
             _ if s.is_empty() && self.failed().count() == all => {
-                format!("{by_accuracy}; support picks none, since no method's guarantee held.")
+                let what =
+                    if self.shifted.is_some() { "radii carry over" } else { "guarantee held" };
+                format!("{by_accuracy}; support picks none, since no method's {what}.")
             }
             _ if s.is_empty() => {
                 format!(
@@ -104,7 +119,9 @@ impl Leaderboard {
             Inference::Sound => "cannot win",
             Inference::Paper => "is no evidence",
         };
-        (!methods.is_empty()).then(|| format!("The regions of {methods} cover too few evaluation groups, so that support {effect}."))
+        let what =
+            CoverageTest::sum_up(&methods, self.failed().flat_map(|it| &it.failed_guarantees));
+        (!methods.is_empty()).then(|| sentence(format!("{what}, so that support {effect}")))
     }
 
     fn constant_guess(&self) -> Option<String> {

@@ -11,7 +11,7 @@ use super::format::FORMAT;
 use crate::document::numbers::{fixed, interval, percent};
 use crate::document::{TextTable, cells};
 use crate::protocol::Registration;
-use crate::ranking::{Comparison, Leaderboard, RankedMethod};
+use crate::ranking::{Comparison, EffectiveGroups, Leaderboard, RankedMethod};
 use crate::study::{Bootstrap, Inference, Resample};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -113,6 +113,11 @@ impl Leaderboard {
         if self.is_secondary() { "Secondary leaderboard" } else { "Leaderboard" }
     }
 
+    /// What follows its name in a title.
+    pub fn mark(&self) -> &'static str {
+        if self.shifted.is_some() { ", with no guarantee" } else { "" }
+    }
+
     /// A method's name, with a mark if its guarantee has failed here.
     pub fn marked(&self, method: &str) -> String {
         let has_failed = self.failed().any(|entry| entry.method == method);
@@ -127,11 +132,20 @@ impl Leaderboard {
     pub fn failures(&self) -> impl Iterator<Item = String> {
         self.failed().filter_map(|RankedMethod { method, failed_guarantees, .. }| {
             let worst = failed_guarantees.iter().min_by(|a, b| a.p_value.total_cmp(&b.p_value))?;
-            Some(format!(
-                "(!) The guarantee of {method} has failed, worst for {}.",
-                worst.describe()
-            ))
+            let what = match worst.shifted {
+                Some(_) => format!("The radii of {method} do not carry over"),
+                None => format!("The guarantee of {method} has failed"),
+            };
+            Some(format!("(!) {what}, worst for {}.", worst.describe()))
         })
+    }
+
+    pub fn weighting(&self) -> Option<String> {
+        let EffectiveGroups { effective, of } = self.effective_groups?;
+        let groups = count(of, "calibration group");
+        Some(format!(
+            "With their weights, {groups} count as {effective:.1} effective ones, at the least."
+        ))
     }
 
     /// The heads of the support that picks the winners, and of the other one.

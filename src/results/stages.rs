@@ -69,6 +69,9 @@ pub(crate) fn radii(trials: &[&Trial]) -> Document {
         for (stratum, calibration) in trial.strata.names.iter().zip(&trial.verdicts.calibrations) {
             let rank_and_radius = match calibration.radius {
                 _ if standard.fdr().is_some() => cells!["", "not needed"],
+                _ if let Some(groups) = calibration.effective_groups() => {
+                    cells!["", format!("by weight, from {groups:.1} effective groups")]
+                }
                 None => cells![calibration.rank, "none"],
                 Some(radius) if standard.scale().is_some() => {
                     cells![
@@ -102,7 +105,10 @@ pub(crate) fn verdict_counts(trials: &[&Trial]) -> Document {
     let mut document = Document::default();
     document.add(Part::heading_with("Verdicts", ", from the sealed radii alone"));
     document.add(TextTable::new(&["method"], &Verdict::ALL.map(Verdict::name), rows));
-    document.attach(selection_promises(trials));
+    let has_shifts = trials.iter().any(|trial| trial.samples().len() < trial.judged().len());
+    let note = "Shifted samples are not counted here. Their verdicts have no guarantee.";
+    document.attach(Part::notes(has_shifts.then_some(note)));
+    document.attach(promises(trials));
     document
 }
 
@@ -112,7 +118,7 @@ pub(crate) fn each_verdict(trials: &[&Trial], file: &Path) -> Document {
     let Some(first) = trials.first() else { return document };
     let rows = first.samples().iter().cartesian_product(trials).map(|(sample, trial)| {
         let ruling = trial.ruling(sample);
-        let region = ruling.region.map(|region| region.ends.map(|end| brief(end, trial)));
+        let region = ruling.region().map(|region| region.ends.map(|end| brief(end, trial)));
         cells![
             trial.subject.reference.ids[sample.position],
             claim_name(trial, ""),
@@ -127,7 +133,7 @@ pub(crate) fn each_verdict(trials: &[&Trial], file: &Path) -> Document {
     let file = file.display().to_string();
     document.add(Part::heading_with("Verdicts", format!(" by the radii of `{run}` on `{object}`")));
     document.add(first_rows(TextTable::new(&header, &[], rows), &file));
-    document.attach(selection_promises(trials));
+    document.attach(promises(trials));
     document.add(Part::notes([
         "These hold for the calibrated model, on cases drawn like the calibration cases.",
         &format!("They are saved in {file}."),
@@ -159,9 +165,9 @@ fn first_rows(mut table: TextTable, file: &str) -> Part {
     table.into()
 }
 
-/// What selection does and does not promise, if it is among the standards.
-fn selection_promises(trials: &[&Trial]) -> Part {
+/// What the standards that have no regions do and do not promise.
+fn promises(trials: &[&Trial]) -> Part {
     let standards = trials.iter().map(|trial| trial.criterion.standard);
-    let selections = standards.filter(|standard| standard.fdr().is_some());
-    Part::sentences(&selections.map(Standard::promise).unique().collect_vec())
+    let standards = standards.filter(|standard| !standard.has_regions());
+    Part::sentences(&standards.map(Standard::promise).unique().collect_vec())
 }

@@ -52,7 +52,10 @@ fn pilots(objects: &[&Object]) -> TextTable {
 
 fn add_leaderboard(document: &mut Document, board: &Leaderboard) {
     let scope = format!(": {}, Q = -{}", count(board.objects.len(), "object"), board.accuracy);
-    document.add(Part::heading_with(format!("{} `{}`", board.kind(), board.name), scope));
+    document.add(Part::heading_with(
+        format!("{} `{}`{}", board.kind(), board.name, board.mark()),
+        scope,
+    ));
     document.add(rankings(board));
     document.attach(Part::notes(remarks(board)));
     document.add(board.support_table());
@@ -60,6 +63,7 @@ fn add_leaderboard(document: &mut Document, board: &Leaderboard) {
     document.extend(budgets(board).into_iter().chain(outcomes(board)).map(Part::Table));
     document.add(Part::notes([format!("Evidence: {}.", listing(&board.evidence))]));
     document.attach(Part::sentences(&board.promises));
+    document.attach(Part::notes(board.weighting()));
     document.extend(board.contrasts.iter().map(|pair| contrast(board, pair)));
     document.add(Part::Finding(board.finding()));
 }

@@ -1,13 +1,16 @@
 //! The CSV files. Numbers round-trip, and what does not apply is empty.
 
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
 
+use csv::StringRecord;
 use engine::{BENCHMARK_METRICS, BenchmarkMetrics};
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::rows::CsvRows;
 use crate::evidence::Sample;
-use crate::study::{Role, Study};
+use crate::study::{Study, Subject};
 use crate::trial::{Audited, Trial};
 
 /// Starts with the columns that [`CsvRows::run`] fills.
@@ -39,13 +42,16 @@ pub(crate) fn calibration_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Res
     header(out, "stratum,groups,rank,radius,evidence")?;
     let mut rows = CsvRows::new();
     for trial in trials {
-        let (evidence, has_rank) =
-            (trial.evidence(), trial.criterion.standard.conformal().is_some());
+        let evidence = trial.evidence();
         for (stratum, calibration) in trial.strata.names.iter().zip(&trial.verdicts.calibrations) {
             rows.run(trial)
                 .text(stratum)
                 .text(&calibration.groups().to_string())
-                .text(&if has_rank { calibration.rank.to_string() } else { String::new() })
+                .text(&if calibration.rank > 0 {
+                    calibration.rank.to_string()
+                } else {
+                    String::new()
+                })
                 .number(calibration.radius)
                 .text(&evidence)
                 .end();
@@ -56,28 +62,57 @@ pub(crate) fn calibration_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Res
 
 /// Takes trials, not audits, so nothing from an evaluation reference can reach this file.
 pub(crate) fn verdicts_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Result<()> {
-    let ruling = "estimate,lower,upper,verdict,complement,margin,reason,p_value";
-    header(out, &format!("sample,group,stratum,{ruling},evidence"))?;
+    let own = "object,claim,method,seed,sample,group,stratum,\
+               estimate,lower,upper,verdict,complement,margin,reason,p_value,evidence";
+    let own = own.split(',').collect_vec();
+    let subjects = trials.iter().map(|trial| trial.subject).unique_by(|subject| subject.id);
+    let copied: BTreeMap<_, _> =
+        subjects.map(|it| (&it.object.name, copied_columns(it, &own))).collect();
+    let names = copied.values().flatten().map(|(name, _)| name.as_str());
+    let names = names.unique_by(|name| name.to_lowercase()).collect_vec();
+    let mut head = CsvRows::new();
+    own.iter().chain(&names).fold(&mut head, |head, name| head.text(name)).end();
+    out.write_all(&head.bytes())?;
     for trial in trials {
-        let evidence = trial.evidence();
-        each_sample(out, trial.samples(), |rows, sample| {
+        let (evidence, has) = (trial.evidence(), &copied[&trial.subject.object.name]);
+        let cells =
+            |name: &&str| has.iter().find(|(own, _)| own.to_lowercase() == name.to_lowercase());
+        let columns = names.iter().map(cells).collect_vec();
+        each_sample(out, trial.judged(), |rows, sample| {
             let ruling = trial.ruling(sample);
             rows.sample(trial, sample)
                 .text(&trial.subject.samples.groups[sample.group])
                 .text(&trial.strata.names[trial.strata.of(sample)])
                 .number(ruling.estimate)
-                .number(ruling.region.map(|region| region.ends[0]))
-                .number(ruling.region.map(|region| region.ends[1]))
+                .number(ruling.region().map(|region| region.ends[0]))
+                .number(ruling.region().map(|region| region.ends[1]))
                 .text(ruling.verdict.name())
                 .text(ruling.complement.map_or("", |index| &trial.sets.complements[index].0))
-                .number(ruling.region.map(|region| region.margin))
+                .number(ruling.reach.map(|reach| reach.margin))
                 .text(ruling.reason.unwrap_or_default())
                 .number(ruling.p_value)
-                .text(&evidence)
-                .end();
+                .text(&evidence);
+            for column in &columns {
+                rows.text(column.map_or("", |(_, cells)| &cells[sample.position]));
+            }
+            rows.end();
         })?;
     }
     Ok(())
+}
+
+/// The other columns of a subject's samples table, under names that are not `taken`.
+fn copied_columns<'a>(subject: &'a Subject, taken: &[&str]) -> Vec<(String, &'a StringRecord)> {
+    let mut taken: HashSet<_> = taken.iter().map(ToString::to_string).collect();
+    let mut copied = vec![];
+    for column in &subject.samples.columns {
+        let mut name = column.name.clone();
+        while !taken.insert(name.to_lowercase()) {
+            name.insert_str(0, "table.");
+        }
+        copied.push((name, &column.cells));
+    }
+    copied
 }
 
 pub(crate) fn audit_csv(out: &mut dyn Write, trials: &[Audited]) -> io::Result<()> {
@@ -85,7 +120,7 @@ pub(crate) fn audit_csv(out: &mut dyn Write, trials: &[Audited]) -> io::Result<(
     header(out, &format!("sample,{audit},evidence"))?;
     for audited in trials {
         let evidence = audited.trial.evidence();
-        each_sample(out, audited.trial.samples(), |rows, sample| {
+        each_sample(out, audited.trial.judged(), |rows, sample| {
             let (_, audit) = audited.audit(sample);
             rows.sample(&audited.trial, sample)
                 .number(Some(audit.truth))
@@ -116,7 +151,7 @@ pub(crate) fn diagnostics_csv(
             for &metric in metrics {
                 rows.number(Some(metric).filter(|metric| metric.is_finite()));
             }
-            rows.text(&subject.samples.of(Role::Evaluation).len().to_string()).end();
+            rows.text(&subject.samples.ranked(None).len().to_string()).end();
         }
     }
     out.write_all(&rows.bytes())

@@ -56,9 +56,12 @@ impl<'a> SubjectFiles<'a> {
     }
 
     pub fn inputs(&self) -> &Files<'a> {
-        let Subject { reference, inputs, object, .. } = self.subject;
+        let Subject { reference, inputs, object, samples, .. } = self.subject;
         self.inputs.get_or_init(|| {
-            Files::inputs(inputs.as_ref().unwrap_or(reference), reference, &object.schema)
+            let mut files =
+                Files::inputs(inputs.as_ref().unwrap_or(reference), reference, &object.schema);
+            files.from_table = samples.inputs.clone();
+            files
         })
     }
 

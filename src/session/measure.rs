@@ -1,12 +1,16 @@
 //! A request to tables of rows.
 
+use std::slice::from_ref;
+
 use common::diagnostic::Diagnostic;
-use engine::Measured;
+use engine::{Measured, MeasurementTable};
 use itertools::Itertools;
 use lang::plan::Plan;
 
 use super::request::Request;
 use super::state::Session;
+use crate::evidence;
+use crate::study::{Role, Subject};
 
 impl Session<'_> {
     /// A fault of an artifact makes samples invalid. A fault of the reference, of the inputs or of
@@ -41,6 +45,32 @@ impl Session<'_> {
                 )?;
             }
         }
+        if request.plan.is_none() {
+            let tables = if request.with_reference {
+                from_ref(&measured.reference)
+            } else {
+                &measured.artifacts
+            };
+            tables.iter().try_for_each(|table| check_weights(files.subject, table))?;
+        }
         Ok(measured)
     }
+}
+
+/// Checks the weights of the samples that the table has.
+fn check_weights(
+    Subject { object, samples, reference, .. }: &Subject,
+    table: &MeasurementTable,
+) -> Result<(), Diagnostic> {
+    for criterion in object.criteria().into_iter().filter(|it| it.weight_column.is_some()) {
+        let joined = criterion.standard.joint().into_iter().flat_map(|name| object.joined_as(name));
+        let columns = [criterion].into_iter().chain(joined).filter_map(|it| it.weight_column);
+        let columns = columns.map(|column| table.column(column)).collect_vec();
+        let mut known = Role::ALL.map(|role| samples.of(role)).concat();
+        known.retain(|it| table.has(it.position) && table.fault(it.position).is_none());
+        evidence::check_weights(criterion.standard, &columns, &known, |it| {
+            reference.ids[it.position].clone()
+        })?;
+    }
+    Ok(())
 }

@@ -87,7 +87,7 @@ impl Session<'_> {
         all.extend(with_reference.then(|| (reference.path_of(0), files.reference())));
         all.extend(
             object
-                .reads_input()
+                .reads_input_files()
                 .then(|| (inputs.as_ref().unwrap_or(reference).path_of(0), files.inputs())),
         );
         let warning = |(path, files): (&Path, &Files)| {

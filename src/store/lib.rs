@@ -33,5 +33,6 @@ pub use region::Indices;
 pub use sample_id::sample_id;
 pub use store::{Store, StoreFormat};
 pub use table::{
-    PARQUET_SIGNATURE, ParquetTable, TableHeader, cell_content, cell_id, has_open_quote,
+    NumberColumn, PARQUET_SIGNATURE, ParquetTable, TableHeader, cell_content, cell_id,
+    has_open_quote,
 };

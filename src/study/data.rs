@@ -133,7 +133,7 @@ impl<'a> ObjectData<'a> {
         let (entry, file) = (self.entry, self.file);
         match (&self.origin, &entry.inputs) {
             (OpenedData::StandIn { with_inputs, .. }, _)
-                if !(*with_inputs && object.reads_input()) =>
+                if !(*with_inputs && object.reads_input_files()) =>
             {
                 Ok(None)
             }

@@ -58,6 +58,8 @@ pub(super) struct ObjectEntry {
     pub split: Option<Spanned<Split>>,
     pub group: Option<GroupRule>,
     #[serde(default)]
+    pub shifted: Shifted,
+    #[serde(default)]
     pub axes: ByName,
     #[serde(default)]
     pub stride: BTreeMap<SpannedText, u32>,
@@ -109,6 +111,29 @@ pub(super) struct WindowsEntry {
 pub(super) enum NotApplicable {
     All(String),
     Claims(BTreeMap<String, String>),
+}
+
+/// The entries that mark a sample as shifted, by their column.
+pub(super) type Shifted = BTreeMap<SpannedText, Entries>;
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub(super) enum Entries {
+    Text(String),
+    Number(f64),
+    Flag(bool),
+    List(Vec<Entries>),
+}
+
+impl Entries {
+    pub fn texts(&self) -> Vec<String> {
+        match self {
+            Self::Text(text) => vec![text.trim().to_owned()],
+            Self::Number(number) => vec![number.to_string()],
+            Self::Flag(flag) => vec![flag.to_string()],
+            Self::List(entries) => entries.iter().flat_map(Self::texts).collect(),
+        }
+    }
 }
 
 #[derive(Deserialize)]

@@ -16,12 +16,14 @@ mod object;
 mod reading;
 mod role;
 mod samples;
+mod shifted;
 mod sources;
 mod spread;
 mod stratum_names;
 mod sufficiency;
 mod survey;
 mod table;
+mod table_inputs;
 
 use std::path::Path;
 

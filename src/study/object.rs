@@ -3,7 +3,7 @@
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, offer};
 use itertools::Itertools;
 use lang::check::{Datasets, GridRequest, Regrid, Setting};
-use lang::contract::{Object, Windows};
+use lang::contract::{Field, Object, Windows};
 use lang::syntax::parse_grid;
 
 use super::data::{DataSource, GridDatasets, ObjectData};
@@ -11,8 +11,8 @@ use super::file::{NotApplicable, ObjectEntry, SpannedText, StudyFile};
 use super::method::Run;
 use super::samples::Samples;
 use super::sources::read_table;
-use super::sufficiency;
 use super::table::SamplesTable;
+use super::{shifted, sufficiency};
 use crate::data::Catalogue;
 
 /// An object, with its samples and the runs of each method on it.
@@ -169,6 +169,10 @@ fn table(
 ) -> Result<Option<SamplesTable>, Reported> {
     let strata = object.applicable().filter_map(|contract| contract.stratum.as_ref());
     let strata = strata.unique_by(|(column, _)| column).collect_vec();
+    let no_table = |column: &str| {
+        let help = format!("add `samples = \"FILE.csv\"`, with a column `{column}`");
+        missing(entry, file, "samples table", &help)
+    };
     let table = match (&entry.samples, strata.first()) {
         (Some(written), _) => {
             let source = read_table(&file.path(written));
@@ -177,11 +181,16 @@ fn table(
             Some(SamplesTable::read(source, &strata, diagnostics)?)
         }
         (None, Some((column, span))) => {
-            let help = format!("add `samples = \"FILE.csv\"`, with a column `{column}`");
-            let fault = missing(entry, file, "samples table", &help);
-            return Err(diagnostics.report(fault.at(span, "needs one")));
+            return Err(diagnostics.report(no_table(column).at(span, "needs one")));
         }
-        (None, None) => None,
+        (None, None) => {
+            let inputs = object.schema.fields.iter().filter_map(Field::column);
+            let mut columns = inputs.chain(entry.shifted.keys().map(|it| it.get_ref().as_str()));
+            if let Some(column) = columns.next() {
+                return Err(diagnostics.report(no_table(column)));
+            }
+            None
+        }
     };
     let fault = match (table.as_ref().is_some_and(|table| table.has_roles), &entry.split) {
         (false, None) => {
@@ -209,7 +218,9 @@ fn samples(
     diagnostics: &mut Diagnostics,
 ) -> Result<Samples, Reported> {
     let split = entry.split.as_ref().map(|split| (*split.get_ref(), file.span(split)));
-    let samples = Samples::assign(table, reference, split, diagnostics)?;
+    let shifts = table.map_or(Ok(vec![]), |table| shifted::find(&entry.shifted, file, table));
+    let shifts = diagnostics.keep(shifts)?;
+    let samples = Samples::assign(&object.schema, table, &shifts, reference, split, diagnostics)?;
     if let (Some(table), Some(reference)) =
         (table, reference.filter(|files| files.has_other_ids() && entry.ids.is_none()))
     {

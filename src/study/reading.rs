@@ -46,6 +46,7 @@ const EXAMPLES: &[(&str, &str)] = &[
         "`group = \"file\"`, `group = { name = \"run_{}_*.h5\" }` \
          or `group = { attribute = \"seed\" }`",
     ),
+    ("shifted", "`shifted = { regime = \"ood\" }`, with a column and an entry or a list of them"),
     ("axes", "`axes = { x = \"cells(-1, 1, 1024)\" }`"),
     ("stride", "`stride = { t = 5, x = 4 }`"),
     ("given", "`given = 10`"),

@@ -41,7 +41,7 @@ pub(super) fn check(table: &SamplesTable, column: usize, rows: &[&SampleRow]) ->
 }
 
 /// A key that is equal for names that differ only in case, in spacing, or in how a number is written.
-fn meaning(name: &str) -> String {
+pub(super) fn meaning(name: &str) -> String {
     match name.replace(',', ".").parse::<f64>() {
         Ok(number) => (number + 0.0).to_string(),
         Err(_) => name.to_lowercase().split_whitespace().join(" "),

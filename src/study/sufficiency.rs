@@ -37,23 +37,25 @@ pub(super) fn split_faults(object: &Object, split: &Split, at: &Span) -> Diagnos
     found
 }
 
-fn too_few(what: &str, standard: &Standard) -> Diagnostic {
+fn too_few(whose: &str, standard: &Standard) -> Diagnostic {
+    let what = if standard.is_decision() { "decision" } else { "region" };
     let aim = match &standard.guarantee {
         Guarantee::Selection { fdr } => format!("to select any at a false discovery rate of {fdr}"),
         Guarantee::Conformal(conformal) => match &conformal.confidence {
             Some(confidence) => {
-                format!("for a {} region with {confidence} confidence", conformal.level)
+                format!("for a {} {what} with {confidence} confidence", conformal.level)
             }
-            None => format!("for a {} region", conformal.level),
+            None => format!("for a {} {what}", conformal.level),
         },
     };
     let needed = count(standard.groups_needed(), "independent group");
-    Diagnostic::warning("too-few-groups", format!("{what} has too few calibration groups {aim}"))
+    Diagnostic::warning("too-few-groups", format!("{whose} has too few calibration groups {aim}"))
         .at(&standard.level_span, format!("needs at least {needed}"))
 }
 
 fn outcome(standard: &Standard) -> &'static str {
     match standard.guarantee {
+        _ if standard.reweight().is_some() => "will get no-region, but for a small weight",
         Guarantee::Conformal(_) => "will get no-region and count as not supported",
         Guarantee::Selection { .. } => "will stay unknown under this standard",
     }

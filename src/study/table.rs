@@ -17,10 +17,14 @@ const DITTO_MARKS: [&str; 5] = ["\"", "''", "“", "”", "〃"];
 
 pub(super) struct SamplesTable {
     pub source: Arc<SourceText>,
+    header: Span,
     pub has_roles: bool,
+    pub has_semicolons: bool,
     /// The columns that claims are stratified by.
     pub strata: Vec<String>,
     pub rows: Vec<SampleRow>,
+    /// All that have a name, but for `sample`, `role` and `group`.
+    pub others: Vec<TextColumn>,
 }
 
 pub(super) struct SampleRow {
@@ -28,8 +32,28 @@ pub(super) struct SampleRow {
     pub role: Option<Role>,
     pub group: Option<String>,
     pub strata: Vec<String>,
+    /// Its place among the rows.
+    pub index: usize,
+    /// Counted from 1.
+    pub line: usize,
     /// The byte at which its line starts.
     offset: usize,
+}
+
+#[derive(Clone)]
+pub(crate) struct TextColumn {
+    /// As it is written.
+    pub name: String,
+    /// One for each row of the table, or once samples are assigned for each position.
+    pub cells: StringRecord,
+}
+
+impl TextColumn {
+    /// The column with the cell of each position's row.
+    pub(super) fn by_position(&self, rows: &[Option<&SampleRow>]) -> Self {
+        let cells = rows.iter().map(|row| row.map_or("", |row| &self.cells[row.index]));
+        Self { name: self.name.clone(), cells: cells.collect() }
+    }
 }
 
 /// The title and the help for a row that cannot be read.
@@ -51,11 +75,22 @@ impl SamplesTable {
         let header = diagnostics.keep(header(&source))?;
         let line = source.line_at(header.offset);
         let columns = diagnostics.keep(columns(&header.names, &line, strata))?;
-        let (mut rows, mut refused) = (vec![], vec![]);
+        let own = [Some(columns.sample), columns.role, columns.group];
+        let named = header.spellings.iter().cloned().enumerate();
+        let mut others = named
+            .filter(|(at, name)| !name.is_empty() && !own.contains(&Some(*at)))
+            .map(|(at, name)| (at, TextColumn { name, cells: StringRecord::new() }))
+            .collect_vec();
+        let (mut rows, mut refused, mut number, mut counted) = (vec![], vec![], 1, 0);
         let last = header.each_row(&source.text, |record, offset| {
-            match row(record, &header, &columns, offset) {
+            number += source.text[counted..offset].matches('\n').count();
+            counted = offset;
+            match row(record, &header, &columns, [rows.len(), number, offset]) {
                 Ok(row) => rows.push(row),
                 Err(fault) => refused.push((fault, offset)),
+            }
+            for (at, column) in &mut others {
+                column.cells.push_field(cell_content(record.get(*at).unwrap_or_default()));
             }
         });
         if has_open_quote(&source.text[last..]) {
@@ -65,7 +100,15 @@ impl SamplesTable {
         }
         let mut faults = row_faults(&source, &refused);
         let strata = strata.iter().map(|(column, _)| column.clone()).collect();
-        let table = Self { source, has_roles: columns.role.is_some(), strata, rows };
+        let table = Self {
+            source,
+            header: line,
+            has_roles: columns.role.is_some(),
+            has_semicolons: header.delimiter == b';',
+            strata,
+            rows,
+            others: others.into_iter().map(|(_, column)| column).collect(),
+        };
         let mut seen = HashMap::with_capacity(table.rows.len());
         let twins = table.rows.iter().filter_map(|row| Some((seen.insert(&row.id, row)?, row)));
         faults.extend(twins.take(MOST_FAULTS).map(|(first, again)| {
@@ -74,6 +117,11 @@ impl SamplesTable {
         let outcome = if faults.is_empty() { Ok(table) } else { Err(Reported) };
         diagnostics.push_all(faults);
         outcome
+    }
+
+    pub fn column(&self, wanted: &str) -> Result<&TextColumn, Diagnostic> {
+        let names = self.others.iter().map(|column| column.name.clone()).collect_vec();
+        Ok(&self.others[require(&names, wanted, &self.header)?])
     }
 
     pub fn listed_twice(&self, title: &str, first: &SampleRow, again: &SampleRow) -> Diagnostic {
@@ -111,23 +159,32 @@ fn header(source: &Arc<SourceText>) -> Result<TableHeader, Diagnostic> {
     })
 }
 
+/// The place of a column among the `names` in the header's `line`, in any case of letters.
+fn place(names: &[String], wanted: &str, line: &Span) -> Result<Option<usize>, Diagnostic> {
+    let places = names.iter().positions(|name| name.to_lowercase() == wanted.to_lowercase());
+    places.at_most_one().map_err(|_| {
+        Diagnostic::error("table-header", format!("two columns are called `{wanted}`"))
+            .at(line, "")
+            .help("rename or remove one of them")
+    })
+}
+
+fn require(names: &[String], wanted: &str, line: &Span) -> Result<usize, Diagnostic> {
+    place(names, wanted, line)?.ok_or_else(|| {
+        let title = format!("{} has no column `{wanted}`", line.source.name);
+        Diagnostic::error("unknown-column", title).help(offer(wanted, names, "columns"))
+    })
+}
+
 fn columns(
     names: &[String],
     line: &Span,
     strata: &[&(String, Span)],
 ) -> Result<Places, Diagnostic> {
     let fault = |title: String| Diagnostic::error("table-header", title).at(line, "");
-    let find = |wanted: &str| {
-        let twice = || fault(format!("two columns are called `{wanted}`"));
-        let places = names.iter().positions(|name| *name == wanted.to_lowercase());
-        places.at_most_one().map_err(|_| twice().help("rename or remove one of them"))
-    };
+    let find = |wanted: &str| place(names, wanted, line);
     let stratum = |(column, span): &&(String, Span)| {
-        find(column)?.ok_or_else(|| {
-            let title = format!("{} has no column `{column}`", line.source.name);
-            let fault = Diagnostic::error("unknown-column", title).at(span, "needed here");
-            fault.help(offer(column, names, "columns"))
-        })
+        require(names, column, line).map_err(|fault| fault.at(span, "needed here"))
     };
     // Overlooking a misspelt `group` would treat windows as independent, and void the guarantee.
     let group = find("group")?;
@@ -156,7 +213,7 @@ fn row(
     record: &StringRecord,
     header: &TableHeader,
     columns: &Places,
-    offset: usize,
+    [index, line, offset]: [usize; 3],
 ) -> Result<SampleRow, RowFault> {
     let cell = |column: usize| cell_content(record.get(column).unwrap_or_default());
     if header.has_stray_quotes(record) {
@@ -187,6 +244,8 @@ fn row(
         role: columns.role.map(role).transpose()?,
         group: columns.group.map(|column| required(column, "group").map(sample_id)).transpose()?,
         strata: columns.strata.iter().map(|&column| cell(column).to_owned()).collect(),
+        index,
+        line,
         offset,
     })
 }

@@ -15,7 +15,7 @@ pub(crate) struct Audited<'a> {
     /// Holds the accuracy of each sample.
     pub artifact: &'a MeasurementTable,
     pub scores: Scores<'a>,
-    /// The tests that its regions fail. Only [`audit_all`] finds them, since it knows how many there are.
+    /// The tests that its radii fail, on shifted samples too. Only [`audit_all`] finds them, since it knows how many there are.
     pub failures: Vec<CoverageTest>,
 }
 
@@ -36,18 +36,18 @@ pub(crate) fn audit_all<'a>(
     }
     let tests =
         audited.iter().map(|audited| coverage_tests(&audited.trial, &audited.scores)).collect_vec();
-    // Secondary methods do not count against the others, whose results they must not change.
-    let count = |with_secondary: bool| -> usize {
-        let counted = audited
-            .iter()
-            .zip(&tests)
-            .filter(|(audited, _)| with_secondary || !audited.trial.method.is_secondary);
-        counted.map(|(_, tests)| tests.len()).sum()
-    };
-    let counts = [false, true].map(count);
+    // Neither secondary methods nor shifted samples count against the rest, whose results they
+    // must not change.
+    let all = audited.iter().zip(&tests).flat_map(|(audited, tests)| {
+        tests.iter().map(|test| (audited.trial.method.is_secondary, test.shifted.clone()))
+    });
+    let counts = all.counts();
     for (audited, mut tests) in audited.iter_mut().zip(tests) {
         tests.retain(|test| {
-            test.fails_among(counts[usize::from(audited.trial.method.is_secondary)])
+            let rivals = [false, audited.trial.method.is_secondary].into_iter().dedup();
+            test.fails_among(
+                rivals.filter_map(|kind| counts.get(&(kind, test.shifted.clone()))).sum(),
+            )
         });
         audited.failures = tests;
     }
@@ -58,7 +58,7 @@ pub(crate) fn audit_all<'a>(
 pub(crate) fn failed_guarantees(study: &Study, audited: &[Audited]) -> Vec<Diagnostic> {
     let of_method = |(index, method): (usize, &Method)| {
         let trials = audited.iter().filter(|audited| audited.trial.run.method == index);
-        coverage::warning(&method.name, trials.flat_map(|audited| &audited.failures))
+        coverage::warning(&method.name, trials.flat_map(|audited| audited.failures_on(None)))
     };
     study.methods.iter().enumerate().filter_map(of_method).collect()
 }
@@ -75,11 +75,20 @@ impl<'a> Audited<'a> {
         Self { trial, truths, artifact, scores, failures: vec![] }
     }
 
+    /// Its failures on the samples with this `shift`, or on those with none.
+    pub fn failures_on(&self, shift: Option<&str>) -> impl Iterator<Item = &CoverageTest> {
+        self.failures.iter().filter(move |test| test.shifted.as_deref() == shift)
+    }
+
+    pub fn radius_for(&self, sample: &Sample) -> Option<f64> {
+        self.trial.calibration(sample).radius_at(self.scores.weight(sample.position)).ok()
+    }
+
     /// For a joint region: whether all its claims are covered on this sample.
     pub fn jointly_covered(&self, sample: &Sample) -> Option<bool> {
         let score =
             self.trial.criterion.standard.joint().map(|_| self.scores.get(sample.position))?;
-        Some(self.trial.verdicts.radius_for(sample).is_some_and(|radius| score <= radius))
+        Some(self.radius_for(sample).is_some_and(|radius| score <= radius))
     }
 
     pub fn audit(&self, sample: &Sample) -> (Ruling<'a>, Audit) {

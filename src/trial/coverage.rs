@@ -2,6 +2,7 @@
 //!
 //! If the roles are exchangeable, the k-th of n scores covers a beta-binomial number of m new groups,
 //! with the shapes k and n + 1 − k. Ties can only add to that number, so they raise no false alarm.
+//! With weights no such law is exact. [`as_unweighted`] gives the nearest.
 
 use common::diagnostic::{Diagnostic, count};
 use itertools::Itertools;
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use statrs::function::factorial::ln_binomial;
 
 use super::judged::Trial;
-use crate::evidence::{Scores, worst_by_group};
+use crate::evidence::{Calibration, Sample, Scores, worst_by_group};
 
 /// The chance that any guarantee of a sound study is said to have failed.
 const FALSE_ALARMS: f64 = 0.01;
@@ -23,7 +24,13 @@ pub(crate) struct CoverageTest {
     pub evidence: String,
     pub seed: Option<u64>,
     pub stratum: String,
+    /// The entry of `shifted` that the groups have, if any.
+    #[serde(default)]
+    pub shifted: Option<String>,
+    #[serde(default, rename = "decision")]
+    pub is_decision: bool,
     pub groups: usize,
+    /// The groups whose score is within the radius.
     pub covered: usize,
     /// The share that such a radius covers on average.
     pub promised: f64,
@@ -31,37 +38,57 @@ pub(crate) struct CoverageTest {
     pub p_value: f64,
 }
 
-/// One test for each stratum that has a region and something to cover.
+/// One test for each stratum that has a radius and something to cover, and as many for each shift.
 pub(super) fn coverage_tests(trial: &Trial, scores: &Scores) -> Vec<CoverageTest> {
-    let strata = itertools::izip!(
-        &trial.strata.names,
-        trial.strata.divide(trial.samples()),
-        &trial.verdicts.calibrations
-    );
-    let tests = strata.filter_map(|(stratum, samples, calibration)| {
-        let radius = calibration.radius.filter(|_| !samples.is_empty())?;
-        let groups = worst_by_group(
-            samples.iter().map(|sample| (sample.group, scores.get(sample.position))),
-        );
-        let covered = groups.iter().filter(|&&(_, score)| score <= radius).count();
+    let (Some(conformal), samples) = (trial.criterion.standard.conformal(), &trial.subject.samples)
+    else {
+        return vec![];
+    };
+    let test = |shift: Option<&str>, stratum: usize, samples: &[Sample]| {
+        let calibration = &trial.verdicts.calibrations[stratum];
+        if samples.is_empty() || calibration.radius.is_none() && calibration.weighted.is_none() {
+            return None;
+        }
+        // A group that is too heavy for any radius gets no verdict, and so is no miss.
+        let weight_if_missed = |sample: &Sample| {
+            let (score, weight) = (scores.get(sample.position), scores.weight(sample.position));
+            let is_missed = calibration.radius_at(weight).is_ok_and(|radius| score > radius);
+            (sample.group, if is_missed { weight } else { 0.0 })
+        };
+        let groups = worst_by_group(samples.iter().map(weight_if_missed));
+        let missed = groups.iter().map(|&(_, weight)| weight).filter(|&it| it > 0.0).collect_vec();
+        let (covered, level) = (groups.len() - missed.len(), conformal.level.value());
+        let [rank, n] = as_unweighted(calibration, level, &missed);
         Some(CoverageTest {
             object: trial.subject.object.name.clone(),
             claim: trial.contract.claim.clone(),
             evidence: trial.evidence(),
             seed: trial.run.seed,
-            stratum: stratum.clone(),
+            stratum: trial.strata.names[stratum].clone(),
+            shifted: shift.map(str::to_owned),
+            is_decision: conformal.is_decision,
             groups: groups.len(),
             covered,
-            promised: calibration.rank as f64 / (calibration.groups() + 1) as f64,
-            p_value: chance_of_at_most(
-                covered,
-                groups.len(),
-                calibration.rank,
-                calibration.groups(),
-            ),
+            promised: conformal.reweight.as_ref().map_or(rank as f64 / (n + 1) as f64, |_| level),
+            p_value: chance_of_at_most(covered, groups.len(), rank, n),
         })
-    });
-    tests.collect()
+    };
+    let of_shift = |shift| {
+        let strata = trial.strata.divide(samples.ranked(shift)).into_iter().enumerate();
+        strata.filter_map(move |(stratum, samples)| test(shift, stratum, &samples))
+    };
+    [None].into_iter().chain(samples.shifts().map(Some)).flat_map(of_shift).collect()
+}
+
+/// The rank and the number of groups of an unweighted calibration whose coverage varies as much.
+/// What counts is the weight of the groups near the radius, which the `missed` ones show.
+fn as_unweighted(calibration: &Calibration, level: f64, missed: &[f64]) -> [usize; 2] {
+    let Some(weighted) = &calibration.weighted else {
+        return [calibration.rank, calibration.groups()];
+    };
+    let typical = missed.iter().map(|&it| weighted.relative(it) / missed.len() as f64).sum::<f64>();
+    let n = ((weighted.total() / typical) as usize).min(calibration.groups()).max(1);
+    [(((n + 1) as f64 * level) as usize).clamp(1, n), n]
 }
 
 impl CoverageTest {
@@ -77,9 +104,23 @@ impl CoverageTest {
         let stratum =
             if self.stratum.is_empty() { "" } else { &format!(", in `{}`", self.stratum) };
         let (groups, promised) = (count(self.groups, "group"), 100.0 * self.promised);
-        format!(
-            "`{claim}` on `{object}`{seed}{stratum}: its regions cover {covered} of {groups}, not about {promised:.0}%"
-        )
+        let outcome = match self.is_decision {
+            true => format!(
+                "{} of {groups} have a wrong or invalid verdict, not at most about {:.0}%",
+                self.groups - covered,
+                100.0 - promised
+            ),
+            false => format!("its regions cover {covered} of {groups}, not about {promised:.0}%"),
+        };
+        format!("`{claim}` on `{object}`{seed}{stratum}: {outcome}")
+    }
+
+    /// What has gone wrong in all these `failures` of some `methods`, as a clause.
+    pub fn sum_up<'a>(methods: &str, mut failures: impl Iterator<Item = &'a Self>) -> String {
+        match failures.all(|failure| failure.is_decision) {
+            true => format!("the verdicts of {methods} are wrong in too many evaluation groups"),
+            false => format!("the regions of {methods} cover too few evaluation groups"),
+        }
     }
 }
 
@@ -102,7 +143,7 @@ pub(super) fn warning<'a>(
     let notes = failures.iter().map(|failure| failure.describe() + ".").unique().collect_vec();
     let more = notes.len().checked_sub(MOST_NOTES).filter(|&more| more > 0);
     let more = more.map(|more| format!("`leaderboard.json` lists {more} more."));
-    let title = format!("the regions of `{method}` cover too few evaluation groups");
+    let title = CoverageTest::sum_up(&format!("`{method}`"), failures.iter().copied());
     let warning = notes
         .into_iter()
         .take(MOST_NOTES)

@@ -64,7 +64,7 @@ impl<'a> Trial<'a> {
         let scores = Scores::new(&subject.object, criterion, artifact, reference);
         let calibrations = calibrate(rule, &scores, samples.of(Role::Calibration));
         let predictions = Predictions::of(criterion, artifact);
-        let verdicts = judge(rule, predictions, calibrations, samples.of(Role::Evaluation));
+        let verdicts = judge(rule, predictions, calibrations, &samples.batches());
         Self {
             subject,
             contract,
@@ -90,7 +90,13 @@ impl<'a> Trial<'a> {
         Trial::new(self.subject, self.method, self.run, criterion, artifact, reference)
     }
 
+    /// The evaluation samples that the guarantee holds for.
     pub fn samples(&self) -> &'a [Sample] {
+        self.subject.samples.ranked(None)
+    }
+
+    /// All that get a verdict, the shifted ones too.
+    pub fn judged(&self) -> &'a [Sample] {
         self.subject.samples.of(Role::Evaluation)
     }
 

@@ -30,8 +30,12 @@ struct RoleComparison<'a> {
 
 /// At most one warning for each object.
 pub(crate) fn shifts(trials: &[&Trial]) -> Vec<Diagnostic> {
-    let primary = trials.iter().copied().filter(|trial| trial.criterion.is_primary).collect_vec();
-    let objects = primary.chunk_by(|a, b| a.subject.id == b.subject.id);
+    // Weights declare a shift, and allow for it. All other standards of a claim have one estimate.
+    let unweighted = trials.iter().copied().filter(|it| it.criterion.standard.reweight().is_none());
+    let firsts = unweighted
+        .unique_by(|trial| (trial.subject.id, trial.run.id, trial.criterion.coordinate_column))
+        .collect_vec();
+    let objects = firsts.chunk_by(|a, b| a.subject.id == b.subject.id);
     let by_object = objects.map(compare_all).collect_vec();
     let limit = FALSE_ALARMS / by_object.iter().map(Vec::len).sum::<usize>() as f64;
     by_object.iter().filter_map(|comparisons| warning(comparisons, limit)).collect()
@@ -43,8 +47,8 @@ fn compare_all<'a>(trials: &[&'a Trial<'a>]) -> Vec<RoleComparison<'a>> {
     let column = |trial: &Trial<'a>| trial.contract.stratum.as_ref().map(|(column, _)| column);
     for first in trials.iter().unique_by(|trial| column(trial)) {
         let strata = first.strata;
-        let samples = [Role::Calibration, Role::Evaluation]
-            .map(|role| thinned(trials[0].subject.samples.of(role), strata));
+        let samples = [first.subject.samples.of(Role::Calibration), first.samples()]
+            .map(|samples| thinned(samples, strata));
         for &trial in trials.iter().filter(|trial| column(trial) == column(first)) {
             for stratum in 0..strata.names.len() {
                 let estimates = trial.verdicts.predictions.estimates;

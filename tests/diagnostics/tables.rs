@@ -59,6 +59,7 @@ fn a_header_may_be_a_comment_and_a_comment_hides_no_header() {
     let numbered = format!("#,{}", table.trim_end().replace('\n', "\n1,"));
     for table in [format!("# {table}"), format!("# sample, and its role\n{table}"), numbered] {
         lab.write("samples.csv", table).run();
-        assert_eq!(lab.read("out/verdicts.csv"), verdicts);
+        let found = lab.read("out/verdicts.csv");
+        assert_eq!(found.replace(",#\n", "\n").replace(",1\n", "\n"), verdicts);
     }
 }

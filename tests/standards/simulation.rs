@@ -1,6 +1,6 @@
 //! Each guarantee over many replicates, which are the strata of one study.
 //!
-//! `cargo test --test standards -- --nocapture` prints the figures of docs/standards.md.
+//! `cargo test --test all -- standards --nocapture` prints the figures of docs/standards.md.
 
 use std::f64::consts::TAU;
 
@@ -36,6 +36,7 @@ fn on_g(evidence: &str) -> String {
 struct Case {
     sample: Sample,
     ends: Option<[f64; 2]>,
+    verdict: String,
     is_supported: bool,
     is_wrong: bool,
     is_jointly_covered: bool,
@@ -57,18 +58,29 @@ fn simulate<const N: usize>(
     groups: [usize; 2],
     draw: impl Fn(&mut Dice) -> Sample,
 ) -> [Vec<Case>; N] {
-    let mut dice = Dice::new(0);
+    simulate_groups(claims, groups, |dice, _| vec![draw(dice)])
+}
+
+/// `draw` gives the samples of a group, and is told whether it is one of evaluation.
+fn simulate_groups<const N: usize>(
+    claims: &[String],
+    groups: [usize; 2],
+    draw: impl Fn(&mut Dice, bool) -> Vec<Sample>,
+) -> [Vec<Case>; N] {
+    let (mut dice, mut samples) = (Dice::new(0), vec![]);
     let roles = [vec!["calibration"; groups[0]], vec!["evaluation"; groups[1]]].concat();
-    let places = (0..REPLICATES).cartesian_product(roles);
-    let samples =
-        places.map(|(regime, role)| Sample { regime, role, ..draw(&mut dice) }).collect_vec();
+    for (group, (regime, role)) in (0..REPLICATES).cartesian_product(roles).enumerate() {
+        let members = draw(&mut dice, role == "evaluation").into_iter();
+        samples.extend(members.map(|sample| Sample { regime, role, group: Some(group), ..sample }));
+    }
     let lab = study(claims, &samples);
     lab.run();
     let (verdicts, audits) = (lab.csv("out/verdicts.csv"), lab.csv("out/audit.csv"));
-    assert_eq!(verdicts.len(), N * REPLICATES * groups[1]);
+    assert_eq!(verdicts.len(), N * samples.iter().filter(|it| it.role == "evaluation").count());
     let mut cases = verdicts.iter().zip_eq(&audits).map(|(verdict, audit)| Case {
         sample: samples[number(verdict, "sample") as usize],
         ends: verdict["lower"].parse().ok().map(|lower| [lower, number(verdict, "upper")]),
+        verdict: verdict["verdict"].clone(),
         is_supported: verdict["verdict"] == "supported",
         is_wrong: audit["wrong_direction"] == "true",
         is_jointly_covered: audit["jointly_covered"] == "true",
@@ -199,4 +211,89 @@ fn selection_holds_where_coverage_says_little() {
         simulate(&[on_g("selection(fdr = 10%), conformal(90%)")], [39, 20], draw);
     assert!(show("rare, selection's rate", false_discovery_rate(&selected)) < 0.1);
     assert!(show("rare, coverage's rate", false_discovery_rate(&covered)) > 0.3);
+}
+
+/// The share of groups that have such a case.
+fn share_of_groups(cases: &[Case], test: impl Fn(&Case) -> bool) -> f64 {
+    share(cases.chunk_by(|a, b| a.sample.group == b.sample.group), |group| group.iter().any(&test))
+}
+
+/// One to three samples near one truth. They are rounded to a quarter, and one in 200 is invalid.
+fn awkward_group(dice: &mut Dice, error: f64) -> Vec<Sample> {
+    let centre = normal(dice);
+    let sample = |dice: &mut Dice| {
+        let [truth, estimate] = pair(dice, 4.0 * error).map(|it| (4.0 * centre + it).round() / 4.0);
+        Sample {
+            g: [truth, if dice.chance(0.005) { f64::NAN } else { estimate }],
+            ..evaluation(0.0, 0.0)
+        }
+    };
+    (0..=dice.below(3)).map(|_| sample(dice)).collect()
+}
+
+#[test]
+fn a_decision_spends_its_rate_and_no_more() {
+    let (groups, claims) = ([39, 20], [on_g("decision(95%), conformal(95%)")]);
+    let draw = |dice: &mut Dice| Sample { g: pair(dice, 0.5), ..usual(dice) };
+    let [decided, covered] = simulate(&claims, groups, draw);
+    assert_rank_covers(
+        1.0 - show("decision, wrong", share(&decided, |it| it.is_wrong)),
+        38,
+        groups,
+    );
+    show("conformal, wrong", share(&covered, |it| it.is_wrong));
+    let supported = |what, cases: &[Case]| show(what, share(cases, |case| case.is_supported));
+    assert!(
+        supported("decision, supported", &decided)
+            > 2.0 * supported("conformal, supported", &covered)
+    );
+
+    let [decided, _] = simulate_groups(&claims, groups, |dice, _| awkward_group(dice, 0.5));
+    show("awkward decision, wrong groups", share_of_groups(&decided, |it| it.is_wrong));
+    // The guarantee counts invalid groups among the failures too, wherever there is a radius.
+    let has_radius = |study: &&[Case]| study.iter().all(|it| it.verdict != "no-region");
+    let studies = decided.chunk_by(|a, b| a.sample.regime == b.sample.regime).filter(has_radius);
+    let failed = studies.map(|it| share_of_groups(it, |it| it.is_wrong || it.verdict == "invalid"));
+    let failed =
+        show("awkward decision, wrong or invalid groups", failed.sum::<f64>() / REPLICATES as f64);
+    assert!((0.02..0.05).contains(&failed), "{failed}");
+}
+
+#[test]
+fn weights_restore_the_coverage_under_a_shift() {
+    // An input is N(0, 1) in calibration and N(0.75, 1) in evaluation, and the errors grow with it.
+    let shifted = |is_awkward: bool| {
+        move |dice: &mut Dice, is_new: bool| {
+            let input = normal(dice) + 0.75 * f64::from(is_new);
+            let error = 0.2 * (0.5 * input).exp();
+            let group = if is_awkward {
+                awkward_group(dice, error)
+            } else {
+                vec![Sample { g: pair(dice, error), ..usual(dice) }]
+            };
+            group.into_iter().map(|it| Sample { w: (0.75 * input).exp(), ..it }).collect()
+        }
+    };
+    let claims =
+        [on_g("conformal(90%, reweight = w), conformal(90%), decision(95%, reweight = w)")];
+    for (what, is_awkward) in [("plain", false), ("awkward", true)] {
+        let [weighted, plain, decided] = simulate_groups(&claims, [100, 10], shifted(is_awkward));
+        let missed = |it: &Case| it.verdict != "no-region" && !it.is_covered();
+        let held = |name, cases: &[Case]| {
+            show(&format!("{what}, {name}"), 1.0 - share_of_groups(cases, missed))
+        };
+        let coverage = held("groups not missed with weights", &weighted);
+        assert!((0.9..0.96).contains(&coverage), "{coverage}");
+        assert!(held("without", &plain) < 0.88);
+        show(
+            &format!("{what}, no region"),
+            share_of_groups(&weighted, |it| it.verdict == "no-region"),
+        );
+        assert!(
+            show(
+                &format!("{what}, wrongly decided groups"),
+                share_of_groups(&decided, |it| it.is_wrong)
+            ) < 0.05
+        );
+    }
 }

@@ -56,6 +56,10 @@ pub struct Design {
     pub ratio: f64,
     pub claims: &'static [&'static str],
     pub is_native: bool,
+    /// The mean in evaluation of an input x that is N(0, 1) in calibration. Errors grow as exp(x / 2).
+    pub input_shift: Option<f64>,
+    /// Whether all evaluation groups but the first are declared as shifted, and ranked.
+    pub is_shifted: bool,
     pub bootstrap: &'static str,
 }
 
@@ -74,11 +78,20 @@ pub const SIX_EQUAL: Design = Design {
     ratio: 1.0,
     claims: &["focal [9, 11]\nevidence conformal(95%)"],
     is_native: false,
+    input_shift: None,
+    is_shifted: false,
     bootstrap: "",
 };
 const TWO_EQUAL: Design = Design { methods: 2, ..SIX_EQUAL };
 const ONE_WORSE: Design = Design { ratio: 1.5, ..TWO_EQUAL };
 const UNEVEN_SEEDS: Design = Design { seeds: &[3], seed_spread: 0.3, ..SIX_EQUAL };
+const REWEIGHTED: Design = Design {
+    methods: 4,
+    calibration: 100,
+    input_shift: Some(0.75),
+    claims: &["focal [9, 11]\nevidence conformal(90%, reweight = exp(0.75 * x))"],
+    ..SIX_EQUAL
+};
 
 impl Design {
     pub fn study(&self, seed: u64) -> Study {
@@ -92,12 +105,24 @@ impl Design {
         }
         let names = (0..self.families).cartesian_product(0..self.lineages);
         let objects = names.map(|(f, l)| self.object(format!("f{f}.l{l}"), &sizes, &mut normal));
+        let (mut objects, mut inputs) = (objects.collect_vec(), vec![]);
+        if let Some(shift) = self.input_shift {
+            let groups = 0..self.calibration + self.evaluation;
+            inputs.extend(
+                groups.map(|group| normal() + shift * f64::from(group >= self.calibration)),
+            );
+            for errors in objects.iter_mut().flat_map(|object| &mut object.errors).flatten() {
+                errors.iter_mut().zip(&inputs).for_each(|(error, x)| *error *= (x / 2.0).exp());
+            }
+        }
         Study {
+            inputs,
+            first_shifted: self.is_shifted.then_some(self.calibration + 1),
             claims: self.claims.to_vec(),
             bootstrap: format!("draws = 1000\nseed = {seed}\n{}", self.bootstrap),
             group_size: self.group_size,
             has_intervals: self.is_native,
-            ..Study::new(self.calibration, objects.collect())
+            ..Study::new(self.calibration, objects)
         }
     }
 
@@ -130,7 +155,9 @@ impl Design {
             let lab = self.study(seed).write();
             let output = lab.claimc(&["run", "study.toml", "--out", "out", "--threads", "1"]);
             assert_eq!(output.status, 0, "{}", output.stderr);
-            lab.json("out/leaderboard.json")["leaderboards"][usize::from(self.is_native)].take()
+            lab.json("out/leaderboard.json")["leaderboards"]
+                [usize::from(self.is_native || self.is_shifted)]
+            .take()
         };
         (0..studies).into_par_iter().map(board).collect()
     }
@@ -188,7 +215,7 @@ impl Design {
 /// A true rate of 5% would pass 99 times in 100, and one of 25% fail 98 times.
 #[test]
 fn equal_methods_are_seldom_separated() {
-    for design in [Design { law: Law::Student3, ..SIX_EQUAL }, UNEVEN_SEEDS] {
+    for design in [Design { law: Law::Student3, ..SIX_EQUAL }, UNEVEN_SEEDS, REWEIGHTED] {
         let rates = design.rates(60);
         assert!(rates.iter().all(|&rate| rate <= 8.0 / 60.0), "{rates:?}");
     }
@@ -226,6 +253,9 @@ fn the_full_simulation_meets_its_targets() {
         "focal [9, 11]\nevidence conformal(95%, joint = both)",
         "focal (9.5, inf)\nevidence conformal(95%, joint = both)",
     ];
+    const DECISION: &[&str] = &["focal [9, 11]\nevidence decision(95%)"];
+    const WEIGHTED_DECISION: &[&str] =
+        &["focal [9, 11]\nevidence decision(95%, reweight = exp(0.75 * x))"];
     let with = |law| Design { law, ..SIX_EQUAL };
     let four = Design { methods: 4, ..SIX_EQUAL };
     let families = |families| Design {
@@ -258,6 +288,16 @@ fn the_full_simulation_meets_its_targets() {
         ("four, confidence", Design { claims: CONFIDENCE, calibration: 39, ..four }, &rare),
         ("four, joint", Design { claims: JOINT, ..four }, &rare),
         ("four, native", Design { is_native: true, ..four }, &rare),
+        ("four, decision", Design { claims: DECISION, ..four }, &rare),
+        ("four, decision, rounded", Design { claims: DECISION, law: Law::Rounded, ..four }, &rare),
+        ("four, reweight", REWEIGHTED, &rare),
+        (
+            "four, reweight, 39, t(3)",
+            Design { calibration: 39, law: Law::Student3, ..REWEIGHTED },
+            &rare,
+        ),
+        ("four, reweight, decision", Design { claims: WEIGHTED_DECISION, ..REWEIGHTED }, &rare),
+        ("four, shifted", Design { is_shifted: true, ..four }, &rare),
         ("two, 3 lineages", Design { lineages: 3, evaluation: 50, ..TWO_EQUAL }, &rare),
         ("two, 2 families", families(2), &rare),
         ("two, 3 families", families(3), &rare),
@@ -266,6 +306,9 @@ fn the_full_simulation_meets_its_targets() {
         ("1.5 times, of six", Design { methods: 6, ..ONE_WORSE }, &mostly),
         ("1.5 times, of twenty", Design { methods: 20, ..ONE_WORSE }, &mostly),
         ("1.5 times, of two, t(3)", Design { law: Law::Student3, ..ONE_WORSE }, &any),
+        ("2 times, decision", Design { claims: DECISION, ratio: 2.0, ..ONE_WORSE }, &any),
+        ("2 times, reweight", Design { methods: 2, ratio: 2.0, ..REWEIGHTED }, &any),
+        ("2 times, shifted", Design { is_shifted: true, ratio: 2.0, ..ONE_WORSE }, &any),
         ("3 times, 19 + 19", Design { evaluation: 19, ratio: 3.0, ..ONE_WORSE }, &any),
     ];
     let mut missed = vec![];

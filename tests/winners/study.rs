@@ -28,6 +28,10 @@ pub struct Study {
     pub has_intervals: bool,
     /// Whether the study file lists its objects and methods from the last to the first.
     pub is_reversed: bool,
+    /// Each sample's input `x`, or none.
+    pub inputs: Vec<f64>,
+    /// The first group that is shifted.
+    pub first_shifted: Option<usize>,
 }
 
 const CLAIM: &str = "focal [-1, 1]\nevidence conformal(95%)";
@@ -43,6 +47,8 @@ impl Study {
             group_size: 1,
             has_intervals: false,
             is_reversed: false,
+            inputs: vec![],
+            first_shifted: None,
         }
     }
 
@@ -56,12 +62,13 @@ impl Study {
     /// The methods are m0, m1 and so on. The column `half` tells odd groups from even ones.
     pub fn write(&self) -> Lab {
         let lab = Lab::new();
-        let mut tables = vec![];
+        let (mut tables, shifted) =
+            (vec![], self.first_shifted.map_or("", |_| "shifted = { far = true }"));
         for object in &self.objects {
             let name = &object.name;
             self.write_data(&lab, object);
             tables.push(format!(
-                "[[object]]\nname = '{name}'\nreference = '{name}.h5'\nsamples = '{name}.csv'\n"
+                "[[object]]\nname = '{name}'\nreference = '{name}.h5'\nsamples = '{name}.csv'\n{shifted}\n"
             ));
         }
         for (method, seeds) in self.objects[0].errors.iter().enumerate() {
@@ -94,10 +101,12 @@ impl Study {
         let row = |sample: usize| {
             let group = sample / self.group_size;
             let role = if group < self.calibration { "calibration" } else { "evaluation" };
-            format!("{sample},{role},{},{group}\n", group % 2)
+            let x = self.inputs.get(sample).unwrap_or(&0.0);
+            let far = self.first_shifted.is_some_and(|first| group >= first);
+            format!("{sample},{role},{},{group},{x},{far}\n", group % 2)
         };
         let rows = (0..truths.len()).map(row).join("");
-        lab.write(&format!("{name}.csv"), format!("sample,role,half,group\n{rows}"));
+        lab.write(&format!("{name}.csv"), format!("sample,role,half,group,x,far\n{rows}"));
         let truths = Array1::from(truths.clone());
         lab.dataset(&format!("{name}.h5"), "g", &truths);
         for (method, seeds) in errors.iter().enumerate() {
@@ -120,7 +129,7 @@ impl Study {
         for (family, lineages) in &names.chunk_by(|&(family, _)| family) {
             let lineages = lineages.map(|(_, lineage)| format!("lineage {lineage}\n")).join("");
             text += &format!(
-                "schema {family} {{\nfield g stored \"g[sample]\"\naccuracy relative_l2\n{lineages}}}\n"
+                "schema {family} {{\nfield g stored \"g[sample]\"\ninput x from table \"x\"\naccuracy relative_l2\n{lineages}}}\n"
             );
             for (index, clauses) in self.claims.iter().enumerate() {
                 text += &format!(

@@ -9,7 +9,7 @@ use super::manipulation::Manipulation;
 use super::manipulator::{ManipulatedTrial, SampleChange, TrialChanges};
 use crate::evidence::Sample;
 use crate::ranking::{Lead, Nested, Nesting, Outcomes, Reading, Scope};
-use crate::study::{Role, Study, Subject};
+use crate::study::{Study, Subject};
 
 /// One manipulation on one leaderboard.
 #[derive(Serialize, Deserialize)]
@@ -128,7 +128,7 @@ impl CountedChanges<'_> {
         }
         let outcome = |subject: &Subject, run: usize, sample: &Sample| {
             let (team, is_after, position, count) = runs[run];
-            let samples = subject.samples.of(Role::Evaluation);
+            let samples = subject.samples.ranked(None);
             let place = samples.partition_point(|other| other.position < sample.position);
             // q is counted from what it was before.
             let of_claim = |changes: &&TrialChanges| {

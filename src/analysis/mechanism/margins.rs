@@ -39,7 +39,7 @@ type MarginParts = [f64; 4];
 
 fn parts((ruling, audit): (Ruling, Audit)) -> Option<MarginParts> {
     let clearance = audit.clearance?;
-    Some([clearance, clearance.abs(), audit.directed_error?, ruling.region?.width() / 2.0])
+    Some([clearance, clearance.abs(), audit.directed_error?, ruling.reach?.width() / 2.0])
 }
 
 fn mean(all: impl Iterator<Item = MarginParts>) -> Option<MarginParts> {

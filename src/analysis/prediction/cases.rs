@@ -110,7 +110,8 @@ impl MethodPair {
             let (table, calibrations) =
                 (&validation.artifacts[run.id], &trial.verdicts.calibrations);
             let predictions = Predictions::of(trial.criterion, table);
-            let verdicts = judge(trial.verdicts.rule, predictions, calibrations.clone(), samples);
+            let verdicts =
+                judge(trial.verdicts.rule, predictions, calibrations.clone(), &[samples]);
             let locality = localities[run.id][self.claim];
             RunPreview { method: run.method, table, verdicts, locality }
         };
@@ -121,7 +122,7 @@ impl MethodPair {
             focal: &judged.trials.of_run(subject, 0)[self.claim].trial.sets.focal,
             runs: runs.map(preview).collect(),
             calibration_groups: count_groups(subject.samples.of(Role::Calibration)),
-            evaluation_groups: count_groups(subject.samples.of(Role::Evaluation)),
+            evaluation_groups: count_groups(subject.samples.ranked(None)),
         }
     }
 }

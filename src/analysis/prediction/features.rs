@@ -149,7 +149,7 @@ impl Preview<'_> {
         });
         // A verdict with no region is at 1.
         let widths = over_samples(&|verdicts, sample| {
-            let region = verdicts.ruling(sample).region;
+            let region = verdicts.ruling(sample).reach;
             region.map_or(1.0, |region| against(region.width() / 2.0, clearance))
         });
         let [leader, rival] = methods.map(|method| {

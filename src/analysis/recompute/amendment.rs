@@ -67,7 +67,7 @@ impl ContractChange<'_> {
                 *fdr = level.complement();
             }
             (Self::Confidence(chance), Guarantee::Conformal(region))
-                if region.confidence.is_none() =>
+                if region.confidence.is_none() && region.reweight.is_none() =>
             {
                 region.confidence = Some(chance.clone());
             }

@@ -95,7 +95,9 @@ fn localities(
     subject: &Subject,
     role: Role,
 ) -> Result<Vec<Vec<Option<Locality>>>, Diagnostic> {
-    let (object, samples) = (&subject.object, subject.samples.positions(role));
+    let object = &subject.object;
+    let samples =
+        subject.samples.unshifted(role).iter().map(|sample| sample.position).collect_vec();
     let footprints =
         object.applicable().map(|contract| Footprint::of(&object.schema, contract)).collect_vec();
     let (plan, files) =

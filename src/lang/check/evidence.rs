@@ -4,13 +4,15 @@ use common::diagnostic::{Diagnostic, Reported, Span, decimal, listing, offer};
 
 use super::expression::{Call, Checker, Typed};
 use crate::contract::{
-    Binary, Conformal, Extent, Guarantee, Level, ScoreScale, Standard, Term, TermKind, Unit,
+    Binary, Conformal, Extent, Guarantee, Level, SampleTerm, Standard, Term, TermKind, Unit,
 };
 use crate::syntax::ast::{Clause, Expr, ExprKind, Form, Keyword};
 use crate::syntax::on_one_line;
 
 const CONFORMAL: &str = "conformal(95%)";
 const WITH_OPTIONS: &str = "conformal(95%, confidence = 95%, scale = 1 cm, joint = state)";
+const DECISION: &str = "decision(95%)";
+const DECISION_WITH_OPTIONS: &str = "decision(95%, confidence = 95%, scale = 1 cm)";
 const SELECTION: &str = "selection(fdr = 10%)";
 
 /// The standards of a claim: at least one, with the primary one first.
@@ -36,27 +38,55 @@ fn standard(expr: &Expr, scope: &mut Checker) -> Typed<Standard> {
     let span = &expr.span;
     let help = match &expr.kind {
         ExprKind::Call(name, items) => match name.text() {
-            "conformal" => return conformal(span, items, scope),
+            name @ ("conformal" | "decision") => {
+                return conformal(name == "decision", span, items, scope);
+            }
             "selection" => return selection(span, items, scope),
-            other => offer(other, ["conformal", "selection"], "standards"),
+            other => offer(other, ["conformal", "decision", "selection"], "standards"),
         },
         _ if expr.name() == Some("selection") => format!("write `{SELECTION}`"),
+        _ if expr.name() == Some("decision") => format!("write `{DECISION}`"),
         _ => format!("write `{CONFORMAL}`"),
     };
     let fault = Diagnostic::error("evidence", "this is not an evidence standard");
     scope.fail(fault.at(span, "not known").help(help))
 }
 
-fn conformal(span: &Span, items: &[Expr], scope: &mut Checker) -> Typed<Standard> {
-    let usage = if items.len() > 1 { WITH_OPTIONS } else { CONFORMAL };
-    let ([written], [confidence, scale, joint]) =
-        scope.arguments(&Call { items, span, usage }, ["confidence", "scale", "joint"])?;
-    let level = level(written, scope);
+fn conformal(
+    is_decision: bool,
+    span: &Span,
+    items: &[Expr],
+    scope: &mut Checker,
+) -> Typed<Standard> {
+    let usages = [[CONFORMAL, WITH_OPTIONS], [DECISION, DECISION_WITH_OPTIONS]];
+    let usage = usages[usize::from(is_decision)][usize::from(items.len() > 1)];
+    let options = ["confidence", "scale", "reweight", "joint"];
+    let ([written], [confidence, scale, reweight, joint]) =
+        scope.arguments(&Call { items, span, usage }, options)?;
+    let refusal = |title: &str, at: &Expr, help: &str| {
+        Diagnostic::error("evidence", title).at(&at.span, "not allowed here").help(help)
+    };
+    if let Some(joint) = joint.filter(|_| is_decision) {
+        let help = "a decision has no region to share; remove `joint`, or use `conformal`";
+        return scope.fail(refusal("`decision` takes no `joint`", joint, help));
+    }
+    if let Some((confidence, _)) = confidence.zip(reweight) {
+        let help = "with weights, the level is known to hold only on average; remove one of them";
+        return scope.fail(refusal("`confidence` and `reweight` do not combine", confidence, help));
+    }
+    let level = level(written, is_decision, scope);
     let confidence = confidence.map(|expr| self::confidence(expr, scope)).transpose();
     let scale = scale.map(|expr| self::scale(expr, scope)).transpose();
+    let reweight = reweight.map(|expr| self::reweight(expr, scope)).transpose();
     let joint = joint.map(|expr| joint_name(expr, scope)).transpose();
-    let conformal =
-        Conformal { level: level?, confidence: confidence?, scale: scale?, joint: joint? };
+    let conformal = Conformal {
+        is_decision,
+        level: level?,
+        confidence: confidence?,
+        scale: scale?,
+        reweight: reweight?,
+        joint: joint?,
+    };
     let guarantee = Guarantee::Conformal(Box::new(conformal));
     let (span, level_span) = (span.clone(), written.span.clone());
     Ok(Standard { guarantee, is_native: false, span, level_span })
@@ -80,13 +110,18 @@ fn selection(span: &Span, items: &[Expr], scope: &mut Checker) -> Typed<Standard
     Ok(Standard { guarantee: Guarantee::Selection { fdr }, is_native: false, span, level_span })
 }
 
-fn level(expr: &Expr, scope: &mut Checker) -> Typed<Level> {
+fn level(expr: &Expr, is_decision: bool, scope: &mut Checker) -> Typed<Level> {
     let level = proper_share(expr, "level", "95%", scope)?;
     if level.value() < 0.5 {
-        let help = "the level is the coverage, not the error rate: for alpha = 0.05, write `95%`";
+        let (title, what) = match is_decision {
+            true => ("at this level most verdicts may be wrong", "success rate"),
+            false => ("at this level most regions will miss the truth", "coverage"),
+        };
+        let help =
+            format!("the level is the {what}, not the error rate: for alpha = 0.05, write `95%`");
         scope.diagnostics.push(
-            Diagnostic::warning("low-level", "at this level most regions will miss the truth")
-                .at(&expr.span, format!("promises a coverage of {level}"))
+            Diagnostic::warning("low-level", title)
+                .at(&expr.span, format!("promises a {what} of {level}"))
                 .help(help)
                 .spoiling(true),
         );
@@ -118,24 +153,12 @@ fn proper_share(expr: &Expr, what: &str, usual: &str, scope: &mut Checker) -> Ty
     )
 }
 
-fn scale(expr: &Expr, scope: &mut Checker) -> Typed<ScoreScale> {
-    let value = scope.number(expr)?;
-    let axes = value.term.extent.axes().map(|axis| format!("`{}`", scope.schema.axes[axis].name));
-    let axes = listing(axes);
-    if !axes.is_empty() {
-        return scope.fail(
-            Diagnostic::error("not-scalar", "a scale must be one number per sample")
-                .at(&expr.span, format!("still varies over {axes}"))
-                .help("pick a point on each axis, or reduce with `mean`, `std`, `rms` or `max`"),
-        );
-    }
-    let scale = ScoreScale { term: value.term, unit: value.unit, text: on_one_line(&expr.span) };
-    if let Some(constant) = scale.term.number().map(|number| number.value())
-        && !(constant > 0.0 && constant.is_finite())
-    {
+fn scale(expr: &Expr, scope: &mut Checker) -> Typed<SampleTerm> {
+    let scale = per_sample(expr, "scale", scope)?;
+    if let Some(label) = not_positive(&scale) {
         return scope.fail(
             Diagnostic::error("scale", "a scale must be finite and positive")
-                .at(&expr.span, format!("is {}", decimal(constant)))
+                .at(&expr.span, label)
                 .help("give the size of a typical error, or something that grows with it"),
         );
     }
@@ -143,15 +166,45 @@ fn scale(expr: &Expr, scope: &mut Checker) -> Typed<ScoreScale> {
     Ok(converted(scale, &coordinate.unit))
 }
 
+fn reweight(expr: &Expr, scope: &mut Checker) -> Typed<SampleTerm> {
+    let weight = per_sample(expr, "weight", scope)?;
+    let reads_answer = weight.term.reads_answer.then(|| "reads a predicted field".to_owned());
+    let Some(label) = reads_answer.or(not_positive(&weight)) else { return Ok(weight) };
+    let help = "give the density of the inputs in evaluation over that in calibration; \
+                `input Re from table \"Re\"` takes an input from the samples table";
+    let title = "a weight must be a positive number from the inputs alone";
+    scope.fail(Diagnostic::error("bad-weight", title).at(&expr.span, label).help(help))
+}
+
+fn per_sample(expr: &Expr, what: &str, scope: &mut Checker) -> Typed<SampleTerm> {
+    let value = scope.number(expr)?;
+    let axes = value.term.extent.axes().map(|axis| format!("`{}`", scope.schema.axes[axis].name));
+    let axes = listing(axes);
+    if !axes.is_empty() {
+        return scope.fail(
+            Diagnostic::error("not-scalar", format!("a {what} must be one number per sample"))
+                .at(&expr.span, format!("still varies over {axes}"))
+                .help("pick a point on each axis, or reduce with `mean`, `std`, `rms` or `max`"),
+        );
+    }
+    Ok(SampleTerm { term: value.term, unit: value.unit, text: on_one_line(&expr.span) })
+}
+
+/// Says what it is, if it is a constant that is not finite and positive.
+fn not_positive(option: &SampleTerm) -> Option<String> {
+    let constant = option.term.number()?.value();
+    (!(constant > 0.0 && constant.is_finite())).then(|| format!("is {}", decimal(constant)))
+}
+
 /// Puts a scale into the coordinate's unit where it can, so that the score is a plain number.
-fn converted(scale: ScoreScale, unit: &Unit) -> ScoreScale {
+fn converted(scale: SampleTerm, unit: &Unit) -> SampleTerm {
     let Some(factor) = scale.unit.factor_to(unit) else { return scale };
     let term = |kind| Term::new(kind, Extent::default());
     let kind = match scale.term.number() {
         Some(constant) => TermKind::Number(constant * &factor),
         None => TermKind::Binary(Binary::Multiply, scale.term, term(TermKind::Number(factor))),
     };
-    ScoreScale { term: term(kind), unit: unit.clone(), text: scale.text }
+    SampleTerm { term: term(kind), unit: unit.clone(), text: scale.text }
 }
 
 fn joint_name(expr: &Expr, scope: &mut Checker) -> Typed<Span> {

@@ -54,10 +54,20 @@ pub(super) fn check(
         Diagnostic::error("label", format!("`{name}` cannot be read this way"))
             .at(&syntax.storage, why)
     };
+    let is_column = matches!(label, FileLabel::Column(_));
+    if is_column && keyword == Keyword::Field {
+        return scope.fail(
+            fault("the samples table holds only what a model is given")
+                .help("write `input`, or name a table of truths as the study's `reference`"),
+        );
+    }
     if !whole.axes.is_empty() || !syntax.components.is_empty() || keyword == Keyword::Map {
         return scope.fail(
-            fault("this gives one number per file")
-                .help("a field with axes is `stored` in a dataset"),
+            fault(&format!(
+                "this gives one number per {}",
+                if is_column { "sample" } else { "file" }
+            ))
+            .help("a field with axes is `stored` in a dataset"),
         );
     }
     if matches!(&label, FileLabel::Name(pattern) if pattern.matches("{}").count() != 1) {

@@ -67,6 +67,12 @@ fn mismatch(first: &JointMember, second: &JointMember) -> Option<Diagnostic> {
             None => "asks for none".to_owned(),
         };
         Some(differ("confidence", describe, "give them one `confidence`, or none"))
+    } else if first.reweight() != second.reweight() {
+        let describe = |member: &JointMember| match member.reweight() {
+            Some(weight) => format!("weighs by `{weight}`"),
+            None => "has no weights".to_owned(),
+        };
+        Some(differ("weight", describe, "give them one `reweight`, or none"))
     } else if first.stratum() != second.stratum() {
         let describe = |member: &JointMember| match member.stratum() {
             Some(column) => format!("is calibrated by `{column}`"),
@@ -87,6 +93,10 @@ fn mismatch(first: &JointMember, second: &JointMember) -> Option<Diagnostic> {
 impl JointMember<'_> {
     fn stratum(&self) -> Option<&str> {
         self.contract.stratum.as_ref().map(|(column, _)| column.as_str())
+    }
+
+    fn reweight(&self) -> Option<&str> {
+        self.conformal.reweight.as_ref().map(|weight| weight.text.as_str())
     }
 
     fn score_unit(&self) -> Unit {

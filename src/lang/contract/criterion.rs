@@ -1,8 +1,9 @@
-//! Which column of an object's measurements holds what: the coordinates, and then the scales.
+//! Which column of an object's measurements holds what: the coordinates, and then each
+//! standard's scale and weight.
 
 use std::sync::Arc;
 
-use super::{Contract, Object, Standard, Term};
+use super::{Contract, FieldId, Object, Standard, Term};
 
 /// One standard of one applicable contract.
 #[derive(Clone, Copy)]
@@ -12,6 +13,7 @@ pub struct Criterion<'a> {
     pub is_primary: bool,
     pub coordinate_column: usize,
     pub scale_column: Option<usize>,
+    pub weight_column: Option<usize>,
     /// On the native track: the lower end's column in the spread. The upper end's follows it.
     pub spread_column: Option<usize>,
 }
@@ -29,6 +31,7 @@ impl Object {
                     is_primary: place == 0,
                     coordinate_column,
                     scale_column: standard.scale().and_then(|_| free_columns.next()),
+                    weight_column: standard.reweight().and_then(|_| free_columns.next()),
                     spread_column: None,
                 });
             }
@@ -38,16 +41,15 @@ impl Object {
 
     /// The criteria of the native track. A spread has two columns for each, in this order.
     pub fn native_criteria(&self) -> Vec<Criterion<'_>> {
-        let contracts = self.applicable().enumerate();
-        let native = contracts
-            .filter_map(|(column, contract)| Some((column, contract, contract.native.as_ref()?)));
-        let criterion = |(place, (coordinate_column, contract, standard)): (usize, _)| Criterion {
-            contract,
+        let primary = self.criteria().into_iter().filter(|criterion| criterion.is_primary);
+        let native =
+            primary.filter_map(|primary| Some((primary, primary.contract.native.as_ref()?)));
+        let criterion = |(place, (primary, standard)): (usize, _)| Criterion {
             standard,
             is_primary: false,
-            coordinate_column,
             scale_column: None,
             spread_column: Some(2 * place),
+            ..primary
         };
         native.enumerate().map(criterion).collect()
     }
@@ -55,15 +57,22 @@ impl Object {
     /// What is measured on each sample, each with the contract whose pilots it uses.
     pub fn columns<'a>(&'a self) -> Vec<(&'a Contract, &'a Arc<Term>)> {
         let coordinates = self.applicable().map(|contract| (contract, &contract.coordinate.term));
-        let scale = |criterion: Criterion<'a>| {
-            Some((criterion.contract, &criterion.standard.scale()?.term))
+        let options = |Criterion { contract, standard, .. }: Criterion<'a>| {
+            let options = standard.scale().into_iter().chain(standard.reweight());
+            options.map(move |option| (contract, &option.term))
         };
-        coordinates.chain(self.criteria().into_iter().filter_map(scale)).collect()
+        coordinates.chain(self.criteria().into_iter().flat_map(options)).collect()
     }
 
     /// Whether any column needs what the model was given.
     pub fn reads_input(&self) -> bool {
         self.columns().iter().any(|(_, term)| term.reads_input)
+    }
+
+    /// Whether it needs any of that from a data file, and not from the samples table alone.
+    pub fn reads_input_files(&self) -> bool {
+        let is_in_file = |field: FieldId| self.schema.fields[field].column().is_none();
+        self.columns().iter().any(|(_, term)| term.reads_any_input(&is_in_file))
     }
 
     /// The members of a joint region. A claim that is not applicable is not among them.

@@ -26,7 +26,7 @@ pub use operator::{Binary, Unary, choose, truth};
 pub use quantile::{quantile, quantile_of_format_1};
 pub use schema::{Accuracy, Field, FileLabel, Layout, Metric, Schema, Slot, Weight, Windows};
 pub use sets::{Bound, End, Interval, Sets, WrittenInterval, WrittenSets};
-pub use standard::{Conformal, Guarantee, ScoreScale, Standard};
+pub use standard::{Conformal, Guarantee, SampleTerm, Standard};
 pub use table::GridTable;
 pub use term::{Extent, FieldId, Points, Reduction, Term, TermKind};
 pub use unit::Unit;

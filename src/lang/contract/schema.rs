@@ -123,6 +123,13 @@ pub struct Field {
     pub label: Option<FileLabel>,
 }
 
+impl Field {
+    /// The column of the samples table that holds it, if one does.
+    pub fn column(&self) -> Option<&str> {
+        if let Some(FileLabel::Column(name)) = &self.label { Some(name) } else { None }
+    }
+}
+
 /// `stored "PATH[SLOTS]"`, resolved for one field.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Layout {
@@ -176,13 +183,15 @@ pub enum Slot {
     Index(usize),
 }
 
-/// A value that a whole file carries.
+/// Where a number comes from that no dataset holds.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FileLabel {
     /// The part of the file's name that `{}` matches in this pattern.
     Name(String),
     Attribute(String),
+    /// A column of the samples table.
+    Column(String),
 }
 
 impl fmt::Display for FileLabel {
@@ -190,6 +199,7 @@ impl fmt::Display for FileLabel {
         match self {
             FileLabel::Name(pattern) => write!(f, "the file's name, \"{pattern}\""),
             FileLabel::Attribute(name) => write!(f, "the attribute `{name}`"),
+            FileLabel::Column(name) => write!(f, "the column `{name}` of the samples table"),
         }
     }
 }

@@ -14,6 +14,21 @@ pub struct Sets {
     pub complements: Vec<(String, Interval)>,
 }
 
+/// The focal set, or a complement with its place among them.
+pub type PlacedSet<'a> = (Option<usize>, &'a Interval);
+
+impl Sets {
+    /// The focal set comes first.
+    pub fn all(&self) -> impl Iterator<Item = PlacedSet<'_>> + Clone {
+        let complements = self.complements.iter().enumerate().map(|(at, (_, set))| (Some(at), set));
+        std::iter::once((None, &self.focal)).chain(complements)
+    }
+
+    pub fn holding(&self, value: f64) -> Option<PlacedSet<'_>> {
+        self.all().find(|(_, set)| set.contains(&value))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Interval<T = f64> {
     pub lower: End<T>,
@@ -50,6 +65,12 @@ impl Interval {
     /// How far a region stays inside the lower end and inside the upper one.
     pub fn room(&self, [lower, upper]: [f64; 2]) -> [f64; 2] {
         [lower - self.lower.at, self.upper.at - upper]
+    }
+
+    /// The same, without its ends.
+    pub fn interior(&self) -> Self {
+        let [lower, upper] = self.ends().map(|at| End { at, closed: false });
+        Self { lower, upper }
     }
 
     pub fn ends(&self) -> [f64; 2] {

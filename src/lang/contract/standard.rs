@@ -20,7 +20,7 @@ pub struct Standard {
 
 #[derive(Clone, Debug)]
 pub enum Guarantee {
-    /// Regions that cover the truth.
+    /// A radius from the calibration scores, for regions or for decisions.
     Conformal(Box<Conformal>),
     /// Few of the supported groups have a truth outside the focal set.
     Selection { fdr: Level },
@@ -28,19 +28,23 @@ pub enum Guarantee {
 
 #[derive(Clone, Debug)]
 pub struct Conformal {
+    /// The guarantee is on the verdict alone, and there is no region that covers the truth.
+    pub is_decision: bool,
     pub level: Level,
     /// The chance, over calibration sets, that the coverage reaches the level.
     pub confidence: Option<Level>,
-    pub scale: Option<ScoreScale>,
+    /// What a residual is divided by. It has the coordinate's unit, if their dimensions agree.
+    pub scale: Option<SampleTerm>,
+    /// How much likelier a group is in evaluation than in calibration.
+    pub reweight: Option<SampleTerm>,
     /// The name under which claims share one radius.
     pub joint: Option<Span>,
 }
 
-/// One number per sample, by which its residual is divided.
+/// An option that gives one number per sample.
 #[derive(Clone, Debug)]
-pub struct ScoreScale {
+pub struct SampleTerm {
     pub term: Arc<Term>,
-    /// It is the coordinate's unit, if their dimensions agree.
     pub unit: Unit,
     /// Its expression, as `fmt` would put it on one line.
     pub text: String,
@@ -68,15 +72,28 @@ impl Standard {
         }
     }
 
-    pub fn scale(&self) -> Option<&ScoreScale> {
+    pub fn scale(&self) -> Option<&SampleTerm> {
         self.conformal()?.scale.as_ref()
+    }
+
+    pub fn reweight(&self) -> Option<&SampleTerm> {
+        self.conformal()?.reweight.as_ref()
+    }
+
+    pub fn is_decision(&self) -> bool {
+        self.conformal().is_some_and(|conformal| conformal.is_decision)
+    }
+
+    /// Whether it promises regions that hold the truth.
+    pub fn has_regions(&self) -> bool {
+        self.conformal().is_some_and(|conformal| !conformal.is_decision)
     }
 
     pub fn joint(&self) -> Option<&str> {
         self.conformal()?.joint.as_ref().map(Span::text)
     }
 
-    /// With fewer calibration groups than this, nothing can be supported.
+    /// With fewer calibration groups than this, all of one weight, nothing can be supported.
     pub fn groups_needed(&self) -> usize {
         match &self.guarantee {
             Guarantee::Conformal(conformal) => conformal.groups_needed(),
@@ -99,6 +116,20 @@ impl Standard {
 }
 
 impl Conformal {
+    /// The region at this level, with no option.
+    pub fn plain(level: Level) -> Self {
+        let (confidence, scale, reweight, joint) = Default::default();
+        Self { is_decision: false, level, confidence, scale, reweight, joint }
+    }
+
+    /// Whether it promises something else than plain coverage on average.
+    pub fn is_unusual(&self) -> bool {
+        self.is_decision
+            || self.confidence.is_some()
+            || self.reweight.is_some()
+            || self.joint.is_some()
+    }
+
     /// Which of the groups' scores is the radius, counted from the least. It may exceed their number.
     pub fn rank(&self, groups: usize) -> usize {
         match &self.confidence {
@@ -123,23 +154,47 @@ impl Conformal {
             Some(confidence) => format!("for at least {confidence} of calibration sets"),
             None => "on average over calibration sets".to_owned(),
         };
-        let level = &self.level;
-        format!("A new group's regions hold {truths} with probability {level} or more, {when}.")
+        let proviso = match self.reweight {
+            Some(_) => {
+                " That needs the weights to be right, and counts a group with no region as no miss."
+            }
+            None => "",
+        };
+        let (level, risk) = (&self.level, self.level.complement());
+        match self.is_decision {
+            true => format!(
+                "A new group gets a wrong verdict with probability {risk} or less, {when}. That is \
+                 a share of all groups, not of those that are decided. There is no error bar.{proviso}"
+            ),
+            false => format!(
+                "A new group's regions hold {truths} with probability {level} or more, {when}.{proviso}"
+            ),
+        }
     }
 }
 
 impl fmt::Display for Standard {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Conformal { level, confidence, scale, joint } = match &self.guarantee {
-            Guarantee::Conformal(conformal) => &**conformal,
-            Guarantee::Selection { fdr } => return write!(f, "selection(fdr = {fdr})"),
+        let Conformal { is_decision, level, confidence, scale, reweight, joint } =
+            match &self.guarantee {
+                Guarantee::Conformal(conformal) => &**conformal,
+                Guarantee::Selection { fdr } => return write!(f, "selection(fdr = {fdr})"),
+            };
+        let name = match (self.is_native, is_decision) {
+            (false, false) => "conformal",
+            (false, true) => "decision",
+            (true, false) => "native",
+            (true, true) => "native decision",
         };
-        write!(f, "{}({level}", if self.is_native { "native" } else { "conformal" })?;
+        write!(f, "{name}({level}")?;
         if let Some(confidence) = confidence {
             write!(f, ", confidence = {confidence}")?;
         }
         if let Some(scale) = scale {
             write!(f, ", scale = {}", scale.text)?;
+        }
+        if let Some(reweight) = reweight {
+            write!(f, ", reweight = {}", reweight.text)?;
         }
         if let Some(joint) = joint {
             write!(f, ", joint = {}", joint.text())?;

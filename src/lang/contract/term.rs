@@ -146,6 +146,13 @@ impl Term {
         }
     }
 
+    pub(super) fn reads_any_input(&self, is_meant: &impl Fn(FieldId) -> bool) -> bool {
+        match &self.kind {
+            TermKind::Input(field) | TermKind::Initial(field) => is_meant(*field),
+            kind => kind.operands().iter().any(|it| it.reads_input && it.reads_any_input(is_meant)),
+        }
+    }
+
     pub fn reads_samples(&self) -> bool {
         self.reads_answer || self.reads_input
     }

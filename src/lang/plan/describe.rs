@@ -116,10 +116,14 @@ impl Description {
         }
         for standard in standards {
             self.standard(contract, standard);
-            if let Some(scale) = standard.scale()
-                && let Some(formula) = formulas.of(&scale.term)
+            for (label, option) in
+                [("  scale", standard.scale()), ("  weight", standard.reweight())]
             {
-                self.line("  scale", with_unit(formula, &scale.unit));
+                if let Some(option) = option
+                    && let Some(formula) = formulas.of(&option.term)
+                {
+                    self.line(label, with_unit(formula, &option.unit));
+                }
             }
             if let Some(members) = standard.joint().map(|name| object.joined_as(name)) {
                 self.line("  joins", listing(members.iter().map(|member| &member.contract.claim)));
@@ -134,7 +138,7 @@ impl Description {
             None => "the lineage".to_owned(),
         };
         let name = match standard.conformal() {
-            Some(Conformal { level, confidence: None, scale: None, joint: None }) => {
+            Some(plain @ Conformal { level, scale: None, .. }) if !plain.is_unusual() => {
                 format!("conformal {level}")
             }
             _ => standard.to_string(),

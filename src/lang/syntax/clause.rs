@@ -167,8 +167,12 @@ fn field(name: Span, all: &Pairs<Rule>, base: &Span) -> FieldClause {
     let string =
         find_in(all, Rule::stored, Rule::string).or(find_in(all, Rule::label, Rule::string));
     let QuotedText { value, span } = text(&string.expect("a field is stored or labelled"), base);
-    let is_from_name = find_in(all, Rule::label, Rule::kw_name).is_some();
-    let label = if is_from_name { FileLabel::Name } else { FileLabel::Attribute };
+    let is_from = |source| find_in(all, Rule::label, source).is_some();
+    let label = match (is_from(Rule::kw_name), is_from(Rule::kw_table)) {
+        (true, _) => FileLabel::Name,
+        (_, true) => FileLabel::Column,
+        _ => FileLabel::Attribute,
+    };
     FieldClause {
         name,
         axes: names(find(all, Rule::names)),

@@ -41,7 +41,8 @@ pub(super) fn sections(files: &ResultFiles) -> Vec<Part> {
     let text = "A contract is one claim on one object. Its coordinate turns a prediction into one \
                 number, the estimate, and calibration widens that to a region Γ. The claim is \
                 supported if Γ lies in the focal set, refuted if it lies in a complement, and \
-                unknown otherwise. Figures and counts are for each claim's first standard of evidence.";
+                unknown otherwise. Figures and counts are for each claim's first standard of evidence, \
+                and leave shifted samples out.";
     let mut parts = vec![Part::heading("Contracts"), Part::text(text)];
     if drawn < all {
         parts.push(Part::text(format!(
@@ -85,6 +86,10 @@ impl ContractResults<'_> {
         parts
     }
 
+    fn is_decision(&self) -> bool {
+        self.contract.standards.first().is_some_and(|first| first.decision)
+    }
+
     fn region_figure(&self) -> Figure {
         let ContractRecord { unit, focal, complements, level, .. } = self.contract;
         let complements = complements.iter().flatten();
@@ -99,6 +104,10 @@ impl ContractResults<'_> {
         let Regions { cases, samples, .. } = &self.regions[0].content;
         let mut caption = String::from(match level {
             None => "The estimate of each evaluation sample. Selection gives no regions.",
+            _ if self.is_decision() => {
+                "The estimate of each evaluation sample. A decision has no region: it is made if \
+                 the estimate lies deeper in a set than the radius."
+            }
             Some(_) => "The region Γ of each evaluation sample. The gap between the sets is white.",
         });
         if cases.len() < *samples {
@@ -127,16 +136,23 @@ impl ContractResults<'_> {
 
     fn score_figure(&self) -> Figure {
         let (shown, left_out) = self.scores.split_at(self.scores.len().min(MOST_SCORE_ROWS));
+        let (score, of_group) = match self.is_decision() {
+            true => ("depth in a wrong set", "the depth of its worst wrong estimate, or 0"),
+            false => ("error of the estimate", "its largest error"),
+        };
         let axis = match self.contract.standards.first() {
             Some(first) if first.joint.is_some() => "largest score among the joint claims".into(),
-            Some(first) if first.scale.is_some() => "error of the estimate, over its scale".into(),
-            _ => with_unit("error of the estimate", self.contract.unit.as_ref()),
+            Some(first) if first.scale.is_some() => format!("{score}, over its scale"),
+            _ => with_unit(score, self.contract.unit.as_ref()),
         };
         let rows = shown.iter().copied().map(score_row).collect();
         let panels = Dots { axis, rows, reach: vec![0.0], ..Dots::default() }.in_two_panels();
-        let mut caption = "The calibration scores. A group's score is its largest error, and the \
-                           score of the chosen rank is the radius of the regions."
-            .to_owned();
+        let radius = match shown[0].content.effective_groups {
+            Some(_) => "each sample's radius is the score that its weight calls for",
+            None => "the score of the chosen rank is the radius",
+        };
+        let mut caption =
+            format!("The calibration scores. A group's score is {of_group}, and {radius}.");
         let mut strata = shown.iter().map(|excerpt| &excerpt.content);
         if let Some(thinned) =
             strata.find(|stratum| stratum.scores.len() + stratum.invalid < stratum.groups)
@@ -154,7 +170,10 @@ impl ContractResults<'_> {
 
     fn radius_table(&self) -> TextTable {
         let rows = self.radii.iter().map(|row| {
-            let radius = row.radius.map_or("none".to_owned(), rough);
+            let mut standards = self.contract.standards.iter();
+            let is_weighted = standards.any(|it| it.name == row.evidence && it.reweight.is_some());
+            let radius =
+                row.radius.map_or(if is_weighted { "by weight" } else { "none" }.into(), rough);
             cells![row.method, row.stratum, row.evidence, row.seed, row.groups, row.rank, radius]
         });
         let header = ["Seed", "Groups", "Rank", "Radius"];
@@ -190,11 +209,15 @@ fn facts(contract: &ContractRecord) -> Vec<(&'static str, String)> {
 }
 
 fn score_row(excerpt: &Excerpt<CalibrationScores>) -> DotRow {
-    let CalibrationScores { stratum, groups, rank, radius, invalid, scores } = &excerpt.content;
+    let CalibrationScores { stratum, groups, rank, radius, effective_groups, invalid, scores } =
+        &excerpt.content;
     let run = run_name(&excerpt.method, excerpt.seed);
     let name = [&run, stratum].into_iter().filter(|name| !name.is_empty()).join(", ");
     let name = if *invalid > 0 { format!("{name} ({invalid} invalid)") } else { name };
-    let remark = format!("rank {rank} of {groups}: {}", radius.map_or("no radius".into(), rough));
+    let remark = match effective_groups {
+        Some(effective) => format!("{groups} groups, {effective:.1} effective"),
+        None => format!("rank {rank} of {groups}: {}", radius.map_or("no radius".into(), rough)),
+    };
     DotRow { ticks: scores.clone(), ..DotRow::new(&name, *radius, remark) }
 }
 

@@ -48,11 +48,20 @@ fn in_order(file: &LeaderboardFile) -> Vec<&Leaderboard> {
     primary.chain(&file.secondary_leaderboards).collect()
 }
 
-/// Whether it sums records up. The others that are no records are named for their standard.
-pub(super) fn is_headline(Leaderboard { name, is_record, evidence, .. }: &Leaderboard) -> bool {
+/// Whether it sums records up. The others that are no records are named for their standard
+/// or their shift.
+pub(super) fn is_headline(
+    Leaderboard { name, is_record, evidence, shifted, .. }: &Leaderboard,
+) -> bool {
     let is_named_for =
         |standard: &str| name == standard || name.ends_with(&format!(", {standard}"));
-    !is_record && !evidence.iter().map(String::as_str).chain(["native"]).any(is_named_for)
+    !is_record
+        && !evidence
+            .iter()
+            .map(String::as_str)
+            .chain(["native"])
+            .chain(shifted.as_deref())
+            .any(is_named_for)
 }
 
 fn introduction(bootstrap: &BootstrapRecord) -> Part {
@@ -80,7 +89,7 @@ fn introduction(bootstrap: &BootstrapRecord) -> Part {
 }
 
 fn title(board: &Leaderboard) -> String {
-    format!("{} “{}”", board.kind(), board.name)
+    format!("{} “{}”{}", board.kind(), board.name, board.mark())
 }
 
 fn section(board: &Leaderboard, file: &LeaderboardFile, with_figures: bool) -> Vec<Part> {
@@ -186,7 +195,8 @@ fn support_table(board: &Leaderboard, file: &LeaderboardFile) -> TextTable {
 
 /// What must stay with a table that is copied out alone.
 fn caveats(board: &Leaderboard, file: &LeaderboardFile) -> impl Iterator<Item = String> {
-    board.failures().chain(acceptance(&file.accepted))
+    let notes = [board.no_guarantee(), board.weighting(), acceptance(&file.accepted)];
+    board.failures().chain(notes.into_iter().flatten())
 }
 
 fn verdict_figure(board: &Leaderboard) -> Figure {

@@ -12,6 +12,8 @@ use crate::ranking::panel::{Lineage, OutcomePanel};
 use crate::ranking::standing::{Endpoint, Lead, rounding};
 use crate::study::Resample;
 
+pub(super) const OF_DRAWS: usize = usize::MAX;
+
 /// One endpoint, for some methods.
 pub(in crate::ranking) struct Estimates {
     pub endpoint: Endpoint,
@@ -31,7 +33,8 @@ pub(in crate::ranking) struct LineageEstimates {
     pub means: Vec<f64>,
     /// By method and group: the terms whose squares add up to the variance of the method's mean.
     pub residuals: Vec<Vec<f64>>,
-    /// For each group, a number for the strata that it lies in.
+    /// For each group, a number for the strata that it lies in. Draws of a bootstrap may follow,
+    /// in the cell [`OF_DRAWS`].
     pub cells: Vec<usize>,
     /// The share of the mean that rests on a single evaluation group, and so has no variance to show.
     pub untestable: f64,
@@ -152,7 +155,8 @@ impl Estimates {
         let ([ahead, behind], margin) =
             ([a, b].map(|method| self.value(method)), self.margin(a, Some(b), false, risk));
         let room = ((ahead - behind).powi(2) - margin.seeds.powi(2)).max(0.0).sqrt();
-        let groups: usize = self.lineages.iter().map(|lineage| lineage.cells.len()).sum();
+        let cells = self.lineages.iter().flat_map(|lineage| &lineage.cells);
+        let groups = cells.filter(|&&cell| cell != OF_DRAWS).count();
         // A margin shrinks with the root of the groups. Where it is narrow enough already, the swap
         // test or a lone group stands in the way, and twice the groups is a guess.
         let factor =
@@ -246,6 +250,15 @@ impl LineageEstimates {
         let scale = share / seeds as f64 / (groups * (groups - 1.0)).max(1.0).sqrt();
         for (&row, value) in rows.iter().zip(values) {
             self.residuals[method][row] += scale * (value - centre);
+        }
+    }
+
+    /// Adds how that share varies over the `draws` of a bootstrap, which have the last rows.
+    pub fn add_draws(&mut self, method: usize, seeds: usize, share: f64, draws: &[f64]) {
+        let (centre, scale) =
+            (mean(draws), share / seeds as f64 / (draws.len() as f64 - 1.0).sqrt());
+        for (residual, value) in self.residuals[method].iter_mut().rev().zip(draws) {
+            *residual += scale * (value - centre);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Expected support: S averaged over every way of dealing the judged groups into the two roles. It
-//! uses the evaluation references, and changes no verdict.
+//! uses the evaluation references, and changes no verdict. Where the roles are not exchangeable,
+//! it is S itself.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -9,7 +10,8 @@ use common::random::Stream;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::estimates::{Estimates, LineageEstimates};
+use super::estimates::{Estimates, LineageEstimates, OF_DRAWS};
+use super::fixed::{DRAWS, FixedRoles, redraws};
 use super::pool::{Pool, PooledSample};
 use super::swap::{self, MergedPools, SWAPS_IN_WORD};
 use crate::evidence::{Sample, count_groups};
@@ -29,6 +31,7 @@ struct PooledLineage<'a> {
     /// By run and claim.
     trials: Vec<Vec<&'a Audited<'a>>>,
     strata: Vec<PooledStratum>,
+    has_fixed_roles: bool,
 }
 
 /// A stratum of one claim that has evaluation groups.
@@ -37,7 +40,7 @@ struct PooledStratum {
     stratum: usize,
     /// Its share of the lineage's S.
     share: f64,
-    /// The place of each of its groups among the lineage's.
+    /// The place of each of its groups among the lineage's. The calibration groups come first.
     rows: Vec<usize>,
     /// Of both roles, with the groups numbered as `rows` has them.
     samples: Vec<Sample>,
@@ -61,9 +64,11 @@ impl<'a> ExpectedSupport<'a> {
         };
         let mut lineages = vec![];
         for (subject, family, weight) in nested.weighted() {
-            let (lineage, cells) = PooledLineage::new(subject, trials(subject));
+            let (lineage, cells) = PooledLineage::new(subject, nested, trials(subject));
             let mut sums = estimates.lineage(family, weight, cells);
-            lineage.add_to(&mut sums, &estimates);
+            // The swap test has the streams of the seed itself.
+            let seed = settings.seed.wrapping_add(1 + lineages.len() as u64);
+            lineage.add_to(&mut sums, &estimates, seed);
             estimates.lineages.push(sums);
             lineages.push(lineage);
         }
@@ -95,12 +100,19 @@ impl<'a> ExpectedSupport<'a> {
             };
             let coins = words.clone().map(toss_all).collect_vec();
             let of_runs = |(stratum, &(a, b)): (&PooledStratum, &(usize, usize))| {
-                let merged = MergedPools::new([a, b].map(|run| stratum.pool(&lineage.trials[run])));
+                let pools = [a, b].map(|run| stratum.pool(&lineage.trials[run]));
+                let leads: Box<dyn Fn(&[u64]) -> [f64; SWAPS_IN_WORD] + Sync> =
+                    if lineage.has_fixed_roles {
+                        let fixed = stratum.fixed(&lineage.trials[a], &pools);
+                        Box::new(move |coins| fixed.leads(coins))
+                    } else {
+                        let merged = MergedPools::new(pools);
+                        Box::new(move |coins| merged.leads(coins))
+                    };
                 let share = sums.weight * stratum.share / runs.len() as f64;
                 let of_word = |coins: &Vec<u64>| {
                     checkpoint();
-                    merged
-                        .leads(&stratum.rows.iter().map(|&row| coins[row]).collect_vec())
+                    leads(&stratum.rows.iter().map(|&row| coins[row]).collect_vec())
                         .map(|lead| share * lead)
                 };
                 coins.par_iter().flat_map_iter(of_word).collect::<Vec<_>>()
@@ -116,8 +128,13 @@ impl<'a> ExpectedSupport<'a> {
 
 impl<'a> PooledLineage<'a> {
     /// Also gives each group a number for the strata that it lies in.
-    fn new(subject: &Subject, trials: Vec<Vec<&'a Audited<'a>>>) -> (Self, Vec<usize>) {
-        let [calibration, evaluation] = Role::JUDGED.map(|role| subject.samples.of(role));
+    fn new(
+        subject: &Subject,
+        nested: &Nested,
+        trials: Vec<Vec<&'a Audited<'a>>>,
+    ) -> (Self, Vec<usize>) {
+        let (calibration, evaluation) =
+            (subject.samples.of(Role::Calibration), nested.samples(subject));
         let judged = calibration.iter().chain(evaluation).copied().collect_vec();
         let groups = judged.iter().map(|sample| sample.group).unique().collect_vec();
         let row_of: HashMap<_, _> = groups.iter().copied().zip(0..).collect();
@@ -149,10 +166,20 @@ impl<'a> PooledLineage<'a> {
                 *cell = *numbers.entry((*cell, trial.strata.of_group[group])).or_insert(next);
             }
         }
-        (Self { trials, strata }, cells)
+        let has_fixed_roles = nested.shift.is_some()
+            || trials[0].iter().any(|it| it.trial.criterion.standard.reweight().is_some());
+        if has_fixed_roles {
+            let known = count_groups(calibration);
+            cells
+                .iter_mut()
+                .enumerate()
+                .for_each(|(row, it)| *it = 2 * *it + usize::from(row < known));
+            cells.extend([OF_DRAWS; DRAWS]);
+        }
+        (Self { trials, strata, has_fixed_roles }, cells)
     }
 
-    fn add_to(&self, sums: &mut LineageEstimates, estimates: &Estimates) {
+    fn add_to(&self, sums: &mut LineageEstimates, estimates: &Estimates, seed: u64) {
         let runs = estimates.all_runs();
         for stratum in &self.strata {
             let calibration =
@@ -162,20 +189,25 @@ impl<'a> PooledLineage<'a> {
             {
                 sums.untestable += stratum.share;
             }
+            let (known, judged) =
+                stratum.rows.split_at(if self.has_fixed_roles { calibration.groups() } else { 0 });
+            let cells = known.iter().map(|&row| sums.cells[row]).zip(0..).into_group_map();
+            let of_run = |&(_, run): &(usize, usize)| {
+                let pool = stratum.pool(&self.trials[run]);
+                if !self.has_fixed_roles {
+                    return (pool.pseudo_values(), None);
+                }
+                let fixed = stratum.fixed(&self.trials[run], &[pool]);
+                let draws = redraws(&cells, seed).map(|it| fixed.redrawn(&it));
+                (fixed.by_group(), Some(draws.collect_vec()))
+            };
             for runs in runs.chunks(rayon::current_num_threads()) {
                 checkpoint();
-                let values: Vec<_> = runs
-                    .par_iter()
-                    .map(|&(_, run)| stratum.pool(&self.trials[run]).pseudo_values())
-                    .collect();
-                for (&(method, run), values) in runs.iter().zip(values) {
-                    sums.add(
-                        (method, run),
-                        estimates.seeds[method],
-                        stratum.share,
-                        &stratum.rows,
-                        &values,
-                    );
+                let values: Vec<_> = runs.par_iter().map(of_run).collect();
+                for (&(method, run), (values, draws)) in runs.iter().zip(values) {
+                    let seeds = estimates.seeds[method];
+                    sums.add((method, run), seeds, stratum.share, judged, &values);
+                    draws.inspect(|draws| sums.add_draws(method, seeds, stratum.share, draws));
                 }
             }
         }
@@ -194,7 +226,7 @@ impl PooledStratum {
         }
         let sample = |&Sample { position, group }: &Sample| PooledSample {
             group,
-            depth: verdicts.predictions.depth(position, &trial.sets.focal),
+            depth: verdicts.depth(position),
             weight: 1.0 / sizes[group],
         };
         let calibration = &verdicts.calibrations[self.stratum];
@@ -204,5 +236,16 @@ impl PooledStratum {
             calibration_groups: calibration.groups(),
             rank: calibration.rank,
         }
+    }
+
+    /// The weights are the same for every run, so any one's `trials` will do.
+    fn fixed<'a>(&self, trials: &[&'a Audited], pools: &[Pool]) -> FixedRoles<'a> {
+        let Audited { trial, scores, .. } = trials[self.claim];
+        let (calibration, mut counts) =
+            (&trial.verdicts.calibrations[self.stratum], vec![0.0; self.rows.len()]);
+        for &Sample { position, group } in &self.samples {
+            counts[group] = calibration.counts(scores.weight(position));
+        }
+        FixedRoles::new(pools, calibration, counts)
     }
 }

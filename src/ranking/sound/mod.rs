@@ -2,6 +2,7 @@
 
 mod estimates;
 mod expected;
+mod fixed;
 mod pool;
 mod swap;
 mod winners;

@@ -49,7 +49,7 @@ fn with_sign_first(cell: &str) -> String {
 }
 
 /// A cell that is no number spoils its own row alone.
-pub(super) struct NumberColumn(Vec<ReadResult<f64>>);
+pub struct NumberColumn(pub Vec<ReadResult<f64>>);
 
 impl NumberColumn {
     /// Each cell comes with its line. Files with semicolons come from places where a point may

@@ -17,9 +17,16 @@ pub struct TableHeader {
     pub delimiter: u8,
     /// The columns' names, in lower case.
     pub names: Vec<String>,
+    /// The same, as they are written.
+    pub spellings: Vec<String>,
 }
 
 impl TableHeader {
+    fn new(offset: usize, delimiter: u8, spellings: Vec<String>) -> Self {
+        let names = spellings.iter().map(|name| name.to_lowercase()).collect();
+        Self { offset, delimiter, names, spellings }
+    }
+
     /// The first line with a column `sample`, or else the last such comment, which is how
     /// `np.savetxt` writes a header. Lines end in `\n` alone.
     pub fn find(text: &str) -> Option<Self> {
@@ -33,10 +40,10 @@ impl TableHeader {
                     let used =
                         [&own].into_iter().chain(COMMENT_DELIMITERS).find(|d| row.contains(d));
                     let delimiter = *used.filter(|_| names.len() > 1).unwrap_or(&own);
-                    commented = Some(Self { offset, delimiter, names });
+                    commented = Some(Self::new(offset, delimiter, names));
                 }
             } else if let Some((delimiter, names)) = column_names(line, DELIMITERS) {
-                return Some(Self { offset, delimiter, names });
+                return Some(Self::new(offset, delimiter, names));
             }
             offset = end;
         }
@@ -85,8 +92,8 @@ fn starts_cell(text: &str) -> bool {
 fn column_names(line: &str, delimiters: &[u8]) -> Option<(u8, Vec<String>)> {
     delimiters.iter().find_map(|&delimiter| {
         let names = reader(line, delimiter).records().flatten().next()?;
-        let names = names.iter().map(|name| cell_content(name).to_lowercase()).collect_vec();
-        names.iter().any(|name| name == "sample").then_some((delimiter, names))
+        let names = names.iter().map(|name| cell_content(name).to_owned()).collect_vec();
+        names.iter().any(|name| name.eq_ignore_ascii_case("sample")).then_some((delimiter, names))
     })
 }
 

@@ -5,6 +5,7 @@ mod delimited;
 mod file;
 mod parquet;
 
+pub use column::NumberColumn;
 pub use delimited::{TableHeader, cell_content, cell_id, has_open_quote};
 pub use file::{Table, could_start};
 pub use parquet::{PARQUET_SIGNATURE, ParquetTable};

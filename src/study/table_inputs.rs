@@ -1,0 +1,46 @@
+//! The inputs that come `from table`.
+
+use std::collections::BTreeMap;
+
+use common::diagnostic::{Diagnostic, sentence};
+use itertools::Itertools;
+use lang::contract::{FieldId, Schema};
+use store::NumberColumn;
+
+use super::table::{SampleRow, SamplesTable};
+
+/// Each input has a number for every position. One that is not needed may be NaN.
+pub(crate) type TableInputs = BTreeMap<FieldId, Vec<f64>>;
+
+/// `rows` has each position's row. Those that are `needed` must hold finite numbers.
+pub(super) fn read(
+    schema: &Schema,
+    table: &SamplesTable,
+    rows: &[Option<&SampleRow>],
+    needed: &[usize],
+) -> Result<TableInputs, Diagnostic> {
+    let mut inputs = TableInputs::new();
+    for (id, field) in schema.fields.iter().enumerate() {
+        let Some(name) = field.column() else { continue };
+        let note = format!("The input `{}` comes from it.", field.name);
+        let column = table.column(name).map_err(|fault| fault.note(&note))?;
+        let fault = |what: String| {
+            let title = format!("the column `{name}` of {} {what}", table.source.name);
+            Diagnostic::error("table-number", title)
+        };
+        let cells = table.rows.iter().map(|row| row.line).zip(&column.cells).collect_vec();
+        let NumberColumn(numbers) = NumberColumn::parse(name, &cells, table.has_semicolons)
+            .map_err(|why| fault("is ambiguous".to_owned()).note(sentence(why)))?;
+        let number = |row: &SampleRow| *numbers[row.index].as_ref().unwrap_or(&f64::NAN);
+        if let Some(row) =
+            needed.iter().filter_map(|&at| rows[at]).find(|it| !number(it).is_finite())
+        {
+            return Err(fault(format!("has no finite number for sample {}", row.id))
+                .at(&table.line(row), format!("has `{:.40}`", &column.cells[row.index]))
+                .note(note)
+                .help("write a plain number, with no unit, or remove the row"));
+        }
+        inputs.insert(id, rows.iter().map(|row| row.map_or(f64::NAN, number)).collect());
+    }
+    Ok(inputs)
+}
