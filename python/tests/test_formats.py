@@ -215,6 +215,15 @@ def test_a_chunk_that_claims_a_terabyte_is_merely_damaged(grid):
     assert grid.invalid() == ["4"]
 
 
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("dtype", ["U", "S", object])
+def test_xarrays_text_coordinates_are_read(grid, version, dtype):
+    order = np.array([3, 0, 5, 1, 4, 2])
+    ids = order.astype(str).astype(dtype)
+    store(field(values()[order], sample=ids, name=("sample", ids)), grid.model, version)
+    assert grid.run().verdicts.estimate.tolist() == pytest.approx(values()[3:].mean((1, 2)))
+
+
 def test_damaged_labels_are_not_passed_over(grid):
     store(field(values(), x=np.arange(5)[::-1] + 0.5), grid.model)
     (grid.model / "x/c/0").write_bytes(b"damaged")

@@ -45,7 +45,7 @@ def test_each_weight_has_its_own_radius():
 
 
 def test_shifted_samples_have_their_own_rows(lab):
-    lab.declare('field u stored "u[sample]"', "u", samples=6, object='shifted = { far = true }')
+    lab.declare('field u stored "u[sample]"', "u", samples=6, object="shifted = { far = true }")
     table = pd.read_csv(lab.folder / "samples.csv")
     table.assign(far=table["sample"] == 5, Re=100.0).to_csv(lab.folder / "samples.csv")
     truth = xr.Dataset({"u": ("sample", [1.0, 2, 3, 4, 5, -6])})

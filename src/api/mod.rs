@@ -156,10 +156,10 @@ impl Contract {
         }
         let (criterion, strata) = (self.criterion(), Strata::single(groups.len()));
         let samples = samples(groups);
-        let weights = Vec::from_iter(criterion.weight_column.map(|column| truths.column(column)));
-        evidence::check_weights(criterion.standard, &weights, &samples, |it| {
-            it.position.to_string()
-        })?;
+        let columns = criterion.weight_column.map(|column| truths.column(column));
+        let pairs = samples.iter().cartesian_product(columns);
+        let weights = pairs.map(|(it, column)| (it, column.get(it.position).unwrap_or(f64::NAN)));
+        evidence::check_weights(criterion.standard, weights, |it| it.position.to_string())?;
         let scores = Scores::new(&self.object, criterion, &estimates, &truths);
         let calibration =
             evidence::calibrate(Rule::new(criterion, &strata), &scores, &samples).remove(0);

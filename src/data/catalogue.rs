@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use common::diagnostic::{Diagnostic, sentence};
 use common::{Optional, ReadResult, bail, ensure, file_error};
+use itertools::Itertools;
 use lang::contract::{FileLabel, Schema, Slot, Windows};
 use serde::{Deserialize, Serialize};
 use store::{Store, StoreFormat};
@@ -100,11 +101,15 @@ impl Catalogue {
         let inputs = Scanner { schema, kind, grouping, by_listed_ids, reference: Some(reference) }
             .scan(set)?;
         let by_row = inputs.stores.iter().all(|store| store.groups.is_empty()) && !inputs.lists_ids;
+        let is_per_trajectory = reference.has_windows && !inputs.has_windows;
+        let ids =
+            reference.ids.iter().map(|id| if is_per_trajectory { trajectory_of(id) } else { id });
+        let ids = ids.dedup().collect_vec();
         let error = if inputs.unused_ids.is_some() && inputs.unused_ids != reference.unused_ids {
             file_error!("its dataset `{IDS}` differs from the reference's")
-        } else if by_row && inputs.ids.len() != reference.ids.len() {
-            subset_without_ids(inputs.ids.len(), reference.ids.len())
-        } else if by_row && inputs.ids != reference.ids {
+        } else if by_row && inputs.ids.len() != ids.len() {
+            subset_without_ids(inputs.ids.len(), ids.len())
+        } else if by_row && inputs.ids != ids {
             file_error!(
                 "its rows are not numbered as the reference's samples are, so it needs \
                  a dataset `{IDS}` of their ids"
@@ -170,7 +175,11 @@ impl Catalogue {
     /// The position here of a sample of the reference. Mostly it is the same, and needs no search.
     pub fn position_of(&self, reference: &Catalogue, sample: usize) -> Option<usize> {
         let id = &reference.ids[sample];
-        if self.ids.get(sample) == Some(id) { Some(sample) } else { self.position(id) }
+        if self.ids.get(sample) == Some(id) {
+            return Some(sample);
+        }
+        self.position(id)
+            .or_else(|| self.position(trajectory_of(id)).filter(|_| reference.has_windows))
     }
 
     /// The sample with this id, or else the windows of the trajectory with it.
@@ -204,6 +213,10 @@ impl Catalogue {
     }
 }
 
+fn trajectory_of(window: &str) -> &str {
+    window.rsplit_once('/').map_or(window, |(trajectory, _)| trajectory)
+}
+
 /// Finds the samples of some stores.
 struct Scanner<'a> {
     schema: &'a Schema,
@@ -224,8 +237,7 @@ impl Scanner<'_> {
             fits.retain(tells_samples);
         }
         let refuse = if self.kind == FileKind::Inputs { bad_inputs } else { bad_reference };
-        let mut catalogue =
-            Catalogue { has_windows: self.schema.windows.is_some(), ..Catalogue::default() };
+        let mut catalogue = Catalogue::default();
         for (path, name) in &set.files {
             let added = self.add(&mut catalogue, &fits, path, name.as_deref());
             added.map_err(|error| refuse(path, error))?;
@@ -290,6 +302,15 @@ impl Scanner<'_> {
             Grouping::File => Some(name.unwrap_or("file").to_owned()),
             _ => None,
         };
+        // Inputs that do not vary over time belong to whole trajectories, or to windows by their ids.
+        let is_over_time = |fit: &Fit| {
+            self.schema.time().is_some_and(|time| fit.field.axes.contains(&time))
+                && store.has(&contents.dataset_path(&fit.layout.dataset, 0)).unwrap_or(true)
+        };
+        let is_cut = self.kind == FileKind::Reference
+            || Fit::all(self.schema, self.kind).iter().any(is_over_time);
+        let windows = self.schema.windows.filter(|_| is_cut);
+        catalogue.has_windows = windows.is_some();
         for row in 0..contents.rows {
             let trajectory = match (&listed, name) {
                 (Some(ids), _) => ids[row].clone(),
@@ -298,11 +319,7 @@ impl Scanner<'_> {
                 (None, None) => contents.id(row),
             };
             let path_of = |template: &str| contents.dataset_path(template, row);
-            let starts = self
-                .schema
-                .windows
-                .map(|all| self.window_starts(all, store, path_of))
-                .transpose()?;
+            let starts = windows.map(|all| self.window_starts(all, store, path_of)).transpose()?;
             for (window, &frame) in starts.as_deref().unwrap_or(&[0]).iter().enumerate() {
                 catalogue.addresses.push(Address { store: catalogue.stores.len(), row, frame });
                 catalogue.ids.push(match starts {

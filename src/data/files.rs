@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use common::{Encoding, Optional, ReadError, ReadResult, ensure, file_error};
 use engine::{ChunkLayout, Element, Placement, Source, Values};
 use itertools::Itertools;
-use lang::contract::{Axis, Field, FieldId, FileLabel, GridRegion, Layout, Schema, Slot};
+use lang::contract::{Axis, FieldId, FileLabel, GridRegion, Layout, Schema, Slot};
 use sha2::{Digest, Sha256};
 use store::{Dataset, Precision, Store};
 
@@ -20,7 +20,7 @@ use super::read_plan::{ReadPlan, read_rows};
 use super::reference_labels::ReferenceLabels;
 use super::retry::retried;
 use super::seen::SeenFiles;
-use super::units::{FoundUnit, WantedUnit};
+use super::units::stated_conversion;
 use super::view::{View, Viewed};
 
 /// Raised when the same files come to be read as other values, so that the old are not reused.
@@ -284,26 +284,19 @@ impl<'a> Files<'a> {
         source: &FileLabel,
         samples: &[usize],
     ) -> ReadResult<Vec<f64>> {
-        let mut numbers = vec![];
         if let Some(column) = self.from_table.get(&field) {
-            numbers.extend(samples.iter().map(|&sample| column[sample]));
-        } else {
-            for same in self.addresses_of(samples)?.chunk_by(|a, b| a.store == b.store) {
-                let store = self.store(same[0].store, &mut self.open())?;
-                let text = label(&*store, &self.stores[same[0].store].location.path, source)?;
-                let number = text.trim().parse::<f64>();
-                let number = number
-                    .map_err(|_| file_error!("{source} gives `{text}`, which is not a number"))?;
-                numbers.extend(std::iter::repeat_n(number, same.len()));
-            }
+            return Ok(samples.iter().map(|&sample| column[sample]).collect());
         }
-        let Field { name, unit, declares_unit, layout, .. } = &self.schema.fields[field];
-        let found =
-            FoundUnit { owner: name, name, attribute: None, stated: layout.unit.as_deref() };
-        let wanted =
-            if *declares_unit { WantedUnit::Declared(unit) } else { WantedUnit::OfReference(None) };
-        let linear = found.convert_to(wanted)?.linear;
-        Ok(numbers.into_iter().map(|number| linear.apply(number)).collect())
+        let (linear, mut numbers) = (stated_conversion(&self.schema.fields[field])?, vec![]);
+        for same in self.addresses_of(samples)?.chunk_by(|a, b| a.store == b.store) {
+            let store = self.store(same[0].store, &mut self.open())?;
+            let text = label(&*store, &self.stores[same[0].store].location.path, source)?;
+            let number = text.trim().parse();
+            let number = number
+                .map_err(|_| file_error!("{source} gives `{text}`, which is not a number"))?;
+            numbers.extend(std::iter::repeat_n(linear.apply(number), same.len()));
+        }
+        Ok(numbers)
     }
 
     fn addresses_of(&self, samples: &[usize]) -> ReadResult<Vec<Address>> {

@@ -35,4 +35,4 @@ pub use reference_labels::ReferenceLabels;
 pub(crate) use seen::SeenFiles;
 pub(crate) use unequal_samples::unequal_samples;
 pub(crate) use unit_text::parse_unit;
-pub(crate) use units::{FoundUnit, WantedUnit, converted_units, is_known_unit};
+pub(crate) use units::{FoundUnit, WantedUnit, converted_units, is_known_unit, stated_conversion};

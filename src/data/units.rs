@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use common::diagnostic::{Diagnostic, decimal, listing};
 use common::{Linear, ReadResult, file_error};
-use lang::contract::{Number, Unit};
+use lang::contract::{Field, Number, Unit};
 use num_traits::ToPrimitive;
 
 use super::unit_text::FileUnit;
@@ -91,6 +91,16 @@ impl FoundUnit<'_> {
         let account = format!("`{name}` from {text} to {shown} ({how})");
         Ok(Conversion { linear, account: (!linear.is_identity()).then_some(account) })
     }
+}
+
+/// For a field that no dataset holds, so that only the study can state a unit.
+pub(crate) fn stated_conversion(
+    Field { name, unit, declares_unit, layout, .. }: &Field,
+) -> ReadResult<Linear> {
+    let found = FoundUnit { owner: name, name, attribute: None, stated: layout.unit.as_deref() };
+    let wanted =
+        if *declares_unit { WantedUnit::Declared(unit) } else { WantedUnit::OfReference(None) };
+    Ok(found.convert_to(wanted)?.linear)
 }
 
 /// An attribute can be stale, so each conversion is told. `holder` is a file or an argument.

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::support::{MethodForecast, ValidationRows};
 use super::truths::TruthShares;
 use crate::controls::{RISK, coverage_at_worst};
-use crate::evidence::{as_region, count_groups};
+use crate::evidence::{as_region, count_groups, effective_groups};
 use crate::study::{Role, Study, Subject};
 
 /// One stratum of one contract, under its primary standard.
@@ -22,6 +22,8 @@ pub(crate) struct Forecast {
     pub truths: TruthShares,
     pub calibration_groups: usize,
     pub calibration_groups_needed: usize,
+    /// Under `reweight`: what the calibration groups are worth, if they weigh as the validation groups do.
+    pub effective_groups: Option<f64>,
     /// What one draw of the calibration groups in twenty falls below, if they give a region.
     pub coverage_at_worst: Option<f64>,
     findings: Vec<Concern>,
@@ -73,6 +75,16 @@ pub(crate) fn forecasts(study: &Study, subject: &Subject, rows: &ValidationRows)
                 truths: TruthShares::of(samples, truths, contract.resolved_sets()),
                 calibration_groups: groups,
                 calibration_groups_needed: standard.groups_needed(),
+                effective_groups: criterion.weight_column.filter(|_| !samples.is_empty()).map(
+                    |column| {
+                        let (column, firsts) = (
+                            rows.measured.reference.column(column),
+                            samples.iter().unique_by(|it| it.group),
+                        );
+                        let weights = firsts.map(|it| column.truth(it.position)).collect_vec();
+                        effective_groups(&weights) * groups as f64 / weights.len() as f64
+                    },
+                ),
                 coverage_at_worst: region.map(|region| coverage_at_worst(region, groups, RISK)),
                 findings: vec![],
                 methods: methods.collect(),
@@ -126,6 +138,13 @@ impl Forecast {
         if lacking > 0 {
             let more = count(lacking, "more calibration group");
             found.push((Concern::TooFewGroups, format!("can get no support until it has {more}.")));
+        } else if let Some(effective) = self.effective_groups
+            && effective < self.calibration_groups_needed as f64
+        {
+            let words = format!(
+                "will often get no region: its weights leave about {effective:.1} effective groups."
+            );
+            found.push((Concern::TooFewGroups, words));
         }
         found
     }

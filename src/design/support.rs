@@ -52,7 +52,8 @@ impl ValidationRows {
             let scores =
                 Scores::new(&subject.object, criterion, artifact, &self.measured.reference);
             let calibrations = calibrate(rule, &scores, &samples).into_iter();
-            let calibrations = calibrations.map(|it| it.as_forecast(calibration_groups)).collect();
+            let calibrations =
+                calibrations.map(|it| it.into_forecast(calibration_groups)).collect();
             let verdicts =
                 judge(rule, Predictions::of(criterion, artifact), calibrations, &[&samples]);
 

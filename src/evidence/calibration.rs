@@ -8,7 +8,7 @@ use lang::contract::{Conformal, Guarantee, Interval};
 use super::rule::Rule;
 use super::sample::{Sample, worst_by_group};
 use super::scores::Scores;
-use super::weights::WeightedScores;
+use super::weights::{WeightedScores, effective_groups};
 
 /// One calibration for each stratum. Only the truths of `samples` are read, and none is kept.
 pub(crate) fn calibrate(rule: Rule, scores: &Scores, samples: &[Sample]) -> Vec<Calibration> {
@@ -82,7 +82,7 @@ impl Calibration {
     }
 
     pub fn effective_groups(&self) -> Option<f64> {
-        self.weighted.as_ref().map(WeightedScores::effective_groups)
+        self.weighted.as_ref().map(|weighted| effective_groups(&weighted.weights))
     }
 
     /// Multiplies every radius.
@@ -105,7 +105,7 @@ impl Calibration {
 
     /// Stands in for a calibration on so many `groups`, with no guarantee. Where its own are too few
     /// for the level, their largest score is the radius.
-    pub fn as_forecast(mut self, groups: usize) -> Self {
+    pub fn into_forecast(mut self, groups: usize) -> Self {
         if let Some(weighted) = &mut self.weighted {
             weighted.unit *= groups as f64 / self.groups as f64;
         }

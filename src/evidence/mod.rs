@@ -21,4 +21,4 @@ pub use ruling::Verdict;
 pub(crate) use sample::{Sample, Strata, count_groups, worst_by_group};
 pub(crate) use scores::Scores;
 pub(crate) use verdicts::{Verdicts, judge};
-pub(crate) use weights::check_weights;
+pub(crate) use weights::{check_weights, effective_groups};

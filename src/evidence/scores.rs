@@ -5,6 +5,7 @@ use engine::{Column, MeasurementTable};
 use lang::contract::{Criterion, Object, Sets};
 
 use super::prediction::{Prediction, Predictions};
+use super::weights::weight;
 
 /// The scores of one artifact's samples under one standard.
 pub(crate) struct Scores<'a> {
@@ -54,8 +55,8 @@ impl<'a> Scores<'a> {
         self.joined.iter().map(score).fold(score(&self.claim), f64::max)
     }
 
-    /// It is 1 under a standard with no weights.
+    /// It is 1 under a standard with no weights, and for a shifted sample that has none.
     pub fn weight(&self, sample: usize) -> f64 {
-        self.weights.map_or(1.0, |weights| weights.truth(sample))
+        self.weights.and_then(|weights| weight(weights, sample)).unwrap_or(1.0)
     }
 }

@@ -59,12 +59,13 @@ impl WeightedScores {
         let small = self.sums.iter().take_while(|&&(score, _)| is_small(score));
         (small.last().map_or(0.0, |&(_, sum)| sum) / self.level - self.total()) * self.unit
     }
+}
 
-    /// How many groups of equal weight would give as steady a mean, by Kish's formula.
-    pub fn effective_groups(&self) -> f64 {
-        let squares: f64 = self.weights.iter().map(|&weight| self.relative(weight).powi(2)).sum();
-        if squares > 0.0 { self.total().powi(2) / squares } else { 0.0 }
-    }
+/// How many groups of equal weight would give as steady a mean, by Kish's formula.
+pub(crate) fn effective_groups(weights: &[f64]) -> f64 {
+    let Some(unit) = weights.iter().copied().reduce(f64::max) else { return 0.0 };
+    let sum = |power: i32| weights.iter().map(|weight| (weight / unit).powi(power)).sum::<f64>();
+    sum(1).powi(2) / sum(2)
 }
 
 /// A sample's weight, if it is one.
@@ -72,25 +73,25 @@ pub(super) fn weight(weights: Column, sample: usize) -> Option<f64> {
     weights.get(sample).ok().filter(|&weight| weight > 0.0)
 }
 
-/// Each group must have one positive weight, the same in all the `columns` that share its radius.
-/// `name` gives a sample's id.
-pub(crate) fn check_weights(
+/// Each group must have one positive weight. A sample comes once for each claim that shares its
+/// radius, and `name` gives its id.
+pub(crate) fn check_weights<'a>(
     standard: &Standard,
-    columns: &[Column],
-    samples: &[Sample],
+    weights: impl IntoIterator<Item = (&'a Sample, f64)>,
     name: impl Fn(&Sample) -> String,
 ) -> Result<(), Diagnostic> {
     let fault = |title: &str, label: String, help: &str| {
         Diagnostic::error("bad-weight", title).at(&standard.span, label).help(help)
     };
     let mut firsts = std::collections::HashMap::new();
-    for (sample, &column) in samples.iter().cartesian_product(columns) {
-        let Some(weight) = weight(column, sample.position) else {
-            let value = column.get(sample.position).map_or("no finite number".to_owned(), decimal);
+    for (sample, weight) in weights {
+        if !(weight > 0.0 && weight.is_finite()) {
+            let value =
+                if weight.is_finite() { decimal(weight) } else { "no finite number".to_owned() };
             let label = format!("gives {value} for sample {}", name(sample));
             let help = "leave out the samples that cannot occur in evaluation, or mend the formula";
             return Err(fault("a weight must be finite and positive", label, help));
-        };
+        }
         let (first, other) = *firsts.entry(sample.group).or_insert((sample, weight));
         if !is_same_measurement(weight, other, weight) {
             let [weight, other] = [weight, other].map(decimal);

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use itertools::{Itertools, izip};
-use lang::contract::{Conformal, Standard};
+use lang::contract::Standard;
 
 use super::constant::constant_support;
 use super::contest::{Contest, Decision, SoundDecision};
@@ -81,9 +81,6 @@ pub(crate) fn rank(study: &Study, scope: &Scope, all: &[Audited]) -> Leaderboard
     let claims = trials.iter().map(|audited| audited.trial.contract.claim.clone());
     let standards = trials.iter().map(|audited| audited.trial.criterion.standard);
     let standards = standards.unique_by(ToString::to_string).collect_vec();
-    let unusual = standards.iter().copied().filter(|standard| {
-        scope.shift.is_none() && standard.conformal().is_none_or(Conformal::is_unusual)
-    });
     let contrasts = study.comparisons.contrasts.iter();
     let contrasts = contrasts.filter(|contrast| contrast.leaderboard == scope.name);
     let nested = scope.nested();
@@ -115,7 +112,7 @@ pub(crate) fn rank(study: &Study, scope: &Scope, all: &[Audited]) -> Leaderboard
             .filter_map(|pair| contrast(pair, scope, &entries, &contest, &sound))
             .collect(),
         evidence: standards.iter().map(ToString::to_string).collect(),
-        promises: unusual.map(Standard::promise).unique().collect(),
+        promises: Standard::promises(standards.iter().copied().filter(|_| scope.shift.is_none())),
         resampling_note: resampling_note(study.bootstrap.resample(), &nested),
         entries,
     }

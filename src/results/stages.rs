@@ -108,7 +108,8 @@ pub(crate) fn verdict_counts(trials: &[&Trial]) -> Document {
     let has_shifts = trials.iter().any(|trial| trial.samples().len() < trial.judged().len());
     let note = "Shifted samples are not counted here. Their verdicts have no guarantee.";
     document.attach(Part::notes(has_shifts.then_some(note)));
-    document.attach(promises(trials));
+    let counted = trials.iter().filter(|trial| trial.criterion.is_primary);
+    document.attach(Part::sentences(&Standard::promises(counted.map(|it| it.criterion.standard))));
     document
 }
 
@@ -133,10 +134,16 @@ pub(crate) fn each_verdict(trials: &[&Trial], file: &Path) -> Document {
     let file = file.display().to_string();
     document.add(Part::heading_with("Verdicts", format!(" by the radii of `{run}` on `{object}`")));
     document.add(first_rows(TextTable::new(&header, &[], rows), &file));
-    document.attach(promises(trials));
+    let standards = || trials.iter().map(|trial| trial.criterion.standard);
+    document.attach(Part::sentences(&Standard::promises(standards())));
+    let or_weighted = if standards().any(|it| it.reweight().is_some()) {
+        ", or under `reweight` as the weights say"
+    } else {
+        ""
+    };
     document.add(Part::notes([
-        "These hold for the calibrated model, on cases drawn like the calibration cases.",
-        &format!("They are saved in {file}."),
+        format!("These hold for the calibrated model, on cases drawn like the calibration cases{or_weighted}."),
+        format!("They are saved in {file}."),
     ]));
     document
 }
@@ -163,11 +170,4 @@ fn first_rows(mut table: TextTable, file: &str) -> Part {
         table.rows.truncate(MOST_ROWS);
     }
     table.into()
-}
-
-/// What the standards that have no regions do and do not promise.
-fn promises(trials: &[&Trial]) -> Part {
-    let standards = trials.iter().map(|trial| trial.criterion.standard);
-    let standards = standards.filter(|standard| !standard.has_regions());
-    Part::sentences(&standards.map(Standard::promise).unique().collect_vec())
 }

@@ -10,7 +10,7 @@ use lang::plan::Plan;
 use super::request::Request;
 use super::state::Session;
 use crate::evidence;
-use crate::study::{Role, Subject};
+use crate::study::Subject;
 
 impl Session<'_> {
     /// A fault of an artifact makes samples invalid. A fault of the reference, of the inputs or of
@@ -66,9 +66,12 @@ fn check_weights(
         let joined = criterion.standard.joint().into_iter().flat_map(|name| object.joined_as(name));
         let columns = [criterion].into_iter().chain(joined).filter_map(|it| it.weight_column);
         let columns = columns.map(|column| table.column(column)).collect_vec();
-        let mut known = Role::ALL.map(|role| samples.of(role)).concat();
-        known.retain(|it| table.has(it.position) && table.fault(it.position).is_none());
-        evidence::check_weights(criterion.standard, &columns, &known, |it| {
+        let known = samples
+            .weighed()
+            .filter(|it| table.has(it.position) && table.fault(it.position).is_none());
+        let pairs = known.cartesian_product(&columns);
+        let weights = pairs.map(|(it, column)| (it, column.get(it.position).unwrap_or(f64::NAN)));
+        evidence::check_weights(criterion.standard, weights, |it| {
             reference.ids[it.position].clone()
         })?;
     }

@@ -3,7 +3,7 @@
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, offer};
 use itertools::Itertools;
 use lang::check::{Datasets, GridRequest, Regrid, Setting};
-use lang::contract::{Field, Object, Windows};
+use lang::contract::{Criterion, Field, Object, TermKind, Windows};
 use lang::syntax::parse_grid;
 
 use super::data::{DataSource, GridDatasets, ObjectData};
@@ -14,6 +14,7 @@ use super::sources::read_table;
 use super::table::SamplesTable;
 use super::{shifted, sufficiency};
 use crate::data::Catalogue;
+use crate::evidence::{Sample, check_weights};
 
 /// An object, with its samples and the runs of each method on it.
 pub(crate) struct Subject {
@@ -231,6 +232,22 @@ fn samples(
             "say which the table means, with `ids = \"listed\"` or `ids = \"rows\"` in the object";
         diagnostics
             .push(Diagnostic::warning("row-numbers", title).note(note).help(help).spoiling(true));
+    }
+    let id = |sample: &Sample| match (reference, table) {
+        (Some(reference), _) => reference.ids[sample.position].clone(),
+        (None, table) => table.map(|it| it.rows[sample.position].id.clone()).unwrap_or_default(),
+    };
+    // Weights that the table alone decides are checked now, before the lock binds it.
+    for Criterion { standard, .. } in object.criteria() {
+        let Some(weight) = standard.reweight() else { continue };
+        let weights = samples.weighed().map_while(|sample| {
+            let known = |kind: &TermKind| match kind {
+                TermKind::Input(field) => Some(samples.inputs.get(field)?[sample.position]),
+                _ => None,
+            };
+            Some((sample, weight.term.constant(&known)?.value()))
+        });
+        diagnostics.keep(check_weights(standard, weights, id))?;
     }
     let origin =
         table.filter(|table| table.has_roles).map_or("The split", |table| &table.source.name);

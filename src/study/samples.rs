@@ -52,6 +52,13 @@ impl Samples {
         if role == Role::Evaluation { &self.unshifted } else { self.of(role) }
     }
 
+    /// The samples that need a weight under `reweight`. A shifted one that has none is invalid.
+    pub fn weighed(&self) -> impl Iterator<Item = &Sample> {
+        [Role::Validation, Role::Calibration, Role::Evaluation]
+            .into_iter()
+            .flat_map(|role| self.unshifted(role))
+    }
+
     /// The evaluation samples with this shift, or those with none.
     pub fn ranked(&self, shift: Option<&str>) -> &[Sample] {
         let Some(shift) = shift else { return &self.unshifted };
@@ -184,7 +191,7 @@ impl Samples {
             let needed = needed.map(|sample| sample.position).collect_vec();
             samples.inputs =
                 diagnostics.keep(table_inputs::read(schema, table, &rows, &needed))?.into();
-            samples.columns = table.others.iter().map(|column| column.by_position(&rows)).collect();
+            samples.columns = table.by_position(&rows);
         }
         Ok(samples)
     }

@@ -34,6 +34,10 @@ pub(super) fn find(
         let span = file.span(column);
         let cells =
             &table.column(column.get_ref()).map_err(|it| it.at(&span, "needed here"))?.cells;
+        if entries.texts().is_empty() {
+            let fault = Diagnostic::error("shifted", format!("no entry of `{column}` is listed"));
+            return Err(fault.at(&span, "marks no sample").help("list some, or remove it"));
+        }
         let meanings = cells.iter().map(meaning).collect_vec();
         for entry in entries.texts().into_iter().sorted().unique_by(|entry| meaning(entry)) {
             let (name, wanted) = (format!("{column} = {entry}"), meaning(&entry));

@@ -97,7 +97,7 @@ fn shortages<'a>(
 ) -> impl Iterator<Item = Diagnostic> {
     let (strata, needed) = (samples.strata(contract), standard.groups_needed());
     let by_stratum = |role: Role| {
-        samples.of(role).iter().into_group_map_by(|sample| strata.of_group[sample.group])
+        samples.unshifted(role).iter().into_group_map_by(|sample| strata.of_group[sample.group])
     };
     let (calibration, evaluation) = (by_stratum(Role::Calibration), by_stratum(Role::Evaluation));
     strata.names.iter().enumerate().filter_map(move |(stratum, name)| {

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use common::ReadResult;
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, SourceText, Span, count, offer};
 use csv::StringRecord;
 use itertools::Itertools;
 use regex_lite::Regex;
-use store::{TableHeader, cell_content, cell_id, has_open_quote, sample_id};
+use store::{NumberColumn, TableHeader, cell_content, cell_id, has_open_quote, sample_id};
 
 use super::role::Role;
 
@@ -19,12 +20,12 @@ pub(super) struct SamplesTable {
     pub source: Arc<SourceText>,
     header: Span,
     pub has_roles: bool,
-    pub has_semicolons: bool,
+    has_semicolons: bool,
     /// The columns that claims are stratified by.
     pub strata: Vec<String>,
     pub rows: Vec<SampleRow>,
     /// All that have a name, but for `sample`, `role` and `group`.
-    pub others: Vec<TextColumn>,
+    others: Vec<TextColumn>,
 }
 
 pub(super) struct SampleRow {
@@ -35,7 +36,7 @@ pub(super) struct SampleRow {
     /// Its place among the rows.
     pub index: usize,
     /// Counted from 1.
-    pub line: usize,
+    line: usize,
     /// The byte at which its line starts.
     offset: usize,
 }
@@ -46,14 +47,6 @@ pub(crate) struct TextColumn {
     pub name: String,
     /// One for each row of the table, or once samples are assigned for each position.
     pub cells: StringRecord,
-}
-
-impl TextColumn {
-    /// The column with the cell of each position's row.
-    pub(super) fn by_position(&self, rows: &[Option<&SampleRow>]) -> Self {
-        let cells = rows.iter().map(|row| row.map_or("", |row| &self.cells[row.index]));
-        Self { name: self.name.clone(), cells: cells.collect() }
-    }
 }
 
 /// The title and the help for a row that cannot be read.
@@ -120,8 +113,37 @@ impl SamplesTable {
     }
 
     pub fn column(&self, wanted: &str) -> Result<&TextColumn, Diagnostic> {
+        if ["sample", "role", "group"].contains(&&*wanted.to_lowercase()) {
+            let title = format!("the column `{wanted}` has a meaning of its own");
+            return Err(
+                Diagnostic::error("unknown-column", title).help("copy it under another name")
+            );
+        }
         let names = self.others.iter().map(|column| column.name.clone()).collect_vec();
         Ok(&self.others[require(&names, wanted, &self.header)?])
+    }
+
+    /// The number in each row, if it has one.
+    pub fn numbers(&self, column: &TextColumn) -> ReadResult<Vec<Option<f64>>> {
+        let cells = self.rows.iter().map(|row| row.line).zip(&column.cells).collect_vec();
+        let NumberColumn(numbers) = NumberColumn::parse(&column.name, &cells, self.has_semicolons)?;
+        Ok(numbers.into_iter().map(Result::ok).collect())
+    }
+
+    /// The other columns, with the cell of each position's row. Decimal commas become points.
+    pub fn by_position(&self, rows: &[Option<&SampleRow>]) -> Vec<TextColumn> {
+        let copy = |column: &TextColumn| {
+            let has_commas = self.has_semicolons && column.cells.as_slice().contains(',');
+            let numbers = has_commas.then(|| self.numbers(column).ok()?.into_iter().collect());
+            let numbers: Option<Vec<f64>> = numbers.flatten();
+            let cell = |row: &SampleRow| match numbers.as_ref().map(|all| all[row.index]) {
+                Some(number) if !number.is_nan() => number.to_string(),
+                _ => column.cells[row.index].to_owned(),
+            };
+            let cells = rows.iter().map(|row| row.map(cell).unwrap_or_default());
+            TextColumn { name: column.name.clone(), cells: cells.collect() }
+        };
+        self.others.iter().map(copy).collect()
     }
 
     pub fn listed_twice(&self, title: &str, first: &SampleRow, again: &SampleRow) -> Diagnostic {

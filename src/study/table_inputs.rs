@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use common::diagnostic::{Diagnostic, sentence};
-use itertools::Itertools;
 use lang::contract::{FieldId, Schema};
-use store::NumberColumn;
 
 use super::table::{SampleRow, SamplesTable};
+use crate::data::stated_conversion;
 
 /// Each input has a number for every position. One that is not needed may be NaN.
 pub(crate) type TableInputs = BTreeMap<FieldId, Vec<f64>>;
@@ -28,10 +27,10 @@ pub(super) fn read(
             let title = format!("the column `{name}` of {} {what}", table.source.name);
             Diagnostic::error("table-number", title)
         };
-        let cells = table.rows.iter().map(|row| row.line).zip(&column.cells).collect_vec();
-        let NumberColumn(numbers) = NumberColumn::parse(name, &cells, table.has_semicolons)
-            .map_err(|why| fault("is ambiguous".to_owned()).note(sentence(why)))?;
-        let number = |row: &SampleRow| *numbers[row.index].as_ref().unwrap_or(&f64::NAN);
+        let unusable = |why| fault("cannot be used".to_owned()).note(sentence(why));
+        let (numbers, linear) =
+            (table.numbers(column).map_err(unusable)?, stated_conversion(field).map_err(unusable)?);
+        let number = |row: &SampleRow| numbers[row.index].map_or(f64::NAN, |it| linear.apply(it));
         if let Some(row) =
             needed.iter().filter_map(|&at| rows[at]).find(|it| !number(it).is_finite())
         {

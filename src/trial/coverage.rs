@@ -118,7 +118,9 @@ impl CoverageTest {
     /// What has gone wrong in all these `failures` of some `methods`, as a clause.
     pub fn sum_up<'a>(methods: &str, mut failures: impl Iterator<Item = &'a Self>) -> String {
         match failures.all(|failure| failure.is_decision) {
-            true => format!("the verdicts of {methods} are wrong in too many evaluation groups"),
+            true => format!(
+                "the verdicts of {methods} are wrong or invalid in too many evaluation groups"
+            ),
             false => format!("the regions of {methods} cover too few evaluation groups"),
         }
     }

@@ -117,7 +117,10 @@ fn the_audit_counts_the_groups_whose_score_exceeds_the_radius() {
         study_of("decision(95%)", &known.clone().chain(new).collect_vec())
     };
     let failed = lab(-1.0).run();
-    assert_says(&failed.stderr, "the verdicts of `M` are wrong in too many evaluation groups");
+    assert_says(
+        &failed.stderr,
+        "the verdicts of `M` are wrong or invalid in too many evaluation groups",
+    );
     assert_says(
         &failed.stderr,
         "20 of 20 groups have a wrong or invalid verdict, not at most about 5%",

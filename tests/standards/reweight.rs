@@ -93,6 +93,31 @@ fn a_group_has_one_positive_weight() {
 }
 
 #[test]
+fn a_weight_from_the_table_is_checked_before_the_lock_and_a_shifted_sample_needs_none() {
+    let mut all = samples(&[1.0, 0.0]);
+    all[5].regime = 1;
+    let lab = study_of(WEIGHTED, &all);
+    assert_says(&lab.claimc(&["check", "study.toml"]).stderr, "gives 0 for sample 5");
+    with_key(&lab, "shifted = { regime = 'r1' }").run();
+    assert_eq!(cells(&lab, "verdicts", "reason"), ["", "the weight is not a positive number"]);
+}
+
+#[test]
+fn a_promise_stands_under_its_own_standard() {
+    let lab = study_of("conformal(50%), decision(60%)", &samples(&[1.0]));
+    assert!(
+        !["calibrate", "verdict"].map(|it| output_of(&lab, &format!("{it} study.toml --out out")))
+            [1]
+        .contains("40%")
+    );
+    let text = output_of(&lab, "verdict study.toml --out out --artifact artifact.h5");
+    assert_says(
+        &text,
+        "Under decision(60%): A new group gets a wrong verdict with probability 40%",
+    );
+}
+
+#[test]
 fn the_stages_need_the_samples_table_and_no_reference() {
     let [whole, staged] = [(); 2].map(|()| study_of(WEIGHTED, &samples(&[0.5, 6.0, 8.5])));
     whole.run();
@@ -141,4 +166,5 @@ fn design_weighs_the_validation_samples() {
     // At the radius 2, the estimates 6, 7 and 8 are supported, and they weigh 7 of 8.
     let forecast: serde_json::Value = serde_json::from_str(&text).unwrap();
     assert_eq!(forecast["claims"][0]["methods"][0]["support"], 7.0 / 8.0);
+    assert_eq!(forecast["claims"][0]["effective_groups"], 64.0 / 22.0);
 }

@@ -25,6 +25,7 @@ fn an_input_is_the_number_in_its_samples_row() {
         lab.run();
         assert_eq!(cells(&lab, "verdicts", "estimate"), ["1.5", "6.75"]);
         assert_eq!(cells(&lab, "audit", "truth"), ["0.5", "4.75"]);
+        assert!(lab.read("out/verdicts.csv").ends_with(",0.25\n"));
     }
 }
 
@@ -66,4 +67,28 @@ fn the_other_columns_follow_those_of_the_verdicts() {
     let ends = text.lines().map(|line| line.rsplit("conformal(50%)").next().unwrap()).collect_vec();
     assert!(ends[0].ends_with(",evidence,limit,table.Verdict,note,table.note,'=1"), "{text}");
     assert_eq!(ends[1..], [",4.5,,,,", ",0.25,good,\"a, b\",c,'@x"]);
+}
+
+#[test]
+fn beside_windows_an_inputs_file_lists_trajectories_or_windows() {
+    let lab = study(
+        &[claim("c", "coordinate u[t = 1] - k; focal [0, inf); evidence conformal(50%)")],
+        &[],
+    );
+    let schema = "schema s {\ntime t = nodes(0, 1, 2)\nfield u(t) stored \"u[sample, t]\"\n\
+                  input k stored \"k[sample]\"\nwindows(every = 2)\naccuracy rmse\n}\n";
+    replace(&lab, "s.claim", SCHEMA, schema);
+    let u = ndarray::array![[1.0, 2.0, 3.0, 4.0], [5.0, 6.0, 7.0, 9.0]];
+    lab.dataset("reference.h5", "u", &u).dataset(
+        "artifact.h5",
+        "u",
+        &(u + 0.5).into_shape_with_order((4, 2)).unwrap(),
+    );
+    with_key(&lab, "inputs = 'k.csv'").write("samples.csv", "sample,role\n0,calibration\n1,test\n");
+    for (table, estimates) in
+        [("1,2\n0,1\n", ["4.5", "7.5"]), ("0/0,1\n0/1,1\n1/1,4\n1/0,3\n", ["3.5", "5.5"])]
+    {
+        lab.write("k.csv", format!("sample,k\n{table}")).run();
+        assert_eq!(cells(&lab, "verdicts", "estimate"), estimates);
+    }
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::expression::{Checker, Typed, not_a_number};
 use super::names::distinct;
 use crate::contract::{
-    Bound, Coordinate, End, Interval, Number, Pilot, Sets, WrittenInterval, WrittenSets,
+    Bound, Coordinate, End, Interval, Number, Pilot, Sets, TermKind, WrittenInterval, WrittenSets,
 };
 use crate::syntax::ast::{Clause, Expr, Form, Keyword};
 
@@ -137,7 +137,10 @@ impl SetResolver<'_> {
     }
 
     fn number(&mut self, bound: &Bound) -> Typed<Number> {
-        let number = bound.term.constant(&|index| self.pilots[index].value);
+        let number = bound.term.constant(&|kind| match *kind {
+            TermKind::Pilot(index) => self.pilots[index].value,
+            _ => None,
+        });
         number
             .filter(|number| !number.value().is_nan())
             .ok_or_else(|| self.tell(not_a_number(&bound.span)))

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use common::diagnostic::Span;
+use itertools::Itertools;
 
 use super::{Level, Term, Unit, confidence};
 
@@ -102,6 +103,20 @@ impl Standard {
         }
     }
 
+    pub fn is_unusual(&self) -> bool {
+        self.conformal().is_none_or(Conformal::is_unusual)
+    }
+
+    /// The promises of those among some standards that are unusual. Of several, each is named.
+    pub fn promises<'a>(all: impl Iterator<Item = &'a Self>) -> Vec<String> {
+        let all = all.unique_by(ToString::to_string).collect_vec();
+        let promise = |standard: &&Self| match all.len() {
+            1 => standard.promise(),
+            _ => format!("Under {standard}: {}", standard.promise()),
+        };
+        all.iter().filter(|standard| standard.is_unusual()).map(promise).collect()
+    }
+
     /// What it guarantees, as a sentence.
     pub fn promise(&self) -> String {
         match &self.guarantee {
@@ -123,7 +138,7 @@ impl Conformal {
     }
 
     /// Whether it promises something else than plain coverage on average.
-    pub fn is_unusual(&self) -> bool {
+    fn is_unusual(&self) -> bool {
         self.is_decision
             || self.confidence.is_some()
             || self.reweight.is_some()
@@ -154,20 +169,16 @@ impl Conformal {
             Some(confidence) => format!("for at least {confidence} of calibration sets"),
             None => "on average over calibration sets".to_owned(),
         };
-        let proviso = match self.reweight {
-            Some(_) => {
-                " That needs the weights to be right, and counts a group with no region as no miss."
-            }
-            None => "",
-        };
         let (level, risk) = (&self.level, self.level.complement());
+        let proviso = if self.reweight.is_some() { ", if the weights are right" } else { "" };
         match self.is_decision {
             true => format!(
-                "A new group gets a wrong verdict with probability {risk} or less, {when}. That is \
-                 a share of all groups, not of those that are decided. There is no error bar.{proviso}"
+                "A new group gets a wrong verdict with probability {risk} or less, {when}{proviso}. \
+                 That is a share of all groups, not of those that are decided. There is no error bar."
             ),
             false => format!(
-                "A new group's regions hold {truths} with probability {level} or more, {when}.{proviso}"
+                "A new group's regions hold {truths} with probability {level} or more, {when}{proviso}.{}",
+                self.reweight.as_ref().map_or("", |_| " A group with no region counts as no miss.")
             ),
         }
     }

@@ -157,20 +157,19 @@ impl Term {
         self.reads_answer || self.reads_input
     }
 
-    /// Its value, if it is arithmetic on numbers and on pilots that `pilot` knows.
-    pub fn constant(&self, pilot: &dyn Fn(usize) -> Option<f64>) -> Option<Number> {
+    /// Its value, if it is arithmetic on numbers and on other terms that are `known`, such as pilots.
+    pub fn constant(&self, known: &dyn Fn(&TermKind) -> Option<f64>) -> Option<Number> {
         Some(match &self.kind {
             TermKind::Number(number) => number.clone(),
-            TermKind::Pilot(index) => pilot(*index)?.into(),
-            TermKind::Unary(operator, a) => a.constant(pilot)?.unary(*operator),
+            TermKind::Unary(operator, a) => a.constant(known)?.unary(*operator),
             TermKind::Binary(operator, a, b) => {
-                a.constant(pilot)?.binary(*operator, &b.constant(pilot)?)
+                a.constant(known)?.binary(*operator, &b.constant(known)?)
             }
             TermKind::Where(condition, yes, no) => {
-                let [condition, yes, no] = [condition, yes, no].map(|term| term.constant(pilot));
+                let [condition, yes, no] = [condition, yes, no].map(|term| term.constant(known));
                 choose(condition?.value(), yes?.value(), no?.value()).into()
             }
-            _ => return None,
+            other => known(other)?.into(),
         })
     }
 }

@@ -91,7 +91,12 @@ impl Description {
         // Whatever reads a field needs the grid, while thresholds need only their pilots.
         if object.waits_for.is_empty() {
             terms.push(&coordinate.term);
-            terms.extend(standards.iter().filter_map(Standard::scale).map(|scale| &scale.term));
+            terms.extend(
+                standards
+                    .iter()
+                    .flat_map(|it| it.scale().into_iter().chain(it.reweight()))
+                    .map(|it| &it.term),
+            );
             terms.extend(pilots.iter().map(|pilot| &pilot.of.term));
         }
         terms.extend(contract.written.bounds().map(|bound| &bound.term));
@@ -138,7 +143,7 @@ impl Description {
             None => "the lineage".to_owned(),
         };
         let name = match standard.conformal() {
-            Some(plain @ Conformal { level, scale: None, .. }) if !plain.is_unusual() => {
+            Some(Conformal { level, scale: None, .. }) if !standard.is_unusual() => {
                 format!("conformal {level}")
             }
             _ => standard.to_string(),

@@ -41,7 +41,8 @@ pub(super) fn sections(files: &ResultFiles) -> Vec<Part> {
     let text = "A contract is one claim on one object. Its coordinate turns a prediction into one \
                 number, the estimate, and calibration widens that to a region Γ. The claim is \
                 supported if Γ lies in the focal set, refuted if it lies in a complement, and \
-                unknown otherwise. Figures and counts are for each claim's first standard of evidence, \
+                unknown otherwise. Under a decision, the estimate itself must lie deep enough in \
+                the set. Figures and counts are for each claim's first standard of evidence, \
                 and leave shifted samples out.";
     let mut parts = vec![Part::heading("Contracts"), Part::text(text)];
     if drawn < all {
@@ -170,8 +171,7 @@ impl ContractResults<'_> {
 
     fn radius_table(&self) -> TextTable {
         let rows = self.radii.iter().map(|row| {
-            let mut standards = self.contract.standards.iter();
-            let is_weighted = standards.any(|it| it.name == row.evidence && it.reweight.is_some());
+            let is_weighted = row.evidence.contains(", reweight = ");
             let radius =
                 row.radius.map_or(if is_weighted { "by weight" } else { "none" }.into(), rough);
             cells![row.method, row.stratum, row.evidence, row.seed, row.groups, row.rank, radius]

@@ -74,7 +74,8 @@ fn introduction(bootstrap: &BootstrapRecord) -> Part {
     };
     let inference = match bootstrap.inference {
         Inference::Sound => "Support picks by expected support, which is S averaged over every way of dealing \
-                             the groups into calibration and evaluation. The intervals allow for other".to_owned(),
+                             the groups into calibration and evaluation. With weights, and among shifted \
+                             samples, it is S itself. The intervals allow for other".to_owned(),
         Inference::Paper => format!(
             "The winner sets are the paper's, which hold the radii fixed. They come from {} draws that resample",
             bootstrap.draws
@@ -186,7 +187,7 @@ fn ranking_table(board: &Leaderboard, file: &LeaderboardFile) -> TextTable {
 }
 
 fn support_table(board: &Leaderboard, file: &LeaderboardFile) -> TextTable {
-    let key = "Wrong supports: supported, with the truth outside the focal set. Covered: the region holds the truth.";
+    let key = "Wrong supports: supported, with the truth outside the focal set. Covered: the region holds the truth, where the standard has regions.";
     board
         .support_table()
         .capitalised()

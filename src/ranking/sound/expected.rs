@@ -27,6 +27,9 @@ pub(in crate::ranking) struct ExpectedSupport<'a> {
     seed: u64,
 }
 
+/// From a word of coins for each group.
+type SwappedLeads<'a> = dyn Fn(&[u64]) -> [f64; SWAPS_IN_WORD] + Sync + 'a;
+
 struct PooledLineage<'a> {
     /// By run and claim.
     trials: Vec<Vec<&'a Audited<'a>>>,
@@ -101,14 +104,13 @@ impl<'a> ExpectedSupport<'a> {
             let coins = words.clone().map(toss_all).collect_vec();
             let of_runs = |(stratum, &(a, b)): (&PooledStratum, &(usize, usize))| {
                 let pools = [a, b].map(|run| stratum.pool(&lineage.trials[run]));
-                let leads: Box<dyn Fn(&[u64]) -> [f64; SWAPS_IN_WORD] + Sync> =
-                    if lineage.has_fixed_roles {
-                        let fixed = stratum.fixed(&lineage.trials[a], &pools);
-                        Box::new(move |coins| fixed.leads(coins))
-                    } else {
-                        let merged = MergedPools::new(pools);
-                        Box::new(move |coins| merged.leads(coins))
-                    };
+                let leads: Box<SwappedLeads> = if lineage.has_fixed_roles {
+                    let fixed = stratum.fixed(&lineage.trials[a], &pools);
+                    Box::new(move |coins| fixed.leads(coins))
+                } else {
+                    let merged = MergedPools::new(pools);
+                    Box::new(move |coins| merged.leads(coins))
+                };
                 let share = sums.weight * stratum.share / runs.len() as f64;
                 let of_word = |coins: &Vec<u64>| {
                     checkpoint();

@@ -103,7 +103,7 @@ impl Store for Table {
         if !group.is_empty() {
             return Err(file_error!("a table has columns, and no groups").with(Remedy::Layout));
         }
-        Ok(self.header.names.iter().filter(|name| !name.is_empty()).cloned().sorted().collect())
+        Ok(self.header.spellings.iter().filter(|name| !name.is_empty()).cloned().sorted().collect())
     }
 
     fn shape(&self, path: &str) -> ReadResult<Option<Vec<usize>>> {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use common::{ReadError, ReadResult, ensure, file_error};
 use itertools::Itertools;
+use parquet::basic::Compression;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
 use parquet::file::metadata::FileMetaData;
 use parquet::file::reader::{FileReader, SerializedFileReader};
@@ -35,6 +36,9 @@ impl ParquetTable {
     fn decode(bytes: Vec<u8>, most: u64) -> ReadResult<Self> {
         let unreadable = |cause| file_error!("it cannot be read as Parquet ({cause})");
         let file = SerializedFileReader::new(bytes::Bytes::from(bytes)).map_err(unreadable)?;
+        let mut columns = file.metadata().row_groups().iter().flat_map(|group| group.columns());
+        let has_brotli = columns.any(|it| matches!(it.compression(), Compression::BROTLI(_)));
+        ensure!(!has_brotli, "Brotli is not built in; save it with `compression=\"zstd\"`");
         let about = file.metadata().file_metadata();
         let (flat, nested): (Vec<_>, Vec<_>) =
             about.schema().get_fields().iter().cloned().partition(|column| is_flat(column));

@@ -130,6 +130,10 @@ impl Metadata {
                 }
                 document["fill_value"] = json!(vec![0; *width]);
             }
+            // xarray gives texts no fill value.
+            (Some(Item { kind: ItemKind::Unicode, .. }), true) => {
+                document["fill_value"] = json!("")
+            }
             (Some(Item { unit: Some(_), .. }), true) => {
                 let order = self.0["dtype"].as_str().unwrap_or_default();
                 document["dtype"] = json!(format!("{order:.1}i8"));

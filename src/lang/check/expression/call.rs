@@ -73,6 +73,7 @@ fn function_name(usage: &str) -> &str {
 fn why_not_taken(name: &str, taken: &[&str]) -> String {
     match name {
         "axis" | "dim" if taken.contains(&"over") => "axes are named with `over`".to_owned(),
+        "weight" | "weights" if taken.contains(&"reweight") => "it is called `reweight`".to_owned(),
         "alpha" => "give the level, which is 1 - alpha".to_owned(),
         _ => format!("it takes no `{name}`"),
     }

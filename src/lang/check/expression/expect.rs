@@ -3,7 +3,7 @@
 use common::diagnostic::{Diagnostic, decimal, listing};
 
 use super::{Checker, Typed, Value};
-use crate::contract::{Bound, Coordinate, GridTable, Number, Unit};
+use crate::contract::{Bound, Coordinate, GridTable, Number, TermKind, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
 impl Checker<'_> {
@@ -87,7 +87,8 @@ impl Checker<'_> {
     /// A threshold or gap, in the unit of the claim's coordinate.
     pub fn bound(&mut self, expr: &Expr) -> Typed<Bound> {
         let value = self.number(expr)?;
-        if value.term.constant(&|_| Some(1.0)).is_none() {
+        if value.term.constant(&|kind| matches!(kind, TermKind::Pilot(_)).then_some(1.0)).is_none()
+        {
             let title = "a threshold must be the same for every sample";
             let fault =
                 Diagnostic::error("bound-varies", title).at(&expr.span, "is not a constant");
