@@ -98,7 +98,7 @@ fn need_for_study(object: &Object, contract: &contract::Contract) -> Option<&'st
         "It is declared not applicable."
     } else if !object.waits_for.is_empty() {
         GRID
-    } else if contract.stratum.is_some() {
+    } else if contract.stratum().is_some() {
         "Its strata come from a samples table, and must not be pooled."
     } else if contract.sets.is_none() || contract.pilots.iter().any(|pilot| pilot.value.is_none()) {
         PILOTS

@@ -1,5 +1,6 @@
 //! `claimc verdict --artifact`: judges new predictions, whose truth nobody need know.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use common::ReadError;
@@ -14,7 +15,7 @@ use crate::folder::{Folder, Way};
 use crate::output::{Target, Writer};
 use crate::results;
 use crate::session::{Log, References, Request, Sealed, SubjectFiles};
-use crate::study::{Role, Run, Samples, Study, Subject};
+use crate::study::{Role, Run, Samples, Study, Subject, stratum_of_start};
 use crate::trial::{self, Trial};
 
 /// A file that the study does not list, and whose radii it is to be judged by.
@@ -58,9 +59,8 @@ pub(crate) fn verdict_on_artifact(
     let sealed = Sealed::open(target.study, target.out, References::Closed { inputs: false }, log)?;
     let (session, study) = (&sealed.session, &sealed.session.study);
     let (calibrated, run) = new.choose_run(study)?;
-    let strata = new.choose_strata(calibrated)?;
-
     let alone = new.subject(calibrated, run)?;
+    let strata = new.choose_strata(calibrated, &alone.reference)?;
     let estimates = {
         let (files, samples) = (
             SubjectFiles::open(&alone, &alone.runs)?,
@@ -119,7 +119,7 @@ fn after_calibration(
     calibrated: &Subject,
     alone: Subject,
     estimates: &MeasurementTable,
-    strata: &[(String, usize)],
+    strata: &HashMap<String, Vec<usize>>,
 ) -> (Subject, Measured) {
     let (known, new) = (&calibrated.reference.ids, &alone.reference.ids);
     let list = SampleList::of_ids([&known[..], new].concat());
@@ -149,25 +149,46 @@ impl NewArtifact {
         Ok((subject, CHOOSER.seed(self.seed, &runs)?))
     }
 
-    /// For each column that a claim is stratified by, the stratum of the new samples.
-    fn choose_strata(&self, subject: &Subject) -> Result<Vec<(String, usize)>, Diagnostic> {
-        let stratified = subject.object.applicable().filter_map(|contract| {
-            Some((&contract.stratum.as_ref()?.0, &subject.samples.strata(contract).names))
-        });
-        let stratified = stratified.unique().collect_vec();
-        if let (Some(given), true) = (self.strata.first(), stratified.is_empty()) {
+    /// The stratum of each of the `new` samples, by what a claim's strata go by.
+    fn choose_strata(
+        &self,
+        subject: &Subject,
+        new: &Catalogue,
+    ) -> Result<HashMap<String, Vec<usize>>, Diagnostic> {
+        let stratified = subject.object.applicable().filter_map(|it| Some((it.stratum()?, it)));
+        let (mut chosen, mut stated) = (HashMap::new(), vec![]);
+        for (column, contract) in stratified.unique_by(|(column, _)| column.clone()) {
+            let names =
+                subject.samples.strata(contract).names.iter().cloned().zip(0..).collect_vec();
+            let mut in_table = subject.samples.columns.iter().map(|it| it.name.to_lowercase());
+            let is_in_table =
+                in_table.any(|name| contract.strata_by.iter().any(|(it, _)| *it == name));
+            let of_start = |at| {
+                stratum_of_start(
+                    new.starts.as_ref().filter(|_| !is_in_table)?,
+                    at,
+                    &contract.strata_by,
+                )
+            };
+            match (0..new.ids.len()).map(of_start).collect::<Option<Vec<_>>>() {
+                Some(own) => {
+                    let strata =
+                        own.iter().map(|name| CHOOSER.choose("stratum", Some(name), names.clone()));
+                    chosen.insert(column, strata.try_collect()?);
+                }
+                None => stated.push((column, names)),
+            }
+        }
+        if let (Some(given), true) = (self.strata.first(), stated.is_empty()) {
             return CHOOSER.choose("stratum", Some(given), vec![]);
         }
-        let mut chosen = vec![];
-        for &(column, names) in &stratified {
+        let plain = self.strata.first().filter(|_| stated.len() == 1);
+        for (column, names) in stated {
             let named =
                 self.strata.iter().find_map(|given| given.strip_prefix(&format!("{column}=")));
-            let plain = self.strata.first().filter(|_| stratified.len() == 1);
-            let wanted = named.or(plain.map(String::as_str));
-            let stratum =
-                CHOOSER.choose("stratum", wanted, names.iter().cloned().zip(0..).collect());
+            let stratum = CHOOSER.choose("stratum", named.or(plain.map(String::as_str)), names);
             let note = format!("They are those of the column `{column}`: write `{column}=NAME`.");
-            chosen.push((column.clone(), stratum.map_err(|fault| fault.note(note))?));
+            chosen.insert(column, vec![stratum.map_err(|fault| fault.note(note))?; new.ids.len()]);
         }
         Ok(chosen)
     }
@@ -175,23 +196,34 @@ impl NewArtifact {
     /// The file as a subject of its own, whose samples are whatever it holds.
     fn subject(&self, calibrated: &Subject, run: &Run) -> Result<Subject, Diagnostic> {
         let mut object = calibrated.object.clone();
-        // The samples table does not have these samples, so their inputs file stands in for it.
+        // Neither the samples table nor the study's files have these samples, so their inputs file
+        // stands in. Only a series has something for any start.
         for field in &mut object.schema.fields {
+            field.layout.file.take_if(|_| field.layout.looked_up.is_empty());
             if let Some(column) = field.column() {
                 (field.layout.dataset, field.label) = (column.to_owned(), None);
             }
         }
         let list = SampleList::of_artifact(&self.artifact, &run.layouts, &object.schema);
         let mut list = list.map_err(|fault| self.unreadable(&fault))?;
+        if let Some(starts) = &calibrated.reference.starts {
+            let no_dates = ReadError::of_file("its samples have no start dates");
+            let dated = list.by_start(&starts.clock).and_then(|list| list.ok_or(no_dates));
+            list = dated.map_err(|fault| self.unreadable(&fault))?;
+        }
         list.labels = calibrated.reference.labels.without_dates();
         let mut reference = Catalogue::standing_in(list, &self.artifact, &object.schema);
         reference.seen = calibrated.reference.seen.clone();
-        let inputs = match (&self.inputs, object.reads_input()) {
+        for (name, other) in &calibrated.reference.others {
+            let again = other.for_starts_of(&reference, &object.schema);
+            reference.others.extend(again.map(|again| (name.clone(), again)));
+        }
+        let inputs = match (&self.inputs, object.reads_input_files()) {
             (_, false) => None,
             (Some(path), true) => {
                 let files = FileSet::find(Path::new(""), &path.to_string_lossy(), &[])?;
-                let inputs = Catalogue::of_inputs(&files, &object.schema, &reference)?;
-                verify_inputs_grid(&inputs, &reference, &object.schema)?;
+                let inputs = Catalogue::of_inputs(&files, None, &object.schema, &reference)?;
+                verify_inputs_grid(&inputs, None, &reference, &object.schema)?;
                 Some(inputs)
             }
             (None, true) => {

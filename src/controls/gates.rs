@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use super::binomial::{Counts, Estimate, GroupId, RISK, ThresholdOutcome, coverage_at_worst};
 use crate::evidence::{Verdict, as_region};
 use crate::ranking::Scope;
+use crate::study::Role;
 use crate::trial::Audited;
 
 #[derive(Serialize, Deserialize)]
@@ -49,17 +50,21 @@ impl Gates {
             let tolerated = allowed + allowed.min(region.level.value() / 2.0);
             // A decision spends the allowance on wrong verdicts, as a region does on misses.
             let wrong = if region.is_decision { tolerated } else { allowed };
-            let groups = trial.verdicts.calibrations.iter().map(|stratum| {
-                stratum
-                    .effective_groups()
-                    .map_or(stratum.groups(), |groups| groups.round() as usize)
-            });
+            let samples = &trial.subject.samples;
+            let calibrating = trial.strata.divide(samples.of(Role::Calibration));
+            let groups =
+                trial.verdicts.calibrations.iter().zip(&calibrating).map(|(stratum, members)| {
+                    let groups = stratum
+                        .effective_groups()
+                        .map_or(stratum.groups(), |it| it.round() as usize);
+                    samples.blocks(members).map_or(groups, |blocks| blocks.count.min(groups))
+                });
             let worst =
                 groups.map(|groups| coverage_at_worst(&region, groups, RISK / radii as f64));
-            let worst = worst.collect_vec();
+            let (worst, independent) = (worst.collect_vec(), samples.independent(trial.samples()));
             for sample in trial.samples() {
                 let (ruling, audit) = audited.audit(sample);
-                let group = (trial.subject.id, sample.group);
+                let group = (trial.subject.id, independent(sample));
                 let unlucky = 1.0 - worst[trial.strata.of(sample)];
                 if let Some(covered) = audit.covered {
                     // With weights, a sound method has no region for the heaviest groups.

@@ -122,7 +122,12 @@ impl Alignment<'_> {
             && axis.unit.is_plain()
             && unlike_reference.is_none()
             && !self.has_axis_step(labels);
-        if are_steps || self.is_index(labels) { Ok(self.in_order(labels)) } else { Err(unlike) }
+        let are_leads = axis.is_time && self.schema.is_dated();
+        if !are_leads && (are_steps || self.is_index(labels)) {
+            Ok(self.in_order(labels))
+        } else {
+            Err(unlike)
+        }
     }
 
     /// The axis's points that are needed, as labels.

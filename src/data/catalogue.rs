@@ -1,6 +1,6 @@
 //! Which samples a reference holds, in its order, and where each lies.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -19,6 +19,8 @@ use super::reference_labels::ReferenceLabels;
 use super::retry::retried;
 use super::sample_labels::{self, KnownSamples};
 use super::seen::SeenFiles;
+use super::series::Series;
+use super::starts::{Clock, Starts};
 
 /// Which samples of a reference are not independent.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -50,6 +52,26 @@ impl SampleList {
     pub fn of_ids(ids: Vec<String>) -> Self {
         Self { ids, ..Self::default() }
     }
+
+    /// A forecast's samples under the ids of their start dates. Nothing if it does not give those.
+    pub fn by_start(self, clock: &Clock) -> ReadResult<Option<Self>> {
+        let ids = Labels::of_texts(IDS, &self.ids);
+        let of_labels = self.sample_labels.map(|labels| clock.times(&labels)).transpose()?;
+        let times = of_labels.flatten().map_or_else(|| clock.times(&ids), |it| Ok(Some(it)))?;
+        Ok(times.map(|it| {
+            Self::of_starts(&Starts::new(
+                clock.clone(),
+                it.into_iter().flatten().unique().collect(),
+            ))
+        }))
+    }
+
+    fn of_starts(starts: &Starts) -> Self {
+        Self {
+            sample_labels: Some(starts.labels()),
+            ..Self::of_ids(starts.clock.spell(&starts.times))
+        }
+    }
 }
 
 #[derive(Default)]
@@ -61,6 +83,10 @@ pub(crate) struct Catalogue {
     pub labels: Arc<ReferenceLabels>,
     /// Every file of this reference, of its inputs and of its artifacts that has been come to.
     pub seen: Arc<SeenFiles>,
+    /// The samples, if they are start dates.
+    pub starts: Option<Arc<Starts>>,
+    /// The object's further `files` that hold fields, by name.
+    pub others: BTreeMap<String, Catalogue>,
     /// The samples' dates, or other labels that are not their ids.
     pub(super) sample_labels: Option<Labels>,
     pub(super) stores: Vec<Contents>,
@@ -84,22 +110,75 @@ impl Catalogue {
         grouping: &Grouping,
         by_listed_ids: bool,
     ) -> Result<Self, Diagnostic> {
-        Scanner { schema, kind: FileKind::Reference, grouping, by_listed_ids, reference: None }
-            .scan(set)
+        Scanner {
+            schema,
+            kind: FileKind::Reference,
+            grouping,
+            by_listed_ids,
+            reference: None,
+            file: None,
+        }
+        .scan(set)
+    }
+
+    /// A row for each start, all looked up in one series.
+    pub fn of_series(series: &Arc<Series>, starts: &Arc<Starts>, schema: &Schema) -> Self {
+        let rows = starts.times.len();
+        let store = |path: &PathBuf| Contents {
+            rows,
+            series: Some((series.clone(), Some(starts.clone()))),
+            ..Contents::named(path, "")
+        };
+        Self {
+            stores: series.paths().iter().map(store).collect(),
+            addresses: (0..rows).map(|row| Address { store: 0, row, frame: 0 }).collect(),
+            absent: None,
+            ..Self::standing_in(SampleList::of_starts(starts), Path::new(""), schema)
+        }
+    }
+
+    /// The same series for the starts of another reference, if it is a series.
+    pub fn for_starts_of(&self, reference: &Catalogue, schema: &Schema) -> Option<Self> {
+        let (series, _) = self.stores.first()?.series.as_ref()?;
+        Some(Self::of_series(series, reference.starts.as_ref()?, schema))
+    }
+
+    /// Whether any of its files may hold a part of any sample.
+    pub fn is_series(&self) -> bool {
+        self.stores.first().is_some_and(|contents| contents.series.is_some())
+    }
+
+    /// Itself, and then its further files with their names.
+    pub fn with_others(&self) -> impl Iterator<Item = (Option<&str>, &Catalogue)> {
+        [(None, self)].into_iter().chain(self.others.iter().map(|(name, it)| (Some(&**name), it)))
     }
 
     /// Input files hold the input fields, or else the given frames of the predicted ones. Like an
-    /// artifact, one may list its ids; if not, it has the reference's samples.
+    /// artifact, one may list its ids; if not, it has the reference's samples. So does a named `file`.
     pub fn of_inputs(
         set: &FileSet,
+        file: Option<&str>,
         schema: &Schema,
         reference: &Catalogue,
     ) -> Result<Self, Diagnostic> {
         let by_listed_ids = reference.unused_ids.is_none();
         let (kind, grouping) = (FileKind::Inputs, &Grouping::Trajectory);
         reference.seen.note(set.paths());
-        let inputs = Scanner { schema, kind, grouping, by_listed_ids, reference: Some(reference) }
-            .scan(set)?;
+        let looked_up =
+            Fit::all(schema, kind, file).into_iter().filter(|it| !it.layout.looked_up.is_empty());
+        if let Some((fit, starts)) = looked_up.last().zip(reference.starts.as_ref()) {
+            let series = Series::new(set.paths().map(Path::to_owned));
+            // An inputs file need not have the truths, which come first.
+            if fit.field.is_input || file.is_some() {
+                series
+                    .stamps(fit.field, schema, Some(&starts.clock))
+                    .map_err(|it| bad_inputs(&series.paths()[0], it))?;
+            }
+            return Ok(Self::of_series(&series, starts, schema));
+        }
+        let inputs =
+            Scanner { schema, kind, grouping, by_listed_ids, reference: Some(reference), file }
+                .scan(set)?;
         let by_row = inputs.stores.iter().all(|store| store.groups.is_empty()) && !inputs.lists_ids;
         let is_per_trajectory = reference.has_windows && !inputs.has_windows;
         let ids =
@@ -127,6 +206,11 @@ impl Catalogue {
             positions: ids.iter().cloned().zip(0..).collect(),
             has_windows: schema.windows.is_some(),
             absent: Some(path.to_owned()),
+            starts: sample_labels
+                .as_ref()
+                .filter(|_| schema.is_dated())
+                .and_then(|it| Starts::of_labels(it, schema))
+                .map(Arc::new),
             ids,
             groups,
             unused_ids,
@@ -168,8 +252,10 @@ impl Catalogue {
         )
     }
 
+    /// A start date may be spelt in any way.
     pub fn position(&self, id: &str) -> Option<usize> {
-        self.positions.get(id).copied()
+        let of_date = |starts: &Arc<Starts>| starts.position(starts.clock.parse(id)?);
+        self.positions.get(id).copied().or_else(|| self.starts.as_ref().and_then(of_date))
     }
 
     /// The position here of a sample of the reference. Mostly it is the same, and needs no search.
@@ -226,11 +312,13 @@ struct Scanner<'a> {
     by_listed_ids: bool,
     /// What inputs are paired with.
     reference: Option<&'a Catalogue>,
+    /// Which of the object's `files` the stores are, if any.
+    file: Option<&'a str>,
 }
 
 impl Scanner<'_> {
     fn scan(&self, set: &FileSet) -> Result<Catalogue, Diagnostic> {
-        let mut fits = Fit::all(self.schema, self.kind);
+        let mut fits = Fit::all(self.schema, self.kind, self.file);
         // Where the answer is a label of the whole file, the inputs tell which samples it has.
         let tells_samples = |fit: &Fit| fit.field.is_input == (self.kind == FileKind::Inputs);
         if fits.iter().any(tells_samples) {
@@ -297,6 +385,7 @@ impl Scanner<'_> {
                 .and_then(|(all, more)| all.followed_by(&more)),
         };
         let is_one_sample = fits.iter().all(|fit| *fit.layout != fit.layout.stacked());
+        catalogue.lists_ids |= is_one_sample && name.is_some();
         let file_group = match self.grouping {
             Grouping::Label(source) => Some(label(store, path, source)?),
             Grouping::File => Some(name.unwrap_or("file").to_owned()),
@@ -308,7 +397,7 @@ impl Scanner<'_> {
                 && store.has(&contents.dataset_path(&fit.layout.dataset, 0)).unwrap_or(true)
         };
         let is_cut = self.kind == FileKind::Reference
-            || Fit::all(self.schema, self.kind).iter().any(is_over_time);
+            || Fit::all(self.schema, self.kind, self.file).iter().any(is_over_time);
         let windows = self.schema.windows.filter(|_| is_cut);
         catalogue.has_windows = windows.is_some();
         for row in 0..contents.rows {
@@ -347,7 +436,7 @@ impl Scanner<'_> {
         path_of: impl Fn(&str) -> String,
     ) -> ReadResult<Vec<usize>> {
         let time = self.schema.time().expect("windows need a time axis");
-        let mut fits = Fit::all(self.schema, self.kind);
+        let mut fits = Fit::all(self.schema, self.kind, self.file);
         fits.sort_by_key(|fit| fit.field.is_input != (self.kind == FileKind::Inputs));
         let Some(fit) = fits.iter().find(|fit| fit.layout.slots.contains(&Slot::Axis(time))) else {
             bail!("no field varies over time, so there is nothing to cut into windows");

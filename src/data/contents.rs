@@ -1,6 +1,7 @@
 //! Finds the samples of one store, and the labels that the store carries.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use common::diagnostic::listing;
 use common::{Optional, ReadError, ReadResult, Remedy, bail, ensure, file_error};
@@ -10,6 +11,8 @@ use store::{Location, Store, sample_id};
 
 use super::coordinates::read_labels;
 use super::fit::{Fit, IDS, MOST_SAMPLES};
+use super::series::Series;
+use super::starts::Starts;
 
 /// Where a sample lies among some stores.
 #[derive(Clone, Copy)]
@@ -29,6 +32,8 @@ pub(super) struct Contents {
     pub groups: Vec<String>,
     /// The id that the store's name gives it, if it is in an artifact's folder.
     pub id_by_name: Option<String>,
+    /// The series that it is a part of, and the starts that are its rows.
+    pub series: Option<(Arc<Series>, Option<Arc<Starts>>)>,
 }
 
 impl Contents {
@@ -44,6 +49,7 @@ impl Contents {
             rows: 1,
             groups: vec![],
             id_by_name: None,
+            series: None,
         }
     }
 

@@ -7,6 +7,7 @@ use common::diagnostic::Diagnostic;
 use common::{ReadError, ReadResult, bail, ensure};
 use glob::Pattern;
 use itertools::Itertools;
+use lang::contract::Layout;
 use store::{is_folder_of_stores, sample_id};
 use walkdir::WalkDir;
 
@@ -32,6 +33,9 @@ impl FileSet {
             return Self::find(&folder, rest, exclude);
         }
         let (root, files) = match pattern.find(['*', '?', '[']) {
+            _ if pattern.contains(Layout::SAMPLE) => {
+                (base.to_owned(), folder::samples(&whole, &[]))
+            }
             _ if is_folder_of_stores(&whole) => (whole.clone(), folder::files(&whole, 1)),
             Some(wild) if !whole.exists() => {
                 let fixed = pattern[..wild].rfind('/').map_or(0, |slash| slash + 1);

@@ -42,6 +42,10 @@ pub(crate) struct Files<'a> {
     addresses: Vec<ReadResult<Address>>,
     /// The inputs that the samples table holds, with a number for each sample of the reference.
     pub from_table: Arc<BTreeMap<FieldId, Vec<f64>>>,
+    /// The object's further `files`, by name.
+    others: BTreeMap<String, Files<'a>>,
+    /// How many members an ensemble has, once one of its datasets is open.
+    pub members: OnceLock<usize>,
     /// Ids that the reference does not have.
     pub unknown_ids: Vec<String>,
     chunk_layout: OnceLock<ChunkLayout>,
@@ -61,18 +65,50 @@ struct OpenStores {
 
 impl<'a> Files<'a> {
     pub fn reference(catalogue: &Catalogue, schema: &'a Schema) -> Self {
-        let addresses = catalogue.addresses.iter().copied().map(Ok).collect();
-        Self::new(schema, FileKind::Reference, catalogue, catalogue.stores.clone(), addresses)
+        Self::paired(FileKind::Reference, catalogue, catalogue, schema).with_others(catalogue)
     }
 
     /// The inputs of the reference's samples. `inputs` may be the reference itself.
     pub fn inputs(inputs: &Catalogue, reference: &Catalogue, schema: &'a Schema) -> Self {
+        Self::paired(FileKind::Inputs, inputs, reference, schema).with_others(reference)
+    }
+
+    fn paired(
+        kind: FileKind,
+        files: &Catalogue,
+        reference: &Catalogue,
+        schema: &'a Schema,
+    ) -> Self {
         let absent = ReadError::of_sample("the sample is not among the inputs");
-        let positions = (0..reference.ids.len()).map(|at| inputs.position_of(reference, at));
-        let addresses = positions.map(|at| {
-            at.and_then(|at| inputs.addresses.get(at)).copied().ok_or_else(|| absent.clone())
-        });
-        Self::new(schema, FileKind::Inputs, reference, inputs.stores.clone(), addresses.collect())
+        let address = |at| files.addresses.get(files.position_of(reference, at)?).copied();
+        let addresses =
+            (0..reference.ids.len()).map(|at| address(at).ok_or_else(|| absent.clone()));
+        Self::new(schema, kind, reference, files.stores.clone(), addresses.collect())
+    }
+
+    fn with_others(self, reference: &Catalogue) -> Self {
+        let other = |(name, files): (&String, _)| {
+            (name.clone(), Self::paired(self.kind, files, reference, self.schema))
+        };
+        Self { others: reference.others.iter().map(other).collect(), ..self }
+    }
+
+    /// Does something with the files that hold a field. An error names them, if they are others.
+    fn in_holder<T>(
+        &self,
+        field: FieldId,
+        sample: usize,
+        mut act: impl FnMut(&Self) -> ReadResult<T>,
+    ) -> ReadResult<T> {
+        let name = self.layouts[field].file.as_ref();
+        let Some(holder) = name.and_then(|name| self.others.get(name)) else {
+            return self.with_retries(|| act(self));
+        };
+        let store = holder.addresses[sample].as_ref().map_or(0, |address| address.store);
+        let path = holder.stores[store].location.path.display();
+        holder
+            .with_retries(|| act(holder))
+            .map_err(|it| it.reworded(|why| format!("in {path}, {why}")))
     }
 
     /// One run's predictions. An error here spoils all of its samples.
@@ -106,6 +142,8 @@ impl<'a> Files<'a> {
             stores,
             addresses,
             from_table: Arc::default(),
+            others: BTreeMap::new(),
+            members: OnceLock::new(),
             unknown_ids: vec![],
             chunk_layout: OnceLock::new(),
             open: Mutex::default(),
@@ -117,7 +155,9 @@ impl<'a> Files<'a> {
     /// That of the largest field of the first sample.
     fn find_chunk_layout(&self) -> ChunkLayout {
         let fields = self.schema.fields.iter().enumerate();
-        let own = fields.filter(|(_, field)| field.is_input == (self.kind == FileKind::Inputs));
+        let own = fields.filter(|&(id, field)| {
+            field.is_input == (self.kind == FileKind::Inputs) && self.layouts[id].file.is_none()
+        });
         let Some((field, _)) = own.max_by_key(|(_, field)| field.axes.len()) else {
             return ChunkLayout::ordered(&[]);
         };
@@ -148,18 +188,23 @@ impl<'a> Files<'a> {
 
     /// Whether a sample's datasets are there with the right shapes. No values are read.
     pub fn check_headers(&self, sample: usize) -> ReadResult<()> {
-        let address = self.addresses[sample].clone()?;
-        self.schema.answers().try_for_each(|(field, _)| self.dataset(field, address).map(drop))
+        self.schema.answers().try_for_each(|(field, _)| self.dataset_of(field, sample).map(drop))
+    }
+
+    fn dataset_of(&self, field: FieldId, sample: usize) -> ReadResult<Arc<Dataset>> {
+        self.in_holder(field, sample, |it| it.dataset(field, it.addresses[sample].clone()?))
     }
 
     /// Whether anything read so far came from other files, which the fingerprint does not cover.
     pub fn reads_other_files(&self) -> bool {
         self.reads_other_files.load(Ordering::SeqCst)
+            || self.others.values().any(Self::reads_other_files)
     }
 
     /// Each conversion of a unit that has been made so far, in words.
     pub fn conversions(&self) -> BTreeSet<String> {
-        self.conversions.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        let own = self.conversions.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        self.others.values().flat_map(Self::conversions).chain(own).collect()
     }
 
     /// A digest that changes whenever what these files give for a sample might.
@@ -186,6 +231,9 @@ impl<'a> Files<'a> {
             hash.update(place.map(usize::to_le_bytes).as_flattened());
         }
         self.from_table.values().for_each(|numbers| hash.update(bytemuck::cast_slice(numbers)));
+        let starts = self.stores.first().and_then(|it| it.series.as_ref()?.1.as_ref());
+        starts.inspect(|starts| hash.update(bytemuck::cast_slice(&starts.times)));
+        self.others.values().for_each(|other| hash.update(other.fingerprint()));
         hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }
 
@@ -253,11 +301,18 @@ impl<'a> Files<'a> {
             row: address.row,
             reference: &self.reference,
         };
-        let Viewed { dataset, conversion, is_labelled } =
+        let Viewed { dataset, conversion, is_labelled, members } =
             match open.are_labelled.get(&(address.store, field)) {
                 Some(false) => view.open_unlabelled(view.stored()?, None)?,
                 _ => view.open(view.stored()?, None)?,
             };
+        if let Some((members, &first)) = members.map(|it| (it, self.members.get_or_init(|| it))) {
+            ensure!(
+                members == first,
+                "`{}` has {members} members, where another has {first}",
+                dataset.path
+            );
+        }
         open.are_labelled.entry((address.store, field)).or_insert(is_labelled);
         self.conversions.lock().unwrap_or_else(PoisonError::into_inner).extend(conversion);
         self.reads_other_files.fetch_or(!dataset.other_files.is_empty(), Ordering::SeqCst);
@@ -408,8 +463,7 @@ impl Source for Files<'_> {
         if self.label(field).is_some() {
             return Ok(Encoding::default());
         }
-        let address = self.addresses[sample].clone()?;
-        Ok(self.with_retries(|| self.dataset(field, address))?.encoding())
+        Ok(self.dataset_of(field, sample)?.encoding())
     }
 
     fn read(
@@ -419,6 +473,6 @@ impl Source for Files<'_> {
         region: &GridRegion,
         into: &mut Values,
     ) -> ReadResult<Vec<Placement>> {
-        self.with_retries(|| self.read_once(field, samples, region, into))
+        self.in_holder(field, samples[0], |it| it.read_once(field, samples, region, into))
     }
 }

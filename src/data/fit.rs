@@ -37,9 +37,13 @@ pub(super) struct Fit<'a> {
 }
 
 impl<'a> Fit<'a> {
-    /// The fields that a reference or an inputs file may store, with the predicted ones first.
-    pub fn all(schema: &'a Schema, kind: FileKind) -> Vec<Self> {
-        let stored = schema.fields.iter().filter(|field| field.label.is_none());
+    /// The fields that a reference, an inputs file or a named `file` may store, with the predicted
+    /// ones first.
+    pub fn all(schema: &'a Schema, kind: FileKind, file: Option<&str>) -> Vec<Self> {
+        let stored = schema
+            .fields
+            .iter()
+            .filter(|it| it.label.is_none() && it.layout.file.as_deref() == file);
         let fits = stored.map(|field| Self { schema, kind, field, layout: &field.layout });
         fits.sorted_by_key(|fit| fit.field.is_input).collect()
     }
@@ -48,6 +52,11 @@ impl<'a> Fit<'a> {
     pub fn of_artifact(schema: &'a Schema, layouts: &'a [Layout]) -> Vec<Self> {
         let (kind, answers) = (FileKind::Artifact, schema.answers());
         answers.map(|(id, field)| Self { schema, kind, field, layout: &layouts[id] }).collect()
+    }
+
+    /// Whether the slot is the lead of a series, which has no dimension of its own to be aligned.
+    pub fn is_looked_up(&self, slot: Slot) -> bool {
+        !self.layout.looked_up.is_empty() && Some(slot) == self.schema.time().map(Slot::Axis)
     }
 
     /// How many stored entries go to one point of an axis.

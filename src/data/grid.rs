@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use common::diagnostic::{Diagnostic, sentence};
-use common::{Optional, ReadError, ReadResult, ensure};
+use common::{Optional, ReadError, ReadResult, bail, ensure, file_error};
 use itertools::Itertools;
 use lang::check::{GridRequest, GridValues};
 use lang::contract::{Axis, AxisId, CIRCLE, Field, Layout, Schema, Slot, Spacing};
@@ -12,11 +12,13 @@ use store::{Dataset, Indices, Store, StoreFormat};
 
 use super::catalogue::{Catalogue, bad_inputs, bad_reference};
 use super::contents::{Contents, groups};
-use super::coordinates::read_grid;
+use super::coordinates::{read_grid, read_labels};
 use super::fit::{FileKind, Fit};
 use super::reference_labels::ReferenceLabels;
 use super::retry::retried;
 use super::seen::SeenFiles;
+use super::series::Series;
+use super::starts::Clock;
 use super::units::{FoundUnit, WantedUnit};
 use super::view::View;
 
@@ -40,7 +42,12 @@ pub(crate) fn read_request(
             contents.groups = groups(store, template)?;
         }
         seen.note(contents.folder_of(request.dataset(), 0).as_deref().into_iter());
-        let dataset = store.dataset(&contents.dataset_path(request.dataset(), 0))?;
+        let mut dataset = store.dataset(&contents.dataset_path(request.dataset(), 0))?;
+        if let GridRequest::FirstFrame(field, schema) = request
+            && !field.layout.looked_up.is_empty()
+        {
+            dataset = Series::new([path.to_owned()]).dataset(field, schema, None)?;
+        }
         seen.note_links(path, &dataset.other_files);
         match request {
             GridRequest::Points(axis) => points(axis, dataset),
@@ -53,6 +60,18 @@ pub(crate) fn read_request(
         }
     };
     retried(read).map_err(|error| bad_reference(path, error))
+}
+
+/// The dates that a dataset lists.
+pub(crate) fn read_dates(path: &Path, dataset: &str, clock: &Clock) -> ReadResult<Vec<i64>> {
+    let store = &*retried(|| Contents::named(path, dataset).location.open())?;
+    let Some(labels) = read_labels(store, dataset, "")? else {
+        store.dataset(dataset)?;
+        bail!("`{dataset}` is empty");
+    };
+    let times = clock.times(&labels)?;
+    let no_dates = || file_error!("`{dataset}` has {}, which are no dates", labels.outline());
+    Ok(times.ok_or_else(no_dates)?.into_iter().flatten().collect())
 }
 
 fn points(axis: &Axis, dataset: Dataset) -> ReadResult<(GridValues, Option<String>)> {
@@ -172,13 +191,32 @@ pub(crate) fn learn_labels(
     reference: &Catalogue,
     schema: &Schema,
 ) -> Result<ReferenceLabels, Diagnostic> {
-    let (none, mut learnt) = (ReferenceLabels::default(), ReferenceLabels::default());
-    let recorded = schema.axes.iter().filter(|axis| !(axis.is_time && schema.windows.is_some()));
+    let mut learnt = ReferenceLabels::default();
+    for (file, catalogue) in reference.with_others() {
+        learn_from(catalogue, file, schema, &mut learnt)?;
+    }
+    // Files or groups may each cover a time of their own.
+    let is_one_table = matches!(&reference.stores[..], [only] if only.groups.is_empty());
+    Ok(if is_one_table { learnt } else { learnt.without_dates() })
+}
+
+/// Of a named `file`, only the truths are learnt from. Its inputs are held to the rest.
+fn learn_from(
+    reference: &Catalogue,
+    file: Option<&str>,
+    schema: &Schema,
+    learnt: &mut ReferenceLabels,
+) -> Result<(), Diagnostic> {
+    let (none, mut fits) =
+        (ReferenceLabels::default(), Fit::all(schema, FileKind::Reference, file));
+    fits.retain(|fit| file.is_none() || !fit.field.is_input);
+    let is_cut = schema.windows.is_some() || schema.is_dated();
+    let recorded =
+        schema.axes.iter().filter(|axis| !(axis.is_time && is_cut) && axis.file.as_deref() == file);
     let recorded = recorded.filter_map(|axis| axis.dataset.as_ref()).collect_vec();
     // With no recorded coordinates to compare, a glob's other files wait until they are read.
-    for (index, contents) in
-        reference.stores.iter().enumerate().take(if recorded.is_empty() { 1 } else { usize::MAX })
-    {
+    let stores = if recorded.is_empty() || reference.is_series() { 1 } else { usize::MAX };
+    for (index, contents) in reference.stores.iter().enumerate().take(stores) {
         let path = &contents.location.path;
         let unusable = |error| bad_reference(path, error);
         let store = &*retried(|| contents.location.open()).map_err(unusable)?;
@@ -188,10 +226,10 @@ pub(crate) fn learn_labels(
                 .try_for_each(|it| store.dataset(&contents.dataset_path(it, 0)).map(drop))
                 .map_err(unusable)?;
         }
-        for fit in Fit::all(schema, FileKind::Reference) {
+        for &fit in &fits {
             let (first, mut unused) = (learnt.without_dates(), ReferenceLabels::default());
             let (against, into) =
-                if index == 0 { (&none, &mut learnt) } else { (&first, &mut unused) };
+                if index == 0 { (&none, &mut *learnt) } else { (&first, &mut unused) };
             let view = View { fit, store, contents, row: 0, reference: against };
             // A field that is absent or has a wrong shape is reported when it is read.
             let Some(dataset) = view.stored().optional().map_err(unusable)? else { continue };
@@ -203,9 +241,7 @@ pub(crate) fn learn_labels(
             })?;
         }
     }
-    // Files or groups may each cover a time of their own.
-    let is_one_table = matches!(&reference.stores[..], [only] if only.groups.is_empty());
-    Ok(if is_one_table { learnt } else { learnt.without_dates() })
+    Ok(())
 }
 
 fn wrong_grid(
@@ -232,13 +268,15 @@ fn wrong_grid(
 /// Refuses inputs whose coordinates contradict the schema or the reference.
 pub(crate) fn verify_inputs_grid(
     inputs: &Catalogue,
+    file: Option<&str>,
     reference: &Catalogue,
     schema: &Schema,
 ) -> Result<(), Diagnostic> {
-    inputs.stores.iter().try_for_each(|contents| {
+    let stores = if inputs.is_series() { 1 } else { usize::MAX };
+    inputs.stores.iter().take(stores).try_for_each(|contents| {
         let verify = || {
             let store = &*contents.location.open()?;
-            Fit::all(schema, FileKind::Inputs).into_iter().try_for_each(|fit| {
+            Fit::all(schema, FileKind::Inputs, file).into_iter().try_for_each(|fit| {
                 View { fit, store, contents, row: 0, reference: &reference.labels }.check_labels()
             })
         };

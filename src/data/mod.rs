@@ -19,6 +19,8 @@ mod reference_labels;
 mod retry;
 mod sample_labels;
 mod seen;
+mod series;
+mod starts;
 mod unequal_samples;
 mod unit_text;
 mod units;
@@ -29,10 +31,14 @@ pub(crate) use axis_names::{LEAD_LISTS, axis_named};
 pub(crate) use catalogue::{Catalogue, Grouping, SampleList, bad_inputs, bad_reference};
 pub(crate) use file_set::FileSet;
 pub(crate) use files::Files;
-pub(crate) use grid::{learn_labels, read_request, verify_inputs_grid, verify_map};
+pub(crate) use grid::{learn_labels, read_dates, read_request, verify_inputs_grid, verify_map};
 pub use labels::Labels;
 pub use reference_labels::ReferenceLabels;
 pub(crate) use seen::SeenFiles;
+pub(crate) use series::{Series, Stamps};
+pub(crate) use starts::{Clock, Starts};
 pub(crate) use unequal_samples::unequal_samples;
 pub(crate) use unit_text::parse_unit;
-pub(crate) use units::{FoundUnit, WantedUnit, converted_units, is_known_unit, stated_conversion};
+pub(crate) use units::{
+    FoundUnit, WantedUnit, converted_units, duration, is_known_unit, stated_conversion,
+};

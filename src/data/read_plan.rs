@@ -93,7 +93,7 @@ pub(super) struct ReadPlan {
 impl ReadPlan {
     /// The offset of another channel of the same dataset, if the read holds it too.
     pub fn offset_of(&self, this: &Layout, other: &Layout) -> Option<usize> {
-        let about = |it: &Layout| (it.dataset.clone(), it.slots.len(), it.is_own, it.unit.clone());
+        let about = |it: &Layout| (Layout { slots: vec![], ..it.clone() }, it.slots.len());
         if about(this) != about(other) {
             return None;
         }

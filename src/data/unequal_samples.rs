@@ -17,7 +17,7 @@ pub(crate) fn unequal_samples<'a>(
     own: Option<&[Layout]>,
     schema: &Schema,
 ) -> Option<String> {
-    if fault.remedy != Some(Remedy::Layout) {
+    if fault.remedy != Some(Remedy::Layout) || own.is_none() && schema.is_dated() {
         return None;
     }
     let paths = paths.collect_vec();

@@ -9,7 +9,7 @@ const NAMES: &[(&str, &str)] = &[
     ("pascal", "Pa"), ("newton", "N"), ("joule", "J"), ("watt", "W"), ("hertz", "Hz"),
     ("mole", "mol"), ("liter", "L"), ("litre", "L"), ("bar", "bar"), ("radian", "rad"),
     ("volt", "V"), ("ampere", "A"), ("tesla", "T"), ("minute", "min"), ("min", "min"), ("hour", "h"),
-    ("hr", "h"), ("day", "day"), ("year", "yr"), ("percent", "%"), ("degree", "deg"),
+    ("hr", "h"), ("day", "day"), ("month", "month"), ("year", "yr"), ("percent", "%"), ("degree", "deg"),
 ];
 
 #[rustfmt::skip]

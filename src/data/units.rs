@@ -118,6 +118,13 @@ pub(crate) fn converted_units(
     (!accounts.is_empty()).then_some(warning)
 }
 
+/// How many of a `unit` a text such as `6 h` is, if that is a positive whole number.
+pub(crate) fn duration(text: &str, unit: &str) -> Option<i64> {
+    let length = linear(&FileUnit::parse(text)?, &FileUnit::parse(unit)?)?.slope();
+    ((1.0..1e15).contains(&length) && (length - length.round()).abs() < 1e-6)
+        .then(|| length.round() as i64)
+}
+
 /// Whether claimc can convert from this unit.
 pub(crate) fn is_known_unit(text: &str) -> bool {
     FileUnit::parse(text).is_some()

@@ -31,11 +31,20 @@ pub(super) struct Viewed {
     /// The conversion of its unit, in words.
     pub conversion: Option<String>,
     pub is_labelled: bool,
+    /// How many members it is the mean of.
+    pub members: Option<usize>,
 }
 
 impl View<'_> {
     pub fn stored(&self) -> ReadResult<Dataset> {
-        self.store.dataset(&self.contents.dataset_path(&self.fit.layout.dataset, self.row))
+        match &self.contents.series {
+            Some((series, starts)) if !self.fit.layout.looked_up.is_empty() => {
+                series.dataset(self.fit.field, self.fit.schema, starts.as_ref())
+            }
+            _ => {
+                self.store.dataset(&self.contents.dataset_path(&self.fit.layout.dataset, self.row))
+            }
+        }
     }
 
     /// Refuses labels that do not fit. A dataset that is absent is reported when it is read.
@@ -53,7 +62,11 @@ impl View<'_> {
     pub fn open_unlabelled(&self, dataset: Dataset, likely: Option<usize>) -> ReadResult<Viewed> {
         let mut dataset = misfit::verify(self.fit, dataset, self.contents.rows, likely)?;
         let conversion = self.convert(&mut dataset)?;
-        Ok(Viewed { dataset, conversion, is_labelled: false })
+        let members = self.fit.layout.members.map(|slot| dataset.shape[slot]);
+        if let Some(slot) = self.fit.layout.members {
+            dataset = dataset.mean_along(slot)?;
+        }
+        Ok(Viewed { dataset, conversion, is_labelled: false, members })
     }
 
     pub fn convert(&self, dataset: &mut Dataset) -> ReadResult<Option<String>> {
@@ -79,10 +92,13 @@ impl View<'_> {
         let has_channels = self.reference.channels.contains_key(&self.fit.field.name);
         let mut is_labelled = self.check_levels(&coordinates, &places)? || has_channels;
         for &(dimension, slot) in &places {
-            let Slot::Axis(axis) = slot else { continue };
+            let (Slot::Axis(axis), false) = (slot, self.fit.is_looked_up(slot)) else { continue };
             let (labels, len) =
                 (self.axis_labels(&coordinates, dimension, axis)?, dataset.shape[dimension]);
             is_labelled |= labels.is_some();
+            if self.fit.schema.is_dated() && self.fit.schema.axes[axis].is_time {
+                check_leads(labels.as_ref(), &dataset, dimension)?;
+            }
             // A reference has the schema's very points, and its shape is refused if not.
             if self.fit.kind != FileKind::Reference || self.fit.allows(slot, len) {
                 let picks = self.alignment(axis, len).picks(labels.as_ref(), len);
@@ -135,6 +151,7 @@ impl View<'_> {
         for (dimension, slot) in self.fit.dimensions(dataset) {
             let len = dataset.shape[dimension];
             match slot {
+                _ if self.fit.is_looked_up(slot) => {}
                 Slot::Axis(axis) => self
                     .learn_axis(&coordinates, dimension, axis, learnt)
                     .map_err(|error| (Some(axis), error))?,
@@ -366,6 +383,24 @@ impl View<'_> {
             ));
         }
         Ok(all)
+    }
+}
+
+/// Whether a forecast begins at the lead 0 or one step later cannot be told by counting.
+fn check_leads(labels: Option<&Labels>, dataset: &Dataset, dimension: usize) -> ReadResult<()> {
+    let name = Some(&dataset.dimensions[dimension]).filter(|name| !name.is_empty());
+    let name = name.map_or("lead", String::as_str);
+    match labels {
+        Some(labels) if labels.are_dates() => bail!(
+            "its `{}` has dates where the layout has the lead; put the dimensions in their stored \
+             order, or give it the leads themselves",
+            labels.name
+        ),
+        Some(labels) if !labels.are_plain_index() => Ok(()),
+        _ => bail!(
+            "`{}` has no lead coordinate; give it a `{name}` with `units`, such as \"hours\"",
+            dataset.path
+        ),
     }
 }
 

@@ -72,7 +72,12 @@ pub(crate) fn forecasts(study: &Study, subject: &Subject, rows: &ValidationRows)
                 claim: contract.claim.clone(),
                 stratum: strata.names[stratum].clone(),
                 evidence: standard.to_string(),
-                truths: TruthShares::of(samples, truths, contract.resolved_sets()),
+                truths: TruthShares::of(
+                    &subject.samples,
+                    samples,
+                    truths,
+                    contract.resolved_sets(),
+                ),
                 calibration_groups: groups,
                 calibration_groups_needed: standard.groups_needed(),
                 effective_groups: criterion.weight_column.filter(|_| !samples.is_empty()).map(

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::controls::{Counts, Estimate, RISK};
 use crate::evidence::{Prediction, Sample, count_groups};
+use crate::study::Samples;
 
 /// In each share, as in S, every group weighs the same. With no validation groups, all are absent.
 #[derive(Default, Serialize)]
@@ -23,14 +24,15 @@ pub(crate) struct TruthShares {
 }
 
 impl TruthShares {
-    pub(super) fn of(samples: &[Sample], truths: Column, sets: &Sets) -> Self {
+    pub(super) fn of(all: &Samples, samples: &[Sample], truths: Column, sets: &Sets) -> Self {
         if samples.is_empty() {
             return Self::default();
         }
+        let independent = all.independent(samples);
         let count = |holds: &dyn Fn(&f64) -> bool| {
             let mut counts = Counts::default();
             for sample in samples {
-                counts.add((0, sample.group), holds(&truths.truth(sample.position)));
+                counts.add((0, independent(sample)), holds(&truths.truth(sample.position)));
             }
             counts
         };

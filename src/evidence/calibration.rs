@@ -78,7 +78,10 @@ impl Calibration {
     /// How much of calibration groups that count for `total` the radius must cover, for a new group
     /// that `counts` so much.
     pub fn needed(&self, total: f64, counts: f64) -> f64 {
-        self.weighted.as_ref().map_or(self.rank as f64, |weighted| weighted.needed(total, counts))
+        match &self.weighted {
+            Some(weighted) => weighted.needed(total, counts),
+            None => (self.rank as f64 * total / self.groups as f64).max(1.0),
+        }
     }
 
     pub fn effective_groups(&self) -> Option<f64> {

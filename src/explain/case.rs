@@ -95,7 +95,7 @@ impl<'a> SampleCase<'a> {
 
     /// " in the stratum …", or nothing if the claim has none.
     pub fn in_stratum(&self) -> String {
-        let Some((column, _)) = &self.evidence.contract.stratum else { return String::new() };
+        let Some(column) = self.evidence.contract.stratum() else { return String::new() };
         let strata = self.trial().strata;
         format!(" in the stratum `{}` of `{column}`", strata.names[strata.of(&self.sample)])
     }

@@ -100,7 +100,9 @@ fn account(case: &SampleCase) -> Document {
     };
     entries.push(("Truth", region::truth(case)));
     entries.extend(region::margin(case).map(|text| ("Margin", text)));
-    entries.push(("Guarantee", no_guarantee(case).unwrap_or_else(|| case.standard().promise())));
+    let caveat =
+        case.evidence.subject.samples.caveat().map_or(String::new(), |it| format!(" {it}"));
+    entries.push(("Guarantee", no_guarantee(case).unwrap_or(case.standard().promise() + &caveat)));
     headed(Part::heading(verdict_title(case)), Part::Facts(entries))
         .then(headed(Part::Subheading("What would change it".into()), Part::Facts(changes)))
 }

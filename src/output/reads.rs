@@ -87,6 +87,8 @@ fn relative_to_study(path: &Path, study: &Path) -> String {
 struct DataFile<'a> {
     subject: &'a Subject,
     kind: &'static str,
+    /// Its name among the object's `files`.
+    name: Option<&'a str>,
     path: PathBuf,
     /// By field.
     layouts: Vec<&'a Layout>,
@@ -101,15 +103,18 @@ impl<'a> DataFile<'a> {
         roles: Vec<Role>,
     ) -> Self {
         let layouts = subject.object.schema.fields.iter().map(|field| &field.layout).collect();
-        Self { subject, kind, path: path.to_owned(), layouts, roles }
+        Self { subject, kind, name: None, path: path.to_owned(), layouts, roles }
     }
 
     /// The lock leaves layouts free, so this is the record of which datasets were taken.
     fn stored(&self) -> BTreeMap<String, String> {
         let schema = &self.subject.object.schema;
         let fields = schema.fields.iter().zip(&self.layouts);
-        let taken = fields.filter(|(field, _)| !field.is_input || self.kind == "inputs");
-        let taken = taken.filter(|(field, _)| field.column().is_none());
+        let taken =
+            fields.filter(|(field, _)| !field.is_input || ["inputs", "files"].contains(&self.kind));
+        let taken = taken.filter(|(field, layout)| {
+            field.column().is_none() && layout.file.as_deref() == self.name
+        });
         taken.map(|(field, layout)| (field.name.clone(), layout.show(&schema.axes))).collect()
     }
 }
@@ -124,6 +129,15 @@ fn data_files<'a>(subject: &'a Subject, roles: RolesRead) -> Vec<DataFile<'a>> {
         let inputs = subject.inputs.as_ref().unwrap_or(&subject.reference);
         files.extend(listed("inputs", inputs, &[roles.references, roles.artifacts].concat()));
     }
+    for (name, other) in &subject.reference.others {
+        let is_read = subject.object.reads_input_from(Some(name));
+        let roles = [roles.references, if is_read { roles.artifacts } else { &[] }].concat();
+        files.extend(
+            listed("files", other, &roles)
+                .into_iter()
+                .map(|it| DataFile { name: Some(name), ..it }),
+        );
+    }
     if !roles.artifacts.is_empty() {
         files.extend(artifacts(subject, roles.artifacts));
     }
@@ -134,6 +148,7 @@ fn artifacts<'a>(subject: &'a Subject, roles: &[Role]) -> impl Iterator<Item = D
     subject.runs.iter().map(move |run| DataFile {
         subject,
         kind: "artifact",
+        name: None,
         path: run.path.clone(),
         layouts: run.layouts.iter().collect(),
         roles: roles.to_vec(),
@@ -151,7 +166,12 @@ fn files_holding<'a>(
         let place = |sample: &Sample| catalogue.position_of(&subject.reference, sample.position);
         let paths =
             subject.samples.of(role).iter().filter_map(place).map(|at| catalogue.path_of(at));
-        for path in paths.dedup_by(|a, b| a.as_os_str() == b.as_os_str()).unique() {
+        let mut paths =
+            paths.dedup_by(|a, b| a.as_os_str() == b.as_os_str()).unique().collect_vec();
+        if catalogue.is_series() && !paths.is_empty() {
+            paths = catalogue.paths().collect();
+        }
+        for path in paths {
             files.entry(path).or_default().push(role);
         }
     }

@@ -107,9 +107,9 @@ impl Protocol {
     fn add_samples(&mut self, object: &Object, ids: &[String], samples: &Samples) {
         let strata = object
             .applicable()
-            .filter_map(|contract| Some((&contract.stratum.as_ref()?.0, samples.strata(contract))))
-            .unique_by(|(column, _)| *column)
-            .sorted_by_key(|(column, _)| *column)
+            .filter_map(|contract| Some((contract.stratum()?, samples.strata(contract))))
+            .unique_by(|(column, _)| column.clone())
+            .sorted_by_key(|(column, _)| column.clone())
             .collect_vec();
         let inputs = samples.inputs.iter().map(|(&id, it)| (&object.schema.fields[id].name, it));
         let inputs: BTreeMap<_, _> = inputs.collect();
@@ -130,6 +130,7 @@ impl Protocol {
                 text += &format!(", {name} {}", number(numbers[sample.position]));
             }
             text.extend(samples.shifts_of(&sample).map(|shift| format!(", shifted as `{shift}`")));
+            text.extend(samples.stated_block(sample.group).map(|block| format!(", {block}")));
             entries.push((id.clone(), text));
         }
         entries.sort_by(|(a, _), (b, _)| natord::compare(a, b).then(a.cmp(b)));
@@ -168,7 +169,12 @@ fn method(method: &Method) -> Entries {
         entry("objects", names(method.objects.iter())),
     ];
     entries.extend(method.spread.map(|spread| match spread {
-        Spread::Ensemble { members } => entry("native", format!("ensemble of {members}")),
+        Spread::Ensemble { members: Some(members) } => {
+            entry("native", format!("ensemble of {members}"))
+        }
+        Spread::Ensemble { members: None } => {
+            entry("native", "ensemble, with its mean as the estimate")
+        }
         Spread::Interval => entry("native", "interval"),
     }));
     entries.extend(method.is_secondary.then(|| entry("secondary", true)));
@@ -192,6 +198,9 @@ fn schema(object: &Object) -> Entries {
             if let Slot::Index(channel @ 1..) = slot {
                 text += &format!(", channel {channel}");
             }
+        }
+        for (_, part) in &field.layout.looked_up {
+            text += &format!(", by {}", part.name());
         }
         entries.push(entry(format!("field.{}", field.name), text));
     }
@@ -263,7 +272,7 @@ fn meaning(object: &Object, contract: &Contract) -> Entries {
         }
         None => [UNRESOLVED; 3].map(str::to_owned),
     };
-    let stratum = contract.stratum.as_ref().map(|(column, _)| format!("by {column}"));
+    let stratum = contract.stratum().map(|column| format!("by {column}"));
     entries.extend([
         entry("focal", focal),
         entry("gap", gap),

@@ -84,6 +84,11 @@ impl<'a> TermFormulas<'a> {
                 let how = if self.is_closed_by_itself(*axis) { ROUND } else { "" };
                 format!("d({}, {}{how})", self.write(a), self.names(&[*axis]))
             }
+            TermKind::Longest(a) => format!("longest({})", self.write(a)),
+            TermKind::Window(kind, a, frames) => {
+                let ends = self.selection(&a.extent, &term.extent, &[]);
+                format!("{}({} over {frames} frames){ends}", kind.name(), self.write(a))
+            }
             TermKind::First(a, otherwise) => {
                 format!("first({}, else {})", self.write(a), self.write(otherwise))
             }

@@ -1,4 +1,5 @@
-//! The mean q and W of each evaluation group, nested as Q and S average them.
+//! The mean q and W of each evaluation group, nested as Q and S average them. Where groups depend
+//! on each other, a block of them stands in for a group.
 
 use super::nesting::{Nested, Nesting};
 use crate::evidence::Sample;
@@ -16,6 +17,8 @@ pub(super) struct Lineage {
     /// Its first group's place among those of all lineages.
     pub first: usize,
     pub groups: usize,
+    /// How many groups there are before they are joined into blocks.
+    pub members: usize,
     /// A row for each group, holding q and W for each run in turn.
     pub values: Vec<f64>,
 }
@@ -33,6 +36,7 @@ impl OutcomePanel {
         };
         let pooled = |mut all: Lineage, next: Lineage| {
             all.groups += next.groups;
+            all.members += next.members;
             all.values.extend(next.values);
             all
         };
@@ -92,6 +96,28 @@ impl Lineage {
                 *value /= f64::from(sizes[group]);
             }
         }
-        Self { index: 0, first: 0, groups: groups.len(), values }
+        if let Some(blocks) = subject.samples.blocks(samples) {
+            values = by_block(&values, width, groups.iter().map(|&it| blocks.of(it)), blocks.count);
+        }
+        Self { index: 0, first: 0, groups: values.len() / width, members: groups.len(), values }
     }
+}
+
+/// A row for each block. They have the mean of the groups' rows, and their spread gives its variance.
+fn by_block(
+    rows: &[f64],
+    width: usize,
+    blocks: impl Iterator<Item = usize>,
+    count: usize,
+) -> Vec<f64> {
+    let groups = (rows.len() / width) as f64;
+    let mean = |column| rows.iter().skip(column).step_by(width).sum::<f64>() / groups;
+    let means: Vec<_> = (0..width).map(mean).collect();
+    let mut values = means.repeat(count);
+    for (row, block) in rows.chunks(width).zip(blocks) {
+        for (sum, value, mean) in itertools::izip!(&mut values[block * width..], row, &means) {
+            *sum += (value - mean) * (count as f64 / groups);
+        }
+    }
+    values
 }

@@ -3,7 +3,6 @@
 use std::ops::RangeInclusive;
 
 use itertools::{Itertools, izip};
-use lang::contract::Standard;
 
 use super::constant::constant_support;
 use super::contest::{Contest, Decision, SoundDecision};
@@ -16,7 +15,7 @@ use super::scope::Scope;
 use super::standing::{Endpoint, Lead, Reading};
 use super::tally::VerdictTally;
 use crate::study::{Contrast, Inference, Resample, Study, Subject};
-use crate::trial::Audited;
+use crate::trial::{Audited, promises};
 
 /// The trials that a scope ranks on one subject, by run and claim.
 fn trials_on<'a>(
@@ -112,7 +111,7 @@ pub(crate) fn rank(study: &Study, scope: &Scope, all: &[Audited]) -> Leaderboard
             .filter_map(|pair| contrast(pair, scope, &entries, &contest, &sound))
             .collect(),
         evidence: standards.iter().map(ToString::to_string).collect(),
-        promises: Standard::promises(standards.iter().copied().filter(|_| scope.shift.is_none())),
+        promises: promises(trials.iter().map(|it| &it.trial).filter(|_| scope.shift.is_none())),
         resampling_note: resampling_note(study.bootstrap.resample(), &nested),
         entries,
     }

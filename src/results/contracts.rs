@@ -141,7 +141,7 @@ impl ContractRecord {
             focal: sets.map(|sets| SetRecord::new(&sets.focal)),
             gap: sets.map(|sets| sets.gap),
             complements: sets.map(|sets| sets.complements.iter().map(complement).collect()),
-            stratum: contract.stratum.as_ref().map(|(column, _)| column.clone()),
+            stratum: contract.stratum(),
             level: contract.primary().conformal().map(|conformal| conformal.level.value()),
             not_applicable: contract.not_applicable.clone(),
             standards: standards.collect(),

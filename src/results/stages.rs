@@ -4,14 +4,13 @@ use std::path::Path;
 
 use common::diagnostic::{count, decimal, listing};
 use itertools::Itertools;
-use lang::contract::Standard;
 
 use super::excerpts::run_name;
 use crate::document::numbers::rounded;
 use crate::document::{Document, Part, Report, TextTable, cells};
 use crate::evidence::Verdict;
 use crate::protocol::Registration;
-use crate::trial::Trial;
+use crate::trial::{Trial, promises};
 
 /// The rows that fit a screen or two. The files have them all.
 const MOST_ROWS: usize = 60;
@@ -109,7 +108,7 @@ pub(crate) fn verdict_counts(trials: &[&Trial]) -> Document {
     let note = "Shifted samples are not counted here. Their verdicts have no guarantee.";
     document.attach(Part::notes(has_shifts.then_some(note)));
     let counted = trials.iter().filter(|trial| trial.criterion.is_primary);
-    document.attach(Part::sentences(&Standard::promises(counted.map(|it| it.criterion.standard))));
+    document.attach(Part::sentences(&promises(counted.copied())));
     document
 }
 
@@ -135,7 +134,7 @@ pub(crate) fn each_verdict(trials: &[&Trial], file: &Path) -> Document {
     document.add(Part::heading_with("Verdicts", format!(" by the radii of `{run}` on `{object}`")));
     document.add(first_rows(TextTable::new(&header, &[], rows), &file));
     let standards = || trials.iter().map(|trial| trial.criterion.standard);
-    document.attach(Part::sentences(&Standard::promises(standards())));
+    document.attach(Part::sentences(&promises(trials.iter().copied())));
     let or_weighted = if standards().any(|it| it.reweight().is_some()) {
         ", or under `reweight` as the weights say"
     } else {

@@ -40,7 +40,7 @@ impl Session<'_> {
             Some(fault) if fault.is_of_machine() => return Err(files.machine_fault(&fault)),
             Some(fault) => table.insert(Rows::unread(&missing, columns, &fault)),
             None => {
-                let per_sample = members.spread.members() * members.levels.len().max(1);
+                let per_sample = members.count * members.levels.len().max(1);
                 for samples in missing.chunks((MOST_VALUES / per_sample).max(1)) {
                     table.insert(members.measure(self, samples, cached.as_ref())?);
                 }
@@ -52,18 +52,25 @@ impl Session<'_> {
 
 /// Why a run's file does not hold the members that it declares, as far as its headers tell.
 pub(crate) fn spread_fault(subject: &Subject, run: &Run) -> Option<ReadError> {
-    let holds = |member: usize| {
-        let files = open_member(subject, run, member)?;
-        let first = (0..subject.reference.ids.len()).find(|&at| files.lacks(at).is_none());
-        first.map_or(Ok(()), |sample| files.check_headers(sample))
-    };
+    let holds = |member: usize| check_first(subject, &open_member(subject, run, member)?);
     let spread = run.spread()?;
-    let members = spread.members();
+    let Some(members) = spread.members() else { return count_members(subject, run).err() };
     if spread != Spread::Interval && holds(members).is_ok() {
         let why = format!("its ensemble has more than the {members} `members` of the study");
         return Some(ReadError::of_file(why));
     }
     holds(0).and_then(|()| holds(members - 1)).err()
+}
+
+fn check_first(subject: &Subject, files: &Files) -> Result<(), ReadError> {
+    let first = (0..subject.reference.ids.len()).find(|&at| files.lacks(at).is_none());
+    first.map_or(Ok(()), |sample| files.check_headers(sample))
+}
+
+fn count_members(subject: &Subject, run: &Run) -> Result<usize, ReadError> {
+    let files =
+        Files::artifact(&run.path, &run.layouts, &subject.reference, &subject.object.schema)?;
+    check_first(subject, &files).map(|()| files.members.get().copied().unwrap_or(1))
 }
 
 fn open_member<'a>(subject: &'a Subject, run: &Run, member: usize) -> Result<Files<'a>, ReadError> {
@@ -74,6 +81,7 @@ struct Members<'a> {
     subject: &'a Subject,
     run: &'a Run,
     spread: Spread,
+    count: usize,
     plan: Plan,
     /// The two quantiles to take of each coordinate of the plan.
     levels: Vec<[f64; 2]>,
@@ -87,14 +95,16 @@ impl<'a> Members<'a> {
         let plan = Plan::of_coordinates(&subject.object.schema, coordinates);
         let standards = criteria.iter().filter_map(|criterion| criterion.standard.conformal());
         let levels = standards.map(|conformal| spread.quantiles(&conformal.level)).collect();
-        Some(Self { subject, run, spread, plan, levels })
+        // A fault of the file is told by `spread_fault`.
+        let count = spread.members().or_else(|| count_members(subject, run).ok()).unwrap_or(1);
+        Some(Self { subject, run, spread, count, plan, levels })
     }
 
     fn cached_rows(&self, session: &Session, files: &SubjectFiles) -> Option<CachedRows> {
         let cache = session.cache.as_ref()?;
         let fingerprint =
             |member| Some(open_member(self.subject, self.run, member).ok()?.fingerprint());
-        let (first, last) = (fingerprint(0)?, fingerprint(self.spread.members() - 1)?);
+        let (first, last) = (fingerprint(0)?, fingerprint(self.count - 1)?);
         let inputs = self.subject.object.reads_input().then(|| files.inputs().fingerprint());
         let key = serde_json::json!([self.plan, self.levels, first, last, inputs]);
         Some(cache.rows(&["spread", &key.to_string()]))
@@ -111,7 +121,7 @@ impl<'a> Members<'a> {
         let mut coordinates = vec![vec![]; samples.len() * claims];
         let mut faults = vec![None; samples.len()];
         let (mut were_read, mut is_durable) = (true, true);
-        for member in 0..self.spread.members() {
+        for member in 0..self.count {
             let run = Run { layouts: self.run.member(member), spread: None, ..self.run.clone() };
             let files = SubjectFiles::open(self.subject, [&run])?;
             let table = session

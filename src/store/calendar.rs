@@ -2,6 +2,7 @@
 //! 1970 in its calendar.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use common::{ReadResult, bail, file_error};
@@ -14,7 +15,7 @@ const DAY: f64 = 86_400.0;
 const REFORM: Day = (1582, 10, 15);
 
 /// A year, a month from 1 and a day from 1. The year before 1 is 0.
-type Day = (i64, i64, i64);
+pub type Day = (i64, i64, i64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -100,6 +101,51 @@ impl Calendar {
         let has_year = text.trim().find('-') == Some(4) && text.trim().len() >= 10;
         let (day, seconds) = self.parse_parts(&text.to_lowercase()).filter(|_| has_year)?;
         Some(self.days(day) as f64 * DAY + seconds)
+    }
+
+    /// The times from the beginning to the end of a year, a month, a day, an hour or a minute, as in
+    /// `2015`, `2015-10`, `2015-10-31T06` or `2015103106`.
+    pub fn period(self, text: &str) -> Option<Range<i64>> {
+        static SHORT: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"^(\d{4})(\d\d)(?:(\d\d)(?:[t_ ]?(\d\d)(\d\d)?z?)?)?$")
+                .expect("the pattern is sound")
+        });
+        let mut text = text.trim().to_lowercase();
+        if let Some(found) = SHORT.captures(&text) {
+            let parts = found.iter().skip(1).flatten().zip(["", "-", "-", "t", ":"]);
+            text = parts.map(|(part, mark)| format!("{mark}{}", part.as_str())).collect();
+        }
+        let numbers = text.split(|c: char| !c.is_ascii_digit()).filter(|it| !it.is_empty());
+        let has_year = numbers.clone().next()?.len() == 4;
+        let (day, seconds) = self.parse_parts(&text).filter(|_| has_year)?;
+        let begin = self.time(day) + seconds.round() as i64;
+        Some(
+            begin..match numbers.count() {
+                1 => self.months_after(begin, 12),
+                2 => self.months_after(begin, 1),
+                3 => begin + DAY as i64,
+                4 => begin + 3600,
+                5 => begin + 60,
+                _ => begin + 1,
+            },
+        )
+    }
+
+    /// The day that a time falls on.
+    pub fn date(self, time: i64) -> Day {
+        self.day(time.div_euclid(DAY as i64))
+    }
+
+    /// The time at which a day begins.
+    pub fn time(self, day: Day) -> i64 {
+        self.days(day) * DAY as i64
+    }
+
+    /// The beginning of the month that comes so many after that of a time.
+    pub fn months_after(self, time: i64, months: i64) -> i64 {
+        let (year, month, _) = self.date(time);
+        let month = month - 1 + months;
+        self.time((year + month.div_euclid(12), month.rem_euclid(12) + 1, 1))
     }
 
     /// The day of a text in lower case, and the seconds from its start in universal time.

@@ -27,6 +27,8 @@ pub struct Dataset {
     pub dimensions: Vec<String>,
     /// The unit as the store spells it.
     pub unit: Option<String>,
+    /// How the values were stored that it passes on from other datasets, which decode them.
+    pub(crate) passed_on: Option<Encoding>,
     met_prefill: AtomicBool,
     stored_shape: Vec<usize>,
     /// For each stored dimension, the index that each entry is taken from, unless that is its own.
@@ -57,6 +59,7 @@ impl Dataset {
             other_files: vec![],
             is_deflated_whole: false,
             prefill: None,
+            passed_on: None,
             met_prefill: false.into(),
             unit: None,
             hidden: vec![],
@@ -82,7 +85,8 @@ impl Dataset {
     }
 
     pub fn encoding(&self) -> Encoding {
-        self.decoding.encoding
+        let own = self.decoding.encoding;
+        self.passed_on.map_or(own, |stored| Encoding { conversion: own.conversion, ..stored })
     }
 
     /// Whether its values widen exactly to f32.

@@ -28,7 +28,7 @@ pub(crate) struct Board {
 
 impl Board {
     pub fn ranks(&self, contract: &Contract) -> bool {
-        self.claims.as_ref().is_none_or(|claims| claims.contains(&contract.claim))
+        self.claims.as_ref().is_none_or(|claims| claims.iter().any(|name| contract.is_named(name)))
     }
 }
 
@@ -76,7 +76,7 @@ impl BoardResolver<'_> {
             lists(&entry.objects, &|written| names_object(written, &object.name))
                 && object
                     .applicable()
-                    .any(|contract| lists(&entry.claims, &|name| name == contract.claim))
+                    .any(|contract| lists(&entry.claims, &|name| contract.is_named(name)))
         };
         let objects = self.objects.iter().copied().filter(is_meant).collect_vec();
         let methods = self
@@ -142,9 +142,15 @@ impl BoardResolver<'_> {
         let objects = self.file.namespace.object_names().collect_vec();
         let families = objects.iter().map(|name| family_of(name));
         let objects = families.chain(objects.iter().copied()).unique().collect_vec();
+        let contracts =
+            self.objects.iter().flat_map(|it| &it.contracts).map(|it| it.claim.as_str());
         let known = [
             (&entry.objects, "object", objects),
-            (&entry.claims, "claim", self.file.namespace.claim_names().unique().collect()),
+            (
+                &entry.claims,
+                "claim",
+                self.file.namespace.claim_names().chain(contracts).unique().collect(),
+            ),
             (&entry.methods, "method", self.methods.iter().map(|method| &*method.name).collect()),
         ];
         let mut faults = vec![];

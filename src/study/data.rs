@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use common::diagnostic::Diagnostic;
@@ -9,8 +10,10 @@ use lang::check::{GridRequest, GridValues};
 use lang::contract::{FileLabel, Object};
 
 use super::file::{GroupRule, IdRule, ObjectEntry, SpannedText, StudyFile};
+use super::starts;
+use super::table::SamplesTable;
 use crate::data::{
-    Catalogue, FileSet, Grouping, SampleList, SeenFiles, converted_units, learn_labels,
+    Catalogue, FileSet, Grouping, SampleList, SeenFiles, Series, converted_units, learn_labels,
     read_request, verify_inputs_grid, verify_map,
 };
 
@@ -81,6 +84,8 @@ impl<'a> ObjectData<'a> {
         };
         let values = match &self.origin {
             OpenedData::Files(files) => {
+                let other = request.file().map(|name| self.named(name)).transpose()?;
+                let files = other.as_ref().unwrap_or(files);
                 let first = &files.files[0].0;
                 let (read, conversion) = read_request(first, request, &self.seen)?;
                 self.warnings.borrow_mut().extend(converted_units(first.display(), conversion));
@@ -101,27 +106,72 @@ impl<'a> ObjectData<'a> {
         Ok(values)
     }
 
-    pub fn reference(&self, object: &Object) -> Result<Catalogue, Diagnostic> {
-        match &self.origin {
-            OpenedData::Files(files) => self.open_reference(files, object),
-            OpenedData::StandIn { stand_in, .. } => {
-                let path = self.file.path(self.pattern);
-                Ok(Catalogue::standing_in(stand_in.samples.clone(), &path, &object.schema))
-            }
-        }
+    /// One of the object's further `files`.
+    fn named(&self, name: &str) -> Result<FileSet, Diagnostic> {
+        let files = find(self.entry, self.file, &self.entry.files[name])?;
+        self.seen.note(files.paths());
+        Ok(files)
     }
 
-    fn open_reference(&self, files: &FileSet, object: &Object) -> Result<Catalogue, Diagnostic> {
-        let mut reference = Catalogue::new(
-            files,
-            &object.schema,
-            &grouping(self.entry),
-            self.entry.ids == Some(IdRule::Listed),
-        )
-        .map_err(|fault| self.file.named_at(self.pattern, fault))?;
-        reference.labels = learn_labels(&reference, &object.schema)?.into();
+    pub fn reference(
+        &self,
+        object: &Object,
+        table: Option<&SamplesTable>,
+    ) -> Result<Catalogue, Diagnostic> {
+        let schema = &object.schema;
+        let mut reference = match &self.origin {
+            OpenedData::Files(files) => self.open_reference(files, object, table)?,
+            OpenedData::StandIn { stand_in, .. } => Catalogue::standing_in(
+                stand_in.samples.clone(),
+                &self.file.path(self.pattern),
+                schema,
+            ),
+        };
         reference.seen = self.seen.clone();
+        for (name, pattern) in &self.entry.files {
+            let name = name.get_ref().as_str();
+            let mut fields =
+                schema.fields.iter().filter(|it| it.layout.file.as_deref() == Some(name));
+            // A series serves new starts too, so `verdict --artifact` takes it from the study.
+            let is_needed = fields.any(|field| match self.origin {
+                OpenedData::Files(_) => true,
+                OpenedData::StandIn { with_inputs, .. } => {
+                    (with_inputs || !field.layout.looked_up.is_empty())
+                        && object.reads_input_from(Some(name))
+                }
+            });
+            if is_needed {
+                let other =
+                    Catalogue::of_inputs(&self.named(name)?, Some(name), schema, &reference);
+                reference
+                    .others
+                    .insert(name.to_owned(), other.map_err(|it| self.file.named_at(pattern, it))?);
+            }
+        }
+        if matches!(self.origin, OpenedData::Files(_)) {
+            reference.labels = learn_labels(&reference, schema)?.into();
+        }
+        for (name, other) in &reference.others {
+            verify_inputs_grid(other, Some(name), &reference, schema)?;
+        }
         Ok(reference)
+    }
+
+    fn open_reference(
+        &self,
+        files: &FileSet,
+        object: &Object,
+        table: Option<&SamplesTable>,
+    ) -> Result<Catalogue, Diagnostic> {
+        let (entry, schema) = (self.entry, &object.schema);
+        if schema.is_dated() {
+            let series = Series::new(files.paths().map(Path::to_owned));
+            let (starts, left_out) = starts::choose(entry, self.file, schema, table, &series)?;
+            self.warnings.borrow_mut().extend(left_out);
+            return Ok(Catalogue::of_series(&series, &starts.into(), schema));
+        }
+        Catalogue::new(files, schema, &grouping(entry), entry.ids == Some(IdRule::Listed))
+            .map_err(|fault| self.file.named_at(self.pattern, fault))
     }
 
     /// The files of inputs, or none if the `reference` holds the inputs or they are not needed.
@@ -129,6 +179,7 @@ impl<'a> ObjectData<'a> {
         &self,
         object: &Object,
         reference: &Catalogue,
+        table: Option<&SamplesTable>,
     ) -> Result<Option<Catalogue>, Diagnostic> {
         let (entry, file) = (self.entry, self.file);
         match (&self.origin, &entry.inputs) {
@@ -138,17 +189,21 @@ impl<'a> ObjectData<'a> {
                 Ok(None)
             }
             (_, Some(pattern)) => {
-                let inputs =
-                    Catalogue::of_inputs(&find(entry, file, pattern)?, &object.schema, reference)
-                        .map_err(|fault| file.named_at(pattern, fault))?;
-                verify_inputs_grid(&inputs, reference, &object.schema).map(|()| Some(inputs))
+                let inputs = Catalogue::of_inputs(
+                    &find(entry, file, pattern)?,
+                    None,
+                    &object.schema,
+                    reference,
+                )
+                .map_err(|fault| file.named_at(pattern, fault))?;
+                verify_inputs_grid(&inputs, None, reference, &object.schema).map(|()| Some(inputs))
             }
             (OpenedData::Files(_), None) => Ok(None),
             (OpenedData::StandIn { .. }, None) => {
                 let files = find(entry, file, self.pattern);
                 let inputs = files.and_then(|files| {
                     reference.seen.note(files.paths());
-                    self.open_reference(&files, object)
+                    self.open_reference(&files, object, table)
                 });
                 inputs.map(Some).map_err(|fault| {
                     fault

@@ -1,6 +1,7 @@
 //! The study file as it is written.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ use toml::Spanned;
 use super::analysis::{Analysis, Positive};
 use super::bootstrap::Bootstrap;
 use super::budget::Budget;
+use super::role::Role;
 use super::sources::{claim_files, read_all, read_source};
 use crate::data::is_known_unit;
 
@@ -53,7 +55,11 @@ pub(super) struct ObjectEntry {
     #[serde(default)]
     pub exclude: Vec<String>,
     pub inputs: Option<SpannedText>,
+    #[serde(default)]
+    pub files: ByName,
     pub samples: Option<SpannedText>,
+    pub starts: Option<Spanned<StartsEntry>>,
+    pub block: Option<Spanned<BlockEntry>>,
     pub ids: Option<IdRule>,
     pub split: Option<Spanned<Split>>,
     pub group: Option<GroupRule>,
@@ -78,13 +84,67 @@ pub(super) enum IdRule {
     Listed,
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub(super) struct Split {
     pub seed: u64,
-    pub validation: u32,
-    pub calibration: u32,
-    pub evaluation: u32,
+    fit: Option<Spanned<Share>>,
+    validation: Option<Spanned<Share>>,
+    calibration: Option<Spanned<Share>>,
+    evaluation: Option<Spanned<Share>>,
+}
+
+/// What a role gets: so many groups, or the starts from one date to another.
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub(super) enum Share {
+    Groups(u32),
+    Period([Date; 2]),
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub(super) enum Date {
+    Text(String),
+    Year(u16),
+    Bare(toml::value::Datetime),
+}
+
+impl fmt::Display for Date {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Text(text) => text.fmt(f),
+            Self::Year(year) => write!(f, "{year:04}"),
+            Self::Bare(date) => date.fmt(f),
+        }
+    }
+}
+
+impl Split {
+    pub fn shares(&self) -> impl Iterator<Item = (Role, &Spanned<Share>)> {
+        let shares = [&self.fit, &self.validation, &self.calibration, &self.evaluation];
+        Role::ALL.into_iter().zip(shares).filter_map(|(role, share)| Some((role, share.as_ref()?)))
+    }
+
+    /// How many groups a role is dealt.
+    pub fn groups(&self, role: Role) -> usize {
+        let share = self.shares().find(|&(other, _)| other == role).map(|(_, it)| it.get_ref());
+        if let Some(&Share::Groups(groups)) = share { groups as usize } else { 0 }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, deny_unknown_fields)]
+pub(super) enum StartsEntry {
+    Every(String),
+    Listed { file: String, dataset: String },
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, deny_unknown_fields)]
+pub(super) enum BlockEntry {
+    Length(String),
+    Column { column: String },
 }
 
 #[derive(Deserialize)]
@@ -254,7 +314,8 @@ impl StudyFile {
             objects.flat_map(|object| [&object.reference, &object.inputs, &object.samples]);
         let artifacts = self.methods.iter().map(|method| &method.artifacts);
         let mut outcome = Ok(());
-        for path in self.contracts.iter().chain(objects.flatten()).chain(artifacts) {
+        let files = self.objects.iter().flat_map(|object| object.files.values());
+        for path in self.contracts.iter().chain(objects.flatten()).chain(files).chain(artifacts) {
             let (label, help) = match path.get_ref() {
                 text if text.contains(char::is_control) => {
                     ("`\\` starts an escape in double quotes", "write paths with `/`")

@@ -30,8 +30,13 @@ pub(super) struct Layouts<'a> {
 }
 
 impl<'a> Layouts<'a> {
-    /// The layouts of a method's point estimate, and then those of any spread.
-    pub fn of_method(entry: &'a MethodEntry, file: &'a StudyFile) -> Vec<Self> {
+    /// The layouts of a method's point estimate, and then those of any spread. Where `stored`
+    /// has members, there is only that of the ensemble.
+    pub fn of_method(
+        entry: &'a MethodEntry,
+        file: &'a StudyFile,
+        spread: Option<Spread>,
+    ) -> Vec<Self> {
         let owner = &entry.name;
         let table = |stored, part| Self {
             file,
@@ -41,6 +46,9 @@ impl<'a> Layouts<'a> {
             part,
             used_keys: HashSet::new(),
         };
+        if spread == Some(Spread::Ensemble { members: None }) {
+            return vec![table(&entry.stored, LayoutUse::Ensemble)];
+        }
         let mut tables = vec![table(&entry.stored, LayoutUse::Estimate)];
         tables.extend(entry.ensemble.iter().map(|all| table(&all.stored, LayoutUse::Ensemble)));
         let ends = entry.interval.iter().flat_map(|ends| [&ends.lower, &ends.upper]);
@@ -54,7 +62,7 @@ impl<'a> Layouts<'a> {
             let written = diagnostics.keep(self.written(object, field)).ok().flatten();
             let unit = keys(object, field).iter().find_map(|(key, _)| self.units.get(key.as_str()));
             let unit = unit.map(|unit| unit.get_ref().trim().to_owned());
-            Layout { unit, ..written.unwrap_or_else(|| field.layout.stacked()) }
+            Layout { unit, ..written.unwrap_or_else(|| field.layout.of_artifact()) }
         };
         object.schema.fields.iter().map(&mut layout).collect()
     }

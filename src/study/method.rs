@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use common::diagnostic::{Diagnostic, Diagnostics, Span, offer};
 use itertools::Itertools;
 use lang::contract::{Layout, Object, names_object};
+use lang::syntax::parse_layout;
 
 use super::budget::Budget;
 use super::file::{MethodEntry, StudyFile};
@@ -60,15 +61,18 @@ pub(super) fn check_all(
     let mut methods = vec![];
     let mut runs: Vec<Vec<Run>> = objects.iter().map(|_| vec![]).collect();
     for (index, entry) in file.methods.iter().enumerate() {
-        let method = method(entry, file, diagnostics);
-        let mut tables = Layouts::of_method(entry, file);
+        let method = method(entry, file, objects, diagnostics);
+        let mut tables = Layouts::of_method(entry, file, method.spread);
         let mut claimed: HashMap<(PathBuf, String), &str> = HashMap::new();
         let entered =
             objects.iter().zip(&mut runs).filter(|(object, _)| is_entered(entry, &object.name));
         for (object, runs) in entered {
             let mut written =
                 tables.iter_mut().map(|table| table.of(object, diagnostics)).collect_vec();
-            let layouts = written.remove(0);
+            let layouts = match method.spread {
+                Some(spread @ Spread::Ensemble { members: None }) => spread.mean_layouts(&written),
+                _ => written.remove(0),
+            };
             let answers = object.schema.answers();
             let dataset = answers.map(|(id, _)| layouts[id].show(&object.schema.axes)).join(" ");
             let template = entry.artifacts.get_ref().replace("{object}", &object.name);
@@ -95,18 +99,30 @@ pub(super) fn check_all(
     (methods, runs)
 }
 
-fn spread(entry: &MethodEntry, file: &StudyFile) -> Result<Option<Spread>, Diagnostic> {
-    match (&entry.ensemble, &entry.interval) {
-        (Some(_), Some(_)) => {
-            let title = "a method has an `ensemble` or an `interval`, not both";
-            let help = "to judge both, enter it twice under two names";
-            Err(Diagnostic::error("spread", title)
-                .at(&file.span(&entry.name), "has both")
-                .help(help))
-        }
-        (Some(ensemble), None) => Ok(Some(Spread::Ensemble { members: ensemble.members.0 })),
-        (None, interval) => Ok(interval.as_ref().map(|_| Spread::Interval)),
-    }
+fn spread(
+    entry: &MethodEntry,
+    file: &StudyFile,
+    objects: &[&Object],
+) -> Result<Option<Spread>, Diagnostic> {
+    let is_an_axis =
+        objects.iter().flat_map(|it| &it.schema.axes).any(|axis| axis.name == "member");
+    let has_members = |text| {
+        parse_layout(&file.inside(text))
+            .is_ok_and(|it| it.slots.iter().any(|slot| slot.text() == "member"))
+    };
+    let declared = [
+        entry.ensemble.as_ref().map(|it| Spread::Ensemble { members: Some(it.members.0) }),
+        entry.interval.as_ref().map(|_| Spread::Interval),
+        (!is_an_axis && entry.stored.values().any(has_members))
+            .then_some(Spread::Ensemble { members: None }),
+    ];
+    declared.into_iter().flatten().at_most_one().map_err(|_| {
+        let title =
+            "a method has one spread: an `ensemble`, an `interval`, or `member` in `stored`";
+        Diagnostic::error("spread", title)
+            .at(&file.span(&entry.name), "has several")
+            .help("to judge each, enter it again under another name")
+    })
 }
 
 fn is_entered(entry: &MethodEntry, object: &str) -> bool {
@@ -135,7 +151,12 @@ fn misfit(entry: &MethodEntry) -> Option<(&'static str, &'static str)> {
     })
 }
 
-fn method(entry: &MethodEntry, file: &StudyFile, diagnostics: &mut Diagnostics) -> Method {
+fn method(
+    entry: &MethodEntry,
+    file: &StudyFile,
+    objects: &[&Object],
+    diagnostics: &mut Diagnostics,
+) -> Method {
     let (name, at_name) = (entry.name.get_ref(), file.span(&entry.name));
     if name.trim().is_empty()
         || name.starts_with(['=', '+', '-', '@'])
@@ -178,7 +199,7 @@ fn method(entry: &MethodEntry, file: &StudyFile, diagnostics: &mut Diagnostics) 
         seeds,
         objects: known().filter(|object| is_entered(entry, object)).cloned().collect(),
         budget: entry.budget.clone(),
-        spread: diagnostics.keep(spread(entry, file)).unwrap_or_default(),
+        spread: diagnostics.keep(spread(entry, file, objects)).unwrap_or_default(),
         is_secondary: entry.secondary,
         span: file.span(&entry.artifacts),
     }

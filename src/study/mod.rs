@@ -2,6 +2,8 @@
 
 mod accept;
 mod analysis;
+mod assignment;
+mod blocks;
 mod board;
 mod bootstrap;
 mod budget;
@@ -19,6 +21,8 @@ mod samples;
 mod shifted;
 mod sources;
 mod spread;
+mod starts;
+mod strata;
 mod stratum_names;
 mod sufficiency;
 mod survey;
@@ -45,6 +49,7 @@ pub(crate) use role::Role;
 pub(crate) use samples::Samples;
 pub(crate) use sources::{claim_files, read_all, read_source};
 pub(crate) use spread::Spread;
+pub(crate) use strata::of_start as stratum_of_start;
 pub(crate) use survey::StudySurvey;
 
 /// A study that is ready to be measured.

@@ -1,18 +1,19 @@
 //! One `[[object]]`: its grid, its files and its samples.
 
-use common::diagnostic::{Diagnostic, Diagnostics, Reported, offer};
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span, offer};
 use itertools::Itertools;
 use lang::check::{Datasets, GridRequest, Regrid, Setting};
-use lang::contract::{Criterion, Field, Object, TermKind, Windows};
+use lang::contract::{Contract, Criterion, DatePart, Field, Object, TermKind, Windows};
 use lang::syntax::parse_grid;
 
 use super::data::{DataSource, GridDatasets, ObjectData};
-use super::file::{NotApplicable, ObjectEntry, SpannedText, StudyFile};
+use super::file::{NotApplicable, ObjectEntry, Share, SpannedText, StudyFile};
 use super::method::Run;
+use super::role::Role;
 use super::samples::Samples;
 use super::sources::read_table;
 use super::table::SamplesTable;
-use super::{shifted, sufficiency};
+use super::{assignment, sufficiency};
 use crate::data::Catalogue;
 use crate::evidence::{Sample, check_weights};
 
@@ -49,14 +50,15 @@ pub(super) fn check(
     }
     let pattern = diagnostics.keep(reference(entry, file));
     let table = pattern.and(table(entry, file, &object, diagnostics))?;
-    // Which samples share a group may be known to the reference alone.
-    let grouped_by_table = entry.group.is_none() && object.schema.windows.is_none();
+    // Which samples there are, and which share a group, may be known to the reference alone.
+    let is_dated = object.schema.is_dated();
+    let grouped_by_table = entry.group.is_none() && object.schema.windows.is_none() && !is_dated;
     if let Some(table) = table.filter(|_| grouped_by_table) {
         let samples = samples(entry, file, &object, Some(&table), None, diagnostics)?;
         let ids = table.rows.into_iter().map(|row| row.id).collect();
         return Ok((object, Some((ids, samples))));
     }
-    if let Some(split) = &entry.split {
+    if let Some(split) = entry.split.as_ref().filter(|_| !is_dated) {
         let at = file.span(&entry.name);
         diagnostics.absorb(sufficiency::split_faults(&object, split.get_ref(), &at));
     }
@@ -83,8 +85,8 @@ pub(super) fn open(
         object = contracts(entry, file, Some(&datasets), diagnostics)?;
         diagnostics.gate()?;
     }
-    let reference = diagnostics.keep(data.reference(&object))?;
-    let inputs = diagnostics.keep(data.inputs(&object, &reference))?;
+    let reference = diagnostics.keep(data.reference(&object, table.as_ref()))?;
+    let inputs = diagnostics.keep(data.inputs(&object, &reference, table.as_ref()))?;
     let samples = samples(entry, file, &object, table.as_ref(), Some(&reference), diagnostics)?;
     diagnostics.push_all(data.warnings.into_inner());
     let grid = data.grid.into_inner();
@@ -131,14 +133,16 @@ fn contracts(
             count: windows.count.map(|count| count.get() as usize),
         }),
     };
-    let reason = |claim: &str| match entry.not_applicable.as_ref()?.get_ref() {
+    let reason = |contract: &Contract| match entry.not_applicable.as_ref()?.get_ref() {
         NotApplicable::All(reason) => Some(reason.clone()),
-        NotApplicable::Claims(reasons) => reasons.get(claim).cloned(),
+        NotApplicable::Claims(reasons) => {
+            reasons.iter().find(|(name, _)| contract.is_named(name)).map(|(_, it)| it.clone())
+        }
     };
     let (name, setting) = (file.inside(&entry.name), Setting { regrid, datasets });
     let mut object = file.namespace.check_object(&name, &setting, diagnostics)?;
     for contract in &mut object.contracts {
-        contract.not_applicable = reason(&contract.claim).or(contract.not_applicable.take());
+        contract.not_applicable = reason(contract).or(contract.not_applicable.take());
     }
     if diagnostics.gate().is_err() {
         return Ok(object);
@@ -153,7 +157,9 @@ fn contracts(
     if let Some(written) = &entry.not_applicable
         && let NotApplicable::Claims(reasons) = written.get_ref()
     {
-        for unknown in reasons.keys().filter(|name| !claims().contains(name)) {
+        for unknown in
+            reasons.keys().filter(|name| !object.contracts.iter().any(|it| it.is_named(name)))
+        {
             let title = format!("`{}` has no claim `{unknown}`", object.name);
             let fault = Diagnostic::error("unknown-claim", title).at(&file.span(written), "");
             diagnostics.push(fault.help(offer(unknown, claims(), "claims")));
@@ -162,24 +168,81 @@ fn contracts(
     Ok(object)
 }
 
+/// Refuses keys that do not go with the object's schema.
+fn check_keys(entry: &ObjectEntry, file: &StudyFile, object: &Object) -> Result<(), Diagnostic> {
+    let refuse = |at: Span, title: &str, help: &str| {
+        Err(Diagnostic::error("object-key", title).at(&at, "").help(help))
+    };
+    let (is_dated, needs_date) =
+        (object.schema.is_dated(), "for start dates, write `date` in the layout of each truth");
+    for (role, share) in entry.split.iter().flat_map(|split| split.get_ref().shares()) {
+        match (share.get_ref(), is_dated) {
+            (Share::Groups(_), true) => {
+                let help = "dealt at random, overlapping forecasts would share their truths; give it a period, as in `[\"2009\", \"2014\"]`";
+                return refuse(file.span(share), "start dates are split by periods", help);
+            }
+            (Share::Period(_), false) => {
+                return refuse(
+                    file.span(share),
+                    "these samples have no dates to split by",
+                    needs_date,
+                );
+            }
+            (Share::Groups(_), false) if role == Role::Fit => {
+                return refuse(file.span(share), "`fit` gets the groups that are left", "remove it");
+            }
+            _ => {}
+        }
+    }
+    if let Some(starts) = entry.starts.as_ref().filter(|_| !is_dated) {
+        return refuse(file.span(starts), "these samples are no start dates", needs_date);
+    }
+    if is_dated && (entry.group.is_some() || entry.ids.is_some()) {
+        return refuse(
+            file.span(&entry.name),
+            "start dates take no `group` or `ids`",
+            "remove it; `block` sets how starts depend on each other",
+        );
+    }
+    if let Some(absent) = object.files.iter().find(|name| !entry.files.contains_key(name.as_str()))
+    {
+        let help = format!(
+            "its schema reads something `in {absent}`, so add `files = {{ {absent} = \"PATH\" }}`"
+        );
+        return Err(missing(entry, file, &format!("file `{absent}`"), &help));
+    }
+    match entry.files.keys().find(|name| !object.files.contains(name.get_ref())) {
+        Some(name) => refuse(
+            file.span(name),
+            "nothing is read from this file",
+            &format!("write `in {name}` after the `stored` of what lies there"),
+        ),
+        None => Ok(()),
+    }
+}
+
 fn table(
     entry: &ObjectEntry,
     file: &StudyFile,
     object: &Object,
     diagnostics: &mut Diagnostics,
 ) -> Result<Option<SamplesTable>, Reported> {
-    let strata = object.applicable().filter_map(|contract| contract.stratum.as_ref());
+    diagnostics.keep(check_keys(entry, file, object))?;
+    let (is_dated, strata) =
+        (object.schema.is_dated(), object.applicable().flat_map(|it| &it.strata_by));
+    let is_of_date =
+        |column: &str| is_dated && DatePart::named(column, DatePart::OF_STRATA).is_some();
     let strata = strata.unique_by(|(column, _)| column).collect_vec();
     let no_table = |column: &str| {
         let help = format!("add `samples = \"FILE.csv\"`, with a column `{column}`");
         missing(entry, file, "samples table", &help)
     };
-    let table = match (&entry.samples, strata.first()) {
+    let table = match (&entry.samples, strata.iter().find(|(column, _)| !is_of_date(column))) {
         (Some(written), _) => {
             let source = read_table(&file.path(written));
             let source =
                 source.map_err(|fault| diagnostics.report_once(file.named_at(written, fault)))?;
-            Some(SamplesTable::read(source, &strata, diagnostics)?)
+            Some(SamplesTable::read(source, &strata, is_dated, diagnostics)?)
         }
         (None, Some((column, span))) => {
             return Err(diagnostics.report(no_table(column).at(span, "needs one")));
@@ -194,6 +257,10 @@ fn table(
         }
     };
     let fault = match (table.as_ref().is_some_and(|table| table.has_roles), &entry.split) {
+        (false, None) if is_dated => {
+            let help = "give it `split = { calibration = [\"2009\", \"2014\"], evaluation = [\"2015\", \"2020\"] }`";
+            missing(entry, file, "roles", help)
+        }
         (false, None) => {
             let help = "give it a `samples` table with a `role` column, \
                         or `split = { calibration = 39, evaluation = 30 }`";
@@ -218,10 +285,7 @@ fn samples(
     reference: Option<&Catalogue>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Samples, Reported> {
-    let split = entry.split.as_ref().map(|split| (*split.get_ref(), file.span(split)));
-    let shifts = table.map_or(Ok(vec![]), |table| shifted::find(&entry.shifted, file, table));
-    let shifts = diagnostics.keep(shifts)?;
-    let samples = Samples::assign(&object.schema, table, &shifts, reference, split, diagnostics)?;
+    let samples = assignment::assign(entry, file, object, table, reference, diagnostics)?;
     if let (Some(table), Some(reference)) =
         (table, reference.filter(|files| files.has_other_ids() && entry.ids.is_none()))
     {

@@ -19,7 +19,8 @@ const MOST_METHODS: usize = 1_000;
 /// The bootstrap holds a few numbers for each draw of each method: about 1.5 GiB at this limit.
 const MOST_DRAWS_OF_ALL: usize = 50_000_000;
 
-const SPLIT: &str = "`split = { calibration = 39, evaluation = 30 }`, counting groups";
+const SPLIT: &str = "`split = { calibration = 39, evaluation = 30 }`, counting groups; or for start dates, \
+                     `calibration = [\"2009\", \"2014\"]`";
 const WINDOWS: &str = "`windows = { first = 0, every = 20, count = 3 }`";
 
 const ENSEMBLE: &str = "`ensemble = { members = 20, stored = { u = \"draws[sample, member, x]\" } }`, \
@@ -39,6 +40,9 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("exclude", "`exclude = [\"broken_*.h5\"]`"),
     ("inputs", "`inputs = \"data/inputs.h5\"`"),
     ("samples", "`samples = \"samples.csv\"`"),
+    ("files", "`files = { normals = \"normals.zarr\" }`"),
+    ("starts", "`starts = \"6 h\"` or `starts = { file = \"forecast.nc\", dataset = \"init\" }`"),
+    ("block", "`block = \"30 day\"` or `block = { column = \"run\" }`"),
     ("ids", "`ids = \"rows\"` or `ids = \"listed\"`"),
     ("split", SPLIT),
     (

@@ -43,18 +43,7 @@ pub(super) fn find(
             let (name, wanted) = (format!("{column} = {entry}"), meaning(&entry));
             let marks = meanings.iter().map(|cell| *cell == wanted).collect_vec();
             let marked = || table.rows.iter().filter(|row| marks[row.index]);
-            if let Some(row) = marked().find(|row| row.role == Some(Role::Calibration)) {
-                return Err(Diagnostic::error(
-                    "shifted",
-                    "a shifted sample is used for calibration",
-                )
-                .at(&table.line(row), format!("has `{name}`"))
-                .note("That would void the guarantee for the samples that are not shifted.")
-                .help(
-                    "give it the role `evaluation`, or calibrate each regime with `stratum by`",
-                ));
-            }
-            if !marked().any(|row| row.role.is_none_or(|role| role == Role::Evaluation)) {
+            if !marked().any(|row| row.role.is_none_or(Role::is_judged)) {
                 let judged = table.rows.iter().filter(|row| row.role.is_none_or(Role::is_judged));
                 let known =
                     judged.map(|row| &cells[row.index]).filter(|it| !it.is_empty()).unique();
@@ -69,4 +58,19 @@ pub(super) fn find(
         }
     }
     Ok(shifts)
+}
+
+pub(super) fn check_calibration<'a>(
+    shifts: &[Shift],
+    table: &SamplesTable,
+    rows: impl Iterator<Item = (&'a SampleRow, Role)>,
+) -> Result<(), Diagnostic> {
+    let mut pairs = rows.filter(|(_, role)| *role == Role::Calibration).cartesian_product(shifts);
+    let Some(((row, _), shift)) = pairs.find(|((row, _), shift)| shift.marks(row)) else {
+        return Ok(());
+    };
+    Err(Diagnostic::error("shifted", "a shifted sample is used for calibration")
+        .at(&table.line(row), format!("has `{}`", shift.name))
+        .note("That would void the guarantee for the samples that are not shifted.")
+        .help("give it the role `evaluation`, or calibrate each regime with `stratum by`"))
 }

@@ -5,7 +5,8 @@ use lang::contract::{Layout, Level, Slot};
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Spread {
     /// Each member is a whole prediction.
-    Ensemble { members: usize },
+    /// Without a number, it has as many as its file, and their mean is the estimate.
+    Ensemble { members: Option<usize> },
     /// Its two ends are read as two members.
     Interval,
 }
@@ -14,10 +15,10 @@ impl Spread {
     /// Stands for the member's index in an ensemble's layout.
     pub(super) const MEMBER: usize = usize::MAX;
 
-    pub fn members(self) -> usize {
+    pub fn members(self) -> Option<usize> {
         match self {
             Self::Ensemble { members } => members,
-            Self::Interval => 2,
+            Self::Interval => Some(2),
         }
     }
 
@@ -29,6 +30,15 @@ impl Spread {
             }
             Self::Interval => [0.0, 1.0],
         }
+    }
+
+    /// Where the mean of an ensemble lies, by field.
+    pub(super) fn mean_layouts(self, written: &[Vec<Layout>]) -> Vec<Layout> {
+        let mean = |(first, all): (Layout, &Layout)| Layout {
+            members: all.slots.iter().position(|&slot| slot == Slot::Index(Self::MEMBER)),
+            ..first
+        };
+        self.layouts(written, 0).into_iter().zip(&written[0]).map(mean).collect()
     }
 
     /// Where a member lies, by field. `written` holds an ensemble's layouts, or those of each end.

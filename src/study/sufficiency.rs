@@ -19,13 +19,12 @@ pub(super) fn faults(object: &Object, samples: &Samples, origin: &str, at: &Span
 
 /// Checks a split by its numbers alone, before the reference has told which samples there are.
 pub(super) fn split_faults(object: &Object, split: &Split, at: &Span) -> Diagnostics {
-    let has =
-        |role| if role == Role::Validation { split.validation > 0 } else { split.evaluation > 0 };
+    let has = |role| split.groups(role) > 0;
     let mut found = role_faults(object, has, "The split", at);
-    let groups = split.calibration as usize;
+    let groups = split.groups(Role::Calibration);
     for Criterion { standard, .. } in object.criteria() {
         let lacking = standard.groups_needed().saturating_sub(groups);
-        if split.evaluation > 0 && lacking > 0 {
+        if has(Role::Evaluation) && lacking > 0 {
             found.push(
                 too_few(&format!("`{}`", object.name), standard)
                     .note(format!("The split has {}.", count(groups, "calibration group")))

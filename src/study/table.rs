@@ -7,10 +7,12 @@ use common::ReadResult;
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, SourceText, Span, count, offer};
 use csv::StringRecord;
 use itertools::Itertools;
+use lang::contract::DatePart;
 use regex_lite::Regex;
 use store::{NumberColumn, TableHeader, cell_content, cell_id, has_open_quote, sample_id};
 
 use super::role::Role;
+use crate::data::Clock;
 
 const MOST_FAULTS: usize = 10;
 
@@ -63,10 +65,18 @@ impl SamplesTable {
     pub fn read(
         source: Arc<SourceText>,
         strata: &[&(String, Span)],
+        is_dated: bool,
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Reported> {
         let header = diagnostics.keep(header(&source))?;
         let line = source.line_at(header.offset);
+        // A column of the table outweighs the part of a date that has its name.
+        let is_in_table = |(name, _): &&(String, Span)| {
+            header.names.contains(name)
+                || !is_dated
+                || DatePart::named(name, DatePart::OF_STRATA).is_none()
+        };
+        let strata = &strata.iter().copied().filter(is_in_table).collect_vec();
         let columns = diagnostics.keep(columns(&header.names, &line, strata))?;
         let own = [Some(columns.sample), columns.role, columns.group];
         let named = header.spellings.iter().cloned().enumerate();
@@ -144,6 +154,15 @@ impl SamplesTable {
             TextColumn { name: column.name.clone(), cells: cells.collect() }
         };
         self.others.iter().map(copy).collect()
+    }
+
+    /// The start date that a row's id is.
+    pub fn start(&self, row: &SampleRow, clock: &Clock) -> Result<i64, Diagnostic> {
+        clock.parse(&row.id).ok_or_else(|| {
+            Diagnostic::error("unknown-sample", format!("the sample {} is no start date", row.id))
+                .at(&self.line(row), format!("is no date of the calendar `{}`", clock.calendar))
+                .help("write it with the year first, as in 2015-10-31 or 2015-10-31T06")
+        })
     }
 
     pub fn listed_twice(&self, title: &str, first: &SampleRow, again: &SampleRow) -> Diagnostic {

@@ -2,15 +2,18 @@
 //!
 //! If the roles are exchangeable, the k-th of n scores covers a beta-binomial number of m new groups,
 //! with the shapes k and n + 1 − k. Ties can only add to that number, so they raise no false alarm.
-//! With weights no such law is exact. [`as_unweighted`] gives the nearest.
+//! With weights no such law is exact. [`as_unweighted`] gives the nearest. Where groups depend on each
+//! other, their blocks must show the shortfall too.
 
 use common::diagnostic::{Diagnostic, count};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use statrs::function::factorial::ln_binomial;
 
+use super::dependent::chance_of_excess;
 use super::judged::Trial;
 use crate::evidence::{Calibration, Sample, Scores, worst_by_group};
+use crate::study::Role;
 
 /// The chance that any guarantee of a sound study is said to have failed.
 const FALSE_ALARMS: f64 = 0.01;
@@ -44,6 +47,7 @@ pub(super) fn coverage_tests(trial: &Trial, scores: &Scores) -> Vec<CoverageTest
     else {
         return vec![];
     };
+    let calibrating = trial.strata.divide(samples.of(Role::Calibration));
     let test = |shift: Option<&str>, stratum: usize, samples: &[Sample]| {
         let calibration = &trial.verdicts.calibrations[stratum];
         if samples.is_empty() || calibration.radius.is_none() && calibration.weighted.is_none() {
@@ -59,6 +63,9 @@ pub(super) fn coverage_tests(trial: &Trial, scores: &Scores) -> Vec<CoverageTest
         let missed = groups.iter().map(|&(_, weight)| weight).filter(|&it| it > 0.0).collect_vec();
         let (covered, level) = (groups.len() - missed.len(), conformal.level.value());
         let [rank, n] = as_unweighted(calibration, level, &missed);
+        let roles = [&calibrating[stratum], samples];
+        let by_blocks =
+            chance_of_excess(&trial.subject.samples, roles, |it| weight_if_missed(it).1 > 0.0);
         Some(CoverageTest {
             object: trial.subject.object.name.clone(),
             claim: trial.contract.claim.clone(),
@@ -70,7 +77,8 @@ pub(super) fn coverage_tests(trial: &Trial, scores: &Scores) -> Vec<CoverageTest
             groups: groups.len(),
             covered,
             promised: conformal.reweight.as_ref().map_or(rank as f64 / (n + 1) as f64, |_| level),
-            p_value: chance_of_at_most(covered, groups.len(), rank, n),
+            p_value: chance_of_at_most(covered, groups.len(), rank, n)
+                .max(by_blocks.unwrap_or(0.0)),
         })
     };
     let of_shift = |shift| {

@@ -1,7 +1,7 @@
 //! One run on one contract under one standard: its radii, and its verdicts.
 
 use engine::{Measured, MeasurementTable};
-use lang::contract::{Contract, Criterion, Sets};
+use lang::contract::{Contract, Criterion, Sets, Standard};
 
 use crate::evidence::{
     Calibration, Predictions, Rule, Ruling, Sample, Scores, Strata, Verdicts, calibrate, judge,
@@ -121,4 +121,13 @@ impl<'a> Trial<'a> {
     pub fn ruling(&self, sample: &Sample) -> Ruling<'a> {
         self.verdicts.ruling(sample)
     }
+}
+
+/// What these trials promise, where that is not plain coverage of independent groups.
+pub(crate) fn promises<'a>(trials: impl Iterator<Item = &'a Trial<'a>> + Clone) -> Vec<String> {
+    let mut promises = Standard::promises(trials.clone().map(|trial| trial.criterion.standard));
+    promises.extend(
+        trials.filter_map(|trial| trial.subject.samples.caveat()).take(1).map(str::to_owned),
+    );
+    promises
 }

@@ -2,11 +2,13 @@
 //!
 //! It takes trials, so it sees no evaluation reference. The test is that of Kolmogorov and Smirnov,
 //! on each group's mean estimate. Ties can only shrink its statistic, so they raise no false alarm.
+//! Where groups depend on each other, their blocks must show the widest gap too.
 
 use common::diagnostic::{Diagnostic, count};
 use engine::Column;
 use itertools::Itertools;
 
+use super::dependent::chance_of_excess;
 use super::judged::Trial;
 use crate::evidence::{Sample, Strata};
 use crate::study::Role;
@@ -15,6 +17,8 @@ use crate::study::Role;
 const FALSE_ALARMS: f64 = 0.01;
 /// Of more groups than this in a role and stratum, evenly spaced ones are compared.
 const MOST_GROUPS: usize = 4096;
+/// The widest gap is the best of about so many independent tries.
+const PLACES_TRIED: f64 = 10.0;
 const MOST_NOTES: usize = 3;
 
 /// One run's estimates of one contract in one stratum. Pairs hold calibration, then evaluation.
@@ -44,7 +48,7 @@ pub(crate) fn shifts(trials: &[&Trial]) -> Vec<Diagnostic> {
 /// Compares the roles in each stratum of each of one object's trials.
 fn compare_all<'a>(trials: &[&'a Trial<'a>]) -> Vec<RoleComparison<'a>> {
     let mut comparisons = vec![];
-    let column = |trial: &Trial<'a>| trial.contract.stratum.as_ref().map(|(column, _)| column);
+    let column = |trial: &Trial<'a>| trial.contract.stratum();
     for first in trials.iter().unique_by(|trial| column(trial)) {
         let strata = first.strata;
         let samples = [first.subject.samples.of(Role::Calibration), first.samples()]
@@ -124,6 +128,20 @@ impl<'a> RoleComparison<'a> {
         tail_bound(self.gap(), self.groups)
     }
 
+    fn holds_by_blocks(&self, limit: f64) -> bool {
+        let Self { trial, groups, below, .. } = *self;
+        let all = &trial.subject.samples;
+        let [before, after] = [all.of(Role::Calibration), trial.samples()]
+            .map(|samples| trial.strata.divide(samples).swap_remove(self.stratum));
+        let has_fallen = below[1] * groups[0] > below[0] * groups[1];
+        let is_beyond = |sample: &Sample| {
+            let estimate = trial.verdicts.predictions.estimates.get(sample.position);
+            estimate.is_ok_and(|it| it <= self.at) == has_fallen
+        };
+        chance_of_excess(all, [&before, &after], is_beyond)
+            .is_none_or(|p| 2.0 * PLACES_TRIED * p <= limit)
+    }
+
     fn describe(&self) -> String {
         let Self { trial, groups, below, .. } = self;
         let seed = trial.run.seed.map_or(String::new(), |seed| format!(", seed {seed}"));
@@ -153,7 +171,7 @@ fn tail_bound(gap: usize, groups: [usize; 2]) -> f64 {
 }
 
 fn warning(comparisons: &[RoleComparison], limit: f64) -> Option<Diagnostic> {
-    let moved = comparisons.iter().filter(|comparison| comparison.p_value() <= limit);
+    let moved = comparisons.iter().filter(|it| it.p_value() <= limit && it.holds_by_blocks(limit));
     let moved = moved.sorted_by(|a, b| a.p_value().total_cmp(&b.p_value())).collect_vec();
     let object = &moved.first()?.trial.subject.object.name;
     let title =

@@ -32,7 +32,7 @@ pub(super) fn check(path: &Path, diagnostics: &mut Diagnostics) -> Result<usize,
             files.insert(run.path.as_path());
         }
         for catalogue in subject.inputs.iter().chain([&subject.reference]) {
-            files.extend((0..catalogue.ids.len()).map(|sample| catalogue.path_of(sample)).dedup());
+            files.extend(catalogue.with_others().flat_map(|(_, it)| it.paths()));
         }
     }
     for (object, runs) in &survey.unopened {

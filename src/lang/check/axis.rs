@@ -33,6 +33,7 @@ pub(super) fn check(
         given: 0,
         stride: 1,
         stored_len: 0,
+        file: grid.file.as_ref().or(declared.file.as_ref()).map(|name| name.text().to_owned()),
         stated_unit: regrid.unit_of(name.text()),
         dataset: grid.stored.as_ref().or(declared.stored.as_ref()).map(|text| text.value.clone()),
     };

@@ -3,19 +3,31 @@
 use std::collections::HashSet;
 
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span};
+use itertools::Itertools;
 
 use super::evidence::standards;
 use super::expression::Checker;
-use super::names::{Meaning, Names, at_most_once, missing_clause};
+use super::names::{Meaning, Names, at_most_once, distinct, missing_clause};
 use super::sets::{resolve_sets, written_sets};
-use crate::contract::{Contract, Object};
+use crate::contract::{Contract, Object, Swept};
 use crate::syntax::ast::{Clause, Expr, Form, Keyword};
+use crate::syntax::on_one_line;
 
 /// The checks that need no object: which clauses the claim has.
 pub(super) fn check_clauses(claim: &Clause, diagnostics: &mut Diagnostics) {
     use Keyword::*;
-    let single =
-        [Sentence, Object, Coordinate, Focal, Gap, Complements, Stratum, Evidence, NotApplicable];
+    let single = [
+        Sentence,
+        Object,
+        For,
+        Coordinate,
+        Focal,
+        Gap,
+        Complements,
+        Stratum,
+        Evidence,
+        NotApplicable,
+    ];
     at_most_once(claim, &single, diagnostics);
     let required = [Object, Coordinate, Focal, Evidence].into_iter();
     let missing = required.filter(|&keyword| claim.first(keyword).is_none());
@@ -55,15 +67,50 @@ fn unused_names<'a>(claim: &'a Clause, names: &Names<'a>) -> Vec<&'a Span> {
     claim.body.iter().filter_map(Clause::name).filter(|name| !used.contains(name.text())).collect()
 }
 
+/// The claim's one contract, or one for each value of its `for` clause.
 pub(super) fn check<'a>(
     claim: &'a Clause,
     object: &Object,
     names: &Names<'a>,
     diagnostics: &mut Diagnostics,
-) -> Result<Contract, Reported> {
+) -> Result<Vec<Contract>, Reported> {
     let mut names = names.clone();
     names.define_all(&claim.body, diagnostics);
-    let mut scope = Checker::new(&object.schema, &names, diagnostics);
+    let Some(Form::For(name, values)) = claim.form(Keyword::For) else {
+        return Ok(vec![contract(claim, object, &names, diagnostics)?]);
+    };
+    let (mut scope, mut contracts) = (Checker::new(&object.schema, &names, diagnostics), vec![]);
+    let numbers = values.iter().map(|value| scope.constant_pair(&values[0], value)).collect_vec();
+    let numbers: Vec<_> = numbers.into_iter().try_collect()?;
+    for (at, (value, (_, number, unit))) in values.iter().zip(&numbers).enumerate() {
+        if let Some(first) =
+            numbers[..at].iter().position(|(_, other, _)| other.value() == number.value())
+        {
+            return Err(diagnostics.report(
+                Diagnostic::error("repeated-value", "this value is listed twice")
+                    .at(&value.span, "again")
+                    .at(&values[first].span, "first here")
+                    .help("remove one of them"),
+            ));
+        }
+        let mut names = names.clone();
+        names.define(name.text(), name, Meaning::Let(value));
+        let plain = contract(claim, object, &names, diagnostics)?;
+        let (name, unit) = (name.text().to_owned(), unit.clone());
+        let claim = format!("{}[{name} = {}]", plain.claim, on_one_line(&value.span));
+        let swept = Some(Swept { claim: plain.claim.clone(), name, value: number.value(), unit });
+        contracts.push(Contract { claim, swept, ..plain });
+    }
+    Ok(contracts)
+}
+
+fn contract<'a>(
+    claim: &'a Clause,
+    object: &Object,
+    names: &Names<'a>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Contract, Reported> {
+    let mut scope = Checker::new(&object.schema, names, diagnostics);
     scope.pilots = Some(vec![]);
 
     // Each part is checked before any is given up on, so that one run tells of every fault.
@@ -73,7 +120,7 @@ pub(super) fn check<'a>(
     let standards = standards(claim, &mut scope);
     let pilots = scope.pilots.take().unwrap_or_default();
     let (coordinate, written) = (coordinate?, written?);
-    for name in unused_names(claim, &names) {
+    for name in unused_names(claim, names) {
         let help = "use it or remove it; a region applies only where it is selected, \
                     as in `h[basin]`";
         diagnostics.push(
@@ -101,10 +148,11 @@ pub(super) fn check<'a>(
     }
     let sets = resolve_sets(&object.name, &written, &coordinate, &pilots, diagnostics);
     let (sets, standards) = (sets?, standards?);
-    let stratum = match claim.form(Keyword::Stratum) {
-        Some(Form::Stratum(Some(column))) => Some((column.value.clone(), column.span.clone())),
-        _ => None,
+    let strata_by = match claim.form(Keyword::Stratum) {
+        Some(Form::Stratum(columns)) => &columns[..],
+        _ => &[],
     };
+    diagnostics.keep(distinct(strata_by.iter().map(|column| &column.span)))?;
     Ok(Contract {
         claim: claim.name().ok_or(Reported)?.text().to_owned(),
         sentence: claim.texts(Keyword::Sentence).next(),
@@ -114,7 +162,8 @@ pub(super) fn check<'a>(
         pilots,
         written,
         sets,
-        stratum,
+        strata_by: strata_by.iter().map(|it| (it.value.clone(), it.span.clone())).collect(),
+        swept: None,
         native: standards[0].native(),
         standards,
     })

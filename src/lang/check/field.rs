@@ -7,7 +7,9 @@ use ndarray::{Axis as Dimension, Ix6, Slice};
 use super::GridValues;
 use super::expression::{Checker, Typed};
 use super::names::distinct;
-use crate::contract::{Axis, AxisId, Field, FileLabel, GridTable, Layout, MOST_AXES, Slot};
+use crate::contract::{
+    Axis, AxisId, DatePart, Field, FileLabel, GridTable, Layout, MOST_AXES, Slot,
+};
 use crate::syntax::ast::{FieldClause, Keyword, WrittenLayout};
 use crate::syntax::parse_layout;
 
@@ -46,7 +48,8 @@ pub(super) fn check(
         for field in &mut fields {
             let layout =
                 resolve(&stored, field, &scope.schema.axes, keyword != Keyword::Map, true, None);
-            field.layout = scope.diagnostics.keep(layout)?;
+            let file = syntax.file.as_ref().map(|name| name.text().to_owned());
+            field.layout = Layout { file, ..scope.diagnostics.keep(layout)? };
         }
         return Ok(fields);
     };
@@ -95,6 +98,11 @@ pub fn layout(
     member: Option<usize>,
 ) -> Result<Layout, Diagnostic> {
     let layout = resolve(&parse_layout(text)?, field, axes, true, whole_vector, member)?;
+    if !layout.looked_up.is_empty() {
+        let help = "write `sample` for its starts, and the time axis for its leads";
+        let fault = Diagnostic::error("layout", "a prediction is not looked up by date");
+        return Err(fault.at(text, "is the layout of a series").help(help));
+    }
     Ok(Layout { is_own: true, ..layout.stacked() })
 }
 
@@ -150,7 +158,32 @@ fn resolve(
         }
     };
     let mut missing = wanted.clone();
-    for slot in &stored.slots {
+    for (at, slot) in stored.slots.iter().enumerate() {
+        let part = DatePart::named(slot.text(), DatePart::IN_LAYOUTS);
+        let is_free = axes.iter().all(|axis| axis.name != slot.text());
+        if let Some(part) = part.filter(|_| is_free && wanted.contains(&("sample", Slot::Sample))) {
+            let mut earlier = layout.looked_up.iter().map(|&(_, other)| other);
+            if earlier.any(|other| other == part || [other, part].contains(&DatePart::Date)) {
+                return Err(fault(slot, "repeats what another slot looks up".into()));
+            } else if part != DatePart::Date && !field.is_input {
+                return Err(fault(
+                    slot,
+                    "only an input is looked up so; a truth has `date`".into(),
+                ));
+            }
+            let is_replaced = |(_, slot): &mut (&str, Slot)| match *slot {
+                Slot::Axis(axis) => axes[axis].is_time,
+                slot => slot == Slot::Sample,
+            };
+            let replaced = missing.extract_if(.., is_replaced).map(|(_, slot)| slot).collect_vec();
+            let needed = 1 + usize::from(field.axes.iter().any(|&axis| axes[axis].is_time));
+            if layout.looked_up.is_empty() && replaced.len() < needed {
+                return Err(fault(slot, "stands for both the sample and its frames".into()));
+            }
+            layout.slots.extend(replaced);
+            layout.looked_up.push((at, part));
+            continue;
+        }
         let position = missing.iter().position(|(name, _)| *name == slot.text());
         layout.slots.push(match (slot.text().parse(), position) {
             (Ok(index), _) if index < u32::MAX as usize => Slot::Index(index),

@@ -73,8 +73,8 @@ fn mismatch(first: &JointMember, second: &JointMember) -> Option<Diagnostic> {
             None => "has no weights".to_owned(),
         };
         Some(differ("weight", describe, "give them one `reweight`, or none"))
-    } else if first.stratum() != second.stratum() {
-        let describe = |member: &JointMember| match member.stratum() {
+    } else if first.contract.stratum() != second.contract.stratum() {
+        let describe = |member: &JointMember| match member.contract.stratum() {
             Some(column) => format!("is calibrated by `{column}`"),
             None => "is calibrated by lineage".to_owned(),
         };
@@ -91,10 +91,6 @@ fn mismatch(first: &JointMember, second: &JointMember) -> Option<Diagnostic> {
 }
 
 impl JointMember<'_> {
-    fn stratum(&self) -> Option<&str> {
-        self.contract.stratum.as_ref().map(|(column, _)| column.as_str())
-    }
-
     fn reweight(&self) -> Option<&str> {
         self.conformal.reweight.as_ref().map(|weight| weight.text.as_str())
     }

@@ -6,6 +6,7 @@
 mod accuracy;
 mod axis;
 mod claim;
+mod dates;
 mod evidence;
 mod expression;
 mod field;
@@ -67,6 +68,14 @@ pub struct GridValues {
 pub type Datasets<'a> = &'a dyn Fn(GridRequest) -> Result<GridValues, Diagnostic>;
 
 impl GridRequest<'_> {
+    /// Which of the object's `files` is asked, if not the reference.
+    pub fn file(&self) -> Option<&str> {
+        match self {
+            Self::Points(axis) => axis.file.as_deref(),
+            Self::Map(field, _) | Self::FirstFrame(field, _) => field.layout.file.as_deref(),
+        }
+    }
+
     pub fn dataset(&self) -> &str {
         match self {
             Self::Points(axis) => axis.dataset.as_deref().unwrap_or_default(),

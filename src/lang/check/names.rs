@@ -46,8 +46,8 @@ impl<'a> Names<'a> {
             let meaning = match (clause.keyword, &clause.form) {
                 (Let, Form::Definition(_, value)) => Some(Meaning::Let(value)),
                 (Region, Form::Definition(_, value)) => Some(Meaning::Region(value)),
-                (Let | Region, _) => Some(Meaning::Faulty),
-                (Time | Axis | Field | Input | Map, _) => None,
+                (Let | Region, _) | (For, Form::Faulty(_)) => Some(Meaning::Faulty),
+                (Time | Axis | Field | Input | Map | For, _) => None,
                 _ => continue,
             };
             let Some(name) = clause.name() else { continue };

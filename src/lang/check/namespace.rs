@@ -85,11 +85,11 @@ impl Namespace {
         names.define_all(&self.clauses, diagnostics);
         let mut object =
             schema::check(&declared.name, family, lineage, setting, &mut names, diagnostics)?;
-        for &index in &declared.claims {
-            let contract = claim::check(&self.clauses[index], &object, &names, diagnostics);
-            object.contracts.extend(contract);
-        }
-        if object.contracts.len() == declared.claims.len() {
+        let check = |&at: &usize| claim::check(&self.clauses[at], &object, &names, diagnostics);
+        let checked = declared.claims.iter().map(check).collect_vec();
+        let are_sound = checked.iter().all(Result::is_ok);
+        object.contracts = checked.into_iter().flatten().flatten().collect();
+        if are_sound {
             joint::check(&object, diagnostics);
         }
         Ok(object)

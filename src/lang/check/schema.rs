@@ -6,7 +6,9 @@ use itertools::Itertools;
 
 use super::expression::{Call, Checker, Typed};
 use super::names::{Meaning, Names, at_most_once, missing_clause};
-use super::{GridData, GridRequest, GridValues, Setting, accuracy, axis, field, mask, weight};
+use super::{
+    GridData, GridRequest, GridValues, Setting, accuracy, axis, dates, field, mask, weight,
+};
 use crate::contract::{
     Accuracy, Field, MOST_AXES, Metric, Object, Schema, Term, TermKind, Unit, Windows, family_of,
 };
@@ -55,11 +57,22 @@ pub(super) fn check<'a>(
     if schema.windows.is_some() && schema.time().is_none() {
         diagnostics.push(missing_clause(family, Time).note("Windows are cut along the time axis."));
     }
+    let span_of = |name: &str| {
+        let mut names = clauses.iter().filter_map(|clause| clause.name());
+        names.find(|known| known.text() == name).unwrap_or(&family.span).clone()
+    };
+    diagnostics.keep(dates::check(&schema, span_of))?;
     let accuracy = accuracy::check(family, &mut Checker::new(&schema, names, diagnostics));
     Ok(Object {
         name: name.to_owned(),
         family: family_of(name).to_owned(),
         file: lineage.into_iter().chain([family]).find_map(|block| block.texts(File).next()),
+        files: clauses
+            .iter()
+            .filter_map(|clause| clause.file())
+            .map(|it| it.text().to_owned())
+            .unique()
+            .collect(),
         // After a fault any metric will do: the claims are still checked, and nothing is run.
         accuracy: accuracy.unwrap_or(Accuracy {
             metric: Metric::Nrmse,

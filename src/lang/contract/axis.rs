@@ -44,6 +44,8 @@ pub struct Axis {
     pub stored_len: usize,
     /// The reference's own record of the coordinates.
     pub dataset: Option<String>,
+    /// Which of the object's `files` has that dataset, if not the reference.
+    pub file: Option<String>,
     /// What the study says that the reference's coordinates are in, whatever the file says.
     pub stated_unit: Option<String>,
 }
@@ -97,6 +99,22 @@ impl Axis {
                 self.distance(self.points[i], self.points[(i + 1) % self.len()])
             }
         }
+    }
+
+    /// The one step between all its points, if they are evenly spaced.
+    pub fn even_step(&self) -> Option<f64> {
+        let is_like_first =
+            |i: usize| (self.step(i) - self.step(0)).abs() <= self.tolerance(0) + self.rounding;
+        (0..self.len()).all(is_like_first).then(|| self.step(0))
+    }
+
+    pub fn is_in_months(&self) -> bool {
+        Unit::named("month").is_some_and(|month| self.unit.equals(&month))
+    }
+
+    /// How many seconds its unit is, if it is one of time.
+    pub fn seconds(&self) -> Option<f64> {
+        Some(self.unit.factor_to(&Unit::named("s")?)?.value())
     }
 
     /// The steps before and after point `i`. An end has its one step on both sides.

@@ -69,10 +69,18 @@ impl Object {
         self.columns().iter().any(|(_, term)| term.reads_input)
     }
 
-    /// Whether it needs any of that from a data file, and not from the samples table alone.
+    /// Whether it needs any of that from the inputs file, and not only from the samples table or
+    /// from its further `files`.
     pub fn reads_input_files(&self) -> bool {
-        let is_in_file = |field: FieldId| self.schema.fields[field].column().is_none();
-        self.columns().iter().any(|(_, term)| term.reads_any_input(&is_in_file))
+        self.reads_input_from(None)
+    }
+
+    pub fn reads_input_from(&self, file: Option<&str>) -> bool {
+        let is_there = |id: FieldId| {
+            let field = &self.schema.fields[id];
+            field.column().is_none() && field.layout.file.as_deref() == file
+        };
+        self.columns().iter().any(|(_, term)| term.reads_any_input(&is_there))
     }
 
     /// The members of a joint region. A claim that is not applicable is not among them.

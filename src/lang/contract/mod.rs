@@ -24,7 +24,9 @@ pub use level::Level;
 pub use number::Number;
 pub use operator::{Binary, Unary, choose, truth};
 pub use quantile::{quantile, quantile_of_format_1};
-pub use schema::{Accuracy, Field, FileLabel, Layout, Metric, Schema, Slot, Weight, Windows};
+pub use schema::{
+    Accuracy, DatePart, Field, FileLabel, Layout, Metric, Schema, Slot, Weight, Windows,
+};
 pub use sets::{Bound, End, Interval, Sets, WrittenInterval, WrittenSets};
 pub use standard::{Conformal, Guarantee, SampleTerm, Standard};
 pub use table::GridTable;
@@ -38,6 +40,8 @@ pub struct Object {
     pub family: String,
     /// The name under which the benchmark released this object's reference.
     pub file: Option<String>,
+    /// The names after `in`, for which a study gives the paths.
+    pub files: Vec<String>,
     pub schema: Schema,
     pub accuracy: Accuracy,
     pub contracts: Vec<Contract>,
@@ -71,7 +75,9 @@ pub fn names_object(written: &str, object: &str) -> bool {
 /// One claim on one object.
 #[derive(Clone, Debug)]
 pub struct Contract {
+    /// With a `for` clause, as in `frost[L = 2 day]`.
     pub claim: String,
+    pub swept: Option<Swept>,
     pub sentence: Option<String>,
     pub assumptions: Vec<String>,
     pub coordinate: Coordinate,
@@ -80,8 +86,8 @@ pub struct Contract {
     pub written: WrittenSets,
     /// The sets as numbers. They are absent while a pilot that they need is unresolved.
     pub sets: Option<Sets>,
-    /// The column of the samples table that splits the lineage into strata.
-    pub stratum: Option<(String, Span)>,
+    /// What splits the lineage into strata: columns of the samples table, or parts of the start date.
+    pub strata_by: Vec<(String, Span)>,
     /// There is at least one, and the first is the primary standard.
     pub standards: Vec<Standard>,
     /// The standard by which a method's own ensemble or interval is judged.
@@ -89,7 +95,29 @@ pub struct Contract {
     pub not_applicable: Option<String>,
 }
 
+/// One of the values of a `for` clause.
+#[derive(Clone, Debug)]
+pub struct Swept {
+    /// The claim's own name.
+    pub claim: String,
+    pub name: String,
+    /// In the unit of the clause's first value.
+    pub value: f64,
+    pub unit: Unit,
+}
+
 impl Contract {
+    /// A study may name all the contracts of a `for` clause at once.
+    pub fn is_named(&self, name: &str) -> bool {
+        self.claim == name || self.swept.as_ref().is_some_and(|swept| swept.claim == name)
+    }
+
+    /// What its strata go by, as in `season, hour`.
+    pub fn stratum(&self) -> Option<String> {
+        let columns: Vec<_> = self.strata_by.iter().map(|(column, _)| column.as_str()).collect();
+        (!columns.is_empty()).then(|| columns.join(", "))
+    }
+
     pub fn primary(&self) -> &Standard {
         &self.standards[0]
     }

@@ -37,6 +37,11 @@ impl Schema {
         self.fields.iter().enumerate().filter(|(_, field)| !field.is_input)
     }
 
+    /// Whether a sample is a start date, and a frame has the valid time start + lead.
+    pub fn is_dated(&self) -> bool {
+        self.answers().any(|(_, field)| !field.layout.looked_up.is_empty())
+    }
+
     /// The weight, if a reduction over these axes involves it.
     pub fn weight_over(&self, over: &[AxisId]) -> Option<&Weight> {
         self.weight.as_ref().filter(|weight| weight.axes.iter().any(|axis| over.contains(axis)))
@@ -139,6 +144,44 @@ pub struct Layout {
     pub is_own: bool,
     /// What the study says that the values are in, whatever the file says.
     pub unit: Option<String>,
+    /// Which of the object's `files` has the dataset, if not the reference. Artifacts pay no heed.
+    pub file: Option<String>,
+    /// The stored dimensions that are looked up by each frame's valid time, with their places.
+    /// `slots` has the sample and the time axis in their stead, as an artifact does.
+    pub looked_up: Vec<(usize, DatePart)>,
+    /// The slot that holds an ensemble's members, whose mean is taken.
+    pub members: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub enum DatePart {
+    /// The whole of it.
+    Date,
+    Year,
+    Season,
+    Month,
+    DayOfYear,
+    Hour,
+}
+
+impl DatePart {
+    pub const IN_LAYOUTS: [Self; 4] = [Self::Date, Self::Month, Self::DayOfYear, Self::Hour];
+    pub const OF_STRATA: [Self; 4] = [Self::Season, Self::Month, Self::Hour, Self::Year];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Date => "date",
+            Self::Year => "year",
+            Self::Season => "season",
+            Self::Month => "month",
+            Self::DayOfYear => "dayofyear",
+            Self::Hour => "hour",
+        }
+    }
+
+    pub fn named(name: &str, among: [Self; 4]) -> Option<Self> {
+        among.into_iter().find(|part| part.name() == name)
+    }
 }
 
 impl Slot {
@@ -164,13 +207,26 @@ impl Layout {
         layout
     }
 
+    /// The layout of an artifact that states none of its own.
+    pub fn of_artifact(&self) -> Layout {
+        Layout { file: None, looked_up: vec![], ..self.stacked() }
+    }
+
     pub fn show(&self, axes: &[Axis]) -> String {
-        let slots = self.slots.iter().map(|slot| match *slot {
+        let is_hidden = |slot: &Slot| match *slot {
+            Slot::Axis(axis) => axes[axis].is_time,
+            slot => slot == Slot::Sample,
+        };
+        let slots = self.slots.iter().enumerate();
+        let slots = slots.filter(|(_, slot)| self.looked_up.is_empty() || !is_hidden(slot));
+        let mut slots = Vec::from_iter(slots.map(|(at, slot)| match *slot {
+            _ if self.members == Some(at) => "member".to_owned(),
             Slot::Sample => "sample".to_owned(),
             Slot::Axis(axis) => axes[axis].name.clone(),
             Slot::Index(index) => index.to_string(),
-        });
-        format!("{}[{}]", self.dataset, slots.collect::<Vec<_>>().join(", "))
+        }));
+        self.looked_up.iter().for_each(|&(at, part)| slots.insert(at, part.name().to_owned()));
+        format!("{}[{}]", self.dataset, slots.join(", "))
     }
 }
 

@@ -43,6 +43,10 @@ pub enum TermKind {
     Derivative(Arc<Term>, AxisId),
     /// The earliest time at which a condition holds, or else the second term.
     First(Arc<Term>, Arc<Term>),
+    /// The most frames in a row at which a condition holds, times the step.
+    Longest(Arc<Term>),
+    /// A reduction over so many frames, which end at the one that it labels.
+    Window(Reduction, Arc<Term>, usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,6 +83,8 @@ impl TermKind {
     pub fn operands(&self) -> Vec<&Arc<Term>> {
         match self {
             TermKind::Unary(_, a) | TermKind::Select(a, _) | TermKind::Reduce(_, a, _) => vec![a],
+            TermKind::Longest(a) => vec![a],
+            TermKind::Window(_, a, frames) => vec![a; *frames],
             // A difference reads its operand on both sides.
             TermKind::Derivative(a, _) => vec![a, a],
             TermKind::Binary(_, a, b) | TermKind::First(a, b) => vec![a, b],

@@ -8,8 +8,8 @@ use itertools::Itertools;
 use super::{Binary, Number};
 
 /// Angles and degrees Celsius are dimensions of their own: a bare 30 must not pass for 30 degrees,
-/// and no factor turns Celsius into kelvin.
-const BASES: [&str; 9] = ["m", "kg", "s", "A", "K", "mol", "cd", "rad", "degC"];
+/// and no factor turns Celsius into kelvin. So is the month, whose length is the calendar's.
+const BASES: [&str; 10] = ["m", "kg", "s", "A", "K", "mol", "cd", "rad", "degC", "month"];
 type BasePowers = [f64; BASES.len()];
 
 /// Symbol, whether it takes SI prefixes, its scale, and its dimension in terms of [`BASES`].
@@ -52,6 +52,7 @@ const SYMBOLS: &[(&str, bool, &str, &[i8])] = &[
     ("min", false, "60", &[0, 0, 1]),
     ("h", false, "3600", &[0, 0, 1]),
     ("day", false, "86400", &[0, 0, 1]),
+    ("month", false, "1", &[0, 0, 0, 0, 0, 0, 0, 0, 0, 1]),
     ("yr", true, "31557600", &[0, 0, 1]),
     ("%", false, "0.01", &[]),
     ("ppm", false, "1e-6", &[]),

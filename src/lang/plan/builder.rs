@@ -113,6 +113,8 @@ impl<'a> Builder<'a> {
             TermKind::Reduce(how, a, over) => {
                 self.in_order(view, |builder, view| builder.reduction(*how, a, over, view))
             }
+            TermKind::Longest(condition) => self.longest(condition, view),
+            TermKind::Window(how, a, frames) => self.window(*how, a, *frames, view),
             TermKind::First(condition, otherwise) => {
                 self.in_order(view, |builder, view| builder.first(condition, otherwise, view))
             }

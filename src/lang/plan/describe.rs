@@ -138,8 +138,8 @@ impl Description {
 
     fn standard(&mut self, contract: &Contract, standard: &Standard) {
         let groups = count(standard.groups_needed(), "calibration group");
-        let stratum = match &contract.stratum {
-            Some((column, _)) => format!("each `{column}`"),
+        let stratum = match contract.stratum() {
+            Some(column) => format!("each `{column}`"),
             None => "the lineage".to_owned(),
         };
         let name = match standard.conformal() {
@@ -224,6 +224,7 @@ fn describe_windows(Windows { first, every, count: number }: Windows) -> String 
 fn describe_field(schema: &Schema, field: &Field) -> String {
     let unit = if field.unit.is_plain() { String::new() } else { format!(" in {}", field.unit) };
     let place = field.label.as_ref().map_or(field.layout.show(&schema.axes), ToString::to_string);
+    let place = field.layout.file.iter().fold(place, |place, file| format!("{place} in {file}"));
     format!("{}{unit} from {place}", field.name)
 }
 

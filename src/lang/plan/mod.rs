@@ -11,6 +11,7 @@ mod footprint;
 mod formula;
 mod node;
 mod reduce;
+mod runs;
 
 use std::ops::Range;
 use std::sync::Arc;

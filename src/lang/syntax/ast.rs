@@ -36,6 +36,7 @@ pub enum Keyword {
     Sentence,
     Object,
     Assume,
+    For,
     Coordinate,
     Focal,
     Gap,
@@ -64,8 +65,10 @@ pub enum Form {
     Arguments(Vec<Expr>),
     Objects(Vec<Span>),
     Complements(Vec<(Span, Option<Expr>)>),
-    /// The column, or none for `stratum lineage`.
-    Stratum(Option<QuotedText>),
+    /// The columns, or none for `stratum lineage`.
+    Stratum(Vec<QuotedText>),
+    /// A name, and the values that it takes in turn.
+    For(Span, Vec<Expr>),
     /// A clause whose fault is already reported. It keeps the name that it would have defined,
     /// so that uses of it raise no more errors.
     Faulty(Option<Span>),
@@ -75,9 +78,22 @@ impl Clause {
     /// The name that this clause defines.
     pub fn name(&self) -> Option<&Span> {
         match &self.form {
-            Form::Name(name) | Form::Definition(name, _) | Form::Axis(name, _) => Some(name),
+            Form::Name(name)
+            | Form::Definition(name, _)
+            | Form::Axis(name, _)
+            | Form::For(name, _) => Some(name),
             Form::Field(field) => Some(&field.name),
             Form::Faulty(name) => name.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The name after `in`.
+    pub fn file(&self) -> Option<&Span> {
+        match &self.form {
+            Form::Axis(_, WrittenAxis { file, .. }) | Form::Field(FieldClause { file, .. }) => {
+                file.as_ref()
+            }
             _ => None,
         }
     }
@@ -123,6 +139,7 @@ pub struct WrittenAxis {
     pub periodic: bool,
     pub given: Option<Expr>,
     pub stored: Option<QuotedText>,
+    pub file: Option<Span>,
     pub span: Span,
 }
 
@@ -135,6 +152,8 @@ pub struct FieldClause {
     /// The string after `stored` or `from`.
     pub storage: Span,
     pub label: Option<FileLabel>,
+    /// The name after `in`.
+    pub file: Option<Span>,
 }
 
 /// The inside of `stored "PATH[SLOTS]"`.

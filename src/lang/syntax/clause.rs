@@ -118,9 +118,10 @@ fn form(keyword: Keyword, base: &Span) -> Result<Form, Diagnostic> {
             Form::Complements(all.filter_map(complement).collect())
         }
         (Rule::stratum_clause, _) => {
-            let column = find(&all, Rule::name).or_else(|| find(&all, Rule::string));
-            Form::Stratum(column.map(|column| text(&column, base)))
+            let columns = all.filter(|pair| matches!(pair.as_rule(), Rule::name | Rule::string));
+            Form::Stratum(columns.map(|column| text(&column, base)).collect())
         }
+        (Rule::for_clause, _) => Form::For(name, items(all, base)),
         _ => Form::Name(name),
     })
 }
@@ -142,7 +143,7 @@ fn grid(clause: &Pairs<Rule>, base: &Span) -> Result<WrittenAxis, Diagnostic> {
     let whole = find(clause, Rule::grid).expect("an axis has a grid");
     let span = span_of(&whole, base);
     let all = whole.into_inner();
-    for rule in [Rule::given, Rule::stored] {
+    for rule in [Rule::given, Rule::stored, Rule::in_file] {
         if let [first, second, ..] = spans(all.clone(), rule, base).as_slice() {
             let title = format!("an axis has only one `{}`", leading_word(first).text());
             return Err(mistake::repeated_clause(title, first, second));
@@ -156,6 +157,7 @@ fn grid(clause: &Pairs<Rule>, base: &Span) -> Result<WrittenAxis, Diagnostic> {
         periodic: find(&all, Rule::kw_periodic).is_some(),
         given: find_in(&all, Rule::given, Rule::expression).map(|pair| expression(pair, base)),
         stored: find_in(&all, Rule::stored, Rule::string).map(|pair| text(&pair, base)),
+        file: find_in(&all, Rule::in_file, Rule::name).map(|pair| span_of(&pair, base)),
         span,
     })
 }
@@ -180,6 +182,7 @@ fn field(name: Span, all: &Pairs<Rule>, base: &Span) -> FieldClause {
         components: names(find_in(all, Rule::components, Rule::names)),
         storage: span,
         label: find(all, Rule::stored).is_none().then(|| label(value)),
+        file: find_in(all, Rule::in_file, Rule::name).map(|pair| span_of(&pair, base)),
     }
 }
 

@@ -47,6 +47,7 @@ impl Block {
                 Sentence,
                 Object,
                 Assume,
+                For,
                 Coordinate,
                 Focal,
                 Gap,
@@ -107,6 +108,7 @@ impl Keyword {
             Sentence => "\"The basin stays deeper than 1 m.\"",
             Object => "object shallow_water",
             Assume => "assume \"Grid and units are as released.\"",
+            For => "for L = 1 day, 2 day",
             Coordinate => "coordinate mean(h[t = 1 s, basin])",
             Focal => "focal [1.02 m, 1.10 m]",
             Gap => "gap 0.01 m",
@@ -132,6 +134,7 @@ impl Keyword {
             Object => Rule::object_clause,
             Complements => Rule::complements_clause,
             Stratum => Rule::stratum_clause,
+            For => Rule::for_clause,
         }
     }
 

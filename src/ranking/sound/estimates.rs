@@ -29,6 +29,8 @@ pub(in crate::ranking) struct LineageEstimates {
     pub family: usize,
     /// Its share of the whole.
     pub weight: f64,
+    /// How many groups it has, whether or not they are joined into blocks.
+    pub groups: usize,
     /// By run.
     pub means: Vec<f64>,
     /// By method and group: the terms whose squares add up to the variance of the method's mean.
@@ -71,7 +73,7 @@ impl Estimates {
             lineages: vec![],
         };
         for (family, lineages) in panel.families.iter().enumerate() {
-            for Lineage { groups, values, .. } in lineages {
+            for Lineage { groups, members, values, .. } in lineages {
                 let weight = 1.0 / (panel.families.len() * lineages.len()) as f64;
                 let mut lineage = estimates.lineage(family, weight, vec![0; *groups]);
                 let rows = (0..*groups).collect_vec();
@@ -86,7 +88,7 @@ impl Estimates {
                         &column.copied().collect_vec(),
                     );
                 }
-                lineage.untestable = f64::from(*groups == 1);
+                (lineage.groups, lineage.untestable) = (*members, f64::from(*groups == 1));
                 estimates.lineages.push(lineage);
             }
         }
@@ -97,7 +99,8 @@ impl Estimates {
     pub fn lineage(&self, family: usize, weight: f64, cells: Vec<usize>) -> LineageEstimates {
         let (means, residuals) =
             (vec![0.0; self.seeds.iter().sum()], vec![vec![0.0; cells.len()]; self.seeds.len()]);
-        LineageEstimates { family, weight, means, residuals, cells, untestable: 0.0 }
+        let groups = cells.iter().filter(|&&cell| cell != OF_DRAWS).count();
+        LineageEstimates { family, weight, groups, means, residuals, cells, untestable: 0.0 }
     }
 
     pub fn runs(&self, method: usize) -> Range<usize> {
@@ -155,8 +158,7 @@ impl Estimates {
         let ([ahead, behind], margin) =
             ([a, b].map(|method| self.value(method)), self.margin(a, Some(b), false, risk));
         let room = ((ahead - behind).powi(2) - margin.seeds.powi(2)).max(0.0).sqrt();
-        let cells = self.lineages.iter().flat_map(|lineage| &lineage.cells);
-        let groups = cells.filter(|&&cell| cell != OF_DRAWS).count();
+        let groups: usize = self.lineages.iter().map(|lineage| lineage.groups).sum();
         // A margin shrinks with the root of the groups. Where it is narrow enough already, the swap
         // test or a lone group stands in the way, and twice the groups is a guess.
         let factor =
@@ -260,6 +262,27 @@ impl LineageEstimates {
         for (residual, value) in self.residuals[method].iter_mut().rev().zip(draws) {
             *residual += scale * (value - centre);
         }
+    }
+
+    /// Sums the residuals over each of some `blocks` of rows. The draws of a bootstrap stay.
+    pub fn join(&mut self, blocks: &[Vec<usize>]) {
+        // The residuals of a cell add up to 0, which takes a share of each block's variance away.
+        let sizes = blocks.iter().flatten().map(|&row| self.cells[row]).counts();
+        let lost = |rows: &Vec<usize>| {
+            let within = rows.iter().map(|&row| self.cells[row]).sorted().dedup_with_count();
+            within.map(|(size, cell)| (size as f64).powi(2) / sizes[&cell] as f64).sum::<f64>()
+        };
+        let kept =
+            1.0 - blocks.iter().map(lost).sum::<f64>() / sizes.values().sum::<usize>() as f64;
+        let scale = if kept > 0.0 { kept.sqrt().recip() } else { 0.0 };
+        self.untestable = self.untestable.max(f64::from(kept <= 0.0));
+        for residuals in &mut self.residuals {
+            let sum =
+                |rows: &Vec<usize>| scale * rows.iter().map(|&row| residuals[row]).sum::<f64>();
+            let sums = blocks.iter().map(sum).collect_vec();
+            residuals.splice(..self.groups, sums);
+        }
+        self.cells.splice(..self.groups, vec![0; blocks.len()]);
     }
 }
 

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::estimates::{Estimates, LineageEstimates, OF_DRAWS};
-use super::fixed::{DRAWS, FixedRoles, redraws};
+use super::fixed::{DRAWS, FixedRoles, Redraws};
 use super::pool::{Pool, PooledSample};
 use super::swap::{self, MergedPools, SWAPS_IN_WORD};
 use crate::evidence::{Sample, count_groups};
@@ -35,6 +35,10 @@ struct PooledLineage<'a> {
     trials: Vec<Vec<&'a Audited<'a>>>,
     strata: Vec<PooledStratum>,
     has_fixed_roles: bool,
+    /// How many of its groups calibrate. They come first.
+    known: usize,
+    /// For each of its groups, the block that it lies in, if groups depend on each other.
+    blocks: Option<Vec<usize>>,
 }
 
 /// A stratum of one claim that has evaluation groups.
@@ -96,10 +100,14 @@ impl<'a> ExpectedSupport<'a> {
         for (index, (lineage, sums)) in
             self.lineages.iter().zip(&self.estimates.lineages).enumerate()
         {
-            // A group keeps its coin across claims and seeds, which depend on each other.
+            // A group or a block keeps its coin across claims and seeds, which depend on each other.
             let toss_all = |word: usize| {
                 let mut stream = Stream::new(self.seed, (index as u64) << 32 | word as u64);
-                (0..sums.cells.len()).map(|_| toss(&mut stream)).collect_vec()
+                let coins = (0..sums.groups).map(|_| toss(&mut stream)).collect_vec();
+                match &lineage.blocks {
+                    Some(blocks) => blocks.iter().map(|&block| coins[block]).collect(),
+                    None => coins,
+                }
             };
             let coins = words.clone().map(toss_all).collect_vec();
             let of_runs = |(stratum, &(a, b)): (&PooledStratum, &(usize, usize))| {
@@ -170,15 +178,17 @@ impl<'a> PooledLineage<'a> {
         }
         let has_fixed_roles = nested.shift.is_some()
             || trials[0].iter().any(|it| it.trial.criterion.standard.reweight().is_some());
+        let known = count_groups(calibration);
         if has_fixed_roles {
-            let known = count_groups(calibration);
             cells
                 .iter_mut()
                 .enumerate()
                 .for_each(|(row, it)| *it = 2 * *it + usize::from(row < known));
             cells.extend([OF_DRAWS; DRAWS]);
         }
-        (Self { trials, strata, has_fixed_roles }, cells)
+        let blocks = subject.samples.blocks(&judged);
+        let blocks = blocks.map(|blocks| groups.iter().map(|&group| blocks.of(group)).collect());
+        (Self { trials, strata, has_fixed_roles, known, blocks }, cells)
     }
 
     fn add_to(&self, sums: &mut LineageEstimates, estimates: &Estimates, seed: u64) {
@@ -193,14 +203,17 @@ impl<'a> PooledLineage<'a> {
             }
             let (known, judged) =
                 stratum.rows.split_at(if self.has_fixed_roles { calibration.groups() } else { 0 });
-            let cells = known.iter().map(|&row| sums.cells[row]).zip(0..).into_group_map();
+            let redraws = match &self.blocks {
+                Some(blocks) => Redraws::of_blocks(&blocks[..self.known], known),
+                None => Redraws::of_groups(known.iter().map(|&row| sums.cells[row])),
+            };
             let of_run = |&(_, run): &(usize, usize)| {
                 let pool = stratum.pool(&self.trials[run]);
                 if !self.has_fixed_roles {
                     return (pool.pseudo_values(), None);
                 }
                 let fixed = stratum.fixed(&self.trials[run], &[pool]);
-                let draws = redraws(&cells, seed).map(|it| fixed.redrawn(&it));
+                let draws = redraws.all(seed).map(|it| fixed.redrawn(&it));
                 (fixed.by_group(), Some(draws.collect_vec()))
             };
             for runs in runs.chunks(rayon::current_num_threads()) {
@@ -212,6 +225,11 @@ impl<'a> PooledLineage<'a> {
                     draws.inspect(|draws| sums.add_draws(method, seeds, stratum.share, draws));
                 }
             }
+        }
+        if let Some(blocks) = &self.blocks {
+            let rows = (if self.has_fixed_roles { self.known } else { 0 })..blocks.len();
+            let by_block = rows.into_group_map_by(|&row| blocks[row]).into_values();
+            sums.join(&by_block.sorted().collect_vec());
         }
     }
 }

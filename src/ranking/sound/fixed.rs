@@ -12,21 +12,40 @@ use crate::evidence::Calibration;
 
 pub(super) const DRAWS: usize = 256;
 
-/// How often each calibration group is there in each draw. `cells` has the groups that share all
-/// their strata. Each cell has its own stream, so that all claims and runs see the same draws.
-pub(super) fn redraws(
-    cells: &HashMap<usize, Vec<usize>>,
-    seed: u64,
-) -> impl Iterator<Item = Vec<u32>> {
-    let streams = cells.iter().map(|(&cell, groups)| (Stream::new(seed, cell as u64), groups));
-    let mut streams = streams.collect_vec();
-    (0..DRAWS).map(move |_| {
-        let mut times = vec![0; cells.values().map(Vec::len).sum()];
-        for (stream, groups) in &mut streams {
-            (0..groups.len()).for_each(|_| times[groups[stream.below(groups.len())]] += 1);
-        }
-        times
-    })
+/// A bootstrap of one stratum's calibration groups, which draws groups or whole blocks.
+pub(super) struct Redraws {
+    /// What is drawn, by cell. Each cell has its own stream, so that all claims and runs see the
+    /// same draws.
+    cells: HashMap<usize, Vec<usize>>,
+    /// What each group is drawn with.
+    units: Vec<usize>,
+}
+
+impl Redraws {
+    /// From each group's cell, which it shares with the groups that share all its strata.
+    pub fn of_groups(cells: impl ExactSizeIterator<Item = usize>) -> Self {
+        Self { units: (0..cells.len()).collect(), cells: cells.zip(0..).into_group_map() }
+    }
+
+    /// From the block of each calibration group of any stratum, and the `rows` of this one's.
+    pub fn of_blocks(blocks: &[usize], rows: &[usize]) -> Self {
+        let cells = HashMap::from([(0, blocks.iter().copied().unique().collect())]);
+        Self { cells, units: rows.iter().map(|&row| blocks[row]).collect() }
+    }
+
+    /// How often each group is there in each draw.
+    pub fn all(&self, seed: u64) -> impl Iterator<Item = Vec<u32>> {
+        let stream = |(&cell, units)| (Stream::new(seed, cell as u64), units);
+        let mut streams: Vec<(_, &Vec<usize>)> = self.cells.iter().map(stream).collect();
+        let count = self.cells.values().flatten().max().map_or(0, |last| last + 1);
+        (0..DRAWS).map(move |_| {
+            let mut times = vec![0; count];
+            for (stream, units) in &mut streams {
+                (0..units.len()).for_each(|_| times[units[stream.below(units.len())]] += 1);
+            }
+            self.units.iter().map(|&unit| times[unit]).collect()
+        })
+    }
 }
 
 /// One run or two on the same groups, of which the calibration groups come first.

@@ -31,7 +31,8 @@ pub(super) fn warning(
     let subject = files.subject;
     let schema = &subject.object.schema;
     let [mut fields, others] = compared_fields(schema);
-    if fields.is_empty() {
+    // The starts of one series cannot be copies, though a dry week is like the next.
+    if fields.is_empty() || schema.is_dated() {
         return None;
     }
     let members = members(subject, roles);

@@ -9,7 +9,7 @@ use crate::contract::{Binary, Extent, Pilot, Reduction, TermKind, Unary, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
 /// Every function, by an example of its use.
-const FUNCTIONS: [&str; 25] = [
+const FUNCTIONS: [&str; 26] = [
     "mean(h, over = t)",
     "integral(h, over = (x, y))",
     "sum(h, over = t)",
@@ -20,6 +20,7 @@ const FUNCTIONS: [&str; 25] = [
     "std(h, over = t)",
     "quantile(h, 90%, over = t)",
     "first(max(h) > 1 m, else = 2 s)",
+    "longest(max(h) > 1 m)",
     "occurs(h > 1 m)",
     "d(h, x)",
     "where(h > 1 m, h, 0)",
@@ -58,6 +59,9 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("pow", "write a power as `^`"),
     ("ln", "write `log(…)`"),
     ("nearest", "`nearest` stands in a selection, as in `h[x = nearest(0.5)]`"),
+    ("linear", "`linear` stands in a selection, as in `h[x = linear(0.5)]`"),
+    ("interp", "write `h[x = linear(0.5)]`"),
+    ("rolling", "write `mean(…, window = 3 day)`"),
 ];
 
 /// An example of a function's use, if there is such a function.
@@ -107,6 +111,7 @@ impl Checker<'_> {
             _ if let Some(operator) = pointwise => self.pointwise(operator, &call),
             "quantile" => self.quantile(&call),
             "first" => self.first(&call),
+            "longest" => self.longest(&call),
             "occurs" => self.occurs(&call),
             "d" => self.derivative(&call),
             "where" => self.choice(&call),

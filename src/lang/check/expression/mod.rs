@@ -7,6 +7,7 @@ mod name;
 mod operator;
 mod range;
 mod reduce;
+mod runs;
 mod select;
 mod temperature;
 mod units;

@@ -11,10 +11,21 @@ use crate::syntax::ast::{Expr, ExprKind};
 
 impl Checker<'_> {
     pub(super) fn reduce(&mut self, how: Reduction, call: &Call) -> Typed {
-        let ([operand], [over]) = self.arguments(call, ["over"])?;
+        let ([operand], [over, window, every]) =
+            self.arguments(call, ["over", "window", "every"])?;
         let check = if how == Reduction::Fraction { Self::condition } else { Self::number };
         let value = check(self, operand)?;
-        self.reduce_over(how, value, over, call.span)
+        match (window, over, every) {
+            (None, _, None) => self.reduce_over(how, value, over, call.span),
+            (Some(window), None, _) => self.window(how, value, window, every, call),
+            (Some(_), Some(over), _) => {
+                let why = "a window reduces time alone; reduce other axes in a call of their own";
+                self.wrong_arguments(&over.span, why, call.usage)
+            }
+            (None, _, Some(every)) => {
+                self.wrong_arguments(&every.span, "needs a `window`", call.usage)
+            }
+        }
     }
 
     pub(super) fn quantile(&mut self, call: &Call) -> Typed {

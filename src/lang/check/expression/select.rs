@@ -2,18 +2,21 @@
 
 use std::collections::HashSet;
 
-use common::diagnostic::{Diagnostic, Span, count, listing};
+use common::diagnostic::{Diagnostic, Reported, Span, count, listing};
 use itertools::Itertools;
 
 use super::super::names::Meaning;
 use super::{Call, Checker, Typed, Value};
-use crate::contract::{Axis, AxisId, Binary, Extent, GridTable, TermKind, truth};
+use crate::contract::{Axis, AxisId, Binary, Extent, GridTable, TermKind, Unit, truth};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
+#[derive(Clone)]
 enum Selector {
     /// The index is absent while the axis waits for its dataset.
     Point(AxisId, Option<usize>),
     Region(Value),
+    /// Two neighbouring points, each with its share.
+    Between(AxisId, [(usize, f64); 2]),
 }
 
 impl<'a> Checker<'a> {
@@ -22,7 +25,59 @@ impl<'a> Checker<'a> {
         let parts = self.conjuncts(items).into_iter();
         let selectors = parts.map(|part| Ok((self.selector(part)?, &part.span))).collect_vec();
         let (value, selectors) = (value?, selectors.into_iter().collect::<Typed<Vec<_>>>()?);
+        self.selected(value, selectors)
+    }
 
+    /// Interpolates along one axis, between the selections at the two neighbours.
+    fn between(&mut self, value: Value, selectors: &[(Selector, &Span)], place: usize) -> Typed {
+        let (Selector::Between(id, neighbours), span) = selectors[place] else {
+            return Err(Reported);
+        };
+        let (axis, mut parts) = (&self.schema.axes[id], vec![]);
+        let refuse = |why: String| {
+            Diagnostic::error("interpolation", "this cannot be interpolated").at(span, why)
+        };
+        if value.is_condition {
+            return self.fail(
+                refuse("is of a condition".into()).help("interpolate first, and then compare"),
+            );
+        }
+        for (index, share) in neighbours {
+            let mut selectors = selectors.to_vec();
+            selectors[place].0 = Selector::Point(id, Some(index));
+            let mut extent = value.term.extent.clone();
+            let mut pins = selectors.iter().filter_map(|(selector, _)| match *selector {
+                Selector::Point(id, Some(index)) => {
+                    Some(point_table(id, &self.schema.axes[id], index))
+                }
+                _ => None,
+            });
+            if !pins.all(|pin| narrow(&mut extent, &pin)) {
+                let why = format!(
+                    "needs a cell at {}, which is masked, given or not selected",
+                    axis.show(index)
+                );
+                return self.fail(
+                    refuse(why).help("take a cell that counts, with `nearest(…)` or by its value"),
+                );
+            }
+            let part = self.selected(value.clone(), selectors)?;
+            let share = Value::constant(share.into(), Unit::default(), span).term;
+            let kind = TermKind::Binary(Binary::Multiply, part.term.clone(), share);
+            parts.push(Value::new(kind, part.term.extent.clone(), part.unit, &value.span));
+        }
+        let extent = self.joint_extent(&parts[0], &parts[1])?;
+        let kind = TermKind::Binary(Binary::Add, parts[0].term.clone(), parts[1].term.clone());
+        let sum = Value::new(kind, extent, value.unit, &value.span);
+        Ok(Value { is_difference: value.is_difference, ..sum }.within(value.range))
+    }
+
+    fn selected(&mut self, value: Value, selectors: Vec<(Selector, &Span)>) -> Typed {
+        if let Some(place) =
+            selectors.iter().position(|(it, _)| matches!(it, Selector::Between(..)))
+        {
+            return self.between(value, &selectors, place);
+        }
         let mut extent = value.term.extent.clone();
         let mut pins: Vec<(AxisId, usize)> = vec![];
         let mut pinned = vec![];
@@ -31,6 +86,7 @@ impl<'a> Checker<'a> {
                 Selector::Region(region) => {
                     (region.term.extent.axes().collect_vec(), region.term.table())
                 }
+                Selector::Between(..) => unreachable!("it has become two points"),
                 Selector::Point(axis, index) => {
                     pinned.push(axis);
                     pins.extend(index.map(|index| (axis, index)));
@@ -97,7 +153,13 @@ impl<'a> Checker<'a> {
             ExprKind::Infix(Infix::Is | Infix::Equal, left, right)
                 if let Some(axis) = self.axis_of(left) =>
             {
-                Ok(Selector::Point(axis, self.point(axis, left, right)?))
+                match &right.bare().kind {
+                    ExprKind::Call(function, items) if function.text() == "linear" => {
+                        let call = Call { items, span: &right.span, usage: "linear(0.5)" };
+                        self.linear(axis, left, &call)
+                    }
+                    _ => Ok(Selector::Point(axis, self.point(axis, left, right)?)),
+                }
             }
             _ if part.span.text().parse::<f64>().is_ok() => self.fail(
                 Diagnostic::error("index", "points are selected by value, not by index")
@@ -105,6 +167,29 @@ impl<'a> Checker<'a> {
                     .help("write `[t = 0.5]` or `[x in [0, 1]]`; the final frame is `[t = last]`"),
             ),
             _ => self.grid_condition(part).map(Selector::Region),
+        }
+    }
+
+    fn linear(&mut self, id: AxisId, name: &Expr, call: &Call) -> Typed<Selector> {
+        let ([target], []) = self.arguments(call, [])?;
+        let (axis, value) = (&self.schema.axes[id], self.position_value(id, name, target)?);
+        let Some(near) = axis.nearest(value) else { return Ok(Selector::Point(id, None)) };
+        let distance = axis.distance(axis.points[near], value);
+        let side = usize::from(distance / axis.step(near) > 0.0);
+        let share = (distance / axis.steps_around(near)[side]).abs();
+        match axis.neighbours(near)[side] {
+            // Only rounding may be passed over, or the value would jump near a point.
+            _ if distance.abs() <= axis.rounding || share < 1e-9 => {
+                Ok(Selector::Point(id, Some(near)))
+            }
+            Some(far) if share <= 1.0 => {
+                Ok(Selector::Between(id, [(near, 1.0 - share), (far, share)]))
+            }
+            _ => self.fail(
+                Diagnostic::error("interpolation", "this lies outside the points")
+                    .at(&target.span, where_points_run(axis))
+                    .help("nothing is extrapolated; `nearest(…)` takes the closest point"),
+            ),
         }
     }
 
@@ -230,9 +315,13 @@ fn off_grid(axis: &Axis, value: f64, span: &Span) -> Diagnostic {
     let title = format!("`{}` has no point at {}", axis.name, axis.unit.show(value));
     let fault = Diagnostic::error("off-grid", title);
     match (below.map(show), above.map(show)) {
-        (Some(below), Some(above)) => fault
-            .at(span, format!("lies between {below} and {above}"))
-            .help(format!("write one of those, or `{} = nearest({})`", axis.name, span.quote())),
+        (Some(below), Some(above)) => {
+            fault.at(span, format!("lies between {below} and {above}")).help(format!(
+                "write one of those, `{0} = nearest({1})` or `{0} = linear({1})`",
+                axis.name,
+                span.quote()
+            ))
+        }
         _ => fault.at(span, where_points_run(axis)).help(format!(
             "points are selected by value, not by index; the final one is `{} = last`",
             axis.name

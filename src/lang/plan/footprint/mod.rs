@@ -60,6 +60,10 @@ impl<'a> Footprint<'a> {
             TermKind::Derivative(operand, id) => {
                 self.add(operand, wanted.stencil(*id, &axes[*id], &operand.extent));
             }
+            TermKind::Window(_, operand, frames) => {
+                let time = self.schema.time().expect("a window has a time axis");
+                self.add(operand, wanted.reaching_back(time, &axes[time], *frames));
+            }
             // A condition on the grid, or a window, selects as a region does.
             TermKind::Where(condition, yes, no) if let Some(holds) = condition.table() => {
                 self.add(yes, unless_zero(&holds));

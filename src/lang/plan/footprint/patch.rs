@@ -58,6 +58,16 @@ impl Patch {
         })
     }
 
+    /// What windows of so many frames read, that end at its points.
+    pub fn reaching_back(self, id: AxisId, axis: &Axis, frames: usize) -> Self {
+        self.changed_along(id, |ends| {
+            (1..frames).fold(ends.clone(), |read, back| {
+                let later = (0..axis.len()).map(|i| (i + back).min(axis.len() - 1)).collect_vec();
+                read.zip(&ends.pick(id, &later), f64::max)
+            })
+        })
+    }
+
     /// Replaces the product of the factors that vary along an axis.
     fn changed_along(self, id: AxisId, change: impl FnOnce(GridTable) -> GridTable) -> Self {
         let (along, factors): (Vec<_>, _) =
