@@ -11,7 +11,7 @@ WHEEL  := $(TARGET)/venv/wheel
 
 # Pinned, so that a new release of a linter cannot fail code that has not changed.
 LINTERS        := ruff==0.17.8 mypy==2.5.0
-BENCH_PACKAGES := numpy h5py deflate zarr
+BENCH_PACKAGES := numpy h5py deflate zarr xarray scipy
 TEST_PACKAGES  := maturin 'patchelf;sys_platform=="linux"' pytest numpy pandas h5py xarray netCDF4 dask distributed \
                   zarr hdf5plugin scipy pyarrow
 TYPED_PYTHON    = python/claimc $(shell find $(wildcard .ci benches examples scripts) -name '*.py')

@@ -13,12 +13,14 @@ import math
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 ABSOLUTE = 1e-9  # estimate, truth, radius, margin and S
 RELATIVE = 1e-6  # accuracy, Q and PDEBench's metrics
+OF_FORECASTS = 1e-4  # or RELATIVE, since xarray works in single precision
 OF_WIDTH = 0.1  # the ends of a bootstrap interval, whose random streams differ
 FAULTS_SHOWN = 20
 
@@ -244,6 +246,34 @@ def compare_diagnostics(report: Report, out: Path, expected: Path) -> None:
             report.relative(place, name, number(got[name]), number(want[name]))
 
 
+def compare_forecasts(report: Report, out: Path, expected: Path) -> None:
+    """Every radius and count, and the estimates that are listed."""
+
+    def close(place: str, name: str, got: Row, want: Row) -> None:
+        found, wanted = number(got[name]), number(want[name])
+        scale = max(1.0, abs(wanted) * RELATIVE / OF_FORECASTS)
+        report.near(place, name, found, wanted, OF_FORECASTS, scale, "or relative")
+
+    def primary(name: str, *columns: str) -> dict[Key, Row]:
+        table = read_table(out / name, ("object", "claim", "method", *columns, "evidence"))
+        return {key[:-1]: row for key, row in table.items() if not key[-1].startswith("native")}
+
+    strata = read_table(expected / "calibration.csv", ("object", "claim", "method", "stratum"))
+    verdicts, audit = primary("verdicts.csv", "sample"), primary("audit.csv", "sample")
+    sizes = Counter((*key[:3], row["stratum"]) for key, row in verdicts.items())
+    for place, got, want in report.pairs("radii", primary("calibration.csv", "stratum"), strata):
+        key = tuple(want[column] for column in ("object", "claim", "method", "stratum"))
+        report.same(place, "groups", got["groups"], want["groups"])
+        report.same(place, "evaluation", sizes[key], int(want["evaluation"]))
+        close(place, "radius", got, want)
+    listed = read_table(expected / "estimates.csv", ("object", "claim", "method", "sample"))
+    rows = {key: verdicts[key] | audit[key] for key in listed if key in verdicts}
+    for place, got, want in report.pairs("estimates", rows, listed):
+        report.same(place, "stratum", got["stratum"], want["stratum"])
+        for name in ("estimate", "truth", "accuracy"):
+            close(place, name, got, want)
+
+
 def as_in_the_paper(study: Path, folder: Path) -> Path:
     """A copy of the study with the paper's inference, which takes identical samples as they are."""
     folder.mkdir()
@@ -256,7 +286,8 @@ def as_in_the_paper(study: Path, folder: Path) -> Path:
 
 
 def check_study(report: Report, claimc: Path, study: Path, diagnostics: bool, tmp: Path) -> None:
-    copy = as_in_the_paper(study, tmp / "study")
+    is_dated = (study / "expected" / "estimates.csv").exists()
+    copy = study / "study.toml" if is_dated else as_in_the_paper(study, tmp / "study")
     for threads in ("1", "2"):
         command = [str(claimc.absolute()), "run", str(copy)]
         command += ["--out", str(tmp / threads), "--threads", threads]
@@ -271,6 +302,9 @@ def check_study(report: Report, claimc: Path, study: Path, diagnostics: bool, tm
     for name in (*RESULTS, "diagnostics.csv") if has_metrics else RESULTS:
         if (out / name).read_bytes() != (tmp / "2" / name).read_bytes():
             report.faults.append(f"{name} differs between 1 and 2 threads")
+    if is_dated:
+        compare_forecasts(report, out, expected)
+        return
     compare_tables(report, out, expected)
     compare_leaderboards(report, out, expected)
     if has_metrics:

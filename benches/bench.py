@@ -25,6 +25,7 @@ class Size:
     growth_from: int
     grids: tuple[Grid, ...]
     scalar_samples: int
+    forecast_days: int
 
 
 FULL = Size(
@@ -35,6 +36,7 @@ FULL = Size(
     growth_from=20,
     grids=(Grid(1000, (512, 512), FIELDS[:1]), Grid(21, (128, 128, 128), FIELDS)),
     scalar_samples=1_000_000,
+    forecast_days=360,
 )
 QUICK = Size(
     rounds=1,
@@ -44,6 +46,7 @@ QUICK = Size(
     growth_from=2,
     grids=(Grid(50, (512, 512), FIELDS[:1]), Grid(21, (64, 64, 64), FIELDS)),
     scalar_samples=50_000,
+    forecast_days=40,
 )
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 import floors
+import forecasts
 import large
 import numpy as np
 import scalars
@@ -126,6 +127,36 @@ def one_claim(name: str, bench: Bench) -> Row:
         "S by method": ", ".join(f"{scores['s']:.3f}" for scores in expected.values()),
         "Q and S": report.agreement(name, claimc.output, expected),
     }
+
+
+def forecast(bench: Bench) -> None:
+    size, report = bench.size, bench.report
+    heading(
+        "Forecasts in Zarr",
+        "A 240 x 121 grid with 20 leads, one start a day, one method and two claims.",
+    )
+    short, long = (
+        bench.folder(f"forecasts-{days}", partial(forecasts.write, days=days))
+        for days in (size.forecast_days, 10 * size.forecast_days)
+    )
+    files = sorted(path for it in (short, long) for path in it.glob(f"*/{forecasts.NAME}/[0-9]*"))
+    sides = {
+        "claimc": partial(bench.run, short / "study.toml"),
+        "xarray": partial(script, "forecasts.py", short, 2),
+        "longer": partial(bench.run, long / "study.toml"),
+    }
+    claimc, xarray, longer = interleave(sides, files, size.rounds).values()
+    row: Row = {
+        "Days": str(size.forecast_days),
+        "claimc, s": claimc.seconds,
+        "xarray, s": xarray.seconds,
+        "xarray / claimc": report.at_least(xarray / claimc, 4),
+        "Peak memory": report.at_most(claimc.peak_mib, MOST_MIB, " MiB"),
+        "Ten times the days: time": report.at_most(longer / claimc, 12.5),
+        "Memory": report.at_most(longer.peak_mib / claimc.peak_mib, 1.25),
+        "Q and S": report.agreement("forecasts", claimc.output, json.loads(xarray.output)),
+    }
+    table([row])
 
 
 def growth(bench: Bench) -> None:
@@ -277,6 +308,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     **{name: partial(layout, name) for name in ("same", "time-last", "gzip")},
     "chunks": chunks,
     "claims": claims,
+    "forecasts": forecast,
     "growth": growth,
     "large": large_samples,
     "bootstrap": bootstrap,

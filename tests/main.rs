@@ -10,6 +10,7 @@ mod diagnostics;
 mod docs;
 mod explain;
 mod files;
+mod forecasts;
 mod format;
 mod formats;
 mod headers;

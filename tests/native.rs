@@ -181,7 +181,7 @@ fn a_spread_that_is_not_as_declared_is_named() {
         (&ENSEMBLE.replace('5', "1"), "2 to 10000 members"),
         (&ENSEMBLE.replace(", member]", "]"), "does not say where `member` lies"),
         ("ensemble = { members = 5, stored = {} }", "does not say where `y` lies"),
-        (&format!("{ENSEMBLE}\n{INTERVAL}"), "not both"),
+        (&format!("{ENSEMBLE}\n{INTERVAL}"), "has one spread"),
     ] {
         let output = small(spread, [10.0, 13.0, 4.0]).claimc(&["check", "study.toml", "--data"]);
         assert!(output.status == 1 && output.stderr.contains(words), "{words}: {}", output.stderr);

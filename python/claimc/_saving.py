@@ -94,6 +94,10 @@ def _write(
         raise _miscounted(str(done), ids)
     if not any("{sample}" in dataset for _, dataset, _ in destination.layouts):
         file["sample"] = np.array(ids, dtype=h5py.string_dtype())
+    if destination.leads is not None:
+        name, points, unit = destination.leads
+        file[name] = points
+        file[name].attrs["units"] = unit
 
 
 def _miscounted(predictions: str, ids: list[str]) -> ClaimError:

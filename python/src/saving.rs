@@ -67,6 +67,14 @@ impl Destination {
         self.0.object().schema.answers().map(|(field, _)| self.layout(field)).collect()
     }
 
+    /// For a dated object: the name of its time axis, that axis's points, and their unit.
+    #[getter]
+    fn leads(&self) -> Option<(&str, Vec<f64>, String)> {
+        let schema = &self.0.object().schema;
+        let axis = &schema.axes[schema.time().filter(|_| schema.is_dated())?];
+        Some((&axis.name, axis.points.clone(), axis.unit.to_string()))
+    }
+
     fn check_arrays(&self, python: Python, fields: Fields) -> PyResult<()> {
         let none = Fields::new();
         let checked = borrow(&fields, &none).answers(&self.0.object().schema).map(drop);

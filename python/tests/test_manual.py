@@ -1,5 +1,6 @@
 """The manual's Python runs as it is printed."""
 
+import json
 import re
 import subprocess
 import sys
@@ -34,3 +35,16 @@ def test_the_examples_run_on_the_demo(request, tmp_path, command):
     # The second one needs Slurm.
     assert "Accuracy and support disagree" in run("docs/cluster.md", slice(1))
     assert re.search(r"^  blur +-0\.0", run("docs/python.md"), re.MULTILINE)
+
+
+def test_the_example_of_forecasts_runs(request, tmp_path, command, monkeypatch):
+    page = (request.config.rootpath / "docs/forecasts.md").read_text()
+    fences = dict(re.findall(r"^```(\w+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
+    monkeypatch.chdir(tmp_path)
+    subprocess.run([sys.executable, "-c", fences["python"]], check=True)
+    (tmp_path / "weather.claim").write_text(fences["claim"])
+    (tmp_path / "study.toml").write_text(fences["toml"])
+    done = [command(*line.split()[1:]) for line in fences["sh"].splitlines()]
+    assert [(it.returncode, "warning" in it.stderr) for it in done] == [(0, False)] * 2
+    board = json.loads((tmp_path / "results/leaderboard.json").read_text())["leaderboards"][0]
+    assert board["q_winners"] == ["damped"]

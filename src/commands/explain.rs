@@ -218,7 +218,8 @@ fn choose_contract<'a>(
     study: &'a Study,
     question: &Question,
 ) -> Result<(&'a Subject, &'a Contract), Diagnostic> {
-    let is_named = |contract: &Contract| Some(contract.claim.as_str()) == question.claim.as_deref();
+    let is_named =
+        |contract: &Contract| question.claim.as_ref().is_some_and(|name| contract.is_named(name));
     let mut objects = study.objects();
     // A claim's name may be enough to tell its object.
     if question.object.is_none() && objects.iter().any(|object| object.applicable().any(is_named)) {
@@ -250,6 +251,15 @@ fn choose_sample(subject: &Subject, wanted: Option<&str>) -> Result<usize, Diagn
     };
     let (offered, kind) = match meant[..] {
         [position] => return Ok(position),
+        [] if subject.reference.starts.is_some() => {
+            let ends = [evaluation.first(), evaluation.last()].into_iter().flatten();
+            return Err(CHOOSER.0("sample", wanted)
+                .note("A start is used only if the truth has all its frames, within one period.")
+                .help(format!(
+                    "the evaluation starts run from {}",
+                    ends.map(|&at| &ids[at]).join(" to ")
+                )));
+        }
         [] => (evaluation, "evaluation samples"),
         _ => (meant, kind),
     };

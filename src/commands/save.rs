@@ -52,7 +52,9 @@ impl Destination {
         let mut ids = ids.iter().map(|id| sample_id(id)).collect_vec();
         let (reference, dates) =
             (&study.subjects[subject].reference, Labels::of_texts("ids", &ids));
-        if dates.are_dates() && ids.iter().any(|id| reference.position(id).is_none()) {
+        if reference.starts.is_some()
+            || dates.are_dates() && ids.iter().any(|id| reference.position(id).is_none())
+        {
             ids = reference.ids_by_dates(&[dates], None).ok().flatten().unwrap_or(ids);
         }
         let destination = Self { subject: study.subjects.swap_remove(subject), run, ids };
@@ -96,7 +98,12 @@ impl Destination {
 
     fn check_ids(&self) -> Result<(), Diagnostic> {
         let (reference, name) = (&self.subject.reference, &self.subject.object.name);
-        if let Some(id) = self.ids.iter().find(|id| reference.position(id).is_none()) {
+        // A forecast may have more starts than the study uses.
+        let is_start =
+            |id: &str| reference.starts.as_ref().is_some_and(|it| it.clock.parse(id).is_some());
+        if let Some(id) =
+            self.ids.iter().find(|id| reference.position(id).is_none() && !is_start(id))
+        {
             return Err(cannot_save(format!("the reference of `{name}` has no sample `{id}`"))
                 .help(format!("its ids run {}; `claimc.samples` lists them", reference.span())));
         }

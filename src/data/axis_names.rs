@@ -8,6 +8,18 @@ const SYNONYMS: [[&str; 2]; 2] = [["lat", "latitude"], ["lon", "longitude"]];
 pub(crate) const LEAD_LISTS: [&str; 5] =
     ["lead_time", "lead", "step", "prediction_timedelta", "forecast_period"];
 
+pub(crate) const MEMBER_LISTS: [&str; 9] = [
+    "number",
+    "member",
+    "members",
+    "member_id",
+    "realization",
+    "ensemble",
+    "ensemble_member",
+    "ens",
+    "M",
+];
+
 #[rustfmt::skip]
 pub(super) const LEVEL_LISTS: [&str; 9] = [
     "level", "levels", "lev", "plev", "pressure_level", "isobaricInhPa", "heightAboveGround", "height", "depth",

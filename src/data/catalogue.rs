@@ -235,6 +235,9 @@ impl Catalogue {
         dates: &[Labels],
         listed: Option<&[String]>,
     ) -> ReadResult<Option<Vec<String>>> {
+        if let Some(starts) = &self.starts {
+            return sample_labels::start_ids(dates, listed, starts, &self.ids).map(Some);
+        }
         let positions = self.unused_ids.is_none().then_some(&self.positions);
         let known = KnownSamples { ids: &self.ids, labels: self.sample_labels.as_ref(), positions };
         sample_labels::ids(dates, listed, known)
@@ -242,7 +245,8 @@ impl Catalogue {
 
     /// Its first and last id, and the samples' labels if they have any.
     pub fn span(&self) -> String {
-        let labels = self.sample_labels.iter().filter(|labels| !labels.are_plain_index());
+        let labels =
+            self.sample_labels.iter().filter(|it| !it.are_plain_index() && self.starts.is_none());
         let labels = labels.map(|it| format!(", with {} as their `{}`", it.outline(), it.name));
         format!(
             "from {} to {}{}",

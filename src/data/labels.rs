@@ -80,7 +80,7 @@ impl Labels {
     }
 
     /// As numbers that have their order, unless they are names.
-    pub(super) fn numbers(&self) -> Option<Vec<f64>> {
+    pub(crate) fn numbers(&self) -> Option<Vec<f64>> {
         match &self.values {
             Numbers(numbers, _) | Dates(numbers, _) => Some(numbers.clone()),
             Texts(texts) => {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use lang::contract::{Layout, Slot};
 use store::{Dataset, Store, StoreFormat};
 
+use super::axis_names::MEMBER_LISTS;
 use super::fit::{FileKind, Fit, MOST_DIMENSIONS};
 
 const MOST_OFFERED: usize = 4;
@@ -81,18 +82,28 @@ fn alternatives(fit: Fit, path: &str, dataset: &Dataset, likely: Option<usize>) 
         fit.allows(slot, shape[at]) && !fit.contradicts(&dataset.dimensions[at], slot)
     };
     for places in placings(&axes, shape.len(), &suits) {
-        // What is left over is of length 1, or holds channels: those of the layout, or one more.
+        // What is left over is of length 1, or holds members or channels: those of the layout, or one more.
         let mut channels = indices.iter().copied().pad_using(1, |_| Slot::Index(0));
+        let are_members = |at: &usize| {
+            shape[*at] > 1
+                && !places.contains(at)
+                && MEMBER_LISTS.contains(&&*dataset.dimensions[*at])
+        };
+        let members = (0..shape.len()).find(are_members).filter(|_| fit.kind == FileKind::Artifact);
         let slot = |at: usize| match places.iter().position(|&place| place == at) {
             Some(axis) => Some(axes[axis]),
-            None if shape[at] == 1 => Some(Slot::Index(0)),
+            None if shape[at] == 1 || members == Some(at) => Some(Slot::Index(0)),
             None => channels.next().filter(|&channel| suits(channel, at)),
         };
         let slots: Option<Vec<_>> = (0..shape.len()).map(slot).collect();
         // A layout that reads another channel must not become one that reads the only one.
         let lost = channels.any(|channel| channel != Slot::Index(0));
-        let layout =
-            slots.map(|slots| Layout { dataset: path.to_owned(), slots, ..fit.layout.clone() });
+        let layout = slots.map(|slots| Layout {
+            dataset: path.to_owned(),
+            slots,
+            members,
+            ..fit.layout.clone()
+        });
         found.extend(layout.filter(|_| !lost));
     }
     found.retain(|layout| layout != fit.layout);

@@ -27,7 +27,7 @@ mod units;
 mod view;
 
 pub(crate) use alignment::Alignment;
-pub(crate) use axis_names::{LEAD_LISTS, axis_named};
+pub(crate) use axis_names::{LEAD_LISTS, MEMBER_LISTS, axis_named};
 pub(crate) use catalogue::{Catalogue, Grouping, SampleList, bad_inputs, bad_reference};
 pub(crate) use file_set::FileSet;
 pub(crate) use files::Files;

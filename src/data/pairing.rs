@@ -13,7 +13,6 @@ use super::contents::{Address, Contents, length_as_list, subset_without_ids};
 use super::fit::{Fit, IDS};
 use super::labels::Labels;
 use super::sample_labels;
-use super::starts::Starts;
 
 pub(super) struct SamplePairing {
     /// For each sample of the reference, where the artifact has it.
@@ -35,9 +34,6 @@ pub(super) fn pair(
     };
     let address = |row| Address { store: 0, row, frame: 0 };
     let labels = sample_labels::of_store(store, contents, fit)?;
-    if let Some(starts) = &reference.starts {
-        return by_known_id(&start_ids(&labels, ids, starts, reference)?, reference, address);
-    }
     if let Some(ids) = reference.ids_by_dates(&labels, ids.as_deref())? {
         return by_known_id(&ids, reference, address);
     }
@@ -55,30 +51,6 @@ pub(super) fn pair(
     }
     let addresses = (0..contents.rows).map(address).map(Ok).collect();
     Ok(SamplePairing { addresses, unknown_ids: vec![] })
-}
-
-/// The id of each row of a forecast, by the first list of dates that could be its starts.
-fn start_ids(
-    labels: &[Labels],
-    listed: Option<Vec<String>>,
-    starts: &Starts,
-    reference: &Catalogue,
-) -> ReadResult<Vec<String>> {
-    let (clock, listed) = (&starts.clock, listed.map(|ids| Labels::of_texts(IDS, &ids)));
-    let (valid, others): (Vec<_>, Vec<_>) =
-        labels.iter().chain(&listed).partition(|it| it.name.starts_with("valid"));
-    let Some(times) = others.into_iter().find_map(|it| clock.times(it).transpose()).transpose()?
-    else {
-        let only = valid.first().map_or(String::new(), |it| format!(", only `{}`", it.name));
-        bail!(
-            "its samples have no start dates{only}; give their dimension a coordinate of those, or list them in `{IDS}`"
-        );
-    };
-    let id = |time: Option<i64>| match time.and_then(|time| starts.position(time)) {
-        Some(position) => reference.ids[position].clone(),
-        None => time.map_or("no date".to_owned(), |time| clock.show(time)),
-    };
-    Ok(times.into_iter().map(id).collect())
 }
 
 /// `ids` has the id of each of the artifact's samples, and `address` tells where the nth lies.

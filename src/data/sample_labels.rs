@@ -11,6 +11,7 @@ use super::contents::Contents;
 use super::coordinates::Coordinates;
 use super::fit::{FileKind, Fit, IDS};
 use super::labels::Labels;
+use super::starts::Starts;
 
 /// What a list of the samples' dates may be called, though nothing ties it to their dimension.
 const DATE_LISTS: [&str; 7] = [IDS, "time", "times", "date", "dates", "init_time", "valid_time"];
@@ -208,4 +209,29 @@ fn unlike(labels: &Labels, wanted: &Labels) -> String {
         wanted.outline(),
         wanted.name
     )
+}
+
+/// The id of each row of a forecast, by the first list of dates that could be its starts. `known`
+/// has the ids of the `starts`.
+pub(super) fn start_ids(
+    labels: &[Labels],
+    listed: Option<&[String]>,
+    starts: &Starts,
+    known: &[String],
+) -> ReadResult<Vec<String>> {
+    let (clock, listed) = (&starts.clock, listed.map(|ids| Labels::of_texts(IDS, ids)));
+    let (valid, others): (Vec<_>, Vec<_>) =
+        labels.iter().chain(&listed).partition(|it| it.name.starts_with("valid"));
+    let Some(times) = others.into_iter().find_map(|it| clock.times(it).transpose()).transpose()?
+    else {
+        let only = valid.first().map_or(String::new(), |it| format!(", only `{}`", it.name));
+        bail!(
+            "its samples have no start dates{only}; give their dimension a coordinate of those, or list them in `{IDS}`"
+        );
+    };
+    let id = |time: Option<i64>| match time.and_then(|time| starts.position(time)) {
+        Some(position) => known[position].clone(),
+        None => time.map_or("no date".to_owned(), |time| clock.show(time)),
+    };
+    Ok(times.into_iter().map(id).collect())
 }

@@ -91,7 +91,7 @@ pub(super) fn unknown_grid(len: usize, is_time: bool) -> String {
 
 /// The roundest ends that give these points, where each end lies `margin` steps beyond its point.
 /// They come with their number of digits. Nothing if the points are uneven.
-fn round_ends(points: &[f64], margin: f64) -> Option<(i32, [f64; 2])> {
+pub(super) fn round_ends(points: &[f64], margin: f64) -> Option<(i32, [f64; 2])> {
     let steps = points.len() as f64 - 1.0;
     let step = (points.last()? - points[0]) / steps;
     let exact = [points[0] - margin * step, points.last()? + margin * step];

@@ -38,6 +38,10 @@ pub(super) enum Place {
     Index(usize),
     /// The components of a vector, by name.
     Component(Vec<String>),
+    /// A series' dates or a forecast's starts, with the name of the time axis.
+    Date(String),
+    /// A forecast's leads or members, by the name of their slot. The truth has none.
+    OfForecast(String),
 }
 
 impl Draft {
@@ -81,10 +85,15 @@ impl Draft {
             return self.leave_out(entry, "whose name cannot stand in a layout");
         }
         self.has_answer |= role == FieldRole::Field;
-        let (mut axes, mut components, mut slots) = (vec![], String::new(), vec![]);
+        let (mut axes, mut components, mut slots) = (vec![], String::new(), Vec::<String>::new());
         for place in places {
             slots.push(match place {
                 Place::Sample => "sample".to_owned(),
+                Place::Date(lead) => {
+                    axes.insert(0, lead.as_str());
+                    "date".to_owned()
+                }
+                Place::OfForecast(slot) => slot.clone(),
                 Place::Index(index) => index.to_string(),
                 Place::Axis(axis) => {
                     axes.push(axis.as_str());
@@ -104,8 +113,23 @@ impl Draft {
         let name = self.name(name);
         let axes = if axes.is_empty() { String::new() } else { format!("({})", axes.join(", ")) };
         let unit = unit(entry).map_or(String::new(), |unit| format!(": {unit}"));
-        let is_shared =
-            role == FieldRole::Map || entry.is_grouped() || places.contains(&Place::Sample);
+        let has_samples = places.iter().any(|it| matches!(it, Place::Sample | Place::Date(_)));
+        let is_shared = role == FieldRole::Map || entry.is_grouped() || has_samples;
+        let is_of_forecast = |place: &Place| matches!(place, Place::OfForecast(_));
+        if places.iter().any(is_of_forecast) {
+            let own =
+                slots.iter().map(|slot| if slot == "date" { "sample" } else { slot }).join(", ");
+            self.note(&format!(
+                "In its method: stored = {{ {name} = \"{}[{own}]\" }}",
+                entry.template
+            ));
+            slots = slots
+                .into_iter()
+                .zip(places)
+                .filter(|(_, it)| !is_of_forecast(it))
+                .map(|(slot, _)| slot)
+                .collect();
+        }
         let prefix = if is_shared { "" } else { "{file}/" };
         let layout = format!("{prefix}{}[{}]", entry.template, slots.join(", "));
         self.fields.push(format!("{keyword} {name}{axes}{unit}{components} stored \"{layout}\""));

@@ -7,6 +7,7 @@ use lang::contract::{MOST_AXES, Metric};
 use store::{Indices, Store, StoreFormat};
 
 use super::coordinates::{Coordinates, MOST_POINTS, unknown_grid};
+use super::dated::{Dating, holds_dates};
 use super::draft::{Draft, FieldRole, Place};
 use super::overview::{DatasetEntry, Overview};
 use super::sphere::Geographic;
@@ -32,6 +33,7 @@ struct Guesser<'a> {
     draft: Draft,
     coordinates: Vec<Coordinates<'a>>,
     axes: Vec<GuessedAxis>,
+    dating: Option<Dating<'a>>,
 }
 
 /// How the file tells its samples apart.
@@ -40,6 +42,7 @@ enum Sampling {
     Groups,
     Files,
     Rows(usize),
+    Dates,
 }
 
 pub(super) fn draft(overview: &Overview) -> Draft {
@@ -50,16 +53,21 @@ pub(super) fn draft(overview: &Overview) -> Draft {
     let coordinates = coordinates(&*overview.store, &entries);
     entries.retain(|entry| coordinates.iter().all(|list| list.entry.path != entry.path));
     entries.sort_by_key(|entry| (!entry.is_grouped(), Reverse(entry.size())));
-    let mut guesser = Guesser { draft, coordinates, axes: vec![] };
-    let Some(largest) = entries.first() else { return guesser.draft };
+    let mut guesser = Guesser { draft, coordinates, axes: vec![], dating: None };
+    let Some(&largest) = entries.iter().find(|it| !holds_dates(it)).or(entries.first()) else {
+        return guesser.draft;
+    };
     let samples = guesser.samples(overview, largest);
     if let Some(sentence) = overview.unequal_groups() {
         guesser.draft.note(&sentence);
     }
+    entries.retain(|entry| guesser.dating.as_ref().is_none_or(|it| !it.is_coordinate(entry)));
     for entry in entries {
         guesser.add(entry, samples);
     }
-    if guesser.axes.iter().all(|axis| axis.is_time) {
+    if samples == Sampling::Dates {
+        guesser.draft.accuracy = Metric::Rmse;
+    } else if guesser.axes.iter().all(|axis| axis.is_time) {
         guesser.draft.accuracy = Metric::RelativeL2;
     }
     guesser.draft
@@ -93,17 +101,13 @@ fn leads_like_time(shape: &[usize]) -> bool {
     }
 }
 
-fn dimensions(entry: &DatasetEntry) -> &[String] {
-    entry.dataset.as_ref().map_or(&[], |dataset| &dataset.dimensions)
-}
-
 /// The ordered lists that have an axis's name, time first.
 fn coordinates<'a>(store: &dyn Store, entries: &[&'a DatasetEntry]) -> Vec<Coordinates<'a>> {
     let rank = |entry: &DatasetEntry| {
         TIMES.iter().chain(&SPACES).position(|known| known.eq_ignore_ascii_case(subject(entry)))
     };
     let is_dimension = |entry: &DatasetEntry| {
-        entries.iter().flat_map(|other| dimensions(other)).any(|name| name == entry.name())
+        entries.iter().flat_map(|other| other.dimensions()).any(|name| name == entry.name())
     };
     // Among nothing but lists, as in a table, `x` is one number for each sample.
     let has_arrays = entries.iter().any(|entry| entry.shape.len() > 1 || entry.is_grouped());
@@ -113,9 +117,9 @@ fn coordinates<'a>(store: &dyn Store, entries: &[&'a DatasetEntry]) -> Vec<Coord
     named.filter_map(|entry| Coordinates::of(store, entry)).collect()
 }
 
-impl Guesser<'_> {
-    fn samples(&mut self, overview: &Overview, largest: &DatasetEntry) -> Sampling {
-        let names = dimensions(largest);
+impl<'a> Guesser<'a> {
+    fn samples(&mut self, overview: &'a Overview, largest: &'a DatasetEntry) -> Sampling {
+        let names = largest.dimensions();
         if let Some(at) = names.iter().position(|name| name == "sample") {
             return Sampling::Rows(largest.shape[at]);
         }
@@ -123,6 +127,10 @@ impl Guesser<'_> {
             && largest.shape.contains(&listed)
         {
             return Sampling::Rows(listed);
+        }
+        self.dating = Dating::of(overview, largest, &mut self.draft);
+        if self.dating.is_some() {
+            return Sampling::Dates;
         }
         let first = largest.shape.iter().position(|&len| len > 1);
         let first = first.filter(|&at| !SPACES.contains(&names[at].as_str()));
@@ -138,7 +146,7 @@ impl Guesser<'_> {
     }
 
     fn add(&mut self, entry: &DatasetEntry, samples: Sampling) {
-        let names = dimensions(entry);
+        let names = entry.dimensions();
         let is_rows = |at: &usize| samples == Sampling::Rows(entry.shape[*at]);
         let named = names.iter().position(|name| name == "sample");
         let first =
@@ -147,6 +155,9 @@ impl Guesser<'_> {
         let sample = named.or(first.filter(|at| !is_axis(at))).filter(is_rows);
         let is_per_sample = match samples {
             Sampling::Groups => entry.is_grouped(),
+            Sampling::Dates => {
+                names.iter().any(|name| matches!(self.dated(name), Some(Place::Date(_))))
+            }
             _ => sample.is_some() || samples == Sampling::Files,
         };
         let is_first = self.axes.is_empty();
@@ -157,6 +168,7 @@ impl Guesser<'_> {
         let lacks_time = self.axes.iter().any(|axis| axis.is_time && !has(axis));
         let is_scalar = !self.axes.iter().any(has);
         let role = match is_per_sample {
+            true if samples == Sampling::Dates => FieldRole::Field,
             false if is_scalar => return self.draft.leave_out(entry, "which all samples share"),
             false => FieldRole::Map,
             true if lacks_time || is_scalar && !is_first => FieldRole::Input,
@@ -180,6 +192,10 @@ impl Guesser<'_> {
         }
     }
 
+    fn dated(&self, dimension: &str) -> Option<Place> {
+        self.dating.as_ref()?.place(dimension)
+    }
+
     /// What each dimension is, but for a last one of channels, whose length comes apart.
     fn places(
         &mut self,
@@ -188,7 +204,11 @@ impl Guesser<'_> {
         may_add_axes: bool,
     ) -> Option<(Vec<Place>, Option<usize>)> {
         let (mut places, shape) = (vec![], &entry.shape);
-        for (at, (&len, called)) in shape.iter().zip(dimensions(entry)).enumerate() {
+        for (at, (&len, called)) in shape.iter().zip(entry.dimensions()).enumerate() {
+            if let Some(place) = self.dated(called) {
+                places.push(place);
+                continue;
+            }
             let is_free = |axis: &&GuessedAxis| !places.contains(&Place::Axis(axis.name.clone()));
             let fits = |axis: &&GuessedAxis| {
                 axis.len == len && (called.is_empty() || axis.called == *called)
@@ -198,7 +218,8 @@ impl Guesser<'_> {
             let is_last = at + 1 == shape.len();
             // Where the last two dimensions are alike, they are more likely a square grid.
             let may_be_channels = is_last && len <= MOST_CHANNELS && !shape[..at].ends_with(&[len]);
-            let is_space = SPACES.contains(&called.as_str()) || is_time(called);
+            let is_space =
+                SPACES.contains(&called.as_str()) || is_time(called) || self.dating.is_some();
             places.push(match known {
                 _ if Some(at) == sample => Place::Sample,
                 _ if len == 1 => Place::Index(0),
@@ -206,11 +227,16 @@ impl Guesser<'_> {
                 None if recorded.is_none() && may_be_channels && !is_space => {
                     return Some((places, Some(len)));
                 }
-                None if !may_add_axes || self.axes.len() == MOST_AXES || len > MOST_POINTS => {
+                None if !may_add_axes
+                    || self.axes.len() + usize::from(self.dating.is_some()) == MOST_AXES
+                    || len > MOST_POINTS =>
+                {
                     return None;
                 }
                 None => {
-                    let leads = self.axes.is_empty() && leads_like_time(&shape[at..]);
+                    let leads = self.axes.is_empty()
+                        && self.dating.is_none()
+                        && leads_like_time(&shape[at..]);
                     Place::Axis(self.add_axis(called, len, recorded, leads))
                 }
             });
@@ -241,6 +267,7 @@ impl Guesser<'_> {
             None => ["x", "y", "z"].into_iter().find(is_unused).unwrap_or("w"),
         };
         let is_time = is_time(wanted)
+            && self.dating.is_none()
             && self.axes.iter().all(|axis| !axis.is_time)
             && recorded.as_ref().is_none_or(Coordinates::ascend);
         let name = self.draft.name(wanted);

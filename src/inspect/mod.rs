@@ -1,6 +1,7 @@
 //! Lists what a data file holds, and drafts its schema.
 
 mod coordinates;
+mod dated;
 mod draft;
 mod guess;
 mod listing;

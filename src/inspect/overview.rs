@@ -136,6 +136,10 @@ impl DatasetEntry {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
+    pub fn dimensions(&self) -> &[String] {
+        self.dataset.as_ref().map_or(&[], |dataset| &dataset.dimensions)
+    }
+
     pub fn size(&self) -> usize {
         self.shape.iter().copied().fold(1, usize::saturating_mul)
     }

@@ -33,6 +33,7 @@ const BENCHMARKS: &[Benchmark] = &[
     benchmark!("pdeinvbench":
         "reaction_k", "reaction_du", "unforced_flow", "forced_flow", "kdv", "darcy_inverse"
     ),
+    benchmark!("weatherbench2": "temperature", "precipitation"),
 ];
 
 pub fn find(name: &str) -> Option<&'static Benchmark> {

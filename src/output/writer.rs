@@ -71,7 +71,7 @@ impl<'a> Writer<'a> {
         let references = &[Role::Fit, Role::Validation, Role::Calibration];
         self.begin("calibrate", RolesRead { references, artifacts: &[Role::Calibration] }, &[]);
         let (seal, contracts) =
-            (Seal::new(self.study, measured), results::ContractsFile::new(&self.study.objects()));
+            (Seal::new(self.study, measured), results::ContractsFile::of_study(self.study));
         self.folder.write(PROTOCOL, |out| out.write_all(self.lock.text.as_bytes()))?;
         self.folder.write(SEAL, |out| Ok(serde_json::to_writer(out, &seal)?))?;
         self.folder.write("contracts.json", |out| results::write_json(out, &contracts))?;

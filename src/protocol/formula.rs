@@ -85,7 +85,7 @@ impl<'a> TermFormulas<'a> {
                 format!("d({}, {}{how})", self.write(a), self.names(&[*axis]))
             }
             TermKind::Longest(a) => format!("longest({})", self.write(a)),
-            TermKind::Window(kind, a, frames) => {
+            TermKind::Window { how: kind, operand: a, frames, .. } => {
                 let ends = self.selection(&a.extent, &term.extent, &[]);
                 format!("{}({} over {frames} frames){ends}", kind.name(), self.write(a))
             }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::claim_text::ClaimTexts;
 use super::format::FORMAT;
+use crate::study::Study;
 
 /// What each contract meant in a run, with its pilots as they were resolved.
 #[derive(Default, Serialize, Deserialize)]
@@ -21,6 +22,7 @@ pub(crate) struct ContractsFile {
 pub(crate) struct ContractRecord {
     pub object: String,
     pub claim: String,
+    pub swept: Option<SweptRecord>,
     pub sentence: Option<String>,
     pub assumptions: Vec<String>,
     pub coordinate: String,
@@ -38,6 +40,15 @@ pub(crate) struct ContractRecord {
     /// The claim as its author wrote it. A plan leaves it out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<Option<String>>,
+}
+
+/// The claim with a `for` clause that a contract comes from, and its value there.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SweptRecord {
+    pub claim: String,
+    pub name: String,
+    pub value: f64,
+    pub unit: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -88,6 +99,19 @@ impl ContractsFile {
         }
         Self { format: FORMAT, contracts }
     }
+
+    /// With what each object's samples mean for its guarantees.
+    pub fn of_study(study: &Study) -> Self {
+        let mut file = Self::new(&study.objects());
+        for subject in &study.subjects {
+            let Some(caveat) = subject.samples.caveat() else { continue };
+            let contracts = file.contracts.iter_mut().filter(|it| it.object == subject.object.name);
+            contracts
+                .flat_map(|it| &mut it.standards)
+                .for_each(|it| it.guarantee += &format!(" {caveat}"));
+        }
+        file
+    }
 }
 
 pub(crate) fn plan_json(objects: &[Object]) -> Value {
@@ -133,6 +157,12 @@ impl ContractRecord {
         Self {
             object: object.name.clone(),
             claim: contract.claim.clone(),
+            swept: contract.swept.as_ref().map(|swept| SweptRecord {
+                claim: swept.claim.clone(),
+                name: swept.name.clone(),
+                value: swept.value,
+                unit: unit(&swept.unit),
+            }),
             sentence: contract.sentence.clone(),
             assumptions: contract.assumptions.clone(),
             coordinate: contract.coordinate.span.text().to_owned(),

@@ -189,7 +189,11 @@ fn check_keys(entry: &ObjectEntry, file: &StudyFile, object: &Object) -> Result<
                 );
             }
             (Share::Groups(_), false) if role == Role::Fit => {
-                return refuse(file.span(share), "`fit` gets the groups that are left", "remove it");
+                return refuse(
+                    file.span(share),
+                    "`fit` gets the groups that are left",
+                    "remove it",
+                );
             }
             _ => {}
         }

@@ -10,7 +10,8 @@ fn the_registry_has_the_papers_counts_and_no_warning() {
     for (folder, summary) in [
         ("contracts/pdebench", "ok: 35 objects, 70 contracts\n"),
         ("contracts/pdeinvbench", "ok: 17 objects, 34 contracts\n"),
-        ("contracts", "ok: 52 objects, 104 contracts\n"),
+        ("contracts/weatherbench2", "ok: 2 objects, 8 contracts\n"),
+        ("contracts", "ok: 54 objects, 112 contracts\n"),
     ] {
         let output = Lab::new().claimc(&["check", &in_repository(folder)]);
         assert_eq!((output.status, output.stdout.as_str()), (0, summary), "{}", output.stderr);
@@ -38,7 +39,7 @@ fn every_contract_keeps_its_plan() {
     let plans = format!("\n{plans}");
     let objects = plans.split("\nobject ").skip(1).map(|plan| plan.split_once('\n').unwrap());
     let families = objects.into_group_map_by(|(name, _)| name.split('.').next().unwrap());
-    assert_eq!(families.len(), 17);
+    assert_eq!(families.len(), 19);
     for (family, lineages) in families.into_iter().sorted() {
         let alike = |plan: &str| {
             lineages

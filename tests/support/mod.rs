@@ -9,6 +9,7 @@ use std::process::Command;
 
 pub use codes::must_raise;
 use hdf5::H5Type;
+use hdf5::types::VarLenUnicode;
 use ndarray::{Array, Dimension};
 use tempfile::TempDir;
 
@@ -70,6 +71,23 @@ impl Lab {
         let values = values.as_standard_layout();
         self.with_hdf5(file, |file| {
             drop(file.new_dataset_builder().with_data(&values).create(name).unwrap())
+        })
+    }
+
+    /// Adds a list of numbers with these attributes.
+    pub fn coordinate(
+        &self,
+        file: &str,
+        name: &str,
+        values: impl IntoIterator<Item = f64>,
+        attributes: &[(&str, &str)],
+    ) -> &Self {
+        self.dataset(file, name, &Array::from_iter(values)).with_hdf5(file, |file| {
+            for &(key, text) in attributes {
+                let attribute =
+                    file.dataset(name).unwrap().new_attr::<VarLenUnicode>().create(key).unwrap();
+                attribute.write_scalar(&text.parse::<VarLenUnicode>().unwrap()).unwrap();
+            }
         })
     }
 

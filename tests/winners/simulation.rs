@@ -60,6 +60,8 @@ pub struct Design {
     pub input_shift: Option<f64>,
     /// Whether all evaluation groups but the first are declared as shifted, and ranked.
     pub is_shifted: bool,
+    /// If the samples are days in a row: how truths and errors correlate from one to the next.
+    pub memory: Option<f64>,
     pub bootstrap: &'static str,
 }
 
@@ -80,6 +82,7 @@ pub const SIX_EQUAL: Design = Design {
     is_native: false,
     input_shift: None,
     is_shifted: false,
+    memory: None,
     bootstrap: "",
 };
 const TWO_EQUAL: Design = Design { methods: 2, ..SIX_EQUAL };
@@ -92,6 +95,8 @@ const REWEIGHTED: Design = Design {
     claims: &["focal [9, 11]\nevidence conformal(90%, reweight = exp(0.75 * x))"],
     ..SIX_EQUAL
 };
+const SERIES: Design =
+    Design { memory: Some(0.95), calibration: 730, evaluation: 730, ..TWO_EQUAL };
 
 impl Design {
     pub fn study(&self, seed: u64) -> Study {
@@ -122,6 +127,7 @@ impl Design {
             bootstrap: format!("draws = 1000\nseed = {seed}\n{}", self.bootstrap),
             group_size: self.group_size,
             has_intervals: self.is_native,
+            is_dated: self.memory.is_some(),
             ..Study::new(self.calibration, objects)
         }
     }
@@ -133,6 +139,9 @@ impl Design {
             for _ in 0..self.calibration + self.evaluation {
                 let of_group = normal();
                 all.extend((0..self.group_size).map(|_| (of_group + normal()) / 2.0_f64.sqrt()));
+            }
+            for (at, memory) in (1..all.len()).cartesian_product(self.memory) {
+                all[at] = memory * all[at - 1] + (1.0 - memory * memory).sqrt() * all[at];
             }
             all
         };
@@ -155,15 +164,16 @@ impl Design {
             let lab = self.study(seed).write();
             let output = lab.claimc(&["run", "study.toml", "--out", "out", "--threads", "1"]);
             assert_eq!(output.status, 0, "{}", output.stderr);
-            lab.json("out/leaderboard.json")["leaderboards"]
-                [usize::from(self.is_native || self.is_shifted)]
-            .take()
+            let at = usize::from(self.is_native || self.is_shifted);
+            let mut board = lab.json("out/leaderboard.json")["leaderboards"][at].take();
+            board["shift"] = output.stderr.contains("do not look like its calibration's").into();
+            board
         };
         (0..studies).into_par_iter().map(board).collect()
     }
 
     /// By Q and by S, the share of studies that leave out the worse method, or any if all are equal.
-    /// Then the share in which a guarantee is said to have failed.
+    /// Then the share in which a guarantee is said to have failed, or a series to have shifted.
     fn rates(&self, studies: u64) -> [f64; 3] {
         let excludes = |winners: &Value| match self.ratio == 1.0 {
             true => winners.as_array().unwrap().len() < self.methods,
@@ -172,11 +182,12 @@ impl Design {
             }
         };
         let is_alarmed = |board: &Value| {
-            board["methods"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .any(|method| method["failed_guarantees"] != json!([]))
+            self.memory.is_some() && board["shift"] == true
+                || board["methods"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .any(|method| method["failed_guarantees"] != json!([]))
         };
         let boards = self.leaderboards(studies);
         let share = |holds: &dyn Fn(&Value) -> bool| {
@@ -215,7 +226,7 @@ impl Design {
 /// A true rate of 5% would pass 99 times in 100, and one of 25% fail 98 times.
 #[test]
 fn equal_methods_are_seldom_separated() {
-    for design in [Design { law: Law::Student3, ..SIX_EQUAL }, UNEVEN_SEEDS, REWEIGHTED] {
+    for design in [Design { law: Law::Student3, ..SIX_EQUAL }, UNEVEN_SEEDS, REWEIGHTED, SERIES] {
         let rates = design.rates(60);
         assert!(rates.iter().all(|&rate| rate <= 8.0 / 60.0), "{rates:?}");
     }
@@ -241,7 +252,7 @@ fn the_interval_holds_the_expected_support() {
     assert!(share >= 52.0 / 60.0, "{share}");
 }
 
-/// The tables in docs/method.md.
+/// The tables in docs/method.md. `ONLY=series` runs the rows with that in their name.
 #[test]
 #[ignore = "takes minutes"]
 fn the_full_simulation_meets_its_targets() {
@@ -264,6 +275,12 @@ fn the_full_simulation_meets_its_targets() {
         evaluation: 50,
         bootstrap: "resample = 'families'",
         ..TWO_EQUAL
+    };
+    let series = |memory, days| Design {
+        memory: Some(memory),
+        calibration: days,
+        evaluation: days,
+        ..SERIES
     };
     let (rare, mostly, any) = (0.0..=0.08, 0.9..=1.0, 0.0..=1.0);
     let rows = [
@@ -302,6 +319,15 @@ fn the_full_simulation_meets_its_targets() {
         ("two, 2 families", families(2), &rare),
         ("two, 3 families", families(3), &rare),
         ("two, 5 families", families(5), &rare),
+        ("two, series 0.8", series(0.8, 730), &rare),
+        ("two, series 0.95", SERIES, &rare),
+        ("two, series 0.8, 100 + 100", series(0.8, 100), &rare),
+        ("two, series 0.95, 365 + 365", series(0.95, 365), &rare),
+        ("six, series 0.95", Design { methods: 6, ..SERIES }, &rare),
+        ("two, series 0.95, strata", Design { claims: STRATA, ..SERIES }, &rare),
+        ("two, series 0.95, shifted", Design { is_shifted: true, ..SERIES }, &rare),
+        ("1.5 times, series 0.8", Design { ratio: 1.5, ..series(0.8, 730) }, &mostly),
+        ("1.5 times, series 0.95", Design { ratio: 1.5, ..SERIES }, &any),
         ("1.5 times, of two", ONE_WORSE, &mostly),
         ("1.5 times, of six", Design { methods: 6, ..ONE_WORSE }, &mostly),
         ("1.5 times, of twenty", Design { methods: 20, ..ONE_WORSE }, &mostly),
@@ -313,14 +339,17 @@ fn the_full_simulation_meets_its_targets() {
     ];
     let mut missed = vec![];
     println!("{:28}{:>8}{:>8}{:>8}", "in % of studies", "by Q", "by S", "alarm");
-    for (name, design, target) in rows {
+    let only = std::env::var("ONLY").unwrap_or_default();
+    for (name, design, target) in rows.into_iter().filter(|(name, ..)| name.contains(&only)) {
         let [q, s, alarm] = design.rates(STUDIES);
         println!("{name:28}{:8.1}{:8.1}{:8.1}", 100.0 * q, 100.0 * s, 100.0 * alarm);
         missed.extend(
             (!target.contains(&q) || !target.contains(&s) || alarm > 0.025).then_some(name),
         );
     }
-    for (methods, evaluation) in [(1, 200), (6, 200), (1, 19)] {
+    for (methods, evaluation) in
+        [(1, 200), (6, 200), (1, 19)].into_iter().filter(|_| only.is_empty())
+    {
         let share = Design { methods, evaluation, ..SIX_EQUAL }.interval_coverage(STUDIES);
         println!("the intervals of {methods} at 19 + {evaluation} hold in {:.1}%", 100.0 * share);
         missed.extend((share < 0.92).then_some("intervals"));

@@ -32,6 +32,8 @@ pub struct Study {
     pub inputs: Vec<f64>,
     /// The first group that is shifted.
     pub first_shifted: Option<usize>,
+    /// Whether the samples are days in a row.
+    pub is_dated: bool,
 }
 
 const CLAIM: &str = "focal [-1, 1]\nevidence conformal(95%)";
@@ -49,6 +51,7 @@ impl Study {
             is_reversed: false,
             inputs: vec![],
             first_shifted: None,
+            is_dated: false,
         }
     }
 
@@ -103,12 +106,25 @@ impl Study {
             let role = if group < self.calibration { "calibration" } else { "evaluation" };
             let x = self.inputs.get(sample).unwrap_or(&0.0);
             let far = self.first_shifted.is_some_and(|first| group >= first);
-            format!("{sample},{role},{},{group},{x},{far}\n", group % 2)
+            let date = format!(
+                "{}-{:02}-{:02}",
+                2000 + sample / 360,
+                sample / 30 % 12 + 1,
+                sample % 30 + 1
+            );
+            let id = if self.is_dated { date } else { sample.to_string() };
+            format!("{id},{role},{},{group},{x},{far}\n", group % 2)
         };
         let rows = (0..truths.len()).map(row).join("");
         lab.write(&format!("{name}.csv"), format!("sample,role,half,group,x,far\n{rows}"));
         let truths = Array1::from(truths.clone());
         lab.dataset(&format!("{name}.h5"), "g", &truths);
+        let seeds =
+            (0..errors.iter().map(Vec::len).max().unwrap()).map(|seed| format!("{name}-{seed}.h5"));
+        for file in seeds.chain([format!("{name}.h5")]).filter(|_| self.is_dated) {
+            let attributes = [("units", "days since 2000-01-01"), ("calendar", "360_day")];
+            lab.coordinate(&file, "time", (0..truths.len()).map(|day| day as f64), &attributes);
+        }
         for (method, seeds) in errors.iter().enumerate() {
             for (seed, errors) in seeds.iter().enumerate() {
                 let estimates = Array1::from(errors.clone()) + &truths;
@@ -128,8 +144,9 @@ impl Study {
         let names = self.objects.iter().map(|object| object.name.split_once('.').unwrap());
         for (family, lineages) in &names.chunk_by(|&(family, _)| family) {
             let lineages = lineages.map(|(_, lineage)| format!("lineage {lineage}\n")).join("");
+            let slot = if self.is_dated { "date" } else { "sample" };
             text += &format!(
-                "schema {family} {{\nfield g stored \"g[sample]\"\ninput x from table \"x\"\naccuracy relative_l2\n{lineages}}}\n"
+                "schema {family} {{\nfield g stored \"g[{slot}]\"\ninput x from table \"x\"\naccuracy relative_l2\n{lineages}}}\n"
             );
             for (index, clauses) in self.claims.iter().enumerate() {
                 text += &format!(

@@ -32,6 +32,7 @@ pub(super) fn study(
         // Its downloader sorts the files into folders, and a browser does not.
         "pdebench" => (include_str!("pdebench.toml"), "data/...", forward),
         "pdeinvbench" => (include_str!("pdeinvbench.toml"), "data", inverse),
+        "weatherbench2" => return Ok((include_str!("weatherbench2.toml").to_owned(), [].into())),
         other => unreachable!("the benchmark {other} has no template"),
     };
     let objects = Namespace::new(&[benchmark.schemas()], diagnostics).check_all(diagnostics);

@@ -104,7 +104,7 @@ fn cells(request: &DrawingRequest, slice: &Slice) -> Result<Array2<Cell>, ReadEr
         (broadcast(&kept, slice), broadcast(&footprint.over(*field, region), slice));
 
     let (across, rows) = (shown[0], shown.get(1).map_or(1, |&up| region[up].len()));
-    let points = &schema.axes[across].points[region[across].clone()];
+    let points = &unwrapped(&schema.axes[across])[region[across].clone()];
     Ok(Array2::from_shape_fn((points.len(), rows), |(i, j)| {
         let at = &[i, j][..shown.len()];
         Cell {
@@ -134,8 +134,16 @@ fn blocks(points: Range<usize>, stride: usize) -> Vec<Range<usize>> {
 
 /// A point stands for the axis as far as halfway to its neighbours.
 fn edges(axis: &Axis, points: Range<usize>, stride: usize) -> Vec<f64> {
-    let last = points.end - 1;
-    let starts =
-        points.step_by(stride).map(|i| axis.points[i] - axis.step(i.saturating_sub(1)) / 2.0);
-    starts.chain([axis.points[last] + axis.step(last) / 2.0]).collect()
+    let (last, at) = (points.end - 1, unwrapped(axis));
+    let starts = points.step_by(stride).map(|i| at[i] - axis.step(i.saturating_sub(1)) / 2.0);
+    starts.chain([at[last] + axis.step(last) / 2.0]).collect()
+}
+
+/// The points in one direction, so that a longitude has -10 for a 350 that comes before its 0.
+fn unwrapped(axis: &Axis) -> Vec<f64> {
+    let mut points = axis.points.clone();
+    for i in (1..points.len()).rev().filter(|_| axis.is_longitude) {
+        points[i - 1] = points[i] - axis.distance(axis.points[i - 1], axis.points[i]);
+    }
+    points
 }

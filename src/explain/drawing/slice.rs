@@ -28,14 +28,27 @@ impl<'a> Slice<'a> {
             let frames = footprint.frames().into_iter().filter(|frame| frame.field == field);
             let read = frames.filter(|frame| frame.inside > 0.0).filter_map(|frame| frame.index);
             let read = read.collect_vec();
+            // Interpolation reads two points along an axis.
+            let is_at_a_place =
+                schema.is_dated() && slice.shown.iter().all(|&it| slice.cells_along(it).len() <= 2);
             match slice.shown.len() {
                 0 => slice.shown.push(time),
-                1 if read.len() > 1 => slice.shown.push(time),
+                1 if read.len() > 1 && !is_at_a_place => slice.shown.push(time),
+                _ if read.len() > 1 && is_at_a_place => {
+                    (0..slice.shown.len()).for_each(|_| slice.cut_thinnest());
+                    slice.shown.push(time);
+                }
                 _ => slice.fix(time, read.last().copied(), read.len()),
             }
         }
         while slice.shown.len() > 2 {
             slice.cut_thinnest();
+        }
+        // North is up.
+        if let [across, up] = slice.shown.iter().map(|&axis| &schema.axes[axis]).collect_vec()[..]
+            && (up.is_longitude || up.is_called_longitude() || across.name == "y" && up.name == "x")
+        {
+            slice.shown.reverse();
         }
         slice
     }
@@ -43,7 +56,7 @@ impl<'a> Slice<'a> {
     /// Fixes the axis along which the claim reads fewest points, where it reads most cells.
     fn cut_thinnest(&mut self) {
         let read = self.shown.iter().rev().map(|&axis| (axis, self.cells_along(axis)));
-        let (axis, read) = read.min_by_key(|(_, read)| read.len()).expect("three axes are shown");
+        let (axis, read) = read.min_by_key(|(_, read)| read.len()).expect("an axis is shown");
         let fullest = read.iter().max_set_by(|a, b| a.1.total_cmp(&b.1));
         self.fix(axis, fullest.get(fullest.len() / 2).map(|(index, _)| *index), read.len());
         self.shown.retain(|&shown| shown != axis);

@@ -45,8 +45,14 @@ pub enum TermKind {
     First(Arc<Term>, Arc<Term>),
     /// The most frames in a row at which a condition holds, times the step.
     Longest(Arc<Term>),
-    /// A reduction over so many frames, which end at the one that it labels.
-    Window(Reduction, Arc<Term>, usize),
+    /// A reduction over so many of the operand's `frames`, which end at the one that it labels. Its
+    /// own frames are `every` so many points of the axis apart.
+    Window {
+        how: Reduction,
+        operand: Arc<Term>,
+        frames: usize,
+        every: usize,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,7 +90,7 @@ impl TermKind {
         match self {
             TermKind::Unary(_, a) | TermKind::Select(a, _) | TermKind::Reduce(_, a, _) => vec![a],
             TermKind::Longest(a) => vec![a],
-            TermKind::Window(_, a, frames) => vec![a; *frames],
+            TermKind::Window { operand, frames, .. } => vec![operand; *frames],
             // A difference reads its operand on both sides.
             TermKind::Derivative(a, _) => vec![a, a],
             TermKind::Binary(_, a, b) | TermKind::First(a, b) => vec![a, b],
@@ -108,6 +114,15 @@ impl Term {
             kind,
             extent,
         })
+    }
+
+    /// How many points of the `time` axis lie between two of its frames in a row.
+    pub fn frame_step(&self, time: AxisId) -> usize {
+        if let TermKind::Window { every, .. } = self.kind {
+            return every;
+        }
+        let operands = self.kind.operands().into_iter().filter(|it| it.extent.has(time));
+        operands.map(|it| it.frame_step(time)).max().unwrap_or(1)
     }
 
     pub fn number(&self) -> Option<&Number> {

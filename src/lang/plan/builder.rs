@@ -114,7 +114,9 @@ impl<'a> Builder<'a> {
                 self.in_order(view, |builder, view| builder.reduction(*how, a, over, view))
             }
             TermKind::Longest(condition) => self.longest(condition, view),
-            TermKind::Window(how, a, frames) => self.window(*how, a, *frames, view),
+            TermKind::Window { how, operand, frames, .. } => {
+                self.window(*how, operand, *frames, view)
+            }
             TermKind::First(condition, otherwise) => {
                 self.in_order(view, |builder, view| builder.first(condition, otherwise, view))
             }

@@ -16,7 +16,7 @@ impl<'a> Builder<'a> {
     ) -> NodeId {
         let time = self.time();
         let mut result = None;
-        for back in (0..frames).rev() {
+        for back in (0..frames).rev().map(|back| back * operand.frame_step(time)) {
             let earlier = match &view[&time] {
                 Pick::Point(end) => Pick::Point(end - back),
                 Pick::Points(ends) => Pick::Points(ends.iter().map(|end| end - back).collect()),
@@ -35,8 +35,8 @@ impl<'a> Builder<'a> {
     /// A frame that is not selected ends a run, as one does at which the condition fails.
     pub fn longest(&mut self, condition: &'a Arc<Term>, view: &Picks) -> NodeId {
         let (time, [zero, one]) = (self.time(), [0.0, 1.0].map(|value| self.number(value)));
-        let mut longest = zero;
-        for frames in condition.extent.points[&time].chunk_by(|a, b| a + 1 == *b) {
+        let (mut longest, every) = (zero, condition.frame_step(time));
+        for frames in condition.extent.points[&time].chunk_by(|a, b| a + every == *b) {
             let mut run = zero;
             for &frame in frames {
                 let holds = self.at_time(condition, view, Pick::Point(frame));
@@ -45,7 +45,7 @@ impl<'a> Builder<'a> {
                 longest = self.by_order([longest, run], [run, longest]);
             }
         }
-        let step = self.number(self.schema.axes[time].step(0));
+        let step = self.number(every as f64 * self.schema.axes[time].step(0));
         self.binary(Binary::Multiply, longest, step)
     }
 

@@ -2,3 +2,4 @@
 
 pub(super) mod paired;
 pub(super) mod regions;
+pub(super) mod sweep;

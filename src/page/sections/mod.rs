@@ -9,6 +9,7 @@ mod mechanism;
 mod opening;
 mod prediction;
 mod robustness;
+mod sweeps;
 
 pub(super) use leaderboards::rankings;
 pub(super) use opening::opening;
@@ -18,6 +19,7 @@ use crate::document::Part;
 
 pub(super) fn all(files: &ResultFiles) -> Vec<Part> {
     let mut sections = leaderboards::sections(&files.leaderboard);
+    sections.extend(sweeps::section(files));
     sections.extend(contracts::sections(files));
     sections.extend(coverage::section(files));
     sections.extend(files.controls.iter().flat_map(controls::section));

@@ -23,10 +23,12 @@ impl Checker<'_> {
         let value = self.masked(value)?;
         let (time, step) = self.even_time(&value, call)?;
         let frames = self.frames_in(window, time, step)?;
-        let every = every.map_or(Ok(1), |every| self.frames_in(every, time, step))?;
+        let apart = value.term.frame_step(time);
+        let every = apart * every.map_or(Ok(1), |every| self.frames_in(every, time, step))?;
         let mut extent = value.term.extent.clone();
         let selected = extent.points[&time].clone();
-        let runs = selected.windows(frames).filter(|run| run[frames - 1] - run[0] == frames - 1);
+        let runs =
+            selected.windows(frames).filter(|run| run[frames - 1] - run[0] == (frames - 1) * apart);
         let ends = runs.map(|run| run[frames - 1]).collect_vec();
         if ends.is_empty() && !selected.is_empty() {
             let why =
@@ -36,8 +38,12 @@ impl Checker<'_> {
         let kept = ends.iter().copied().filter(|end| (end - ends[0]).is_multiple_of(every));
         extent.points.insert(time, kept.collect());
         let range = if how == Reduction::Sum { range::of_sum(value.range) } else { value.range };
-        let reduced =
-            Value::new(TermKind::Window(how, value.term, frames), extent, value.unit, call.span);
+        let reduced = Value::new(
+            TermKind::Window { how, operand: value.term, frames, every },
+            extent,
+            value.unit,
+            call.span,
+        );
         Ok(Value { is_difference: value.is_difference, ..reduced }.within(range))
     }
 
@@ -58,7 +64,7 @@ impl Checker<'_> {
         Ok(Value::new(TermKind::Longest(value.term), extent, unit, call.span).within(range))
     }
 
-    /// The time axis and its step, if the value has the same cells in frames that all count alike.
+    /// The time axis and the value's step along it, if it has the same cells in frames that all count alike.
     fn even_time(&mut self, value: &Value, call: &Call) -> Typed<(AxisId, f64)> {
         let (schema, extent) = (self.schema, &value.term.extent);
         let Some(time) = schema.time().filter(|&time| extent.has(time)) else {
@@ -72,7 +78,7 @@ impl Checker<'_> {
             _ if schema.weight_over(&[time]).is_some() || schema.has_size_along(time) => {
                 "has frames of unequal weight"
             }
-            Some(step) => return Ok((time, step)),
+            Some(step) => return Ok((time, step * value.term.frame_step(time) as f64)),
         };
         self.fail(refusal(&value.span, why.to_owned()))
     }

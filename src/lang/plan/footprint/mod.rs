@@ -60,9 +60,10 @@ impl<'a> Footprint<'a> {
             TermKind::Derivative(operand, id) => {
                 self.add(operand, wanted.stencil(*id, &axes[*id], &operand.extent));
             }
-            TermKind::Window(_, operand, frames) => {
+            TermKind::Window { operand, frames, .. } => {
                 let time = self.schema.time().expect("a window has a time axis");
-                self.add(operand, wanted.reaching_back(time, &axes[time], *frames));
+                let points = (frames - 1) * operand.frame_step(time) + 1;
+                self.add(operand, wanted.reaching_back(time, &axes[time], points));
             }
             // A condition on the grid, or a window, selects as a region does.
             TermKind::Where(condition, yes, no) if let Some(holds) = condition.table() => {
