@@ -57,7 +57,7 @@ impl Gates {
                     let groups = stratum
                         .effective_groups()
                         .map_or(stratum.groups(), |it| it.round() as usize);
-                    samples.blocks(members).map_or(groups, |blocks| blocks.count.min(groups))
+                    samples.blocks(&[members]).map_or(groups, |blocks| blocks.count.min(groups))
                 });
             let worst =
                 groups.map(|groups| coverage_at_worst(&region, groups, RISK / radii as f64));

@@ -96,7 +96,7 @@ impl Lineage {
                 *value /= f64::from(sizes[group]);
             }
         }
-        if let Some(blocks) = subject.samples.blocks(samples) {
+        if let Some(blocks) = subject.samples.blocks(&[samples]) {
             values = by_block(&values, width, groups.iter().map(|&it| blocks.of(it)), blocks.count);
         }
         Self { index: 0, first: 0, groups: values.len() / width, members: groups.len(), values }

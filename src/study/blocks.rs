@@ -13,8 +13,8 @@ use super::table::{SampleRow, SamplesTable};
 use crate::data::Starts;
 use crate::evidence::Sample;
 
-/// More blocks would be too short to take in a long memory, and fewer would cost power.
-const MOST_BLOCKS: f64 = 20.0;
+/// For each role. More blocks would be too short to take in a long memory, and fewer would cost power.
+const MOST_BLOCKS: f64 = 10.0;
 
 #[derive(Clone)]
 pub(super) enum Blocking {
@@ -96,8 +96,10 @@ impl Blocking {
         }
     }
 
-    pub fn divide<'a>(&self, samples: impl IntoIterator<Item = &'a Sample>) -> Blocks {
-        let mut groups = samples.into_iter().map(|sample| sample.group).unique().collect_vec();
+    /// The samples of one role or of several, together.
+    pub fn divide(&self, roles: &[&[Sample]]) -> Blocks {
+        let mut groups =
+            roles.iter().copied().flatten().map(|sample| sample.group).unique().collect_vec();
         let numbers = match *self {
             Self::Named(ref names) => {
                 groups.sort_by_key(|&group| &names[group]);
@@ -106,8 +108,9 @@ impl Blocking {
             }
             Self::InTime { ref times, length, is_stated } => {
                 groups.sort_by_key(|&group| times[group]);
-                let by_rule =
-                    (0.4 * (groups.len() as f64).powf(2.0 / 3.0)).round().min(MOST_BLOCKS);
+                let by_rule = (0.4 * (groups.len() as f64).powf(2.0 / 3.0))
+                    .round()
+                    .min(MOST_BLOCKS * roles.len() as f64);
                 let most = if is_stated { groups.len() } else { by_rule as usize };
                 contiguous(&groups.iter().map(|&group| times[group]).collect_vec(), most, length)
             }

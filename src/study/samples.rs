@@ -80,14 +80,14 @@ impl Samples {
         &self.strata[&contract.stratum()]
     }
 
-    /// The blocks that these samples form, unless their groups are independent.
-    pub fn blocks<'a>(&self, samples: impl IntoIterator<Item = &'a Sample>) -> Option<Blocks> {
-        Some(self.blocking.as_ref()?.divide(samples))
+    /// The blocks that the samples of one role or of several form, unless their groups are independent.
+    pub fn blocks(&self, roles: &[&[Sample]]) -> Option<Blocks> {
+        Some(self.blocking.as_ref()?.divide(roles))
     }
 
     /// Numbers these samples by what is independent: their block, or else their group.
     pub fn independent(&self, samples: &[Sample]) -> impl Fn(&Sample) -> usize + use<> {
-        let blocks = self.blocks(samples);
+        let blocks = self.blocks(&[samples]);
         move |sample| blocks.as_ref().map_or(sample.group, |blocks| blocks.of(sample.group))
     }
 

@@ -14,7 +14,7 @@ pub(super) fn chance_of_excess(
 ) -> Option<f64> {
     // A set's share, its variance, and the degrees of freedom of that.
     let share = |samples: &[Sample]| {
-        let (blocks, size) = (all.blocks(samples)?, samples.len() as f64);
+        let (blocks, size) = (all.blocks(&[samples])?, samples.len() as f64);
         let share = samples.iter().filter(|it| is_hit(it)).count() as f64 / size;
         let mut sums = vec![0.0; blocks.count];
         samples.iter().for_each(|it| sums[blocks.of(it.group)] += f64::from(is_hit(it)) - share);

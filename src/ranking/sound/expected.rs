@@ -186,7 +186,7 @@ impl<'a> PooledLineage<'a> {
                 .for_each(|(row, it)| *it = 2 * *it + usize::from(row < known));
             cells.extend([OF_DRAWS; DRAWS]);
         }
-        let blocks = subject.samples.blocks(&judged);
+        let blocks = subject.samples.blocks(&[calibration, evaluation]);
         let blocks = blocks.map(|blocks| groups.iter().map(|&group| blocks.of(group)).collect());
         (Self { trials, strata, has_fixed_roles, known, blocks }, cells)
     }
