@@ -130,7 +130,7 @@ def judge(folder: Path, threads: int) -> dict[str, float]:
         return xr.Dataset({k: coordinates(v, weights) for k, v in sides.items()} | {"rmse": rmse})
 
     def of_period(period: list[str]) -> xr.Dataset:
-        starts = pd.date_range(*period)[:-10]
+        starts = pd.date_range(period[0], period[1])[:-10]
         batches = [starts[at:][:STARTS_IN_BATCH] for at in range(0, len(starts), STARTS_IN_BATCH)]
         with ThreadPoolExecutor(threads) as pool:
             return xr.concat(list(pool.map(measure, batches)), "time")

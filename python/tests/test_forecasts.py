@@ -207,3 +207,54 @@ def test_the_shipped_weights_are_the_areas_of_the_cells(tmp_path, command):
     edges = np.radians([-90, *(grid["latitude"][1:] - 0.75), 90])
     expected = np.sqrt(np.average(error**2, weights=np.diff(np.sin(edges))))
     np.testing.assert_allclose(pd.read_csv(tmp_path / "out/audit.csv").accuracy, -expected, 1e-9)
+
+
+def test_a_single_lead_must_be_declared(lab, daily):
+    forecast = noisy(daily).sel(step=[3])
+    forecast.to_netcdf(lab.model)
+    declare(lab, GRID.replace("lead, ", ""), "max(u)")
+    with pytest.raises(claimc.ClaimError, match="`step` is 3 days, but the field has no time axis"):
+        claimc.run(lab.study, out=lab.out)
+    declare(lab, "time lead = nodes(3 day, 3 day, 1)" + GRID, "max(u[lead = 3 day])")
+    truths = claimc.run(lab.study, out=lab.out).audit.truth
+    np.testing.assert_array_equal(truths, daily.sel(step=3).max(list(SPACE))[365:-3])
+
+
+def test_a_forecast_by_valid_time_is_refused(lab, daily):
+    starts = (daily.time - pd.Timedelta(days=1) * daily.step).drop_attrs()
+    noisy(daily).assign_coords(forecast_reference_time=starts).to_netcdf(lab.model)
+    declare(lab, DAILY, "max(u[lead = 1 day])")
+    with pytest.raises(claimc.ClaimError, match="its rows are valid times"):
+        claimc.run(lab.study, out=lab.out)
+
+
+def test_a_truth_is_stamped_by_its_valid_time(lab, daily):
+    truth = xr.load_dataarray(lab.truth)
+    earlier = truth.time.values - pd.Timedelta(days=1)
+    truth.assign_coords(time=earlier, valid_time=("time", truth.time.values)).to_netcdf(lab.truth)
+    forecast = noisy(daily)
+    forecast.to_netcdf(lab.model)
+    declare(lab, DAILY, "max(u[lead = 1 day])")
+    assert_like(lab, daily, forecast, lambda u: u.sel(step=1).max(list(SPACE)), starts=361)
+
+
+def test_a_file_of_one_start_must_have_the_date_in_its_name(lab, daily, command):
+    forecast = noisy(daily)
+    for day in range(20):
+        forecast[day + (day == 12)].to_netcdf(lab.folder / f"f_200101{day + 1:02}.nc")
+    periods = 'calibration = ["2001", "2001-01-10"], evaluation = ["2001-01-11", "2001-01-20"]'
+    declare(
+        lab, DAILY, "max(u[lead = 1 day])", keys=f"split = {{ {periods} }}", model="f_{sample}.nc"
+    )
+    assert "its `time` is 2001-01-14" in command("run", lab.study, "--out", lab.out).stderr
+    invalid = pd.read_csv(lab.out / "verdicts.csv").query("verdict == 'invalid'")
+    assert list(invalid["sample"]) == ["2001-01-13"]
+
+
+def test_a_table_cannot_give_one_truth_two_roles(lab, daily):
+    (lab.folder / "s.csv").write_text(
+        "sample,role\n2001-01-01,calibration\n2001-01-03,evaluation\n"
+    )
+    declare(lab, DAILY, "max(u[lead = 1 day])", keys='samples = "s.csv"')
+    with pytest.raises(claimc.ClaimError, match="forecasts of two roles overlap"):
+        claimc.run(lab.study, out=lab.out)

@@ -164,9 +164,9 @@ impl Catalogue {
         let by_listed_ids = reference.unused_ids.is_none();
         let (kind, grouping) = (FileKind::Inputs, &Grouping::Trajectory);
         reference.seen.note(set.paths());
-        let looked_up =
+        let mut looked_up =
             Fit::all(schema, kind, file).into_iter().filter(|it| !it.layout.looked_up.is_empty());
-        if let Some((fit, starts)) = looked_up.last().zip(reference.starts.as_ref()) {
+        if let Some((fit, starts)) = looked_up.next_back().zip(reference.starts.as_ref()) {
             let series = Series::new(set.paths().map(Path::to_owned));
             // An inputs file need not have the truths, which come first.
             if fit.field.is_input || file.is_some() {

@@ -20,8 +20,10 @@ use super::read_plan::{ReadPlan, read_rows};
 use super::reference_labels::ReferenceLabels;
 use super::retry::retried;
 use super::seen::SeenFiles;
+use super::starts::Starts;
 use super::units::stated_conversion;
 use super::view::{View, Viewed};
+use super::{leads, sample_labels};
 
 /// Raised when the same files come to be read as other values, so that the old are not reused.
 const EDITION: u32 = 6;
@@ -34,6 +36,7 @@ pub(crate) struct Files<'a> {
     kind: FileKind,
     layouts: Vec<Layout>,
     reference: Arc<ReferenceLabels>,
+    starts: Option<Arc<Starts>>,
     seen: Arc<SeenFiles>,
     /// An artifact's path in the study, which may stand for many stores.
     path: Option<PathBuf>,
@@ -137,6 +140,7 @@ impl<'a> Files<'a> {
             kind,
             layouts: schema.fields.iter().map(|field| field.layout.clone()).collect(),
             reference: reference.labels.clone(),
+            starts: reference.starts.clone(),
             seen: reference.seen.clone(),
             path: None,
             stores,
@@ -272,6 +276,12 @@ impl<'a> Files<'a> {
             {
                 View { fit, store: &*store, contents, row: 0, reference: &self.reference }
                     .check_labels()?;
+            }
+            if let Some(starts) = self.starts.as_ref().filter(|_| self.kind == FileKind::Artifact) {
+                for fit in Fit::of_artifact(self.schema, &self.layouts) {
+                    let dates = sample_labels::lone_dates(&*store, &fit.layout.dataset, fit)?;
+                    leads::check_start(&dates, id, &starts.clock)?;
+                }
             }
             // A store that lists many samples has a wrong shape, and the error for that says more.
             if let Some([listed]) = contents.listed_ids(&*store).optional()?.flatten().as_deref() {

@@ -79,7 +79,11 @@ fn alternatives(fit: Fit, path: &str, dataset: &Dataset, likely: Option<usize>) 
         return found;
     }
     let suits = |slot: Slot, at: usize| {
-        fit.allows(slot, shape[at]) && !fit.contradicts(&dataset.dimensions[at], slot)
+        let name = dataset.dimensions[at].as_str();
+        let are_members = fit.schema.is_dated()
+            && fit.meaning(name, slot).is_none()
+            && MEMBER_LISTS.contains(&name);
+        fit.allows(slot, shape[at]) && !fit.contradicts(name, slot) && !are_members
     };
     for places in placings(&axes, shape.len(), &suits) {
         // What is left over is of length 1, or holds members or channels: those of the layout, or one more.

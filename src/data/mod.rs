@@ -12,6 +12,7 @@ mod fit;
 mod folder;
 mod grid;
 mod labels;
+mod leads;
 mod misfit;
 mod pairing;
 mod read_plan;

@@ -211,6 +211,8 @@ fn labels_of(coordinates: &Coordinates, dimension: usize, part: DatePart) -> Rea
     let mut found = Vec::from_iter(coordinates.of_dimension(dimension)?);
     if part == DatePart::Date {
         let names = STAMP_LISTS.map(str::to_owned).into_iter().chain(coordinates.auxiliary());
+        // A truth that comes from short forecasts has their starts as its `time`.
+        found.splice(..0, coordinates.lists(["valid_time"], dimension)?);
         found.retain(Labels::are_dates);
         if found.is_empty() {
             found = coordinates

@@ -12,9 +12,9 @@ use super::contents::Contents;
 use super::coordinates::{Coordinates, read_labels};
 use super::fit::{FileKind, Fit};
 use super::labels::Labels;
-use super::misfit;
 use super::reference_labels::ReferenceLabels;
 use super::units::FoundUnit;
+use super::{leads, misfit};
 
 /// One field, in one row of a store.
 #[derive(Clone, Copy)]
@@ -97,7 +97,7 @@ impl View<'_> {
                 (self.axis_labels(&coordinates, dimension, axis)?, dataset.shape[dimension]);
             is_labelled |= labels.is_some();
             if self.fit.schema.is_dated() && self.fit.schema.axes[axis].is_time {
-                check_leads(labels.as_ref(), &dataset, dimension)?;
+                leads::check_labels(labels.as_ref(), &dataset, dimension)?;
             }
             // A reference has the schema's very points, and its shape is refused if not.
             if self.fit.kind != FileKind::Reference || self.fit.allows(slot, len) {
@@ -111,6 +111,11 @@ impl View<'_> {
             }
         }
         if !places.is_empty() || self.fit.layout.slots.is_empty() {
+            if self.fit.schema.is_dated() && self.fit.kind == FileKind::Artifact {
+                let time = self.fit.schema.time().map(Slot::Axis);
+                let lead = places.iter().find(|(_, slot)| Some(*slot) == time);
+                leads::check_indexing(&coordinates, lead.map(|&(at, _)| at))?;
+            }
             all.extend(self.channel_picks(&coordinates, &places)?);
         }
         for (dimension, picks) in all {
@@ -383,24 +388,6 @@ impl View<'_> {
             ));
         }
         Ok(all)
-    }
-}
-
-/// Whether a forecast begins at the lead 0 or one step later cannot be told by counting.
-fn check_leads(labels: Option<&Labels>, dataset: &Dataset, dimension: usize) -> ReadResult<()> {
-    let name = Some(&dataset.dimensions[dimension]).filter(|name| !name.is_empty());
-    let name = name.map_or("lead", String::as_str);
-    match labels {
-        Some(labels) if labels.are_dates() => bail!(
-            "its `{}` has dates where the layout has the lead; put the dimensions in their stored \
-             order, or give it the leads themselves",
-            labels.name
-        ),
-        Some(labels) if !labels.are_plain_index() => Ok(()),
-        _ => bail!(
-            "`{}` has no lead coordinate; give it a `{name}` with `units`, such as \"hours\"",
-            dataset.path
-        ),
     }
 }
 

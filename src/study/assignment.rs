@@ -15,7 +15,7 @@ use super::shifted::{self, Shift};
 use super::starts::Periods;
 use super::table::{SampleRow, SamplesTable};
 use super::{group_names, strata, stratum_names, table_inputs};
-use crate::data::Catalogue;
+use crate::data::{Catalogue, Starts};
 use crate::evidence::{Sample, Strata};
 
 /// A sample before it has its role.
@@ -79,6 +79,9 @@ pub(super) fn assign(
         let with_roles = rows.iter().copied().zip(roles.iter().copied());
         diagnostics.keep(shifted::check_calibration(&shifts, table, with_roles.clone()))?;
         diagnostics.keep(group_names::check(table, with_roles))?;
+        if let Some(starts) = starts.filter(|_| periods.is_none()) {
+            diagnostics.keep(check_apart(table, &listed, starts))?;
+        }
         for index in 0..table.strata.len() {
             diagnostics.push_all(stratum_names::check(table, index, &rows));
         }
@@ -178,6 +181,26 @@ fn find_rows<'a>(
         None => "a window is listed both alone and with its trajectory",
     };
     Err(table.listed_twice(title, first, again))
+}
+
+/// No truth may serve two roles. The samples are in the order of time.
+fn check_apart(
+    table: &SamplesTable,
+    listed: &[Unassigned],
+    starts: &Starts,
+) -> Result<(), Diagnostic> {
+    let extent = |sample: &Unassigned| starts.clock.extent(starts.times[sample.position]);
+    let overlapping = listed.array_windows().filter(|[a, b]| extent(b).start < extent(a).end);
+    match overlapping.filter_map(|[a, b]| a.row.zip(b.row)).find(|(a, b)| a.role != b.role) {
+        None => Ok(()),
+        Some((first, next)) => Err(Diagnostic::error(
+            "period",
+            "forecasts of two roles overlap in time",
+        )
+        .at(&table.line(next), "this starts before the other's last frame is over")
+        .at(&table.line(first), "this has another role")
+        .help("leave out the starts between two roles, or give the roles by period in `split`")),
+    }
 }
 
 /// Two samples of one group must agree in role, strata and shifts.

@@ -111,12 +111,24 @@ fn even(axis: &mut Axis, grid: &WrittenAxis, scope: &mut Checker) -> Typed<()> {
         return scope.fail(unlike(&named.span, "these arguments take no names"));
     }
     let is_cells = kind == "cells";
-    let (ends, n) =
-        (scope.constant_pair(start, end), scope.whole_number(n, if is_cells { 1 } else { 2 }));
+    let (ends, n) = (
+        scope.constant_pair(start, end),
+        scope.whole_number(n, if is_cells || axis.is_time { 1 } else { 2 }),
+    );
     let ((start, end, unit), n) = (ends?, n?);
     if n > MOST_POINTS {
         return scope
             .fail(malformed(&grid.span, format!("an axis has at most {MOST_POINTS} points")));
+    }
+    if !is_cells && n == 1 {
+        // A forecast may have one lead. Its step only sets how closely a label must match.
+        let is_one_point = start.value().is_finite() && start.value() == end.value();
+        (axis.points, axis.spacing, axis.unit) = (vec![start.value()], Spacing::Nodes(1.0), unit);
+        return if is_one_point {
+            Ok(())
+        } else {
+            scope.fail(malformed(&grid.span, "one node needs two equal ends"))
+        };
     }
     let intervals = if is_cells { n } else { n - 1 } as f64;
     let step = (&(&end - &start) / &intervals.into()).value();
