@@ -1,7 +1,7 @@
 """Times claimc against NumPy and against merely reading its files, and prints Markdown tables.
 
 A missed target is only reported. The exit status is 1 if results disagree, and 2 if a measurement
-could not be made. A full run keeps 27 GB of data, and needs 12 GB of memory for the page cache.
+could not be made. A full run keeps 28 GB of data, and needs 12 GB of memory for the page cache.
 """
 
 import argparse
