@@ -137,7 +137,7 @@ def daily(lab):
 
 def test_members_are_offered_as_an_ensemble_and_averaged(lab, daily, command):
     members = noisy(daily.expand_dims(number=3))
-    members.to_netcdf(lab.model)
+    members.reindex(step=[0, 1, 2, 3, 4]).to_netcdf(lab.model)
     declare(lab, DAILY, "max(u[lead = 1 day])")
     offer = re.search(
         r"`(stored = .*?)`", " ".join(command("check", lab.study, "--data").stderr.split())

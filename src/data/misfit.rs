@@ -7,7 +7,7 @@ use itertools::Itertools;
 use lang::contract::{Layout, Slot};
 use store::{Dataset, Store, StoreFormat};
 
-use super::axis_names::MEMBER_LISTS;
+use super::axis_names::{LEAD_LISTS, MEMBER_LISTS};
 use super::fit::{FileKind, Fit, MOST_DIMENSIONS};
 
 const MOST_OFFERED: usize = 4;
@@ -83,7 +83,13 @@ fn alternatives(fit: Fit, path: &str, dataset: &Dataset, likely: Option<usize>) 
         let are_members = fit.schema.is_dated()
             && fit.meaning(name, slot).is_none()
             && MEMBER_LISTS.contains(&name);
-        fit.allows(slot, shape[at]) && !fit.contradicts(name, slot) && !are_members
+        // A forecast may have spare leads.
+        let are_leads = fit.schema.is_dated() && LEAD_LISTS.contains(&name);
+        let fits = match are_leads {
+            true => Some(slot) == fit.schema.time().map(Slot::Axis),
+            false => fit.allows(slot, shape[at]),
+        };
+        fits && !fit.contradicts(name, slot) && !are_members
     };
     for places in placings(&axes, shape.len(), &suits) {
         // What is left over is of length 1, or holds members or channels: those of the layout, or one more.
