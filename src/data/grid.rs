@@ -10,12 +10,13 @@ use lang::contract::{Axis, AxisId, CIRCLE, Field, Layout, Schema, Slot, Spacing}
 use ndarray::ArrayD;
 use store::{Dataset, Indices, Store, StoreFormat};
 
-use super::catalogue::{Catalogue, bad_inputs, bad_reference};
+use super::catalogue::Catalogue;
 use super::contents::{Contents, groups};
 use super::coordinates::{read_grid, read_labels};
 use super::fit::{FileKind, Fit};
 use super::reference_labels::ReferenceLabels;
 use super::retry::retried;
+use super::scan::{bad_inputs, bad_reference};
 use super::seen::SeenFiles;
 use super::series::Series;
 use super::starts::Clock;
