@@ -21,6 +21,7 @@ from typing import Any, TypeVar
 ABSOLUTE = 1e-9  # estimate, truth, radius, margin and S
 RELATIVE = 1e-6  # accuracy, Q and PDEBench's metrics
 OF_FORECASTS = 1e-4  # or RELATIVE, since xarray works in single precision
+OF_MESHES = 1e-5
 OF_WIDTH = 0.1  # the ends of a bootstrap interval, whose random streams differ
 FAULTS_SHOWN = 20
 
@@ -274,6 +275,26 @@ def compare_forecasts(report: Report, out: Path, expected: Path) -> None:
             close(place, name, got, want)
 
 
+def compare_meshes(report: Report, out: Path, expected: Path) -> None:
+    """Each evaluation sample's coordinates, and its `nrmse`."""
+    columns = ("claim", "sample", "method")
+    verdicts, audit = (read_table(out / name, columns) for name in ("verdicts.csv", "audit.csv"))
+    got = {key: row | audit[key] for key, row in verdicts.items()}
+    for (_, sample, method), row in audit.items():
+        if row["accuracy"]:
+            got["nrmse", sample, method] = {"estimate": str(-number(row["accuracy"])), "truth": "0"}
+    methods = {method for _, _, method in verdicts}
+    wanted: dict[Key, Row] = {
+        (*key, method): {"estimate": row[method], "truth": row["reference"]}
+        for key, row in read_table(expected, columns[:2]).items()
+        if row["role"] == "evaluation"
+        for method in methods
+    }
+    for place, found, want in report.pairs("coordinates", got, wanted):
+        for name in ("estimate", "truth"):
+            report.near(place, name, number(found[name]), number(want[name]), OF_MESHES)
+
+
 def as_in_the_paper(study: Path, folder: Path) -> Path:
     """A copy of the study with the paper's inference, which takes identical samples as they are."""
     folder.mkdir()
@@ -287,7 +308,8 @@ def as_in_the_paper(study: Path, folder: Path) -> Path:
 
 def check_study(report: Report, claimc: Path, study: Path, diagnostics: bool, tmp: Path) -> None:
     is_dated = (study / "expected" / "estimates.csv").exists()
-    copy = study / "study.toml" if is_dated else as_in_the_paper(study, tmp / "study")
+    has_meshes = (study / "expected.csv").exists()
+    copy = study / "study.toml" if is_dated or has_meshes else as_in_the_paper(study, tmp / "study")
     for threads in ("1", "2"):
         command = [str(claimc.absolute()), "run", str(copy)]
         command += ["--out", str(tmp / threads), "--threads", threads]
@@ -304,6 +326,9 @@ def check_study(report: Report, claimc: Path, study: Path, diagnostics: bool, tm
             report.faults.append(f"{name} differs between 1 and 2 threads")
     if is_dated:
         compare_forecasts(report, out, expected)
+        return
+    if has_meshes:
+        compare_meshes(report, out, study / "expected.csv")
         return
     compare_tables(report, out, expected)
     compare_leaderboards(report, out, expected)

@@ -1,20 +1,23 @@
 """Whatever holds a model's output, as the NumPy arrays that the extension module takes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._labels import Labels, coordinates, dates_of, disagreement, labels_of, order_like, unit_of
+from ._meshes import by_field, meshes_of
 from ._messages import ClaimError, fault
 from ._values import Values, is_of, off_device, values_of
 
 #: One array if the schema predicts one field, or else an array for each field by its name.
-Data: TypeAlias = ArrayLike | Mapping[str, ArrayLike] | pd.DataFrame
-Fields: TypeAlias = dict[str, Values]
+Data: TypeAlias = ArrayLike | Mapping[str, Any] | Sequence[Any] | pd.DataFrame
+#: One array for all samples or one for each, and how they were stored.
+Stack: TypeAlias = tuple[list[NDArray[Any]], _core.Stored | None]
+Fields: TypeAlias = dict[str, Stack | list[_core.Mesh]]
 
 
 class Samples:
@@ -31,9 +34,38 @@ class Samples:
         """`what` is the name of the argument that `data` came in."""
         if data is None and what == "inputs":
             return {}
-        named = self._by_name(data, what)
+        schema = self._schema
+        named = self._by_name(by_field(data, schema, what) if schema.on_items else data, what)
         ids = data["sample"] if isinstance(data, pd.DataFrame) and "sample" in data else None
-        return {name: self._array(name, array, what, ids) for name, array in named.items()}
+        fields: Fields = {}
+        for name, array in named.items():
+            parts = [it for it in schema.on_items if it.partition(".")[0] == name != it]
+            if name in schema.meshes:
+                fields[name] = meshes_of(array, f"`{name}` of `{what}`")
+            elif parts:
+                fields |= self._components(parts, self._stack(parts[0], array, what, ids), what)
+            else:
+                fields[name] = self._stack(name, array, what, ids)
+        return fields
+
+    def _stack(self, name: str, array: Any, what: str, ids: Any) -> Stack:
+        if not (name in self._schema.on_items and isinstance(array, list | tuple) and array):
+            values, stored = self._array(name, array, what, ids)
+            return [values], stored
+        self._add(Labels(f"`{name}` of `{what}`"))
+        each = [Samples(self._schema)._array(name, [one], what, None) for one in array]
+        widest = np.result_type(*{values.dtype for values, _ in each})
+        return [values.astype(widest, copy=False) for values, _ in each], each[0][1]
+
+    def _components(self, parts: list[str], vectors: Stack, what: str) -> Fields:
+        """A vector's components come last. VTK gives two a third."""
+        arrays, stored = vectors
+        for array in arrays:
+            if array.ndim < 3 or array.shape[-1] not in {len(parts), max(len(parts), 3)}:
+                name = parts[0].partition(".")[0]
+                message = f"`{name}` of `{what}` has a sample of the shape {array.shape[1:]}"
+                raise fault("arrays", message, f"put its {len(parts)} components last")
+        return {part: ([it[..., at] for it in arrays], stored) for at, part in enumerate(parts)}
 
     def groups(self, groups: ArrayLike | None) -> list[str] | None:
         if groups is None:
@@ -63,6 +95,8 @@ class Samples:
             help = "join each field's batches; `save_predictions` also takes `iter(batches)`"
             raise fault("arrays", f"`{what}` is a list of dicts", help)
         names = [name for name in fields if what == "inputs" and name not in predicted] or predicted
+        if set(names) <= set(self._schema.on_items):
+            names = list(dict.fromkeys(name.partition(".")[0] for name in names))
         if len(names) > 1:
             example = ", ".join(f'"{name}": …' for name in names)
             raise fault("arrays", f"`{what}` does not say which field it is", f"pass {{{example}}}")

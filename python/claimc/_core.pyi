@@ -12,6 +12,7 @@ __all__ = [
     "Contracts",
     "Destination",
     "Labels",
+    "Mesh",
     "Schema",
     "Stored",
     "check",
@@ -28,7 +29,7 @@ __all__ = [
 ]
 
 _Path: TypeAlias = str | PathLike[str]
-_Fields: TypeAlias = dict[str, tuple[NDArray[Any], Stored | None]]
+_Fields: TypeAlias = Mapping[str, tuple[list[NDArray[Any]], Stored | None] | list[Mesh]]
 _ShardRows: TypeAlias = tuple[dict[str, bytes], dict[str, bytes]]
 _Row: TypeAlias = tuple[float, float, float, str, str | None, float, str | None]
 
@@ -61,6 +62,17 @@ def contracts(study: _Path) -> Contracts: ...
 class Stored: ...
 
 @final
+class Mesh:
+    def __new__(
+        cls,
+        owner: str,
+        points: NDArray[Any],
+        is_single: bool,
+        blocks: Sequence[tuple[str | None, NDArray[Any]]],
+        listed: Sequence[NDArray[Any]] | None,
+    ) -> Mesh: ...
+
+@final
 class Labels:
     @staticmethod
     def of_texts(name: str, texts: Sequence[str]) -> Labels: ...
@@ -76,6 +88,12 @@ class Schema:
     def fields(self) -> list[str]: ...
     @property
     def predicted(self) -> list[str]: ...
+    @property
+    def on_items(self) -> list[str]: ...
+    @property
+    def on_meshes(self) -> dict[str, bool]: ...
+    @property
+    def meshes(self) -> list[str]: ...
     def for_new_samples(self) -> Schema: ...
     def arrange(
         self,

@@ -14,11 +14,13 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arrays import Data, Fields, Samples, texts
+from ._arrays import Data, Samples, texts
 from ._labels import Labels, check_ids, labels_of
 from ._messages import ClaimError, fault
 
 __all__ = ["save_predictions"]
+
+_Arrays = dict[str, NDArray[Any]]
 
 
 def save_predictions(
@@ -76,19 +78,21 @@ def _write(
         samples = Samples(schema)
         fields = samples.fields(batch, "predictions")
         destination.check_arrays(fields)
-        rows = slice(done, done + len(next(iter(fields.values()))[0]))
+        stacks = {name: entry[0] for name, entry in fields.items() if isinstance(entry, tuple)}
+        rows = slice(done, done + sum(map(len, next(iter(stacks.values())))))
         if rows.stop > len(ids):
             raise _miscounted(f"at least {rows.stop}", ids)
         for labelled in samples.labels:
             check_ids(labels.of_rows(rows), labelled)
         for dates in samples.dates:
             destination.check_dates(ids[rows], dates)
-        for dataset, (block, along) in _blocks(destination, fields).items():
-            if "{sample}" in dataset:
-                for name, values in zip(ids[rows], block, strict=True):
-                    file[dataset.replace("{sample}", name)] = values
-            else:
-                _fill(file, dataset, block, along, rows, len(ids))
+        for part, arrays in _alike(stacks, rows):
+            for dataset, (block, along) in _blocks(destination, arrays).items():
+                if "{sample}" in dataset:
+                    for name, values in zip(ids[part], block, strict=True):
+                        file[dataset.replace("{sample}", name)] = values
+                else:
+                    _fill(file, dataset, block, along, part, len(ids))
         done = rows.stop
     if done < len(ids):
         raise _miscounted(str(done), ids)
@@ -100,18 +104,28 @@ def _write(
         file[name].attrs["units"] = unit
 
 
+def _alike(stacks: dict[str, list[NDArray[Any]]], rows: slice) -> Iterator[tuple[slice, _Arrays]]:
+    """The rows all together, or one by one where each sample has its own array."""
+    if all(len(stack) == 1 for stack in stacks.values()):
+        yield rows, {name: stack[0] for name, stack in stacks.items()}
+        return
+    for at, row in enumerate(range(rows.start, rows.stop)):
+        one = {name: it[at] if len(it) > 1 else it[0][at : at + 1] for name, it in stacks.items()}
+        yield slice(row, row + 1), one
+
+
 def _miscounted(predictions: str, ids: list[str]) -> ClaimError:
     message = f"there are {len(ids)} ids, but {predictions} predictions"
     return fault("cannot-save", message, "give one id for each prediction")
 
 
-def _blocks(destination: _core.Destination, fields: Fields) -> dict[str, tuple[NDArray[Any], int]]:
+def _blocks(destination: _core.Destination, fields: _Arrays) -> dict[str, tuple[NDArray[Any], int]]:
     """Each dataset's part of a batch, with the dimension that counts the samples."""
     blocks = {}
     for dataset in dict.fromkeys(dataset for _, dataset, _ in destination.layouts):
         # A dataset may hold several fields, as channels. One sample's group lacks the samples.
         channels = [
-            (fields[name][0], [(True, 0), *slots] if "{sample}" in dataset else slots)
+            (fields[name], [(True, 0), *slots] if "{sample}" in dataset else slots)
             for name, path, slots in destination.layouts
             if path == dataset
         ]
@@ -139,7 +153,7 @@ def _fill(file: Any, name: str, block: NDArray[Any], along: int, rows: slice, to
     dataset = file[name] if name in file else file.create_dataset(name, shape, block.dtype)
     if dataset.shape != shape or not np.can_cast(block.dtype, dataset.dtype):
         message = (
-            f"the batch from row {rows.start} on has other frames or a wider type than the first"
+            f"the batch from row {rows.start} on has another shape or a wider type than the first"
         )
-        raise fault("cannot-save", message, "make all batches alike")
+        raise fault("cannot-save", message, "make all batches alike, or store a group for each sample")
     dataset[(slice(None),) * along + (rows,)] = block

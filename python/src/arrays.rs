@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 use store::{Attribute, Scalar};
 
 use super::caller::exception;
+use super::mesh::Mesh;
 
 #[derive(FromPyObject)]
 pub(super) enum NumpyArray<'py> {
@@ -22,18 +23,36 @@ pub(super) enum NumpyArray<'py> {
 #[pyclass(frozen, module = "claimc._core")]
 pub(super) struct Stored(Encoding);
 
-/// By the field's name.
-pub(super) type Fields<'py> = BTreeMap<String, (NumpyArray<'py>, Option<Py<Stored>>)>;
+#[derive(FromPyObject)]
+pub(super) enum Entry<'py> {
+    /// One array for all samples, or one for each.
+    Arrays(Vec<NumpyArray<'py>>, Option<Py<Stored>>),
+    Meshes(Vec<Py<Mesh>>),
+}
+
+/// By the name of the field, or of the mesh.
+pub(super) type Fields<'py> = BTreeMap<String, Entry<'py>>;
 
 /// Nothing is copied.
 pub(super) fn borrow<'a>(fields: &'a Fields, inputs: &'a Fields) -> Arrays<'a> {
+    let view = |array: &'a NumpyArray| match array {
+        NumpyArray::Single(array) => FloatView::Single(array.as_array()),
+        NumpyArray::Double(array) => FloatView::Double(array.as_array()),
+    };
     let all = fields.iter().map(|it| (it, false)).chain(inputs.iter().map(|it| (it, true)));
-    all.fold(Arrays::new(), |arrays, ((name, (array, stored)), is_input)| {
-        let view = match array {
-            NumpyArray::Single(array) => FloatView::Single(array.as_array()),
-            NumpyArray::Double(array) => FloatView::Double(array.as_array()),
-        };
-        arrays.with(name, is_input, view, stored.as_ref().map(|stored| stored.get().0))
+    all.fold(Arrays::new(), |mut arrays, ((name, entry), is_input)| match entry {
+        Entry::Arrays(each, stored) => arrays.with(
+            name,
+            is_input,
+            each.iter().map(view).collect(),
+            stored.as_ref().map(|it| it.get().0),
+        ),
+        Entry::Meshes(meshes) => {
+            arrays
+                .meshes
+                .insert(name.clone(), meshes.iter().map(|it| it.get().0.clone()).collect());
+            arrays
+        }
     })
 }
 

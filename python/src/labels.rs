@@ -76,6 +76,33 @@ impl Schema {
         self.object.schema.answers().map(|(_, field)| field.name.as_str()).collect()
     }
 
+    /// The fields whose samples may differ in length.
+    #[getter]
+    fn on_items(&self) -> Vec<&str> {
+        let schema = &self.object.schema;
+        let fields =
+            schema.fields.iter().filter(|it| schema.items().any(|axis| it.axes.contains(&axis)));
+        fields.map(|field| field.name.as_str()).collect()
+    }
+
+    /// Each field or vector on a mesh, with whether it lies on the nodes.
+    #[getter]
+    fn on_meshes(&self) -> BTreeMap<&str, bool> {
+        let schema = &self.object.schema;
+        let fields = schema.fields.iter().filter(|field| !field.is_list()).filter_map(|field| {
+            let mesh = field.axes.iter().find_map(|&axis| schema.axes[axis].mesh.as_ref())?;
+            Some((field.name.split('.').next()?, mesh.is_of_nodes))
+        });
+        fields.collect()
+    }
+
+    /// The names that a mesh may come under.
+    #[getter]
+    fn meshes(&self) -> Vec<&str> {
+        let axes = self.object.schema.axes.iter().filter(|axis| axis.mesh.is_some());
+        axes.flat_map(|axis| [axis.name.as_str(), "mesh"]).collect()
+    }
+
     fn for_new_samples(&self) -> Self {
         let (object, units) = (self.object.clone(), self.units.clone());
         Self { object, reference: self.reference.without_dates(), units }

@@ -7,6 +7,7 @@ mod caller;
 mod cluster;
 mod contracts;
 mod labels;
+mod mesh;
 mod saving;
 mod study;
 
@@ -26,6 +27,8 @@ mod _core {
     use super::contracts::{Calibrated, Contract, Contracts, compile, contracts};
     #[pymodule_export]
     use super::labels::{Labels, Schema, sample_ids};
+    #[pymodule_export]
+    use super::mesh::Mesh;
     #[pymodule_export]
     use super::saving::Destination;
     #[pymodule_export]

@@ -61,6 +61,10 @@ pub fn arrange(
     let mut places = vec![(order[0], None)];
     for (&axis, &at) in field.axes.iter().zip(&order[1..]) {
         let (Dimension { name, len, labels }, known) = (&dimensions[at], reference.clone());
+        if schema.axes[axis].is_items() {
+            places.push((at, None));
+            continue;
+        }
         let mut attempt = |alignment: Alignment| {
             let picks = alignment.picks(labels.as_ref(), *len)?;
             if let Some(labels) = labels.as_ref().filter(|_| is_reference) {

@@ -13,7 +13,7 @@ use common::diagnostic::{Diagnostic, Diagnostics, SourceText, count, offer, sent
 use engine::{MeasurementTable, Shared, evaluate};
 use itertools::Itertools;
 pub use labels::{Arrangement, Described, Dimension, arrange};
-use lang::check::Namespace;
+use lang::check::{GridRequest, Namespace, Setting};
 use lang::contract::{self, Criterion, Object};
 use lang::plan::{Origin, Plan};
 
@@ -23,10 +23,10 @@ use crate::evidence::{self, Calibration, Predictions, Rule, Sample, Scores, Stra
 /// Parses and checks the text of a `.claim` file.
 pub fn compile(text: &str) -> Result<Contracts, Diagnostics> {
     let mut diagnostics = Diagnostics::default();
-    let objects = Namespace::new(&[SourceText::new("<text>", text)], &mut diagnostics)
-        .check_all(&mut diagnostics);
+    let namespace = Namespace::new(&[SourceText::new("<text>", text)], &mut diagnostics);
+    let objects = namespace.check_all(&mut diagnostics);
     match diagnostics.gate() {
-        Ok(()) => Ok(Contracts::new(objects, diagnostics)),
+        Ok(()) => Ok(Contracts { objects, warnings: diagnostics, text: Some(text.into()) }),
         Err(_) => Err(diagnostics),
     }
 }
@@ -36,11 +36,13 @@ pub fn compile(text: &str) -> Result<Contracts, Diagnostics> {
 pub struct Contracts {
     objects: Vec<Object>,
     warnings: Diagnostics,
+    /// Absent for those of a study.
+    text: Option<Arc<str>>,
 }
 
 impl Contracts {
     pub(crate) fn new(objects: Vec<Object>, warnings: Diagnostics) -> Self {
-        Self { objects, warnings }
+        Self { objects, warnings, text: None }
     }
 
     /// What `claimc check` would warn of.
@@ -85,7 +87,8 @@ impl Contracts {
             contract::Contract { standards: vec![contract.primary().clone()], ..contract.clone() };
         let object = Object { contracts: vec![contract], ..found.clone() };
         let plan = Plan::of_coordinates(&object.schema, object.columns());
-        Ok(Contract { object: Arc::new(object), plan: Arc::new(plan) })
+        let text = self.text.clone().filter(|_| !object.waits_for.is_empty());
+        Ok(Contract { object: Arc::new(object), plan: Arc::new(plan), text })
     }
 }
 
@@ -94,10 +97,15 @@ const PILOTS: &str = "Its pilots come from the validation role.";
 
 /// Why a contract cannot be judged without a study.
 fn need_for_study(object: &Object, contract: &contract::Contract) -> Option<&'static str> {
+    let meshes = object.schema.axes.iter().filter(|axis| axis.mesh.is_some());
+    let is_mesh =
+        |name: &String| meshes.clone().any(|axis| GridRequest::Mesh(axis).dataset() == name);
     Some(if contract.not_applicable.is_some() {
         "It is declared not applicable."
-    } else if !object.waits_for.is_empty() {
+    } else if !object.waits_for.iter().all(is_mesh) {
         GRID
+    } else if contract.is_of_group() {
+        "It compares the samples of a group, by their entries in a samples table."
     } else if contract.stratum().is_some() {
         "Its strata come from a samples table, and must not be pooled."
     } else if contract.sets.is_none() || contract.pilots.iter().any(|pilot| pilot.value.is_none()) {
@@ -118,6 +126,8 @@ pub struct Contract {
     #[doc(hidden)]
     pub object: Arc<Object>,
     plan: Arc<Plan>,
+    /// The text that it is from, until it has been checked with its meshes.
+    text: Option<Arc<str>>,
 }
 
 impl Contract {
@@ -146,14 +156,21 @@ impl Contract {
             );
             return Err(misfit(why).into());
         }
-        let estimates = self.measure(predictions, references)?;
-        let truths = self.measure(references, references)?;
+        if let Some(text) = &self.text {
+            return self.with_meshes(text, references)?.calibrate_groups(
+                predictions,
+                references,
+                groups,
+            );
+        }
+        let truths = self.measure(references, references, None)?;
         if let Some((index, fault)) =
             (0..groups.len()).find_map(|at| Some((at, truths.column(0).get(at).err()?)))
         {
             let title = format!("reference {index} cannot be used");
             return Err(Diagnostic::error("bad-reference", title).note(sentence(fault)).into());
         }
+        let estimates = self.measure(predictions, references, Some(references))?;
         let (criterion, strata) = (self.criterion(), Strata::single(groups.len()));
         let samples = samples(groups);
         let columns = criterion.weight_column.map(|column| truths.column(column));
@@ -166,18 +183,57 @@ impl Contract {
         Ok(Calibrated { contract: self.clone(), calibration })
     }
 
+    /// The contract checked anew, since the first mesh decides the unit of a size.
+    fn with_meshes(&self, text: &str, references: &Arrays) -> Result<Self, Diagnostics> {
+        let (name, schema) = (&self.object.name, &self.object.schema);
+        let kind = |request: GridRequest| {
+            let axis = schema
+                .axes
+                .iter()
+                .find(|it| matches!(request, GridRequest::Mesh(of) if of.name == it.name));
+            let given = axis.and_then(|axis| references.meshes_of(axis, schema)?.first());
+            let assumed = axis.and_then(|axis| axis.mesh.as_ref()).map(|mesh| mesh.kind);
+            Ok(given.map(|mesh| mesh.kind()).or(assumed).unwrap_or_default().into())
+        };
+        let (mut found, setting) =
+            (Diagnostics::default(), Setting { datasets: Some(&kind), ..Setting::default() });
+        let namespace = Namespace::new(&[SourceText::new("<text>", text)], &mut found);
+        let object =
+            namespace.check_object(&SourceText::new("", name).line_at(0), &setting, &mut found);
+        let object = found.gate().and(object).map_err(|_| found)?;
+        Contracts::new(vec![object], Diagnostics::default())
+            .get(name, &self.object.contracts[0].claim)
+    }
+
     fn criterion(&self) -> Criterion<'_> {
         self.object.criteria()[0]
     }
 
-    fn measure(&self, answers: &Arrays, inputs: &Arrays) -> Result<MeasurementTable, Diagnostic> {
+    fn measure(
+        &self,
+        answers: &Arrays,
+        inputs: &Arrays,
+        reference: Option<&Arrays>,
+    ) -> Result<MeasurementTable, Diagnostic> {
         let schema = &self.object.schema;
         let samples = (0..answers.len()).collect_vec();
         let answers = answers.answers(schema)?;
-        let inputs = inputs.memory(schema, &self.plan.reads(Origin::Input), true)?;
-        let shared = Shared { reference: None, inputs: Some(&inputs) };
+        let mut wanted = self.plan.reads(Origin::Input);
+        wanted.retain(|&field| field < schema.fields.len());
+        // A reference holds its prediction to its own number of items.
+        let reference =
+            reference.filter(|_| schema.has_items()).map(|it| it.answers(schema)).transpose()?;
+        let inputs = inputs.memory(schema, &wanted, true)?;
+        let shared =
+            Shared { reference: reference.as_ref().map(|it| it as _), inputs: Some(&inputs) };
         let measured = evaluate(&self.plan, shared, vec![Ok(&answers)], &samples, samples.len());
-        Ok(measured.map_err(|bad| misfit(sentence(&bad.fault)))?.artifacts.remove(0))
+        Ok(measured
+            .map_err(|bad| match schema.has_items() {
+                true => misfit(sentence(format!("sample {}: {}", bad.sample, bad.fault))),
+                false => misfit(sentence(&bad.fault)),
+            })?
+            .artifacts
+            .remove(0))
     }
 }
 
@@ -221,7 +277,7 @@ impl Calibrated {
 
     /// One judgement for each sample.
     pub fn judge(&self, predictions: &Arrays) -> Result<Vec<Judgement>, Diagnostics> {
-        let table = self.contract.measure(predictions, &predictions.inputs_only())?;
+        let table = self.contract.measure(predictions, &predictions.inputs_only(), None)?;
         let (criterion, strata) = (self.contract.criterion(), Strata::single(predictions.len()));
         let (rule, calibrations) = (Rule::new(criterion, &strata), vec![self.calibration.clone()]);
         let samples = samples(0..predictions.len());

@@ -14,6 +14,12 @@ use crate::study::{Role, Subject};
 
 pub(crate) fn controls(target: Target, log: &Log) -> Result<ControlsFile, Diagnostics> {
     let (session, lock) = Session::open(target.study, Some(target.out), log)?;
+    if let Some(why) = session.study.subjects.iter().find_map(Subject::why_not_synthesised) {
+        let fault = Diagnostic::error("no-controls", "this study cannot have controls").note(why);
+        return Err(fault
+            .help("`claimc run` still shows what a constant guess would support")
+            .into());
+    }
     session.check_headers()?;
     let folder = Folder::open(target.out, &["controls.json"])?;
     let measured = session.measure_roles(&Role::JUDGED)?;

@@ -104,7 +104,15 @@ impl<'a> Topic<'a> {
         if question.seed.is_some() || question.draw.is_some() {
             runs = vec![CHOOSER.seed(question.seed, &runs)?];
         }
-        let position = choose_sample(subject, question.sample.as_deref())?;
+        let position = match question
+            .sample
+            .as_deref()
+            .filter(|_| contract.is_of_group())
+            .and_then(|it| first_of_group(subject, it))
+        {
+            Some(position) => position,
+            None => choose_sample(subject, question.sample.as_deref())?,
+        };
         let listed = Role::ALL.into_iter().find_map(|role| {
             let sample = subject.samples.of(role).iter().find(|sample| sample.position == position);
             Some((role, *sample?))
@@ -125,7 +133,11 @@ impl<'a> Topic<'a> {
         let method = &self.study.methods[self.runs[0].method].name;
         let seed = self.runs[0].seed.filter(|_| self.runs.len() == 1);
         let seed = seed.map_or(String::new(), |seed| format!(", seed {seed}"));
-        format!("`{claim}` on `{object}`: sample {} from `{method}`{seed}", self.id())
+        let subject = match self.listed.filter(|_| self.contract.is_of_group()) {
+            Some((_, sample)) => format!("group {}", self.subject.samples.groups[sample.group]),
+            None => format!("sample {}", self.id()),
+        };
+        format!("`{claim}` on `{object}`: {subject} from `{method}`{seed}")
     }
 
     /// The evaluation samples that bear on the verdict: itself, or under selection its batch.
@@ -134,7 +146,9 @@ impl<'a> Topic<'a> {
         let stratum = |sample: &Sample| samples.strata(self.contract).of(sample);
         let has_selection = self.contract.standards.iter().any(|standard| standard.fdr().is_some());
         let bears = |other: &&Sample| {
-            other.position == sample.position || has_selection && stratum(other) == stratum(&sample)
+            other.position == sample.position
+                || self.contract.is_of_group() && other.group == sample.group
+                || has_selection && stratum(other) == stratum(&sample)
         };
         samples.of(Role::Evaluation).iter().filter(bears).map(|other| other.position).collect()
     }
@@ -193,15 +207,19 @@ impl<'a> Topic<'a> {
             Some((Role::Evaluation, sample)) => explain::caption(&evidence[0], sample),
             _ => "It is no evaluation sample, so it has no verdict.".to_owned(),
         };
+        let whose =
+            self.contract.is_of_group().then(|| format!("This is its sample {}.", self.id()));
         let drawn = files.source(0).and_then(|prediction| {
             explain::draw(&DrawingRequest {
                 title: self.title().replace('`', ""),
-                captions: self.contract.sentence.iter().cloned().chain([verdict]).collect(),
+                captions: itertools::chain!(self.contract.sentence.clone(), [verdict], whose)
+                    .collect(),
                 schema: &self.subject.object.schema,
                 contract: self.contract,
                 sample: self.position,
                 prediction,
                 reference: files.reference(),
+                inputs: files.inputs(),
             })
         });
         drawn.map_err(|fault| {
@@ -240,6 +258,11 @@ fn choose_contract<'a>(
     };
     let claims = object.applicable().map(|contract| (contract.claim.clone(), contract));
     Ok((subject, CHOOSER.choose("claim", question.claim.as_deref(), claims.collect())?))
+}
+
+fn first_of_group(subject: &Subject, name: &str) -> Option<usize> {
+    let mut all = Role::ALL.into_iter().flat_map(|role| subject.samples.of(role));
+    all.find(|sample| subject.samples.groups[sample.group] == name).map(|sample| sample.position)
 }
 
 /// The sample's place in the reference.

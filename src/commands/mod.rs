@@ -14,6 +14,7 @@ mod fmt;
 mod freeze;
 mod init;
 mod measure;
+mod new_inputs;
 mod report;
 mod run;
 mod samples;

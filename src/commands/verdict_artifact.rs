@@ -1,15 +1,17 @@
 //! `claimc verdict --artifact`: judges new predictions, whose truth nobody need know.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use common::ReadError;
-use common::diagnostic::{Diagnostic, Diagnostics, sentence};
+use common::diagnostic::{Diagnostic, Diagnostics, listing, sentence};
 use engine::{Measured, MeasurementTable};
 use itertools::Itertools;
+use lang::contract::{Contract, Object};
 
 use super::choice::Chooser;
-use crate::data::{Catalogue, FileSet, SampleList, verify_inputs_grid};
+use super::new_inputs::NewInputs;
+use crate::data::{Catalogue, SampleList};
 use crate::document::{Document, Report};
 use crate::folder::{Folder, Way};
 use crate::output::{Target, Writer};
@@ -37,9 +39,9 @@ pub(crate) struct NewArtifact {
     /// The stratum of its samples, if a claim has strata
     #[arg(long = "stratum", value_name = "[COLUMN=]NAME", requires = "artifact")]
     strata: Vec<String>,
-    /// What the model was given, if a claim reads that
-    #[arg(long, value_name = "FILE", requires = "artifact")]
-    inputs: Option<PathBuf>,
+    /// What the model was given, if a claim reads that. NAME is one of the object's `files`, or `table`
+    #[arg(long, value_name = "[NAME=]FILE", requires = "artifact")]
+    inputs: Vec<PathBuf>,
 }
 
 const CHOOSER: Chooser = Chooser(|flag, wanted| {
@@ -59,7 +61,8 @@ pub(crate) fn verdict_on_artifact(
     let sealed = Sealed::open(target.study, target.out, References::Closed { inputs: false }, log)?;
     let (session, study) = (&sealed.session, &sealed.session.study);
     let (calibrated, run) = new.choose_run(study)?;
-    let alone = new.subject(calibrated, run)?;
+    let inputs = NewInputs::new(&new.inputs, &calibrated.object);
+    let alone = new.subject(calibrated, run, &inputs, log)?;
     let strata = new.choose_strata(calibrated, &alone.reference)?;
     let estimates = {
         let (files, samples) = (
@@ -89,7 +92,7 @@ pub(crate) fn verdict_on_artifact(
     log.warn(trial::shifts(&trials));
 
     let mut writer = Writer::new(folder, session, &sealed.lock, target, Way::Staged);
-    let path = writer.new_verdicts(&subject, new.inputs.as_deref(), &trials)?;
+    let path = writer.new_verdicts(&subject, &inputs.paths(), &trials)?;
     Ok(writer.commit()?.document().then(results::each_verdict(&trials, &path)))
 }
 
@@ -99,6 +102,36 @@ fn needs_groups(trial: &Trial) -> bool {
     let calibration = trial.subject.samples.of(Role::Calibration);
     trial.criterion.standard.fdr().is_some()
         && !calibration.iter().map(|sample| sample.group).all_unique()
+}
+
+/// The groups of new samples are not known, so a claim on groups cannot be judged, nor one joined to it.
+fn set_aside_comparisons(object: &mut Object) -> Option<Diagnostic> {
+    let mut aside =
+        object.applicable().filter(|it| it.is_of_group()).map(|it| it.claim.clone()).collect_vec();
+    let joints = |contract: &Contract| {
+        contract.standards.iter().filter_map(|it| it.joint().map(str::to_owned)).collect_vec()
+    };
+    let mut next = 0;
+    while let Some(claim) = aside.get(next).cloned() {
+        let shared =
+            object.applicable().filter(|it| it.claim == claim).flat_map(joints).collect_vec();
+        let joined =
+            object.applicable().filter(|it| joints(it).iter().any(|name| shared.contains(name)));
+        aside = aside.into_iter().chain(joined.map(|it| it.claim.clone())).unique().collect();
+        next += 1;
+    }
+    object.contracts.retain(|contract| !aside.contains(&contract.claim));
+    let title = format!(
+        "no verdict on this file is given for {}",
+        listing(aside.iter().map(|it| format!("`{it}`")))
+    );
+    let diagnostic = match object.applicable().next() {
+        Some(_) => Diagnostic::warning("ungrouped", title),
+        None => Diagnostic::error("ungrouped", title),
+    };
+    let note =
+        "To compare the samples of a group, they must be listed in the study's samples table.";
+    (!aside.is_empty()).then(|| diagnostic.note(note))
 }
 
 fn ungrouped(trial: &Trial, is_all: bool) -> Diagnostic {
@@ -194,16 +227,16 @@ impl NewArtifact {
     }
 
     /// The file as a subject of its own, whose samples are whatever it holds.
-    fn subject(&self, calibrated: &Subject, run: &Run) -> Result<Subject, Diagnostic> {
+    fn subject(
+        &self,
+        calibrated: &Subject,
+        run: &Run,
+        inputs: &NewInputs,
+        log: &Log,
+    ) -> Result<Subject, Diagnostics> {
         let mut object = calibrated.object.clone();
-        // Neither the samples table nor the study's files have these samples, so their inputs file
-        // stands in. Only a series has something for any start.
-        for field in &mut object.schema.fields {
-            field.layout.file.take_if(|_| field.layout.looked_up.is_empty());
-            if let Some(column) = field.column() {
-                (field.layout.dataset, field.label) = (column.to_owned(), None);
-            }
-        }
+        log.check(set_aside_comparisons(&mut object))?;
+        inputs.redirect(&mut object.schema, &calibrated.reference);
         let list = SampleList::of_artifact(&self.artifact, &run.layouts, &object.schema);
         let mut list = list.map_err(|fault| self.unreadable(&fault))?;
         if let Some(starts) = &calibrated.reference.starts {
@@ -214,24 +247,7 @@ impl NewArtifact {
         list.labels = calibrated.reference.labels.without_dates();
         let mut reference = Catalogue::standing_in(list, &self.artifact, &object.schema);
         reference.seen = calibrated.reference.seen.clone();
-        for (name, other) in &calibrated.reference.others {
-            let again = other.for_starts_of(&reference, &object.schema);
-            reference.others.extend(again.map(|again| (name.clone(), again)));
-        }
-        let inputs = match (&self.inputs, object.reads_input_files()) {
-            (_, false) => None,
-            (Some(path), true) => {
-                let files = FileSet::find(Path::new(""), &path.to_string_lossy(), &[])?;
-                let inputs = Catalogue::of_inputs(&files, None, &object.schema, &reference)?;
-                verify_inputs_grid(&inputs, None, &reference, &object.schema)?;
-                Some(inputs)
-            }
-            (None, true) => {
-                let title = format!("a claim on `{}` reads what the model was given", object.name);
-                return Err(Diagnostic::error("no-inputs", title)
-                    .help("name the file that holds the new samples' inputs with `--inputs`"));
-            }
-        };
+        let inputs = inputs.open(&object, &calibrated.reference, &mut reference)?;
         let runs = vec![Run { id: 0, path: self.artifact.clone(), ..run.clone() }];
         Ok(Subject {
             id: calibrated.id,

@@ -5,11 +5,12 @@ use std::path::Path;
 use common::{Optional, ReadResult, Remedy, bail, file_error};
 use itertools::Itertools;
 use lang::contract::{Field, Layout, Schema, Slot};
-use store::{Store, StoreFormat};
+use store::{Store, StoreFormat, sample_id};
 
 use super::catalogue::{Catalogue, SampleList};
 use super::contents::{Address, Contents, length_as_list};
 use super::fit::{Fit, IDS};
+use super::folder::NamedPaths;
 use super::pairing::{SamplePairing, by_id, pair};
 use super::view::View;
 use super::{folder, misfit, sample_labels};
@@ -30,12 +31,11 @@ impl ArtifactContents {
         reference: &Catalogue,
         schema: &Schema,
     ) -> ReadResult<Self> {
-        if folder::is_per_sample(path) {
+        if let Some(files) = file_per_sample(path, layouts, &reference.ids, schema)? {
             let layouts =
                 still_distinct(layouts, layouts.iter().map(of_one_sample).collect(), schema)?;
             let fits = Fit::of_artifact(schema, &layouts);
-            let (paths, ids): (Vec<_>, Vec<_>) =
-                folder::samples(path, &reference.ids)?.into_iter().unzip();
+            let (paths, ids): (Vec<_>, Vec<_>) = files.into_iter().unzip();
             reference.seen.note(paths.iter().map(|path| path.as_path()));
             let pairing = by_id(&ids, reference, |store| Address { store, row: 0, frame: 0 })?;
             let stores = paths.iter().map(|path| Contents::single(path, &fits)).collect_vec();
@@ -74,6 +74,27 @@ impl ArtifactContents {
         let pairing = pair(&*store, &contents, fits[0], reference)?;
         Ok(Self { layouts, stores: vec![contents], only: Some(store), pairing })
     }
+}
+
+/// Each file with its id, if each holds one sample. A lone file on items may be one design too.
+fn file_per_sample(
+    path: &Path,
+    layouts: &[Layout],
+    known_ids: &[String],
+    schema: &Schema,
+) -> ReadResult<Option<NamedPaths>> {
+    if folder::is_per_sample(path) {
+        return folder::samples(path, known_ids).map(Some);
+    }
+    let on_items =
+        |(_, field): &(_, &Field)| field.axes.iter().any(|&it| schema.axes[it].is_items());
+    let Some((field, _)) = schema.answers().find(on_items).filter(|_| known_ids.len() < 2) else {
+        return Ok(None);
+    };
+    let one = of_one_sample(&layouts[field]);
+    let shape = Contents::named(path, &one.dataset).location.open()?.shape(&one.dataset)?;
+    let id = sample_id(&path.file_stem().unwrap_or_default().to_string_lossy());
+    Ok(shape.filter(|shape| shape.len() == one.slots.len()).map(|_| vec![(path.to_owned(), id)]))
 }
 
 /// Holds the date in each sample's own store to the reference's. The first store tells whether there
@@ -115,8 +136,8 @@ impl SampleList {
     /// The samples of an artifact that has no reference: the ids that it lists, or its rows.
     pub fn of_artifact(path: &Path, layouts: &[Layout], schema: &Schema) -> ReadResult<Self> {
         let mut labels = vec![];
-        let ids = if folder::is_per_sample(path) {
-            folder::samples(path, &[])?.into_iter().map(|(_, id)| id).collect()
+        let ids = if let Some(files) = file_per_sample(path, layouts, &[], schema)? {
+            files.into_iter().map(|(_, id)| id).collect()
         } else {
             let (store, layouts) = open_store(path, layouts, schema)?;
             let fits = Fit::of_artifact(schema, &layouts);

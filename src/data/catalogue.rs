@@ -96,6 +96,8 @@ pub(crate) struct Catalogue {
     pub(super) positions: HashMap<String, usize>,
     pub(super) has_windows: bool,
     pub(super) lists_ids: bool,
+    /// It is one file, such as a mesh, that all samples share.
+    pub serves_all: bool,
 }
 
 impl Catalogue {
@@ -115,8 +117,24 @@ impl Catalogue {
         }
     }
 
-    /// The same series for the starts of another reference, if it is a series.
-    pub fn for_starts_of(&self, reference: &Catalogue, schema: &Schema) -> Option<Self> {
+    /// Its one sample, as each of the reference's.
+    pub(super) fn for_all_of(&self, reference: &Catalogue) -> Self {
+        Self {
+            ids: reference.ids.clone(),
+            positions: reference.positions.clone(),
+            stores: self.stores.clone(),
+            addresses: vec![self.addresses[0]; reference.ids.len()],
+            has_windows: reference.has_windows,
+            serves_all: true,
+            ..Self::default()
+        }
+    }
+
+    /// The same files for the samples of another reference, if they have something for any sample.
+    pub fn for_samples_of(&self, reference: &Catalogue, schema: &Schema) -> Option<Self> {
+        if self.serves_all {
+            return Some(self.for_all_of(reference));
+        }
         let (series, _) = self.stores.first()?.series.as_ref()?;
         Some(Self::of_series(series, reference.starts.as_ref()?, schema))
     }

@@ -163,7 +163,9 @@ pub(super) fn label(store: &dyn Store, path: &Path, label: &FileLabel) -> ReadRe
             only.map_err(|_| file_error!("the attribute `{name}` is not one number or text"))
         }
         FileLabel::Name(pattern) => part_of_name(path, pattern),
-        FileLabel::Column(_) => Err(file_error!("{label} is in no data file")),
+        FileLabel::Column(_) | FileLabel::List(_) => {
+            Err(file_error!("{label} is no label of a file"))
+        }
     }
 }
 

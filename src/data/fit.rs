@@ -54,9 +54,10 @@ impl<'a> Fit<'a> {
         answers.map(|(id, field)| Self { schema, kind, field, layout: &layouts[id] }).collect()
     }
 
-    /// Whether the slot is the lead of a series, which has no dimension of its own to be aligned.
-    pub fn is_looked_up(&self, slot: Slot) -> bool {
-        !self.layout.looked_up.is_empty() && Some(slot) == self.schema.time().map(Slot::Axis)
+    /// Whether the slot has no points to be aligned with: it holds items, or the lead of a series.
+    pub fn has_no_labels(&self, slot: Slot) -> bool {
+        matches!(slot, Slot::Axis(axis) if self.schema.axes[axis].is_items())
+            || !self.layout.looked_up.is_empty() && Some(slot) == self.schema.time().map(Slot::Axis)
     }
 
     /// How many stored entries go to one point of an axis.
@@ -78,6 +79,7 @@ impl<'a> Fit<'a> {
             Slot::Axis(axis) => &self.schema.axes[axis],
         };
         match axis {
+            items if items.is_items() => ("any".to_owned(), true),
             time if time.is_time && windowed => {
                 (format!("at least {}", time.stored_len), len >= time.stored_len)
             }

@@ -15,7 +15,8 @@ use walkdir::WalkDir;
 pub(super) type NamedPaths = Vec<(PathBuf, String)>;
 
 /// These tell a folder's data from its logs and plots. How a file is read goes by its content.
-const EXTENSIONS: [&str; 9] = ["npy", "npz", "h5", "hdf5", "hdf", "he5", "nc", "nc4", "mat"];
+const EXTENSIONS: [&str; 11] =
+    ["npy", "npz", "h5", "hdf5", "hdf", "he5", "nc", "nc4", "mat", "vtu", "vtp"];
 
 /// A number after one of these words counts something other than samples.
 const OTHER_COUNTS: &str =
@@ -49,7 +50,7 @@ pub(super) fn files(root: &Path, depth: usize) -> ReadResult<NamedPaths> {
     };
     let (data, others): (Vec<_>, Vec<_>) = walk(root, depth)?.into_iter().partition(is_data);
     if data.is_empty() {
-        let none = "the folder has no .npy, .npz, .h5 or .nc file, and no Zarr store";
+        let none = "the folder has no .npy, .npz, .h5, .nc or .vtu file, and no Zarr store";
         if let Some(path) = others.first()
             && let Err(error) = Location::new(path, "").open()
         {

@@ -14,6 +14,7 @@ use super::catalogue::Catalogue;
 use super::contents::{Contents, groups};
 use super::coordinates::{read_grid, read_labels};
 use super::fit::{FileKind, Fit};
+use super::mesh::StoredMesh;
 use super::reference_labels::ReferenceLabels;
 use super::retry::retried;
 use super::scan::{bad_inputs, bad_reference};
@@ -42,6 +43,14 @@ pub(crate) fn read_request(
         if let Some(template) = paths.iter().find(|path| path.contains(Layout::SAMPLE)) {
             contents.groups = groups(store, template)?;
         }
+        if let GridRequest::Mesh(axis) = request {
+            let mesh =
+                StoredMesh { axis, store, contents: &contents, row: 0, is_first: true }.read();
+            let first =
+                contents.groups.first().map_or(String::new(), |id| format!("sample {id}: "));
+            let mesh = mesh.map_err(|error| error.reworded(|why| format!("{first}{why}")))?;
+            return Ok((mesh.kind().into(), None));
+        }
         seen.note(contents.folder_of(request.dataset(), 0).as_deref().into_iter());
         let mut dataset = store.dataset(&contents.dataset_path(request.dataset(), 0))?;
         if let GridRequest::FirstFrame(field, schema) = request
@@ -51,7 +60,7 @@ pub(crate) fn read_request(
         }
         seen.note_links(path, &dataset.other_files);
         match request {
-            GridRequest::Points(axis) => points(axis, dataset),
+            GridRequest::Points(axis) | GridRequest::Mesh(axis) => points(axis, dataset),
             GridRequest::Map(field, schema) => {
                 on_grid(store, &contents, field, schema, dataset, false)
             }

@@ -13,6 +13,7 @@ mod folder;
 mod grid;
 mod labels;
 mod leads;
+mod mesh;
 mod misfit;
 mod pairing;
 mod read_plan;

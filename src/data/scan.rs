@@ -5,7 +5,7 @@ use std::path::Path;
 use common::diagnostic::{Diagnostic, sentence};
 use common::{Optional, ReadResult, bail, ensure, file_error};
 use itertools::Itertools;
-use lang::contract::{Schema, Slot, Windows};
+use lang::contract::{Field, Layout, Schema, Slot, Windows};
 use store::{Store, StoreFormat};
 
 use super::catalogue::{Catalogue, Grouping, trajectory_of};
@@ -62,6 +62,20 @@ impl Catalogue {
         let inputs =
             Scanner { schema, kind, grouping, by_listed_ids, reference: Some(reference), file }
                 .scan(set)?;
+        // A lone file of one mesh serves every sample, unless each might have been meant to have one.
+        let is_stacked = Fit::all(schema, FileKind::Reference, None)
+            .iter()
+            .any(|it| *it.layout == it.layout.stacked());
+        if let ([(_, None)], [only]) = (&set.files[..], &inputs.stores[..])
+            && schema.has_items()
+            && !stored(schema, kind, file)
+                .iter()
+                .any(|it| it.is_input && it.layout == it.layout.stacked())
+            && (file.is_some() || is_stacked || reference.ids.len() == 1)
+            && only.rows == 1
+        {
+            return Ok(inputs.for_all_of(reference));
+        }
         let by_row = inputs.stores.iter().all(|store| store.groups.is_empty()) && !inputs.lists_ids;
         let is_per_trajectory = reference.has_windows && !inputs.has_windows;
         let ids =
@@ -83,6 +97,19 @@ impl Catalogue {
     }
 }
 
+/// What tells the samples of a file apart: its fields, and then its lists and meshes as inputs.
+fn stored(schema: &Schema, kind: FileKind, file: Option<&str>) -> Vec<Field> {
+    let mut fields = Fit::all(schema, kind, file).iter().map(|it| it.field.clone()).collect_vec();
+    let lists = schema.fields.iter().filter(|it| it.is_list() && it.layout.file.as_deref() == file);
+    let meshes = schema.axes.iter().filter(|it| it.file.as_deref() == file).flat_map(|it| &it.mesh);
+    let points = meshes.map(|mesh| mesh.datasets.as_ref().map_or("Points", |[points, _]| points));
+    for path in lists.map(|list| list.layout.dataset.as_str()).chain(points) {
+        let layout = Layout { dataset: path.to_owned(), ..Layout::default() };
+        fields.push(Field { is_input: true, layout, ..Field::default() });
+    }
+    fields
+}
+
 /// Finds the samples of some stores.
 struct Scanner<'a> {
     schema: &'a Schema,
@@ -98,7 +125,12 @@ struct Scanner<'a> {
 
 impl Scanner<'_> {
     fn scan(&self, set: &FileSet) -> Result<Catalogue, Diagnostic> {
-        let mut fits = Fit::all(self.schema, self.kind, self.file);
+        let (schema, kind, fields) =
+            (self.schema, self.kind, stored(self.schema, self.kind, self.file));
+        let mut fits = fields
+            .iter()
+            .map(|field| Fit { schema, kind, field, layout: &field.layout })
+            .collect_vec();
         // Where the answer is a label of the whole file, the inputs tell which samples it has.
         let tells_samples = |fit: &Fit| fit.field.is_input == (self.kind == FileKind::Inputs);
         if fits.iter().any(tells_samples) {

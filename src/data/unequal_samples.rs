@@ -25,7 +25,9 @@ pub(crate) fn unequal_samples<'a>(
     let free = schema.windows.and(schema.time()).map(Slot::Axis);
     schema.fields.iter().enumerate().find_map(|(id, field)| {
         let layout = own.map_or(&field.layout, |own| &own[id]);
-        let is_fixed = |slot: Slot| matches!(slot, Slot::Axis(_)) && Some(slot) != free;
+        let is_fixed = |slot: Slot| {
+            matches!(slot, Slot::Axis(axis) if !schema.axes[axis].is_items()) && Some(slot) != free
+        };
         let mut all = paths.iter().flat_map(|&path| {
             shapes(path, layout).into_iter().map(move |(name, shape)| (path, name, shape))
         });

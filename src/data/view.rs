@@ -4,7 +4,7 @@
 use common::{Optional, ReadResult, bail, ensure, file_error};
 use itertools::{Itertools, chain};
 use lang::contract::{Axis, AxisId, Slot};
-use store::{Dataset, Store};
+use store::{Dataset, Store, StoreFormat};
 
 use super::alignment::{Alignment, Picks};
 use super::axis_names::{CHANNEL_LISTS, LEAD_LISTS, LEVEL_LISTS, last_part, names_of};
@@ -41,10 +41,28 @@ impl View<'_> {
             Some((series, starts)) if !self.fit.layout.looked_up.is_empty() => {
                 series.dataset(self.fit.field, self.fit.schema, starts.as_ref())
             }
-            _ => {
-                self.store.dataset(&self.contents.dataset_path(&self.fit.layout.dataset, self.row))
-            }
+            _ => self.on_mesh(&self.contents.dataset_path(&self.fit.layout.dataset, self.row)),
         }
+    }
+
+    /// In a VTK file, a name means the point data or the cell data as the field's axis does.
+    fn on_mesh(&self, path: &str) -> ReadResult<Dataset> {
+        let mut axes = self.fit.field.axes.iter().map(|&axis| &self.fit.schema.axes[axis]);
+        let mesh = axes.find_map(|axis| axis.mesh.as_ref());
+        let Some(mesh) = mesh.filter(|_| self.store.format() == StoreFormat::Vtk) else {
+            return self.store.dataset(path);
+        };
+        let [ours, other] =
+            if mesh.is_of_nodes { ["PointData", "CellData"] } else { ["CellData", "PointData"] };
+        let within = format!("{ours}/{path}");
+        let dataset = self.store.dataset(if self.store.has(&within)? { &within } else { path })?;
+        let items = if mesh.is_of_nodes { "nodes" } else { "cells" };
+        ensure!(
+            !dataset.path.starts_with(other),
+            "its `{path}` is {other}, but `{}` is declared on {items}",
+            self.fit.field.name
+        );
+        Ok(dataset)
     }
 
     /// Refuses labels that do not fit. A dataset that is absent is reported when it is read.
@@ -92,7 +110,7 @@ impl View<'_> {
         let has_channels = self.reference.channels.contains_key(&self.fit.field.name);
         let mut is_labelled = self.check_levels(&coordinates, &places)? || has_channels;
         for &(dimension, slot) in &places {
-            let (Slot::Axis(axis), false) = (slot, self.fit.is_looked_up(slot)) else { continue };
+            let (Slot::Axis(axis), false) = (slot, self.fit.has_no_labels(slot)) else { continue };
             let (labels, len) =
                 (self.axis_labels(&coordinates, dimension, axis)?, dataset.shape[dimension]);
             is_labelled |= labels.is_some();
@@ -156,7 +174,7 @@ impl View<'_> {
         for (dimension, slot) in self.fit.dimensions(dataset) {
             let len = dataset.shape[dimension];
             match slot {
-                _ if self.fit.is_looked_up(slot) => {}
+                _ if self.fit.has_no_labels(slot) => {}
                 Slot::Axis(axis) => self
                     .learn_axis(&coordinates, dimension, axis, learnt)
                     .map_err(|error| (Some(axis), error))?,

@@ -102,7 +102,7 @@ impl<'a> MetricGrid<'a> {
         let axes = all.all_equal_value().ok()?;
         let time = schema.time().filter(|time| axes.contains(time));
         let space = axes.into_iter().filter(|&axis| Some(axis) != time).collect_vec();
-        if schema.mask.is_some() || space.len() > 3 {
+        if schema.has_mask() || schema.has_items() || space.len() > 3 {
             return None;
         }
         let lens = space.iter().map(|&axis| schema.axes[axis].len()).collect_vec();

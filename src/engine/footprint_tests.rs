@@ -44,12 +44,8 @@ fn measure(object: &Object, plan: &Plan) -> (MeasurementTable, MeasurementTable)
     for (sample, mut values) in artifact.outer_iter_mut().enumerate() {
         *values.iter_mut().nth(sample).unwrap() += 1.0;
     }
-    let [reference, artifact] = [&reference, &artifact].map(|values| Memory {
-        schema: &object.schema,
-        fields: vec![Some(FloatView::Double(values.view()))],
-        encodings: vec![],
-        starts_at_zero: false,
-    });
+    let [reference, artifact] = [&reference, &artifact]
+        .map(|values| Memory::new(&object.schema, [Some(FloatView::Double(values.view()))]));
     let shared = Shared { reference: Some(&reference), inputs: None };
     let samples = (0..CELLS).collect_vec();
     let mut measured = evaluate(plan, shared, vec![Ok(&artifact)], &samples, CELLS).unwrap();

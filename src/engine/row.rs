@@ -72,6 +72,26 @@ pub(super) fn unexpected_values(
     })
 }
 
+/// The first sample of a reference on items that is 0 throughout in what `nrmse` divides by. Most
+/// often that is the third component of a flat mesh, which would leave every method without a Q.
+pub(super) fn zero_scale(
+    plan: &Plan,
+    samples: &[usize],
+    reference: &Outputs,
+) -> Option<(usize, ReadError)> {
+    let accuracy =
+        plan.accuracy.as_ref().filter(|it| it.metric == Metric::Nrmse && !plan.items.is_empty())?;
+    let mut scales =
+        samples.iter().enumerate().cartesian_product(accuracy.scales.iter().zip(&accuracy.names));
+    let ((_, &sample), (_, name)) = scales
+        .find(|((at, _), (node, _))| reference.of(**node, *at).iter().all(|&it| it == 0.0))?;
+    let why = format!(
+        "{name} is 0 throughout, and `nrmse` divides by its size; \
+         leave it out of the schema, or choose another `accuracy`"
+    );
+    Some((sample, ReadError::of_sample(why)))
+}
+
 fn error(
     accuracy: &PlannedAccuracy,
     errors: &[NodeId],

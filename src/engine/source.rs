@@ -1,10 +1,12 @@
 //! Where the arrays come from: files, arrays in memory, or values computed as they are read.
 
-use common::{Encoding, ReadError};
+use std::sync::Arc;
+
+use common::{Encoding, ReadError, ReadResult};
 use lang::contract::{AxisId, FieldId, GridRegion, MOST_AXES};
 use ndarray::{ArrayD, ArrayView, ShapeBuilder};
 
-use crate::{Element, ValueSlice, Values};
+use crate::{Element, Mesh, ValueSlice, Values};
 
 /// Steps through a buffer: one for the samples of a batch, then one for each axis.
 pub type Strides = [usize; 1 + MOST_AXES];
@@ -26,6 +28,25 @@ pub trait Source: Sync {
         Ok(Encoding::default())
     }
 
+    /// How many values a sample's field has along an axis of items.
+    fn field_len(&self, _field: FieldId, _axis: AxisId, _sample: usize) -> ReadResult<usize> {
+        Err(no_items())
+    }
+
+    /// How many items a sample's mesh gives an axis, if the source has that mesh.
+    fn mesh_len(&self, _axis: AxisId, _sample: usize) -> ReadResult<Option<usize>> {
+        Ok(None)
+    }
+
+    fn mesh(&self, _axis: AxisId, _sample: usize) -> ReadResult<Arc<Mesh>> {
+        Err(no_items())
+    }
+
+    /// The indices that a sample lists for an input `from list`.
+    fn list(&self, _field: FieldId, _sample: usize) -> ReadResult<Vec<f64>> {
+        Err(no_items())
+    }
+
     /// Fills `into` with a region of a field for some samples, and tells where each field that it
     /// now holds lies: channels that are stored together arrive together.
     fn read(
@@ -35,6 +56,10 @@ pub trait Source: Sync {
         region: &GridRegion,
         into: &mut Values,
     ) -> Result<Vec<Placement>, ReadError>;
+}
+
+fn no_items() -> ReadError {
+    ReadError::of_file("made-up artifacts lie on a grid, and have no items")
 }
 
 /// One sample's region as a new array, with the field's `axes` in that order.

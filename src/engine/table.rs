@@ -105,6 +105,18 @@ impl MeasurementTable {
         moved
     }
 
+    pub fn set(&mut self, sample: usize, column: usize, value: f64) {
+        self.values[sample * self.width + column] = value;
+    }
+
+    /// Drops all but so many columns, and the accuracy.
+    pub fn keep_columns(&mut self, columns: usize) {
+        let rows = self.values.chunks(self.width);
+        self.values =
+            rows.flat_map(|row| row[..columns].iter().chain(row.last())).copied().collect();
+        self.width = columns + 1;
+    }
+
     pub fn spread(&self) -> Option<&MeasurementTable> {
         self.spread.as_deref()
     }

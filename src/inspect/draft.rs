@@ -80,7 +80,25 @@ impl Draft {
         self.fields.push(format!("input {name} from attribute \"{attribute}\""));
     }
 
+    pub fn list(&mut self, entry: &DatasetEntry, axis: &str) {
+        let name = self.name(entry.name());
+        self.note("A guess: these whole numbers are indices of nodes.");
+        self.fields.push(format!("input {name}({axis}) from list \"{}\"", entry.template));
+    }
+
     pub fn field(&mut self, role: FieldRole, name: &str, entry: &DatasetEntry, places: &[Place]) {
+        self.field_at(role, name, entry, &entry.template, places);
+    }
+
+    /// The same, where the layout is to have another `path` for the dataset.
+    pub fn field_at(
+        &mut self,
+        role: FieldRole,
+        name: &str,
+        entry: &DatasetEntry,
+        path: &str,
+        places: &[Place],
+    ) {
         if !can_be_written(entry) {
             return self.leave_out(entry, "whose name cannot stand in a layout");
         }
@@ -131,7 +149,7 @@ impl Draft {
                 .collect();
         }
         let prefix = if is_shared { "" } else { "{file}/" };
-        let layout = format!("{prefix}{}[{}]", entry.template, slots.join(", "));
+        let layout = format!("{prefix}{path}[{}]", slots.join(", "));
         self.fields.push(format!("{keyword} {name}{axes}{unit}{components} stored \"{layout}\""));
     }
 

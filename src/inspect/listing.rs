@@ -24,6 +24,7 @@ pub(super) fn text(overview: &Overview) -> String {
         StoreFormat::Npy => "one NumPy array, with no name of its own",
         StoreFormat::Npz => "NumPy arrays",
         StoreFormat::Table => "a table",
+        StoreFormat::Vtk => "a VTK mesh",
         StoreFormat::Zarr => "Zarr",
         StoreFormat::ZarrArray => "one Zarr array, with no name of its own",
     };

@@ -5,6 +5,7 @@ mod dated;
 mod draft;
 mod guess;
 mod listing;
+mod mesh;
 mod overview;
 mod seam;
 mod sphere;
@@ -24,6 +25,7 @@ pub(crate) struct Inspection {
 /// Of a folder or a glob, the first file stands for all.
 pub(crate) fn inspect(path: &Path) -> Result<Inspection, Diagnostic> {
     let overview = Overview::of(path)?;
-    let draft = well::draft(&overview).unwrap_or_else(|| guess::draft(&overview));
+    let draft = well::draft(&overview).or_else(|| mesh::draft(&overview));
+    let draft = draft.unwrap_or_else(|| guess::draft(&overview));
     Ok(Inspection { listing: listing::text(&overview), draft: draft.text() })
 }

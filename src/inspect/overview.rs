@@ -6,7 +6,7 @@ use common::diagnostic::{Diagnostic, printable, sentence};
 use common::{ReadError, ReadResult};
 use itertools::Itertools;
 use lang::contract::Layout;
-use store::{Dataset, Location, Store};
+use store::{Dataset, Location, Store, StoreFormat};
 
 use crate::data::FileSet;
 
@@ -61,7 +61,16 @@ impl Overview {
         let store = Location::new(&path, ARRAY_NAME).open().map_err(unreadable)?;
         let members = store.list("").map_err(unreadable)?;
         let mut overview = Self { path, store, files, entries: vec![], series: vec![], visits: 0 };
-        overview.walk("", "", members);
+        if overview.store.format() != StoreFormat::Vtk {
+            overview.walk("", "", members);
+            return Ok(overview);
+        }
+        overview.visit("Points".into(), "Points".into());
+        for section in ["PointData", "CellData", "FieldData"] {
+            for name in overview.store.list(section).unwrap_or_default() {
+                overview.visit(format!("{section}/{name}"), format!("{section}/{name}"));
+            }
+        }
         Ok(overview)
     }
 

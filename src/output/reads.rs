@@ -45,9 +45,9 @@ impl<'a> Reads<'a> {
     }
 
     /// A subject's one run, whose samples have no role in the study, and any `inputs` for them.
-    pub fn of_unlisted(&mut self, subject: &Subject, inputs: Option<&Path>) -> Vec<FileRead> {
-        let inputs = inputs.map(|path| DataFile::of_schema(subject, "inputs", path, vec![]));
-        self.list(inputs.into_iter().chain(artifacts(subject, &[])).collect())
+    pub fn of_unlisted(&mut self, subject: &Subject, inputs: &[PathBuf]) -> Vec<FileRead> {
+        let inputs = inputs.iter().map(|path| DataFile::of_schema(subject, "inputs", path, vec![]));
+        self.list(inputs.chain(artifacts(subject, &[])).collect())
     }
 
     fn list<'b>(&mut self, files: Vec<DataFile<'b>>) -> Vec<FileRead> {

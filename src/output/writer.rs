@@ -1,7 +1,7 @@
 //! Writes each stage's files into the folder of results, with a record of what it read.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use common::diagnostic::Diagnostic;
 use engine::Measured;
@@ -90,7 +90,7 @@ impl<'a> Writer<'a> {
     pub fn new_verdicts(
         &mut self,
         subject: &Subject,
-        inputs: Option<&Path>,
+        inputs: &[PathBuf],
         trials: &[&Trial],
     ) -> Result<PathBuf, Diagnostic> {
         let content = |out: &mut dyn Write| results::verdicts_csv(out, trials);

@@ -113,6 +113,8 @@ impl Protocol {
             .collect_vec();
         let inputs = samples.inputs.iter().map(|(&id, it)| (&object.schema.fields[id].name, it));
         let inputs: BTreeMap<_, _> = inputs.collect();
+        let compared = object.members().into_iter().map(|member| member.column.to_lowercase());
+        let compared = compared.sorted().dedup().collect_vec();
         let by_role =
             Role::ALL.map(|role| samples.of(role).iter().map(move |&sample| (role, sample)));
         let mut entries = vec![];
@@ -128,6 +130,12 @@ impl Protocol {
             }
             for (name, numbers) in inputs.iter().filter(|_| role != Role::Fit) {
                 text += &format!(", {name} {}", number(numbers[sample.position]));
+            }
+            for column in compared.iter().filter(|_| role != Role::Fit) {
+                text += &format!(
+                    ", {column} `{}`",
+                    samples.entry(sample.position, column).unwrap_or("")
+                );
             }
             text.extend(samples.shifts_of(&sample).map(|shift| format!(", shifted as `{shift}`")));
             text.extend(samples.stated_block(sample.group).map(|block| format!(", {block}")));
@@ -208,12 +216,13 @@ fn schema(object: &Object) -> Entries {
     if let Some(mask) = &schema.mask {
         entries.push(entry("mask", formulas.table(mask)));
     }
+    entries.extend(schema.sample_mask.iter().map(|mask| entry("mask", formulas.of(mask))));
     if let Some(weight) = &schema.weight {
-        let (table, axes) = (formulas.table(&weight.table), formulas.names(&weight.axes));
+        let (table, axes) = (formulas.weight(weight), formulas.names(&weight.axes));
         entries.push(entry("weight", format!("{table} over ({axes}), unit {}", weight.unit)));
     }
     for size in &schema.sizes {
-        let text = format!("{}, unit {}", formulas.table(&size.table), size.unit);
+        let text = format!("{}, unit {}", formulas.weight(size), size.unit);
         entries.push(entry(format!("size over ({})", formulas.names(&size.axes)), text));
     }
     if let Some(windows) = schema.windows {
@@ -232,6 +241,7 @@ fn grid(axis: &Axis) -> String {
         Spacing::Cells(width) => format!("cells of {}", rounded(width)),
         Spacing::Nodes(_) => "nodes".to_owned(),
         Spacing::Uneven => "points".to_owned(),
+        Spacing::Items => return format!("{}, unit {}", axis.items(), axis.unit),
     };
     let [from, to] = [0, axis.len() - 1].map(|index| rounded(axis.points[index]));
     let mut parts = vec![format!("{} {kind} from {from} to {to}", axis.len())];

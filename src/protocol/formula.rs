@@ -2,9 +2,12 @@
 //!
 //! It works on the term and never on the plan, so a better planner cannot change a digest.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use lang::contract::{
-    AxisId, Extent, GridTable, MOST_AXES, Pilot, Reduction, Schema, Term, TermKind,
+    AxisId, Condition, Extent, GridTable, MOST_AXES, Member, Pilot, Reduction, Schema, Term,
+    TermKind, Weight,
 };
 use lang::stack::with_deep_stack;
 use ndarray::ArrayD;
@@ -49,6 +52,10 @@ impl<'a> TermFormulas<'a> {
             TermKind::Answer(id) => field(*id).clone(),
             TermKind::Input(id) => format!("input({})", field(*id)),
             TermKind::Initial(id) => format!("initial({})", field(*id)),
+            TermKind::Geometry(axis, part) => part.name(&self.schema.axes[*axis].name),
+            TermKind::Member(a, Member { column, entry, .. }) => {
+                format!("{}[{} = {entry:?}]", self.operand(a), column.to_lowercase())
+            }
             TermKind::Unary(operator, a) => format!("{}({})", operator.name(), self.write(a)),
             TermKind::Binary(operator, a, b) => {
                 format!("{} {} {}", self.operand(a), operator.sign(), self.operand(b))
@@ -130,6 +137,9 @@ impl<'a> TermFormulas<'a> {
                 parts.push(format!("{word} {}", self.table(&to.crop(table))));
             }
         }
+        let is_new =
+            |it: &&Condition| !from.conditions.iter().any(|old| Arc::ptr_eq(&old.term, &it.term));
+        parts.extend(to.conditions.iter().filter(is_new).map(|it| self.write(&it.term)).sorted());
         if parts.is_empty() { String::new() } else { format!("[{}]", parts.join(", ")) }
     }
 
@@ -139,6 +149,9 @@ impl<'a> TermFormulas<'a> {
         let (Some(&first), Some(&last)) = (indices.first(), indices.last()) else {
             return format!("no {}", axis.name);
         };
+        if axis.is_items() {
+            return format!("every {}", axis.name);
+        }
         let [from, to] = [first, last].map(|index| rounded(axis.points[index]));
         let which = match indices.len() {
             1 => return format!("{} = {from} (#{first})", axis.name),
@@ -150,6 +163,10 @@ impl<'a> TermFormulas<'a> {
 
     fn on_grid(&self, table: &GridTable, extent: &Extent) -> String {
         self.table(&extent.crop(table)) + &self.selection(&Extent::default(), extent, &[])
+    }
+
+    pub fn weight(&self, weight: &Weight) -> String {
+        weight.term.as_ref().map_or_else(|| self.table(&weight.table), |term| self.of(term))
     }
 
     /// A mask by the cells that it keeps and any other table by its extremes, with a digest.

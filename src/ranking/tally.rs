@@ -70,7 +70,7 @@ impl VerdictTally {
         let mut selection: Option<Discoveries> = None;
         for audited in trials {
             let samples = audited.trial.subject.samples.ranked(shift);
-            for sample in samples {
+            for sample in &*audited.trial.by_verdict(samples) {
                 let (ruling, audit) = audited.audit(sample);
                 counts[ruling.verdict as usize] += 1;
                 covered.add(audit.covered);

@@ -155,13 +155,13 @@ impl Regions {
     fn new(runs: &[&Audited], most: usize) -> Self {
         let (mut verdicts, mut covered) = ([0; Verdict::ALL.len()], 0);
         for run in runs {
-            for sample in run.trial.samples() {
+            for sample in &*run.trial.by_verdict(run.trial.samples()) {
                 let (ruling, audit) = run.audit(sample);
                 verdicts[ruling.verdict as usize] += 1;
                 covered += usize::from(audit.covered == Some(true));
             }
         }
-        let (first, samples) = (runs[0], runs[0].trial.samples());
+        let (first, samples) = (runs[0], &runs[0].trial.by_verdict(runs[0].trial.samples()));
         let case = |sample| {
             let (ruling, audit) = first.audit(sample);
             RegionCase {

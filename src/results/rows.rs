@@ -48,7 +48,7 @@ impl CsvRows {
     }
 
     pub fn sample(&mut self, trial: &Trial, sample: &Sample) -> &mut Self {
-        self.run(trial).text(&trial.subject.reference.ids[sample.position])
+        self.run(trial).text(trial.id(sample))
     }
 
     pub fn end(&mut self) {

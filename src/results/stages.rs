@@ -94,7 +94,7 @@ pub(crate) fn verdict_counts(trials: &[&Trial]) -> Document {
         let mut counts = [0; Verdict::ALL.len()];
         let primary = trials.iter().filter(|trial| trial.criterion.is_primary);
         for trial in primary.filter(|trial| trial.method.name == *method) {
-            for sample in trial.samples() {
+            for sample in &*trial.by_verdict(trial.samples()) {
                 counts[trial.ruling(sample).verdict as usize] += 1;
             }
         }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
+use std::slice::from_ref;
 
 use csv::StringRecord;
 use engine::{BENCHMARK_METRICS, BenchmarkMetrics};
@@ -78,7 +79,9 @@ pub(crate) fn verdicts_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Result
         let cells =
             |name: &&str| has.iter().find(|(own, _)| own.to_lowercase() == name.to_lowercase());
         let columns = names.iter().map(cells).collect_vec();
-        each_sample(out, trial.judged(), |rows, sample| {
+        let of_groups = trial.judged().iter().filter(|_| trial.contract.is_of_group());
+        let groups = of_groups.map(|it| (it.group, it.position)).into_group_map();
+        each_sample(out, &trial.by_verdict(trial.judged()), |rows, sample| {
             let ruling = trial.ruling(sample);
             rows.sample(trial, sample)
                 .text(&trial.subject.samples.groups[sample.group])
@@ -93,7 +96,12 @@ pub(crate) fn verdicts_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Result
                 .number(ruling.p_value)
                 .text(&evidence);
             for column in &columns {
-                rows.text(column.map_or("", |(_, cells)| &cells[sample.position]));
+                // A group's row has only what all its samples have.
+                let all =
+                    groups.get(&sample.group).map_or(from_ref(&sample.position), Vec::as_slice);
+                let cell = column
+                    .and_then(|(_, cells)| all.iter().map(|&it| &cells[it]).all_equal_value().ok());
+                rows.text(cell.unwrap_or(""));
             }
             rows.end();
         })?;
@@ -120,7 +128,7 @@ pub(crate) fn audit_csv(out: &mut dyn Write, trials: &[Audited]) -> io::Result<(
     header(out, &format!("sample,{audit},evidence"))?;
     for audited in trials {
         let evidence = audited.trial.evidence();
-        each_sample(out, audited.trial.judged(), |rows, sample| {
+        each_sample(out, &audited.trial.by_verdict(audited.trial.judged()), |rows, sample| {
             let (_, audit) = audited.audit(sample);
             rows.sample(&audited.trial, sample)
                 .number(Some(audit.truth))
@@ -128,7 +136,12 @@ pub(crate) fn audit_csv(out: &mut dyn Write, trials: &[Audited]) -> io::Result<(
                 .flag(Some(audit.correct == Some(false)))
                 .number(audit.clearance)
                 .number(audit.directed_error)
-                .number(audited.artifact.accuracy(sample.position))
+                .number(
+                    audited
+                        .artifact
+                        .accuracy(sample.position)
+                        .filter(|_| !audited.trial.contract.is_of_group()),
+                )
                 .flag(audited.jointly_covered(sample))
                 .text(&evidence)
                 .end();

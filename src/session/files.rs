@@ -139,8 +139,12 @@ impl<'a> SubjectFiles<'a> {
             Some(path) => format!(", or a non-finite input in {}", path.display()),
             None => ", or a non-finite input".to_owned(),
         };
+        let of_sample = match self.subject.object.has_fixed_cells() {
+            true => "",
+            false => "; or for an empty selection, a negative size, or a probe outside the mesh",
+        };
         let help = format!(
-            "look for a division by 0, or the root or logarithm of a negative number{inputs}"
+            "look for a division by 0, or the root or logarithm of a negative number{inputs}{of_sample}"
         );
         Err(bad_reference(reference.path_of(sample), &why)
             .at(&coordinate.span, "is NaN or infinite")

@@ -8,6 +8,7 @@ mod cluster;
 mod data_checks;
 mod drift;
 mod files;
+mod groups;
 mod log;
 mod measure;
 mod open;

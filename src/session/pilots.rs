@@ -88,7 +88,10 @@ impl Session<'_> {
             let column = terms.iter().position(|(_, term)| Arc::ptr_eq(term, &pilot.of.term));
             let truths = table.column(column.expect("each pilot's coordinate is in the plan"));
             files.check_finite(&pilot.of, truths, &samples)?;
-            let values = samples.iter().map(|&sample| truths.truth(sample)).collect_vec();
+            let units = subject.samples.of(Role::Validation).iter();
+            let units = units
+                .unique_by(|it| if pilot.of.term.is_of_group { it.group } else { it.position });
+            let values = units.map(|sample| truths.truth(sample.position)).collect_vec();
             self.log
                 .warn(values.iter().all_equal().then(|| constant_pilot(object, pilot, &values)));
             let value = quantile(values.iter().map(|&value| (value, 1.0)), pilot.level);

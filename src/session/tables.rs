@@ -9,8 +9,9 @@ use common::ReadError;
 use common::diagnostic::Diagnostic;
 use engine::{Batch, Evaluator, Measured, MeasurementTable, MemoryBudget, Rows, Shared, Source};
 use itertools::Itertools;
-use lang::plan::{Origin, Plan};
+use lang::plan::Plan;
 
+use super::groups::{compare, with_whole_groups};
 use super::request::{Request, Wanted};
 use super::state::Session;
 use crate::cache::CachedRows;
@@ -48,13 +49,14 @@ impl Session<'_> {
             SampleSet {
                 role: Some(role),
                 with_accuracy: request.accuracy_of == Some(role),
-                samples,
+                samples: with_whole_groups(subject, samples),
             }
         };
         match request.samples {
             Wanted::Roles(roles) => roles.iter().map(of_role).collect(),
             Wanted::Positions(samples) => {
-                let samples = samples.iter().copied().sorted().collect();
+                let samples =
+                    with_whole_groups(subject, samples.iter().copied().sorted().collect());
                 vec![SampleSet { role: None, with_accuracy: false, samples }]
             }
         }
@@ -64,7 +66,7 @@ impl Session<'_> {
         let (files, parts) = (request.files, self.parts(request));
         let name = &files.subject.object.name;
         let reference = request.with_reference.then(|| files.reference());
-        let inputs = (!plan.reads(Origin::Input).is_empty()).then(|| files.inputs());
+        let inputs = plan.reads_input().then(|| files.inputs());
 
         let cache = self.cache.as_ref().filter(|_| request.is_cached());
         let shared_key = cache.map(|_| {
@@ -124,10 +126,12 @@ impl Session<'_> {
             table.finish(merge)
         };
         let mut artifacts: Vec<_> = tables.into_iter().map(finish).try_collect()?;
-        Ok(Measured {
-            reference: if request.with_reference { artifacts.remove(0) } else { empty },
-            artifacts,
-        })
+        let mut reference = if request.with_reference { artifacts.remove(0) } else { empty };
+        artifacts
+            .iter_mut()
+            .chain([&mut reference])
+            .for_each(|it| compare(files.subject, plan, it));
+        Ok(Measured { reference, artifacts })
     }
 
     fn count_rows(&self, parts: &[SampleSet], files: usize, missing: &[Batch]) {

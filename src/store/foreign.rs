@@ -22,6 +22,11 @@ const SIGNATURES: &[(usize, &[u8], &str)] = &[
     (0, b"\x80\x05", PICKLE),
     (0, b"MATLAB 5.0", "it is an older MATLAB file; save it with `save(path, \"-v7.3\")`"),
     (0, b"ARROW1", "it is an Arrow file; convert it with `pd.read_feather(old).to_parquet(new)`"),
+    (
+        0,
+        b"# vtk DataFile",
+        "it is a legacy VTK file; convert it with `pyvista.read(old).cast_to_unstructured_grid().save(\"new.vtu\")`",
+    ),
     (0, b"GRIB", "it is a GRIB file; convert it with `grib_to_netcdf -k 3`"),
     (0, b"\x0e\x03\x13\x01", "it is an HDF4 file; convert it with `h4toh5`"),
     (0, b"\xd0\xcf\x11\xe0", "it is an Excel workbook; save the sheet as \"CSV UTF-8\""),

@@ -22,6 +22,7 @@ mod sample_id;
 mod shared_file;
 mod store;
 mod table;
+mod vtk;
 mod zarr;
 
 pub use array::{Attribute, Precision, Scalar};

@@ -7,7 +7,7 @@ use common::{ReadResult, bail, ensure};
 
 use crate::shared_file::SharedFile;
 use crate::zarr::{Zarr, is_zarr};
-use crate::{Store, foreign, hdf5, netcdf3, numpy, table};
+use crate::{Store, foreign, hdf5, netcdf3, numpy, table, vtk};
 
 #[derive(Clone)]
 pub struct Location {
@@ -40,12 +40,14 @@ impl Location {
             Box::new(netcdf3::Netcdf3::open(file, form)?)
         } else if hdf5::has_signature(&file)? {
             Box::new(hdf5::Hdf5File::open(&self.path, file)?)
+        } else if vtk::is_vtk(&head) {
+            Box::new(vtk::outline(file)?)
         } else if let Some(advice) = foreign::advice(&head) {
             bail!("{advice}")
         } else if head.starts_with(table::PARQUET_SIGNATURE) || table::could_start(&head) {
             Box::new(table::Table::open(file)?)
         } else {
-            bail!("it is not an HDF5, netCDF, .npy, .npz, CSV or Parquet file")
+            bail!("it is not an HDF5, netCDF, .npy, .npz, .vtu, .vtp, CSV or Parquet file")
         })
     }
 }

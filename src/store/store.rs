@@ -13,6 +13,8 @@ pub enum StoreFormat {
     Npz,
     /// CSV or Parquet.
     Table,
+    /// A `.vtu` or `.vtp` file.
+    Vtk,
     Zarr,
     ZarrArray,
 }

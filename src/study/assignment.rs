@@ -14,7 +14,7 @@ use super::samples::Samples;
 use super::shifted::{self, Shift};
 use super::starts::Periods;
 use super::table::{SampleRow, SamplesTable};
-use super::{group_names, strata, stratum_names, table_inputs};
+use super::{group_names, members, strata, stratum_names, table_inputs};
 use crate::data::{Catalogue, Starts};
 use crate::evidence::{Sample, Strata};
 
@@ -120,6 +120,7 @@ pub(super) fn assign(
         samples.inputs =
             diagnostics.keep(table_inputs::read(&object.schema, table, &rows, &needed))?.into();
         samples.columns = table.by_position(&rows);
+        diagnostics.keep(members::check(object, table, &samples))?;
     }
     Ok(samples)
 }

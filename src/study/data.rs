@@ -79,12 +79,16 @@ impl<'a> ObjectData<'a> {
     pub fn dataset(&self, request: GridRequest) -> Result<GridValues, Diagnostic> {
         let key = match request {
             GridRequest::Points(_) => request.dataset().to_owned(),
+            GridRequest::Mesh(axis) => format!("mesh {}", axis.name),
             GridRequest::Map(map, _) => format!("map {}", map.name),
             GridRequest::FirstFrame(field, _) => format!("missing {}", field.name),
         };
         let values = match &self.origin {
             OpenedData::Files(files) => {
-                let other = request.file().map(|name| self.named(name)).transpose()?;
+                let inputs =
+                    self.entry.inputs.as_ref().filter(|_| matches!(request, GridRequest::Mesh(_)));
+                let other = request.file().map(|name| &self.entry.files[name]).or(inputs);
+                let other = other.map(|pattern| self.found(pattern)).transpose()?;
                 let files = other.as_ref().unwrap_or(files);
                 let first = &files.files[0].0;
                 let (read, conversion) = read_request(first, request, &self.seen)?;
@@ -106,9 +110,8 @@ impl<'a> ObjectData<'a> {
         Ok(values)
     }
 
-    /// One of the object's further `files`.
-    fn named(&self, name: &str) -> Result<FileSet, Diagnostic> {
-        let files = find(self.entry, self.file, &self.entry.files[name])?;
+    fn found(&self, pattern: &SpannedText) -> Result<FileSet, Diagnostic> {
+        let files = find(self.entry, self.file, pattern)?;
         self.seen.note(files.paths());
         Ok(files)
     }
@@ -132,17 +135,23 @@ impl<'a> ObjectData<'a> {
             let name = name.get_ref().as_str();
             let mut fields =
                 schema.fields.iter().filter(|it| it.layout.file.as_deref() == Some(name));
-            // A series serves new starts too, so `verdict --artifact` takes it from the study.
-            let is_needed = fields.any(|field| match self.origin {
-                OpenedData::Files(_) => true,
+            let has_mesh =
+                schema.axes.iter().any(|it| it.mesh.is_some() && it.file.as_deref() == Some(name));
+            let is_needed = match self.origin {
+                OpenedData::Files(_) => has_mesh || fields.next().is_some(),
+                // A series and a shared mesh serve new samples too, so `verdict --artifact` takes
+                // them from the study.
                 OpenedData::StandIn { with_inputs, .. } => {
-                    (with_inputs || !field.layout.looked_up.is_empty())
+                    let is_lone = self.file.path(pattern).is_file();
+                    (with_inputs
+                        || has_mesh && is_lone
+                        || fields.any(|it| !it.layout.looked_up.is_empty()))
                         && object.reads_input_from(Some(name))
                 }
-            });
+            };
             if is_needed {
                 let other =
-                    Catalogue::of_inputs(&self.named(name)?, Some(name), schema, &reference);
+                    Catalogue::of_inputs(&self.found(pattern)?, Some(name), schema, &reference);
                 reference
                     .others
                     .insert(name.to_owned(), other.map_err(|it| self.file.named_at(pattern, it))?);

@@ -13,6 +13,7 @@ mod deserializer;
 mod file;
 mod group_names;
 mod layouts;
+mod members;
 mod method;
 mod object;
 mod reading;

@@ -30,6 +30,19 @@ pub(crate) struct Subject {
     pub runs: Vec<Run>,
 }
 
+impl Subject {
+    /// Why no artifact can be made up for it, as the controls and the interventions do.
+    pub fn why_not_synthesised(&self) -> Option<String> {
+        (!self.object.has_fixed_cells()).then(|| {
+            format!(
+                "Artifacts are made up on one fixed grid, but `{}` has items, cells that \
+                 its inputs choose or weigh, or a claim on groups.",
+                self.object.name
+            )
+        })
+    }
+}
+
 /// Samples with their ids.
 pub(super) type NamedSamples = (Vec<String>, Samples);
 
@@ -253,7 +266,9 @@ fn table(
         }
         (None, None) => {
             let inputs = object.schema.fields.iter().filter_map(Field::column);
-            let mut columns = inputs.chain(entry.shifted.keys().map(|it| it.get_ref().as_str()));
+            let members = object.members().into_iter().map(|member| member.column.as_str());
+            let mut columns =
+                inputs.chain(members).chain(entry.shifted.keys().map(|it| it.get_ref().as_str()));
             if let Some(column) = columns.next() {
                 return Err(diagnostics.report(no_table(column)));
             }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use lang::contract::Contract;
+use lang::contract::{Contract, Member};
 
 use super::blocks::{Blocking, Blocks};
 use super::role::Role;
@@ -76,6 +76,16 @@ impl Samples {
         self.ranked(self.shifts_of(sample).next_back())
     }
 
+    /// A sample's entry in a column of the samples table.
+    pub fn entry(&self, position: usize, column: &str) -> Option<&str> {
+        let is_named = |it: &&TextColumn| it.name.to_lowercase() == column.to_lowercase();
+        self.columns.iter().find(is_named)?.cells.get(position)
+    }
+
+    pub fn is_member(&self, position: usize, member: &Member) -> bool {
+        self.entry(position, &member.column) == Some(&member.entry)
+    }
+
     pub fn strata(&self, contract: &Contract) -> &Strata {
         &self.strata[&contract.stratum()]
     }
@@ -112,7 +122,7 @@ impl Samples {
     }
 
     fn evaluate_only(&mut self, samples: Vec<Sample>) {
-        (self.unshifted, self.shifted, self.columns) = (samples.clone(), vec![], vec![]);
+        (self.unshifted, self.shifted) = (samples.clone(), vec![]);
         self.by_role[Role::Evaluation as usize] = samples;
     }
 
@@ -128,7 +138,7 @@ impl Samples {
         let sample = |at: usize| Sample { position: first + at, group: self.groups.len() + at };
         samples.evaluate_only((0..ids.len()).map(sample).collect());
         samples.groups.extend_from_slice(ids);
-        samples.blocking = None;
+        (samples.blocking, samples.columns) = (None, vec![]);
         for (column, division) in &mut samples.strata {
             division.of_group.extend(column.iter().flat_map(|column| &strata[column]));
             division.of_group.resize(samples.groups.len(), 0);

@@ -1,6 +1,9 @@
 //! One run on one contract under one standard: its radii, and its verdicts.
 
+use std::borrow::Cow;
+
 use engine::{Measured, MeasurementTable};
+use itertools::Itertools;
 use lang::contract::{Contract, Criterion, Sets, Standard};
 
 use crate::evidence::{
@@ -98,6 +101,22 @@ impl<'a> Trial<'a> {
     /// All that get a verdict, the shifted ones too.
     pub fn judged(&self) -> &'a [Sample] {
         self.subject.samples.of(Role::Evaluation)
+    }
+
+    /// One of these samples for each verdict: under a claim on groups, the first of each group.
+    pub fn by_verdict(&self, samples: &'a [Sample]) -> Cow<'a, [Sample]> {
+        match self.contract.is_of_group() {
+            true => samples.iter().copied().unique_by(|sample| sample.group).collect(),
+            false => samples.into(),
+        }
+    }
+
+    /// What a sample's verdict goes under.
+    pub fn id(&self, sample: &Sample) -> &'a str {
+        match self.contract.is_of_group() {
+            true => &self.subject.samples.groups[sample.group],
+            false => &self.subject.reference.ids[sample.position],
+        }
     }
 
     pub fn is_native(&self) -> bool {

@@ -48,6 +48,11 @@ pub(super) fn mechanism(session: &Session, judged: &JudgedStudy) -> Analysed {
 }
 
 pub(super) fn interventions(session: &Session, judged: &JudgedStudy) -> Analysed {
+    let missing =
+        judged.study.subjects.iter().filter_map(Subject::why_not_synthesised).collect_vec();
+    if !missing.is_empty() {
+        return Ok(AnalysisResult::Interventions(Interventions { experiments: None, missing }));
+    }
     let (progress, mut manipulated) = (session.log.progress, vec![]);
     for subject in &judged.study.subjects {
         let files = SubjectFiles::open(subject, &subject.runs)?;
@@ -89,13 +94,21 @@ fn validation(session: &Session, subject: &Subject, runs: &[Run]) -> Result<Meas
 }
 
 /// How much of the error lies in a claim's footprint: by run, and then by applicable contract. It
-/// is absent where none of the samples of `role` is valid and has any error.
+/// is absent where none of the samples of `role` is valid and has any error, or where the
+/// grid alone does not decide the footprint.
 fn localities(
     session: &Session,
     subject: &Subject,
     role: Role,
 ) -> Result<Vec<Vec<Option<Locality>>>, Diagnostic> {
     let object = &subject.object;
+    if !object.has_fixed_cells() {
+        return Ok(subject
+            .runs
+            .iter()
+            .map(|_| object.applicable().map(|_| None).collect())
+            .collect());
+    }
     let samples =
         subject.samples.unshifted(role).iter().map(|sample| sample.position).collect_vec();
     let footprints =

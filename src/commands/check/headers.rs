@@ -5,16 +5,19 @@ use std::path::Path;
 
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, count, sentence};
 use common::{ReadError, Remedy};
+use engine::{BadSample, Lengths, Shared};
 use itertools::Itertools;
 use lang::contract::{FieldId, Layout, Object, Schema};
 use lang::plan::{Origin, Plan};
 
 use crate::data::{Catalogue, Files, bad_inputs, bad_reference, unequal_samples};
-use crate::session;
+use crate::session::{self, SubjectFiles};
 use crate::study::{Method, Role, Run, StudySurvey, Subject};
 
 /// How many faults of one field in one file are spelt out.
 const MOST_SHOWN: usize = 3;
+
+const MEASURED: [Role; 3] = [Role::Validation, Role::Calibration, Role::Evaluation];
 
 /// Reports each file that is missing or does not fit, and tells how many files there are.
 pub(super) fn check(path: &Path, diagnostics: &mut Diagnostics) -> Result<usize, Reported> {
@@ -25,6 +28,13 @@ pub(super) fn check(path: &Path, diagnostics: &mut Diagnostics) -> Result<usize,
         diagnostics.push_all(reference_faults(subject));
         if surveyed.has_inputs {
             diagnostics.push_all(input_faults(subject));
+            let samples = samples_of(subject, &MEASURED);
+            diagnostics.push_all(super::surfaces::check(subject, &samples));
+            if subject.object.schema.has_items() && diagnostics.gate().is_ok() {
+                diagnostics.push_all(
+                    length_faults(&survey.methods, subject).unwrap_or_else(|it| vec![it]),
+                );
+            }
         }
         for run in &subject.runs {
             diagnostics.push_all(artifact_fault(&survey.methods[run.method], subject, run));
@@ -43,6 +53,36 @@ pub(super) fn check(path: &Path, diagnostics: &mut Diagnostics) -> Result<usize,
         diagnostics.push(Diagnostic::remark("waits-for-data", title));
     }
     Ok(files.len())
+}
+
+/// Holds each sample's arrays on items to one length. The first fault of the reference ends that.
+fn length_faults(methods: &[Method], subject: &Subject) -> Result<Vec<Diagnostic>, Diagnostic> {
+    let (files, plan) =
+        (SubjectFiles::open(subject, &subject.runs)?, Plan::of_object(&subject.object));
+    let inputs = plan.reads_input().then(|| files.inputs() as _);
+    let shared = Shared { reference: Some(files.reference()), inputs };
+    let mut faults = BTreeMap::new();
+    for sample in samples_of(subject, &MEASURED) {
+        let known = Lengths::of(&plan, shared, sample)
+            .map_err(|(origin, fault)| files.explain(BadSample { origin, sample, fault }))?;
+        for (run, artifact) in subject.runs.iter().zip(&files.artifacts) {
+            // Other faults of an artifact are told with its headers.
+            if let Ok(artifact) = artifact
+                && artifact.check_headers(sample).is_ok()
+                && let Err(fault) = known.clone().and(&plan, Origin::Answer, artifact, sample)
+            {
+                let error = bad_artifact(
+                    &methods[run.method],
+                    &subject.object,
+                    run,
+                    "does not fit its samples",
+                );
+                let why = format!("sample {}: {fault}", subject.reference.ids[sample]);
+                faults.entry(run.id).or_insert(error.note(sentence(why)));
+            }
+        }
+    }
+    Ok(faults.into_values().collect())
 }
 
 fn spread_fault(subject: &Subject, run: &Run) -> Option<Diagnostic> {
@@ -102,7 +142,7 @@ type Notes<'a> = BTreeMap<&'a Path, Vec<ReadError>>;
 
 /// The `catalogue` lists the samples of `files`.
 fn gather<'a>(subject: &Subject, catalogue: &'a Catalogue, files: &Files, notes: &mut Notes<'a>) {
-    let samples = samples_of(subject, &[Role::Validation, Role::Calibration, Role::Evaluation]);
+    let samples = samples_of(subject, &MEASURED);
     let path_of = |&sample: &usize| {
         catalogue.path_of(catalogue.position(&subject.reference.ids[sample]).unwrap_or(0))
     };

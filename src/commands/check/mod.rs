@@ -1,6 +1,7 @@
 //! `claimc check` and `claimc plan`: all that can be known before an array is read.
 
 mod headers;
+mod surfaces;
 
 use std::path::{Path, PathBuf};
 

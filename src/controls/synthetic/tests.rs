@@ -30,12 +30,7 @@ fn numbered(frames: usize, cells: usize) -> ArrayD<f64> {
 }
 
 fn memory<'a>(schema: &'a Schema, values: &'a ArrayD<f64>) -> Memory<'a> {
-    Memory {
-        schema,
-        fields: vec![Some(FloatView::Double(values.view()))],
-        encodings: vec![],
-        starts_at_zero: false,
-    }
+    Memory::new(schema, [Some(FloatView::Double(values.view()))])
 }
 
 /// Reads the whole sample, and makes sure that a piece of the sample is the same when it is read alone.

@@ -65,8 +65,12 @@ impl LoopDomain {
         }
         let mut pieces: Vec<LoopBox> = vec![std::array::from_fn(|_| 0..1)];
         for (axis, points, stretches) in &self.axes {
-            let position = |index: usize| points.partition_point(|&point| point < index);
-            let inside = block.map_or(0..points.len(), |block| {
+            let (is_items, all) = (plan.is_items(*axis), &plan.axes[*axis]);
+            let stretches = if is_items { std::slice::from_ref(all) } else { stretches };
+            let position = |index: usize| {
+                if is_items { index } else { points.partition_point(|&it| it < index) }
+            };
+            let inside = block.map_or(0..usize::MAX, |block| {
                 position(block[*axis].start)..position(block[*axis].end)
             });
             let clip = |part: &Range<usize>| part.start.max(inside.start)..part.end.min(inside.end);
@@ -112,15 +116,21 @@ impl<'a> Need<'a> {
     /// What a node reads for a piece, if it reads a field.
     pub fn of(plan: &'a Plan, node: NodeId, piece: &LoopBox) -> Option<Self> {
         let Op::Read { origin, field, ref at } = plan.nodes[node].op else { return None };
-        Some(Self { origin, field, axes: &plan.fields[field].axes, region: region(at, piece) })
+        Some(Self {
+            origin,
+            field,
+            axes: &plan.fields[field].axes,
+            region: region(plan, at, piece),
+        })
     }
 }
 
 /// The indices that a piece's positions stand for.
-pub(super) fn region(at: &[(AxisId, Pick)], piece: &LoopBox) -> GridRegion {
+pub(super) fn region(plan: &Plan, at: &[(AxisId, Pick)], piece: &LoopBox) -> GridRegion {
     let mut region: GridRegion = std::array::from_fn(|_| 0..1);
     for (axis, pick) in at {
         region[*axis] = match pick {
+            _ if plan.is_items(*axis) => piece[*axis].clone(),
             Pick::Point(index) => *index..index + 1,
             Pick::Points(points) => {
                 points[piece[*axis].start]..points[piece[*axis].start] + piece[*axis].len()

@@ -71,7 +71,7 @@ impl Sweep {
             let node = &plan.nodes[id];
             let mut found = match &node.op {
                 _ if let Some(need) = Need::of(plan, id, piece) => find(need),
-                Op::Take { of, at } => kept(*of, &region(at, piece)),
+                Op::Take { of, at } => kept(*of, &region(plan, at, piece)),
                 Op::Number { value, .. } => {
                     doubles(std::slice::from_ref(&value.0), Strides::default(), piece)
                 }
@@ -82,6 +82,7 @@ impl Sweep {
                     doubles(bytemuck::cast_slice(values), strides, piece)
                 }
                 Op::Pilot { .. } => unreachable!("pilots are resolved before anything is measured"),
+                Op::Member { .. } => unreachable!("members are columns of their own"),
                 _ => kept(id, piece),
             };
             // Along an axis that it lacks or is fixed on, a leaf is the same at every position.

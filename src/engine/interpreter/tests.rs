@@ -62,12 +62,7 @@ fn measure(
         })
     });
     let [reference, first, second, inputs] = arrays.each_ref().map(|array| {
-        let memory = Memory {
-            schema: &object.schema,
-            fields: vec![Some(FloatView::Double(array.view()))],
-            encodings: vec![],
-            starts_at_zero: true,
-        };
+        let memory = Memory::new(&object.schema, [Some(FloatView::Double(array.view()))]);
         Counted { memory, chunk_layout: chunk_layout.clone(), read: AtomicUsize::new(0) }
     });
     let plan = Plan::of_object(object);
@@ -175,7 +170,7 @@ fn a_second_pass_reads_nothing_again_if_the_sample_fits() {
 fn samples_that_share_chunks_are_in_one_batch() {
     let object = object("nrmse", &["mean(u[t = 5])"]);
     let (schema, plan) = (&object.schema, Plan::of_object(&object));
-    let memory = Memory { schema, fields: vec![], encodings: vec![], starts_at_zero: true };
+    let memory = Memory::new(schema, []);
     let source = Counted { memory, chunk_layout: chunk_layouts().remove(1), read: 0.into() };
     let shared = Shared { reference: Some(&source), inputs: None };
     let (samples, artifacts) = (vec![1, 2, 3, 5, 6, 9, 10, 11], vec![]);

@@ -1,5 +1,6 @@
 //! A sample's prediction, reference and error as SVG, with the claim's footprint outlined.
 
+mod mesh;
 mod picture;
 mod plots;
 mod slice;
@@ -33,8 +34,12 @@ pub(crate) fn draw(request: &DrawingRequest) -> Result<String, ReadError> {
     drawing.append_text(MARGIN, &request.title, Font::HEADING);
     request.captions.iter().for_each(|caption| drawing.append_text(MARGIN, caption, Font::PLAIN));
     for field in fields {
-        let picture = Picture::read(request, Slice::of(&footprint, field))?;
-        plots::row(&mut drawing, &picture);
+        let declared = &request.schema.fields[field];
+        let picture = match request.schema.items().find(|axis| declared.axes.contains(axis)) {
+            Some(axis) => mesh::picture(request, &footprint, field, axis)?,
+            None => Picture::read(request, Slice::of(&footprint, field))?,
+        };
+        plots::row(&mut drawing, &picture, declared);
     }
     if !left_out.is_empty() {
         let names = listing(left_out.iter().map(|&field| &request.schema.fields[field].name));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use common::ReadError;
 use engine::{Source, read_array};
 use itertools::{Itertools, iproduct};
-use lang::contract::{Axis, Contract, GridTable, Schema};
+use lang::contract::{Axis, Contract, GridTable, Schema, Unit};
 use ndarray::{Array2, ArrayD};
 
 use super::slice::Slice;
@@ -24,16 +24,19 @@ pub(crate) struct DrawingRequest<'a> {
     pub sample: usize,
     pub prediction: &'a dyn Source,
     pub reference: &'a dyn Source,
+    pub inputs: &'a dyn Source,
 }
 
-pub(super) struct Picture<'a> {
-    pub slice: Slice<'a>,
+pub(super) struct Picture {
+    pub name: String,
+    pub notes: Vec<String>,
+    /// The name and the unit of the axis that runs across, and for a map of the one that runs up.
+    pub axes: Vec<(String, Unit)>,
+    pub is_to_scale: bool,
     /// Indexed across, then up. A curve has one row.
     pub cells: Array2<Cell>,
     /// For each axis that is shown, the coordinates at which its blocks begin and end.
     pub edges: Vec<Vec<f64>>,
-    /// How many points make a block, along each axis that is shown.
-    pub strides: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -44,15 +47,30 @@ pub(super) struct Cell {
     pub reference: f64,
     pub is_masked: bool,
     pub is_read: bool,
+    /// It lies beside a mesh, and is left blank.
+    pub is_outside: bool,
 }
 
 impl Cell {
+    pub const OUTSIDE: Self = Self { is_outside: true, ..Self::of_values(f64::NAN, f64::NAN) };
+
+    pub const fn of_values(prediction: f64, reference: f64) -> Self {
+        Self {
+            across: 0.0,
+            prediction,
+            reference,
+            is_masked: false,
+            is_read: false,
+            is_outside: false,
+        }
+    }
+
     pub fn error(&self) -> f64 {
         self.prediction - self.reference
     }
 
     /// Thinning keeps the cell for which this is greatest, so that it hides no spike and no NaN.
-    fn interest(&self) -> f64 {
+    pub fn interest(&self) -> f64 {
         match self.error().abs() {
             _ if self.is_masked => -1.0,
             error if error.is_nan() => f64::INFINITY,
@@ -61,8 +79,8 @@ impl Cell {
     }
 }
 
-impl<'a> Picture<'a> {
-    pub fn read(request: &DrawingRequest, slice: Slice<'a>) -> Result<Self, ReadError> {
+impl Picture {
+    pub fn read(request: &DrawingRequest, slice: Slice) -> Result<Self, ReadError> {
         let whole = cells(request, &slice)?;
         let most = if slice.shown.len() == 1 { MOST_POINTS } else { MOST_BLOCKS };
         let strides = whole.shape().iter().map(|len| len.div_ceil(most)).collect_vec();
@@ -77,8 +95,19 @@ impl<'a> Picture<'a> {
         let edges = slice.shown.iter().zip(&strides).map(|(&axis, &stride)| {
             edges(&request.schema.axes[axis], slice.region[axis].clone(), stride)
         });
-        let (edges, strides) = (edges.collect(), strides[..slice.shown.len()].to_vec());
-        Ok(Self { slice, cells, edges, strides })
+        let axes = slice.shown.iter().map(|&axis| &request.schema.axes[axis]).collect_vec();
+        let block = strides[..axes.len()].iter().join(" × ");
+        let thinning = strides.iter().any(|&stride| stride > 1).then(|| {
+            format!("Thinned: each block of {block} points shows the one with the largest error.")
+        });
+        Ok(Self {
+            name: slice.name(),
+            notes: slice.notes().into_iter().chain(thinning).collect(),
+            axes: axes.iter().map(|axis| (axis.name.clone(), axis.unit.clone())).collect(),
+            is_to_scale: matches!(axes[..], [across, up] if !up.is_time && across.unit.is_spelt_like(&up.unit)),
+            cells,
+            edges: edges.collect(),
+        })
     }
 
     /// The finite values of the cells that are not masked.
@@ -109,10 +138,9 @@ fn cells(request: &DrawingRequest, slice: &Slice) -> Result<Array2<Cell>, ReadEr
         let at = &[i, j][..shown.len()];
         Cell {
             across: points[i],
-            prediction: prediction[at],
-            reference: reference[at],
             is_masked: kept[at] == 0.0,
             is_read: inside[at] != 0.0,
+            ..Cell::of_values(prediction[at], reference[at])
         }
     }))
 }

@@ -2,8 +2,7 @@
 
 use std::sync::LazyLock;
 
-use itertools::Itertools;
-use lang::contract::Unit;
+use lang::contract::{Field, Unit};
 
 use super::picture::{Cell, Picture};
 use super::tiles::Tiles;
@@ -68,25 +67,21 @@ impl NamedScale {
 }
 
 struct Plot<'a> {
-    picture: &'a Picture<'a>,
+    picture: &'a Picture,
     across: NamedScale,
     /// The prediction and the reference share this scale.
     values: NamedScale,
     errors: NamedScale,
 }
 
-pub(super) fn row(drawing: &mut Drawing, picture: &Picture) {
-    let schema = picture.slice.footprint.schema;
-    let (slice, field) = (&picture.slice, &schema.fields[picture.slice.field]);
+pub(super) fn row(drawing: &mut Drawing, picture: &Picture, field: &Field) {
     drawing.height += 12.0;
-    drawing.append_text(MARGIN, &slice.name(), Font::HEADING);
-    for note in slice.notes().into_iter().chain(thinning(picture)) {
-        drawing.append_text(MARGIN, &note, Font::PLAIN);
-    }
+    drawing.append_text(MARGIN, &picture.name, Font::HEADING);
+    picture.notes.iter().for_each(|note| drawing.append_text(MARGIN, note, Font::PLAIN));
 
-    let axes = slice.shown.iter().map(|&axis| &schema.axes[axis]).collect_vec();
     let along = |side: usize| {
-        NamedScale::new(picture.edges[side].iter().copied(), &axes[side].name, &axes[side].unit)
+        let (name, unit) = &picture.axes[side];
+        NamedScale::new(picture.edges[side].iter().copied(), name, unit)
     };
     let values = picture.values(PREDICTION).chain(picture.values(REFERENCE));
     // An error of 0 is in the middle of its scale.
@@ -97,21 +92,11 @@ pub(super) fn row(drawing: &mut Drawing, picture: &Picture) {
         values: NamedScale::new(values, &field.name, &field.unit),
         errors: NamedScale::new(errors, &format!("error in {}", field.name), &field.unit),
     };
-    match axes[..] {
-        [across, up] => {
-            let is_to_scale = !up.is_time && across.unit.is_spelt_like(&up.unit);
-            plot.maps(drawing, &along(1), is_to_scale);
-        }
+    match picture.axes.len() {
+        2 => plot.maps(drawing, &along(1), picture.is_to_scale),
         _ => plot.curves(drawing),
     }
     plot.legend(drawing);
-}
-
-fn thinning(picture: &Picture) -> Option<String> {
-    let block = picture.strides.iter().join(" × ");
-    picture.strides.iter().any(|&stride| stride > 1).then(|| {
-        format!("Thinned: each block of {block} points shows the one with the largest error.")
-    })
 }
 
 impl Plot<'_> {
@@ -209,7 +194,12 @@ impl Plot<'_> {
         let keys = [
             (has_curves, PREDICTION_INK, KeyMark::Stroke, "prediction"),
             (has_curves, REFERENCE_INK, KeyMark::Stroke, "reference"),
-            (true, FOOTPRINT, KeyMark::Patch, "what the claim reads"),
+            (
+                cells.iter().any(|cell| cell.is_read),
+                FOOTPRINT,
+                KeyMark::Patch,
+                "what the claim reads",
+            ),
             (cells.iter().any(|cell| cell.is_masked), ink::MASKED, KeyMark::Patch, "masked"),
             (lacks_values, ink::NOT_FINITE, KeyMark::Patch, "not finite"),
         ];
@@ -233,7 +223,7 @@ fn is_drawn(cell: &Cell, value: CellValue) -> bool {
 }
 
 fn is_not_finite(cell: &Cell, value: CellValue) -> bool {
-    !cell.is_masked && !value(cell).is_finite()
+    !cell.is_masked && !cell.is_outside && !value(cell).is_finite()
 }
 
 /// A rectangle with a named axis under it. The drawing grows to hold them.

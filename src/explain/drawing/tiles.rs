@@ -6,7 +6,7 @@ use super::picture::{Cell, Picture};
 use crate::document::figure::{PixelScale, SvgPath};
 
 pub(super) struct Tiles<'a> {
-    picture: &'a Picture<'a>,
+    picture: &'a Picture,
     pub across: PixelScale,
     pub up: PixelScale,
     /// The pixels of the cells' edges.
@@ -16,7 +16,7 @@ pub(super) struct Tiles<'a> {
 
 impl<'a> Tiles<'a> {
     /// A curve's cells are as high as the panel.
-    pub fn new(picture: &'a Picture<'a>, across: PixelScale, up: PixelScale) -> Self {
+    pub fn new(picture: &'a Picture, across: PixelScale, up: PixelScale) -> Self {
         let pixels =
             |edges: &[f64], scale: PixelScale| edges.iter().map(|&edge| scale.at(edge)).collect();
         let ys = picture.edges.get(1).map_or(up.pixels.to_vec(), |edges| pixels(edges, up));

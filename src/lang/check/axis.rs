@@ -4,7 +4,7 @@ use common::diagnostic::{Diagnostic, Span, count, offer};
 use num_traits::ToPrimitive;
 
 use super::expression::{Checker, Typed};
-use super::{GridData, GridRequest, GridValues};
+use super::{GridData, GridRequest, GridValues, items};
 use crate::contract::{Axis, CIRCLE, Number, Spacing, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix, WrittenAxis};
 
@@ -36,14 +36,18 @@ pub(super) fn check(
         file: grid.file.as_ref().or(declared.file.as_ref()).map(|name| name.text().to_owned()),
         stated_unit: regrid.unit_of(name.text()),
         dataset: grid.stored.as_ref().or(declared.stored.as_ref()).map(|text| text.value.clone()),
+        mesh: None,
     };
     match grid.kind.text() {
+        _ if items::is_items(grid) => {
+            return items::check(&mut axis, grid, data, scope).map(|()| axis);
+        }
         "cells" | "nodes" => even(&mut axis, grid, scope)?,
         "points" => uneven(&mut axis, grid, data, scope)?,
         other => {
             let help = match other {
                 "linspace" => "`nodes(a, b, n)` is n points with both ends included".to_owned(),
-                _ => offer(other, ["cells", "nodes", "points"], "kinds of axis"),
+                _ => offer(other, ["cells", "nodes", "points", "items"], "kinds of axis"),
             };
             let title = format!("there is no kind of axis called `{other}`");
             return scope.fail(

@@ -187,6 +187,8 @@ fn per_sample(expr: &Expr, what: &str, scope: &mut Checker) -> Typed<SampleTerm>
                 .help("pick a point on each axis, or reduce with `mean`, `std`, `rms` or `max`"),
         );
     }
+    let is_of_group = matches!(&scope.claim_coordinate, Some(Ok(it)) if it.term.is_of_group);
+    scope.check_members(&value.term, is_of_group, &expr.span)?;
     Ok(SampleTerm { term: value.term, unit: value.unit, text: on_one_line(&expr.span) })
 }
 

@@ -13,9 +13,6 @@ use crate::contract::{
 use crate::syntax::ast::{FieldClause, Keyword, WrittenLayout};
 use crate::syntax::parse_layout;
 
-/// What a dataset's path starts with where each sample has a file of its own.
-const FILE_PER_SAMPLE: &str = "{file}/";
-
 /// The fields that a clause declares: one, or one for each component.
 pub(super) fn check(
     syntax: &FieldClause,
@@ -34,6 +31,13 @@ pub(super) fn check(
         layout: Layout { dataset: name.to_owned(), slots: vec![Slot::Sample], ..Layout::default() },
         label: None,
     };
+    let file = syntax.file.as_ref().map(|name| name.text().to_owned());
+    let on_items = whole.axes.iter().any(|&axis| scope.schema.axes[axis].is_items());
+    if keyword == Keyword::Map && on_items {
+        let fault = Diagnostic::error("items", "a map cannot lie on items");
+        let fault = fault.at(&syntax.name, "would be the same for every sample");
+        return scope.fail(fault.help("declare it as an `input`"));
+    }
     let Some(label) = syntax.label.clone() else {
         let stored = scope.diagnostics.keep(parse_layout(&syntax.storage))?;
         let component = |(index, part): (usize, &Span)| Field {
@@ -48,8 +52,7 @@ pub(super) fn check(
         for field in &mut fields {
             let layout =
                 resolve(&stored, field, &scope.schema.axes, keyword != Keyword::Map, true, None);
-            let file = syntax.file.as_ref().map(|name| name.text().to_owned());
-            field.layout = Layout { file, ..scope.diagnostics.keep(layout)? };
+            field.layout = Layout { file: file.clone(), ..scope.diagnostics.keep(layout)? };
         }
         return Ok(fields);
     };
@@ -57,6 +60,19 @@ pub(super) fn check(
         Diagnostic::error("label", format!("`{name}` cannot be read this way"))
             .at(&syntax.storage, why)
     };
+    if let FileLabel::List(path) = &label {
+        if keyword != Keyword::Input
+            || !on_items
+            || whole.axes.len() > 1
+            || !syntax.components.is_empty()
+        {
+            let help = "write `input hole(node) from list \"PATH\"`";
+            return scope.fail(fault("a list marks an input on one axis of items").help(help));
+        }
+        let layout =
+            Layout { dataset: Layout::within_file(path).to_owned(), file, ..Layout::default() };
+        return Ok(vec![Field { label: Some(label), layout, ..whole }]);
+    }
     let is_column = matches!(label, FileLabel::Column(_));
     if is_column && keyword == Keyword::Field {
         return scope.fail(
@@ -114,13 +130,10 @@ fn resolve(
     whole_vector: bool,
     member: Option<usize>,
 ) -> Result<Layout, Diagnostic> {
-    let in_sample_file = stored.dataset.strip_prefix(FILE_PER_SAMPLE);
-    let mut layout = Layout {
-        dataset: in_sample_file.unwrap_or(&stored.dataset).to_owned(),
-        ..Layout::default()
-    };
+    let dataset = Layout::within_file(&stored.dataset).to_owned();
+    let mut layout = Layout { dataset, ..Layout::default() };
     let mut wanted: Vec<(&str, Slot)> = vec![];
-    if per_sample && !layout.is_grouped() && in_sample_file.is_none() {
+    if per_sample && !layout.is_grouped() && layout.dataset == stored.dataset {
         wanted.push(("sample", Slot::Sample));
     }
     wanted.extend(member.map(|index| ("member", Slot::Index(index))));

@@ -7,7 +7,7 @@ use common::diagnostic::{Diagnostic, Diagnostics, Span};
 use super::expression::{Checker, Typed};
 use super::names::Names;
 use super::{GridData, GridRequest, field};
-use crate::contract::{Field, FieldId, GridTable, Schema, Slot, Unary};
+use crate::contract::{Field, FieldId, GridTable, Schema, Slot, Term, TermKind, Unary};
 use crate::syntax::ast::Expr;
 
 /// Gives the schema its mask, and the missing cells that the mask rests on.
@@ -31,7 +31,24 @@ pub(super) fn declare(
 
     let mut scope = Checker::new(schema, names, diagnostics);
     scope.missing_cells = Some(missing.clone());
-    let Some(table) = scope.grid_condition(condition)?.term.table() else { return Ok(()) };
+    let term = scope.grid_condition(condition)?.term;
+    let missing = missing.into_iter().filter_map(|(field, cells)| Some((field, cells?))).collect();
+    if term.reads_input {
+        if term.extent.points.is_empty() {
+            let fault = Diagnostic::error("not-on-grid", "a mask varies over some axis");
+            let fault = fault.at(&condition.span, "is one number per sample");
+            return scope.fail(fault.help("leave whole samples out of the samples table"));
+        }
+        if !term.extent.is_whole(&schema.axes) {
+            let fault = Diagnostic::error("not-on-grid", "a mask is decided at every point");
+            let fault = fault.at(&condition.span, "is itself selected");
+            return scope.fail(fault.help("join the conditions with `and`"));
+        }
+        let dropped = Term::new(TermKind::Unary(Unary::Not, term.clone()), term.extent.clone());
+        (schema.sample_mask, schema.missing) = (Some(if keep { term } else { dropped }), missing);
+        return Ok(());
+    }
+    let Some(table) = term.table() else { return Ok(()) };
     let table = if keep { table } else { table.map(|dropped| 1.0 - dropped) };
     if table.uniform() == Some(0.0) {
         return scope.fail(
@@ -41,8 +58,7 @@ pub(super) fn declare(
         );
     }
     schema.mask = Some(table).filter(|table| table.uniform().is_none());
-    schema.missing =
-        missing.into_iter().filter_map(|(field, cells)| Some((field, cells?))).collect();
+    schema.missing = missing;
     Ok(())
 }
 

@@ -10,6 +10,7 @@ mod dates;
 mod evidence;
 mod expression;
 mod field;
+mod items;
 mod joint;
 mod mask;
 mod names;
@@ -25,7 +26,7 @@ pub use namespace::Namespace;
 use ndarray::ArrayD;
 pub use sets::resolve_sets;
 
-use crate::contract::{Axis, Field, Schema, Windows};
+use crate::contract::{Axis, Field, MeshKind, Schema, Windows};
 use crate::syntax::ast::WrittenAxis;
 
 /// How a study changes an object's grid. Spans name the axes.
@@ -55,6 +56,8 @@ pub enum GridRequest<'a> {
     /// A field's first predicted frame in the first sample. Every dimension but those of its axes in
     /// space has length 1.
     FirstFrame(&'a Field, &'a Schema),
+    /// The kind of the first sample's mesh, as its two numbers.
+    Mesh(&'a Axis),
 }
 
 /// Values in the unit that the schema declares for them.
@@ -71,7 +74,7 @@ impl GridRequest<'_> {
     /// Which of the object's `files` is asked, if not the reference.
     pub fn file(&self) -> Option<&str> {
         match self {
-            Self::Points(axis) => axis.file.as_deref(),
+            Self::Points(axis) | Self::Mesh(axis) => axis.file.as_deref(),
             Self::Map(field, _) | Self::FirstFrame(field, _) => field.layout.file.as_deref(),
         }
     }
@@ -79,8 +82,19 @@ impl GridRequest<'_> {
     pub fn dataset(&self) -> &str {
         match self {
             Self::Points(axis) => axis.dataset.as_deref().unwrap_or_default(),
+            Self::Mesh(axis) => {
+                let datasets = axis.mesh.as_ref().and_then(|mesh| mesh.datasets.as_ref());
+                datasets.map_or("mesh", |[_, cells]| cells)
+            }
             Self::Map(field, _) | Self::FirstFrame(field, _) => &field.layout.dataset,
         }
+    }
+}
+
+impl From<MeshKind> for GridValues {
+    fn from(kind: MeshKind) -> Self {
+        let values = ndarray::arr1(&kind.to_numbers()).into_dyn();
+        Self { values, encoding: Encoding::default(), is_longitude: false }
     }
 }
 
@@ -95,6 +109,8 @@ pub struct Setting<'a> {
 struct GridData<'a> {
     setting: &'a Setting<'a>,
     waiting: Vec<String>,
+    /// By axis, the dimension that its mesh is taken to have while it is unread.
+    assumed: &'a [usize],
 }
 
 impl GridData<'_> {

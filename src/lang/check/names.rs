@@ -7,7 +7,7 @@ use common::Encoding;
 use common::diagnostic::{Diagnostic, Diagnostics, Span};
 use itertools::Itertools;
 
-use crate::contract::{AxisId, FieldId, Term, Unit};
+use crate::contract::{AxisId, FieldId, Geometry, Term, Unit};
 use crate::syntax::ast::{Clause, Expr, Form, Keyword};
 use crate::syntax::repeated_clause;
 
@@ -18,6 +18,7 @@ pub(super) enum Meaning<'a> {
     /// A vector field, which is used through its components.
     Vector,
     Map(Arc<Term>, Unit, Encoding),
+    Geometry(AxisId, Geometry),
     Let(&'a Expr),
     Region(&'a Expr),
     /// Its definition has a fault that is already reported.

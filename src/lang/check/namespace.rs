@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use common::diagnostic::{Diagnostic, Diagnostics, Reported, SourceText, Span, offer};
+use common::diagnostic::{Diagnostic, Diagnostics, Reported, Severity, SourceText, Span, offer};
 use itertools::Itertools;
 
 use super::names::{Names, defined_twice};
-use super::{Setting, claim, joint, schema};
+use super::{GridData, Setting, claim, joint, schema};
 use crate::contract::{Object, family_of, names_object};
 use crate::registry;
 use crate::stack::with_deep_stack;
@@ -73,18 +73,50 @@ impl Namespace {
         with_deep_stack(|| self.check(object, setting, diagnostics))
     }
 
+    /// The unit of a size depends on its mesh's dimension. While that is unread, the claims are
+    /// checked with the dimensions that suit them best.
     fn check(
         &self,
         declared: &DeclaredObject,
         setting: &Setting,
         diagnostics: &mut Diagnostics,
     ) -> Result<Object, Reported> {
+        let attempt = |assumed: &[usize]| {
+            let mut found = Diagnostics::default();
+            (self.check_assuming(declared, setting, assumed, &mut found), found)
+        };
+        let mut best = attempt(&[]);
+        let unread = best.0.iter().filter(|_| setting.datasets.is_none());
+        let choices = unread.flat_map(|object| &object.schema.axes).enumerate().collect_vec();
+        let choices = choices.iter().map(|&(id, axis)| {
+            let first = choices.iter().position(|(_, other)| other.has_mesh_of(axis));
+            if first == Some(id) { vec![2, 3, 1] } else { vec![2] }
+        });
+        for assumed in choices.collect_vec().into_iter().multi_cartesian_product().skip(1) {
+            if best.1.gate().is_err() {
+                best = std::cmp::min_by_key(best, attempt(&assumed), |(_, found)| {
+                    found.count(Severity::Error)
+                });
+            }
+        }
+        diagnostics.absorb(best.1);
+        best.0
+    }
+
+    fn check_assuming(
+        &self,
+        declared: &DeclaredObject,
+        setting: &Setting,
+        assumed: &[usize],
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Object, Reported> {
         let family = &self.clauses[declared.schema];
         let lineage = declared.lineage.map(|index| &family.body[index]);
         let mut names = Names::default();
         names.define_all(&self.clauses, diagnostics);
+        let data = GridData { setting, waiting: vec![], assumed };
         let mut object =
-            schema::check(&declared.name, family, lineage, setting, &mut names, diagnostics)?;
+            schema::check(&declared.name, family, lineage, data, &mut names, diagnostics)?;
         let check = |&at: &usize| claim::check(&self.clauses[at], &object, &names, diagnostics);
         let checked = declared.claims.iter().map(check).collect_vec();
         let are_sound = checked.iter().all(Result::is_ok);

@@ -6,9 +6,7 @@ use itertools::Itertools;
 
 use super::expression::{Call, Checker, Typed};
 use super::names::{Meaning, Names, at_most_once, missing_clause};
-use super::{
-    GridData, GridRequest, GridValues, Setting, accuracy, axis, dates, field, mask, weight,
-};
+use super::{GridData, GridRequest, GridValues, accuracy, axis, dates, field, items, mask, weight};
 use crate::contract::{
     Accuracy, Field, MOST_AXES, Metric, Object, Schema, Term, TermKind, Unit, Windows, family_of,
 };
@@ -19,7 +17,7 @@ pub(super) fn check<'a>(
     name: &str,
     family: &'a Clause,
     lineage: Option<&'a Clause>,
-    setting: &Setting,
+    mut data: GridData,
     names: &mut Names<'a>,
     diagnostics: &mut Diagnostics,
 ) -> Typed<Object> {
@@ -29,7 +27,6 @@ pub(super) fn check<'a>(
     let clauses = merged(family, lineage);
     names.define_all(clauses.iter().copied(), diagnostics);
 
-    let mut data = GridData { setting, waiting: vec![] };
     let mut schema = declare_axes(&clauses, &mut data, names, diagnostics)?;
     declare_fields(&clauses, &mut data, &mut schema, names, diagnostics);
     if family.first(Keyword::Field).is_none() {
@@ -41,19 +38,24 @@ pub(super) fn check<'a>(
     if let Ok(value) = family.expression(Keyword::Weight) {
         schema.weight = weight::weight(value, &mut Checker::new(&schema, names, diagnostics)).ok();
     }
+    let mut constant = None;
     for clause in family.all(Keyword::Size) {
         if let Form::Expr(value) = &clause.form {
             let size = weight::size(value, &mut Checker::new(&schema, names, diagnostics));
-            schema.sizes.extend(size);
+            match size {
+                Ok(size) if size.axes.is_empty() => constant = Some(size),
+                size => schema.sizes.extend(size),
+            }
         }
     }
+    items::complete_sizes(&mut schema, constant, &family.span);
     schema.weighs_accuracy =
         !matches!(family.form(Keyword::Accuracy), Some(Form::Accuracy { is_unweighted: true, .. }));
     if let Some(Clause { form: Form::Arguments(items), span, .. }) = family.first(Keyword::Windows)
     {
         schema.windows = windows(items, span, &mut Checker::new(&schema, names, diagnostics)).ok();
     }
-    schema.windows = setting.regrid.windows.or(schema.windows);
+    schema.windows = data.setting.regrid.windows.or(schema.windows);
     if schema.windows.is_some() && schema.time().is_none() {
         diagnostics.push(missing_clause(family, Time).note("Windows are cut along the time axis."));
     }
@@ -138,6 +140,7 @@ fn declare_axes<'a>(
         };
         let meaning = if axis.is_ok() { Meaning::Axis(schema.axes.len()) } else { Meaning::Faulty };
         names.define(name.text(), name, meaning);
+        axis.iter().for_each(|axis| items::define_geometry(schema.axes.len(), axis, name, names));
         schema.axes.extend(axis);
     }
     let restated = regrid.restated.iter().map(|(name, _)| name);

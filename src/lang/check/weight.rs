@@ -50,13 +50,19 @@ fn holds_sizes(name: &str, unit: &Unit) -> bool {
 fn factor(expr: &Expr, what: &str, scope: &mut Checker) -> Typed<Weight> {
     let value = scope.number(expr).and_then(|value| scope.on_grid(value))?;
     let axes = value.term.extent.axes().collect_vec();
-    if axes.is_empty() {
+    let is_of_items = what == "size" && scope.schema.has_items() && value.term.number().is_some();
+    if axes.is_empty() && !is_of_items {
         return scope.fail(
             Diagnostic::error("constant-weight", format!("this {what} would have no effect"))
                 .at(&expr.span, "varies over no axis")
                 .note(format!("A {what} enters only a reduction over one of its own axes."))
                 .help("remove it, and multiply in the coordinate, as in `2 * integral(…)`"),
         );
+    }
+    let (unit, span) = (value.unit.clone(), expr.span.clone());
+    if value.term.reads_input {
+        let term = Some(value.term.or_nan(|_| true));
+        return Ok(Weight { table: GridTable::scalar(1.0), term, axes, unit, span });
     }
     let mut table = value.term.table().unwrap_or(GridTable::scalar(1.0));
     // It may be missing or wild where the mask drops the cell.
@@ -73,6 +79,6 @@ fn factor(expr: &Expr, what: &str, scope: &mut Checker) -> Typed<Weight> {
             .at(&expr.span, format!("gives {}", value.unit.show(bad)))
             .help("leave cells out with `mask`"),
         ),
-        None => Ok(Weight { table, axes, unit: value.unit, span: expr.span.clone() }),
+        None => Ok(Weight { table, term: None, axes, unit, span }),
     }
 }

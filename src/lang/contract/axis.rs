@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Unit;
+use super::{MeshAxis, Unit};
 
 /// An axis's place in its schema.
 pub type AxisId = usize;
@@ -20,6 +20,8 @@ pub enum Spacing {
     Nodes(f64),
     /// Any points in ascending or descending order.
     Uneven,
+    /// A list in no order, whose length is each sample's own. One point stands for all of them.
+    Items,
 }
 
 #[derive(Clone, Debug)]
@@ -48,6 +50,7 @@ pub struct Axis {
     pub file: Option<String>,
     /// What the study says that the reference's coordinates are in, whatever the file says.
     pub stated_unit: Option<String>,
+    pub mesh: Option<MeshAxis>,
 }
 
 impl Axis {
@@ -58,6 +61,27 @@ impl Axis {
     /// An axis has no points only while their dataset is unread.
     pub fn is_empty(&self) -> bool {
         self.points.is_empty()
+    }
+
+    pub fn is_items(&self) -> bool {
+        self.spacing == Spacing::Items
+    }
+
+    /// What its items are, in words. Locks hold these, so they never change.
+    pub fn items(&self) -> &'static str {
+        match &self.mesh {
+            Some(mesh) if mesh.is_of_nodes => "the nodes of a mesh",
+            Some(_) => "the cells of a mesh",
+            None => "items",
+        }
+    }
+
+    /// Whether both are of one mesh, in one unit.
+    pub fn has_mesh_of(&self, other: &Axis) -> bool {
+        let meshes = self.mesh.as_ref().zip(other.mesh.as_ref());
+        meshes.is_some_and(|(ours, theirs)| ours.datasets == theirs.datasets)
+            && (&self.file, &self.stated_unit) == (&other.file, &other.stated_unit)
+            && self.unit.equals(&other.unit)
     }
 
     /// Such an axis is a longitude whatever its file says, so that no data are needed to check it.
@@ -93,8 +117,8 @@ impl Axis {
     pub fn step(&self, i: usize) -> f64 {
         match self.spacing {
             Spacing::Cells(step) | Spacing::Nodes(step) => step,
-            Spacing::Uneven if self.len() < 2 => 1.0,
-            Spacing::Uneven => {
+            _ if self.len() < 2 => 1.0,
+            _ => {
                 let i = if self.periodic { i } else { i.min(self.len() - 2) };
                 self.distance(self.points[i], self.points[(i + 1) % self.len()])
             }

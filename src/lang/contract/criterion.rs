@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::{Contract, FieldId, Object, Standard, Term};
+use super::{Contract, Member, Object, Standard, Term, TermKind};
 
 /// One standard of one applicable contract.
 #[derive(Clone, Copy)]
@@ -64,9 +64,30 @@ impl Object {
         coordinates.chain(self.criteria().into_iter().flat_map(options)).collect()
     }
 
-    /// Whether any column needs what the model was given.
+    /// All that is worked out on each sample.
+    fn parts(&self) -> impl Iterator<Item = &Term> {
+        let columns = self.columns().into_iter().map(|(_, term)| term);
+        columns.chain(self.schema.sample_terms()).flat_map(|term| term.parts())
+    }
+
+    /// Whether measuring needs what the model was given. A mesh is needed for its length at least.
     pub fn reads_input(&self) -> bool {
-        self.columns().iter().any(|(_, term)| term.reads_input)
+        self.schema.axes.iter().any(|axis| axis.mesh.is_some())
+            || self.parts().any(|part| part.reads_input)
+    }
+
+    /// Whether the same cells count alike in every sample, and each sample is judged alone.
+    pub fn has_fixed_cells(&self) -> bool {
+        !self.schema.has_items()
+            && self.schema.sample_terms().next().is_none()
+            && self.parts().all(|part| part.extent.conditions.is_empty() && !part.is_of_group)
+    }
+
+    /// Every member of a group that a claim or a pilot names.
+    pub fn members(&self) -> Vec<&Member> {
+        let pilots = self.applicable().flat_map(|it| &it.pilots).map(|pilot| &pilot.of.term);
+        let terms = self.columns().into_iter().map(|(_, term)| term).chain(pilots);
+        terms.flat_map(|term| term.members()).map(|(_, member)| member).collect()
     }
 
     /// Whether it needs any of that from the inputs file, and not only from the samples table or
@@ -76,11 +97,15 @@ impl Object {
     }
 
     pub fn reads_input_from(&self, file: Option<&str>) -> bool {
-        let is_there = |id: FieldId| {
-            let field = &self.schema.fields[id];
-            field.column().is_none() && field.layout.file.as_deref() == file
+        let is_there = |part: &Term| match part.kind {
+            TermKind::Input(id) | TermKind::Initial(id) => {
+                let field = &self.schema.fields[id];
+                field.column().is_none() && field.layout.file.as_deref() == file
+            }
+            _ => false,
         };
-        self.columns().iter().any(|(_, term)| term.reads_any_input(&is_there))
+        self.schema.axes.iter().any(|axis| axis.mesh.is_some() && axis.file.as_deref() == file)
+            || self.parts().any(is_there)
     }
 
     /// The members of a joint region. A claim that is not applicable is not among them.

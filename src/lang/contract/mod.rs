@@ -5,6 +5,7 @@ mod axis;
 mod confidence;
 mod criterion;
 mod level;
+mod mesh;
 mod number;
 mod operator;
 mod quantile;
@@ -21,6 +22,7 @@ pub use axis::{Axis, AxisId, CIRCLE, GridRegion, MOST_AXES, Spacing};
 use common::diagnostic::Span;
 pub use criterion::Criterion;
 pub use level::Level;
+pub use mesh::{COORDINATES, Geometry, MeshAxis, MeshKind};
 pub use number::Number;
 pub use operator::{Binary, Unary, choose, truth};
 pub use quantile::{quantile, quantile_of_format_1};
@@ -30,7 +32,7 @@ pub use schema::{
 pub use sets::{Bound, End, Interval, Sets, WrittenInterval, WrittenSets};
 pub use standard::{Conformal, Guarantee, SampleTerm, Standard};
 pub use table::GridTable;
-pub use term::{Extent, FieldId, Points, Reduction, Term, TermKind};
+pub use term::{Condition, Extent, FieldId, Member, Points, Reduction, Term, TermKind};
 pub use unit::Unit;
 
 /// A lineage, or a schema that has none, with the contracts on it.
@@ -53,7 +55,8 @@ pub struct Object {
 impl Object {
     /// Whether a weight or a size enters its accuracy.
     pub fn has_weighted_accuracy(&self) -> bool {
-        self.accuracy.of.iter().any(|term| !self.schema.accuracy_weights(&term.extent).is_empty())
+        let weights = |term: &Arc<Term>| self.schema.accuracy_weights(&term.extent).0;
+        self.accuracy.of.iter().any(|term| !weights(term).is_empty())
     }
 
     /// The contracts that are judged, which leaves out those declared not applicable.
@@ -116,6 +119,11 @@ impl Contract {
     pub fn stratum(&self) -> Option<String> {
         let columns: Vec<_> = self.strata_by.iter().map(|(column, _)| column.as_str()).collect();
         (!columns.is_empty()).then(|| columns.join(", "))
+    }
+
+    /// Whether it compares the samples of a group, and so has one verdict for each group.
+    pub fn is_of_group(&self) -> bool {
+        self.coordinate.term.is_of_group
     }
 
     pub fn primary(&self) -> &Standard {

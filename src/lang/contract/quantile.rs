@@ -38,7 +38,8 @@ pub fn quantile_of_format_1(pairs: impl IntoIterator<Item = (f64, f64)>, level: 
 
 /// Those that have a weight. Nothing if there is none, or if one is NaN.
 fn sorted(pairs: impl IntoIterator<Item = (f64, f64)>) -> Option<Vec<(f64, f64)>> {
-    let mut pairs: Vec<_> = pairs.into_iter().filter(|&(_, weight)| weight > 0.0).collect();
+    let mut pairs: Vec<_> = pairs.into_iter().filter(|&(_, weight)| weight != 0.0).collect();
     pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-    Some(pairs).filter(|all| !all.is_empty() && !all.iter().any(|(value, _)| value.is_nan()))
+    let has_nan = pairs.iter().any(|(value, weight)| value.is_nan() || weight.is_nan());
+    (!pairs.is_empty() && !has_nan).then_some(pairs)
 }

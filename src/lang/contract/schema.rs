@@ -6,7 +6,9 @@ use std::sync::Arc;
 use common::diagnostic::Span;
 use serde::Serialize;
 
-use super::{Axis, AxisId, Extent, FieldId, GridTable, Spacing, Term, Unit};
+use super::{
+    Axis, AxisId, Condition, Extent, FieldId, GridTable, Reduction, Spacing, Term, TermKind, Unit,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Schema {
@@ -15,6 +17,8 @@ pub struct Schema {
     pub fields: Vec<Field>,
     /// 1 for the cells that count.
     pub mask: Option<GridTable>,
+    /// The same, where the sample decides it.
+    pub sample_mask: Option<Arc<Term>>,
     /// The fields whose missing cells the mask takes from the reference, with 1 at each of those.
     pub missing: Vec<(FieldId, GridTable)>,
     pub weight: Option<Weight>,
@@ -30,6 +34,25 @@ pub struct Schema {
 impl Schema {
     pub fn time(&self) -> Option<AxisId> {
         self.axes.iter().position(|axis| axis.is_time)
+    }
+
+    /// The axes whose length is each sample's own.
+    pub fn items(&self) -> impl Iterator<Item = AxisId> + '_ {
+        (0..self.axes.len()).filter(|&axis| self.axes[axis].is_items())
+    }
+
+    pub fn has_mask(&self) -> bool {
+        self.mask.is_some() || self.sample_mask.is_some()
+    }
+
+    pub fn has_items(&self) -> bool {
+        self.items().next().is_some()
+    }
+
+    /// Its mask, weight and sizes, as far as the sample decides them.
+    pub fn sample_terms(&self) -> impl Iterator<Item = &Arc<Term>> {
+        let weights = self.sizes.iter().chain(&self.weight);
+        self.sample_mask.iter().chain(weights.filter_map(|weight| weight.term.as_ref()))
     }
 
     /// The fields that a method predicts.
@@ -71,24 +94,42 @@ impl Schema {
             .collect()
     }
 
-    /// What counts in the accuracy of values on this extent, as factors. Along an axis that the
-    /// values lack, a weight is added up.
-    pub fn accuracy_weights(&self, extent: &Extent) -> Vec<GridTable> {
+    /// The further factors in a mean or an integral over these axes, which the sample decides.
+    pub fn sample_weights(&self, over: &[AxisId]) -> Vec<Arc<Term>> {
+        let declared = self.sizes_over(over).chain(self.weight_over(over));
+        declared.filter_map(|weight| weight.term.clone()).collect()
+    }
+
+    /// What counts in the accuracy of values on this extent, as factors from the grid and from the
+    /// sample. Along an axis that the values lack, a weight is added up. Items all count alike.
+    pub fn accuracy_weights(&self, extent: &Extent) -> (Vec<GridTable>, Vec<Arc<Term>>) {
         let axes: Vec<_> = extent.axes().filter(|_| self.weighs_accuracy).collect();
-        let on_extent = |weight: &Weight| {
-            let lacking = weight.axes.iter().filter(|&&axis| !extent.has(axis));
-            lacking.fold(weight.table.clone(), |table, &axis| {
+        let (mut tables, mut terms) = (vec![], vec![]);
+        for weight in self.sizes_over(&axes).chain(self.weight_over(&axes)) {
+            if weight.axes.iter().any(|&axis| self.axes[axis].is_items()) {
+                continue;
+            }
+            let lacking = Vec::from_iter(weight.axes.iter().copied().filter(|&it| !extent.has(it)));
+            tables.push(lacking.iter().fold(weight.table.clone(), |table, &axis| {
                 table.fold(axis, 0.0, |sum, weight| sum + weight)
-            })
-        };
-        self.sizes_over(&axes).chain(self.weight_over(&axes)).map(on_extent).collect()
+            }));
+            terms.extend(weight.term.clone().map(|term| {
+                let rest = term.extent.reduced(&lacking);
+                match lacking.is_empty() {
+                    true => term,
+                    false => Term::new(TermKind::Reduce(Reduction::Sum, term, lacking), rest),
+                }
+            }));
+        }
+        (tables, terms)
     }
 
     /// Every predicted point along some axes, less the masked cells if the mask lies on them.
     pub fn extent(&self, axes: impl IntoIterator<Item = AxisId>) -> Extent {
         let whole = |axis: AxisId| (axis, self.axes[axis].predicted().collect());
         let extent = Extent { points: axes.into_iter().map(whole).collect(), ..Extent::default() };
-        Extent { mask: self.mask_on(&extent).cloned(), ..extent }
+        let conditions = Vec::from_iter(self.sample_mask_on(&extent));
+        Extent { mask: self.mask_on(&extent).cloned(), conditions, ..extent }
     }
 
     pub fn field_extent(&self, field: FieldId) -> Extent {
@@ -99,19 +140,26 @@ impl Schema {
     pub fn mask_on(&self, extent: &Extent) -> Option<&GridTable> {
         self.mask.as_ref().filter(|mask| mask.axes().all(|axis| extent.has(axis)))
     }
+
+    pub fn sample_mask_on(&self, extent: &Extent) -> Option<Condition> {
+        let mask = self.sample_mask.clone().filter(|it| it.extent.axes().all(|it| extent.has(it)));
+        mask.map(|term| Condition { term, text: None })
+    }
 }
 
 /// Each cell's size, or a factor on it such as the cosine of latitude.
 #[derive(Clone, Debug)]
 pub struct Weight {
     pub table: GridTable,
+    /// Present if the sample decides it, and the table is then 1.
+    pub term: Option<Arc<Term>>,
     /// The axes over which it varies, of which there is at least one.
     pub axes: Vec<AxisId>,
     pub unit: Unit,
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Field {
     pub name: String,
     /// Its axes, in the order of the declaration.
@@ -129,6 +177,10 @@ pub struct Field {
 }
 
 impl Field {
+    pub fn is_list(&self) -> bool {
+        matches!(self.label, Some(FileLabel::List(_)))
+    }
+
     /// The column of the samples table that holds it, if one does.
     pub fn column(&self) -> Option<&str> {
         if let Some(FileLabel::Column(name)) = &self.label { Some(name) } else { None }
@@ -194,6 +246,11 @@ impl Layout {
     /// What a dataset's path holds where each sample has a group of its own.
     pub const SAMPLE: &str = "{sample}";
 
+    /// A dataset's path without the `{file}/` that it starts with where each sample has a file.
+    pub fn within_file(path: &str) -> &str {
+        path.strip_prefix("{file}/").unwrap_or(path)
+    }
+
     pub fn is_grouped(&self) -> bool {
         self.dataset.contains(Self::SAMPLE)
     }
@@ -248,6 +305,8 @@ pub enum FileLabel {
     Attribute(String),
     /// A column of the samples table.
     Column(String),
+    /// A dataset of the indices of the items at which the field is 1.
+    List(String),
 }
 
 impl fmt::Display for FileLabel {
@@ -255,6 +314,7 @@ impl fmt::Display for FileLabel {
         match self {
             FileLabel::Name(pattern) => write!(f, "the file's name, \"{pattern}\""),
             FileLabel::Attribute(name) => write!(f, "the attribute `{name}`"),
+            FileLabel::List(path) => write!(f, "the list `{path}`"),
             FileLabel::Column(name) => write!(f, "the column `{name}` of the samples table"),
         }
     }

@@ -1,9 +1,11 @@
 //! A checked expression: a function of the grid's indices, defined on its extent.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use super::{Axis, AxisId, Binary, GridTable, Number, Unary, choose, truth};
+use common::diagnostic::Span;
+
+use super::{Axis, AxisId, Binary, Geometry, GridTable, Number, Unary, choose, truth};
 
 /// A field's place in its schema.
 pub type FieldId = usize;
@@ -19,6 +21,8 @@ pub struct Term {
     pub size: usize,
     pub reads_answer: bool,
     pub reads_input: bool,
+    /// It has a [`TermKind::Member`] in it.
+    pub is_of_group: bool,
     /// The last of its contract's pilots that it needs.
     pub last_pilot: Option<usize>,
 }
@@ -34,6 +38,9 @@ pub enum TermKind {
     Input(FieldId),
     /// The last given frame of a field.
     Initial(FieldId),
+    Geometry(AxisId, Geometry),
+    /// The operand's value on one sample of the group.
+    Member(Arc<Term>, Member),
     Unary(Unary, Arc<Term>),
     Binary(Binary, Arc<Term>, Arc<Term>),
     Where(Arc<Term>, Arc<Term>, Arc<Term>),
@@ -53,6 +60,14 @@ pub enum TermKind {
         frames: usize,
         every: usize,
     },
+}
+
+/// The sample of a group that has this entry in a column of the samples table.
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub column: String,
+    pub entry: String,
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -89,7 +104,7 @@ impl TermKind {
     pub fn operands(&self) -> Vec<&Arc<Term>> {
         match self {
             TermKind::Unary(_, a) | TermKind::Select(a, _) | TermKind::Reduce(_, a, _) => vec![a],
-            TermKind::Longest(a) => vec![a],
+            TermKind::Longest(a) | TermKind::Member(a, _) => vec![a],
             TermKind::Window { operand, frames, .. } => vec![operand; *frames],
             // A difference reads its operand on both sides.
             TermKind::Derivative(a, _) => vec![a, a],
@@ -102,17 +117,64 @@ impl TermKind {
 
 impl Term {
     pub fn new(kind: TermKind, extent: Extent) -> Arc<Self> {
-        let operands = kind.operands();
+        let mut parts = kind.operands();
+        let mut size = parts.iter().fold(1_usize, |size, part| size.saturating_add(part.size));
+        for Condition { term, .. } in &extent.conditions {
+            let is_applied = |part: &&Arc<Term>| part.extent.is_within(term);
+            if !parts.iter().any(is_applied) {
+                size = size.saturating_add(term.size);
+                parts.push(term);
+            }
+        }
         let pilot = if let TermKind::Pilot(index) = kind { Some(index) } else { None };
+        let any = |holds: fn(&Term) -> bool| parts.iter().any(|part| holds(part));
         Arc::new(Self {
-            size: operands.iter().fold(1, |size, operand| size.saturating_add(operand.size)),
-            reads_answer: matches!(kind, TermKind::Answer(_))
-                || operands.iter().any(|a| a.reads_answer),
-            reads_input: matches!(kind, TermKind::Input(_) | TermKind::Initial(_))
-                || operands.iter().any(|a| a.reads_input),
-            last_pilot: operands.iter().filter_map(|a| a.last_pilot).chain(pilot).max(),
+            size,
+            reads_answer: matches!(kind, TermKind::Answer(_)) || any(|it| it.reads_answer),
+            reads_input: matches!(
+                kind,
+                TermKind::Input(_) | TermKind::Initial(_) | TermKind::Geometry(..)
+            ) || any(|it| it.reads_input),
+            is_of_group: matches!(kind, TermKind::Member(..)) || any(|it| it.is_of_group),
+            last_pilot: parts.iter().filter_map(|it| it.last_pilot).chain(pilot).max(),
             kind,
             extent,
+        })
+    }
+
+    pub fn of_number(value: f64) -> Arc<Self> {
+        Self::new(TermKind::Number(value.into()), Extent::default())
+    }
+
+    /// It and all that it is made of, each once.
+    pub fn parts(&self) -> Vec<&Term> {
+        let (mut parts, mut seen, mut next) = (vec![self], HashSet::new(), 0);
+        while let Some(&term) = parts.get(next) {
+            let conditions = term.extent.conditions.iter().map(|condition| &condition.term);
+            let inner = term.kind.operands().into_iter().chain(conditions);
+            parts.extend(inner.filter(|it| seen.insert(Arc::as_ptr(it))).map(Arc::as_ref));
+            next += 1;
+        }
+        parts
+    }
+
+    /// Each member that it names, with what it takes of that sample.
+    pub fn members(&self) -> Vec<(&Arc<Term>, &Member)> {
+        let parts = if self.is_of_group { self.parts() } else { vec![] };
+        let members = parts.into_iter().filter_map(|part| match &part.kind {
+            TermKind::Member(of, member) => Some((of, member)),
+            _ => None,
+        });
+        members.collect()
+    }
+
+    /// The same values at more points: NaN takes the place of the conditions whose extent `is_meant`.
+    pub fn or_nan(self: &Arc<Self>, is_meant: impl Fn(&Extent) -> bool) -> Arc<Self> {
+        let (meant, conditions): (Vec<_>, _) =
+            self.extent.conditions.iter().cloned().partition(|it| is_meant(&it.term.extent));
+        let extent = Extent { conditions, ..self.extent.clone() };
+        meant.into_iter().fold(self.clone(), |value, Condition { term, .. }| {
+            Self::new(TermKind::Where(term, value, Self::of_number(f64::NAN)), extent.clone())
         })
     }
 
@@ -160,17 +222,11 @@ impl Term {
     pub fn stored_field(&self) -> Option<&TermKind> {
         match &self.kind {
             TermKind::Answer(_) | TermKind::Input(_) | TermKind::Initial(_) => Some(&self.kind),
+            TermKind::Geometry(_, Geometry::Place(_)) => Some(&self.kind),
             TermKind::Select(a, _)
             | TermKind::Unary(Unary::Abs, a)
             | TermKind::Reduce(Reduction::Min | Reduction::Max, a, _) => a.stored_field(),
             _ => None,
-        }
-    }
-
-    pub(super) fn reads_any_input(&self, is_meant: &impl Fn(FieldId) -> bool) -> bool {
-        match &self.kind {
-            TermKind::Input(field) | TermKind::Initial(field) => is_meant(*field),
-            kind => kind.operands().iter().any(|it| it.reads_input && it.reads_any_input(is_meant)),
         }
     }
 
@@ -204,9 +260,45 @@ pub struct Extent {
     pub mask: Option<GridTable>,
     /// The part of the mask that the claim selected, as opposed to cells that have no value.
     pub region: Option<GridTable>,
+    /// A point counts only where all of these hold too.
+    pub conditions: Vec<Condition>,
+}
+
+/// A mask or a selection that the sample's inputs decide. It has no axis that its extent lacks.
+#[derive(Clone, Debug)]
+pub struct Condition {
+    pub term: Arc<Term>,
+    /// As a claim selects it, without spaces. Absent where cells have no value.
+    pub text: Option<String>,
 }
 
 impl Extent {
+    fn is_within(&self, condition: &Arc<Term>) -> bool {
+        self.conditions.iter().any(|known| Arc::ptr_eq(&known.term, condition))
+    }
+
+    /// Adds those of the conditions that it lacks, and tells whether there were any.
+    pub fn restrict(&mut self, conditions: impl IntoIterator<Item = Condition>) -> bool {
+        let before = self.conditions.len();
+        for condition in conditions {
+            if !self.is_within(&condition.term) {
+                self.conditions.push(condition);
+            }
+        }
+        self.conditions.len() > before
+    }
+
+    /// Whether nothing is selected of it.
+    pub fn is_whole(&self, axes: &[Axis]) -> bool {
+        self.region.is_none()
+            && self.conditions.iter().all(|condition| condition.text.is_none())
+            && self.points.iter().all(|(&id, points)| points.len() == axes[id].predicted().len())
+    }
+
+    pub fn has_condition_along(&self, axis: AxisId) -> bool {
+        self.conditions.iter().any(|condition| condition.term.extent.has(axis))
+    }
+
     pub fn has(&self, axis: AxisId) -> bool {
         self.points.contains_key(&axis)
     }
@@ -220,9 +312,11 @@ impl Extent {
         self.points.iter().fold(table.clone(), |table, (&axis, points)| table.pick(axis, points))
     }
 
-    /// What remains once some axes are reduced: a point counts if any point behind it did.
+    /// What remains once some axes are reduced: a point counts if any point behind it did. Where
+    /// the sample decides that, it counts regardless, with the value of an empty reduction.
     pub fn reduced(&self, over: &[AxisId]) -> Extent {
         let mut rest = self.clone();
+        rest.conditions.retain(|it| !over.iter().any(|&axis| it.term.extent.has(axis)));
         for axis in over {
             let points = rest.points.remove(axis).unwrap_or_default();
             let any = |table: GridTable| table.pick(*axis, &points).fold(*axis, 0.0, f64::max);

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::node::{Comparison, Derived, PlannedField};
 use super::{Bits, Node, NodeId, Op, Origin, Pick};
 use crate::contract::{
-    AxisId, Binary, Contract, Extent, FieldId, GridTable, Pilot, Schema, Term, TermKind, Unary,
+    AxisId, Binary, Contract, Extent, Field, FieldId, Geometry, GridTable, Member, Pilot, Schema,
+    Term, TermKind, Unary,
 };
 
 /// The grid indices at which a term is wanted.
@@ -29,48 +31,96 @@ pub(super) fn sliced(table: &GridTable, view: &Picks) -> GridTable {
 pub(super) struct Builder<'a> {
     pub schema: &'a Schema,
     pub nodes: Vec<Node>,
+    /// The schema's fields, and then the geometry that has been needed so far.
+    pub fields: Vec<PlannedField>,
+    pub comparisons: Vec<Comparison>,
     /// Where a predicted field is read from.
     pub answer: Origin,
     pilots: &'a [Pilot],
     shared: HashMap<(Op, Vec<(AxisId, usize)>), NodeId>,
-    lowered: HashMap<(*const Term, Picks, Origin), NodeId>,
+    /// Each entry holds on to its term, so that no other can take its address.
+    lowered: HashMap<(*const Term, Picks, Origin), (NodeId, Arc<Term>)>,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(schema: &'a Schema) -> Self {
-        let (nodes, shared, lowered) = Default::default();
-        Self { schema, nodes, answer: Origin::Answer, pilots: &[], shared, lowered }
+        let (nodes, comparisons, shared, lowered) = Default::default();
+        let planned = |field: &Field| PlannedField {
+            name: field.name.clone(),
+            axes: field.axes.clone(),
+            derived: field.is_list().then_some(Derived::List),
+        };
+        let fields = schema.fields.iter().map(planned).collect();
+        Self {
+            schema,
+            nodes,
+            fields,
+            comparisons,
+            answer: Origin::Answer,
+            pilots: &[],
+            shared,
+            lowered,
+        }
     }
 
     pub fn coordinates(
         &mut self,
         terms: impl IntoIterator<Item = (&'a Contract, &'a Arc<Term>)>,
     ) -> Vec<NodeId> {
-        let column = |(contract, term): (&'a Contract, _)| {
-            let node = self.whole_term(term, &contract.pilots);
-            self.keep(node, &Picks::new())
-        };
-        terms.into_iter().map(column).collect()
+        let (terms, mut columns) = (terms.into_iter().collect_vec(), vec![]);
+        let mut of_members = vec![];
+        for &(contract, term) in &terms {
+            let mut column = |term| {
+                let node = self.whole_term(term, &contract.pilots);
+                self.keep(node, &Picks::new())
+            };
+            if !term.is_of_group {
+                columns.push(column(term));
+                continue;
+            }
+            let first = terms.len() + of_members.len();
+            of_members.extend(term.members().into_iter().map(|(of, _)| column(of)));
+            let unknown = self.number(f64::NAN);
+            let pilots = contract.pilots.iter().map(|pilot| pilot.value).collect();
+            self.comparisons.push(Comparison {
+                column: columns.len(),
+                term: term.clone(),
+                pilots,
+                first,
+            });
+            columns.push(self.keep(unknown, &Picks::new()));
+        }
+        [columns, of_members].concat()
+    }
+
+    fn geometry(&mut self, axis: AxisId, part: &Geometry) -> FieldId {
+        let name = part.name(&self.schema.axes[axis].name);
+        let derived = Some(Derived::Geometry(part.clone()));
+        let field = PlannedField { name, axes: vec![axis], derived };
+        self.fields.iter().position(|known| *known == field).unwrap_or_else(|| {
+            self.fields.push(field);
+            self.fields.len() - 1
+        })
     }
 
     /// A term at every point of its extent.
-    pub fn whole_term(&mut self, term: &'a Arc<Term>, pilots: &'a [Pilot]) -> NodeId {
+    pub fn whole_term(&mut self, term: &Arc<Term>, pilots: &'a [Pilot]) -> NodeId {
         self.pilots = pilots;
         self.lower(term, &whole(&term.extent))
     }
 
-    pub fn lower(&mut self, term: &'a Arc<Term>, outer: &Picks) -> NodeId {
+    pub fn lower(&mut self, term: &Arc<Term>, outer: &Picks) -> NodeId {
         let view: Picks = term.extent.axes().map(|axis| (axis, outer[&axis].clone())).collect();
         let key = (Arc::as_ptr(term), view, self.answer);
-        if let Some(&known) = self.lowered.get(&key) {
+        if let Some(&(known, _)) = self.lowered.get(&key) {
             return known;
         }
         let node = self.by_kind(term, &key.1);
-        self.lowered.insert(key, node);
+        self.lowered.insert(key, (node, term.clone()));
         node
     }
 
-    fn by_kind(&mut self, term: &'a Term, view: &Picks) -> NodeId {
+    fn by_kind(&mut self, term: &Term, view: &Picks) -> NodeId {
         match &term.kind {
             TermKind::Number(number) => self.number(number.value()),
             TermKind::Table(table) => self.table(table, view),
@@ -88,6 +138,14 @@ impl<'a> Builder<'a> {
                     |time: AxisId| (time, Pick::Point(self.schema.axes[time].given - 1));
                 let time = self.schema.time().map(last_given);
                 self.read(Origin::Input, *field, &view.clone().into_iter().chain(time).collect())
+            }
+            TermKind::Geometry(axis, part) => {
+                let field = self.geometry(*axis, part);
+                self.read(Origin::Input, field, view)
+            }
+            TermKind::Member(a, Member { column, entry, .. }) => {
+                let (of, text) = (self.lower(a, view), format!("{column} = {entry:?}"));
+                self.add(Op::Member { of, text }, vec![])
             }
             TermKind::Unary(operator, a) => {
                 let a = self.lower(a, view);
@@ -129,6 +187,7 @@ impl<'a> Builder<'a> {
         let like = match *other.stored_field()? {
             TermKind::Answer(field) => (self.answer, field),
             TermKind::Input(field) | TermKind::Initial(field) => (Origin::Input, field),
+            TermKind::Geometry(axis, ref part) => (Origin::Input, self.geometry(axis, part)),
             _ => return None,
         };
         Some(self.add(Op::Number { value, like: Some(like) }, vec![]))
@@ -160,27 +219,30 @@ impl<'a> Builder<'a> {
     }
 
     /// Central where both neighbours count, and one-sided where only one does.
-    fn derivative(&mut self, operand: &'a Arc<Term>, id: AxisId, view: &Picks) -> NodeId {
+    fn derivative(&mut self, operand: &Arc<Term>, id: AxisId, view: &Picks) -> NodeId {
         let (axis, extent) = (&self.schema.axes[id], &operand.extent);
+        let varies = extent.has_condition_along(id);
         let steps = [0, 1].map(|side| extent.step_to_neighbour(id, axis, side));
         let span =
             steps.iter().fold(GridTable::scalar(0.0), |span, step| span.zip(step, |a, b| a + b));
         let [before, after] = [0, 1].map(|side| {
-            let next = |&i: &usize| extent.neighbour(id, axis, i, side).unwrap_or(i);
-            let moved = match &view[&id] {
-                Pick::Point(index) => Pick::Point(next(index)),
-                Pick::Points(points) => Pick::Points(points.iter().map(next).collect()),
-            };
-            let shifted = view.clone().into_iter().chain([(id, moved)]).collect();
-            let neighbour = self.lower(operand, &shifted);
-            if extent.mask.as_ref().is_none_or(|mask| !mask.varies(id)) {
-                return neighbour;
+            let shifted = self.moved(extent, id, side, view);
+            let mut neighbour = self.lower(operand, &shifted);
+            let is_masked = extent.mask.as_ref().is_some_and(|mask| mask.varies(id));
+            let on_grid =
+                is_masked.then(|| self.table(&extent.has_neighbour(id, axis, side), view));
+            let in_sample = varies.then(|| self.counts(extent, &shifted)).flatten();
+            for counts in in_sample.into_iter().chain(on_grid) {
+                let centre = self.lower(operand, view);
+                neighbour = self.choose(counts, neighbour, centre);
             }
-            let counts = self.table(&extent.has_neighbour(id, axis, side), view);
-            let centre = self.lower(operand, view);
-            self.choose(counts, neighbour, centre)
+            neighbour
         });
-        let (rise, span) = (self.binary(Binary::Subtract, after, before), self.table(&span, view));
+        let rise = self.binary(Binary::Subtract, after, before);
+        let span = match varies {
+            true => self.steps_that_count(extent, id, view, |step| step),
+            false => self.table(&span, view),
+        };
         self.binary(Binary::Divide, rise, span)
     }
 
@@ -233,7 +295,7 @@ impl<'a> Builder<'a> {
         if self.is_one(condition) { yes } else { self.pointwise(Op::Where { condition, yes, no }) }
     }
 
-    fn is_one(&self, node: NodeId) -> bool {
+    pub fn is_one(&self, node: NodeId) -> bool {
         self.nodes[node].op == Op::Number { value: Bits(1.0), like: None }
     }
 }

@@ -50,10 +50,28 @@ impl Description {
         if let Some(mask) = &schema.mask {
             self.line("mask", format!("keeps {}", points_kept(schema, mask)));
         }
+        let formula = |page: &mut Self, term| {
+            if !waits_for.is_empty() {
+                return "from the sample".to_owned();
+            }
+            let formulas = Formulas::new(schema, &[], &[term]);
+            formulas.steps.iter().for_each(|step| page.line("let", step));
+            formulas.of(term).unwrap_or_default().to_owned()
+        };
+        if let Some(mask) = &schema.sample_mask {
+            let mask = formula(self, mask);
+            self.line("mask", format!("keeps {mask}"));
+        }
         let sizes = schema.sizes.iter().map(|size| ("size", size));
         for (label, weight) in sizes.chain(schema.weight.iter().map(|weight| ("weight", weight))) {
             let over = axis_names(schema, weight.axes.iter().copied());
-            let values = if waits_for.is_empty() {
+            let values = if let Some(term) = &weight.term {
+                formula(self, term)
+            } else if let Some(size) =
+                weight.table.uniform().filter(|_| schema.axes[weight.axes[0]].is_items())
+            {
+                format!("{} for each of {over}", decimal(size))
+            } else if waits_for.is_empty() {
                 table(&over, &weight.table.values().collect_vec())
             } else {
                 format!("table({over})")
@@ -200,6 +218,7 @@ fn describe_axis(axis: &Axis) -> String {
         Spacing::Cells(_) => "cell",
         Spacing::Nodes(_) => "node",
         Spacing::Uneven => "point",
+        Spacing::Items => return format!("{}: {}", axis.name, axis.items()),
     };
     let points = count(axis.len(), kind);
     let whole = format!("{}: {points} from {} to {}", axis.name, axis.show(0), axis.show(last));

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::builder::{Builder, Picks};
 use super::footprint::{Footprint, Frame};
-use super::reduce::Domain;
+use super::weights::Domain;
 use super::{Fold, NodeId, Op, Origin, Pick};
 use crate::contract::{Binary, FieldId, Unary};
 
@@ -55,8 +55,8 @@ impl Builder<'_> {
             [Origin::Answer, Origin::Reference].map(|from| self.read(from, field, &domain.view));
         let error = self.binary(Binary::Subtract, answer, reference);
         let (squares, zero) = (self.unary(Unary::Square, error), self.number(0.0));
-        let squares =
-            self.weighted(squares, &domain.unequal(&self.schema.accuracy_weights(domain.extent)));
+        let weights = self.accuracy_weights(domain);
+        let squares = self.weighted(squares, &weights);
         let mut inside = zero;
         for patch in footprint.patches(field) {
             let mut here = self.number(1.0);

@@ -7,7 +7,7 @@ use common::diagnostic::{count, decimal};
 use itertools::Itertools;
 
 use super::builder::Builder;
-use super::{Fold, Node, NodeId, Op, Origin, Pick};
+use super::{Fold, Node, NodeId, Op, Origin, Pick, PlannedField};
 use crate::contract::{AxisId, Pilot, Schema, Term, Unary};
 use crate::stack::with_deep_stack;
 
@@ -20,6 +20,7 @@ pub(super) struct Formulas<'a> {
     /// The named parts, as in `v1 = …`. Each comes after those that it uses.
     pub steps: Vec<String>,
     schema: &'a Schema,
+    fields: Vec<PlannedField>,
     roots: HashMap<*const Term, NodeId>,
     written: HashMap<NodeId, Written>,
 }
@@ -37,7 +38,8 @@ impl<'a> Formulas<'a> {
         let roots = with_deep_stack(|| {
             terms.iter().map(|term| (Arc::as_ptr(term), builder.whole_term(term, pilots))).collect()
         });
-        let mut formulas = Self { steps: vec![], schema, roots, written: HashMap::new() };
+        let mut formulas =
+            Self { steps: vec![], schema, fields: builder.fields, roots, written: HashMap::new() };
         formulas.write_all(&builder.nodes);
         formulas
     }
@@ -92,8 +94,9 @@ impl<'a> Formulas<'a> {
             }
             Op::Read { origin, field, at } => {
                 let prefix = if *origin == Origin::Input { "input " } else { "" };
-                format!("{prefix}{}{}", self.schema.fields[*field].name, self.picks(at))
+                format!("{prefix}{}{}", self.fields[*field].name, self.picks(at))
             }
+            Op::Member { of, text } => format!("{}[{text}]", self.operand(*of)),
             Op::Take { of, at } => format!("{}{}", self.operand(*of), self.picks(at)),
             Op::Unary { operator: Unary::Negate, of } => format!("-{}", self.operand(*of)),
             Op::Unary { operator: Unary::Square, of } => format!("{}^2", self.operand(*of)),
@@ -126,8 +129,9 @@ impl<'a> Formulas<'a> {
     }
 
     fn picks(&self, at: &[(AxisId, Pick)]) -> String {
-        let pick = |(axis, pick): &(AxisId, Pick)| {
-            format!("{} {}", self.schema.axes[*axis].name, slices(pick))
+        let pick = |(axis, pick): &(AxisId, Pick)| match &self.schema.axes[*axis] {
+            axis if axis.is_items() => axis.name.clone(),
+            axis => format!("{} {}", axis.name, slices(pick)),
         };
         if at.is_empty() { String::new() } else { format!("[{}]", at.iter().map(pick).join(", ")) }
     }

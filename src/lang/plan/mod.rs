@@ -12,6 +12,7 @@ mod formula;
 mod node;
 mod reduce;
 mod runs;
+mod weights;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -21,16 +22,18 @@ use builder::Builder;
 pub use describe::describe;
 pub use footprint::{Footprint, Frame};
 use itertools::Itertools;
-pub use node::{Bits, Fold, Node, NodeId, Op, Origin, Pick};
+pub use node::{Bits, Comparison, Derived, Fold, Node, NodeId, Op, Origin, Pick, PlannedField};
 use serde::Serialize;
 
-use crate::contract::{Accuracy, AxisId, Contract, Field, FieldId, Object, Schema, Term};
+use crate::contract::{Accuracy, AxisId, Contract, FieldId, MeshAxis, Object, Schema, Term};
 use crate::stack::with_deep_stack;
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Plan {
     /// The predicted indices along each axis.
     pub axes: Vec<Range<usize>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub items: Vec<PlannedItems>,
     pub fields: Vec<PlannedField>,
     pub nodes: Vec<Node>,
     /// For each predicted field, the count of its values that are not finite.
@@ -39,15 +42,21 @@ pub struct Plan {
     /// must have none.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unexpected: Vec<(FieldId, NodeId)>,
-    /// One for each column of the measurements: the coordinates of claims, then their scales.
+    /// One for each column of the measurements: the coordinates of claims, then their scales, and
+    /// last what the comparisons take of each sample.
     pub coordinates: Vec<NodeId>,
+    #[serde(skip)]
+    pub comparisons: Vec<Comparison>,
     pub accuracy: Option<PlannedAccuracy>,
 }
 
-#[derive(Debug, Serialize)]
-pub struct PlannedField {
+/// An axis whose length is each sample's own. A pick along it means all of it.
+#[derive(Clone, Debug, Serialize)]
+pub struct PlannedItems {
+    pub axis: AxisId,
     pub name: String,
-    pub axes: Vec<AxisId>,
+    /// With the first axis that is of the same mesh.
+    pub mesh: Option<(MeshAxis, AxisId)>,
 }
 
 impl Plan {
@@ -91,12 +100,15 @@ impl Plan {
         accuracy: Option<&'a Accuracy>,
         columns: impl FnOnce(&mut Builder<'a>) -> Vec<NodeId>,
     ) -> Plan {
-        let planned =
-            |field: &Field| PlannedField { name: field.name.clone(), axes: field.axes.clone() };
+        let items = |id: AxisId| {
+            let axis = &schema.axes[id];
+            let first = schema.axes.iter().position(|other| other.has_mesh_of(axis));
+            PlannedItems { axis: id, name: axis.name.clone(), mesh: axis.mesh.clone().zip(first) }
+        };
         let mut builder = Builder::new(schema);
         with_deep_stack(|| Plan {
             axes: schema.axes.iter().map(|axis| axis.predicted()).collect(),
-            fields: schema.fields.iter().map(planned).collect(),
+            items: schema.items().map(items).collect(),
             coordinates: columns(&mut builder),
             validity: schema.answers().map(|(field, _)| (field, builder.validity(field))).collect(),
             unexpected: schema
@@ -106,7 +118,29 @@ impl Plan {
                 .collect(),
             accuracy: accuracy.map(|accuracy| builder.accuracy(accuracy)),
             nodes: builder.nodes,
+            fields: builder.fields,
+            comparisons: builder.comparisons,
         })
+    }
+
+    /// The plan for samples that have so many of each of its `items`.
+    pub fn with_lengths(&self, lengths: &[usize]) -> Plan {
+        let mut plan = self.clone();
+        for (items, &length) in self.items.iter().zip(lengths) {
+            plan.axes[items.axis] = 0..length;
+            let shapes = plan.nodes.iter_mut().flat_map(|node| &mut node.shape);
+            shapes.filter(|(axis, _)| *axis == items.axis).for_each(|(_, len)| *len = length);
+        }
+        plan
+    }
+
+    pub fn is_items(&self, axis: AxisId) -> bool {
+        self.items.iter().any(|items| items.axis == axis)
+    }
+
+    /// A mesh is needed for its length at least.
+    pub fn reads_input(&self) -> bool {
+        !self.reads(Origin::Input).is_empty() || self.items.iter().any(|items| items.mesh.is_some())
     }
 
     /// The fields that are read from an origin, in ascending order.

@@ -5,12 +5,39 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::contract::{AxisId, Binary, FieldId, Points, Unary};
+use crate::contract::{AxisId, Binary, FieldId, Geometry, Points, Term, Unary};
 
 /// A node's place in its plan. Operands always come first.
 pub type NodeId = usize;
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct PlannedField {
+    pub name: String,
+    pub axes: Vec<AxisId>,
+    /// Present if its values are worked out, and not stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub derived: Option<Derived>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Derived {
+    /// 1 at the items that a list names.
+    List,
+    Geometry(Geometry),
+}
+
+/// A column that compares the samples of a group. It is NaN until those are all measured.
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    pub column: usize,
+    pub term: Arc<Term>,
+    pub pilots: Vec<Option<f64>>,
+    /// The column of the first of the term's members. Those of the others follow it.
+    pub first: usize,
+}
+
+#[derive(Clone, Debug, Serialize)]
 pub struct Node {
     #[serde(flatten)]
     pub op: Op,
@@ -37,6 +64,8 @@ pub enum Op {
         #[serde(skip)]
         index: usize,
     },
+    /// Stands in a plan that is printed. A run measures `of` on each sample, and compares later.
+    Member { of: NodeId, text: String },
     /// A field's values at these grid indices.
     Read { origin: Origin, field: FieldId, at: Vec<(AxisId, Pick)> },
     /// The entries of a reduction at these positions.
@@ -134,7 +163,10 @@ impl Op {
     pub fn operands(&self) -> Vec<NodeId> {
         match *self {
             Op::Number { .. } | Op::Table { .. } | Op::Pilot { .. } | Op::Read { .. } => vec![],
-            Op::Take { of, .. } | Op::Unary { of, .. } | Op::Reduce { of, .. } => vec![of],
+            Op::Take { of, .. }
+            | Op::Unary { of, .. }
+            | Op::Reduce { of, .. }
+            | Op::Member { of, .. } => vec![of],
             Op::Binary { left, right, .. } => vec![left, right],
             Op::Where { condition, yes, no } => vec![condition, yes, no],
             Op::Quantile { of, weights, .. } => [of].into_iter().chain(weights).collect(),

@@ -2,81 +2,35 @@
 
 use std::sync::Arc;
 
-use super::builder::{Builder, Picks, shape_of, sliced, whole};
+use super::builder::{Builder, Picks, shape_of, sliced};
+use super::weights::{Domain, Weights};
 use super::{Bits, Fold, Node, NodeId, Op, Pick};
-use crate::contract::{AxisId, Binary, Extent, GridTable, Reduction, Term, Unary};
+use crate::contract::{AxisId, Binary, GridTable, Reduction, Term, Unary};
 
-/// The points that one reduction visits.
-pub(super) struct Domain<'e> {
-    pub extent: &'e Extent,
-    pub view: Picks,
-    pub over: Vec<AxisId>,
-}
-
-impl<'e> Domain<'e> {
-    /// All of the extent along `over`, at the points of `outer` along the other axes.
-    pub fn new(extent: &'e Extent, over: &[AxisId], outer: &Picks) -> Self {
-        let mut view = whole(extent);
-        view.extend(outer.clone());
-        Self { extent, view, over: over.to_vec() }
-    }
-
-    /// The view that is left after the reduction.
-    pub fn rest(&self) -> Picks {
-        self.view.clone().into_iter().filter(|(axis, _)| !self.over.contains(axis)).collect()
-    }
-
-    fn mask(&self) -> Option<GridTable> {
-        self.extent.mask.as_ref().map(|mask| sliced(mask, &self.view))
-    }
-
-    /// These factors at its points. One that is the same throughout is left out, since it cancels.
-    pub fn unequal(&self, weights: &[GridTable]) -> Vec<GridTable> {
-        let weights = weights.iter().map(|table| sliced(table, &self.view));
-        weights.filter(|table| table.uniform().is_none_or(|weight| weight == 0.0)).collect()
-    }
-
-    /// The sum of the product of some weights and the mask, over the reduced axes.
-    pub fn total(&self, weights: &[GridTable]) -> GridTable {
-        // Factors with no axis in common are summed apart, which spares a table of every point.
-        let mut apart: Vec<GridTable> = vec![];
-        for factor in weights.iter().cloned().chain(self.mask()) {
-            let (linked, rest): (Vec<_>, _) =
-                apart.into_iter().partition(|other| other.axes().any(|axis| factor.varies(axis)));
-            apart = rest;
-            apart.push(linked.iter().fold(factor, |product, other| product.times(other)));
-        }
-        let mut total = GridTable::scalar(1.0);
-        for &axis in &self.over {
-            match apart.iter_mut().find(|factor| factor.varies(axis)) {
-                Some(factor) => *factor = factor.fold(axis, 0.0, |sum, weight| sum + weight),
-                None => total = total.map(|total| total * self.view[&axis].indices().len() as f64),
-            }
-        }
-        apart.iter().fold(total, |total, factor| total.times(factor))
-    }
-}
-
-impl<'a> Builder<'a> {
+impl Builder<'_> {
     pub fn reduction(
         &mut self,
         how: Reduction,
-        operand: &'a Arc<Term>,
+        operand: &Arc<Term>,
         over: &[AxisId],
         outer: &Picks,
     ) -> NodeId {
         let domain = Domain::new(&operand.extent, over, outer);
         let values = self.lower(operand, &domain.view);
         match how {
-            Reduction::Min => self.fold(Fold::Min, values, &domain),
-            Reduction::Max => self.fold(Fold::Max, values, &domain),
+            Reduction::Min => self.extreme(Fold::Min, values, &domain),
+            Reduction::Max => self.extreme(Fold::Max, values, &domain),
             Reduction::Sum => self.fold(Fold::Sum, values, &domain),
             Reduction::Integral => self.integral(values, &domain),
-            Reduction::Mean => self.mean(values, &self.cell_weights(&domain), &domain),
+            Reduction::Mean => {
+                let weights = self.cell_weights(&domain);
+                self.mean(values, &weights, &domain)
+            }
             Reduction::Fraction => self.fraction(values, &domain),
             Reduction::Rms => self.root_mean_square(values, &domain),
             Reduction::Std => {
-                let deviation = self.deviation(values, &self.cell_weights(&domain), &domain);
+                let weights = self.cell_weights(&domain);
+                let deviation = self.deviation(values, &weights, &domain);
                 self.root_mean_square(deviation, &domain)
             }
             Reduction::Quantile(level) => self.quantile(values, level, &domain),
@@ -84,12 +38,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The earliest time is the least of the times at which the condition holds.
-    pub fn first(
-        &mut self,
-        condition: &'a Arc<Term>,
-        otherwise: &'a Arc<Term>,
-        outer: &Picks,
-    ) -> NodeId {
+    pub fn first(&mut self, condition: &Arc<Term>, otherwise: &Arc<Term>, outer: &Picks) -> NodeId {
         let time = self.schema.time().expect("an event has a time axis");
         let domain = Domain::new(&condition.extent, &[time], outer);
         let holds = self.lower(condition, &domain.view);
@@ -105,11 +54,25 @@ impl<'a> Builder<'a> {
 
     /// A masked cell is replaced, not multiplied by 0, since it may hold NaN.
     pub fn fold(&mut self, fold: Fold, mut of: NodeId, domain: &Domain) -> NodeId {
+        if let Some(counts) = self.counts(domain.extent, &domain.view) {
+            let neutral = self.number(fold.neutral());
+            of = self.choose(counts, of, neutral);
+        }
         if let Some(mask) = domain.mask() {
             let (mask, neutral) = (self.aligned_table(&mask), self.number(fold.neutral()));
             of = self.choose(mask, of, neutral);
         }
         self.reduce(fold, of, &domain.view, &domain.over)
+    }
+
+    /// It is NaN where the sample leaves no point.
+    fn extreme(&mut self, fold: Fold, values: NodeId, domain: &Domain) -> NodeId {
+        let extreme = self.fold(fold, values, domain);
+        if domain.extent.conditions.is_empty() {
+            return extreme;
+        }
+        let (points, nan) = (self.total(&Weights::default(), domain), self.number(f64::NAN));
+        self.choose(points, extreme, nan)
     }
 
     /// A node whose values are kept whole, as an output's must be.
@@ -131,31 +94,9 @@ impl<'a> Builder<'a> {
         self.add(Op::Reduce { fold, of, domain: lists.collect(), over: over.to_vec() }, shape)
     }
 
-    /// How much each point counts in a mean.
-    fn cell_weights(&self, domain: &Domain) -> Vec<GridTable> {
-        domain.unequal(&self.schema.mean_weights(&domain.over))
-    }
-
-    pub fn weighted_sum(
-        &mut self,
-        values: NodeId,
-        weights: &[GridTable],
-        domain: &Domain,
-    ) -> NodeId {
-        let weighted = self.weighted(values, weights);
-        self.fold(Fold::Sum, weighted, domain)
-    }
-
-    pub fn weighted(&mut self, values: NodeId, weights: &[GridTable]) -> NodeId {
-        weights.iter().fold(values, |values, weights| {
-            let weights = self.aligned_table(weights);
-            self.binary(Binary::Multiply, values, weights)
-        })
-    }
-
-    pub fn mean(&mut self, values: NodeId, weights: &[GridTable], domain: &Domain) -> NodeId {
+    pub fn mean(&mut self, values: NodeId, weights: &Weights, domain: &Domain) -> NodeId {
         let sum = self.weighted_sum(values, weights, domain);
-        let total = self.aligned_table(&domain.total(weights));
+        let total = self.total(weights, domain);
         self.binary(Binary::Divide, sum, total)
     }
 
@@ -163,7 +104,7 @@ impl<'a> Builder<'a> {
     /// Over a total that was added up in another order, it could come out just above or below.
     fn fraction(&mut self, holds: NodeId, domain: &Domain) -> NodeId {
         let weights = self.cell_weights(domain);
-        if weights.is_empty() {
+        if weights.tables.is_empty() && weights.nodes.is_empty() {
             return self.mean(holds, &weights, domain);
         }
         let fails = self.unary(Unary::Not, holds);
@@ -174,7 +115,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Each value less the mean. This takes a second pass, and loses no digits.
-    pub fn deviation(&mut self, values: NodeId, weights: &[GridTable], domain: &Domain) -> NodeId {
+    pub fn deviation(&mut self, values: NodeId, weights: &Weights, domain: &Domain) -> NodeId {
         let mean = self.mean(values, weights, domain);
         let mean = self.keep(mean, &domain.rest());
         self.binary(Binary::Subtract, values, mean)
@@ -182,7 +123,8 @@ impl<'a> Builder<'a> {
 
     fn root_mean_square(&mut self, values: NodeId, domain: &Domain) -> NodeId {
         let squares = self.unary(Unary::Square, values);
-        let mean = self.mean(squares, &self.cell_weights(domain), domain);
+        let weights = self.cell_weights(domain);
+        let mean = self.mean(squares, &weights, domain);
         self.unary(Unary::Sqrt, mean)
     }
 
@@ -190,11 +132,16 @@ impl<'a> Builder<'a> {
         let schema = self.schema;
         let declared = schema.sizes_over(&domain.over).chain(schema.weight_over(&domain.over));
         let mut weights: Vec<_> = declared.map(|factor| factor.table.clone()).collect();
+        let mut nodes = self.sample_weights(&schema.sample_weights(&domain.over), &domain.view);
         let mut cell = 1.0;
         for &id in domain.over.iter().filter(|&&id| !schema.has_size_along(id)) {
             let axis = &schema.axes[id];
-            if axis.integrates_by_trapezoid() {
-                // Each point takes half of the interval to each neighbour that counts.
+            // Each point takes half of the interval to each neighbour that counts.
+            if axis.integrates_by_trapezoid() && domain.extent.has_condition_along(id) {
+                nodes.push(
+                    self.steps_that_count(domain.extent, id, &domain.view, |it| it.abs() / 2.0),
+                );
+            } else if axis.integrates_by_trapezoid() {
                 let [before, after] =
                     [0, 1].map(|side| domain.extent.step_to_neighbour(id, axis, side));
                 weights.push(before.zip(&after, |a, b| a.abs() / 2.0 + b.abs() / 2.0));
@@ -202,18 +149,22 @@ impl<'a> Builder<'a> {
                 cell *= axis.step(0).abs();
             }
         }
-        let weights: Vec<_> = weights.iter().map(|table| sliced(table, &domain.view)).collect();
+        let tables = weights.iter().map(|table| sliced(table, &domain.view)).collect();
+        let weights = Weights { tables, nodes };
         let (sum, cell) = (self.weighted_sum(values, &weights, domain), self.number(cell));
         self.binary(Binary::Multiply, sum, cell)
     }
 
     fn quantile(&mut self, values: NodeId, level: f64, domain: &Domain) -> NodeId {
-        let weights =
-            self.cell_weights(domain).into_iter().chain(domain.mask()).reduce(|a, b| a.times(&b));
-        let weights = weights.map(|weights| {
-            let weights = self.aligned_table(&weights);
-            self.keep(weights, &domain.view)
-        });
+        let Weights { tables, mut nodes } = self.cell_weights(domain);
+        let table = tables.into_iter().chain(domain.mask()).reduce(|a, b| a.times(&b));
+        nodes.extend(table.map(|table| self.aligned_table(&table)));
+        let mut weights = nodes.into_iter().reduce(|a, b| self.binary(Binary::Multiply, a, b));
+        if let Some(counts) = self.counts(domain.extent, &domain.view) {
+            let zero = self.number(0.0);
+            weights = Some(weights.map_or(counts, |weights| self.choose(counts, weights, zero)));
+        }
+        let weights = weights.map(|weights| self.keep(weights, &domain.view));
         let of = self.keep(values, &domain.view);
         let is_of_format_1 = self.schema.has_format_1_quantile;
         let op = Op::Quantile {

@@ -6,11 +6,11 @@ use super::builder::{Builder, Picks};
 use super::{NodeId, Pick};
 use crate::contract::{AxisId, Binary, Reduction, Term};
 
-impl<'a> Builder<'a> {
+impl Builder<'_> {
     pub fn window(
         &mut self,
         how: Reduction,
-        operand: &'a Arc<Term>,
+        operand: &Arc<Term>,
         frames: usize,
         view: &Picks,
     ) -> NodeId {
@@ -33,7 +33,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A frame that is not selected ends a run, as one does at which the condition fails.
-    pub fn longest(&mut self, condition: &'a Arc<Term>, view: &Picks) -> NodeId {
+    pub fn longest(&mut self, condition: &Arc<Term>, view: &Picks) -> NodeId {
         let (time, [zero, one]) = (self.time(), [0.0, 1.0].map(|value| self.number(value)));
         let (mut longest, every) = (zero, condition.frame_step(time));
         for frames in condition.extent.points[&time].chunk_by(|a, b| a + every == *b) {
@@ -53,7 +53,7 @@ impl<'a> Builder<'a> {
         self.schema.time().expect("frames have a time axis")
     }
 
-    fn at_time(&mut self, term: &'a Arc<Term>, view: &Picks, frames: Pick) -> NodeId {
+    fn at_time(&mut self, term: &Arc<Term>, view: &Picks, frames: Pick) -> NodeId {
         self.lower(term, &view.clone().into_iter().chain([(self.time(), frames)]).collect())
     }
 

@@ -166,11 +166,12 @@ fn field(name: Span, all: &Pairs<Rule>, base: &Span) -> FieldClause {
     let names = |list: Option<Pair<Rule>>| {
         list.map_or(vec![], |list| spans(list.into_inner(), Rule::name, base))
     };
-    let string =
-        find_in(all, Rule::stored, Rule::string).or(find_in(all, Rule::label, Rule::string));
+    let holders = [Rule::stored, Rule::list, Rule::label];
+    let string = holders.into_iter().find_map(|holder| find_in(all, holder, Rule::string));
     let QuotedText { value, span } = text(&string.expect("a field is stored or labelled"), base);
     let is_from = |source| find_in(all, Rule::label, source).is_some();
     let label = match (is_from(Rule::kw_name), is_from(Rule::kw_table)) {
+        _ if find(all, Rule::list).is_some() => FileLabel::List,
         (true, _) => FileLabel::Name,
         (_, true) => FileLabel::Column,
         _ => FileLabel::Attribute,

@@ -82,6 +82,7 @@ fn phrase(rule: Rule, all: &[Rule]) -> Option<&'static str> {
         Rule::kw_of => "`of`",
         Rule::kw_name => "`name`",
         Rule::kw_attribute => "`attribute`",
+        Rule::kw_list => "`list`",
         Rule::kw_table => "`table`",
         Rule::EOI => END,
         _ => return None,

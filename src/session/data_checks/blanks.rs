@@ -77,17 +77,12 @@ pub(super) fn warnings(
 /// The row that a prediction of zeros gets, unless that depends on the sample's inputs.
 fn coordinates_of_zeros(subject: &Subject) -> Option<MeasurementTable> {
     let (object, zero) = (&subject.object, ndarray::arr0(0.0_f64));
-    let schema = (!object.reads_input()).then_some(&object.schema)?;
+    let schema = (!object.reads_input() && object.has_fixed_cells()).then_some(&object.schema)?;
     let view = |field: &Field| {
         let shape = [1].into_iter().chain(field.axes.iter().map(|&axis| schema.axes[axis].len()));
         zero.broadcast(shape.collect_vec()).map(FloatView::Double)
     };
-    let zeros = Memory {
-        schema,
-        fields: schema.fields.iter().map(view).collect(),
-        encodings: vec![],
-        starts_at_zero: false,
-    };
+    let zeros = Memory::new(schema, schema.fields.iter().map(view));
     let shared = Shared { reference: None, inputs: None };
     engine::evaluate(&Plan::of_object(object), shared, vec![Ok(&zeros)], &[0], 1)
         .ok()?

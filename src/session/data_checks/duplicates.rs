@@ -77,10 +77,9 @@ pub(super) fn warning(
 fn compared_fields(schema: &Schema) -> [Vec<FieldId>; 2] {
     let by_inputs = schema.answers().all(|(_, field)| field.axes.is_empty());
     [by_inputs, !by_inputs].map(|is_input| {
-        let fields = schema
-            .fields
-            .iter()
-            .positions(|field| field.is_input == is_input && field.column().is_none());
+        let fields = schema.fields.iter().positions(|field| {
+            field.is_input == is_input && field.column().is_none() && !field.is_list()
+        });
         fields.sorted_by_key(|&field| Reverse(schema.fields[field].axes.len())).collect()
     })
 }

@@ -62,9 +62,11 @@ impl<'a> IdenticalSearch<'a> {
 
     fn hash_probes(&self, samples: &[usize]) -> Vec<(u64, usize)> {
         let probe = &self.pieces[0];
-        match self.bits(probe, samples) {
-            Ok(bits) => bits.chunks(probe.len()).map(hash).zip(samples.iter().copied()).collect(),
-            Err(_) => {
+        match probe.items.0.is_empty().then(|| self.bits(probe, samples)) {
+            Some(Ok(bits)) => {
+                bits.chunks(probe.len()).map(hash).zip(samples.iter().copied()).collect()
+            }
+            _ => {
                 let alone = |&sample: &usize| Some((hash(&self.read(probe, sample)?), sample));
                 samples.iter().filter_map(alone).collect()
             }

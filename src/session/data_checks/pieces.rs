@@ -19,6 +19,8 @@ pub(super) struct Piece {
     /// Its values are listed in row-major order of these.
     pub axes: Vec<AxisId>,
     pub region: GridRegion,
+    /// Its axes of items, of which it takes all, or else a few at this share of the way.
+    pub items: (Vec<AxisId>, Option<f64>),
 }
 
 impl Piece {
@@ -28,6 +30,30 @@ impl Piece {
 
     /// The values of each sample in turn.
     pub fn read(&self, source: &dyn Source, samples: &[usize]) -> Result<Vec<f64>, ReadError> {
+        if self.items.0.is_empty() {
+            return self.read_alike(source, samples);
+        }
+        let each =
+            samples.iter().map(|&sample| self.of(source, sample)?.read_alike(source, &[sample]));
+        each.flatten_ok().collect()
+    }
+
+    /// The same piece of one sample's own items.
+    fn of(&self, source: &dyn Source, sample: usize) -> Result<Self, ReadError> {
+        let mut region = self.region.clone();
+        for &axis in &self.items.0 {
+            let len = source.field_len(self.field, axis, sample)?;
+            let taken = self.items.1.map_or(len, |_| len.min(PROBE));
+            let start = (self.items.1.unwrap_or(0.0) * (len - taken) as f64) as usize;
+            region[axis] = start..start + taken;
+        }
+        Ok(Self { region, axes: self.axes.clone(), items: (vec![], None), ..*self })
+    }
+
+    fn read_alike(&self, source: &dyn Source, samples: &[usize]) -> Result<Vec<f64>, ReadError> {
+        if self.len() == 0 {
+            return Ok(vec![]);
+        }
         let mut buffer = Values::default();
         let placements = source.read(self.field, samples, &self.region, &mut buffer)?;
         let placed = placements.iter().find(|placement| placement.field == self.field);
@@ -60,6 +86,7 @@ pub(super) struct FieldPieces {
     whole: GridRegion,
     /// The shape of what can only be read whole.
     chunk: [usize; MOST_AXES],
+    items: Vec<AxisId>,
 }
 
 impl FieldPieces {
@@ -76,7 +103,8 @@ impl FieldPieces {
         }
         let whole =
             std::array::from_fn(|axis| 0..schema.axes.get(axis).map_or(1, |axis| axis.len()));
-        Self { field, axes, whole, chunk: chunk_layout.chunk }
+        let items = schema.items().filter(|axis| axes.contains(axis)).collect();
+        Self { field, axes, whole, chunk: chunk_layout.chunk, items }
     }
 
     /// Leaves out the given frames, which an artifact need not have.
@@ -99,7 +127,7 @@ impl FieldPieces {
             region[axis] = start..start + len;
             room /= len;
         }
-        self.piece(region)
+        self.piece(region, Some(share))
     }
 
     /// The whole axis, if the field is not stored in chunks.
@@ -126,13 +154,18 @@ impl FieldPieces {
             for (&axis, start) in self.axes.iter().zip(starts) {
                 region[axis] = start..self.whole[axis].end.min(start + shape[axis]);
             }
-            self.piece(region)
+            self.piece(region, None)
         };
         starts.multi_cartesian_product().map(block).collect()
     }
 
-    fn piece(&self, region: GridRegion) -> Piece {
-        Piece { field: self.field, axes: self.axes.clone(), region }
+    fn piece(&self, region: GridRegion, share: Option<f64>) -> Piece {
+        Piece {
+            field: self.field,
+            axes: self.axes.clone(),
+            region,
+            items: (self.items.clone(), share),
+        }
     }
 }
 
@@ -143,7 +176,13 @@ mod tests {
     fn pieces(chunk: [usize; 3]) -> FieldPieces {
         let [t, x, y] = chunk;
         let whole = [0..21, 0..300, 0..70, 0..1, 0..1, 0..1];
-        FieldPieces { field: 0, axes: vec![0, 1, 2], whole, chunk: [t, x, y, 1, 1, 1] }
+        FieldPieces {
+            field: 0,
+            axes: vec![0, 1, 2],
+            whole,
+            chunk: [t, x, y, 1, 1, 1],
+            items: vec![],
+        }
     }
 
     #[test]

@@ -123,7 +123,8 @@ fn probe_reference(
 }
 
 fn blank_masked(schema: &Schema, piece: &Piece, values: &mut [f64]) {
-    let Some(mask) = schema.mask_on(&schema.extent(piece.axes.iter().copied())) else { return };
+    let mask = schema.mask_on(&schema.extent(piece.axes.iter().copied()));
+    let Some(mask) = mask.filter(|_| piece.items.0.is_empty()) else { return };
     let mut mask = mask.clone();
     for &axis in &piece.axes {
         mask = mask.pick(axis, &piece.region[axis].clone().collect_vec());

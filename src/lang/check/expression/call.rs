@@ -5,7 +5,7 @@ use std::sync::Arc;
 use common::diagnostic::{Diagnostic, Span, count, offer};
 
 use super::{Checker, Typed, Value, range};
-use crate::contract::{Binary, Extent, Pilot, Reduction, TermKind, Unary, Unit};
+use crate::contract::{Binary, Extent, Pilot, Reduction, Term, TermKind, Unary, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
 /// Every function, by an example of its use.
@@ -192,8 +192,14 @@ impl Checker<'_> {
             && let TermKind::Answer(field) = operand.kind
             && !extent.points.is_empty()
         {
-            let kind =
-                known.entry(field).or_default().clone().map_or(TermKind::Waiting, TermKind::Table);
+            // Items are missing where each sample's own reference lacks them.
+            let (kind, extent) = if extent.axes().any(|axis| self.schema.axes[axis].is_items()) {
+                let given = Term::new(TermKind::Input(field), operand.extent.clone());
+                (TermKind::Unary(Unary::Missing, given), operand.extent.clone())
+            } else {
+                let cells = known.entry(field).or_default().clone();
+                (cells.map_or(TermKind::Waiting, TermKind::Table), extent)
+            };
             value = Value::new(kind, extent, Unit::default(), call.span);
         }
         Ok(Value { is_condition: true, unit: Unit::default(), ..value })

@@ -32,7 +32,7 @@ impl Checker<'_> {
         }
     }
 
-    /// A condition that the grid alone decides.
+    /// A condition that the grid and the inputs decide.
     pub fn grid_condition(&mut self, expr: &Expr) -> Typed {
         let value = self.condition(expr).and_then(|value| self.on_grid(value))?;
         if value.term.table().is_some_and(|table| table.values().any(f64::is_nan)) {
@@ -46,13 +46,13 @@ impl Checker<'_> {
     }
 
     pub fn on_grid(&mut self, value: Value) -> Typed {
-        let fault =
-            Diagnostic::error("not-on-grid", "regions, masks and weights depend on the grid alone");
-        if value.term.reads_samples() {
+        let title = "regions, masks and weights depend on the grid and the inputs alone";
+        let fault = Diagnostic::error("not-on-grid", title);
+        if value.term.reads_answer {
             let help =
                 "to count or weigh points by a field's value, use `fraction(…)` or `where(…)`";
-            self.fail(fault.at(&value.span, "depends on a field").help(help))
-        } else if value.term.table().is_none() && !value.is_waiting() {
+            self.fail(fault.at(&value.span, "depends on a predicted field").help(help))
+        } else if value.term.table().is_none() && !value.is_waiting() && !value.term.reads_input {
             let help = format!(
                 "use arithmetic on axes, maps and constants, over at most {} points",
                 GridTable::MOST_POINTS
@@ -66,6 +66,7 @@ impl Checker<'_> {
     /// One number per sample.
     pub fn coordinate(&mut self, expr: &Expr) -> Typed<Coordinate> {
         let Value { term, unit, range, is_difference, span, .. } = self.number(expr)?;
+        self.check_members(&term, false, &span)?;
         let axes: Vec<_> = term.extent.axes().map(|axis| &self.schema.axes[axis]).collect();
         let help = match axes.as_slice() {
             [] => return Ok(Coordinate { term, unit, range, is_difference, span }),

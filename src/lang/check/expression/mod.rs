@@ -3,8 +3,10 @@
 mod call;
 mod expect;
 mod interval;
+mod member;
 mod name;
 mod operator;
+mod probe;
 mod range;
 mod reduce;
 mod runs;

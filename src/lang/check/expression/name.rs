@@ -4,7 +4,7 @@ use common::diagnostic::{Diagnostic, Reported, Span, listing, nearest, offer};
 
 use super::super::names::Meaning;
 use super::{Checker, Typed, Value};
-use crate::contract::{AxisId, FieldId, GridTable, TermKind, Unit};
+use crate::contract::{AxisId, FieldId, Geometry, GridTable, TermKind, Unit};
 use crate::syntax::ast::Expr;
 
 impl<'a> Checker<'a> {
@@ -39,7 +39,16 @@ impl<'a> Checker<'a> {
     pub(super) fn name(&mut self, span: &Span) -> Typed {
         let constant = |value: f64| Ok(Value::constant(value.into(), Unit::default(), span));
         match (self.meaning(span)?, span.text()) {
-            (Some(Meaning::Axis(axis)), _) => Ok(self.coordinates(*axis, span)),
+            (Some(Meaning::Axis(axis)), _) => {
+                self.ordered(*axis, span).map(|()| self.coordinates(*axis, span))
+            }
+            (Some(Meaning::Geometry(axis, part)), _) => {
+                let is_place = matches!(part, Geometry::Place(_));
+                let unit =
+                    if is_place { self.schema.axes[*axis].unit.clone() } else { Unit::default() };
+                let kind = TermKind::Geometry(*axis, part.clone());
+                Ok(Value::new(kind, self.schema.extent([*axis]), unit, span))
+            }
             (Some(Meaning::Field(field)), _) => self.field(*field, span),
             (Some(Meaning::Map(term, unit, encoding)), name) => {
                 self.maps_read.push((name.to_owned(), unit.clone()));
@@ -91,10 +100,23 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Refuses an axis of items, where one is needed whose points lie in a row.
+    pub(super) fn ordered(&mut self, id: AxisId, at: &Span) -> Typed<()> {
+        let axis = &self.schema.axes[id];
+        let help = match axis.mesh {
+            _ if !axis.is_items() => return Ok(()),
+            Some(_) => format!("their places are `{0}.x`, `{0}.y` and `{0}.z`", axis.name),
+            None => "declare what is known of them as an `input`".to_owned(),
+        };
+        let title = format!("the items of `{}` are in no order", axis.name);
+        let fault = Diagnostic::error("items", title);
+        self.fail(fault.at(at, "needs coordinates along a line").help(help))
+    }
+
     pub(super) fn coordinates(&self, id: AxisId, span: &Span) -> Value {
         let axis = &self.schema.axes[id];
         let mut extent = self.schema.extent([id]);
-        extent.mask = None;
+        (extent.mask, extent.conditions) = (None, vec![]);
         let kind = match axis.points.get(axis.given.saturating_sub(1)) {
             None => TermKind::Waiting,
             Some(&time) if self.initial && axis.is_time => {

@@ -3,7 +3,9 @@
 use common::diagnostic::{Diagnostic, Span, count};
 
 use super::{Checker, Typed, Value, not_a_number, range};
-use crate::contract::{AxisId, Binary, CIRCLE, Extent, GridTable, TermKind, Unary, Unit};
+use crate::contract::{
+    AxisId, Binary, CIRCLE, Condition, Extent, GridTable, TermKind, Unary, Unit,
+};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
 fn is_comparison(infix: Infix) -> bool {
@@ -188,6 +190,23 @@ impl Checker<'_> {
         {
             return self.fail(fault("one region".into(), "another region".into()));
         }
+        let selects_more = |one: &Extent, other: &Extent| {
+            let mut texts = one.conditions.iter().filter(|it| it.text.is_some());
+            let is_alike = |it: &Condition, known: &Condition| {
+                known.term.extent.axes().eq(it.term.extent.axes())
+            };
+            texts.any(|it| {
+                other.conditions.iter().all(|known| known.text != it.text)
+                    && other
+                        .conditions
+                        .iter()
+                        .any(|known| known.text.is_some() && is_alike(it, known))
+            })
+        };
+        if selects_more(ours, theirs) && selects_more(theirs, ours) {
+            return self.fail(fault("one selection".into(), "another selection".into()));
+        }
+        extent.restrict(theirs.conditions.iter().cloned());
         Ok(extent)
     }
 }

@@ -6,7 +6,7 @@ use common::diagnostic::{Diagnostic, Span};
 use itertools::Itertools;
 
 use super::{Call, Checker, Typed, Value, range};
-use crate::contract::{AxisId, Reduction, Term, TermKind, Unary};
+use crate::contract::{AxisId, Condition, Reduction, Term, TermKind, Unary};
 use crate::syntax::ast::{Expr, ExprKind};
 
 impl Checker<'_> {
@@ -82,6 +82,18 @@ impl Checker<'_> {
         let value = self.masked(value)?;
         let extent = &value.term.extent;
         let is_weighted = !matches!(how, Reduction::Min | Reduction::Max | Reduction::Sum);
+        let schema = self.schema;
+        let lacks_size = |&axis: &AxisId| over.contains(&axis) && !schema.has_size_along(axis);
+        if let Some(axis) = schema.items().find(lacks_size).filter(|_| is_weighted) {
+            let name = &schema.axes[axis].name;
+            let help = format!(
+                "add `size area` to the schema, with an `input area({name})`; \
+                 `size 1` counts each item the same"
+            );
+            let fault =
+                Diagnostic::error("no-size", format!("the items of `{name}` have no sizes"));
+            return self.fail(fault.at(span, "weighs each by its size").help(help));
+        }
         let weight = self.schema.weight_over(&over).filter(|_| is_weighted);
         let sizes = self.schema.sizes_over(&over).filter(|_| is_weighted).collect_vec();
         let factors = weight.map(|weight| ("weight", weight)).into_iter();
@@ -212,7 +224,19 @@ impl Checker<'_> {
         let ([operand, name], []) = self.arguments(call, [])?;
         let value = self.number(operand).and_then(|value| self.masked(value))?;
         let id = self.axis_along(&value, name)?;
+        self.ordered(id, &name.span)?;
         let (axis, mut extent) = (&self.schema.axes[id], value.term.extent.clone());
+        if extent.has_condition_along(id) {
+            // A constant's slope is NaN just where the sample leaves a point no neighbour.
+            let on_extent = |kind| Term::new(kind, value.term.extent.clone());
+            let slope =
+                on_extent(TermKind::Derivative(on_extent(TermKind::Number(0.0.into())), id));
+            let lacks = on_extent(TermKind::Unary(Unary::Missing, slope));
+            extent.restrict([Condition {
+                term: on_extent(TermKind::Unary(Unary::Not, lacks)),
+                text: None,
+            }]);
+        }
         if !axis.is_empty() {
             // A point with no neighbour on either side has no derivative, and is left out.
             let [before, after] = [0, 1].map(|side| extent.has_neighbour(id, axis, side));
@@ -227,7 +251,10 @@ impl Checker<'_> {
                 None => extent.mask = Some(counted),
             }
         }
-        if extent.points[&id].len() < axis.predicted().len() {
+        let is_selected = |it: &Condition| it.text.is_some() && it.term.extent.has(id);
+        if extent.points[&id].len() < axis.predicted().len()
+            || extent.conditions.iter().any(is_selected)
+        {
             let title = "this derivative is one-sided at the edges of the selection";
             let name = &axis.name;
             let help =

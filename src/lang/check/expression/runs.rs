@@ -72,7 +72,9 @@ impl Checker<'_> {
         };
         let why = match schema.axes[time].even_step() {
             None => "has frames that are not evenly spaced",
-            _ if extent.mask.as_ref().is_some_and(|mask| mask.varies(time)) => {
+            _ if extent.mask.as_ref().is_some_and(|mask| mask.varies(time))
+                || extent.has_condition_along(time) =>
+            {
                 "has other cells in each frame"
             }
             _ if schema.weight_over(&[time]).is_some() || schema.has_size_along(time) => {

@@ -6,8 +6,10 @@ use common::diagnostic::{Diagnostic, Reported, Span, count, listing};
 use itertools::Itertools;
 
 use super::super::names::Meaning;
-use super::{Call, Checker, Typed, Value};
-use crate::contract::{Axis, AxisId, Binary, Extent, GridTable, TermKind, Unit, truth};
+use super::{Call, Checker, Typed, Value, member};
+use crate::contract::{
+    Axis, AxisId, Binary, Condition, Extent, Geometry, GridTable, Term, TermKind, Unit, truth,
+};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
 #[derive(Clone)]
@@ -17,11 +19,16 @@ enum Selector {
     Region(Value),
     /// Two neighbouring points, each with its share.
     Between(AxisId, [(usize, f64); 2]),
+    /// A place on a mesh.
+    Probe(AxisId, Geometry),
 }
 
 impl<'a> Checker<'a> {
     pub(super) fn select(&mut self, operand: &Expr, items: &[Expr]) -> Typed {
         let value = self.value(operand).and_then(|value| self.masked(value));
+        if let Some(member) = member::named(items) {
+            return self.member(value?, member);
+        }
         let parts = self.conjuncts(items).into_iter();
         let selectors = parts.map(|part| Ok((self.selector(part)?, &part.span))).collect_vec();
         let (value, selectors) = (value?, selectors.into_iter().collect::<Typed<Vec<_>>>()?);
@@ -72,21 +79,42 @@ impl<'a> Checker<'a> {
         Ok(Value { is_difference: value.is_difference, ..sum }.within(value.range))
     }
 
-    fn selected(&mut self, value: Value, selectors: Vec<(Selector, &Span)>) -> Typed {
+    fn selected(&mut self, value: Value, mut selectors: Vec<(Selector, &Span)>) -> Typed {
         if let Some(place) =
             selectors.iter().position(|(it, _)| matches!(it, Selector::Between(..)))
         {
             return self.between(value, &selectors, place);
+        }
+        if let Some(place) = selectors.iter().position(|(it, _)| matches!(it, Selector::Probe(..)))
+            && let (Selector::Probe(id, geometry), span) = selectors.remove(place)
+        {
+            let value = self.selected(value, selectors)?;
+            return self.probe(value, id, geometry, span);
         }
         let mut extent = value.term.extent.clone();
         let mut pins: Vec<(AxisId, usize)> = vec![];
         let mut pinned = vec![];
         for (selector, span) in selectors {
             let (axes, table) = match selector {
+                Selector::Region(region) if region.term.reads_input => {
+                    if !region.term.extent.is_whole(&self.schema.axes) {
+                        let fault = Diagnostic::error(
+                            "not-on-grid",
+                            "a selection is decided at every point",
+                        );
+                        let fault = fault.at(span, "is itself selected");
+                        return self.fail(fault.help("join the conditions with `and`"));
+                    }
+                    let (term, text) =
+                        (region.term.clone(), span.text().split_whitespace().collect());
+                    extent.restrict(term.extent.conditions.iter().cloned());
+                    extent.restrict([Condition { term, text: Some(text) }]);
+                    (region.term.extent.axes().collect_vec(), None)
+                }
                 Selector::Region(region) => {
                     (region.term.extent.axes().collect_vec(), region.term.table())
                 }
-                Selector::Between(..) => unreachable!("it has become two points"),
+                Selector::Between(..) | Selector::Probe(..) => unreachable!("it is taken first"),
                 Selector::Point(axis, index) => {
                     pinned.push(axis);
                     pins.extend(index.map(|index| (axis, index)));
@@ -101,9 +129,13 @@ impl<'a> Checker<'a> {
                 return self.fail(self.empty_selection(&axes, span));
             }
         }
-        let extent = extent.reduced(&pinned.into_iter().unique().collect_vec());
+        let pinned = pinned.into_iter().unique().collect_vec();
+        let conditions =
+            Vec::from_iter(extent.conditions.iter().map(|it| at_pins(it, &pins, &pinned)));
+        let extent = Extent { conditions, ..extent.reduced(&pinned) };
         let selected =
             Value::new(TermKind::Select(value.term, pins), extent, value.unit, &value.span);
+        let selected = Value { term: selected.term.or_nan(|it| it.points.is_empty()), ..selected };
         let Value { is_condition, is_difference, encoding, range, .. } = value;
         Ok(Value { is_condition, is_difference, encoding, ..selected }.within(range))
     }
@@ -112,6 +144,12 @@ impl<'a> Checker<'a> {
     /// has them, but `x * y`, a map or a product of profiles covers the grid without being one.
     pub(super) fn masked(&mut self, value: Value) -> Typed {
         let mut extent = value.term.extent.clone();
+        if extent.restrict(self.schema.sample_mask_on(&extent)) {
+            return Ok(Value {
+                term: Term::new(TermKind::Select(value.term, vec![]), extent),
+                ..value
+            });
+        }
         let mask = match (&extent.mask, self.schema.mask_on(&extent)) {
             (Some(earlier), Some(mask)) if earlier != mask => earlier.times(mask),
             (Some(mask), _) | (None, Some(mask)) => mask.clone(),
@@ -154,6 +192,9 @@ impl<'a> Checker<'a> {
                 if let Some(axis) = self.axis_of(left) =>
             {
                 match &right.bare().kind {
+                    _ if self.schema.axes[axis].is_items() => {
+                        Ok(Selector::Probe(axis, self.place(axis, right)?))
+                    }
                     ExprKind::Call(function, items) if function.text() == "linear" => {
                         let call = Call { items, span: &right.span, usage: "linear(0.5)" };
                         self.linear(axis, left, &call)
@@ -247,6 +288,7 @@ impl<'a> Checker<'a> {
 
     /// `x = 0.5` as a condition, where it is part of a larger one.
     pub(super) fn at_point(&mut self, id: AxisId, name: &Expr, expr: &Expr) -> Typed {
+        self.ordered(id, &name.span)?;
         let axis = &self.schema.axes[id];
         let point = self.point(id, name, expr)?.map_or(0.0, |index| axis.points[index]);
         let point = Value::constant(point.into(), axis.unit.clone(), &expr.span);
@@ -278,6 +320,16 @@ impl<'a> Checker<'a> {
             .notes(self.schema.mask.as_ref().map(|_| "Cells that the schema masks do not count."))
             .help("widen it, and check that the other selections leave room for it")
     }
+}
+
+/// A condition with the `pinned` axes fixed. Those that wait for their dataset have no `pins` yet.
+fn at_pins(condition: &Condition, pins: &[(AxisId, usize)], pinned: &[AxisId]) -> Condition {
+    let Condition { term, text } = condition.clone();
+    if !pinned.iter().any(|&axis| term.extent.has(axis)) {
+        return condition.clone();
+    }
+    let extent = term.extent.reduced(pinned);
+    Condition { term: Term::new(TermKind::Select(term, pins.to_vec()), extent), text }
 }
 
 fn point_table(id: AxisId, axis: &Axis, index: usize) -> GridTable {

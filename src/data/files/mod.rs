@@ -1,32 +1,31 @@
 //! Samples in stores, as a [`Source`].
 
+mod fingerprint;
+mod values;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use common::{Encoding, Optional, ReadError, ReadResult, ensure, file_error};
-use engine::{ChunkLayout, Element, Placement, Source, Values};
+use engine::{ChunkLayout, MOST_ITEMS, Mesh, Placement, Source, Values};
 use itertools::Itertools;
-use lang::contract::{Axis, FieldId, FileLabel, GridRegion, Layout, Schema, Slot};
-use sha2::{Digest, Sha256};
-use store::{Dataset, Precision, Store};
+use lang::contract::{AxisId, FieldId, FileLabel, GridRegion, Layout, Schema, Slot};
+use store::{Dataset, Indices, Store, StoreFormat};
 
-use super::artifact::ArtifactContents;
-use super::catalogue::Catalogue;
-use super::contents::{Address, Contents, label};
-use super::fit::{FileKind, Fit, IDS};
-use super::read_plan::{ReadPlan, read_rows};
-use super::reference_labels::ReferenceLabels;
-use super::retry::retried;
-use super::seen::SeenFiles;
-use super::starts::Starts;
-use super::units::stated_conversion;
-use super::view::{View, Viewed};
-use super::{leads, sample_labels};
-
-/// Raised when the same files come to be read as other values, so that the old are not reused.
-const EDITION: u32 = 6;
+use crate::data::artifact::ArtifactContents;
+use crate::data::catalogue::Catalogue;
+use crate::data::contents::{Address, Contents, label, length_as_list};
+use crate::data::fit::{FileKind, Fit, IDS};
+use crate::data::mesh::StoredMesh;
+use crate::data::reference_labels::ReferenceLabels;
+use crate::data::retry::retried;
+use crate::data::seen::SeenFiles;
+use crate::data::starts::Starts;
+use crate::data::units::stated_conversion;
+use crate::data::view::{View, Viewed};
+use crate::data::{leads, sample_labels};
 
 /// Enough for every thread's current sample, and far below a process's limit on open files.
 const MOST_OPEN: usize = 32;
@@ -55,6 +54,8 @@ pub(crate) struct Files<'a> {
     open: Mutex<OpenStores>,
     reads_other_files: AtomicBool,
     conversions: Mutex<BTreeSet<String>>,
+    /// By axis, the latest mesh that all the samples of a store share, with that store.
+    shared_meshes: Mutex<HashMap<AxisId, (usize, Arc<Mesh>)>>,
 }
 
 #[derive(Default)]
@@ -96,15 +97,14 @@ impl<'a> Files<'a> {
         Self { others: reference.others.iter().map(other).collect(), ..self }
     }
 
-    /// Does something with the files that hold a field. An error names them, if they are others.
+    /// Does something with the files of this `name`, or else with these. An error names the others.
     fn in_holder<T>(
         &self,
-        field: FieldId,
+        name: &Option<String>,
         sample: usize,
         mut act: impl FnMut(&Self) -> ReadResult<T>,
     ) -> ReadResult<T> {
-        let name = self.layouts[field].file.as_ref();
-        let Some(holder) = name.and_then(|name| self.others.get(name)) else {
+        let Some(holder) = name.as_ref().and_then(|name| self.others.get(name)) else {
             return self.with_retries(|| act(self));
         };
         let store = holder.addresses[sample].as_ref().map_or(0, |address| address.store);
@@ -153,6 +153,7 @@ impl<'a> Files<'a> {
             open: Mutex::default(),
             reads_other_files: AtomicBool::new(false),
             conversions: Mutex::default(),
+            shared_meshes: Mutex::default(),
         }
     }
 
@@ -196,7 +197,9 @@ impl<'a> Files<'a> {
     }
 
     fn dataset_of(&self, field: FieldId, sample: usize) -> ReadResult<Arc<Dataset>> {
-        self.in_holder(field, sample, |it| it.dataset(field, it.addresses[sample].clone()?))
+        self.in_holder(&self.layouts[field].file, sample, |it| {
+            it.dataset(field, it.addresses[sample].clone()?)
+        })
     }
 
     /// Whether anything read so far came from other files, which the fingerprint does not cover.
@@ -211,47 +214,6 @@ impl<'a> Files<'a> {
         self.others.values().flat_map(Self::conversions).chain(own).collect()
     }
 
-    /// A digest that changes whenever what these files give for a sample might.
-    pub fn fingerprint(&self) -> String {
-        let Schema { axes, fields, .. } = self.schema;
-        let points =
-            |axis: &Axis| Sha256::digest(bytemuck::cast_slice::<_, u8>(&axis.points)).to_vec();
-        let axes = axes.iter().map(|a| {
-            (points(a), a.unit.to_string(), &a.stated_unit, a.given, a.stride, a.stored_len)
-        });
-        let fields =
-            fields.iter().map(|it| (&it.label, it.declares_unit.then(|| it.unit.to_string())));
-        let (axes, fields) = (axes.collect_vec(), fields.collect_vec());
-        let reading = serde_json::json!([EDITION, self.layouts, fields, axes, *self.reference]);
-        let mut hash = Sha256::new_with_prefix(reading.to_string());
-        let stores = self.seen.note(self.stores.iter().map(|it| it.location.path.as_path()));
-        let folders = self.dataset_folders();
-        for file in stores.into_iter().chain(self.seen.note(folders.iter().map(PathBuf::as_path))) {
-            hash.update(file.bytes().collect_vec());
-        }
-        // Rows are kept by position, and a renamed folder or a new list of ids moves them.
-        for address in &self.addresses {
-            let place = address.as_ref().map_or([usize::MAX; 3], |at| [at.store, at.row, at.frame]);
-            hash.update(place.map(usize::to_le_bytes).as_flattened());
-        }
-        self.from_table.values().for_each(|numbers| hash.update(bytemuck::cast_slice(numbers)));
-        let starts = self.stores.first().and_then(|it| it.series.as_ref()?.1.as_ref());
-        starts.inspect(|starts| hash.update(bytemuck::cast_slice(&starts.times)));
-        self.others.values().for_each(|other| hash.update(other.fingerprint()));
-        hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
-    }
-
-    /// The folders of the fields' datasets, which their stores' own fingerprints may pass over.
-    fn dataset_folders(&self) -> Vec<PathBuf> {
-        let stores = self.stores.iter().filter(|contents| contents.location.path.is_dir());
-        let datasets = stores.cartesian_product(self.layouts.iter().unique_by(|it| &it.dataset));
-        let folders = datasets.flat_map(|(contents, layout)| {
-            let rows = if layout.is_grouped() { contents.rows } else { 1 };
-            (0..rows).filter_map(|row| contents.folder_of(&layout.dataset, row))
-        });
-        folders.collect()
-    }
-
     fn open(&self) -> MutexGuard<'_, OpenStores> {
         self.open.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -260,7 +222,11 @@ impl<'a> Files<'a> {
         if open.datasets.len() >= 4 * MOST_OPEN {
             open.datasets.clear();
         }
-        if open.stores.len() >= MOST_OPEN {
+        // An array in text stays in memory once it is parsed.
+        let has_text =
+            open.stores.values().next().is_some_and(|it| it.format() == StoreFormat::Vtk);
+        let most = if has_text { rayon::current_num_threads() + 1 } else { MOST_OPEN };
+        if open.stores.len() >= most && !open.stores.contains_key(&index) {
             *open = OpenStores::default();
         }
         if let Some(store) = open.stores.get(&index) {
@@ -368,84 +334,28 @@ impl<'a> Files<'a> {
         samples.iter().map(|&at| self.addresses[at].clone()).collect()
     }
 
-    /// Reads the samples one dataset at a time. All must be stored like the first.
-    fn read_all<T: Element + Precision>(
+    /// Does something with the store that holds a sample, among the files of this `name`.
+    fn in_store<T>(
         &self,
-        field: FieldId,
-        addresses: &[Address],
-        region: &GridRegion,
-        (first, is_picked): (&ReadPlan, bool),
-        into: &mut Values,
-    ) -> ReadResult<()> {
-        let fit = self.fit(field);
-        let stacked = fit.layout.slots.first() == Some(&Slot::Sample);
-        let mut out = into.room::<T>(addresses.len() * first.size);
-        let share_a_read = |a: &Address, b: &Address| (a.store, a.frame) == (b.store, b.frame);
-        for together in addresses.chunk_by(|a, b| stacked && share_a_read(a, b)) {
-            let dataset = self.dataset(field, together[0])?;
-            fit.check_window(&dataset, together[0].frame)?;
-            let plan = fit.read_plan(&dataset.shape, region, together[0]);
-            if (plan.offset, plan.strides, dataset.is_picked())
-                != (first.offset, first.strides, is_picked)
-                || size_of::<T>() == 4 && !dataset.is_single()
-            {
-                let why = "these samples are stored differently, and must be read one by one";
-                return Err(ReadError::of_sample(why));
-            }
-            let out = out.split_off_mut(..together.len() * plan.size).unwrap_or_default();
-            let rows = || together.iter().map(|address| address.row).collect_vec();
-            match stacked {
-                true => read_rows(&dataset, plan, &rows(), out)?,
-                false => dataset.read(&plan.region, out)?,
-            }
-            // Masked cells need no values, so with a mask a hole is left to count as NaN.
-            if self.schema.mask.is_none() {
-                for &address in together {
-                    dataset.check_written(|| fit.wanted(&dataset.shape, region, address))?;
-                }
-            }
-        }
-        Ok(())
+        name: &Option<String>,
+        sample: usize,
+        act: impl Fn(&Self, &dyn Store, Address) -> ReadResult<T>,
+    ) -> ReadResult<T> {
+        self.in_holder(name, sample, |files| {
+            let address = files.addresses[sample].clone()?;
+            let store = files.store(address.store, &mut files.open())?;
+            act(files, &*store, address)
+        })
     }
 
-    fn read_once(
-        &self,
-        field: FieldId,
-        samples: &[usize],
-        region: &GridRegion,
-        into: &mut Values,
-    ) -> ReadResult<Vec<Placement>> {
-        common::interrupt::checkpoint();
-        if let Some(label) = self.label(field) {
-            into.room::<f64>(samples.len())
-                .copy_from_slice(&self.read_labels(field, label, samples)?);
-            let strides = std::array::from_fn(|slot| usize::from(slot == 0));
-            return Ok(vec![Placement { field, offset: 0, strides }]);
-        }
-        let addresses = self.addresses_of(samples)?;
-        let dataset = self.dataset(field, addresses[0])?;
-        let plan = self.fit(field).read_plan(&dataset.shape, region, addresses[0]);
-        match dataset.is_single() {
-            true => {
-                self.read_all::<f32>(field, &addresses, region, (&plan, dataset.is_picked()), into)?
-            }
-            false => {
-                self.read_all::<f64>(field, &addresses, region, (&plan, dataset.is_picked()), into)?
-            }
-        }
-        let (fields, strides) = (&self.schema.fields, plan.strides);
-        let placement = |(other, layout): (FieldId, &Layout)| {
-            let (this, that) = (&fields[field], &fields[other]);
-            let is_alike = that.label.is_none()
-                && that.is_input == this.is_input
-                && !dataset.is_picked()
-                && (dataset.unit.is_none() && layout.unit.is_none()
-                    || that.unit.is_spelt_like(&this.unit)
-                        && that.declares_unit == this.declares_unit);
-            let offset = plan.offset_of(&self.layouts[field], layout)?;
-            (other == field || is_alike).then_some(Placement { field: other, offset, strides })
-        };
-        Ok(self.layouts.iter().enumerate().filter_map(placement).collect())
+    fn stored_mesh<'s>(
+        &'s self,
+        axis: AxisId,
+        store: &'s dyn Store,
+        at: Address,
+    ) -> StoredMesh<'s> {
+        let (axis, contents) = (&self.schema.axes[axis], &self.stores[at.store]);
+        StoredMesh { axis, store, contents, row: at.row, is_first: false }
     }
 
     /// After a fault of the machine, every file is closed and opened again.
@@ -476,6 +386,44 @@ impl Source for Files<'_> {
         Ok(self.dataset_of(field, sample)?.encoding())
     }
 
+    fn field_len(&self, field: FieldId, axis: AxisId, sample: usize) -> ReadResult<usize> {
+        let at = self.fit(field).dimension_of(Slot::Axis(axis));
+        Ok(self.dataset_of(field, sample)?.shape[at.expect("a layout has its field's axes")])
+    }
+
+    fn mesh_len(&self, axis: AxisId, sample: usize) -> ReadResult<Option<usize>> {
+        self.in_store(&self.schema.axes[axis].file, sample, |files, store, address| {
+            files.stored_mesh(axis, store, address).len().map(Some)
+        })
+    }
+
+    fn mesh(&self, axis: AxisId, sample: usize) -> ReadResult<Arc<Mesh>> {
+        self.in_store(&self.schema.axes[axis].file, sample, |files, store, address| {
+            let stored = files.stored_mesh(axis, store, address);
+            let is_one_of_many = files.stores.len() == 1 || stored.contents.rows > 1;
+            if !(is_one_of_many && stored.is_shared()?) {
+                return stored.read().map(Arc::new);
+            }
+            let mut shared = files.shared_meshes.lock().unwrap_or_else(PoisonError::into_inner);
+            if shared.get(&axis).is_none_or(|(store, _)| *store != address.store) {
+                shared.insert(axis, (address.store, stored.read()?.into()));
+            }
+            Ok(shared[&axis].1.clone())
+        })
+    }
+
+    fn list(&self, field: FieldId, sample: usize) -> ReadResult<Vec<f64>> {
+        let Layout { dataset, file, .. } = &self.layouts[field];
+        self.in_store(file, sample, |files, store, address| {
+            let list =
+                store.dataset(&files.stores[address.store].dataset_path(dataset, address.row))?;
+            let len = length_as_list(&list.shape).filter(|&len| len <= MOST_ITEMS);
+            let len =
+                len.ok_or_else(|| file_error!("`{}` is not one list of indices", list.path))?;
+            if len == 0 { Ok(vec![]) } else { list.values(&Indices::whole(&list.shape)) }
+        })
+    }
+
     fn read(
         &self,
         field: FieldId,
@@ -483,6 +431,8 @@ impl Source for Files<'_> {
         region: &GridRegion,
         into: &mut Values,
     ) -> ReadResult<Vec<Placement>> {
-        self.in_holder(field, samples[0], |it| it.read_once(field, samples, region, into))
+        self.in_holder(&self.layouts[field].file, samples[0], |it| {
+            it.read_once(field, samples, region, into)
+        })
     }
 }

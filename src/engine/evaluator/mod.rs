@@ -1,5 +1,7 @@
 //! Plan and arrays to one small row per sample. The phases after it work on those rows alone.
 
+mod by_length;
+
 use std::cmp::Reverse;
 use std::sync::{Mutex, PoisonError};
 
@@ -59,9 +61,14 @@ pub type Receiver<'a> = dyn Fn(Option<usize>, Rows) + Sync + 'a;
 
 type ScheduledArtifact<'a> = (&'a dyn Source, [Schedule; 2]);
 
+/// How many samples of unknown lengths make a batch. Their files are all opened before any is read.
+const MOST_UNSIZED: usize = 8;
+
 /// A plan, set up for an object's files.
 pub struct Evaluator<'a> {
     plan: &'a Plan,
+    /// False while the plan has items whose lengths it does not know.
+    is_sized: bool,
     budget: MemoryBudget,
     shared: Shared<'a>,
     /// Where these outweigh the predicted fields, it is their chunks that the work follows.
@@ -98,7 +105,15 @@ impl<'a> Evaluator<'a> {
         let artifacts = artifacts.into_iter().map(|artifact| artifact.map(scheduled)).collect();
         let reference =
             shared.reference.map(|source| schedules(source, &plan.unexpected, scales.as_ref()));
-        Self { plan, budget, shared, large_inputs, reference, artifacts }
+        Self {
+            plan,
+            is_sized: plan.items.is_empty(),
+            budget,
+            shared,
+            large_inputs,
+            reference,
+            artifacts,
+        }
     }
 
     /// Whether any file has chunks that span samples.
@@ -130,7 +145,11 @@ impl<'a> Evaluator<'a> {
             }
             _ => (0, sample, 0),
         };
-        let (small, mut batches) = (self.budget.small_samples(self.plan), vec![]);
+        let (mut small, mut batches) = (self.budget.small_samples(self.plan), vec![]);
+        if !self.is_sized {
+            small =
+                (all.samples.len() / (16 * rayon::current_num_threads())).clamp(1, MOST_UNSIZED);
+        }
         let ordered = all.samples.iter().copied().sorted_by_key(|&it| chunk_of(it)).collect_vec();
         for alike in ordered.chunk_by(|&a, &b| chunk_of(a) == chunk_of(b)) {
             match batches.last_mut().filter(|it: &&mut Vec<usize>| it.len() + alike.len() <= small)
@@ -198,6 +217,9 @@ impl<'a> Evaluator<'a> {
         batch: &Batch,
         receive: &Receiver,
     ) -> Result<(), BadSample> {
+        if !self.is_sized {
+            return self.unsized_batch(interpreter, batch, receive);
+        }
         let (plan, samples) = (self.plan, batch.samples.as_slice());
         let variant = usize::from(batch.with_accuracy);
         let bad = |origin, fault| Err(BadSample { origin, sample: samples[0], fault });
@@ -238,6 +260,7 @@ impl<'a> Evaluator<'a> {
                 .first()
                 .cloned()
                 .or_else(|| row::unexpected_values(plan, samples, truths))
+                .or_else(|| batch.with_accuracy.then(|| row::zero_scale(plan, samples, truths))?)
             {
                 return Err(BadSample { origin: Origin::Reference, sample, fault });
             }

@@ -1,0 +1,225 @@
+//! A mesh, and the sizes, places and normals that follow from it.
+
+mod cells;
+mod measure;
+mod probe;
+mod shape;
+mod vector;
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use cells::fault;
+pub(crate) use cells::out_of_range;
+pub use cells::{Cells, extend_indices};
+use common::ReadResult;
+use lang::contract::{COORDINATES, Geometry, MeshKind};
+use measure::CellMeasures;
+use probe::Shares;
+pub use shape::CellType;
+use vector::Vector;
+
+/// Indices are held in 32 bits.
+pub const MOST_ITEMS: usize = u32::MAX as usize;
+
+/// What has been worked out of it is kept, for every claim and every sample that shares it.
+pub struct Mesh {
+    points: Vec<Vector>,
+    cells: Cells,
+    /// That of its highest cells. Lower ones, such as a mesher's boundary lines, have no size.
+    dimension: usize,
+    /// The least and the greatest of each coordinate.
+    bounds: [Vector; 2],
+    is_single: bool,
+    measures: OnceLock<ReadResult<CellMeasures>>,
+    node_sizes: OnceLock<Vec<f64>>,
+    probes: Mutex<Vec<(Vec<f64>, Arc<Shares>)>>,
+}
+
+impl Mesh {
+    /// The points have 0 for a coordinate that they lack, and were `is_single` in precision.
+    pub fn new(points: Vec<[f64; 3]>, cells: Cells, is_single: bool) -> ReadResult<Self> {
+        cells.check(points.len())?;
+        let mut bounds = [[f64::INFINITY; 3], [f64::NEG_INFINITY; 3]];
+        for (index, point) in points.iter().enumerate() {
+            if !point.iter().all(|it| it.is_finite()) {
+                return fault(format!("point {index} of the mesh is not finite"));
+            }
+            bounds[0] = vector::zip(bounds[0], *point, f64::min);
+            bounds[1] = vector::zip(bounds[1], *point, f64::max);
+        }
+        let dimension = cells.types.iter().map(|kind| kind.dimension()).max().unwrap_or(0);
+        let (measures, node_sizes, probes) = Default::default();
+        Ok(Self { points, cells, dimension, bounds, is_single, measures, node_sizes, probes })
+    }
+
+    pub fn points(&self) -> &[[f64; 3]] {
+        &self.points
+    }
+
+    pub fn bounds(&self) -> [[f64; 3]; 2] {
+        self.bounds
+    }
+
+    pub fn len(&self, of_nodes: bool) -> usize {
+        if of_nodes { self.points.len() } else { self.cells.len() }
+    }
+
+    pub fn is_single(&self) -> bool {
+        self.is_single
+    }
+
+    /// The points of a segment or polygon of its highest dimension, in their order round it.
+    pub fn outline(&self, cell: usize) -> Option<Vec<usize>> {
+        let (kind, corners) = (self.cells.types[cell], self.cells.of(cell));
+        let mut room = [0; 8];
+        let is_drawn = kind.dimension() == self.dimension && self.dimension < 3;
+        let corners =
+            kind.shape().filter(|_| is_drawn).map(|_| kind.in_order(corners, &mut room))?;
+        Some(corners.iter().map(|&corner| corner as usize).collect())
+    }
+
+    /// How far storing may have moved a coordinate.
+    fn rounding(&self) -> f64 {
+        let largest = self.bounds.as_flattened().iter().fold(0.0, |most, it| it.abs().max(most));
+        largest * if self.is_single { 2.0 * f64::from(f32::EPSILON) } else { 1e-12 }
+    }
+
+    pub fn is_flat_along(&self, along: usize) -> bool {
+        self.bounds[1][along] - self.bounds[0][along] <= self.rounding()
+    }
+
+    /// How many coordinates a place has. A z that is the same throughout is dropped.
+    fn space(&self) -> usize {
+        if self.is_flat_along(2) { 2 } else { 3 }
+    }
+
+    /// A fault that keeps it from having normals is left for the claim that needs them.
+    pub fn kind(&self) -> MeshKind {
+        let measures = self.has_normals().then(|| self.measures().ok()).flatten();
+        MeshKind { dimension: self.dimension, is_outward: measures.and_then(|it| it.is_outward) }
+    }
+
+    fn has_normals(&self) -> bool {
+        self.dimension + 1 == self.space()
+    }
+
+    fn measures(&self) -> ReadResult<&CellMeasures> {
+        self.measures.get_or_init(|| CellMeasures::of(self)).as_ref().map_err(Clone::clone)
+    }
+
+    /// Fills `out` with a part of its geometry at some `items`. It must be of the first sample's `kind`.
+    pub(crate) fn fill(
+        &self,
+        part: &Geometry,
+        (of_nodes, kind): (bool, MeshKind),
+        items: Range<usize>,
+        out: &mut [f64],
+    ) -> ReadResult<()> {
+        let place = |item: usize| if of_nodes { self.points[item] } else { self.centre(item) };
+        let mut fill = |value: &dyn Fn(usize) -> f64| {
+            out.iter_mut().zip(items.clone()).for_each(|(out, item)| *out = value(item))
+        };
+        match part {
+            Geometry::Index => fill(&|item| item as f64),
+            Geometry::Place(along) => fill(&|item| place(item)[*along]),
+            Geometry::Distance(target) => {
+                let target = self.completed(target)?;
+                fill(&|item| vector::squared_distance(place(item), target))
+            }
+            Geometry::Share(target) => {
+                let shares = self.shares(target)?;
+                out.fill(if shares.is_empty() { f64::NAN } else { 0.0 });
+                for &(node, share) in shares.iter().filter(|(node, _)| items.contains(node)) {
+                    out[node - items.start] += share;
+                }
+            }
+            Geometry::Size => out.copy_from_slice(&self.sizes(of_nodes, kind)?[items]),
+            Geometry::Normal(along) => out.copy_from_slice(&self.normals(*along, kind)?[items]),
+        }
+        Ok(())
+    }
+
+    fn centre(&self, cell: usize) -> Vector {
+        self.mean(self.cells.of(cell).iter().copied())
+    }
+
+    fn mean(&self, nodes: impl ExactSizeIterator<Item = u32>) -> Vector {
+        let len = nodes.len() as f64;
+        nodes.map(|node| self.points[node as usize]).fold([0.0; 3], vector::sum).map(|it| it / len)
+    }
+
+    /// A place with the coordinates that it leaves out, along which the mesh must be flat.
+    fn completed(&self, place: &[f64]) -> ReadResult<Vector> {
+        match (place.len()..3).find(|&along| !self.is_flat_along(along)) {
+            Some(along) => fault(format!(
+                "a probe gives no {0}, but the mesh extends along {0}",
+                COORDINATES[along]
+            )),
+            None => Ok(std::array::from_fn(|at| *place.get(at).unwrap_or(&self.bounds[0][at]))),
+        }
+    }
+
+    fn shares(&self, place: &[f64]) -> ReadResult<Arc<Shares>> {
+        let mut probes = self.probes.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, shares)) = probes.iter().find(|(known, _)| known == place) {
+            return Ok(shares.clone());
+        }
+        let shares = Arc::new(probe::shares(self, self.completed(place)?)?);
+        probes.push((place.to_vec(), shares.clone()));
+        Ok(shares)
+    }
+
+    fn sizes(&self, of_nodes: bool, kind: MeshKind) -> ReadResult<&[f64]> {
+        let sizes = &self.measures()?.sizes;
+        if self.dimension == 0 {
+            return fault("the mesh is points alone, which have no size; declare a `size`".into());
+        } else if self.dimension != kind.dimension {
+            let [ours, first] = [self.dimension, kind.dimension];
+            return fault(format!(
+                "its cells have {ours} dimensions, and the first sample's {first}"
+            ));
+        } else if !of_nodes {
+            return Ok(sizes);
+        }
+        Ok(self.node_sizes.get_or_init(|| {
+            let mut of_nodes = vec![0.0; self.points.len()];
+            for (cell, size) in sizes.iter().enumerate() {
+                let corners = self.cells.of(cell);
+                corners.iter().for_each(|&it| of_nodes[it as usize] += size / corners.len() as f64);
+            }
+            of_nodes
+        }))
+    }
+
+    /// One coordinate of each cell's normal. A closed surface must face as the first sample's `kind` does.
+    pub fn normals(&self, along: usize, kind: MeshKind) -> ReadResult<&[f64]> {
+        let measures = self.measures()?;
+        let side = |is_outward| if is_outward { "out" } else { "in" };
+        match (measures.is_outward, kind.is_outward) {
+            _ if !self.has_normals() => fault(format!(
+                "the mesh has no normals, since its cells have {} of its {} dimensions",
+                self.dimension,
+                self.space()
+            )),
+            _ if measures.is_mixed => fault(
+                "the mesh is a closed surface, but the normals of some cells point in and of \
+                 others out; order all cells alike, or read stored normals as an `input`"
+                    .into(),
+            ),
+            (Some(ours), Some(first)) if ours != first => fault(format!(
+                "the normals of its closed surface point {}, but those of the first sample point \
+                 {}; reverse the order of each cell's corners",
+                side(ours),
+                side(first)
+            )),
+            _ => Ok(&measures.normals[along]),
+        }
+    }
+}
+
+impl std::fmt::Debug for Mesh {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "a mesh of {} points and {} cells", self.points.len(), self.cells.len())
+    }
+}
