@@ -26,6 +26,8 @@ class Size:
     grids: tuple[Grid, ...]
     scalar_samples: int
     forecast_days: int
+    surfaces: tuple[int, int]
+    """The cells of each, and how many there are."""
 
 
 FULL = Size(
@@ -37,6 +39,7 @@ FULL = Size(
     grids=(Grid(1000, (512, 512), FIELDS[:1]), Grid(21, (128, 128, 128), FIELDS)),
     scalar_samples=1_000_000,
     forecast_days=360,
+    surfaces=(1_000_000, 24),
 )
 QUICK = Size(
     rounds=1,
@@ -47,6 +50,7 @@ QUICK = Size(
     grids=(Grid(50, (512, 512), FIELDS[:1]), Grid(21, (64, 64, 64), FIELDS)),
     scalar_samples=50_000,
     forecast_days=40,
+    surfaces=(20_000, 16),
 )
 
 

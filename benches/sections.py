@@ -8,6 +8,7 @@ from functools import partial
 import floors
 import forecasts
 import large
+import meshes
 import numpy as np
 import scalars
 import workload
@@ -155,6 +156,34 @@ def forecast(bench: Bench) -> None:
         "Ten times the days: time": report.at_most(longer / claimc, 12.5),
         "Memory": report.at_most(longer.peak_mib / claimc.peak_mib, 1.25),
         "Q and S": report.agreement("forecasts", claimc.output, json.loads(xarray.output)),
+    }
+    table([row])
+
+
+def mesh(bench: Bench) -> None:
+    cells, samples = bench.size.surfaces
+    report = bench.report
+    heading("Drag on surfaces", f"{samples} .vtp files of {cells:,} triangles, and two methods.")
+    few, many = (
+        bench.folder(f"meshes-{cells}-{n}", partial(meshes.write, cells=cells, samples=n))
+        for n in (samples // 4, samples)
+    )
+    sides = {
+        "claimc": partial(bench.run, many / "study.toml"),
+        "pyvista": partial(script, "meshes.py", many, 2),
+        "fewer": partial(bench.run, few / "study.toml"),
+        "one": partial(bench.run, many / "study.toml", threads=1),
+    }
+    files = sorted(path for it in (few, many) for path in it.glob("*/*"))
+    claimc, pyvista, fewer, one = interleave(sides, files, bench.size.rounds).values()
+    row: Row = {
+        "claimc, s": claimc.seconds,
+        "pyvista, s": pyvista.seconds,
+        "pyvista / claimc": report.at_least(pyvista / claimc, 4),
+        "Peak MiB": claimc.peak_mib,
+        "On one thread": one.peak_mib,
+        "Against a quarter of the samples": report.at_most(claimc.peak_mib / fewer.peak_mib, 1.25),
+        "Q and S": report.agreement("meshes", claimc.output, json.loads(pyvista.output)),
     }
     table([row])
 
@@ -309,6 +338,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "chunks": chunks,
     "claims": claims,
     "forecasts": forecast,
+    "meshes": mesh,
     "growth": growth,
     "large": large_samples,
     "bootstrap": bootstrap,

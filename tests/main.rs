@@ -19,6 +19,7 @@ mod inspect;
 mod interventions;
 mod library;
 mod measurements;
+mod meshes;
 mod method;
 mod native;
 mod native_metrics;

@@ -23,7 +23,9 @@ def by_field(data: Any, schema: _core.Schema, what: str) -> Any:
     """Turns a sequence of dicts or meshes, one for each sample, into a list for each name."""
     if is_mesh(data) and what == "inputs":
         return {"mesh": data}
-    if not (isinstance(data, Sequence) and any(is_mesh(it) or isinstance(it, Mapping) for it in data)):
+    if not (
+        isinstance(data, Sequence) and any(is_mesh(it) or isinstance(it, Mapping) for it in data)
+    ):
         return data
     samples = [_named(entry, schema, what) for entry in data]
     for row, sample in enumerate(samples):
@@ -41,7 +43,9 @@ def _named(entry: Any, schema: _core.Schema, what: str) -> Mapping[str, Any]:
     for name, is_of_nodes in schema.on_meshes.items():
         arrays = getattr(entry, "point_data" if is_of_nodes else "cell_data", {})
         is_predicted = any(name in (it, it.partition(".")[0]) for it in schema.predicted)
-        if name in arrays and {"predictions": is_predicted, "inputs": not is_predicted}.get(what, True):
+        if name in arrays and {"predictions": is_predicted, "inputs": not is_predicted}.get(
+            what, True
+        ):
             # meshio keeps an array for each block of cells.
             is_in_blocks = is_of(entry, "meshio", "Mesh") and not is_of_nodes
             named[name] = np.concatenate(arrays[name]) if is_in_blocks else arrays[name]
@@ -68,7 +72,9 @@ def _converted(mesh: Any, owner: str) -> _core.Mesh:
         mesh = mesh.cast_to_unstructured_grid()
         points, blocks = mesh.points, []
         ends = np.asarray(mesh.GetCells().GetOffsetsArray())[1:]
-        listed = tuple(np.asarray(it, float) for it in (mesh.cell_connectivity, ends, mesh.celltypes))
+        listed = tuple(
+            np.asarray(it, float) for it in (mesh.cell_connectivity, ends, mesh.celltypes)
+        )
     elif is_of(mesh, "meshio", "Mesh"):
         points, blocks = mesh.points, [(block.type, block.data) for block in mesh.cells]
     else:

@@ -155,5 +155,7 @@ def _fill(file: Any, name: str, block: NDArray[Any], along: int, rows: slice, to
         message = (
             f"the batch from row {rows.start} on has another shape or a wider type than the first"
         )
-        raise fault("cannot-save", message, "make all batches alike, or store a group for each sample")
+        raise fault(
+            "cannot-save", message, "make all batches alike, or store a group for each sample"
+        )
     dataset[(slice(None),) * along + (rows,)] = block

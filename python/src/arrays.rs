@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 
 use claimc::Arrays;
-use common::diagnostic::{Diagnostic, sentence};
-use common::{Encoding, Linear, ReadError};
+use common::{Encoding, Linear};
 use engine::FloatView;
 use numpy::{PyReadonlyArrayDyn, PyReadwriteArrayDyn};
 use pyo3::prelude::*;
 use store::{Attribute, Scalar};
 
-use super::caller::exception;
+use super::caller::unsuited;
 use super::mesh::Mesh;
 
 #[derive(FromPyObject)]
@@ -65,11 +64,6 @@ fn scalar((kind, width): Dtype) -> Scalar {
         'u' => Scalar::Unsigned(width),
         _ => Scalar::Signed(width),
     }
-}
-
-pub(super) fn unsuited(python: Python, error: ReadError) -> PyErr {
-    let fault = Diagnostic::error("arrays", "these arrays cannot be used").note(sentence(error));
-    exception(python, fault)
 }
 
 /// Applies CF's `attributes` and a `conversion` to values that had this type, in place.

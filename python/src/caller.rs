@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use claimc::cli::Terminal;
 use claimc::commands::{Log, Outcome, Progress, execute};
-use common::diagnostic::Diagnostics;
+use common::ReadError;
+use common::diagnostic::{Diagnostic, Diagnostics, sentence};
 use common::interrupt::Interrupt;
 use pyo3::prelude::*;
 
@@ -115,4 +116,9 @@ pub(super) fn exception(python: Python, diagnostics: impl Into<Diagnostics>) -> 
         (diagnostics.to_string(), serde_json::json!(diagnostics.records_with_text()).to_string());
     let made = messages(python).and_then(|module| module.call_method1("error", arguments));
     made.map_or_else(|fault| fault, PyErr::from_value)
+}
+
+pub(super) fn unsuited(python: Python, error: ReadError) -> PyErr {
+    let fault = Diagnostic::error("arrays", "these arrays cannot be used").note(sentence(error));
+    exception(python, fault)
 }

@@ -9,8 +9,8 @@ use lang::contract::Object;
 use pyo3::prelude::*;
 use store::sample_id;
 
-use super::arrays::unsuited;
 use super::caller::call;
+use super::caller::unsuited;
 
 /// Each id in its one spelling.
 #[pyfunction]

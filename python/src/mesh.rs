@@ -7,7 +7,7 @@ use engine::{CellType, Cells, extend_indices};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use super::arrays::unsuited;
+use super::caller::unsuited;
 
 /// Cells of one type by meshio's name for it, or else simplices, with a row for each.
 type Block<'py> = (Option<String>, PyReadonlyArray2<'py, f64>);

@@ -5,6 +5,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 # Dask logs either of these when a cluster closes during a worker's heartbeat, with or without
 # claimc.
 LAST_HEARTBEAT = re.compile(
@@ -37,14 +39,21 @@ def test_the_examples_run_on_the_demo(request, tmp_path, command):
     assert re.search(r"^  blur +-0\.0", run("docs/python.md"), re.MULTILINE)
 
 
-def test_the_example_of_forecasts_runs(request, tmp_path, command, monkeypatch):
-    page = (request.config.rootpath / "docs/forecasts.md").read_text()
+@pytest.mark.parametrize(
+    ("topic", "claims", "winners"),
+    [
+        ("forecasts", "weather", {"q_winners": ["damped"]}),
+        ("meshes", "body", {"q_winners": ["biased"], "s_winners": ["noisy"]}),
+    ],
+)
+def test_a_guides_example_runs(request, tmp_path, command, monkeypatch, topic, claims, winners):
+    page = (request.config.rootpath / f"docs/{topic}.md").read_text()
     fences = dict(re.findall(r"^```(\w+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
     monkeypatch.chdir(tmp_path)
     subprocess.run([sys.executable, "-c", fences["python"]], check=True)
-    (tmp_path / "weather.claim").write_text(fences["claim"])
+    (tmp_path / f"{claims}.claim").write_text(fences["claim"])
     (tmp_path / "study.toml").write_text(fences["toml"])
     done = [command(*line.split()[1:]) for line in fences["sh"].splitlines()]
-    assert [(it.returncode, "warning" in it.stderr) for it in done] == [(0, False)] * 2
+    assert {(it.returncode, "warning" in it.stderr) for it in done} == {(0, False)}
     board = json.loads((tmp_path / "results/leaderboard.json").read_text())["leaderboards"][0]
-    assert board["q_winners"] == ["damped"]
+    assert {key: board[key] for key in winners} == winners

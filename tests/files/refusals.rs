@@ -111,7 +111,7 @@ fn other_formats_are_named_by_their_content() {
         (b"ARROW1\0\0", "an Arrow file"),
         (b"<!DOCTYPE html><title>Sign in</title>", "a web page"),
         (b"", "the file is empty"),
-        (b"\0\x01\x02\x03", "not an HDF5, netCDF, .npy, .npz, CSV or Parquet file"),
+        (b"\0\x01\x02\x03", "not an HDF5, netCDF, .npy, .npz, .vtu, .vtp, CSV or Parquet file"),
         (b"sample,h\n0,1.5\n", "one number per sample, and `h` has axes"),
     ];
     for (content, words) in cases {

@@ -32,6 +32,8 @@ pub struct Case {
     pub seed: u64,
     pub dice: Dice,
     pub schema: Schema,
+    /// By sample. They differ in their items alone.
+    pub schemas: Vec<Schema>,
     /// Whether the values are f32.
     pub single: bool,
     pub references: Vec<Sample>,
@@ -58,8 +60,8 @@ impl Case {
     fn new(seed: u64, batch: &Batch) -> Self {
         let mut dice = Dice::new(seed);
         let (schema, single) = (Schema::random(&mut dice, batch.options), dice.chance(0.5));
-        let mut samples =
-            || (0..batch.samples).map(|_| schema.sample(&mut dice, single)).collect_vec();
+        let schemas = (0..batch.samples).map(|_| schema.for_a_sample(&mut dice)).collect_vec();
+        let mut samples = || schemas.iter().map(|it| it.sample(&mut dice, single)).collect_vec();
         let (references, mut predictions) = (samples(), samples());
         predictions.iter_mut().for_each(|sample| spoil_given_frames(&schema, sample));
 
@@ -67,10 +69,10 @@ impl Case {
         let claims =
             std::iter::repeat_with(|| generator.coordinate(batch.depth)).filter_map(|expr| {
                 let values = |answers: &[Sample]| -> Option<Vec<Number>> {
-                    let value = |(answer, reference)| {
-                        Evaluator { schema: &schema, answer, reference }.coordinate(&expr)
+                    let value = |(schema, answer, reference)| {
+                        Evaluator { schema, answer, reference }.coordinate(&expr)
                     };
-                    answers.iter().zip(&references).map(value).collect()
+                    itertools::izip!(&schemas, answers, &references).map(value).collect()
                 };
                 let truths = values(if batch.options.study { &references } else { &[] })?;
                 // A reference with no finite coordinate would stop the run.
@@ -82,7 +84,7 @@ impl Case {
                 })
             });
         let claims = claims.take(batch.claims).collect();
-        Self { seed, dice, schema, single, references, predictions, claims }
+        Self { seed, dice, schema, schemas, single, references, predictions, claims }
     }
 }
 

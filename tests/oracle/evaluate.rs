@@ -134,7 +134,10 @@ impl Evaluator<'_> {
         let schema = self.schema;
         let size = |&id: &usize| {
             let axis = &schema.axes[id];
-            if function != "integral" || axis.periodic || axis.kind == Kind::Cells {
+            if function != "integral"
+                || axis.periodic
+                || matches!(axis.kind, Kind::Cells | Kind::Items)
+            {
                 return axis.cell_size(point[id]);
             }
             let neighbours = axis.neighbours(point[id]).into_iter().flatten();

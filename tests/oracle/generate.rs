@@ -90,7 +90,9 @@ impl<'a> Generator<'a> {
         }
         let schema = self.schema;
         let unused = self.unused(order);
-        let long = |&&axis: &&usize| schema.axes[axis].len() - schema.axes[axis].given > 1;
+        let long = |&&axis: &&usize| {
+            schema.axes[axis].len() - schema.axes[axis].given > 1 && Some(axis) != schema.items()
+        };
         let time = schema.time().filter(|time| unused.contains(time));
         if !unused.is_empty() && self.dice.chance(if order.axes.is_empty() { 0.7 } else { 0.25 }) {
             return match (self.dice.below(8), time) {
@@ -157,12 +159,24 @@ impl<'a> Generator<'a> {
         };
         axes.retain(|&axis| !order.initial || Some(axis) != schema.time());
         if !axes.is_subset(&order.axes) {
-            expr = Node::Select(expr, vec![], self.points(&(&axes - &order.axes))).into();
+            expr = self.without(expr, &(&axes - &order.axes));
         }
         for &axis in order.axes.difference(&axes) {
-            expr = binary(self.dice.pick(["+", "*"]), expr, Node::Coordinate(axis).into());
+            let along =
+                if Some(axis) == schema.items() { Node::Map } else { Node::Coordinate(axis) };
+            expr = binary(self.dice.pick(["+", "*"]), expr, along.into());
         }
         expr
+    }
+
+    /// Picks a point on each axis. Items have none to pick, so their greatest is taken.
+    fn without(&mut self, mut of: Expr, axes: &Axes) -> Expr {
+        let ordered = self.schema.ordered(axes);
+        if ordered != *axes {
+            let over = axes - &ordered;
+            of = Node::Reduce { function: "max", of, over, names_axes: true, percent: 0 }.into();
+        }
+        if ordered.is_empty() { of } else { Node::Select(of, vec![], self.points(&ordered)).into() }
     }
 
     fn points(&mut self, axes: &Axes) -> Vec<(usize, usize, String)> {
@@ -190,7 +204,7 @@ impl<'a> Generator<'a> {
     fn at_points(&mut self, order: &Order, build: fn(&mut Self, &Order) -> Expr) -> Expr {
         let picked = self.some_unused(order);
         let of = build(self, &Order { axes: &order.axes | &picked, ..order.deeper() });
-        Node::Select(of, vec![], self.points(&picked)).into()
+        self.without(of, &picked)
     }
 
     fn function(&mut self, order: &Order) -> Expr {
@@ -271,7 +285,9 @@ impl<'a> Generator<'a> {
                 let inside = Node::Inside(Region::random(self.dice, self.schema, &order.axes));
                 binary(junction, inside.into(), self.condition(&order.paired()))
             }
-            11 if !self.unused(order).is_empty() => self.at_points(order, Self::condition),
+            11 if self.schema.items().is_none() && !self.unused(order).is_empty() => {
+                self.at_points(order, Self::condition)
+            }
             _ => {
                 let sign = self.dice.pick(["<", "<", "<=", ">", ">", ">=", "==", "!="]);
                 binary(sign, self.number(&order.paired()), self.partner(order))

@@ -2,7 +2,7 @@
 
 use claimc::{Arrays, Diagnostics, Float, Judgement};
 use itertools::Itertools;
-use ndarray::{ArrayD, Axis, Slice};
+use ndarray::{Array1, ArrayD, Axis, Slice};
 
 use super::case::{Case, Tally};
 use super::schema::{Sample, Schema, at};
@@ -15,21 +15,35 @@ pub fn check(mut case: Case, tally: &mut Tally) {
     });
     let schema_text = schema.text(&layouts.collect_vec());
     let (trimmed, scattered) = (case.dice.chance(0.5), case.dice.chance(0.3));
-    let stack = |samples: &[Sample], trimmed: bool| {
-        let field = |field| stacked(schema, samples, field, trimmed, scattered);
-        (0..schema.fields.len()).map(field).collect_vec()
-    };
-    let doubles = [stack(&case.predictions, trimmed), stack(&case.references, false)];
-    let singles = doubles.each_ref().map(|all| all.iter().map(|a| a.mapv(|a| a as f32)).collect());
+    // Samples with their own items are an array each.
+    let together = if schema.items().is_some() { 1 } else { case.schemas.len() };
+    let mut doubles = vec![];
+    for (id, field) in schema.fields.iter().enumerate() {
+        let stack = |samples: &[Sample], trimmed: bool| {
+            let parts = samples.chunks(together).zip(&case.schemas);
+            parts.map(|(part, schema)| stacked(schema, part, id, trimmed, scattered)).collect_vec()
+        };
+        doubles.push((field.name, true, stack(&case.references, false)));
+        doubles.extend(
+            (!field.is_input).then(|| (field.name, false, stack(&case.predictions, trimmed))),
+        );
+    }
+    if let Some(id) = schema.items() {
+        let each = |values: &dyn Fn(&Schema) -> Vec<f64>| {
+            let row = |it| Array1::from(values(it)).insert_axis(Axis(0)).into_dyn();
+            case.schemas.iter().map(row).collect()
+        };
+        doubles.push(("area", true, each(&|it| it.axes[id].points.clone())));
+        doubles.push(("m", true, each(&|it| it.map.iter().flat_map(|it| it.1.clone()).collect())));
+    }
+    let single = |parts: &[ArrayD<f64>]| parts.iter().map(|it| it.mapv(|a| a as f32)).collect();
+    let singles = doubles.iter().map(|(name, is_input, parts)| (*name, *is_input, single(parts)));
+    let singles = singles.collect_vec();
 
     for claim in &case.claims {
         let text = format!("{schema_text}{}", claim.text("c"));
         tally.claims += 1;
-        let judged = if case.single {
-            judge(&text, schema, &singles)
-        } else {
-            judge(&text, schema, &doubles)
-        };
+        let judged = if case.single { judge(&text, &singles) } else { judge(&text, &doubles) };
         match judged {
             Err(refusal) => tally.refusals.push(format!("seed {}\n{text}{refusal}", case.seed)),
             Ok(judged) => {
@@ -43,21 +57,17 @@ pub fn check(mut case: Case, tally: &mut Tally) {
     }
 }
 
-fn judge<T: Float>(
-    text: &str,
-    schema: &Schema,
-    [predictions, references]: &[Vec<ArrayD<T>>; 2],
-) -> Result<Vec<Judgement>, Diagnostics> {
+/// A name, whether it is an input, and one array for all samples or one for each.
+type Named<T> = (&'static str, bool, Vec<ArrayD<T>>);
+
+fn judge<T: Float>(text: &str, named: &[Named<T>]) -> Result<Vec<Judgement>, Diagnostics> {
     let contract = claimc::compile(text)?.get("s", "c")?;
     let arrays = |samples: Slice| {
-        let mut arrays = Arrays::new();
-        for (field, own, reference) in itertools::izip!(&schema.fields, predictions, references) {
-            arrays = arrays.input(field.name, reference.slice_axis(Axis(0), samples));
-            if !field.is_input {
-                arrays = arrays.field(field.name, own.slice_axis(Axis(0), samples));
-            }
-        }
-        arrays
+        named.iter().fold(Arrays::new(), |arrays, (name, is_input, parts)| {
+            let views = parts.iter().map(|it| T::view(it.slice_axis(Axis(0), samples)));
+            let most = if samples.end.is_some() { 1 } else { parts.len() };
+            arrays.with(name, *is_input, views.take(most).collect(), None)
+        })
     };
     // With nothing to calibrate on there is no region, but each judgement keeps its estimate.
     let none = arrays(Slice::from(0..0));

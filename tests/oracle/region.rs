@@ -47,11 +47,15 @@ impl Region {
     pub fn random(dice: &mut Dice, schema: &Schema, axes: &Axes) -> Self {
         let id = *dice.pick(axes);
         let axis = &schema.axes[id];
+        // One that mixed items with other axes could leave a row empty.
+        let is_on_items = schema.items() == Some(id);
+        let axes = &if is_on_items { [id].into() } else { schema.ordered(axes) };
         let part = |dice: &mut Dice| Box::new(Self::random(dice, schema, axes));
         match dice.below(14) {
             0 => Self::And(part(dice), part(dice)),
             1 | 2 => Self::Or(part(dice), part(dice)),
             3 | 4 => Self::Not(part(dice)),
+            _ if is_on_items => Self::MapAbove(dice.between(0.1, 0.4)),
             5 => {
                 let sign = dice.pick(["<", "<=", ">", ">=", "!="]);
                 Self::Beyond { axis: id, sign, value: position(dice, axis) }

@@ -21,8 +21,11 @@ pub enum Kind {
     Cells,
     Nodes,
     Points,
+    /// Its `points` are the items' sizes, and the map is an input on it.
+    Items,
 }
 
+#[derive(Clone)]
 pub struct Axis {
     pub name: &'static str,
     pub kind: Kind,
@@ -37,6 +40,7 @@ pub struct Axis {
     ends: [f64; 2],
 }
 
+#[derive(Clone)]
 pub struct Field {
     pub name: &'static str,
     /// In the order of the declaration.
@@ -44,6 +48,7 @@ pub struct Field {
     pub is_input: bool,
 }
 
+#[derive(Clone)]
 pub struct Schema {
     pub axes: Vec<Axis>,
     pub fields: Vec<Field>,
@@ -62,18 +67,21 @@ pub struct Options {
     pub size: Option<usize>,
     /// Whether to use what only a study has: strides, `points` axes and maps.
     pub study: bool,
+    /// Whether the first axis of space is one of items.
+    pub items: bool,
 }
 
 impl Axis {
     fn random(dice: &mut Dice, name: &'static str, len: usize, options: Options) -> Self {
         let is_time = name == "t";
         let kind = match dice.below(3) {
+            _ if options.items && name == "x" => Kind::Items,
             0 if options.study && len > 1 => Kind::Points,
             1 if len > 1 => Kind::Nodes,
             _ if is_time && len > 1 && dice.chance(0.7) => Kind::Nodes,
             _ => Kind::Cells,
         };
-        let periodic = !is_time && kind != Kind::Points && dice.chance(0.35);
+        let periodic = !is_time && matches!(kind, Kind::Cells | Kind::Nodes) && dice.chance(0.35);
         let strided = options.study && options.size.is_none() && dice.chance(0.3);
         let stride = if strided { dice.pick([2, 3]) } else { 1 };
         let n = len * stride - if periodic { 0 } else { dice.below(stride) };
@@ -84,7 +92,7 @@ impl Axis {
         let step = (ends[1] - ends[0]) / (n - usize::from(kind != Kind::Cells)) as f64;
         let mut offset = || match kind {
             Kind::Cells => 0.5,
-            Kind::Nodes => 0.0,
+            Kind::Nodes | Kind::Items => 0.0,
             Kind::Points => dice.between(-0.3, 0.3),
         };
         let stored = (0..n).map(|i| ends[0] + (i as f64 + offset()) * step).collect_vec();
@@ -121,6 +129,7 @@ impl Axis {
 
     pub fn cell_size(&self, i: usize) -> f64 {
         match self.neighbours(i) {
+            _ if self.kind == Kind::Items => self.points[i],
             [Some((_, a)), Some((_, b))] => (a + b).abs() / 2.0,
             [Some((_, a)), None] | [None, Some((_, a))] => a.abs(),
             [None, None] => self.step.abs(),
@@ -133,6 +142,7 @@ impl Axis {
             Kind::Cells => format!("cells({start}, {end}, {n})"),
             Kind::Nodes => format!("nodes({start}, {end}, {n})"),
             Kind::Points => format!("points(\"grid/{name}\")"),
+            Kind::Items => "items".to_owned(),
         };
         match (name, self.given) {
             ("t", 0) => format!("time t = {grid}"),
@@ -172,6 +182,7 @@ impl Schema {
         if dice.chance(0.15) {
             schema.fields.remove(2);
         }
+        schema = schema.for_a_sample(dice);
         let wide: Axes = schema.space().into_iter().filter(|&a| schema.axes[a].len() > 2).collect();
         if options.study && !wide.is_empty() {
             let values =
@@ -187,9 +198,34 @@ impl Schema {
             }
         }
         if dice.chance(0.4) {
-            schema.weight = dice.some(schema.space());
+            schema.weight = dice.some(schema.ordered(&schema.space()));
         }
         schema
+    }
+
+    /// The same with other items, of which the first passes any threshold on the map and the last none.
+    pub fn for_a_sample(&self, dice: &mut Dice) -> Self {
+        let mut own = self.clone();
+        if let Some(id) = self.items() {
+            // Sixty-fourths are the same in single precision.
+            let len = 2 + dice.below(2 * self.axes[id].stored.len());
+            own.axes[id].points = (0..len).map(|_| (1 + dice.below(128)) as f64 / 64.0).collect();
+            let mut values = vec![1.0; len];
+            values[1..].fill_with(|| dice.below(64) as f64 / 64.0);
+            values[len - 1] = 0.0;
+            let values = Values::from_shape_vec(own.shape(&[id].into()), values).unwrap();
+            own.map = Some(([id].into(), values));
+        }
+        own
+    }
+
+    pub fn items(&self) -> Option<usize> {
+        self.axes.iter().position(|axis| axis.kind == Kind::Items)
+    }
+
+    /// Those that have coordinates.
+    pub fn ordered(&self, axes: &Axes) -> Axes {
+        axes - &self.items().into_iter().collect()
     }
 
     pub fn weight_at(&self, point: [usize; 4]) -> f64 {
@@ -249,7 +285,12 @@ impl Schema {
             let axes = self.names(&field.axes, ", ");
             lines.push(format!("{keyword} {}({axes}) stored \"{layout}\"", field.name));
         }
-        if let Some((axes, _)) = &self.map {
+        if self.items().is_some() {
+            lines.extend(
+                ["m", "area"].map(|it| format!("input {it}(x) stored \"{it}[sample, x]\"")),
+            );
+            lines.push("size area".to_owned());
+        } else if let Some((axes, _)) = &self.map {
             let [declared, stored] = [self.names(axes, ", "), self.names(axes.iter().rev(), ", ")];
             lines.push(format!("map m({declared}) stored \"m[{stored}]\""));
         }

@@ -2,8 +2,8 @@
 
 use common::{ReadError, ReadResult};
 
-use super::Mesh;
 use super::shape::Shape;
+use super::stored::StoredMesh;
 use super::vector::{Vector, cross, difference, dot, sum};
 
 pub(super) struct CellMeasures {
@@ -16,7 +16,7 @@ pub(super) struct CellMeasures {
     pub is_mixed: bool,
 }
 
-impl Mesh {
+impl StoredMesh {
     /// A cell's shape, if it is among the highest.
     pub(super) fn shape(&self, cell: usize) -> ReadResult<Option<Shape>> {
         let kind = self.cells.types[cell];
@@ -57,7 +57,7 @@ impl Mesh {
 }
 
 impl CellMeasures {
-    pub fn of(mesh: &Mesh) -> ReadResult<Self> {
+    pub fn of(mesh: &StoredMesh) -> ReadResult<Self> {
         let (len, has_normals) = (mesh.cells.len(), mesh.has_normals());
         let mut sizes = vec![0.0; len];
         let mut normals = [(); 3].map(|()| vec![0.0; if has_normals { len } else { 0 }]);
@@ -113,7 +113,7 @@ fn mix(bits: u64) -> u64 {
 }
 
 impl Surface {
-    fn new(mesh: &Mesh) -> Self {
+    fn new(mesh: &StoredMesh) -> Self {
         let hash =
             |point: &Vector| point.iter().fold(1, |hash, it| mix(hash ^ (it + 0.0).to_bits()));
         let hashes = mesh.points.iter().map(hash).collect();

@@ -6,8 +6,8 @@
 use common::ReadResult;
 use itertools::Itertools;
 
-use super::Mesh;
 use super::shape::Shape;
+use super::stored::StoredMesh;
 use super::vector::{Vector, cross, difference, dot, squared_distance, sum};
 
 /// Nodes with their weights. There are none for a place outside the mesh.
@@ -16,7 +16,7 @@ pub(super) type Shares = Vec<(usize, f64)>;
 /// Each corner is the mean of some nodes.
 type Simplex = Vec<Vec<u32>>;
 
-pub(super) fn shares(mesh: &Mesh, place: Vector) -> ReadResult<Shares> {
+pub(super) fn shares(mesh: &StoredMesh, place: Vector) -> ReadResult<Shares> {
     // A place on the boundary may lie outside the stored one by rounding.
     let (reach, mut best) = (mesh.rounding(), None::<(f64, Shares)>);
     for cell in 0..mesh.cells.len() {
