@@ -125,7 +125,7 @@ def test_faults_of_a_reference_name_their_sample(lab):
     mesh = meshio.read(lab.folder / "truth/1.vtu")
     mesh.point_data["p"] = mesh.point_data["p"][:-3]
     mesh.write(path)
-    lab.refuses("2.vtu", "`p`", str(len(mesh.points)))
+    lab.refuses("Sample 2", "p` holds", str(len(mesh.points)))
 
 
 def test_one_design_against_another(lab):
