@@ -28,6 +28,8 @@ class Size:
     forecast_days: int
     surfaces: tuple[int, int]
     """The cells of each, and how many there are."""
+    smaller: int
+    """What divides the sizes in `scaling`."""
 
 
 FULL = Size(
@@ -40,6 +42,7 @@ FULL = Size(
     scalar_samples=1_000_000,
     forecast_days=360,
     surfaces=(1_000_000, 24),
+    smaller=1,
 )
 QUICK = Size(
     rounds=1,
@@ -51,6 +54,7 @@ QUICK = Size(
     scalar_samples=50_000,
     forecast_days=40,
     surfaces=(20_000, 16),
+    smaller=10,
 )
 
 

@@ -40,7 +40,7 @@ def write(folder: Path, cells: int, samples: int) -> None:
     for name in "truth", *METHODS:
         (folder / name).mkdir(parents=True)
     for sample in range(samples):
-        body = pv.Sphere(1, theta_resolution=side + sample, phi_resolution=side + 2)
+        body = pv.Sphere(radius=1, theta_resolution=side + sample, phi_resolution=side + 2)
         body = body.scale(random.uniform(0.9, 1.2, 3))
         body.clear_data()
         x, y, _ = body.cell_centers().points.T

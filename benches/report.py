@@ -15,6 +15,7 @@ Q_RELATIVE = 1e-6
 S_ABSOLUTE = 1e-9
 
 # By method, then "q" or "s".
+Row = dict[str, str | float]
 Scores = Mapping[str, Mapping[str, float]]
 
 

@@ -11,16 +11,15 @@ import large
 import meshes
 import numpy as np
 import scalars
+import scaling
 import workload
 from bench import Bench, arrays
 from claims import CLAIMS
-from report import Scores, heading, standings, table
+from report import Row, Scores, heading, standings, table
 from timing import HERE, Run, interleave, process, script
 
 MOST_MIB = 256
 DRAWS = 10_000
-
-Row = dict[str, str | float]
 
 
 def layout(name: str, bench: Bench) -> None:
@@ -340,6 +339,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "forecasts": forecast,
     "meshes": mesh,
     "growth": growth,
+    "scaling": scaling.section,
     "large": large_samples,
     "bootstrap": bootstrap,
     "million": million,

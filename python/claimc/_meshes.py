@@ -16,7 +16,7 @@ def is_mesh(value: Any) -> bool:
     if not (isinstance(value, tuple) and len(value) == 2) or any(map(is_mesh, value)):
         return False
     points, cells = (np.asarray(off_device(part)) for part in value)
-    return points.ndim == cells.ndim == 2 and cells.dtype.kind in "iu"
+    return points.ndim == 2 and cells.ndim in (1, 2) and cells.dtype.kind in "iu"
 
 
 def by_field(data: Any, schema: _core.Schema, what: str) -> Any:
@@ -81,6 +81,9 @@ def _converted(mesh: Any, owner: str) -> _core.Mesh:
         points, blocks = off_device(mesh[0]), [(None, off_device(mesh[1]))]
     if any(kind and kind.startswith("polyhedron") for kind, _ in blocks):
         raise fault("arrays", f"{owner} has polyhedra", "split them into linear cells")
+    if any(np.ndim(cells) != 2 for _, cells in blocks):
+        help = "pass the pyvista object itself, or its `regular_faces`"
+        raise fault("arrays", f"{owner} needs a row for each cell", help)
     tables = [(kind, np.ascontiguousarray(cells, float)) for kind, cells in blocks]
     is_single = np.asarray(points).dtype == np.float32
     return _core.Mesh(owner, np.asarray(points, float), is_single, tables, listed)

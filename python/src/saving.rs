@@ -72,7 +72,7 @@ impl Destination {
     fn leads(&self) -> Option<(&str, Vec<f64>, String)> {
         let schema = &self.0.object().schema;
         let axis = &schema.axes[schema.time().filter(|_| schema.is_dated())?];
-        Some((&axis.name, axis.points.clone(), axis.unit.to_string()))
+        Some((&axis.name, axis.points.to_vec(), axis.unit.to_string()))
     }
 
     fn check_arrays(&self, python: Python, fields: Fields) -> PyResult<()> {

@@ -109,6 +109,26 @@ def test_an_artifact_of_another_length_is_invalid(lab):
     assert all(it in verdicts.reason.iloc[1] for it in ("5", str(design(3).n_points)))
 
 
+def test_an_artifact_on_a_renumbered_mesh_is_invalid(lab):
+    study(lab, "integral(p)")
+    lab.study.write_text(lab.study.read_text().replace(".npz", ".vtu"))
+    for number in range(4):
+        mesh = design(number)
+        mesh.points = mesh.points[:: -1 if number == 3 else 1].copy()
+        WRITERS["ascii"](mesh, lab.folder / f"model/{number}.vtu")
+    verdicts = lab.run().verdicts
+    assert verdicts.verdict.tolist() == ["supported", "invalid"]
+    assert "renumbered" in verdicts.reason.iloc[1]
+
+
+def test_ghost_cells_are_refused(lab):
+    study(lab, "integral(p)")
+    mesh = design(2)
+    mesh.cell_data["vtkGhostType"] = np.uint8(np.arange(mesh.n_cells) < 5)
+    mesh.save(lab.folder / "truth/2.vtu")
+    lab.refuses("2.vtu", "ghost cells")
+
+
 def test_faults_of_a_reference_name_their_sample(lab):
     study(lab, "integral(p)", schema=SCHEMA + "accuracy nrmse")
     path = lab.folder / "truth/2.vtu"

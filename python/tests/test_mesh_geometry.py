@@ -155,7 +155,15 @@ def test_surfaces_that_face_differently_are_refused():
     orders = [FACES, np.fliplr(FACES), [FACES[0][::-1], *FACES[1:]]]
     inward, outward, mixed = (with_linear_fields(CORNERS, "quad", it) for it in orders)
     assert [value("integral(p * cell.nz)", it) for it in (inward, outward)] == [-30, 30]
-    for meshes, words in ([inward, outward], "first sample"), ([mixed], "some cells point in"):
+    lidless = with_linear_fields(CORNERS, "quad", orders[2][:-1])
+    sphere = pv.Sphere()
+    holed = with_linear_fields(sphere.points, "triangle", sphere.regular_faces[1:])
+    for meshes, words in [
+        ([inward, outward], "first sample"),
+        ([inward, holed], "first sample"),
+        ([mixed], "opposite ways"),
+        ([lidless], "opposite ways"),
+    ]:
         with pytest.raises(claimc.ClaimError, match=words):
             values("integral(p * cell.nz)", meshes, meshes)
 
@@ -166,3 +174,24 @@ def test_every_order_of_a_tetrahedron_has_one_volume():
         for order in itertools.permutations([0, 1, 3, 4])
     ]
     assert values("integral(1 + 0 * p)", meshes, meshes) == pytest.approx([1] * 24)
+
+
+def test_boundary_lines_have_no_integral():
+    blocks = [("line", [[0, 3]]), ("quad", [[0, 1, 2, 3]])]
+    mesh = meshio.Mesh(CORNERS[:4], blocks, {"u": np.ones(4)}, {"p": [[500.0], [3.0]]})
+    assert value("integral(p)", mesh) == value("integral(p[cell.x >= 0])", mesh) == 6
+    with pytest.raises(claimc.ClaimError, match="finite"):
+        value("integral(p[cell.x == 0])", mesh)
+
+
+@pytest.mark.parametrize(
+    ("coordinate", "cells", "words"),
+    [
+        ("u[node = nearest(700, 300, 0)]", [[0, 1, 2]] * 3, "far outside"),
+        ("integral(u)", [[3, 0, 1, 2], [3, 0, 2, 3], [3, 0, 1, 4]], "number of corners"),
+        ("integral(u)", [3, 0, 1, 2], "a row for each cell"),
+    ],
+)
+def test_slips_are_refused(coordinate, cells, words):
+    with pytest.raises(claimc.ClaimError, match=words):
+        values(coordinate, [{"u": np.ones(10), "p": np.ones(3)}], [(CORNERS, np.array(cells))])

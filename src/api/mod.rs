@@ -226,7 +226,7 @@ impl Contract {
         let inputs = inputs.memory(schema, &wanted, true)?;
         let shared =
             Shared { reference: reference.as_ref().map(|it| it as _), inputs: Some(&inputs) };
-        let measured = evaluate(&self.plan, shared, vec![Ok(&answers)], &samples, samples.len());
+        let measured = evaluate(&self.plan, shared, vec![Ok(&answers)], &samples);
         Ok(measured
             .map_err(|bad| match schema.has_items() {
                 true => misfit(sentence(format!("sample {}: {}", bad.sample, bad.fault))),

@@ -155,9 +155,10 @@ fn after_calibration(
     strata: &HashMap<String, Vec<usize>>,
 ) -> (Subject, Measured) {
     let (known, new) = (&calibrated.reference.ids, &alone.reference.ids);
-    let list = SampleList::of_ids([&known[..], new].concat());
+    let mut list = SampleList::of_ids(known.clone());
+    new.iter().for_each(|id| list.ids.push(id.clone()));
     let measured = Measured {
-        reference: MeasurementTable::new(list.ids.len(), estimates.columns()),
+        reference: MeasurementTable::new(estimates.columns()),
         artifacts: vec![estimates.moved_on(known.len())],
     };
     let samples = calibrated.samples.evaluating(known.len(), new, strata);

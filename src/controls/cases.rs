@@ -65,9 +65,8 @@ impl<'a> CaseFinder<'a> {
             SyntheticSource { cache: &self.inputs, moments: &self.pool.moments, recipe_of };
         let shared = Shared { reference: None, inputs: Some(&inputs) };
         let samples = (0..sources.len()).collect_vec();
-        let mut measured =
-            evaluate(&self.plan, shared, vec![Ok(artifact)], &samples, samples.len())
-                .map_err(|bad| BadSample { sample: sources[bad.sample], ..bad })?;
+        let mut measured = evaluate(&self.plan, shared, vec![Ok(artifact)], &samples)
+            .map_err(|bad| BadSample { sample: sources[bad.sample], ..bad })?;
         Ok(measured.artifacts.remove(0))
     }
 

@@ -135,7 +135,7 @@ fn separated(
 }
 
 fn calibrate_on(rule: Rule, cases: &[OracleCase], estimates: &MeasurementTable) -> Calibration {
-    let mut truths = MeasurementTable::new(cases.len(), 1);
+    let mut truths = MeasurementTable::new(1);
     let values = cases.iter().flat_map(|case| [case.truth, f64::NAN]).collect();
     let all = (0..cases.len()).collect();
     truths.insert(Rows { samples: all, values, faults: vec![], were_read: true });

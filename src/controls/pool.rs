@@ -116,7 +116,7 @@ fn truths(
     let plan = Plan::of_object(&subject.object);
     let shared = Shared { reference: Some(reference), inputs: Some(inputs) };
     let samples = samples.iter().copied().sorted().collect_vec();
-    let truths = evaluate(&plan, shared, vec![], &samples, subject.reference.ids.len())?.reference;
+    let truths = evaluate(&plan, shared, vec![], &samples)?.reference;
     for (claim, contract) in subject.object.applicable().enumerate() {
         if let Some(&sample) = samples.iter().find(|&&at| truths.column(claim).get(at).is_err()) {
             let fault = format!("the coordinate of `{}` is NaN or infinite", contract.claim);

@@ -122,9 +122,9 @@ impl ReferencePool<'_> {
         let subject = self.subject;
         let samples =
             Role::JUDGED.iter().flat_map(|&role| subject.samples.positions(role)).sorted();
-        let (plan, len) = (Plan::of_object(&subject.object), subject.reference.ids.len());
+        let plan = Plan::of_object(&subject.object);
         let shared = Shared { reference: None, inputs: Some(self.inputs) };
-        Ok(evaluate(&plan, shared, artifacts, samples.as_slice(), len)?.artifacts)
+        Ok(evaluate(&plan, shared, artifacts, samples.as_slice())?.artifacts)
     }
 }
 

@@ -11,6 +11,7 @@ use super::catalogue::{Catalogue, SampleList};
 use super::contents::{Address, Contents, length_as_list};
 use super::fit::{Fit, IDS};
 use super::folder::NamedPaths;
+use super::ids::Ids;
 use super::pairing::{SamplePairing, by_id, pair};
 use super::view::View;
 use super::{folder, misfit, sample_labels};
@@ -80,7 +81,7 @@ impl ArtifactContents {
 fn file_per_sample(
     path: &Path,
     layouts: &[Layout],
-    known_ids: &[String],
+    known_ids: &Ids,
     schema: &Schema,
 ) -> ReadResult<Option<NamedPaths>> {
     if folder::is_per_sample(path) {
@@ -136,7 +137,7 @@ impl SampleList {
     /// The samples of an artifact that has no reference: the ids that it lists, or its rows.
     pub fn of_artifact(path: &Path, layouts: &[Layout], schema: &Schema) -> ReadResult<Self> {
         let mut labels = vec![];
-        let ids = if let Some(files) = file_per_sample(path, layouts, &[], schema)? {
+        let ids = if let Some(files) = file_per_sample(path, layouts, &Ids::default(), schema)? {
             files.into_iter().map(|(_, id)| id).collect()
         } else {
             let (store, layouts) = open_store(path, layouts, schema)?;

@@ -1,16 +1,17 @@
 //! Which samples a reference holds, in its order, and where each lies.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use common::ReadResult;
+use common::{ReadError, ReadResult, Sparse};
 use itertools::Itertools;
 use lang::contract::{FileLabel, Schema};
 use serde::{Deserialize, Serialize};
 
-use super::contents::{Address, Contents};
+use super::contents::{Address, Addresses, Contents};
 use super::fit::IDS;
+use super::ids::Ids;
 use super::labels::Labels;
 use super::reference_labels::ReferenceLabels;
 use super::sample_labels::{self, KnownSamples};
@@ -34,7 +35,8 @@ pub(crate) enum Grouping {
 /// reach. This is a stored format, whose fields are those of [`Catalogue`].
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct SampleList {
-    pub ids: Vec<String>,
+    #[serde(flatten)]
+    pub ids: Ids,
     groups: Vec<String>,
     unused_ids: Option<Vec<String>>,
     disorder: Option<(String, String)>,
@@ -45,13 +47,13 @@ pub(crate) struct SampleList {
 }
 
 impl SampleList {
-    pub fn of_ids(ids: Vec<String>) -> Self {
+    pub fn of_ids(ids: Ids) -> Self {
         Self { ids, ..Self::default() }
     }
 
     /// A forecast's samples under the ids of their start dates. Nothing if it does not give those.
     pub fn by_start(self, clock: &Clock) -> ReadResult<Option<Self>> {
-        let ids = Labels::of_texts(IDS, &self.ids);
+        let ids = Labels::of_texts(IDS, &self.ids.iter().cloned().collect_vec());
         let of_labels = self.sample_labels.map(|labels| clock.times(&labels)).transpose()?;
         let times = of_labels.flatten().map_or_else(|| clock.times(&ids), |it| Ok(Some(it)))?;
         Ok(times.map(|it| {
@@ -65,14 +67,14 @@ impl SampleList {
     fn of_starts(starts: &Starts) -> Self {
         Self {
             sample_labels: Some(starts.labels()),
-            ..Self::of_ids(starts.clock.spell(&starts.times))
+            ..Self::of_ids(Ids::from_iter(starts.clock.spell(&starts.times)))
         }
     }
 }
 
 #[derive(Default)]
 pub(crate) struct Catalogue {
-    pub ids: Vec<String>,
+    pub ids: Ids,
     /// Each sample's group. Empty if all samples are independent.
     pub groups: Vec<String>,
     /// What other files are held to.
@@ -86,6 +88,7 @@ pub(crate) struct Catalogue {
     /// The samples' dates, or other labels that are not their ids.
     pub(super) sample_labels: Option<Labels>,
     pub(super) stores: Vec<Contents>,
+    /// Empty if each sample is that row of the first store.
     pub(super) addresses: Vec<Address>,
     /// A dataset `sample` in the reference that differs from its ids, which are row numbers.
     pub(super) unused_ids: Option<Vec<String>>,
@@ -93,7 +96,6 @@ pub(crate) struct Catalogue {
     pub(super) disorder: Option<(String, String)>,
     /// The path of the reference, if this only stands in for it.
     absent: Option<PathBuf>,
-    pub(super) positions: HashMap<String, usize>,
     pub(super) has_windows: bool,
     pub(super) lists_ids: bool,
     /// It is one file, such as a mesh, that all samples share.
@@ -111,7 +113,6 @@ impl Catalogue {
         };
         Self {
             stores: series.paths().iter().map(store).collect(),
-            addresses: (0..rows).map(|row| Address { store: 0, row, frame: 0 }).collect(),
             absent: None,
             ..Self::standing_in(SampleList::of_starts(starts), Path::new(""), schema)
         }
@@ -121,9 +122,8 @@ impl Catalogue {
     pub(super) fn for_all_of(&self, reference: &Catalogue) -> Self {
         Self {
             ids: reference.ids.clone(),
-            positions: reference.positions.clone(),
             stores: self.stores.clone(),
-            addresses: vec![self.addresses[0]; reference.ids.len()],
+            addresses: vec![self.address(0); reference.ids.len()],
             has_windows: reference.has_windows,
             serves_all: true,
             ..Self::default()
@@ -153,7 +153,6 @@ impl Catalogue {
     pub fn standing_in(samples: SampleList, path: &Path, schema: &Schema) -> Self {
         let SampleList { ids, groups, unused_ids, disorder, sample_labels, labels } = samples;
         Self {
-            positions: ids.iter().cloned().zip(0..).collect(),
             has_windows: schema.windows.is_some(),
             absent: Some(path.to_owned()),
             starts: sample_labels
@@ -188,8 +187,8 @@ impl Catalogue {
         if let Some(starts) = &self.starts {
             return sample_labels::start_ids(dates, listed, starts, &self.ids).map(Some);
         }
-        let positions = self.unused_ids.is_none().then_some(&self.positions);
-        let known = KnownSamples { ids: &self.ids, labels: self.sample_labels.as_ref(), positions };
+        let (ids, labels) = (&self.ids, self.sample_labels.as_ref());
+        let known = KnownSamples { ids, labels, has_other_ids: self.has_other_ids() };
         sample_labels::ids(dates, listed, known)
     }
 
@@ -198,24 +197,19 @@ impl Catalogue {
         let labels =
             self.sample_labels.iter().filter(|it| !it.are_plain_index() && self.starts.is_none());
         let labels = labels.map(|it| format!(", with {} as their `{}`", it.outline(), it.name));
-        format!(
-            "from {} to {}{}",
-            self.ids[0],
-            self.ids[self.ids.len() - 1],
-            String::from_iter(labels)
-        )
+        self.ids.span() + &String::from_iter(labels)
     }
 
     /// A start date may be spelt in any way.
     pub fn position(&self, id: &str) -> Option<usize> {
         let of_date = |starts: &Arc<Starts>| starts.position(starts.clock.parse(id)?);
-        self.positions.get(id).copied().or_else(|| self.starts.as_ref().and_then(of_date))
+        self.ids.position(id).or_else(|| self.starts.as_ref().and_then(of_date))
     }
 
     /// The position here of a sample of the reference. Mostly it is the same, and needs no search.
     pub fn position_of(&self, reference: &Catalogue, sample: usize) -> Option<usize> {
         let id = &reference.ids[sample];
-        if self.ids.get(sample) == Some(id) {
+        if sample < self.ids.len() && self.ids[sample] == *id {
             return Some(sample);
         }
         self.position(id)
@@ -232,7 +226,12 @@ impl Catalogue {
         };
         match self.position(&format!("{id}/0")) {
             Some(first) if self.has_windows => {
-                first..first + self.ids[first..].iter().take_while(is_window).count()
+                first
+                    ..first
+                        + (first..self.ids.len())
+                            .map(|at| &self.ids[at])
+                            .take_while(is_window)
+                            .count()
             }
             _ => 0..0,
         }
@@ -247,8 +246,35 @@ impl Catalogue {
         self.stores.iter().map(|contents| contents.location.path.as_path())
     }
 
+    pub(super) fn address(&self, sample: usize) -> Address {
+        self.addresses.get(sample).copied().unwrap_or(Address::of_row(sample))
+    }
+
+    /// Where it has each sample of the reference.
+    pub(super) fn addresses_of(&self, reference: &Catalogue, absent: ReadError) -> Addresses {
+        let is_alike = self.ids.are_row_numbers()
+            && reference.ids.are_row_numbers()
+            && self.ids.len() == reference.ids.len();
+        let place = |(sample, own)| (sample, Ok(self.address(own)));
+        let places: Vec<_> = match reference.ids.are_row_numbers() {
+            _ if self.stores.is_empty() => vec![],
+            _ if is_alike && self.addresses.is_empty() => return Addresses::InOrder,
+            // Of a long reference, the inputs may have but a few samples.
+            true => self
+                .ids
+                .iter()
+                .zip(0..)
+                .filter_map(|(id, own)| Some((reference.position(id)?, own)))
+                .collect(),
+            false => (0..reference.ids.len())
+                .filter_map(|at| Some((at, self.position_of(reference, at)?)))
+                .collect(),
+        };
+        Addresses::Listed(Sparse::with(Err(absent), places.into_iter().map(place)))
+    }
+
     pub fn path_of(&self, sample: usize) -> &Path {
-        let stored = || self.stores[self.addresses[sample].store].location.path.as_path();
+        let stored = || self.stores[self.address(sample).store].location.path.as_path();
         self.absent.as_deref().unwrap_or_else(stored)
     }
 }

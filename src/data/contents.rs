@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use common::diagnostic::listing;
-use common::{Optional, ReadError, ReadResult, Remedy, bail, ensure, file_error};
+use common::{Optional, ReadError, ReadResult, Remedy, Sparse, bail, ensure, file_error};
 use itertools::Itertools;
 use lang::contract::{FileLabel, Layout, Slot};
 use store::{Location, Store, sample_id};
@@ -21,6 +21,38 @@ pub(super) struct Address {
     pub row: usize,
     /// The frame at which the sample's window starts.
     pub frame: usize,
+}
+
+impl Address {
+    pub fn of_row(row: usize) -> Self {
+        Self { store: 0, row, frame: 0 }
+    }
+}
+
+/// Where some files have each sample of the reference.
+pub(super) enum Addresses {
+    /// In that row of the first store.
+    InOrder,
+    Listed(Sparse<ReadResult<Address>>),
+}
+
+impl Addresses {
+    pub fn get(&self, sample: usize) -> ReadResult<Address> {
+        match self {
+            Self::InOrder => Ok(Address::of_row(sample)),
+            Self::Listed(all) => all[sample].clone(),
+        }
+    }
+
+    /// Those that were listed, with their samples. Of rows in order, the first stands for all.
+    pub fn listed(&self) -> Box<dyn Iterator<Item = (usize, Address)> + '_> {
+        match self {
+            Self::InOrder => Box::new([(0, Address::of_row(0))].into_iter()),
+            Self::Listed(all) => {
+                Box::new(all.written().filter_map(|(at, it)| Some((at, *it.as_ref().ok()?))))
+            }
+        }
+    }
 }
 
 /// One store, and how its samples are told apart.

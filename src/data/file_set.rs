@@ -12,6 +12,7 @@ use store::{is_folder_of_stores, sample_id};
 use walkdir::WalkDir;
 
 use super::folder::{self, NamedPaths};
+use super::ids::Ids;
 
 /// In a pattern, the one folder that has what follows: the folder before it, or any below that.
 /// Unlike what `**` matches, it is no part of the samples' ids.
@@ -34,7 +35,7 @@ impl FileSet {
         }
         let (root, files) = match pattern.find(['*', '?', '[']) {
             _ if pattern.contains(Layout::SAMPLE) => {
-                (base.to_owned(), folder::samples(&whole, &[]))
+                (base.to_owned(), folder::samples(&whole, &Ids::default()))
             }
             _ if is_folder_of_stores(&whole) => (whole.clone(), folder::files(&whole, 1)),
             Some(wild) if !whole.exists() => {

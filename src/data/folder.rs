@@ -1,6 +1,5 @@
 //! A folder with one file for each sample, whose name gives the sample's id.
 
-use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +8,8 @@ use itertools::Itertools;
 use lang::contract::Layout;
 use regex_lite::Regex;
 use store::{Location, is_folder_of_stores, sample_id};
+
+use super::ids::Ids;
 use walkdir::WalkDir;
 
 /// Paths, each with the id or the part of an id that it gives its samples.
@@ -28,15 +29,14 @@ pub(super) fn is_per_sample(path: &Path) -> bool {
 }
 
 /// An artifact's files, each with its sample's id.
-pub(super) fn samples(path: &Path, known_ids: &[String]) -> ReadResult<NamedPaths> {
+pub(super) fn samples(path: &Path, known_ids: &Ids) -> ReadResult<NamedPaths> {
     // An id such as `shard_2/7` lies in a folder of its own.
-    let depth = known_ids.iter().map(|id| id.split('/').count()).max().unwrap_or(1);
+    let depth = known_ids.names().iter().map(|id| id.split('/').count()).max().unwrap_or(1);
     if !path.is_dir() {
         return matching(path, depth);
     }
     let mut files = files(path, depth)?;
-    let names: HashSet<_> = files.iter().map(|(_, name)| name).collect();
-    if !known_ids.iter().any(|id| names.contains(id)) {
+    if files.iter().all(|(_, name)| known_ids.position(name).is_none()) {
         strip_prefix(&mut files)?;
     }
     Ok(files)

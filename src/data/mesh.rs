@@ -12,6 +12,8 @@ use super::units::{FoundUnit, WantedUnit};
 /// How many rows are read at once, so that no copy of a whole array is made.
 const ROWS: usize = 1 << 16;
 
+const GHOSTS: &str = "CellData/vtkGhostType";
+
 /// A `.vtp` file counts its cells in this order.
 const SECTIONS: [(&str, Option<CellType>); 5] = [
     ("Cells", None),
@@ -148,6 +150,10 @@ impl StoredMesh<'_> {
     }
 
     fn own_cells(&self) -> ReadResult<Cells> {
+        if self.store.has(GHOSTS)? && self.table(GHOSTS)?.indices()?.iter().any(|&it| it != 0) {
+            let why = "it has ghost cells, which would count twice; drop them with VTK's `RemoveGhostCells`";
+            return Err(ReadError::of_sample(why));
+        }
         let mut cells = Cells::default();
         for (section, kind) in SECTIONS {
             if self.cells_in(section)? == 0 {

@@ -3,20 +3,19 @@
 //! A mispairing raises no error later on: it just gives wrong results. So wherever a file leaves
 //! the pairing open, it is refused here.
 
-use common::{Optional, ReadError, ReadResult, bail, ensure};
+use common::{Optional, ReadError, ReadResult, Sparse, bail, ensure};
 use itertools::Itertools;
 use lang::contract::Slot;
 use store::{Store, sample_id};
 
 use super::catalogue::Catalogue;
-use super::contents::{Address, Contents, length_as_list, subset_without_ids};
+use super::contents::{Address, Addresses, Contents, length_as_list, subset_without_ids};
 use super::fit::{Fit, IDS};
 use super::labels::Labels;
 use super::sample_labels;
 
 pub(super) struct SamplePairing {
-    /// For each sample of the reference, where the artifact has it.
-    pub addresses: Vec<ReadResult<Address>>,
+    pub addresses: Addresses,
     /// Ids that the reference does not have.
     pub unknown_ids: Vec<String>,
 }
@@ -32,10 +31,9 @@ pub(super) fn pair(
         true => contents.listed_ids(store)?,
         false => Some((0..contents.rows).map(|row| contents.id(row)).collect()),
     };
-    let address = |row| Address { store: 0, row, frame: 0 };
     let labels = sample_labels::of_store(store, contents, fit)?;
     if let Some(ids) = reference.ids_by_dates(&labels, ids.as_deref())? {
-        return by_known_id(&ids, reference, address);
+        return by_known_id(&ids, reference, Address::of_row);
     }
     match &ids {
         None => {
@@ -47,10 +45,9 @@ pub(super) fn pair(
         }
         // The artifact has copied the reference's list, so their rows are in the same order.
         Some(_) if ids == reference.unused_ids && contents.rows == reference.ids.len() => {}
-        Some(ids) => return by_id(ids, reference, address),
+        Some(ids) => return by_id(ids, reference, Address::of_row),
     }
-    let addresses = (0..contents.rows).map(address).map(Ok).collect();
-    Ok(SamplePairing { addresses, unknown_ids: vec![] })
+    Ok(SamplePairing { addresses: Addresses::InOrder, unknown_ids: vec![] })
 }
 
 /// `ids` has the id of each of the artifact's samples, and `address` tells where the nth lies.
@@ -73,8 +70,8 @@ fn by_known_id(
     address: impl Fn(usize) -> Address,
 ) -> ReadResult<SamplePairing> {
     let all = reference.ids.len();
-    let mut addresses = vec![Err(ReadError::of_sample("the file lacks this sample")); all];
-    let (mut seen, mut unknown_ids) = (vec![false; all], vec![]);
+    let mut addresses = Sparse::new(Err(ReadError::of_sample("the file lacks this sample")));
+    let (mut seen, mut unknown_ids) = (Sparse::new(false), vec![]);
     for (row, id) in ids.iter().enumerate() {
         let Some(at) = reference.position(id) else {
             unknown_ids.push(id.clone());
@@ -90,12 +87,12 @@ fn by_known_id(
         bail!("its ids run from 1 to {all}, but the reference's are counted from 0");
     }
     if unknown_ids.len() == ids.len() {
-        let span = |ids: &[String]| format!("from {} to {}", ids[0], ids[ids.len() - 1]);
-        bail!("its ids run {}, and the reference's {}", span(ids), span(&reference.ids));
+        let [first, last] = [&ids[0], &ids[ids.len() - 1]];
+        bail!("its ids run from {first} to {last}, and the reference's {}", reference.ids.span());
     }
     // A forecast may well have more starts than a study uses.
     unknown_ids.retain(|_| reference.starts.is_none());
-    Ok(SamplePairing { addresses, unknown_ids })
+    Ok(SamplePairing { addresses: Addresses::Listed(addresses), unknown_ids })
 }
 
 /// Whether a store that lists no ids can be taken to follow the reference's order.

@@ -1,7 +1,5 @@
 //! Pairs rows with the reference's samples by their dates or other labels.
 
-use std::collections::HashMap;
-
 use common::{Optional, ReadResult, bail};
 use itertools::Itertools;
 use lang::contract::Slot;
@@ -10,6 +8,7 @@ use store::Store;
 use super::contents::Contents;
 use super::coordinates::Coordinates;
 use super::fit::{FileKind, Fit, IDS};
+use super::ids::Ids;
 use super::labels::Labels;
 use super::starts::Starts;
 
@@ -99,10 +98,10 @@ fn of_stack(store: &dyn Store, fit: Fit) -> ReadResult<Vec<Labels>> {
 
 /// The reference's samples, as far as labels concern them.
 pub(super) struct KnownSamples<'a> {
-    pub ids: &'a [String],
+    pub ids: &'a Ids,
     pub labels: Option<&'a Labels>,
-    /// Each id's position, unless a file's ids could mean other ones.
-    pub positions: Option<&'a HashMap<String, usize>>,
+    /// A file's ids could mean others than these.
+    pub has_other_ids: bool,
 }
 
 /// The reference's id for each row, if labels decide it. A row that the reference lacks gets its label.
@@ -156,8 +155,8 @@ pub(super) fn ids(
         };
         return Ok(Some(positions.iter().enumerate().map(id).collect()));
     }
-    let sample_of = |row: usize| match listed.zip(reference.positions) {
-        Some((ids, positions)) => positions.get(&ids[row]).copied(),
+    let sample_of = |row: usize| match listed.filter(|_| !reference.has_other_ids) {
+        Some(ids) => reference.ids.position(&ids[row]),
         None => (labels.len() == firsts.len()).then_some(row),
     };
     let pairs = (0..labels.len()).filter_map(|row| Some((row, sample_of(row)?))).collect_vec();
@@ -171,7 +170,7 @@ fn check_agreement(
     candidates: &[(&Labels, Vec<Option<usize>>)],
     pairs: &[(usize, usize)],
     has_ids: bool,
-    ids: &[String],
+    ids: &Ids,
     wanted: &Labels,
     firsts: &[Option<usize>],
 ) -> ReadResult<()> {
@@ -217,7 +216,7 @@ pub(super) fn start_ids(
     labels: &[Labels],
     listed: Option<&[String]>,
     starts: &Starts,
-    known: &[String],
+    known: &Ids,
 ) -> ReadResult<Vec<String>> {
     let (clock, listed) = (&starts.clock, listed.map(|ids| Labels::of_texts(IDS, ids)));
     let (valid, others): (Vec<_>, Vec<_>) =

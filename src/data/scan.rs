@@ -12,6 +12,7 @@ use super::catalogue::{Catalogue, Grouping, trajectory_of};
 use super::contents::{Address, Contents, label, subset_without_ids};
 use super::file_set::FileSet;
 use super::fit::{FileKind, Fit, IDS, MOST_SAMPLES};
+use super::ids::Ids;
 use super::labels::Labels;
 use super::retry::retried;
 use super::sample_labels;
@@ -78,14 +79,16 @@ impl Catalogue {
         }
         let by_row = inputs.stores.iter().all(|store| store.groups.is_empty()) && !inputs.lists_ids;
         let is_per_trajectory = reference.has_windows && !inputs.has_windows;
-        let ids =
-            reference.ids.iter().map(|id| if is_per_trajectory { trajectory_of(id) } else { id });
-        let ids = ids.dedup().collect_vec();
+        let ids = match is_per_trajectory {
+            true => &reference.ids.iter().map(|id| trajectory_of(id)).dedup().map_into().collect(),
+            false => &reference.ids,
+        };
+        let are_numbers = ids.are_row_numbers() && inputs.ids.are_row_numbers();
         let error = if inputs.unused_ids.is_some() && inputs.unused_ids != reference.unused_ids {
             file_error!("its dataset `{IDS}` differs from the reference's")
         } else if by_row && inputs.ids.len() != ids.len() {
             subset_without_ids(inputs.ids.len(), ids.len())
-        } else if by_row && inputs.ids != ids {
+        } else if by_row && !are_numbers && inputs.ids.iter().ne(ids.iter()) {
             file_error!(
                 "its rows are not numbered as the reference's samples are, so it needs \
                  a dataset `{IDS}` of their ids"
@@ -142,12 +145,8 @@ impl Scanner<'_> {
             let added = self.add(&mut catalogue, &fits, path, name.as_deref());
             added.map_err(|error| refuse(path, error))?;
         }
-        catalogue.positions = catalogue.ids.iter().cloned().zip(0..).collect();
-        let ids = &catalogue.ids;
-        if catalogue.positions.len() < ids.len()
-            && let Some(at) = (0..ids.len()).find(|&at| catalogue.positions[&ids[at]] != at)
-        {
-            let error = file_error!("it lists the sample {} twice", ids[at]);
+        if let Some(at) = catalogue.ids.repeated() {
+            let error = file_error!("it lists the sample {} twice", catalogue.ids[at]);
             return Err(refuse(catalogue.path_of(at), error));
         }
         let disorder = set.files.array_windows().find(|[a, b]| a.0.as_os_str() > b.0.as_os_str());
@@ -212,6 +211,12 @@ impl Scanner<'_> {
             || Fit::all(self.schema, self.kind, self.file).iter().any(is_over_time);
         let windows = self.schema.windows.filter(|_| is_cut);
         catalogue.has_windows = windows.is_some();
+        let is_plain =
+            listed.is_none() && name.is_none() && windows.is_none() && contents.groups.is_empty();
+        if is_plain && *self.grouping == Grouping::Trajectory && catalogue.stores.is_empty() {
+            (catalogue.ids, catalogue.stores) = (Ids::of_rows(contents.rows), vec![contents]);
+            return Ok(());
+        }
         for row in 0..contents.rows {
             let trajectory = match (&listed, name) {
                 (Some(ids), _) => ids[row].clone(),

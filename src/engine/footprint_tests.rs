@@ -48,7 +48,7 @@ fn measure(object: &Object, plan: &Plan) -> (MeasurementTable, MeasurementTable)
         .map(|values| Memory::new(&object.schema, [Some(FloatView::Double(values.view()))]));
     let shared = Shared { reference: Some(&reference), inputs: None };
     let samples = (0..CELLS).collect_vec();
-    let mut measured = evaluate(plan, shared, vec![Ok(&artifact)], &samples, CELLS).unwrap();
+    let mut measured = evaluate(plan, shared, vec![Ok(&artifact)], &samples).unwrap();
     (measured.reference, measured.artifacts.remove(0))
 }
 

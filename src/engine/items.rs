@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use common::{Encoding, ReadError, ReadResult, StoredType};
+use common::{Encoding, Optional, ReadError, ReadResult, StoredType};
 use lang::contract::{AxisId, FieldId, GridRegion};
 use lang::plan::{Derived, Origin, Plan, PlannedItems};
 
@@ -67,6 +67,37 @@ impl Lengths {
         }
         Ok(self)
     }
+}
+
+/// An artifact that brings a mesh of its own must have each item where the sample's mesh has it.
+pub(crate) fn check_places(
+    plan: &Plan,
+    shared: Shared,
+    artifact: &dyn Source,
+    sample: usize,
+) -> ReadResult<()> {
+    let Some(known) = shared.inputs.or(shared.reference) else { return Ok(()) };
+    for PlannedItems { axis, name, mesh } in &plan.items {
+        let is_predicted =
+            plan.reads(Origin::Answer).iter().any(|&id| plan.fields[id].axes.contains(axis));
+        let Some((of_axis, _)) = mesh.as_ref().filter(|_| is_predicted) else { continue };
+        let len =
+            |source: &dyn Source| source.mesh_len(*axis, sample).optional().map(Option::flatten);
+        let own = len(artifact)?;
+        if own.is_none() || own != len(known)? {
+            continue;
+        }
+        // A fault in the sample's own mesh is not the artifact's, and shows where that mesh is needed.
+        let Some(wanted) = known.mesh(*axis, sample).optional()? else { continue };
+        if let Some(item) = wanted.first_moved(&*artifact.mesh(*axis, sample)?, of_axis.is_of_nodes)
+        {
+            return Err(ReadError::of_sample(format!(
+                "item {item} of `{name}` lies elsewhere than in the sample's mesh, so its own mesh \
+                 is renumbered, deformed or of another design"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// The inputs of samples with a plan's lengths, along with their geometry and their lists.

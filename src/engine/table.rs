@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use common::ReadError;
+use common::{ReadError, Sparse};
 
 /// One object's tables.
 pub struct Measured {
@@ -61,34 +61,27 @@ impl Rows {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    Unmeasured,
-    Read,
-    Unread,
+#[derive(Clone, Copy)]
+struct Place {
+    row: u32,
+    was_read: bool,
 }
 
-/// A row for each sample of one file, by the sample's place in the reference.
+/// A row for each measured sample of one file, by the sample's place in the reference.
 #[derive(Clone)]
 pub struct MeasurementTable {
     width: usize,
     values: Vec<f64>,
-    states: Vec<State>,
+    places: Sparse<Option<Place>>,
     faults: HashMap<usize, ReadError>,
     /// For an artifact with an ensemble or an interval: the ends of what it holds likely.
     spread: Option<Box<MeasurementTable>>,
 }
 
 impl MeasurementTable {
-    pub fn new(samples: usize, claims: usize) -> Self {
-        let width = claims + 1;
-        Self {
-            width,
-            values: vec![0.0; samples * width],
-            states: vec![State::Unmeasured; samples],
-            faults: HashMap::new(),
-            spread: None,
-        }
+    pub fn new(claims: usize) -> Self {
+        let (values, places, faults, spread) = Default::default();
+        Self { width: claims + 1, values, places, faults, spread }
     }
 
     pub fn columns(&self) -> usize {
@@ -97,16 +90,16 @@ impl MeasurementTable {
 
     /// A copy with `places` unmeasured rows before its own.
     pub fn moved_on(&self, places: usize) -> Self {
-        let mut moved = Self::new(places, self.columns());
-        moved.values.extend(&self.values);
-        moved.states.extend(&self.states);
+        let mut moved = Self { values: self.values.clone(), ..Self::new(self.columns()) };
+        moved.places = Sparse::with(None, self.places.written().map(|(at, it)| (places + at, *it)));
         moved.faults.extend(self.faults.iter().map(|(at, fault)| (places + at, fault.clone())));
         moved.spread = self.spread().map(|spread| Box::new(spread.moved_on(places)));
         moved
     }
 
     pub fn set(&mut self, sample: usize, column: usize, value: f64) {
-        self.values[sample * self.width + column] = value;
+        let start = self.start(sample);
+        self.values[start + column] = value;
     }
 
     /// Drops all but so many columns, and the accuracy.
@@ -131,8 +124,11 @@ impl MeasurementTable {
 
     pub fn insert(&mut self, rows: Rows) {
         for (&sample, row) in rows.samples.iter().zip(rows.values.chunks(self.width)) {
-            self.values[sample * self.width..][..self.width].copy_from_slice(row);
-            self.states[sample] = if rows.were_read { State::Read } else { State::Unread };
+            let next = self.values.len() / self.width;
+            let at = self.places[sample].map_or(next, |place| place.row as usize);
+            self.values.resize(self.values.len().max((at + 1) * self.width), 0.0);
+            self.values[at * self.width..][..self.width].copy_from_slice(row);
+            self.places[sample] = Some(Place { row: at as u32, was_read: rows.were_read });
         }
         self.faults.extend(rows.faults);
     }
@@ -154,16 +150,16 @@ impl MeasurementTable {
 
     /// Why the first sample could not be read, if none could.
     pub fn wholly_unread(&self) -> Option<&ReadError> {
-        let first = self.states.iter().position(|&state| state == State::Unread)?;
-        self.fault(first).filter(|_| !self.states.contains(&State::Read))
+        let (first, _) = self.places.written().find(|(_, place)| place.is_some())?;
+        self.fault(first).filter(|_| !self.places.written().any(|(at, _)| self.was_read(at)))
     }
 
     pub fn was_read(&self, sample: usize) -> bool {
-        self.states[sample] == State::Read
+        self.places[sample].is_some_and(|place| place.was_read)
     }
 
     pub fn has(&self, sample: usize) -> bool {
-        self.states[sample] != State::Unmeasured
+        self.places[sample].is_some()
     }
 
     /// Why a sample is invalid for every claim.
@@ -181,9 +177,13 @@ impl MeasurementTable {
             .filter(|q| q.is_finite() && self.fault(sample).is_none())
     }
 
+    fn start(&self, sample: usize) -> usize {
+        self.places[sample].expect("a sample is measured before it is judged").row as usize
+            * self.width
+    }
+
     fn row(&self, sample: usize) -> &[f64] {
-        assert!(self.has(sample), "a sample is measured before it is judged");
-        &self.values[sample * self.width..][..self.width]
+        &self.values[self.start(sample)..][..self.width]
     }
 }
 

@@ -1,11 +1,12 @@
 //! Writes each stage's files into the folder of results, with a record of what it read.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use common::diagnostic::Diagnostic;
 use engine::Measured;
 use itertools::Itertools;
+use lang::contract::Layout;
 use serde::Serialize;
 
 use super::page::{PAGE, write_page};
@@ -95,7 +96,11 @@ impl<'a> Writer<'a> {
     ) -> Result<PathBuf, Diagnostic> {
         let content = |out: &mut dyn Write| results::verdicts_csv(out, trials);
         let digest = digest::of_written(io::sink(), content).ok();
-        let stem = subject.runs[0].path.file_stem().unwrap_or_default().to_string_lossy();
+        let names = subject.runs[0].path.iter().rev().map(Path::new).filter_map(Path::file_stem);
+        let stem = names
+            .map(|it| it.to_string_lossy())
+            .find(|it| !it.contains(Layout::SAMPLE))
+            .unwrap_or("new".into());
         let numbered = (2..).map(|number| format!("verdicts.{stem}.{number}.csv"));
         let is_free = |name: &String| match self.folder.digest_of(name) {
             Some(earlier) => Some(earlier) == digest.as_ref(),

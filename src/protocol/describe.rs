@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::formula::{TermFormulas, fingerprint, number, rounded};
 use super::{Entries, Protocol, ProtocolPart};
+use crate::data::Ids;
 use crate::study::{
     Analysis, Bootstrap, Comparisons, Frontier, Method, Outline, Role, Samples, Spread, Study,
 };
@@ -104,7 +105,7 @@ impl Protocol {
         }
     }
 
-    fn add_samples(&mut self, object: &Object, ids: &[String], samples: &Samples) {
+    fn add_samples(&mut self, object: &Object, ids: &Ids, samples: &Samples) {
         let strata = object
             .applicable()
             .filter_map(|contract| Some((contract.stratum()?, samples.strata(contract))))

@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
 use std::slice::from_ref;
 
-use csv::StringRecord;
 use engine::{BENCHMARK_METRICS, BenchmarkMetrics};
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::rows::CsvRows;
 use crate::evidence::Sample;
-use crate::study::{Study, Subject};
+use crate::study::{Study, Subject, TextColumn};
 use crate::trial::{Audited, Trial};
 
 /// Starts with the columns that [`CsvRows::run`] fills.
@@ -99,8 +98,9 @@ pub(crate) fn verdicts_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Result
                 // A group's row has only what all its samples have.
                 let all =
                     groups.get(&sample.group).map_or(from_ref(&sample.position), Vec::as_slice);
-                let cell = column
-                    .and_then(|(_, cells)| all.iter().map(|&it| &cells[it]).all_equal_value().ok());
+                let cells =
+                    |column| all.iter().map(move |&it| trial.subject.samples.cell(it, column));
+                let cell = column.and_then(|(_, column)| cells(column).all_equal_value().ok()?);
                 rows.text(cell.unwrap_or(""));
             }
             rows.end();
@@ -110,7 +110,7 @@ pub(crate) fn verdicts_csv(out: &mut dyn Write, trials: &[&Trial]) -> io::Result
 }
 
 /// The other columns of a subject's samples table, under names that are not `taken`.
-fn copied_columns<'a>(subject: &'a Subject, taken: &[&str]) -> Vec<(String, &'a StringRecord)> {
+fn copied_columns<'a>(subject: &'a Subject, taken: &[&str]) -> Vec<(String, &'a TextColumn)> {
     let mut taken: HashSet<_> = taken.iter().map(ToString::to_string).collect();
     let mut copied = vec![];
     for column in &subject.samples.columns {
@@ -118,7 +118,7 @@ fn copied_columns<'a>(subject: &'a Subject, taken: &[&str]) -> Vec<(String, &'a 
         while !taken.insert(name.to_lowercase()) {
             name.insert_str(0, "table.");
         }
-        copied.push((name, &column.cells));
+        copied.push((name, column));
     }
     copied
 }

@@ -141,7 +141,10 @@ impl<'a> SubjectFiles<'a> {
         };
         let of_sample = match self.subject.object.has_fixed_cells() {
             true => "",
-            false => "; or for an empty selection, a negative size, or a probe outside the mesh",
+            false => {
+                "; or for a selection that is empty or has only cells of a lower dimension, \
+                      a negative size, or a probe outside the mesh"
+            }
         };
         let help = format!(
             "look for a division by 0, or the root or logarithm of a negative number{inputs}{of_sample}"

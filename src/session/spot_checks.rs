@@ -40,8 +40,7 @@ impl Session<'_> {
                  so the sealed radii of `{}` may not hold for it.",
                 self.study.methods[run.method].name
             );
-            let help =
-                "if the model or its `stored` layout has changed, run `claimc calibrate` again";
+            let help = "if the model, its inputs or its `stored` layout have changed, run `claimc calibrate` again";
             self.log.warn([Diagnostic::error("changed-artifact", title).note(note).help(help)]);
         }
         Ok(())

@@ -29,11 +29,11 @@ impl Session<'_> {
         is_cached: bool,
     ) -> Result<Option<MeasurementTable>, Diagnostic> {
         let Some(members) = Members::of(files.subject, run) else { return Ok(None) };
-        let (len, columns) = (files.subject.reference.ids.len(), 2 * members.levels.len());
-        let mut table = MeasurementTable::new(len, columns);
+        let columns = 2 * members.levels.len();
+        let mut table = MeasurementTable::new(columns);
         let cached = is_cached.then(|| members.cached_rows(self, files)).flatten();
         for rows in cached.iter().flat_map(|cached| cached.read(columns)) {
-            table.insert(rows.only(|sample| sample < len));
+            table.insert(rows.only(|sample| sample < files.subject.reference.ids.len()));
         }
         let missing = samples.iter().copied().filter(|&sample| !table.has(sample)).collect_vec();
         match spread_fault(files.subject, run) {

@@ -73,8 +73,7 @@ impl Session<'_> {
             let fingerprints = [reference, inputs].map(|shared| shared.map(Files::fingerprint));
             serde_json::json!([name, plan, fingerprints]).to_string()
         });
-        let empty =
-            MeasurementTable::new(files.subject.reference.ids.len(), plan.coordinates.len());
+        let empty = MeasurementTable::new(plan.coordinates.len());
         let recall = |file: Result<_, _>, kind: &str| {
             let cached = itertools::izip!(cache, &shared_key, file.ok()).flat_map(
                 |(cache, shared, file)| {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use common::Sparse;
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span, count};
 use common::random::Stream;
 use itertools::Itertools;
@@ -113,13 +114,14 @@ pub(super) fn assign(
     let mut samples =
         Samples { by_role, unshifted, shifted, groups, strata, blocking, ..Samples::default() };
     if let Some(table) = table {
-        let mut rows = vec![None; reference.map_or(listed.len(), |all| all.ids.len())];
-        listed.iter().for_each(|sample| rows[sample.position] = sample.row);
+        let rows = listed.iter().map(|it| (it.position, it.row.map(|row| row.index as u32)));
+        samples.rows = Sparse::with(None, rows);
         let needed = all.iter().filter(|sample| roles[sample.group] != Role::Fit);
         let needed = needed.map(|sample| sample.position).collect_vec();
-        samples.inputs =
-            diagnostics.keep(table_inputs::read(&object.schema, table, &rows, &needed))?.into();
-        samples.columns = table.by_position(&rows);
+        samples.inputs = diagnostics
+            .keep(table_inputs::read(&object.schema, table, &samples.rows, &needed))?
+            .into();
+        samples.columns = table.other_columns();
         diagnostics.keep(members::check(object, table, &samples))?;
     }
     Ok(samples)
@@ -131,7 +133,7 @@ fn in_table((position, row): (usize, &SampleRow)) -> Unassigned<'_> {
 
 /// A sample for which the reference has no group is a group by itself.
 fn in_reference(reference: &Catalogue, position: usize) -> Unassigned<'_> {
-    let group = reference.groups.get(position).unwrap_or(&reference.ids[position]);
+    let group = reference.groups.get(position).unwrap_or_else(|| &reference.ids[position]);
     Unassigned { position, group, row: None }
 }
 
@@ -148,15 +150,13 @@ fn find_rows<'a>(
         // A start that is not among the reference's was not chosen, or has been warned of.
         if positions.is_empty() && reference.starts.is_none() {
             let (ids, path) = (&reference.ids, reference.path_of(0).display());
-            let (all, first, last) = (count(ids.len(), "sample"), &ids[0], &ids[ids.len() - 1]);
+            let (all, span) = (count(ids.len(), "sample"), ids.span());
             let title = format!("the reference has no sample {}", row.id);
             let help =
                 "an id is a row's number, counted from 0, or the name of a sample's HDF5 group";
             return Err(Diagnostic::error("unknown-sample", title)
                 .at(&table.line(row), "listed here")
-                .note(format!(
-                    "It has {all}, with ids from {first} to {last}; the first is in {path}."
-                ))
+                .note(format!("It has {all}, with ids {span}; the first is in {path}."))
                 .help(help));
         }
         for position in positions {

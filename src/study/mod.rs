@@ -52,6 +52,7 @@ pub(crate) use sources::{claim_files, read_all, read_source};
 pub(crate) use spread::Spread;
 pub(crate) use strata::of_start as stratum_of_start;
 pub(crate) use survey::StudySurvey;
+pub(crate) use table::TextColumn;
 
 /// A study that is ready to be measured.
 pub(crate) struct Study {

@@ -14,7 +14,7 @@ use super::samples::Samples;
 use super::sources::read_table;
 use super::table::SamplesTable;
 use super::{assignment, sufficiency};
-use crate::data::Catalogue;
+use crate::data::{Catalogue, Ids};
 use crate::evidence::{Sample, check_weights};
 
 /// An object, with its samples and the runs of each method on it.
@@ -44,7 +44,7 @@ impl Subject {
 }
 
 /// Samples with their ids.
-pub(super) type NamedSamples = (Vec<String>, Samples);
+pub(super) type NamedSamples = (Ids, Samples);
 
 pub(super) enum Opened {
     Subject(Box<Subject>),

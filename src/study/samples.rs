@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use common::Sparse;
 use lang::contract::{Contract, Member};
 
 use super::blocks::{Blocking, Blocks};
 use super::role::Role;
 use super::table::TextColumn;
 use super::table_inputs::TableInputs;
+use crate::data::Ids;
 use crate::evidence::{Sample, Strata};
 
 #[derive(Clone, Default)]
@@ -24,6 +26,8 @@ pub(crate) struct Samples {
     pub(super) blocking: Option<Blocking>,
     /// The samples table's other columns.
     pub columns: Vec<TextColumn>,
+    /// Each position's row in that table.
+    pub(super) rows: Sparse<Option<u32>>,
     pub inputs: Arc<TableInputs>,
 }
 
@@ -79,7 +83,11 @@ impl Samples {
     /// A sample's entry in a column of the samples table.
     pub fn entry(&self, position: usize, column: &str) -> Option<&str> {
         let is_named = |it: &&TextColumn| it.name.to_lowercase() == column.to_lowercase();
-        self.columns.iter().find(is_named)?.cells.get(position)
+        self.cell(position, self.columns.iter().find(is_named)?)
+    }
+
+    pub fn cell<'a>(&self, position: usize, column: &'a TextColumn) -> Option<&'a str> {
+        column.cells.get(self.rows[position]? as usize)
     }
 
     pub fn is_member(&self, position: usize, member: &Member) -> bool {
@@ -131,13 +139,13 @@ impl Samples {
     pub fn evaluating(
         &self,
         first: usize,
-        ids: &[String],
+        ids: &Ids,
         strata: &HashMap<String, Vec<usize>>,
     ) -> Self {
         let mut samples = self.clone();
         let sample = |at: usize| Sample { position: first + at, group: self.groups.len() + at };
         samples.evaluate_only((0..ids.len()).map(sample).collect());
-        samples.groups.extend_from_slice(ids);
+        samples.groups.extend(ids.iter().cloned());
         (samples.blocking, samples.columns) = (None, vec![]);
         for (column, division) in &mut samples.strata {
             division.of_group.extend(column.iter().flat_map(|column| &strata[column]));

@@ -47,7 +47,7 @@ pub(super) struct SampleRow {
 pub(crate) struct TextColumn {
     /// As it is written.
     pub name: String,
-    /// One for each row of the table, or once samples are assigned for each position.
+    /// One for each row of the table.
     pub cells: StringRecord,
 }
 
@@ -140,8 +140,8 @@ impl SamplesTable {
         Ok(numbers.into_iter().map(Result::ok).collect())
     }
 
-    /// The other columns, with the cell of each position's row. Decimal commas become points.
-    pub fn by_position(&self, rows: &[Option<&SampleRow>]) -> Vec<TextColumn> {
+    /// Decimal commas become points.
+    pub fn other_columns(&self) -> Vec<TextColumn> {
         let copy = |column: &TextColumn| {
             let has_commas = self.has_semicolons && column.cells.as_slice().contains(',');
             let numbers = has_commas.then(|| self.numbers(column).ok()?.into_iter().collect());
@@ -150,8 +150,7 @@ impl SamplesTable {
                 Some(number) if !number.is_nan() => number.to_string(),
                 _ => column.cells[row.index].to_owned(),
             };
-            let cells = rows.iter().map(|row| row.map(cell).unwrap_or_default());
-            TextColumn { name: column.name.clone(), cells: cells.collect() }
+            TextColumn { name: column.name.clone(), cells: self.rows.iter().map(cell).collect() }
         };
         self.others.iter().map(copy).collect()
     }

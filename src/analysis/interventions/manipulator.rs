@@ -128,8 +128,7 @@ impl<'a, 's> Manipulator<'a, 's> {
         artifact: ReadResult<&dyn Source>,
     ) -> Result<MeasurementTable, BadSample> {
         let shared = Shared { reference: Some(self.reference), inputs: Some(self.inputs) };
-        let len = self.subject.reference.ids.len();
-        Ok(evaluate(plan, shared, vec![artifact], &self.samples, len)?.artifacts.remove(0))
+        Ok(evaluate(plan, shared, vec![artifact], &self.samples)?.artifacts.remove(0))
     }
 
     /// Judges the run with its `wanted` rows taken from `altered`. An invalid sample stays invalid,

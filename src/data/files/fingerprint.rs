@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
+use common::Sparse;
 use itertools::Itertools;
 use lang::contract::{Axis, Layout, Schema};
 use sha2::{Digest, Sha256};
 
 use super::Files;
+use crate::data::contents::Addresses;
 
 /// Raised when the same files come to be read as other values, so that the old are not reused.
 const EDITION: u32 = 6;
@@ -39,11 +41,15 @@ impl Files<'_> {
             hash.update(file.bytes().collect_vec());
         }
         // Rows are kept by position, and a renamed folder or a new list of ids moves them.
-        for address in &self.addresses {
-            let place = address.as_ref().map_or([usize::MAX; 3], |at| [at.store, at.row, at.frame]);
-            hash.update(place.map(usize::to_le_bytes).as_flattened());
+        hash.update([u8::from(matches!(self.addresses, Addresses::InOrder))]);
+        for (sample, at) in self.addresses.listed() {
+            hash.update(
+                [sample, at.store, at.row, at.frame].map(usize::to_le_bytes).as_flattened(),
+            );
         }
-        self.from_table.values().for_each(|numbers| hash.update(bytemuck::cast_slice(numbers)));
+        for (sample, number) in self.from_table.values().flat_map(Sparse::written) {
+            hash.update([sample.to_le_bytes(), number.to_le_bytes()].as_flattened());
+        }
         let starts = self.stores.first().and_then(|it| it.series.as_ref()?.1.as_ref());
         starts.inspect(|starts| hash.update(bytemuck::cast_slice(&starts.times)));
         self.others.values().for_each(|other| hash.update(other.fingerprint()));

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use common::{Encoding, Optional, ReadError, ReadResult, ensure, file_error};
+use common::{Encoding, Optional, ReadError, ReadResult, Sparse, ensure, file_error};
 use engine::{ChunkLayout, MOST_ITEMS, Mesh, Placement, Source, Values};
 use itertools::Itertools;
 use lang::contract::{AxisId, FieldId, FileLabel, GridRegion, Layout, Schema, Slot};
@@ -16,7 +16,7 @@ use store::{Dataset, Indices, Store, StoreFormat};
 
 use crate::data::artifact::ArtifactContents;
 use crate::data::catalogue::Catalogue;
-use crate::data::contents::{Address, Contents, label, length_as_list};
+use crate::data::contents::{Address, Addresses, Contents, label, length_as_list};
 use crate::data::fit::{FileKind, Fit, IDS};
 use crate::data::mesh::StoredMesh;
 use crate::data::reference_labels::ReferenceLabels;
@@ -40,10 +40,9 @@ pub(crate) struct Files<'a> {
     /// An artifact's path in the study, which may stand for many stores.
     path: Option<PathBuf>,
     stores: Vec<Contents>,
-    /// For each sample of the reference, where these files have it.
-    addresses: Vec<ReadResult<Address>>,
+    addresses: Addresses,
     /// The inputs that the samples table holds, with a number for each sample of the reference.
-    pub from_table: Arc<BTreeMap<FieldId, Vec<f64>>>,
+    pub from_table: Arc<BTreeMap<FieldId, Sparse<f64>>>,
     /// The object's further `files`, by name.
     others: BTreeMap<String, Files<'a>>,
     /// How many members an ensemble has, once one of its datasets is open.
@@ -84,10 +83,8 @@ impl<'a> Files<'a> {
         schema: &'a Schema,
     ) -> Self {
         let absent = ReadError::of_sample("the sample is not among the inputs");
-        let address = |at| files.addresses.get(files.position_of(reference, at)?).copied();
-        let addresses =
-            (0..reference.ids.len()).map(|at| address(at).ok_or_else(|| absent.clone()));
-        Self::new(schema, kind, reference, files.stores.clone(), addresses.collect())
+        let addresses = files.addresses_of(reference, absent);
+        Self::new(schema, kind, reference, files.stores.clone(), addresses)
     }
 
     fn with_others(self, reference: &Catalogue) -> Self {
@@ -107,7 +104,7 @@ impl<'a> Files<'a> {
         let Some(holder) = name.as_ref().and_then(|name| self.others.get(name)) else {
             return self.with_retries(|| act(self));
         };
-        let store = holder.addresses[sample].as_ref().map_or(0, |address| address.store);
+        let store = holder.addresses.get(sample).map_or(0, |address| address.store);
         let path = holder.stores[store].location.path.display();
         holder
             .with_retries(|| act(holder))
@@ -133,7 +130,7 @@ impl<'a> Files<'a> {
         kind: FileKind,
         reference: &Catalogue,
         stores: Vec<Contents>,
-        addresses: Vec<ReadResult<Address>>,
+        addresses: Addresses,
     ) -> Self {
         Self {
             schema,
@@ -172,8 +169,13 @@ impl<'a> Files<'a> {
             _ => None,
         });
         let mut chunk_layout = ChunkLayout::ordered(&axes.collect_vec());
-        let first = self.addresses.iter().flatten().next().filter(|_| self.label(field).is_none());
-        let chunk = first.and_then(|&address| self.dataset(field, address).ok()?.chunk.clone());
+        let first = self
+            .addresses
+            .listed()
+            .map(|(_, it)| it)
+            .next()
+            .filter(|_| self.label(field).is_none());
+        let chunk = first.and_then(|address| self.dataset(field, address).ok()?.chunk.clone());
         for (slot, len) in slots.iter().zip(chunk.unwrap_or_default()) {
             match *slot {
                 Slot::Sample => chunk_layout.samples = len,
@@ -188,7 +190,7 @@ impl<'a> Files<'a> {
 
     /// Why these files do not have a sample, if they do not.
     pub fn lacks(&self, sample: usize) -> Option<ReadError> {
-        self.addresses[sample].clone().err()
+        self.addresses.get(sample).err()
     }
 
     /// Whether a sample's datasets are there with the right shapes. No values are read.
@@ -198,7 +200,7 @@ impl<'a> Files<'a> {
 
     fn dataset_of(&self, field: FieldId, sample: usize) -> ReadResult<Arc<Dataset>> {
         self.in_holder(&self.layouts[field].file, sample, |it| {
-            it.dataset(field, it.addresses[sample].clone()?)
+            it.dataset(field, it.addresses.get(sample)?)
         })
     }
 
@@ -331,7 +333,7 @@ impl<'a> Files<'a> {
     }
 
     fn addresses_of(&self, samples: &[usize]) -> ReadResult<Vec<Address>> {
-        samples.iter().map(|&at| self.addresses[at].clone()).collect()
+        samples.iter().map(|&at| self.addresses.get(at)).collect()
     }
 
     /// Does something with the store that holds a sample, among the files of this `name`.
@@ -342,7 +344,7 @@ impl<'a> Files<'a> {
         act: impl Fn(&Self, &dyn Store, Address) -> ReadResult<T>,
     ) -> ReadResult<T> {
         self.in_holder(name, sample, |files| {
-            let address = files.addresses[sample].clone()?;
+            let address = files.addresses.get(sample)?;
             let store = files.store(address.store, &mut files.open())?;
             act(files, &*store, address)
         })
@@ -376,7 +378,7 @@ impl Source for Files<'_> {
     }
 
     fn place(&self, sample: usize) -> (usize, usize) {
-        self.addresses[sample].as_ref().map_or((usize::MAX, sample), |at| (at.store, at.row))
+        self.addresses.get(sample).map_or((usize::MAX, sample), |at| (at.store, at.row))
     }
 
     fn encoding(&self, field: FieldId, sample: usize) -> ReadResult<Encoding> {

@@ -4,7 +4,7 @@ use lang::plan::Origin;
 
 use super::{BadSample, Batch, Evaluator, Receiver};
 use crate::interpreter::{Interpreter, Shared};
-use crate::items::{Lengths, WithDerived};
+use crate::items::{Lengths, WithDerived, check_places};
 use crate::{Rows, Source};
 
 impl Evaluator<'_> {
@@ -25,9 +25,11 @@ impl Evaluator<'_> {
                 Vec::from_iter(batch.reference.then(|| (known.numbers(), alone.clone())));
             for &index in &batch.artifacts {
                 let source = self.artifacts[index].as_ref().map_err(Clone::clone);
-                match source
-                    .and_then(|(it, _)| known.clone().and(self.plan, Origin::Answer, *it, sample))
-                {
+                let lengths = source.and_then(|&(it, _)| {
+                    check_places(self.plan, self.shared, it, sample)?;
+                    known.clone().and(self.plan, Origin::Answer, it, sample)
+                });
+                match lengths {
                     Ok(lengths) => {
                         if found.last().is_none_or(|(last, _)| *last != lengths.numbers()) {
                             found.push((lengths.numbers(), alone.clone()));

@@ -15,16 +15,15 @@ use crate::interpreter::{Interpreter, Job, MemoryBudget, Schedule, Shared, is_mo
 use crate::table::{Measured, MeasurementTable, Rows};
 use crate::{ChunkLayout, Source, row};
 
-/// Measures the ascending `samples`, out of `len`, with no cache and no report of progress.
+/// Measures the ascending `samples`, with no cache and no report of progress.
 /// Artifacts get their accuracy if the plan has one and the reference is given.
 pub fn evaluate(
     plan: &Plan,
     shared: Shared,
     artifacts: Vec<Result<&dyn Source, ReadError>>,
     samples: &[usize],
-    len: usize,
 ) -> Result<Measured, BadSample> {
-    Evaluator::new(plan, MemoryBudget::default(), shared, artifacts).tables(samples, len)
+    Evaluator::new(plan, MemoryBudget::default(), shared, artifacts).tables(samples)
 }
 
 /// Ascending samples to measure together.
@@ -189,8 +188,8 @@ impl<'a> Evaluator<'a> {
         faults.into_iter().min_by_key(|(index, _)| *index).map_or(Ok(()), |(_, bad)| Err(bad))
     }
 
-    /// Measures these of `len` samples into tables for the reference and each artifact.
-    pub(crate) fn tables(&self, samples: &[usize], len: usize) -> Result<Measured, BadSample> {
+    /// Measures these samples into tables for the reference and each artifact.
+    pub(crate) fn tables(&self, samples: &[usize]) -> Result<Measured, BadSample> {
         let with_accuracy =
             self.plan.accuracy.is_some() && self.reference.is_some() && !self.artifacts.is_empty();
         let batches = self.split(&Batch {
@@ -199,7 +198,7 @@ impl<'a> Evaluator<'a> {
             artifacts: (0..self.artifacts.len()).collect(),
             with_accuracy,
         });
-        let empty = || MeasurementTable::new(len, self.plan.coordinates.len());
+        let empty = || MeasurementTable::new(self.plan.coordinates.len());
         let artifacts = self.artifacts.iter().map(|_| empty()).collect();
         let tables = Mutex::new(Measured { reference: empty(), artifacts });
         let receive = |artifact: Option<usize>, rows| {

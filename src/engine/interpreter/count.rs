@@ -5,7 +5,8 @@ use std::hint::black_box;
 
 use lang::contract::Binary;
 
-use super::fold::{FoldTarget, Lines, Summand, one_round_at_a_time};
+use super::fold::{FoldTarget, Lines, Summand};
+use super::kernel::one_round_at_a_time;
 
 /// Singles in one vector register.
 const WIDE: usize = 8;

@@ -8,7 +8,7 @@ use std::hint::black_box;
 use lang::contract::{Binary, Unary};
 use lang::plan::{Fold, NodeId};
 
-use super::kernel::with_operator;
+use super::kernel::{one_round_at_a_time, with_operator};
 use super::walk::Walk;
 
 const LANES: usize = 16;
@@ -245,10 +245,4 @@ fn fold_row<T: Copy>(fold: Fold, a: &[T], b: &[T], term: impl Fn(T, T) -> f64) -
         total = combine(fold, total, combine(fold, combine(fold, a, b), combine(fold, c, d)));
     }
     total
-}
-
-/// Keeps the compiler from vectorising across a loop's rounds, where each is a vector already.
-#[inline(always)]
-pub(super) fn one_round_at_a_time() {
-    black_box(());
 }

@@ -55,6 +55,52 @@ fn fill(out: &mut [f64], value: impl Fn(usize) -> f64) {
     }
 }
 
+/// Doubles in the widest vector register.
+const WIDE: usize = 8;
+
+#[inline(always)]
+fn wide<T: Copy + Into<f64>>(values: &[T], start: usize) -> [f64; WIDE] {
+    let values = &values[start..start + WIDE];
+    std::array::from_fn(|lane| values[lane].into())
+}
+
+/// Fills a row a vector at a time. The last overlaps the one before, since the few values that are
+/// left of a short row would take as long one by one as all the rest.
+#[inline(always)]
+fn fill_row(out: &mut [f64], vector: impl Fn(usize) -> [f64; WIDE], value: impl Fn(usize) -> f64) {
+    let Some(last) = out.len().checked_sub(WIDE) else { return fill(out, value) };
+    let mut start = 0;
+    while start < last {
+        out[start..start + WIDE].copy_from_slice(&vector(start));
+        one_round_at_a_time();
+        start += WIDE;
+    }
+    out[last..].copy_from_slice(&vector(last));
+}
+
+/// Keeps the compiler from vectorising across a loop's rounds, where each is a vector already.
+#[inline(always)]
+pub(super) fn one_round_at_a_time() {
+    std::hint::black_box(());
+}
+
+#[inline(always)]
+pub(super) fn slope<T: Copy + Into<f64>>(
+    after: &[T],
+    before: &[T],
+    spans: &[f64],
+    out: &mut [f64],
+) {
+    let (after, before, spans) = (&after[..out.len()], &before[..out.len()], &spans[..out.len()]);
+    let slope =
+        |after, before, span| Binary::Divide.apply(Binary::Subtract.apply(after, before), span);
+    let vector = |at| {
+        let (after, before, spans) = (wide(after, at), wide(before, at), wide(spans, at));
+        std::array::from_fn(|lane| slope(after[lane], before[lane], spans[lane]))
+    };
+    fill_row(out, vector, |i| slope(after[i].into(), before[i].into(), spans[i]));
+}
+
 /// Copies a box of an array into a tile, widening it.
 #[inline(always)]
 pub(super) fn gather<T: Copy + Into<f64>>(
@@ -66,10 +112,13 @@ pub(super) fn gather<T: Copy + Into<f64>>(
     let (len, stride) = walk.row();
     for (row, start) in out.chunks_exact_mut(len).zip(walk.starts(offset)) {
         match stride {
-            0 => row.fill(values[start].into()),
+            0 => {
+                let value = values[start].into();
+                fill_row(row, |_| [value; WIDE], |_| value);
+            }
             1 => {
                 let values = &values[start..start + len];
-                fill(row, |i| values[i].into());
+                fill_row(row, |at| wide(values, at), |i| values[i].into());
             }
             _ => fill(row, |i| values[start + i * stride].into()),
         }

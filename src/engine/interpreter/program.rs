@@ -26,6 +26,8 @@ pub(super) enum Step {
 pub(super) enum TileOp {
     /// Loads an array, which goes by its place among the leaves.
     Leaf(usize),
+    /// (after − before) / span, of three leaves. It reads the first two where they lie.
+    Slope([usize; 3]),
     Unary(Unary, Operand),
     Binary(Binary, Operand, Operand),
     Where(Operand, Operand, Operand),
@@ -79,7 +81,22 @@ pub(super) fn folds_in_place(plan: &Plan, reduction: NodeId) -> bool {
 
 fn operands(plan: &Plan, node: NodeId) -> Vec<NodeId> {
     let op = &plan.nodes[node].op;
-    if op.is_kept() || matches!(op, Op::Take { .. }) { vec![] } else { op.operands() }
+    let is_leaf = op.is_kept() || matches!(op, Op::Take { .. }) || slope(plan, node).is_some();
+    if is_leaf { vec![] } else { op.operands() }
+}
+
+/// The parts of a derivative of a field.
+fn slope(plan: &Plan, node: NodeId) -> Option<[NodeId; 3]> {
+    let op = |node: NodeId| &plan.nodes[node].op;
+    let Op::Binary { operator: Binary::Divide, left: rise, right: span } = *op(node) else {
+        return None;
+    };
+    let Op::Binary { operator: Binary::Subtract, left: after, right: before } = *op(rise) else {
+        return None;
+    };
+    let is_on_grid = matches!(op(span), Op::Table { .. } | Op::Number { like: None, .. });
+    (is_on_grid && matches!((op(after), op(before)), (Op::Read { .. }, Op::Read { .. })))
+        .then_some([after, before, span])
 }
 
 /// What a reduction folds, and of which two nodes. A term of one node names it twice.
@@ -149,6 +166,9 @@ impl Compiler<'_> {
             return register;
         }
         let value = match self.plan.nodes[node].op {
+            _ if let Some(parts) = slope(self.plan, node) => {
+                TileOp::Slope(parts.map(|it| self.leaf(it)))
+            }
             Op::Unary { operator, of } => TileOp::Unary(operator, self.operand(of)),
             Op::Binary { operator, left, right } => {
                 TileOp::Binary(operator, self.operand(left), self.operand(right))

@@ -68,7 +68,7 @@ fn measure(
     let plan = Plan::of_object(object);
     let shared = Shared { reference: Some(&reference), inputs: Some(&inputs) };
     let evaluator = Evaluator::new(&plan, budget, shared, vec![Ok(&first), Ok(&second)]);
-    let measured = evaluator.tables(&(0..SAMPLES).collect_vec(), SAMPLES).unwrap();
+    let measured = evaluator.tables(&(0..SAMPLES).collect_vec()).unwrap();
     let cells = [&measured.reference]
         .into_iter()
         .chain(&measured.artifacts)

@@ -52,7 +52,7 @@ fn tile_shape(lens: &Dims, mut room: usize) -> Dims {
     tile
 }
 
-#[multiversion::multiversion(targets("x86_64+avx2"))]
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+avx512bw", "x86_64+avx2"))]
 pub(super) fn run(
     program: &Program,
     lens: &Dims,
@@ -131,10 +131,10 @@ struct TileWork<'a> {
 impl<'a> TileWork<'a> {
     #[inline(always)]
     fn set(
-        &self,
+        &mut self,
         register: Register,
         value: &TileOp,
-        Registers { tiles, numbers, .. }: &mut Registers,
+        Registers { tiles, numbers, spare, .. }: &mut Registers,
     ) {
         let (before, rest) = tiles.split_at_mut(register);
         let (out, after) = rest.split_first_mut().expect("the program's registers were made");
@@ -146,6 +146,7 @@ impl<'a> TileWork<'a> {
         };
         match *value {
             TileOp::Leaf(leaf) => self.load(leaf, out),
+            TileOp::Slope(parts) => self.slope(parts, out, spare),
             TileOp::Unary(operator, a) => kernel::unary(operator, input(a), out),
             TileOp::Binary(operator, a, b) => kernel::binary(operator, input(a), input(b), out),
             TileOp::Where(condition, yes, no) => {
@@ -165,6 +166,35 @@ impl<'a> TileWork<'a> {
         match self.leaves[leaf].array {
             ValueSlice::Single(values) => kernel::gather(out, values, offset, walk),
             ValueSlice::Double(values) => kernel::gather(out, values, offset, walk),
+        }
+    }
+
+    #[inline(always)]
+    fn slope(
+        &mut self,
+        [after, before, span]: [usize; 3],
+        out: &mut [f64],
+        spare: &mut [Tile<LARGE_TILE>],
+    ) {
+        let row = self.walks[after].row().0;
+        let [first, second] = spare else { unreachable!("two spare tiles were made") };
+        self.in_spare = [Some(span), None];
+        let spans = &mut first.0[..self.len];
+        self.load(span, spans);
+        match [after, before].map(|leaf| self.singles(Argument::Leaf(leaf), row)) {
+            [Some(after), Some(before)] => {
+                for (at, (out, spans)) in
+                    out.chunks_exact_mut(row).zip(spans.chunks_exact(row)).enumerate()
+                {
+                    kernel::slope(after.row(at, row), before.row(at, row), spans, out);
+                }
+            }
+            _ => {
+                let (afters, befores) = second.0.split_at_mut(TILE);
+                self.load(after, &mut afters[..self.len]);
+                self.load(before, &mut befores[..self.len]);
+                kernel::slope(afters, befores, spans, out);
+            }
         }
     }
 

@@ -49,6 +49,14 @@ impl Cells {
                  store a row for each cell, or save a mesh of other cells as .vtu"
             ));
         };
+        if corners.len() > 2 * width
+            && corners.iter().step_by(width.max(1)).all(|&it| it as usize + 1 == width)
+        {
+            return fault(
+                "each of its cells starts with its number of corners, as in VTK; drop that column"
+                    .into(),
+            );
+        }
         // In a solid, a cell has a neighbour across a face. On a surface it has only some across edges.
         let shared = |cell: &[u32]| cell.iter().filter(|it| corners[..4].contains(it)).count();
         if width == 4 && corners.chunks(4).skip(1).map(shared).max() == Some(2) {

@@ -1,4 +1,4 @@
-//! The size and the normal of every cell, and which way a closed surface faces.
+//! The size and the normal of every cell, and which way a surface faces.
 
 use common::{ReadError, ReadResult};
 
@@ -10,10 +10,8 @@ pub(super) struct CellMeasures {
     pub sizes: Vec<f64>,
     /// By coordinate. They are empty unless the mesh has normals, and 0 for a cell with no size.
     pub normals: [Vec<f64>; 3],
-    /// Present for a closed surface whose cells are all ordered alike.
+    /// Present for a surface that is closed, or nearly so.
     pub is_outward: Option<bool>,
-    /// It is a closed surface whose cells are not.
-    pub is_mixed: bool,
 }
 
 impl StoredMesh {
@@ -61,7 +59,7 @@ impl CellMeasures {
         let (len, has_normals) = (mesh.cells.len(), mesh.has_normals());
         let mut sizes = vec![0.0; len];
         let mut normals = [(); 3].map(|()| vec![0.0; if has_normals { len } else { 0 }]);
-        let mut surface = has_normals.then(|| Surface::new(mesh));
+        let (mut flux, mut net, mut whole) = (0.0, [0.0; 3], 0.0);
         for (cell, size) in sizes.iter_mut().enumerate() {
             let mut room = [0; 8];
             let corners = mesh.cells.types[cell].in_order(mesh.cells.of(cell), &mut room);
@@ -79,69 +77,15 @@ impl CellMeasures {
                 }
             };
             *size = dot(area, area).sqrt();
-            if let Some(surface) = &mut surface {
-                surface.add(corners, point(0), area);
+            if has_normals {
+                flux += dot(difference(point(0), mesh.bounds[0]), area);
+                (net, whole) = (sum(net, area), whole + *size);
                 let scale = if *size > 0.0 { 1.0 / *size } else { 0.0 };
                 normals.iter_mut().zip(area).for_each(|(normal, it)| normal[cell] = it * scale);
             }
         }
-        let closed = surface.filter(|surface| surface.unpaired == 0);
-        let is_mixed = closed.as_ref().is_some_and(|surface| surface.unopposed != 0);
-        let is_outward = closed.filter(|_| !is_mixed).and_then(|surface| surface.is_outward());
-        Ok(Self { sizes, normals, is_outward, is_mixed })
-    }
-}
-
-/// Tells in one pass whether a surface is closed: then each border between cells is met twice, and
-/// their hashes cancel. Points go by their coordinates, since a file may repeat them for each cell.
-struct Surface {
-    hashes: Vec<u64>,
-    origin: Vector,
-    unpaired: u64,
-    /// It is 0 if each border is also met once in each direction.
-    unopposed: u64,
-    /// The flux of the position through the surface, and that of its magnitude.
-    flux: [f64; 2],
-}
-
-/// The finishing step of SplitMix64.
-#[inline]
-fn mix(bits: u64) -> u64 {
-    let bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^ bits >> 31
-}
-
-impl Surface {
-    fn new(mesh: &StoredMesh) -> Self {
-        let hash =
-            |point: &Vector| point.iter().fold(1, |hash, it| mix(hash ^ (it + 0.0).to_bits()));
-        let hashes = mesh.points.iter().map(hash).collect();
-        Self { hashes, origin: mesh.bounds[0], unpaired: 0, unopposed: 0, flux: [0.0; 2] }
-    }
-
-    #[inline]
-    fn add(&mut self, corners: &[u32], place: Vector, area: Vector) {
-        let mut meet = |border: u64, is_forwards: bool| {
-            self.unpaired ^= border;
-            let signed = if is_forwards { border } else { border.wrapping_neg() };
-            self.unopposed = self.unopposed.wrapping_add(signed);
-        };
-        let mut from = self.hashes[corners[corners.len() - 1] as usize];
-        for (at, to) in corners.iter().map(|&corner| self.hashes[corner as usize]).enumerate() {
-            if corners.len() == 2 {
-                meet(to, at == 0);
-            } else if from != to {
-                meet(mix(from.wrapping_add(to)), from < to);
-            }
-            from = to;
-        }
-        let flux = dot(difference(place, self.origin), area);
-        self.flux = [self.flux[0] + flux, self.flux[1] + flux.abs()];
-    }
-
-    /// Nothing if it encloses no volume, as the two sides of a baffle do.
-    fn is_outward(&self) -> Option<bool> {
-        (self.flux[0].abs() > 1e-9 * self.flux[1]).then_some(self.flux[0] > 0.0)
+        // The flux of the position is a multiple of the volume inside. Holes can add only so much.
+        let doubt = (2.0 * dot(net, net).sqrt() + 1e-9 * whole) * mesh.diagonal();
+        Ok(Self { sizes, normals, is_outward: (flux.abs() > doubt).then_some(flux > 0.0) })
     }
 }

@@ -2,6 +2,7 @@
 
 mod cells;
 mod measure;
+mod order;
 mod probe;
 mod shape;
 mod stored;
@@ -27,6 +28,7 @@ pub const MOST_ITEMS: usize = u32::MAX as usize;
 pub struct Mesh {
     stored: StoredMesh,
     measures: OnceLock<ReadResult<CellMeasures>>,
+    is_mixed: OnceLock<bool>,
     node_sizes: OnceLock<Vec<f64>>,
     probes: Mutex<Vec<(Vec<f64>, Arc<Shares>)>>,
 }
@@ -42,9 +44,9 @@ impl Deref for Mesh {
 impl Mesh {
     /// The points have 0 for a coordinate that they lack, and were `is_single` in precision.
     pub fn new(points: Vec<[f64; 3]>, cells: Cells, is_single: bool) -> ReadResult<Self> {
-        let (measures, node_sizes, probes) = Default::default();
+        let (measures, is_mixed, node_sizes, probes) = Default::default();
         let stored = StoredMesh::new(points, cells, is_single)?;
-        Ok(Self { stored, measures, node_sizes, probes })
+        Ok(Self { stored, measures, is_mixed, node_sizes, probes })
     }
 
     /// A fault that keeps it from having normals is left for the claim that needs them.
@@ -65,7 +67,7 @@ impl Mesh {
         items: Range<usize>,
         out: &mut [f64],
     ) -> ReadResult<()> {
-        let place = |item: usize| if of_nodes { self.points[item] } else { self.centre(item) };
+        let place = |item: usize| self.place(of_nodes, item);
         let mut fill = |value: &dyn Fn(usize) -> f64| {
             out.iter_mut().zip(items.clone()).for_each(|(out, item)| *out = value(item))
         };
@@ -74,6 +76,13 @@ impl Mesh {
             Geometry::Place(along) => fill(&|item| place(item)[*along]),
             Geometry::Distance(target) => {
                 let target = self.completed(target)?;
+                let [low, high] = self.bounds;
+                let closest = vector::zip(vector::zip(target, low, f64::max), high, f64::min);
+                if vector::squared_distance(closest, target).sqrt() > self.diagonal() {
+                    return fault(format!(
+                        "a probe lies far outside the mesh, which runs from {low:?} to {high:?}"
+                    ));
+                }
                 fill(&|item| vector::squared_distance(place(item), target))
             }
             Geometry::Share(target) => {
@@ -99,7 +108,7 @@ impl Mesh {
         Ok(shares)
     }
 
-    fn sizes(&self, of_nodes: bool, kind: MeshKind) -> ReadResult<&[f64]> {
+    pub fn sizes(&self, of_nodes: bool, kind: MeshKind) -> ReadResult<&[f64]> {
         let sizes = &self.measures()?.sizes;
         if self.dimension == 0 {
             return fault("the mesh is points alone, which have no size; declare a `size`".into());
@@ -131,9 +140,9 @@ impl Mesh {
                 self.dimension,
                 self.space()
             )),
-            _ if measures.is_mixed => fault(
-                "the mesh is a closed surface, but the normals of some cells point in and of \
-                 others out; order all cells alike, or read stored normals as an `input`"
+            _ if *self.is_mixed.get_or_init(|| order::is_mixed(self)) => fault(
+                "neighbouring cells of the mesh face opposite ways; \
+                 order all cells alike, or read stored normals as an `input`"
                     .into(),
             ),
             (Some(ours), Some(first)) if ours != first => fault(format!(

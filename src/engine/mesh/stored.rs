@@ -57,10 +57,13 @@ impl StoredMesh {
         Some(corners.iter().map(|&corner| corner as usize).collect())
     }
 
+    fn largest(&self) -> f64 {
+        self.bounds.as_flattened().iter().fold(0.0, |most, it| it.abs().max(most))
+    }
+
     /// How far storing may have moved a coordinate.
     pub(super) fn rounding(&self) -> f64 {
-        let largest = self.bounds.as_flattened().iter().fold(0.0, |most, it| it.abs().max(most));
-        largest * if self.is_single { 2.0 * f64::from(f32::EPSILON) } else { 1e-12 }
+        self.largest() * if self.is_single { 2.0 * f64::from(f32::EPSILON) } else { 1e-12 }
     }
 
     pub fn is_flat_along(&self, along: usize) -> bool {
@@ -76,8 +79,21 @@ impl StoredMesh {
         self.dimension + 1 == self.space()
     }
 
-    pub(super) fn centre(&self, cell: usize) -> Vector {
-        self.mean(self.cells.of(cell).iter().copied())
+    pub(super) fn diagonal(&self) -> f64 {
+        vector::squared_distance(self.bounds[0], self.bounds[1]).sqrt()
+    }
+
+    pub(super) fn place(&self, of_nodes: bool, item: usize) -> Vector {
+        if of_nodes { self.points[item] } else { self.mean(self.cells.of(item).iter().copied()) }
+    }
+
+    /// The first item that lies elsewhere in another mesh of as many, beyond the digits of a text file.
+    pub(crate) fn first_moved(&self, other: &Self, of_nodes: bool) -> Option<usize> {
+        let reach = 1e-5 * (self.diagonal() + self.largest());
+        let moved = |item| {
+            vector::squared_distance(self.place(of_nodes, item), other.place(of_nodes, item))
+        };
+        (0..self.len(of_nodes)).find(|&item| moved(item) > reach * reach)
     }
 
     pub(super) fn mean(&self, nodes: impl ExactSizeIterator<Item = u32>) -> Vector {

@@ -148,7 +148,7 @@ fn cells(request: &DrawingRequest, slice: &Slice) -> Result<Array2<Cell>, ReadEr
 /// A table on the slice's region, with a value for every point and the shown axes in their order.
 fn broadcast(table: &GridTable, slice: &Slice) -> ArrayD<f64> {
     let widen = |table: GridTable, &axis: &usize| {
-        table.times(&GridTable::along(axis, vec![1.0; slice.region[axis].len()]))
+        table.times(&GridTable::along(axis, vec![1.0; slice.region[axis].len()].into()))
     };
     let values = slice.shown.iter().fold(table.clone(), widen).values().collect();
     let shape = slice.shown.iter().sorted().map(|&axis| slice.region[axis].len()).collect_vec();
@@ -169,7 +169,7 @@ fn edges(axis: &Axis, points: Range<usize>, stride: usize) -> Vec<f64> {
 
 /// The points in one direction, so that a longitude has -10 for a 350 that comes before its 0.
 fn unwrapped(axis: &Axis) -> Vec<f64> {
-    let mut points = axis.points.clone();
+    let mut points = axis.points.to_vec();
     for i in (1..points.len()).rev().filter(|_| axis.is_longitude) {
         points[i - 1] = points[i] - axis.distance(axis.points[i - 1], axis.points[i]);
     }

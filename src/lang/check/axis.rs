@@ -24,7 +24,7 @@ pub(super) fn check(
         name: name.text().to_owned(),
         unit: Unit::default(),
         spacing: Spacing::Uneven,
-        points: vec![],
+        points: Default::default(),
         periodic: grid.periodic,
         is_declared_periodic: grid.periodic,
         is_longitude: false,
@@ -60,7 +60,7 @@ pub(super) fn check(
         && axis.len() > 2
         && closing_gap(&axis).abs() <= axis.tolerance(0) + axis.rounding
     {
-        axis.points.pop();
+        axis.points = axis.points[..axis.len() - 1].to_vec().into();
     }
     if is_time && (axis.periodic || axis.points.first() > axis.points.last()) {
         return scope.fail(malformed(&grid.span, "time must run forwards, and cannot be periodic"));
@@ -127,7 +127,8 @@ fn even(axis: &mut Axis, grid: &WrittenAxis, scope: &mut Checker) -> Typed<()> {
     if !is_cells && n == 1 {
         // A forecast may have one lead. Its step only sets how closely a label must match.
         let is_one_point = start.value().is_finite() && start.value() == end.value();
-        (axis.points, axis.spacing, axis.unit) = (vec![start.value()], Spacing::Nodes(1.0), unit);
+        (axis.points, axis.spacing, axis.unit) =
+            (vec![start.value()].into(), Spacing::Nodes(1.0), unit);
         return if is_one_point {
             Ok(())
         } else {

@@ -45,7 +45,7 @@ pub(super) fn check(
         let fault = refuse(at, "items are in no order, so they take no stride");
         return scope.fail(fault.help("remove it from `stride`"));
     }
-    (axis.spacing, axis.points, axis.stored_len) = (Spacing::Items, vec![0.0], 1);
+    (axis.spacing, axis.points, axis.stored_len) = (Spacing::Items, vec![0.0].into(), 1);
     let datasets = match (grid.kind.text(), &grid.arguments[..]) {
         ("items", []) if grid.unit.is_none() && grid.file.is_none() => return Ok(()),
         ("nodes" | "cells", [mesh]) => match &mesh.kind {

@@ -33,7 +33,7 @@ pub(super) fn declare(
     scope.missing_cells = Some(missing.clone());
     let term = scope.grid_condition(condition)?.term;
     let missing = missing.into_iter().filter_map(|(field, cells)| Some((field, cells?))).collect();
-    if term.reads_input {
+    if term.is_deferred() {
         if term.extent.points.is_empty() {
             let fault = Diagnostic::error("not-on-grid", "a mask varies over some axis");
             let fault = fault.at(&condition.span, "is one number per sample");

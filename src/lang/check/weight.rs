@@ -60,7 +60,7 @@ fn factor(expr: &Expr, what: &str, scope: &mut Checker) -> Typed<Weight> {
         );
     }
     let (unit, span) = (value.unit.clone(), expr.span.clone());
-    if value.term.reads_input {
+    if value.term.is_deferred() {
         let term = Some(value.term.or_nan(|_| true));
         return Ok(Weight { table: GridTable::scalar(1.0), term, axes, unit, span });
     }

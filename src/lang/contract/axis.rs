@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{MeshAxis, Unit};
+use super::{List, MeshAxis, Unit};
 
 /// An axis's place in its schema.
 pub type AxisId = usize;
@@ -30,7 +30,7 @@ pub struct Axis {
     pub unit: Unit,
     pub spacing: Spacing,
     /// The coordinates, after any stride. Empty while their dataset is unread.
-    pub points: Vec<f64>,
+    pub points: List<f64>,
     pub periodic: bool,
     /// False for a longitude that is periodic only because it spans the circle.
     pub is_declared_periodic: bool,

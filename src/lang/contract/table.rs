@@ -1,29 +1,48 @@
 //! Values that depend on the grid alone: coordinates, masks and weights.
 
-use ndarray::{ArcArray, Array, Axis, Ix6, Zip};
+use ndarray::{Array, ArrayView, Axis, Ix6, Zip};
 
-use super::{AxisId, MOST_AXES};
+use super::{AxisId, List, MOST_AXES, choose};
 
 /// An array with one dimension per axis of the schema, of length 1 where it does not vary.
-#[derive(Clone, Debug, PartialEq)]
-pub struct GridTable(ArcArray<f64, Ix6>);
+#[derive(Clone, Debug)]
+pub struct GridTable {
+    shape: [usize; MOST_AXES],
+    values: List<f64>,
+}
+
+/// As numbers are equal, whatever the sign of a 0.
+impl PartialEq for GridTable {
+    fn eq(&self, other: &Self) -> bool {
+        self.shape == other.shape && (self.values == other.values || *self.values == *other.values)
+    }
+}
 
 impl GridTable {
     /// 256 MiB, which is a grid of about 320³.
     pub const MOST_POINTS: usize = 1 << 25;
 
     pub fn new(values: Array<f64, Ix6>) -> Self {
-        Self(values.into_shared())
+        let shape = values.dim().into();
+        let values = match values.is_standard_layout() {
+            true => values.into_raw_vec_and_offset().0.into(),
+            false => values.iter().copied().collect(),
+        };
+        Self { shape, values }
     }
 
     pub fn scalar(value: f64) -> Self {
-        Self::along(0, vec![value])
+        Self::along(0, vec![value].into())
     }
 
-    pub fn along(axis: AxisId, values: Vec<f64>) -> Self {
+    pub fn along(axis: AxisId, values: List<f64>) -> Self {
         let mut shape = [1; MOST_AXES];
         shape[axis] = values.len();
-        Self::new(Array::from_shape_vec(shape, values).expect("the shape is the vector's own"))
+        Self { shape, values }
+    }
+
+    fn view(&self) -> ArrayView<'_, f64, Ix6> {
+        ArrayView::from_shape(self.shape, &self.values).expect("the shape is the values' own")
     }
 
     /// The axes along which it varies.
@@ -36,12 +55,12 @@ impl GridTable {
     }
 
     pub fn len_of(&self, axis: AxisId) -> usize {
-        self.0.len_of(Axis(axis))
+        self.shape[axis]
     }
 
     /// Its values in row-major order.
     pub fn values(&self) -> impl Iterator<Item = f64> + '_ {
-        self.0.iter().copied()
+        self.values.iter().copied()
     }
 
     /// Its one value, if all are the same.
@@ -50,7 +69,7 @@ impl GridTable {
     }
 
     pub fn map(&self, f: impl Fn(f64) -> f64) -> Self {
-        Self::new(self.0.mapv(f))
+        Self { shape: self.shape, values: self.values().map(f).collect() }
     }
 
     fn joint_shape(&self, other: &Self) -> [usize; MOST_AXES] {
@@ -64,8 +83,8 @@ impl GridTable {
 
     pub fn zip(&self, other: &Self, f: impl Fn(f64, f64) -> f64) -> Self {
         let shape = self.joint_shape(other);
-        let [a, b] =
-            [self, other].map(|table| table.0.broadcast(shape).expect("tables share one grid"));
+        let views = [self.view(), other.view()];
+        let [a, b] = views.each_ref().map(|it| it.broadcast(shape).expect("tables share one grid"));
         // With the longest axis innermost, the loop is not one element long.
         let mut order: [usize; MOST_AXES] = std::array::from_fn(|axis| axis);
         order.sort_by_key(|&axis| shape[axis] > 1);
@@ -77,6 +96,13 @@ impl GridTable {
         Self::new(values)
     }
 
+    /// Nothing if it would be too large.
+    pub fn choose(holds: &Self, yes: &Self, no: &Self) -> Option<Self> {
+        let yes = holds.fits_with(yes).then(|| holds.zip(yes, |c, yes| choose(c, yes, 0.0)))?;
+        let no = yes.fits_with(no).then(|| holds.zip(no, |c, no| choose(c, 0.0, no)))?;
+        Some(yes.zip(&no, |a, b| a + b))
+    }
+
     pub fn times(&self, other: &Self) -> Self {
         self.zip(other, |a, b| a * b)
     }
@@ -85,15 +111,20 @@ impl GridTable {
     pub fn pick(&self, axis: AxisId, indices: &[usize]) -> Self {
         let whole = indices.iter().copied().eq(0..self.len_of(axis));
         if whole || !self.varies(axis) {
-            self.clone()
-        } else {
-            Self::new(self.0.select(Axis(axis), indices))
+            return self.clone();
         }
+        let (mut shape, inner) = (self.shape, self.shape[axis + 1..].iter().product::<usize>());
+        shape[axis] = indices.len();
+        let mut values = Vec::with_capacity(shape.iter().product());
+        for outer in self.values.chunks(inner * self.len_of(axis)) {
+            values.extend(indices.iter().flat_map(|&at| &outer[at * inner..][..inner]));
+        }
+        Self { shape, values: values.into() }
     }
 
     /// Collapses an axis to length 1.
     pub fn fold(&self, axis: AxisId, start: f64, f: impl Fn(f64, f64) -> f64) -> Self {
-        let folded = self.0.fold_axis(Axis(axis), start, |&total, &value| f(total, value));
+        let folded = self.view().fold_axis(Axis(axis), start, |&total, &value| f(total, value));
         Self::new(folded.insert_axis(Axis(axis)))
     }
 }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use common::diagnostic::Span;
 
-use super::{Axis, AxisId, Binary, Geometry, GridTable, Number, Unary, choose, truth};
+use super::{Axis, AxisId, Binary, Geometry, GridTable, List, Number, Unary, choose, truth};
 
 /// A field's place in its schema.
 pub type FieldId = usize;
 
 /// Indices along one axis.
-pub type Points = Arc<[usize]>;
+pub type Points = List<usize>;
 
 #[derive(Debug)]
 pub struct Term {
@@ -232,6 +232,37 @@ impl Term {
 
     pub fn reads_samples(&self) -> bool {
         self.reads_answer || self.reads_input
+    }
+
+    /// Whether it is left to the run, since it needs an input or is too large for a table.
+    pub fn is_deferred(&self) -> bool {
+        self.table().is_none() && !matches!(self.kind, TermKind::Waiting)
+    }
+
+    /// Whether it is only operators on the grid's values, point by point.
+    pub fn is_pointwise(&self) -> bool {
+        use TermKind::*;
+        let is_plain = |it: &&Term| {
+            matches!(it.kind, Number(_) | Table(_) | Waiting | Unary(..) | Binary(..) | Where(..))
+        };
+        self.parts().iter().all(is_plain)
+    }
+
+    /// The values of a pointwise term at one index of an axis, if a table can hold those.
+    pub fn slice(&self, axis: AxisId, index: usize) -> Option<GridTable> {
+        match &self.kind {
+            TermKind::Unary(operator, a) => Some(a.slice(axis, index)?.map(|a| operator.apply(a))),
+            TermKind::Binary(operator, a, b) => {
+                let (a, b) = (a.slice(axis, index)?, b.slice(axis, index)?);
+                a.fits_with(&b).then(|| a.zip(&b, |a, b| operator.apply(a, b)))
+            }
+            TermKind::Where(a, b, c) => GridTable::choose(
+                &a.slice(axis, index)?,
+                &b.slice(axis, index)?,
+                &c.slice(axis, index)?,
+            ),
+            _ => Some(self.table()?.pick(axis, &[index])),
+        }
     }
 
     /// Its value, if it is arithmetic on numbers and on other terms that are `known`, such as pilots.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::contract::{AxisId, Binary, FieldId, Geometry, Points, Term, Unary};
+use crate::contract::{AxisId, Binary, FieldId, Geometry, List, Points, Term, Unary};
 
 /// A node's place in its plan. Operands always come first.
 pub type NodeId = usize;
@@ -56,7 +56,7 @@ pub enum Op {
         like: Option<(Origin, FieldId)>,
     },
     /// Values in row-major order over the node's shape.
-    Table { values: Arc<[Bits]> },
+    Table { values: List<Bits> },
     /// Stands in a plan that is printed before its pilots are resolved.
     Pilot {
         text: String,

@@ -152,7 +152,17 @@ impl Builder<'_> {
         let tables = weights.iter().map(|table| sliced(table, &domain.view)).collect();
         let weights = Weights { tables, nodes };
         let (sum, cell) = (self.weighted_sum(values, &weights, domain), self.number(cell));
-        self.binary(Binary::Multiply, sum, cell)
+        let integral = self.binary(Binary::Multiply, sum, cell);
+        let is_on_mesh = domain.over.iter().any(|&id| schema.axes[id].mesh.is_some());
+        if !is_on_mesh || domain.extent.conditions.is_empty() {
+            return integral;
+        }
+        // A mesher's boundary lines have no size. Their integral is unknown, and not 0.
+        let [size, items] = [&weights, &Weights::default()].map(|it| self.total(it, domain));
+        let (zero, nan) = (self.number(0.0), self.number(f64::NAN));
+        let has_no_size = self.binary(Binary::Equal, size, zero);
+        let is_unknown = self.binary(Binary::Multiply, has_no_size, items);
+        self.choose(is_unknown, nan, integral)
     }
 
     fn quantile(&mut self, values: NodeId, level: f64, domain: &Domain) -> NodeId {

@@ -84,10 +84,7 @@ fn coordinates_of_zeros(subject: &Subject) -> Option<MeasurementTable> {
     };
     let zeros = Memory::new(schema, schema.fields.iter().map(view));
     let shared = Shared { reference: None, inputs: None };
-    engine::evaluate(&Plan::of_object(object), shared, vec![Ok(&zeros)], &[0], 1)
-        .ok()?
-        .artifacts
-        .pop()
+    engine::evaluate(&Plan::of_object(object), shared, vec![Ok(&zeros)], &[0]).ok()?.artifacts.pop()
 }
 
 fn is_same(found: Result<f64, &str>, expected: Result<f64, &str>) -> bool {

@@ -130,7 +130,7 @@ fn blank_masked(schema: &Schema, piece: &Piece, values: &mut [f64]) {
         mask = mask.pick(axis, &piece.region[axis].clone().collect_vec());
     }
     for &axis in &piece.axes {
-        mask = mask.times(&GridTable::along(axis, vec![1.0; piece.region[axis].len()]));
+        mask = mask.times(&GridTable::along(axis, vec![1.0; piece.region[axis].len()].into()));
     }
     for (value, _) in values.iter_mut().zip(mask.values()).filter(|(_, kept)| *kept == 0.0) {
         *value = f64::NAN;

@@ -3,7 +3,7 @@
 use common::diagnostic::{Diagnostic, decimal, listing};
 
 use super::{Checker, Typed, Value};
-use crate::contract::{Bound, Coordinate, GridTable, Number, TermKind, Unit};
+use crate::contract::{Bound, Coordinate, Number, TermKind, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
 impl Checker<'_> {
@@ -52,11 +52,9 @@ impl Checker<'_> {
             let help =
                 "to count or weigh points by a field's value, use `fraction(…)` or `where(…)`";
             self.fail(fault.at(&value.span, "depends on a predicted field").help(help))
-        } else if value.term.table().is_none() && !value.is_waiting() && !value.term.reads_input {
-            let help = format!(
-                "use arithmetic on axes, maps and constants, over at most {} points",
-                GridTable::MOST_POINTS
-            );
+        } else if !value.term.reads_input && value.term.is_deferred() && !value.term.is_pointwise()
+        {
+            let help = "use arithmetic on axes, maps and constants, with no reduction";
             self.fail(fault.at(&value.span, "cannot be worked out from it").help(help))
         } else {
             Ok(value)

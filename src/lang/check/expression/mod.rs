@@ -23,8 +23,8 @@ use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span};
 
 use super::names::Names;
 use crate::contract::{
-    AxisId, Binary, Coordinate, Extent, FieldId, GridTable, Number, Pilot, Schema, Term, TermKind,
-    Unary, Unit, choose,
+    AxisId, Coordinate, Extent, FieldId, GridTable, Number, Pilot, Schema, Term, TermKind, Unary,
+    Unit,
 };
 use crate::stack::with_deep_stack;
 use crate::syntax::ast::{Expr, ExprKind, Prefix};
@@ -219,11 +219,7 @@ fn folded(kind: &TermKind) -> Option<TermKind> {
             TermKind::Number(if condition.value() == 0.0 { no } else { yes }.clone())
         }
         TermKind::Where(condition, yes, no) => {
-            let (holds, yes, no) = (condition.table()?, yes.table()?, no.table()?);
-            let yes =
-                holds.fits_with(&yes).then(|| holds.zip(&yes, |c, yes| choose(c, yes, 0.0)))?;
-            let no = yes.fits_with(&no).then(|| holds.zip(&no, |c, no| choose(c, 0.0, no)))?;
-            TermKind::Table(yes.zip(&no, |a, b| Binary::Add.apply(a, b)))
+            TermKind::Table(GridTable::choose(&condition.table()?, &yes.table()?, &no.table()?)?)
         }
         TermKind::Select(a, pins) => TermKind::Table(
             pins.iter().fold(a.table()?, |table, &(axis, index)| table.pick(axis, &[index])),

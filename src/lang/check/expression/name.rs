@@ -70,6 +70,15 @@ impl<'a> Checker<'a> {
             (Some(Meaning::Faulty), _) => Err(Reported),
             (None, "inf") => constant(f64::INFINITY),
             (None, "pi") => constant(std::f64::consts::PI),
+            (None, name)
+                if let Some((axis, "nx" | "ny" | "nz")) = name.split_once('.')
+                    && let [(_, Meaning::Axis(_))] = self.names.meanings(axis) =>
+            {
+                let fault = Diagnostic::error("items", "only the cells of a mesh have normals");
+                let help =
+                    "declare the field on `cells(mesh)`, or read stored normals as an `input`";
+                self.fail(fault.at(span, format!("`{axis}` is no axis of cells")).help(help))
+            }
             (None, _) => self.fail(self.unknown_name(span)),
         }
     }

@@ -4,7 +4,7 @@ use common::diagnostic::{Diagnostic, Span, count};
 
 use super::{Checker, Typed, Value, not_a_number, range};
 use crate::contract::{
-    AxisId, Binary, CIRCLE, Condition, Extent, GridTable, TermKind, Unary, Unit,
+    AxisId, Binary, CIRCLE, Condition, Extent, GridTable, Term, TermKind, Unary, Unit,
 };
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
@@ -214,13 +214,21 @@ impl Checker<'_> {
 /// Values on the grid that differ from a constant by rounding alone become that constant, so that
 /// `abs(x - 0.5) <= 0.3` keeps both of its ends.
 fn without_rounding(value: &Value, other: &Value) -> Value {
-    let (TermKind::Table(table), Some(number)) = (&value.term.kind, other.term.number()) else {
-        return value.clone();
+    let Some(number) = other.term.number().map(|it| it.value()) else { return value.clone() };
+    let reach = if number.is_finite() { 1e-12 * number.abs() } else { f64::NAN };
+    let TermKind::Table(table) = &value.term.kind else {
+        if !(value.term.is_deferred() && value.term.is_pointwise() && reach > 0.0) {
+            return value.clone();
+        }
+        let term = |kind| Term::new(kind, value.term.extent.clone());
+        let gap = term(TermKind::Binary(Binary::Subtract, value.term.clone(), other.term.clone()));
+        let gap = term(TermKind::Unary(Unary::Abs, gap));
+        let close = term(TermKind::Binary(Binary::LessOrEqual, gap, Term::of_number(reach)));
+        let term = term(TermKind::Where(close, other.term.clone(), value.term.clone()));
+        return Value { term, ..value.clone() };
     };
-    let (number, as_read) = (number.value(), value.encoding.as_read(number.value()));
-    let close = |entry: f64| {
-        entry == as_read || number.is_finite() && (entry - number).abs() <= 1e-12 * number.abs()
-    };
+    let as_read = value.encoding.as_read(number);
+    let close = |entry: f64| entry == as_read || (entry - number).abs() <= reach;
     let table = table.map(|entry| if close(entry) { number } else { entry });
     Value::new(TermKind::Table(table), value.term.extent.clone(), value.unit.clone(), &value.span)
 }

@@ -96,7 +96,11 @@ impl<'a> Checker<'a> {
         let mut pinned = vec![];
         for (selector, span) in selectors {
             let (axes, table) = match selector {
-                Selector::Region(region) if region.term.reads_input => {
+                Selector::Region(region) if !can_narrow(&extent, &region.term) => {
+                    if holds_nowhere(&region.term, &extent) {
+                        let axes = region.term.extent.axes().collect_vec();
+                        return self.fail(self.empty_selection(&axes, span));
+                    }
                     if !region.term.extent.is_whole(&self.schema.axes) {
                         let fault = Diagnostic::error(
                             "not-on-grid",
@@ -336,16 +340,30 @@ fn point_table(id: AxisId, axis: &Axis, index: usize) -> GridTable {
     GridTable::along(id, (0..axis.len()).map(|i| truth(i == index)).collect())
 }
 
+/// Whether a table can hold a region together with the extent's mask. If not, the run decides it.
+fn can_narrow(extent: &Extent, region: &Term) -> bool {
+    let fits =
+        |(mask, table): (&GridTable, GridTable)| table.axes().count() < 2 || mask.fits_with(&table);
+    !region.is_deferred() && extent.mask.as_ref().zip(region.table()).is_none_or(fits)
+}
+
+/// Looks at a region of the grid one slice at a time.
+fn holds_nowhere(region: &Term, extent: &Extent) -> bool {
+    let first = extent.points.iter().find(|(axis, _)| region.extent.has(**axis));
+    first.filter(|_| region.is_pointwise()).is_some_and(|(&axis, points)| {
+        let mut slices = points.iter().map(|&index| region.slice(axis, index));
+        slices.all(|slice| slice.is_some_and(|it| extent.crop(&it).uniform() == Some(0.0)))
+    })
+}
+
 /// Keeps the points where a condition holds, and tells whether any are left.
 fn narrow(extent: &mut Extent, condition: &GridTable) -> bool {
-    let mask = extent.mask.as_ref().map_or(condition.clone(), |mask| mask.times(condition));
-    let cropped = extent.crop(&mask);
-    if cropped.uniform() == Some(0.0) {
-        return false;
-    }
     // Only the condition's own axes shrink, and by the condition alone: masked cells inside a
     // selection stay in its extent, so that two fields selected alike always line up.
     let selected = extent.crop(condition);
+    if selected.uniform() == Some(0.0) {
+        return false;
+    }
     for axis in selected.axes() {
         let others = selected.axes().filter(|&other| other != axis);
         let held = others.fold(selected.clone(), |table, other| table.fold(other, 0.0, f64::max));
@@ -353,11 +371,11 @@ fn narrow(extent: &mut Extent, condition: &GridTable) -> bool {
         extent.points.insert(axis, kept.map(|(&index, _)| index).collect());
     }
     if extent.crop(condition).uniform().is_none() {
-        extent.mask = Some(mask);
-        let region = extent.region.as_ref();
-        extent.region = Some(region.map_or(condition.clone(), |region| region.times(condition)));
+        for table in [&mut extent.mask, &mut extent.region] {
+            *table = Some(table.as_ref().map_or(condition.clone(), |it| it.times(condition)));
+        }
     }
-    true
+    extent.mask.as_ref().is_none_or(|mask| extent.crop(mask).uniform() != Some(0.0))
 }
 
 fn off_grid(axis: &Axis, value: f64, span: &Span) -> Diagnostic {

@@ -26,7 +26,7 @@ impl Patch {
     pub fn at(self, id: AxisId, axis: &Axis, indices: &[usize]) -> Self {
         let mut values = vec![0.0; axis.len()];
         indices.iter().for_each(|&index| values[index] = 1.0);
-        self.and(GridTable::along(id, values))
+        self.and(GridTable::along(id, values.into()))
     }
 
     /// The points of an extent that lie behind it, whatever their place on the other axes.
