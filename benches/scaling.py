@@ -32,7 +32,7 @@ samples = "samples.csv"
 name = "model"
 artifacts = "model.h5"
 """
-SMALL = scalars.Design(families=6, lineages=2, groups=20, methods=4, seeds=1)
+SMALL = scalars.Design(families=6, lineages=2, groups=30, methods=4, seeds=1)
 
 
 def contracts(folder: Path, schema: str, *coordinates: str) -> None:
@@ -81,7 +81,13 @@ def sphere(folder: Path, side: int) -> None:
 
 
 def design(field: str, base: scalars.Design = SMALL) -> Callable[[Path, int], None]:
-    return lambda folder, n: scalars.write(folder, replace(base, **{field: n}))
+    def write(folder: Path, n: int) -> None:
+        scalars.write(folder, replace(base, **{field: n}))
+        roles = ("validation", "calibration", "evaluation")
+        rows = (f"{i},{roles[i % 3]}\n" for i in range(2 * base.groups))
+        (folder / "samples.csv").write_text("sample,role\n" + "".join(rows))
+
+    return write
 
 
 def capped(bench: Bench, command: str, folder: Path) -> Run:

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::view::ReportingView;
-use crate::ranking::{Comparison, Contest, Leaderboard, Nested, Scope, scopes};
+use crate::ranking::{Comparison, Contest, Leaderboard, Nested, Nesting, Picks, Scope, scopes};
 use crate::study::{Study, Subject};
 use crate::trial::{Audited, audit_all};
 
@@ -97,6 +97,36 @@ impl<'a> TrialSet<'a> {
 
     /// With the declared trials, scope and view, these are the leaderboard's winner sets.
     pub fn winners(&self, scope: &Scope, view: ReportingView) -> WinnerSets {
+        self.named(scope, &scope.methods, self.contest(scope, view).picks())
+    }
+
+    /// Those of each part of a scope, which has only some of its methods or subjects.
+    pub fn winners_of_parts(&self, scope: &Scope, parts: &[&Scope]) -> Vec<WinnerSets> {
+        let tests = self.contest(scope, ReportingView::DECLARED).reusable_tests();
+        let of_part = |part: &&Scope| {
+            let Some(tests) = &tests else { return self.winners(part, ReportingView::DECLARED) };
+            let methods =
+                scope.methods.iter().positions(|it| part.methods.contains(it)).collect_vec();
+            let has_fewer = part.subjects.len() < scope.subjects.len();
+            let nested = has_fewer.then(|| Nested::new(&part.subjects, Nesting::Families));
+            self.named(scope, &part.methods, tests.picks(&methods, nested.as_ref()))
+        };
+        parts.par_iter().map(of_part).collect()
+    }
+
+    fn named(&self, scope: &Scope, methods: &[usize], picks: Picks) -> WinnerSets {
+        let name = |method: usize| self.study.methods[method].name.clone();
+        let names =
+            |places: Vec<usize>| places.into_iter().map(|at| name(scope.methods[at])).collect();
+        WinnerSets {
+            methods: methods.iter().copied().map(name).collect(),
+            q_winners: names(picks.q),
+            s_winners: names(picks.s),
+            comparison: picks.comparison,
+        }
+    }
+
+    fn contest<'s>(&'s self, scope: &Scope<'s>, view: ReportingView) -> Contest<'s> {
         let study = self.study;
         let mut runs = vec![vec![]; study.subjects.len()];
         for subject in &scope.subjects {
@@ -105,18 +135,7 @@ impl<'a> TrialSet<'a> {
         }
         let seeds = scope.methods.iter().map(|&method| view.runs(scope.subjects[0], method).len());
         let nested = Nested::new(&scope.subjects, view.nesting());
-        let contest = Contest::new(nested, seeds.collect(), study.bootstrap, |subject| {
-            runs[subject.id].clone()
-        });
-        let decision = contest.decide();
-        let name = |place: usize| study.methods[scope.methods[place]].name.clone();
-        let q_winners = decision.q.iter().positions(|q| q.is_some_and(|q| q.wins));
-        WinnerSets {
-            methods: (0..scope.methods.len()).map(name).collect(),
-            q_winners: q_winners.map(name).collect(),
-            s_winners: decision.s.iter().positions(|s| s.wins).map(name).collect(),
-            comparison: decision.comparison,
-        }
+        Contest::new(nested, seeds.collect(), study.bootstrap, |subject| runs[subject.id].clone())
     }
 }
 

@@ -18,7 +18,7 @@ pub(crate) use prediction::{Prediction, Predictions};
 pub(crate) use rule::{Rule, as_region};
 pub(crate) use ruling::Ruling;
 pub use ruling::Verdict;
-pub(crate) use sample::{Sample, Strata, count_groups, worst_by_group};
+pub(crate) use sample::{GroupNumbers, Sample, Strata, count_groups, worst_by_group};
 pub(crate) use scores::Scores;
 pub(crate) use verdicts::{Verdicts, judge};
 pub(crate) use weights::{check_weights, effective_groups};

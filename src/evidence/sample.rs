@@ -1,8 +1,6 @@
 //! Samples, the independent groups that they form, and the strata that the groups fall into.
 
-use std::collections::HashMap;
-
-use itertools::Itertools;
+use common::Sparse;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Sample {
@@ -11,8 +9,26 @@ pub(crate) struct Sample {
     pub group: usize,
 }
 
+/// Numbers groups from 0, in the order in which they first appear.
+#[derive(Default)]
+pub(crate) struct GroupNumbers {
+    pub groups: Vec<usize>,
+    numbers: Sparse<Option<u32>>,
+}
+
+impl GroupNumbers {
+    pub fn of(&mut self, group: usize) -> usize {
+        *self.numbers[group].get_or_insert_with(|| {
+            self.groups.push(group);
+            self.groups.len() as u32 - 1
+        }) as usize
+    }
+}
+
 pub(crate) fn count_groups(samples: &[Sample]) -> usize {
-    samples.iter().unique_by(|sample| sample.group).count()
+    let mut numbers = GroupNumbers::default();
+    samples.iter().for_each(|sample| _ = numbers.of(sample.group));
+    numbers.groups.len()
 }
 
 /// A division of the groups.
@@ -45,10 +61,9 @@ impl Strata {
 
 /// Each group with the largest of its samples' values, in the order in which the groups first appear.
 pub(crate) fn worst_by_group(samples: impl IntoIterator<Item = (usize, f64)>) -> Vec<(usize, f64)> {
-    let (mut places, mut groups) = (HashMap::new(), vec![]);
+    let (mut numbers, mut groups) = (GroupNumbers::default(), vec![]);
     for (group, value) in samples {
-        let place = *places.entry(group).or_insert(groups.len());
-        match groups.get_mut(place) {
+        match groups.get_mut(numbers.of(group)) {
             Some((_, worst)) => *worst = value.max(*worst),
             None => groups.push((group, value)),
         }

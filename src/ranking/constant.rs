@@ -1,9 +1,7 @@
 //! The S that a method would have if it guessed one number for all the samples of a stratum.
 
-use itertools::Itertools;
-
 use super::nesting::Nested;
-use crate::evidence::{Sample, count_groups, worst_by_group};
+use crate::evidence::{GroupNumbers, Sample, count_groups, worst_by_group};
 use crate::study::{Role, Subject};
 use crate::trial::Audited;
 
@@ -37,7 +35,8 @@ pub(super) fn constant_support<'a>(
                     |it: &&Sample| !trial.sets.focal.contains(&truths.truth(it.position));
                 let (total, outside) =
                     (sum(&mut known.iter()), sum(&mut known.iter().filter(is_false)));
-                let groups = ranked.iter().unique_by(|sample| sample.group);
+                let mut seen = GroupNumbers::default();
+                let groups = ranked.iter().filter(|it| seen.groups.len() == seen.of(it.group));
                 let supported =
                     groups.filter(|it| total - outside >= calibration.needed(total, counts(it)));
                 support += weight * supported.count() as f64 / whole;

@@ -5,7 +5,8 @@ use itertools::Itertools;
 
 use super::nesting::Nested;
 use super::outcomes::Outcomes;
-use super::sound::{self, Estimates, ExpectedSupport, RISK, Shortfall};
+use super::picks::{Picks, SoundTests};
+use super::sound::{Estimates, ExpectedSupport, PairTests, RISK, Shortfall};
 use super::standing::{Comparison, Endpoint, Lead, Standing};
 use crate::evidence::{Sample, Verdict};
 use crate::study::{Bootstrap, Inference, Subject};
@@ -32,9 +33,7 @@ pub(crate) struct Decision {
 pub(super) struct SoundDecision<'a> {
     pub decision: Decision,
     pub expected: Vec<Standing>,
-    accuracy: Estimates,
-    /// Absent under `selection`, for which no sound test is known.
-    support: Option<ExpectedSupport<'a>>,
+    tests: SoundTests<'a>,
 }
 
 impl<'a> Contest<'a> {
@@ -58,75 +57,68 @@ impl<'a> Contest<'a> {
     }
 
     /// By the inference that the study asks for.
-    pub fn decide(&self) -> Decision {
-        match self.outcomes.settings.inference() {
-            Inference::Sound => self.decide_soundly().decision,
-            Inference::Paper => {
-                let draws = self.outcomes.draws();
-                let q = self.by_accuracy(|methods| draws.standings(Endpoint::Q, methods));
-                let s = draws.standings(Endpoint::S, &self.everyone());
-                Decision {
-                    comparison: Comparison::of_standings(q.iter().copied().zip(s.iter().copied())),
-                    q,
-                    s,
-                }
-            }
+    pub fn picks(&self) -> Picks {
+        if let Some(tests) = self.reusable_tests() {
+            return tests.picks(&self.everyone(), None);
+        }
+        let Decision { q, s, comparison } = self.decide_as_the_paper();
+        let q = q.iter().positions(|q| q.is_some_and(|q| q.wins)).collect();
+        Picks { q, s: s.iter().positions(|s| s.wins).collect(), comparison }
+    }
+
+    /// Tests that also serve any part of it, unless the study asks for the paper's bootstrap.
+    pub fn reusable_tests(&self) -> Option<SoundTests<'a>> {
+        (self.outcomes.settings.inference() == Inference::Sound).then(|| self.tests())
+    }
+
+    pub(super) fn decide_as_the_paper(&self) -> Decision {
+        let draws = self.outcomes.draws();
+        let q = self.by_accuracy(|methods| draws.standings(Endpoint::Q, methods));
+        let s = draws.standings(Endpoint::S, &self.everyone());
+        let comparison = Comparison::of_standings(q.iter().copied().zip(s.iter().copied()));
+        Decision { q, s, comparison }
+    }
+
+    fn tests(&self) -> SoundTests<'a> {
+        let is_random = |method| self.of_method(method).any(|it| it.trial.run.seed.is_some());
+        let are_random = (0..self.seeds.len()).map(is_random).collect_vec();
+        let accuracy =
+            Estimates { are_random: are_random.clone(), ..self.outcomes.estimates(Endpoint::Q) };
+        let mut all = self.trials.iter().flatten().flatten();
+        let support = all.all(|it| it.trial.criterion.standard.fdr().is_none()).then(|| {
+            let (seeds, settings) = (self.seeds.clone(), self.outcomes.settings.sound());
+            let trials = |subject: &Subject| self.trials[subject.id].clone();
+            ExpectedSupport::new(&self.nested, seeds, are_random, settings, trials)
+        });
+        let failures = |method| {
+            let failed = self
+                .of_method(method)
+                .filter(|it| it.failures_on(self.nested.shift).next().is_some());
+            failed.map(|it| it.trial.subject.id).collect()
+        };
+        SoundTests {
+            accuracy: PairTests::new(accuracy),
+            support: support.map(|(estimates, support)| (PairTests::new(estimates), support)),
+            subjects: self.nested.families.iter().flatten().map(|subject| subject.id).collect(),
+            failures: (0..self.seeds.len()).map(failures).collect(),
         }
     }
 
     pub(super) fn decide_soundly(&self) -> SoundDecision<'a> {
-        let (everyone, is_random) = (self.everyone(), |&method: &usize| {
-            self.of_method(method).any(|audited| audited.trial.run.seed.is_some())
-        });
-        let are_random = everyone.iter().map(is_random).collect_vec();
-        let accuracy =
-            Estimates { are_random: are_random.clone(), ..self.outcomes.estimates(Endpoint::Q) };
-        let q = self.by_accuracy(|methods| sound::standings(&accuracy, methods, methods, |_| 0.0));
-        let mut s =
-            sound::standings(&self.outcomes.estimates(Endpoint::S), &everyone, &[], |_| 0.0);
+        let (everyone, tests) = (self.everyone(), self.tests());
+        let picks = tests.picks(&everyone, None);
+        let q = self.by_accuracy(|methods| tests.accuracy.estimates.standings(methods, &picks.q));
+        let mut s = self.outcomes.estimates(Endpoint::S).standings(&everyone, &picks.s);
         // The paper's sums give the values, so that they are the same to the last bit under either inference.
         s.iter_mut().zip(self.outcomes.supports()).for_each(|(s, value)| s.value = value);
-
-        let has_regions = self
-            .trials
-            .iter()
-            .flatten()
-            .flatten()
-            .all(|audited| audited.trial.criterion.standard.fdr().is_none());
-        let settings = self.outcomes.settings.sound();
-        let support = has_regions.then(|| {
-            ExpectedSupport::new(
-                &self.nested,
-                self.seeds.clone(),
-                are_random,
-                settings,
-                |subject| self.trials[subject.id].clone(),
-            )
-        });
-        let eligible = everyone
-            .iter()
-            .copied()
-            .filter(|&method| {
-                self.of_method(method).all(|it| it.failures_on(self.nested.shift).next().is_none())
-            })
-            .collect_vec();
-        let expected = match &support {
-            Some(support) => sound::standings(&support.estimates, &everyone, &eligible, |pair| {
-                support.swap_test(pair)
-            }),
+        let expected = match &tests.support {
+            Some((support, _)) => support.estimates.standings(&everyone, &picks.s),
             None => s
                 .iter()
                 .map(|&s| Standing { lower: 0.0, upper: 1.0, degenerate: false, ..s })
                 .collect(),
         };
-        s.iter_mut().zip(&expected).for_each(|(s, expected)| s.wins = expected.wins);
-        let comparison = match Comparison::of_standings(q.iter().copied().zip(s.iter().copied())) {
-            _ if !s.iter().any(|s| s.wins) => Comparison::Unavailable,
-            // Two rankings that tell no method from another do not agree on anything.
-            Comparison::Match if s.iter().all(|s| s.wins) => Comparison::Unresolved,
-            comparison => comparison,
-        };
-        SoundDecision { decision: Decision { q, s, comparison }, expected, accuracy, support }
+        SoundDecision { decision: Decision { q, s, comparison: picks.comparison }, expected, tests }
     }
 
     fn of_method(&self, method: usize) -> impl Iterator<Item = &&'a Audited<'a>> {
@@ -155,16 +147,17 @@ impl<'a> Contest<'a> {
 
 impl SoundDecision<'_> {
     pub fn accuracy_lead(&self, pair: [usize; 2]) -> Lead {
-        self.accuracy.lead(pair, false, RISK / 2.0)
+        self.tests.accuracy.estimates.lead(pair, false, RISK / 2.0)
     }
 
     /// A lead in expected support, and whether the swap test bears its sign out.
     pub fn expected_lead(&self, [a, b]: [usize; 2]) -> Option<(Lead, bool)> {
-        let support = self.support.as_ref()?;
-        let lead = support.estimates.lead([a, b], false, RISK / 2.0);
+        let (PairTests { estimates, .. }, support) = self.tests.support.as_ref()?;
+        let lead = estimates.lead([a, b], false, RISK / 2.0);
         Some((
             lead,
-            support.swap_test(if lead.value > 0.0 { [a, b] } else { [b, a] }) <= RISK / 2.0,
+            support.swap_test(estimates, if lead.value > 0.0 { [a, b] } else { [b, a] })
+                <= RISK / 2.0,
         ))
     }
 
@@ -181,10 +174,10 @@ impl SoundDecision<'_> {
         match by_support.len() {
             0 => None,
             1 => of(
-                &self.accuracy,
+                &self.tests.accuracy.estimates,
                 self.decision.q.iter().positions(|q| q.is_some_and(|q| q.wins)).collect(),
             ),
-            _ => of(&self.support.as_ref()?.estimates, by_support),
+            _ => of(&self.tests.support.as_ref()?.0.estimates, by_support),
         }
     }
 }

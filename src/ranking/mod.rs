@@ -8,6 +8,7 @@ mod nesting;
 mod outcomes;
 mod panel;
 mod paper;
+mod picks;
 mod rank;
 mod scope;
 mod sound;
@@ -20,6 +21,7 @@ pub(crate) use leaderboard::{
 };
 pub(crate) use nesting::{Nested, Nesting};
 pub(crate) use outcomes::Outcomes;
+pub(crate) use picks::Picks;
 pub(crate) use rank::{rank, supports};
 pub(crate) use scope::{Scope, scopes};
 pub(crate) use sound::Shortfall;

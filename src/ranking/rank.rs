@@ -53,7 +53,7 @@ pub(crate) fn rank(study: &Study, scope: &Scope, all: &[Audited]) -> Leaderboard
 
     let (contest, inference) = (contest(study, scope, all), study.bootstrap.inference());
     let sound = contest.decide_soundly();
-    let of_paper = (inference == Inference::Paper).then(|| contest.decide());
+    let of_paper = (inference == Inference::Paper).then(|| contest.decide_as_the_paper());
     let Decision { q, s, comparison } = of_paper.as_ref().unwrap_or(&sound.decision);
     let mut entries = vec![];
     for (&index, &q, &s, &s_recalibrated) in izip!(&scope.methods, q, s, &sound.expected) {

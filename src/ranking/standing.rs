@@ -94,7 +94,7 @@ impl Comparison {
     }
 
     /// Compares the winner sets, given whether each method wins on Q and on S.
-    fn of(wins: &[(bool, bool)]) -> Self {
+    pub(super) fn of(wins: &[(bool, bool)]) -> Self {
         if wins.iter().all(|(q, s)| q == s) {
             Self::Match
         } else if wins.iter().any(|&(q, s)| q && s) {

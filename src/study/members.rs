@@ -14,6 +14,9 @@ pub(super) fn check(
     table: &SamplesTable,
     samples: &Samples,
 ) -> Result<(), Diagnostic> {
+    if object.members().is_empty() {
+        return Ok(());
+    }
     let roles = [Role::Validation, Role::Calibration, Role::Evaluation];
     let measured = roles.into_iter().flat_map(|role| samples.of(role));
     let groups = measured.into_group_map_by(|sample| sample.group);

@@ -1,6 +1,7 @@
 //! The cases: each pair of methods that a leaderboard ranks, compared on one claim of one lineage.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use common::diagnostic::{count, listing};
 use itertools::Itertools;
@@ -37,13 +38,19 @@ pub(super) struct MethodPair {
     methods: [usize; 2],
 }
 
+/// Each method meets so many that follow it in a circle. Up to 13 methods, that gives every pair.
+const RIVALS: usize = 6;
+
 /// Each pair once, however many leaderboards hold it.
 pub(super) fn method_pairs(judged: &JudgedStudy) -> BTreeSet<MethodPair> {
     let mut all = BTreeSet::new();
     for (scope, _) in &judged.boards {
         for subject in &scope.subjects {
             for claim in subject.object.applicable().positions(|claim| scope.board.ranks(claim)) {
-                let pairs = scope.methods.iter().copied().array_combinations();
+                let len = scope.methods.len();
+                let places = (0..len).cartesian_product(1..len.min(RIVALS + 1));
+                let pairs = places.map(|(at, step)| [at, (at + step) % len]);
+                let pairs = pairs.map(|[a, b]| [a.min(b), a.max(b)].map(|at| scope.methods[at]));
                 all.extend(pairs.map(|methods| MethodPair { subject: subject.id, claim, methods }));
             }
         }
@@ -56,9 +63,19 @@ pub(super) fn gather(
     judged: &JudgedStudy,
     extras: &[ExtraMeasurements],
 ) -> (Vec<PairCase>, Vec<String>) {
-    let (mut cases, unseen): (Vec<_>, Vec<_>) = (method_pairs(judged).into_par_iter())
-        .partition_map(|pair| pair.case(judged, extras).map_or(Right(pair), Left));
-    let mut missing = without_validation(judged, extras, &unseen);
+    let (mut cases, mut unseen) = (vec![], vec![]);
+    let pairs = method_pairs(judged).into_iter().collect_vec();
+    for alike in pairs.chunk_by(|a, b| (a.subject, a.claim) == (b.subject, b.claim)) {
+        let preview = alike[0].preview(judged, extras);
+        let case = |&pair: &MethodPair| {
+            let unseen = || Right((pair, pair.methods.map(|it| preview.has_predictions(it))));
+            pair.case(judged, &preview).map_or_else(unseen, Left)
+        };
+        let (found, lacking): (Vec<_>, Vec<_>) = alike.par_iter().partition_map(case);
+        cases.extend(found);
+        unseen.extend(lacking);
+    }
+    let mut missing = without_validation(judged, &unseen);
     let unavailable =
         cases.extract_if(.., |case| case.comparison == Comparison::Unavailable).count();
     if unavailable > 0 {
@@ -75,9 +92,9 @@ pub(super) fn gather(
 
 impl MethodPair {
     /// Absent if no validation sample has a prediction from both methods.
-    fn case(self, judged: &JudgedStudy, extras: &[ExtraMeasurements]) -> Option<PairCase> {
+    fn case(self, judged: &JudgedStudy, preview: &Preview) -> Option<PairCase> {
         let (study, subject) = (judged.study, &judged.study.subjects[self.subject]);
-        let (methods, features) = self.preview(judged, extras).features(self.methods)?;
+        let (methods, features) = preview.features(self.methods)?;
 
         // The comparison is that of a leaderboard of this lineage, claim and pair alone.
         let runs = self.methods.map(|method| judged.trials.of_method(subject, method, self.claim));
@@ -94,7 +111,7 @@ impl MethodPair {
             object: subject.object.name.clone(),
             claim: runs[0].trial.contract.claim.clone(),
             methods: methods.map(|method| study.methods[method].name.clone()),
-            comparison: contest.decide().comparison,
+            comparison: contest.picks().comparison,
             features,
             probabilities: BTreeMap::new(),
         })
@@ -117,6 +134,7 @@ impl MethodPair {
         };
         let runs = subject.runs.iter().filter(|run| !judged.study.methods[run.method].is_secondary);
         Preview {
+            difficulty: OnceLock::new(),
             samples,
             truths: validation.reference.column(self.claim),
             focal: &judged.trials.of_run(subject, 0)[self.claim].trial.sets.focal,
@@ -127,23 +145,21 @@ impl MethodPair {
     }
 }
 
-fn without_validation(
-    judged: &JudgedStudy,
-    extras: &[ExtraMeasurements],
-    unseen: &[MethodPair],
-) -> Vec<String> {
+/// Each pair comes with whether each of its methods has any prediction.
+fn without_validation(judged: &JudgedStudy, unseen: &[(MethodPair, [bool; 2])]) -> Vec<String> {
     if unseen.is_empty() {
         return vec![];
     }
     let [mut roleless, mut methods, mut objects]: [BTreeSet<String>; 3] = Default::default();
-    for pair in unseen {
-        let preview = pair.preview(judged, extras);
-        let object = format!("`{}`", judged.study.subjects[pair.subject].object.name);
-        if preview.samples.is_empty() {
+    for (pair, have_predictions) in unseen {
+        let subject = &judged.study.subjects[pair.subject];
+        let object = format!("`{}`", subject.object.name);
+        if subject.samples.of(Role::Validation).is_empty() {
             roleless.insert(object);
             continue;
         }
-        for method in pair.methods.into_iter().filter(|&method| !preview.has_predictions(method)) {
+        for (method, _) in pair.methods.into_iter().zip(have_predictions).filter(|(_, has)| !**has)
+        {
             methods.insert(format!("`{}`", judged.study.methods[method].name));
             objects.insert(object.clone());
         }

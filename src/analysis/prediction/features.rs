@@ -2,6 +2,7 @@
 //! measurement and nothing that leads to one: no study, trial or file.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use engine::{Column, MeasurementTable};
 use itertools::{Itertools, chain};
@@ -64,6 +65,8 @@ pub(super) struct Preview<'a> {
     pub runs: Vec<RunPreview<'a>>,
     pub calibration_groups: usize,
     pub evaluation_groups: usize,
+    /// It is the same for every pair.
+    pub difficulty: OnceLock<[(Feature, f64); 4]>,
 }
 
 pub(super) struct RunPreview<'a> {
@@ -98,8 +101,11 @@ impl Preview<'_> {
             methods.reverse();
             errors.reverse();
         }
-        let features =
-            chain!(self.accuracy(&errors), self.difficulty(), self.mechanism(methods, &shared));
+        let features = chain!(
+            self.accuracy(&errors),
+            *self.difficulty.get_or_init(|| self.difficulty()),
+            self.mechanism(methods, &shared)
+        );
         Some((methods, features.collect()))
     }
 

@@ -8,6 +8,8 @@ use super::regression::{CLASSES, LogisticRegression, Observation, Probabilities,
 
 /// The strongest penalty comes first, and wins a tie.
 const PENALTIES: [f64; 5] = [10.0, 1.0, 0.1, 0.01, 0.001];
+/// Of more families than this, several are held out at a time.
+const MOST_FOLDS: usize = 12;
 const MOST_TUNING_FOLDS: usize = 5;
 /// A feature that varies by less than this is constant but for rounding.
 const LEAST_DEVIATION: f64 = 1e-9;
@@ -33,12 +35,14 @@ impl Holdout {
 
 /// `families` holds the examples of each family, of which there are at least three.
 pub(super) fn hold_out_each(families: &[Vec<Example>]) -> Result<Vec<Holdout>, Error> {
-    let hold_out = |held: usize| {
-        let mut training = families.iter().map(Vec::as_slice).collect_vec();
-        let held = training.remove(held);
-        Ok(Predictor::fit(&training, tune(&training)?)?.predict(held))
+    let folds = families.len().min(MOST_FOLDS);
+    let without = |fold: usize| {
+        let training = (0..families.len()).filter(|family| family % folds != fold);
+        let training = training.map(|at| families[at].as_slice()).collect_vec();
+        Predictor::fit(&training, tune(&training)?)
     };
-    (0..families.len()).into_par_iter().map(hold_out).collect()
+    let predictors: Vec<_> = (0..folds).into_par_iter().map(without).collect::<Result<_, _>>()?;
+    Ok(families.iter().zip(predictors.iter().cycle()).map(|(held, it)| it.predict(held)).collect())
 }
 
 /// The penalty with the least log loss over folds of whole families.

@@ -86,22 +86,27 @@ pub(super) fn reranked(
     if scope.methods.len() < 3 {
         shortfalls.note(record, "leaving a method out needs three methods");
     }
-    let viewed =
-        |factor| move |view: ReportingView| (factor, view.to_string(), scope.clone(), view);
-    let narrowed = |factor| move |(name, scope)| (factor, name, scope, ReportingView::DECLARED);
-    let rankings = chain!(
-        ReportingView::aggregations(scope).into_iter().map(viewed(Factor::Aggregation)),
-        seeds.into_iter().map(viewed(Factor::Seed)),
-        without_each_family(scope).into_iter().map(narrowed(Factor::Family)),
-        without_each_method(study, scope).into_iter().map(narrowed(Factor::Method)),
-        affordable(study, scope, shortfalls).into_iter().map(narrowed(Factor::Budget)),
+    let views = chain!(
+        ReportingView::aggregations(scope).into_iter().map(|view| (Factor::Aggregation, view)),
+        seeds.into_iter().map(|view| (Factor::Seed, view)),
     );
-    let variant = |(factor, name, scope, view)| Variant {
+    let viewed = |(factor, view): (_, ReportingView)| Variant {
         factor,
-        name,
-        winners: trials.winners(&scope, view),
+        name: view.to_string(),
+        winners: trials.winners(scope, view),
     };
-    rankings.collect_vec().into_par_iter().map(variant).collect()
+    let mut variants: Vec<_> = views.collect_vec().into_par_iter().map(viewed).collect();
+    let parts = chain!(
+        without_each_family(scope).into_iter().map(|part| (Factor::Family, part)),
+        without_each_method(study, scope).into_iter().map(|part| (Factor::Method, part)),
+        affordable(study, scope, shortfalls).into_iter().map(|part| (Factor::Budget, part)),
+    )
+    .collect_vec();
+    let winners =
+        trials.winners_of_parts(scope, &parts.iter().map(|(_, (_, it))| it).collect_vec());
+    let narrowed = |((factor, (name, _)), winners)| Variant { factor, name, winners };
+    variants.extend(parts.into_iter().zip(winners).map(narrowed));
+    variants
 }
 
 /// A record of one family goes without each of its lineages instead.

@@ -9,8 +9,11 @@ use serde::{Deserialize, Serialize};
 use statrs::function::beta::beta_reg;
 
 use crate::ranking::panel::{Lineage, OutcomePanel};
-use crate::ranking::standing::{Endpoint, Lead, rounding};
+use crate::ranking::standing::{Endpoint, Lead, Standing, rounding};
 use crate::study::Resample;
+
+/// The chance of dropping any of the best methods, and of any interval missing its value.
+pub(in crate::ranking) const RISK: f64 = 0.05;
 
 pub(super) const OF_DRAWS: usize = usize::MAX;
 
@@ -25,7 +28,10 @@ pub(in crate::ranking) struct Estimates {
     pub lineages: Vec<LineageEstimates>,
 }
 
+#[derive(Clone)]
 pub(in crate::ranking) struct LineageEstimates {
+    /// Its place among all lineages, also where only some are kept.
+    pub place: usize,
     pub family: usize,
     /// Its share of the whole.
     pub weight: f64,
@@ -100,7 +106,38 @@ impl Estimates {
         let (means, residuals) =
             (vec![0.0; self.seeds.iter().sum()], vec![vec![0.0; cells.len()]; self.seeds.len()]);
         let groups = cells.iter().filter(|&&cell| cell != OF_DRAWS).count();
-        LineageEstimates { family, weight, groups, means, residuals, cells, untestable: 0.0 }
+        LineageEstimates {
+            place: self.lineages.len(),
+            family,
+            weight,
+            groups,
+            means,
+            residuals,
+            cells,
+            untestable: 0.0,
+        }
+    }
+
+    /// The same for the lineages in some places, each with a new family and weight.
+    pub fn of_part(&self, kept: &[(usize, usize, f64)]) -> Self {
+        let lineage = |&(place, family, weight): &(usize, usize, f64)| LineageEstimates {
+            family,
+            weight,
+            ..self.lineages[place].clone()
+        };
+        let (seeds, are_random) = (self.seeds.clone(), self.are_random.clone());
+        Self { lineages: kept.iter().map(lineage).collect(), seeds, are_random, ..*self }
+    }
+
+    /// The values and intervals of some methods, with the `winners` marked.
+    pub fn standings(&self, methods: &[usize], winners: &[usize]) -> Vec<Standing> {
+        let risk = RISK / (2 * methods.len()) as f64;
+        let interval = |&it: &usize| (self.value(it), self.half_width(it, None, false, risk));
+        let all = Standing::of_all(self.endpoint, &methods.iter().map(interval).collect_vec());
+        all.into_iter()
+            .zip(methods)
+            .map(|(it, method)| Standing { wins: winners.contains(method), ..it })
+            .collect()
     }
 
     pub fn runs(&self, method: usize) -> Range<usize> {
@@ -110,9 +147,8 @@ impl Estimates {
 
     /// Each run, after its method.
     pub fn all_runs(&self) -> Vec<(usize, usize)> {
-        (0..self.seeds.len())
-            .flat_map(|method| self.runs(method).map(move |run| (method, run)))
-            .collect()
+        let methods = self.seeds.iter().enumerate();
+        methods.flat_map(|(method, &seeds)| std::iter::repeat_n(method, seeds)).zip(0..).collect()
     }
 
     fn by_seed(&self, method: usize) -> Vec<f64> {

@@ -2,8 +2,9 @@
 //! uses the evaluation references, and changes no verdict. Where the roles are not exchangeable,
 //! it is S itself.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use common::interrupt::checkpoint;
 use common::random::Stream;
@@ -14,17 +15,18 @@ use super::estimates::{Estimates, LineageEstimates, OF_DRAWS};
 use super::fixed::{DRAWS, FixedRoles, Redraws};
 use super::pool::{Pool, PooledSample};
 use super::swap::{self, MergedPools, SWAPS_IN_WORD};
-use crate::evidence::{Sample, count_groups};
+use crate::evidence::{GroupNumbers, Sample, count_groups};
 use crate::ranking::nesting::Nested;
 use crate::ranking::standing::Endpoint;
 use crate::study::{Bootstrap, Role, Subject};
 use crate::trial::Audited;
 
 pub(in crate::ranking) struct ExpectedSupport<'a> {
-    pub estimates: Estimates,
     /// In the order of the estimates' lineages.
     lineages: Vec<PooledLineage<'a>>,
     seed: u64,
+    /// By pair and first word, each lineage's leads. A part of the lineages reuses them.
+    swapped: Mutex<HashMap<([usize; 2], usize), Arc<Vec<Vec<f64>>>>>,
 }
 
 /// From a word of coins for each group.
@@ -35,6 +37,7 @@ struct PooledLineage<'a> {
     trials: Vec<Vec<&'a Audited<'a>>>,
     strata: Vec<PooledStratum>,
     has_fixed_roles: bool,
+    groups: usize,
     /// How many of its groups calibrate. They come first.
     known: usize,
     /// For each of its groups, the block that it lies in, if groups depend on each other.
@@ -61,7 +64,7 @@ impl<'a> ExpectedSupport<'a> {
         are_random: Vec<bool>,
         settings: Bootstrap,
         trials: impl Fn(&Subject) -> Vec<Vec<&'a Audited<'a>>>,
-    ) -> Self {
+    ) -> (Estimates, Self) {
         let mut estimates = Estimates {
             endpoint: Endpoint::S,
             resample: settings.resample(),
@@ -79,37 +82,43 @@ impl<'a> ExpectedSupport<'a> {
             estimates.lineages.push(sums);
             lineages.push(lineage);
         }
-        Self { estimates, lineages, seed: settings.seed }
+        (estimates, Self { lineages, seed: settings.seed, swapped: Mutex::default() })
     }
 
     /// The swap test's chance that the first method leads the second as far as it does. Seeds are
     /// paired in order, and any that one method has more of are left out.
-    pub fn swap_test(&self, pair: [usize; 2]) -> f64 {
-        let seen = self.leads(pair, 0..1, |_| 0)[0];
-        swap::p_value(seen, |words| self.leads(pair, words, Stream::word))
+    pub fn swap_test(&self, estimates: &Estimates, pair @ [a, b]: [usize; 2]) -> f64 {
+        let runs = estimates.runs(a).zip(estimates.runs(b)).collect_vec();
+        let swapped = || self.swapped.lock().unwrap_or_else(PoisonError::into_inner);
+        swap::p_value(|words| {
+            let known = swapped().get(&(pair, words.start)).cloned();
+            let all = known.unwrap_or_else(|| self.leads(&runs, words.clone()).into());
+            swapped().insert((pair, words.start), all.clone());
+            let mut leads = vec![0.0; all[0].len()];
+            for lineage in &estimates.lineages {
+                leads
+                    .iter_mut()
+                    .zip(&all[lineage.place])
+                    .for_each(|(sum, it)| *sum += lineage.weight * it);
+            }
+            leads
+        })
     }
 
-    fn leads(
-        &self,
-        [a, b]: [usize; 2],
-        words: Range<usize>,
-        toss: fn(&mut Stream) -> u64,
-    ) -> Vec<f64> {
-        let runs = self.estimates.runs(a).zip(self.estimates.runs(b)).collect_vec();
-        let mut leads = vec![0.0; words.len() * SWAPS_IN_WORD];
-        for (index, (lineage, sums)) in
-            self.lineages.iter().zip(&self.estimates.lineages).enumerate()
-        {
+    /// For each lineage, its leads under some words of swaps. Before the word 0 comes one with no swap.
+    fn leads(&self, runs: &[(usize, usize)], words: Range<usize>) -> Vec<Vec<f64>> {
+        let of_lineage = |(index, lineage): (usize, &PooledLineage)| {
             // A group or a block keeps its coin across claims and seeds, which depend on each other.
             let toss_all = |word: usize| {
                 let mut stream = Stream::new(self.seed, (index as u64) << 32 | word as u64);
-                let coins = (0..sums.groups).map(|_| toss(&mut stream)).collect_vec();
+                let coins = (0..lineage.groups).map(|_| stream.word()).collect_vec();
                 match &lineage.blocks {
                     Some(blocks) => blocks.iter().map(|&block| coins[block]).collect(),
                     None => coins,
                 }
             };
-            let coins = words.clone().map(toss_all).collect_vec();
+            let unswapped = (words.start == 0).then(|| vec![0; lineage.groups]);
+            let coins = unswapped.into_iter().chain(words.clone().map(toss_all)).collect_vec();
             let of_runs = |(stratum, &(a, b)): (&PooledStratum, &(usize, usize))| {
                 let pools = [a, b].map(|run| stratum.pool(&lineage.trials[run]));
                 let leads: Box<SwappedLeads> = if lineage.has_fixed_roles {
@@ -119,7 +128,7 @@ impl<'a> ExpectedSupport<'a> {
                     let merged = MergedPools::new(pools);
                     Box::new(move |coins| merged.leads(coins))
                 };
-                let share = sums.weight * stratum.share / runs.len() as f64;
+                let share = stratum.share / runs.len() as f64;
                 let of_word = |coins: &Vec<u64>| {
                     checkpoint();
                     leads(&stratum.rows.iter().map(|&row| coins[row]).collect_vec())
@@ -127,12 +136,14 @@ impl<'a> ExpectedSupport<'a> {
                 };
                 coins.par_iter().flat_map_iter(of_word).collect::<Vec<_>>()
             };
-            let parts = lineage.strata.iter().cartesian_product(&runs).collect_vec();
+            let parts = lineage.strata.iter().cartesian_product(runs).collect_vec();
+            let mut leads = vec![0.0; coins.len() * SWAPS_IN_WORD];
             for part in parts.into_par_iter().map(of_runs).collect::<Vec<_>>() {
                 leads.iter_mut().zip(part).for_each(|(lead, part)| *lead += part);
             }
-        }
-        leads
+            leads
+        };
+        self.lineages.iter().enumerate().map(of_lineage).collect()
     }
 }
 
@@ -146,19 +157,16 @@ impl<'a> PooledLineage<'a> {
         let (calibration, evaluation) =
             (subject.samples.of(Role::Calibration), nested.samples(subject));
         let judged = calibration.iter().chain(evaluation).copied().collect_vec();
-        let groups = judged.iter().map(|sample| sample.group).unique().collect_vec();
-        let row_of: HashMap<_, _> = groups.iter().copied().zip(0..).collect();
+        let mut numbers = GroupNumbers::default();
+        judged.iter().for_each(|sample| _ = numbers.of(sample.group));
+        let groups = numbers.groups.clone();
         let whole = (count_groups(evaluation) * trials[0].len()) as f64;
         let (mut strata, mut cells) = (vec![], vec![0_usize; groups.len()]);
         for (claim, Audited { trial, .. }) in trials[0].iter().enumerate() {
             for (stratum, mut samples) in trial.strata.divide(&judged).into_iter().enumerate() {
-                let members: HashMap<_, _> =
-                    samples.iter().map(|sample| sample.group).unique().zip(0..).collect();
-                let mut rows = vec![0; members.len()];
-                for sample in &mut samples {
-                    rows[members[&sample.group]] = row_of[&sample.group];
-                    sample.group = members[&sample.group];
-                }
+                let mut members = GroupNumbers::default();
+                samples.iter_mut().for_each(|sample| sample.group = members.of(sample.group));
+                let rows = members.groups.iter().map(|&group| numbers.of(group)).collect_vec();
                 let share =
                     (rows.len() - trial.verdicts.calibrations[stratum].groups()) as f64 / whole;
                 strata.extend((share > 0.0).then_some(PooledStratum {
@@ -170,7 +178,7 @@ impl<'a> PooledLineage<'a> {
                 }));
             }
             // Each cell so far is divided by this claim's strata.
-            let mut numbers = HashMap::new();
+            let mut numbers = BTreeMap::new();
             for (cell, &group) in cells.iter_mut().zip(&groups) {
                 let next = numbers.len();
                 *cell = *numbers.entry((*cell, trial.strata.of_group[group])).or_insert(next);
@@ -188,7 +196,7 @@ impl<'a> PooledLineage<'a> {
         }
         let blocks = subject.samples.blocks(&[calibration, evaluation]);
         let blocks = blocks.map(|blocks| groups.iter().map(|&group| blocks.of(group)).collect());
-        (Self { trials, strata, has_fixed_roles, known, blocks }, cells)
+        (Self { trials, strata, has_fixed_roles, groups: groups.len(), known, blocks }, cells)
     }
 
     fn add_to(&self, sums: &mut LineageEstimates, estimates: &Estimates, seed: u64) {

@@ -7,7 +7,7 @@ mod pool;
 mod swap;
 mod winners;
 
-pub(super) use estimates::Estimates;
 pub(crate) use estimates::Shortfall;
+pub(super) use estimates::{Estimates, RISK};
 pub(super) use expected::ExpectedSupport;
-pub(super) use winners::{RISK, standings};
+pub(super) use winners::PairTests;

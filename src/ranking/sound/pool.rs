@@ -2,7 +2,6 @@
 //! average over every way of dealing them into the two roles.
 
 use itertools::Itertools;
-use statrs::function::factorial::ln_binomial;
 
 /// One run on one claim. Groups are numbered from 0.
 pub(super) struct Pool {
@@ -27,19 +26,25 @@ impl Pool {
     /// By c: the chance that calibration groups, drawn from so many `others` of which c have a score
     /// within a sample's depth, give a radius within that depth.
     pub fn chances(&self, others: usize) -> Vec<f64> {
-        let (n, k) = (self.calibration_groups as u64, self.rank as u64);
+        let (n, k) = (self.calibration_groups, self.rank);
         if k > n {
             return vec![0.0; others + 2];
         }
-        let all = ln_binomial(others as u64, n);
-        // The chance that the radius is the score in this place.
-        let at = |place: u64| {
-            (ln_binomial(place - 1, k - 1) + ln_binomial(others as u64 - place, n - k) - all).exp()
+        // The chance that the radius is the score in each place, against that of the likeliest.
+        let rise = |place: usize| {
+            place as f64 / (place + 1 - k) as f64
+                * ((others - place - (n - k)) as f64 / (others - place) as f64)
         };
-        let mut chances = vec![0.0];
-        for place in 1..=others {
-            chances.push(chances[place - 1] + at(place as u64));
-        }
+        let (mut chances, last) = (vec![0.0; others + 1], others - (n - k));
+        let likeliest = (k..last).find(|&place| rise(place) <= 1.0).unwrap_or(last);
+        // A smaller one would be slow to multiply.
+        let kept = |chance: f64| if chance < 1e-300 { 0.0 } else { chance };
+        chances[likeliest] = 1.0;
+        (likeliest..last).for_each(|place| chances[place + 1] = kept(chances[place] * rise(place)));
+        (k..likeliest)
+            .rev()
+            .for_each(|place| chances[place] = kept(chances[place + 1] / rise(place)));
+        (1..=others).for_each(|place| chances[place] += chances[place - 1]);
         chances.push(chances[others]);
         // Dividing by their sum makes a certainty exactly 1.
         chances.iter().map(|chance| chance / chances[others]).collect()
@@ -49,26 +54,40 @@ impl Pool {
     /// With a single evaluation group there is no jackknife, and all the values are equal.
     pub fn pseudo_values(&self) -> Vec<f64> {
         let groups = self.scores.len();
-        let sorted = self.scores.iter().copied().sorted_unstable_by(f64::total_cmp).collect_vec();
-        let samples =
-            self.samples.iter().sorted_by(|a, b| a.depth.total_cmp(&b.depth)).collect_vec();
+        let sorted = self
+            .scores
+            .iter()
+            .copied()
+            .zip(0..groups)
+            .sorted_unstable_by(|a, b| a.0.total_cmp(&b.0))
+            .collect_vec();
+        let mut count = 0;
+        // Each sample, with how many scores are within its depth.
+        let samples = self
+            .samples
+            .iter()
+            .copied()
+            .sorted_unstable_by(|a, b| a.depth.total_cmp(&b.depth))
+            .map(|sample| {
+                count +=
+                    sorted[count..].iter().take_while(|(score, _)| *score <= sample.depth).count();
+                (sample, count)
+            });
+        let samples = samples.collect_vec();
         let covers_itself = |sample: &PooledSample| self.scores[sample.group] <= sample.depth;
-        let within = |sample: &PooledSample| {
-            sorted.partition_point(|&score| score <= sample.depth)
-                - usize::from(covers_itself(sample))
-        };
+        let within =
+            |(sample, count): &(PooledSample, usize)| count - usize::from(covers_itself(sample));
         let with_all = self.chances(groups - 1);
         if groups < self.calibration_groups + 2 {
-            let sum: f64 =
-                samples.iter().map(|sample| sample.weight * with_all[within(sample)]).sum();
+            let sum: f64 = samples.iter().map(|it| it.0.weight * with_all[within(it)]).sum();
             return vec![sum / groups as f64; groups];
         }
         let with_one_less = self.chances(groups - 2);
         let (mut values, mut shared) = (vec![0.0; groups], 0.0);
         // What the samples from each place on lose, if a group within their depths is left out.
         let mut losses = vec![0.0; samples.len() + 1];
-        for (place, sample) in samples.iter().enumerate().rev() {
-            let count = within(sample);
+        for (place, counted @ (sample, _)) in samples.iter().enumerate().rev() {
+            let count = within(counted);
             let loss =
                 sample.weight * (with_one_less[count] - with_one_less[count.saturating_sub(1)]);
             losses[place] = losses[place + 1] + loss;
@@ -76,8 +95,10 @@ impl Pool {
             values[sample.group] += sample.weight * with_one_less[count]
                 - if covers_itself(sample) { loss } else { 0.0 };
         }
-        for (value, &score) in values.iter_mut().zip(&self.scores) {
-            *value += shared + losses[samples.partition_point(|sample| sample.depth < score)];
+        let mut place = 0;
+        for (score, group) in sorted {
+            place += samples[place..].iter().take_while(|(sample, _)| sample.depth < score).count();
+            values[group] += shared + losses[place];
         }
         values
     }

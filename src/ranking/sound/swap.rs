@@ -17,73 +17,99 @@ pub(super) struct MergedPools {
 
 struct Event {
     value: f64,
-    group: usize,
+    /// For a depth, its sample's weight.
+    weight: f64,
+    group: u32,
     is_second: bool,
-    /// For a depth: its sample's weight, and whether the score of its own group is within it.
-    sample: Option<(f64, bool)>,
+    /// For a depth, whether the score of its own group is within it. A score has none.
+    covers_itself: Option<bool>,
 }
 
 impl MergedPools {
     pub fn new(pools: [Pool; 2]) -> Self {
-        let (mut events, groups) = (vec![], pools[0].scores.len());
+        let groups = pools[0].scores.len();
+        let mut events = Vec::with_capacity(2 * (groups + pools[0].samples.len()));
         for (pool, is_second) in pools.iter().zip([false, true]) {
-            let scores = pool.scores.iter().enumerate();
-            events.extend(scores.map(|(group, &value)| Event {
+            let scores = pool.scores.iter().zip(0..);
+            events.extend(scores.map(|(&value, group)| Event {
                 value,
+                weight: 0.0,
                 group,
                 is_second,
-                sample: None,
+                covers_itself: None,
             }));
             events.extend(pool.samples.iter().map(|sample| Event {
                 value: sample.depth,
-                group: sample.group,
+                weight: sample.weight / groups as f64,
+                group: sample.group as u32,
                 is_second,
-                sample: Some((
-                    sample.weight / groups as f64,
-                    pool.scores[sample.group] <= sample.depth,
-                )),
+                covers_itself: Some(pool.scores[sample.group] <= sample.depth),
             }));
         }
         // A score that equals a depth is within it. Adding 0 makes -0 equal to 0.
-        events.sort_by(|a, b| {
+        events.sort_unstable_by(|a, b| {
             (a.value + 0.0)
                 .total_cmp(&(b.value + 0.0))
-                .then(a.sample.is_some().cmp(&b.sample.is_some()))
+                .then(a.covers_itself.is_some().cmp(&b.covers_itself.is_some()))
         });
         // Nothing is supported at a depth that too few scores are within.
-        let enough = events.iter().positions(|event| event.sample.is_none()).nth(pools[0].rank - 1);
+        let enough =
+            events.iter().positions(|event| event.covers_itself.is_none()).nth(pools[0].rank - 1);
         let mut place = 0..;
-        events
-            .retain(|event| place.next() >= enough.or(Some(usize::MAX)) || event.sample.is_none());
+        events.retain(|event| {
+            place.next() >= enough.or(Some(usize::MAX)) || event.covers_itself.is_none()
+        });
         Self { events, chances: pools[0].chances(groups - 1) }
     }
 
     /// The first run's lead in expected support under each swap, given a word of coins for each group.
     pub fn leads(&self, coins: &[u64]) -> [f64; SWAPS_IN_WORD] {
-        // How many of the scores so far each side has.
-        let (mut scores, mut leads) = ([[0_u32; 2]; SWAPS_IN_WORD], [0.0; SWAPS_IN_WORD]);
-        for event in &self.events {
-            let sides = if event.is_second { !coins[event.group] } else { coins[event.group] };
-            let side = |swap: usize| (sides >> swap & 1) as usize;
-            let Some((weight, covers_itself)) = event.sample else {
-                scores.iter_mut().enumerate().for_each(|(swap, scores)| scores[side(swap)] += 1);
-                continue;
-            };
-            for (swap, (lead, scores)) in leads.iter_mut().zip(&scores).enumerate() {
-                let within = scores[side(swap)] - u32::from(covers_itself);
-                *lead += [weight, -weight][side(swap)] * self.chances[within as usize];
-            }
-        }
-        leads
+        leads(&self.events, &self.chances, coins)
     }
 }
 
-/// The chance of a lead as large as the one `seen`, given the `leads` under some words of swaps.
-pub(super) fn p_value(seen: f64, leads: impl Fn(std::ops::Range<usize>) -> Vec<f64>) -> f64 {
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn leads(events: &[Event], chances: &[f64], coins: &[u64]) -> [f64; SWAPS_IN_WORD] {
+    // How many of the scores so far there are, and how many of them the second side has.
+    let (mut all, mut seconds, mut leads) = (0, [0_u32; SWAPS_IN_WORD], [0.0; SWAPS_IN_WORD]);
+    for event in events {
+        let sides = coins[event.group as usize] ^ if event.is_second { u64::MAX } else { 0 };
+        let halves = [sides as u32, (sides >> 32) as u32];
+        let side = |swap: usize| halves[swap / 32] >> (swap % 32) & 1;
+        let Some(covers_itself) = event.covers_itself else {
+            (0..SWAPS_IN_WORD).for_each(|swap| seconds[swap] += side(swap));
+            all += 1;
+            continue;
+        };
+        let within: [u32; SWAPS_IN_WORD] = std::array::from_fn(|swap| {
+            (if side(swap) == 1 { seconds[swap] } else { all - seconds[swap] })
+                - u32::from(covers_itself)
+        });
+        // In a large pool nearly every chance is 0 or 1 under all swaps.
+        let [least, most] =
+            [within.into_iter().fold(u32::MAX, u32::min), within.into_iter().fold(0, u32::max)]
+                .map(|it| chances[it as usize]);
+        let found = if least == most {
+            [most; SWAPS_IN_WORD]
+        } else {
+            within.map(|it| chances[it as usize])
+        };
+        for swap in 0..SWAPS_IN_WORD {
+            leads[swap] += found[swap] * if side(swap) == 1 { -event.weight } else { event.weight };
+        }
+    }
+    leads
+}
+
+/// The chance of a lead as large as the one that is seen, given the `leads` under some words of swaps.
+/// The first words come after one with no swap.
+pub(super) fn p_value(leads: impl Fn(std::ops::Range<usize>) -> Vec<f64>) -> f64 {
     const FIRST_WORDS: usize = 3;
     const WORDS: usize = 32;
     /// So many standard deviations settle the test after the first words.
     const OVERWHELMING: f64 = 8.0;
+    let mut swapped = leads(0..FIRST_WORDS);
+    let seen = swapped.drain(..SWAPS_IN_WORD).next().unwrap_or_default();
     let hits = |swapped: &[f64]| swapped.iter().filter(|&&lead| lead >= seen - 1e-12).count();
     let deviate = |swapped: &[f64]| {
         let count = swapped.len() as f64;
@@ -91,7 +117,6 @@ pub(super) fn p_value(seen: f64, leads: impl Fn(std::ops::Range<usize>) -> Vec<f
         (seen - mean)
             / (swapped.iter().map(|lead| (lead - mean).powi(2)).sum::<f64>() / count).sqrt()
     };
-    let mut swapped = leads(0..FIRST_WORDS);
     // No test is made at a risk above 2.5%.
     let is_hopeless = hits(&swapped) > WORDS * SWAPS_IN_WORD / 40;
     if !is_hopeless && (hits(&swapped) > 0 || deviate(&swapped) < OVERWHELMING) {

@@ -1,50 +1,68 @@
 //! Drops the methods that another is clearly ahead of, until none is left to drop.
 
 use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use itertools::Itertools;
 
-use super::estimates::Estimates;
-use crate::ranking::standing::Standing;
+use super::estimates::{Estimates, RISK};
 
-/// The chance of dropping any of the best methods, and of any interval missing its value.
-pub(in crate::ranking) const RISK: f64 = 0.05;
+/// Remembers what the tests have shown of each pair, for the winners among other methods.
+pub(in crate::ranking) struct PairTests {
+    pub estimates: Estimates,
+    known: Mutex<HashMap<[usize; 2], Known>>,
+}
 
-/// The standings of these `methods`, of which only the `eligible` can win or beat another. A lead
-/// counts if it passes the t test and then the `second_test`, which gives a p-value.
-pub(in crate::ranking) fn standings(
-    estimates: &Estimates,
-    methods: &[usize],
-    eligible: &[usize],
-    second_test: impl Fn([usize; 2]) -> f64,
-) -> Vec<Standing> {
-    let interval = |&method: &usize| {
-        (
-            estimates.value(method),
-            estimates.half_width(method, None, false, RISK / (2 * methods.len()) as f64),
-        )
-    };
-    let mut standings =
-        Standing::of_all(estimates.endpoint, &methods.iter().map(interval).collect_vec());
-    let best_first = eligible
-        .iter()
-        .copied()
-        .sorted_by(|&a, &b| estimates.value(b).total_cmp(&estimates.value(a)));
-    let (best_first, mut p_values) = (best_first.collect_vec(), HashMap::new());
-    let mut left = best_first.clone();
-    while left.len() > 1 {
-        let (before, risk) = (left.len(), RISK / (left.len() * (eligible.len() - 1)) as f64);
-        let mut beats = |pair| {
-            estimates.leads(pair, risk)
-                && *p_values.entry(pair).or_insert_with(|| second_test(pair)) <= risk
-        };
-        left.retain(|&method| !best_first.iter().any(|&other| beats([other, method])));
-        if left.len() == before {
-            break;
+#[derive(Clone, Copy, Default)]
+struct Known {
+    /// The least risk at which the t test has passed, and the greatest at which it has failed.
+    passed: Option<f64>,
+    failed: f64,
+    p_value: Option<f64>,
+}
+
+impl PairTests {
+    pub fn new(estimates: Estimates) -> Self {
+        Self { estimates, known: Mutex::default() }
+    }
+
+    fn known(&self) -> MutexGuard<'_, HashMap<[usize; 2], Known>> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn beats(&self, pair: [usize; 2], risk: f64, second_test: impl Fn([usize; 2]) -> f64) -> bool {
+        let mut known = self.known().get(&pair).copied().unwrap_or_default();
+        let leads = known.passed.is_some_and(|passed| passed <= risk)
+            || risk > known.failed && self.estimates.leads(pair, risk);
+        match leads {
+            true => known.passed = Some(known.passed.map_or(risk, |passed| passed.min(risk))),
+            false => known.failed = known.failed.max(risk),
         }
+        let beats = leads && *known.p_value.get_or_insert_with(|| second_test(pair)) <= risk;
+        self.known().insert(pair, known);
+        beats
     }
-    for (standing, method) in standings.iter_mut().zip(methods) {
-        standing.wins = left.contains(method);
+
+    /// The winners among the `eligible`, ascending. A lead counts if it passes the t test and then
+    /// the `second_test`, which gives a p-value.
+    pub fn winners(
+        &self,
+        eligible: &[usize],
+        second_test: impl Fn([usize; 2]) -> f64,
+    ) -> Vec<usize> {
+        let values = eligible.iter().map(|&method| (method, self.estimates.value(method)));
+        let best_first = values.sorted_by(|a, b| b.1.total_cmp(&a.1)).collect_vec();
+        let mut left = best_first.clone();
+        while left.len() > 1 {
+            let (before, risk) = (left.len(), RISK / (left.len() * (eligible.len() - 1)) as f64);
+            left.retain(|&(method, value)| {
+                let mut ahead = best_first.iter().filter(|(_, other)| *other > value);
+                !ahead.any(|&(other, _)| self.beats([other, method], risk, &second_test))
+            });
+            if left.len() == before {
+                break;
+            }
+        }
+        left.into_iter().map(|(method, _)| method).sorted().collect()
     }
-    standings
 }
