@@ -27,7 +27,7 @@ pub struct MemoryBudget {
 
 impl Default for MemoryBudget {
     fn default() -> Self {
-        Self { block: 1 << 18, sample: 1 << 22, large_block: 1 << 21 }
+        Self { block: 1 << 17, sample: 1 << 22, large_block: 1 << 21 }
     }
 }
 

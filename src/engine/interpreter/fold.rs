@@ -98,7 +98,8 @@ impl FoldTarget<'_> {
     }
 }
 
-#[inline(always)]
+/// It is compiled apart from its caller, since one function of all the loops takes minutes.
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512dq+fma", "x86_64+avx2+fma"))]
 pub(super) fn fold<T: Copy + Into<f64>>(
     term: Summand,
     a: Lines<T>,

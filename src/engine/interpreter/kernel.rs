@@ -1,5 +1,4 @@
-//! The pointwise loops. They are plain Rust, inlined into a function that is compiled once per
-//! instruction set.
+//! The pointwise loops. They are plain Rust, compiled once for each instruction set.
 
 use lang::contract::{Binary, Unary, choose};
 
@@ -58,24 +57,26 @@ fn fill(out: &mut [f64], value: impl Fn(usize) -> f64) {
 /// Doubles in the widest vector register.
 const WIDE: usize = 8;
 
+/// Fills a row from three others, a vector at a time. The last vector overlaps the one before, since
+/// the few values that are left of a short row would take as long one by one as all the rest.
 #[inline(always)]
-fn wide<T: Copy + Into<f64>>(values: &[T], start: usize) -> [f64; WIDE] {
-    let values = &values[start..start + WIDE];
-    std::array::from_fn(|lane| values[lane].into())
-}
-
-/// Fills a row a vector at a time. The last overlaps the one before, since the few values that are
-/// left of a short row would take as long one by one as all the rest.
-#[inline(always)]
-fn fill_row(out: &mut [f64], vector: impl Fn(usize) -> [f64; WIDE], value: impl Fn(usize) -> f64) {
-    let Some(last) = out.len().checked_sub(WIDE) else { return fill(out, value) };
-    let mut start = 0;
-    while start < last {
-        out[start..start + WIDE].copy_from_slice(&vector(start));
-        one_round_at_a_time();
-        start += WIDE;
+fn fill_row<T: Copy, U: Copy>(
+    out: &mut [f64],
+    [a, b]: [&[T]; 2],
+    c: &[U],
+    value: impl Fn(T, T, U) -> f64,
+) {
+    let len = out.len();
+    let (a, b, c) = (&a[..len], &b[..len], &c[..len]);
+    let Some(last) = len.checked_sub(WIDE) else { return fill(out, |i| value(a[i], b[i], c[i])) };
+    for start in (0..len.div_ceil(WIDE)).map(|round| last.min(round * WIDE)) {
+        let (a, b, c) = (&a[start..][..WIDE], &b[start..][..WIDE], &c[start..][..WIDE]);
+        let mut vector = [0.0; WIDE];
+        for lane in 0..WIDE {
+            vector[lane] = value(a[lane], b[lane], c[lane]);
+        }
+        out[start..][..WIDE].copy_from_slice(&vector);
     }
-    out[last..].copy_from_slice(&vector(last));
 }
 
 /// Keeps the compiler from vectorising across a loop's rounds, where each is a vector already.
@@ -84,25 +85,34 @@ pub(super) fn one_round_at_a_time() {
     std::hint::black_box(());
 }
 
+/// (after − before) / span, at the cost of a multiplication. Two fused steps correct its rounding, so
+/// the result has the bits of the division (Brisebarre, Muller and Raina, 2004). The span must be
+/// far from the ends of the range of doubles.
 #[inline(always)]
-pub(super) fn slope<T: Copy + Into<f64>>(
-    after: &[T],
-    before: &[T],
-    spans: &[f64],
-    out: &mut [f64],
-) {
-    let (after, before, spans) = (&after[..out.len()], &before[..out.len()], &spans[..out.len()]);
-    let slope =
-        |after, before, span| Binary::Divide.apply(Binary::Subtract.apply(after, before), span);
-    let vector = |at| {
-        let (after, before, spans) = (wide(after, at), wide(before, at), wide(spans, at));
-        std::array::from_fn(|lane| slope(after[lane], before[lane], spans[lane]))
-    };
-    fill_row(out, vector, |i| slope(after[i].into(), before[i].into(), spans[i]));
+pub(super) fn slope([after, before]: [&[f32]; 2], span: f64, has_fma: bool, out: &mut [f64]) {
+    let reciprocal = span.recip();
+    fill_row(out, [after, before], after, |after, before, _| {
+        let rise = Binary::Subtract.apply(after.into(), before.into());
+        if !has_fma {
+            return Binary::Divide.apply(rise, span);
+        }
+        let rough = rise * reciprocal;
+        let rest = (-rough).mul_add(span, rise);
+        if rest.abs() > 0.0 { rest.mul_add(reciprocal, rough) } else { rough }
+    });
+}
+
+/// The root of the sum of squares, which cost nothing while the processor waits for the root.
+#[inline(always)]
+pub(super) fn length(a: &[f64], b: &[f64], c: Option<&[f64]>, out: &mut [f64]) {
+    match c {
+        Some(c) => fill_row(out, [a, b], c, |a, b, c| (a * a + b * b + c * c).sqrt()),
+        None => fill_row(out, [a, b], a, |a, b, _| (a * a + b * b).sqrt()),
+    }
 }
 
 /// Copies a box of an array into a tile, widening it.
-#[inline(always)]
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512dq+fma", "x86_64+avx2+fma"))]
 pub(super) fn gather<T: Copy + Into<f64>>(
     out: &mut [f64],
     values: &[T],
@@ -113,12 +123,12 @@ pub(super) fn gather<T: Copy + Into<f64>>(
     for (row, start) in out.chunks_exact_mut(len).zip(walk.starts(offset)) {
         match stride {
             0 => {
-                let value = values[start].into();
-                fill_row(row, |_| [value; WIDE], |_| value);
+                let (value, none) = (values[start].into(), &vec![(); len][..]);
+                fill_row(row, [none; 2], none, |(), (), ()| value);
             }
             1 => {
                 let values = &values[start..start + len];
-                fill_row(row, |at| wide(values, at), |i| values[i].into());
+                fill_row(row, [values; 2], values, |value, _, _| value.into());
             }
             _ => fill(row, |i| values[start + i * stride].into()),
         }
@@ -134,7 +144,7 @@ pub(super) fn unary(operator: Unary, a: Input, out: &mut [f64]) {
     )
 }
 
-#[inline(always)]
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512dq+fma", "x86_64+avx2+fma"))]
 pub(super) fn binary(operator: Binary, a: Input, b: Input, out: &mut [f64]) {
     with_operator!(
         operator,
@@ -154,4 +164,30 @@ pub(super) fn select(condition: Input, yes: Input, no: Input, out: &mut [f64]) {
             fill(out, |i| choose(condition(i), yes(i), no(i)))
         }))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use common::random::Stream;
+
+    use super::slope;
+
+    #[test]
+    fn a_slope_has_the_bits_of_the_division() {
+        let mut stream = Stream::new(0, 0);
+        let spans =
+            (0..500).map(|_| (stream.uniform() - 0.5) * 10_f64.powi(stream.below(20) as i32 - 10));
+        for span in Vec::from_iter(spans.chain([0.1, 3.0, 1.0, 2_f64.next_down()])) {
+            let mut values =
+                Vec::from_iter((0..1000).map(|_| f32::from_bits(stream.word() as u32)));
+            values.extend((0..1000).map(|_| stream.uniform() as f32));
+            values.extend([0.0, 0.0, -0.0, f32::INFINITY, 1.0]);
+            let [fused, divided] = [true, false].map(|has_fma| {
+                let mut out = vec![0.0; values.len() - 1];
+                slope([&values[1..], &values], span, has_fma, &mut out);
+                Vec::from_iter(out.into_iter().map(|it| (!it.is_nan()).then_some(it.to_bits())))
+            });
+            assert!(fused == divided, "they differ for the span {span}");
+        }
+    }
 }

@@ -28,6 +28,8 @@ pub(super) enum TileOp {
     Leaf(usize),
     /// (after − before) / span, of three leaves. It reads the first two where they lie.
     Slope([usize; 3]),
+    /// The length of a vector of two or three components.
+    Length(Register, Register, Option<Register>),
     Unary(Unary, Operand),
     Binary(Binary, Operand, Operand),
     Where(Operand, Operand, Operand),
@@ -82,7 +84,22 @@ pub(super) fn folds_in_place(plan: &Plan, reduction: NodeId) -> bool {
 fn operands(plan: &Plan, node: NodeId) -> Vec<NodeId> {
     let op = &plan.nodes[node].op;
     let is_leaf = op.is_kept() || matches!(op, Op::Take { .. }) || slope(plan, node).is_some();
-    if is_leaf { vec![] } else { op.operands() }
+    if is_leaf { vec![] } else { components(plan, node).unwrap_or_else(|| op.operands()) }
+}
+
+/// The components of a vector, if the node is its length.
+fn components(plan: &Plan, node: NodeId) -> Option<Vec<NodeId>> {
+    let operand = |wanted, node: NodeId| match plan.nodes[node].op {
+        Op::Unary { operator, of } if operator == wanted => Some(of),
+        _ => None,
+    };
+    let terms = |node: NodeId| match plan.nodes[node].op {
+        Op::Binary { operator: Binary::Add, left, right } => Some([left, right]),
+        _ => None,
+    };
+    let [left, right] = terms(operand(Unary::Sqrt, node)?)?;
+    let all = terms(left).map_or(vec![left, right], |[a, b]| vec![a, b, right]);
+    all.into_iter().map(|square| operand(Unary::Square, square)).collect()
 }
 
 /// The parts of a derivative of a field.
@@ -156,8 +173,12 @@ impl Compiler<'_> {
     fn operand(&mut self, node: NodeId) -> Operand {
         match self.plan.nodes[node].op {
             Op::Number { .. } => Operand::Number(node),
-            _ => Operand::Register(stacker::maybe_grow(1 << 16, 1 << 20, || self.register(node))),
+            _ => Operand::Register(self.deep_register(node)),
         }
+    }
+
+    fn deep_register(&mut self, node: NodeId) -> Register {
+        stacker::maybe_grow(1 << 16, 1 << 20, || self.register(node))
     }
 
     /// The register that holds a node, after any steps that it takes to compute it.
@@ -168,6 +189,10 @@ impl Compiler<'_> {
         let value = match self.plan.nodes[node].op {
             _ if let Some(parts) = slope(self.plan, node) => {
                 TileOp::Slope(parts.map(|it| self.leaf(it)))
+            }
+            _ if let Some(parts) = components(self.plan, node) => {
+                let parts = parts.into_iter().map(|it| self.deep_register(it)).collect_vec();
+                TileOp::Length(parts[0], parts[1], parts.get(2).copied())
             }
             Op::Unary { operator, of } => TileOp::Unary(operator, self.operand(of)),
             Op::Binary { operator, left, right } => {

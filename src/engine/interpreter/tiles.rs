@@ -1,6 +1,6 @@
 //! Runs a program over a box, one tile at a time.
 
-use lang::contract::Unary;
+use lang::contract::{Binary, Unary};
 
 use super::count;
 use super::fold::{self, FoldTarget, Lines, Summand};
@@ -52,7 +52,7 @@ fn tile_shape(lens: &Dims, mut room: usize) -> Dims {
     tile
 }
 
-#[multiversion::multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+avx512bw", "x86_64+avx2"))]
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512dq+fma", "x86_64+avx2+fma"))]
 pub(super) fn run(
     program: &Program,
     lens: &Dims,
@@ -86,6 +86,7 @@ pub(super) fn run(
             walks,
             at,
             len: shape.iter().product(),
+            has_fma: multiversion::target::target_cfg_f!(target_feature = "fma"),
             in_spare: [None; 2],
             finite: None,
         };
@@ -122,6 +123,7 @@ struct TileWork<'a> {
     walks: &'a [Walk],
     at: Dims,
     len: usize,
+    has_fma: bool,
     /// The leaf that each spare tile holds.
     in_spare: [Option<usize>; 2],
     /// A leaf that an earlier fold has shown to be finite here, which spares the validity check.
@@ -139,14 +141,17 @@ impl<'a> TileWork<'a> {
         let (before, rest) = tiles.split_at_mut(register);
         let (out, after) = rest.split_first_mut().expect("the program's registers were made");
         let out = &mut out.0[..self.len];
+        let tile = |other: Register| {
+            if other < register { &before[other].0[..] } else { &after[other - register - 1].0[..] }
+        };
         let input = |operand: Operand| match operand {
-            Operand::Register(other) if other < register => Input::Tile(&before[other].0),
-            Operand::Register(other) => Input::Tile(&after[other - register - 1].0),
+            Operand::Register(other) => Input::Tile(tile(other)),
             Operand::Number(node) => Input::Number(numbers[node]),
         };
         match *value {
             TileOp::Leaf(leaf) => self.load(leaf, out),
             TileOp::Slope(parts) => self.slope(parts, out, spare),
+            TileOp::Length(a, b, c) => kernel::length(tile(a), tile(b), c.map(tile), out),
             TileOp::Unary(operator, a) => kernel::unary(operator, input(a), out),
             TileOp::Binary(operator, a, b) => kernel::binary(operator, input(a), input(b), out),
             TileOp::Where(condition, yes, no) => {
@@ -172,30 +177,49 @@ impl<'a> TileWork<'a> {
     #[inline(always)]
     fn slope(
         &mut self,
-        [after, before, span]: [usize; 3],
+        parts @ [after, before, span]: [usize; 3],
         out: &mut [f64],
         spare: &mut [Tile<LARGE_TILE>],
     ) {
         let row = self.walks[after].row().0;
-        let [first, second] = spare else { unreachable!("two spare tiles were made") };
-        self.in_spare = [Some(span), None];
-        let spans = &mut first.0[..self.len];
-        self.load(span, spans);
-        match [after, before].map(|leaf| self.singles(Argument::Leaf(leaf), row)) {
-            [Some(after), Some(before)] => {
-                for (at, (out, spans)) in
-                    out.chunks_exact_mut(row).zip(spans.chunks_exact(row)).enumerate()
-                {
-                    kernel::slope(after.row(at, row), before.row(at, row), spans, out);
-                }
+        if let (Some(after), Some(before), Some(span)) = (
+            self.singles(Argument::Leaf(after), row),
+            self.singles(Argument::Leaf(before), row),
+            self.one_span(span),
+        ) {
+            for (at, out) in out.chunks_exact_mut(row).enumerate() {
+                kernel::slope([after.row(at, row), before.row(at, row)], span, self.has_fma, out);
             }
-            _ => {
-                let (afters, befores) = second.0.split_at_mut(TILE);
-                self.load(after, &mut afters[..self.len]);
-                self.load(before, &mut befores[..self.len]);
-                kernel::slope(afters, befores, spans, out);
-            }
+            return;
         }
+        self.in_spare[0] = None;
+        let [after, before, span, rise] = spare[0].0.as_chunks_mut::<TILE>().0 else {
+            unreachable!("a spare tile holds four")
+        };
+        for (leaf, room) in parts.into_iter().zip([&mut *after, before, span]) {
+            self.load(leaf, &mut room[..self.len]);
+        }
+        kernel::binary(
+            Binary::Subtract,
+            Input::Tile(after),
+            Input::Tile(before),
+            &mut rise[..self.len],
+        );
+        kernel::binary(Binary::Divide, Input::Tile(rise), Input::Tile(span), out);
+    }
+
+    /// The value of a leaf, if it is the same all over the tile and of an ordinary size.
+    #[inline(always)]
+    fn one_span(&self, leaf: usize) -> Option<f64> {
+        let ValueSlice::Double(values) = self.leaves[leaf].array else { return None };
+        let (offset, walk) = (self.offset(leaf), &self.walks[leaf]);
+        let ((len, stride), first, mut is_same) = (walk.row(), values[offset], true);
+        for start in walk.starts(offset).take(if walk.repeats() { 1 } else { usize::MAX }) {
+            values[start..=start + (len - 1) * stride]
+                .iter()
+                .for_each(|&it| is_same &= it == first);
+        }
+        (is_same && (1e-100..1e100).contains(&first.abs())).then_some(first)
     }
 
     /// An argument where it lies, if that is in rows of `row` adjacent singles.
