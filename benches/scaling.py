@@ -94,7 +94,9 @@ def capped(bench: Bench, command: str, folder: Path) -> Run:
     out = bench.scratch / "out"
     shutil.rmtree(out, ignore_errors=True)
     target = [folder] if command == "check" else [folder / "study.toml", "--out", out]
-    return process("/bin/sh", "-c", 'ulimit -v 4000000; exec "$0" "$@"', bench.claimc, command, *target)
+    return process(
+        "/bin/sh", "-c", 'ulimit -v 4000000; exec "$0" "$@"', bench.claimc, command, *target
+    )
 
 
 #: The command, its input, the smaller size, and the most time and memory at ten times that.
@@ -135,7 +137,15 @@ def section(bench: Bench) -> None:
     cells = sum(int((x + centres[:, None] + centres < side**2 / 4).sum()) for x in centres)
     faults = [] if np.isclose(radius, cells * (2 / side) ** 3, 1e-12, 0) else [f"sphere: {radius}"]
     heading(f"A sphere in {side}³", "Two samples and one method.")
-    table([{"Seconds": run.seconds, "Peak MiB": run.peak_bytes / 2**20, "Volume": report.outcome(faults)}])
+    table(
+        [
+            {
+                "Seconds": run.seconds,
+                "Peak MiB": run.peak_bytes / 2**20,
+                "Volume": report.outcome(faults),
+            }
+        ]
+    )
 
 
 def bound(write: Callable[[Path, int], None], size: int) -> Callable[[Path], None]:

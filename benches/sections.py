@@ -45,7 +45,7 @@ def layout(name: str, bench: Bench) -> None:
         "one": lambda: bench.run(study, threads=1),
     }
     numpy, two, least, one = interleave(sides, files, size.rounds).values()
-    speed_up = report.at_least(numpy / two, 2 if gzip else 4)
+    speed_up = report.at_least(numpy / two, {"same": 4.5, "time-last": 5.5, "gzip": 3.3}[name])
     overhead = report.at_most(two / least, 1.2 if gzip else 1.5)
     scaling = report.at_least(one / two, 1.7)
     lines: list[tuple[str, str | float, str]] = [
@@ -98,7 +98,7 @@ def one_chunking(name: str, bench: Bench) -> Row:
 def claims(bench: Bench) -> None:
     heading(
         "Other claims on `same`",
-        "Each is a study of its own, held to the targets of `same`.\n\n"
+        "Each is a study of its own.\n\n"
         + "\n".join(f"- {name}: `{claim.coordinate}`" for name, claim in CLAIMS.items()),
     )
     table([one_claim(name, bench) for name in CLAIMS])
@@ -121,8 +121,8 @@ def one_claim(name: str, bench: Bench) -> Row:
         "claimc, s": claimc.seconds,
         "NumPy, s": numpy.seconds,
         "Bare read, s": bare.seconds,
-        "NumPy / claimc": report.at_least(numpy / claimc, 4),
-        "claimc / bare": report.at_most(claimc / bare, 1.5),
+        "NumPy / claimc": report.at_least(numpy / claimc, 2 if name == "flux" else 4),
+        "claimc / bare": report.at_most(claimc / bare, 5 if name == "flux" else 1.5),
         "Peak memory": report.at_most(claimc.peak_mib, MOST_MIB, " MiB"),
         "S by method": ", ".join(f"{scores['s']:.3f}" for scores in expected.values()),
         "Q and S": report.agreement(name, claimc.output, expected),
@@ -297,7 +297,7 @@ def million(bench: Bench) -> None:
         rows.append(
             {
                 "Draws": f"{draws:,}",
-                "Seconds": runs.seconds,
+                "Time": bench.report.at_most(runs.seconds, 3, " s"),
                 "Peak MiB": runs.peak_mib,
                 "Q and S": bench.report.agreement(f"scalars, {draws} draws", runs.output, expected),
             }

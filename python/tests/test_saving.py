@@ -56,7 +56,7 @@ def test_fields_that_share_a_dataset_become_its_channels(plate):
         (lambda values: {"predictions": values[1:]}, "90 ids, but 89"),
         (lambda values: {"predictions": iter([values, values])}, "90 ids, but at least 180"),
         (lambda values: {"predictions": values[..., :3]}, "has the shape"),
-        (lambda values: {"predictions": iter([values[:9], values[9:, 1:]])}, "other frames"),
+        (lambda values: {"predictions": iter([values[:9], values[9:, 1:]])}, "another shape"),
         (
             lambda values: {
                 "predictions": xr.DataArray(values, {"n": JUDGED[::-1]}, ["n", "t", "x", "y"])

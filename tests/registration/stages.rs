@@ -96,7 +96,7 @@ fn a_later_stage_refuses_an_earlier_one_that_is_missing_or_altered() {
     lab.ok(VERDICT);
     for (name, from, to, command) in [
         ("calibration.csv", "0.25", "0.20", VERDICT),
-        ("seal.json", "\"3\"", "\"33\"", VERDICT),
+        ("seal.json", "\"numbered\":", "\"numbered\":1", VERDICT),
         ("protocol.toml", "13.2", "14", VERDICT),
         ("manifest.json", "\"calibration\"", "\"fit\"", VERDICT),
         ("verdicts.csv", "refuted", "unknown", AUDIT),
