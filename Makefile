@@ -13,7 +13,7 @@ WHEEL  := $(TARGET)/venv/wheel
 LINTERS        := ruff==0.17.8 mypy==2.5.0
 BENCH_PACKAGES := numpy h5py deflate zarr xarray scipy pyvista
 TEST_PACKAGES  := maturin 'patchelf;sys_platform=="linux"' pytest numpy pandas h5py xarray netCDF4 dask distributed \
-                  zarr hdf5plugin scipy pyarrow meshio pyvista
+                  zarr hdf5plugin scipy pyarrow meshio pyvista pytest-lsp jsonschema
 TYPED_PYTHON    = python/claimc $(shell find $(wildcard .ci benches examples scripts) -name '*.py')
 
 .PHONY: build demo test test-rust test-python install wheel lint bench check-install

@@ -81,6 +81,7 @@ pub mod cli;
 pub mod commands;
 mod demo;
 mod inspect;
+mod lsp;
 
 pub use api::{Arrays, Calibrated, Contract, Contracts, Float, Judgement, compile};
 pub use common::diagnostic::Diagnostics;

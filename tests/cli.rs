@@ -311,3 +311,14 @@ fn only_the_commands_import_the_demo() {
         "{importers:?}"
     );
 }
+
+#[test]
+fn init_refuses_a_method_that_fits_no_field() {
+    let _codes = must_raise(&["nothing-predicted"]);
+    let lab = Lab::new();
+    lab.dataset("data.h5", "u", &ndarray::Array2::<f64>::ones((30, 4)));
+    lab.dataset("fno.h5", "v", &ndarray::Array3::<f64>::ones((30, 5, 7)));
+    let refused = lab.claimc(&["init", "--reference", "data.h5", "--method", "fno=fno.h5"]);
+    assert!(refused.stderr.contains("`v` (30, 5, 7)"), "{}", refused.stderr);
+    assert!(!lab.path("study.toml").exists());
+}

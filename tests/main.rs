@@ -8,6 +8,7 @@ mod data_checks;
 mod design;
 mod diagnostics;
 mod docs;
+mod editor;
 mod explain;
 mod files;
 mod forecasts;

@@ -1,7 +1,7 @@
 """Judge a model's predictions as evidence for scientific claims.
 
-`check`, `freeze` and `run` do what the commands of those names do, and `compile` gives contracts
-that judge arrays in memory. docs/python.md is the manual.
+Each command is a function of its name, such as `init` and `run`. `evaluate` judges arrays in
+memory, and `compile` gives contracts for a training loop. docs/python.md is the manual.
 """
 
 from importlib import import_module
@@ -11,7 +11,9 @@ from ._core import VERSION as __version__
 from ._messages import ClaimError, ClaimWarning, Diagnostic
 
 if TYPE_CHECKING:
+    from ._commands import (Explanation, Findings, Inspection, NewVerdicts, Printed, Report, analyze, audit, calibrate, controls, design, explain, fmt, init, inspect, measure, plan, report, verdict, verify)
     from ._contracts import Calibrated, Contract, Contracts, Judgements, compile, contracts
+    from ._evaluate import evaluate
     from ._results import Results, read_results
     from ._saving import save_predictions
     from ._study import Checked, Lock, check, freeze, run, samples
@@ -19,7 +21,7 @@ else:
     # The command starts here too, and should not wait for NumPy and pandas to load.
     def __getattr__(name: str) -> object:
         if name in __all__:
-            for home in ("._contracts", "._results", "._saving", "._study"):
+            for home in ("._commands", "._contracts", "._evaluate", "._results", "._saving", "._study"):
                 if name in import_module(home, __name__).__all__:
                     return getattr(import_module(home, __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
@@ -36,16 +38,37 @@ __all__ = [
     "Contract",
     "Contracts",
     "Diagnostic",
+    "Explanation",
+    "Findings",
+    "Inspection",
     "Judgements",
     "Lock",
+    "NewVerdicts",
+    "Printed",
+    "Report",
     "Results",
     "__version__",
+    "analyze",
+    "audit",
+    "calibrate",
     "check",
     "compile",
     "contracts",
+    "controls",
+    "design",
+    "evaluate",
+    "explain",
+    "fmt",
     "freeze",
+    "init",
+    "inspect",
+    "measure",
+    "plan",
     "read_results",
+    "report",
     "run",
     "samples",
     "save_predictions",
+    "verdict",
+    "verify",
 ]

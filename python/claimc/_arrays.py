@@ -35,7 +35,7 @@ class Samples:
         if data is None and what == "inputs":
             return {}
         schema = self._schema
-        named = self._by_name(by_field(data, schema, what) if schema.on_items else data, what)
+        named = self.by_name(data, what)
         ids = data["sample"] if isinstance(data, pd.DataFrame) and "sample" in data else None
         fields: Fields = {}
         for name, array in named.items():
@@ -79,7 +79,8 @@ class Samples:
         known = (index for labels in self.labels for index in (labels.index, labels.ids))
         return next((index for index in known if index is not None), None)
 
-    def _by_name(self, data: Any, what: str) -> Mapping[str, Any]:
+    def by_name(self, data: Any, what: str) -> Mapping[str, Any]:
+        data = by_field(data, self._schema, what) if self._schema.on_items else data
         fields, predicted = self._schema.fields, self._schema.predicted
         if isinstance(data, pd.DataFrame) or is_of(data, "xarray", "Dataset"):
             for name in predicted:
@@ -103,6 +104,14 @@ class Samples:
         return {names[0]: data}
 
     def _array(self, name: str, array: Any, what: str, ids: Any) -> Values:
+        array, order, conversion = self.arranged(name, array, what, ids)
+        values, stored = values_of(array, name, f"`{name}` of `{what}`", conversion)
+        return values if order is None else values[order], stored
+
+    def arranged(
+        self, name: str, array: Any, what: str, ids: Any = None
+    ) -> tuple[Any, list[int] | None, list[float]]:
+        """With the samples first, and no value read: the array, its rows' order, and its conversion."""
         owner, dimensions, lone, unit = f"`{name}` of `{what}`", None, [], None
         if is_of(array, "xarray", "DataArray"):
             dimensions, unit = [_describe(array, it) for it in array.dims], unit_of(array)
@@ -121,8 +130,7 @@ class Samples:
         order = self._add(labels)
         if places and order is None:
             self.dates.append(list(dates_of(array).values()))
-        values, stored = values_of(array, name, owner, conversion)
-        return values if order is None else values[order], stored
+        return array, order, conversion
 
     def _add(self, labels: Labels) -> list[int] | None:
         """Gives the order that puts its rows in that of the earlier arguments."""

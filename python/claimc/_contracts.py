@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from os import PathLike
-from os.path import expanduser
-from typing import NoReturn
+from os.path import abspath, expanduser
+from typing import Any, TypeAlias
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -14,7 +15,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import Data, Samples
 from ._core import Schema
-from ._messages import fault
+from ._messages import ClaimWarning, fault
 
 __all__ = ["Calibrated", "Contract", "Contracts", "Judgements", "compile", "contracts"]
 
@@ -24,36 +25,58 @@ def compile(text: str) -> Contracts:
     if isinstance(text, PathLike) or (str(text).endswith(".claim") and "\n" not in text):
         help = f"pass `Path({str(text)!r}).read_text()`"
         raise fault("not-text", "`compile` takes the text of a file, not its path", help)
-    return Contracts(_core.compile(text))
+    return Contracts(_core.compile(text), (compile, text))
 
 
-def contracts(study: str | PathLike[str]) -> Contracts:
+def contracts(study: str | PathLike[str] = "study.toml") -> Contracts:
     """A study's contracts, on its grids and with their pilots resolved."""
-    return Contracts(_core.contracts(expanduser(study)))
+    return Contracts(_core.contracts(expanduser(study)), (contracts, abspath(expanduser(study))))
 
 
 class _Immutable:
-    """Lets a model that holds one be copied."""
+    """A copy of a model that holds one need not make it again."""
 
     def __deepcopy__(self, memo: object) -> _Immutable:
         return self
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError(
-            f"a {type(self).__name__} cannot be pickled; keep the claim's text or the study's path "
-            "instead, and make it again where it is needed"
-        )
+
+#: The function that made some contracts, and its text or path. A pickle makes them again from that.
+Origin: TypeAlias = tuple[Callable[[str], "Contracts"], str]
+
+
+def _contracts_1(origin: Origin) -> Contracts:
+    """Pickles name these three functions, so a new format needs new ones."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ClaimWarning)
+        return origin[0](origin[1])
+
+
+def _contract_1(origin: Origin, names: tuple[str, str], digest: str) -> Contract:
+    contract = _contracts_1(origin)[names]
+    if origin[0] is contracts and contract._core.digest != digest:
+        message = f"`{contract.claim}` of {origin[1]} has changed since it was pickled"
+        raise fault("altered", message, "restore the study, or calibrate again")
+    return contract
+
+
+def _calibrated_1(contract: Contract, state: Any, learnt: str) -> Calibrated:
+    calibrated, schema = contract._core.restore(state), contract._core.schema
+    schema.learnt = learnt
+    return Calibrated(contract, calibrated.radius, calibrated.effective_groups, calibrated, schema)
 
 
 class Contracts(_Immutable):
     """Iterate over them, or pick one: `contracts["warm"]`, or `contracts["rod", "warm"]`."""
 
-    def __init__(self, core: _core.Contracts) -> None:
-        self._core = core
+    def __init__(self, core: _core.Contracts, origin: Origin) -> None:
+        self._core, self._origin = core, origin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _contracts_1, (self._origin,)
 
     def __getitem__(self, name: str | tuple[str, str]) -> Contract:
         if isinstance(name, tuple):
-            return Contract(*name, self._core.get(*name))
+            return Contract(*name, self._core.get(*name), self._origin)
         found = [names for names in self._core.names() if names[1] == name]
         if len(found) == 1:
             return self[found[0]]
@@ -83,6 +106,10 @@ class Contract(_Immutable):
     object: str
     claim: str
     _core: _core.Contract = field(repr=False)
+    _origin: Origin = field(repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _contract_1, (self._origin, (self.object, self.claim), self._core.digest)
 
     def calibrate(
         self,
@@ -122,6 +149,9 @@ class Calibrated(_Immutable):
     effective_groups: float | None
     _core: _core.Calibrated = field(repr=False)
     _schema: Schema = field(repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _calibrated_1, (self.contract, self._core.state(), self._schema.learnt)
 
     def judge(
         self, predictions: Data, *, groups: ArrayLike | None = None, inputs: Data | None = None

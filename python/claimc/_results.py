@@ -33,14 +33,17 @@ if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
 _LARGEST_EMBEDDED = 1 << 20
 
 
-def read_results(out: str | PathLike[str]) -> "Results":
+def read_results(out: str | PathLike[str] = "results") -> "Results":
     """Opens results that were written earlier, once `claimc verify` has passed them."""
     out = expanduser(out)
-    return Results(out, _core.verify(out))
+    return Results(out, _core.command(["verify", "--", out])[0])
 
 
 class Results:
     """What `run` wrote to the folder `path`. Each table is read when it is first used."""
+
+    #: The files, where there is no folder.
+    _kept: dict[str, bytes] | None = None
 
     def __init__(self, path: str | PathLike[str], text: str) -> None:
         self.path = Path(path).absolute()
@@ -75,10 +78,16 @@ class Results:
         """The rows of `verdicts`, held against the truth."""
         return self._table("audit.csv")
 
+    @property
+    def report(self) -> str:
+        """The page `report.html`."""
+        return self._read("report.html").decode()
+
+    def _keep(self) -> None:
+        self._kept = {name: self._read(name) for name in self._digests}
+
     def _table(self, name: str) -> pd.DataFrame:
-        content = io.BytesIO(self._read(name))
-        table: pd.DataFrame = pd.read_csv(content, **_READING)
-        return table
+        return table_of(self._read(name))
 
     def _read(self, name: str) -> bytes:
         if name not in self._digests:
@@ -91,6 +100,8 @@ class Results:
 
     def _unchanged(self, name: str) -> bytes | None:
         """A later run into the same folder must not pass for this one."""
+        if self._kept is not None:
+            return self._kept.get(name)
         path = self.path / name
         content = path.read_bytes() if path.is_file() else b""
         return content if hashlib.sha256(content).hexdigest() == self._digests.get(name) else None
@@ -105,6 +116,11 @@ class Results:
             frame = f'sandbox width="100%" height="700" srcdoc="{escape(page.decode())}"'
             html += f"<details><summary>The report</summary><iframe {frame}></iframe></details>"
         return html
+
+
+def table_of(content: bytes) -> pd.DataFrame:
+    table: pd.DataFrame = pd.read_csv(io.BytesIO(content), **_READING)
+    return table
 
 
 def _row(board: dict[str, Any], entry: dict[str, Any]) -> dict[str, Any]:

@@ -39,7 +39,7 @@ class Checked:
         return f"<pre>{escape(self._text)}</pre>{table}"
 
 
-def check(path: str | PathLike[str], *more: str | PathLike[str], data: bool = False) -> Checked:
+def check(path: str | PathLike[str] = "study.toml", *more: str | PathLike[str], data: bool = False) -> Checked:
     """Checks `.claim` files, folders of them, or a study. `data` adds its files' headers."""
     line, records, contracts = _core.check(
         [expanduser(given) for given in (path, *more)], bool(data)
@@ -63,7 +63,7 @@ class Lock:
         return self._text
 
 
-def freeze(study: str | PathLike[str], *, amend: str | None = None) -> Lock:
+def freeze(study: str | PathLike[str] = "study.toml", *, amend: str | None = None) -> Lock:
     """Fixes a study in a lock. `amend` is the reason for changing one that is frozen already."""
     if amend is not None and not (isinstance(amend, str) and amend.strip()):
         raise ValueError("`amend` must be a text that says why the study changed")
@@ -73,8 +73,8 @@ def freeze(study: str | PathLike[str], *, amend: str | None = None) -> Lock:
 
 
 def run(
-    study: str | PathLike[str],
-    out: str | PathLike[str],
+    study: str | PathLike[str] = "study.toml",
+    out: str | PathLike[str] | None = None,
     *,
     client: "Client | None" = None,
     shares: int | None = None,
@@ -93,13 +93,17 @@ def run(
         raise ValueError("`shares` needs a `client`, and must be a whole number from 1 up")
     if client is not None and getattr(client, "status", None) != "running":
         raise ValueError("`client` must be a running client, as from `distributed.Client(cluster)`")
-    study, out = expanduser(study), expanduser(out)
+    study, out = expanduser(study), folder_of(study, out)
     options = {"threads": threads, "hash_data": bool(hash_data), "diagnostics": bool(diagnostics)}
     spread = None if client is None else partial(_cluster.spread, client, study, out, shares)
     return Results(out, _core.run(study, out, options, spread))
 
 
-def samples(study: str | PathLike[str]) -> pd.DataFrame:
+def folder_of(study: str | PathLike[str], out: str | PathLike[str] | None) -> str:
+    return expanduser(Path(study).with_name("results") if out is None else out)
+
+
+def samples(study: str | PathLike[str] = "study.toml") -> pd.DataFrame:
     """Each sample's object, id, position in the reference's order, role and group."""
     columns = ["object", "sample", "position", "role", "group"]
     return pd.DataFrame(_core.samples(expanduser(study)), columns=columns)

@@ -80,7 +80,7 @@ pub(super) fn call<T: Send>(
         }
         Err(panic) => std::panic::resume_unwind(panic),
     };
-    match result {
+    match result.filter(|_| diagnostics.gate().is_ok()) {
         Some(value) => warn(python, &diagnostics).map(|()| value),
         None => Err(exception(python, diagnostics)),
     }

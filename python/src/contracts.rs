@@ -32,6 +32,10 @@ impl Contracts {
         self.0.names()
     }
 
+    fn dependent(&self) -> Vec<&str> {
+        self.0.dependent()
+    }
+
     fn get(&self, python: Python, object: &str, claim: &str) -> PyResult<Contract> {
         self.0.get(object, claim).map(Contract).map_err(|faults| exception(python, faults))
     }
@@ -45,6 +49,15 @@ impl Contract {
     #[getter]
     fn schema(&self) -> Schema {
         Schema { object: self.0.object.clone(), reference: Default::default(), units: [].into() }
+    }
+
+    #[getter]
+    fn digest(&self) -> String {
+        self.0.digest()
+    }
+
+    fn restore(&self, python: Python, state: api::CalibrationState) -> PyResult<Calibrated> {
+        self.0.restore(state).map(Calibrated).map_err(|faults| exception(python, faults))
     }
 
     fn calibrate(
@@ -84,6 +97,10 @@ impl Calibrated {
     #[getter]
     fn effective_groups(&self) -> Option<f64> {
         self.0.effective_groups()
+    }
+
+    fn state(&self) -> api::CalibrationState {
+        self.0.state()
     }
 
     /// S, and a row for each sample.

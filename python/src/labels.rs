@@ -6,6 +6,7 @@ use std::sync::Arc;
 use claimc::api::{self, ReferenceLabels};
 use common::{Encoding, Linear, StoredType};
 use lang::contract::Object;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use store::sample_id;
 
@@ -66,6 +67,60 @@ pub(super) struct Schema {
 
 #[pymethods]
 impl Schema {
+    /// That of an object in the plain layout. Its maps count as fields.
+    #[staticmethod]
+    fn plain(python: Python, text: &str, object: &str) -> PyResult<Self> {
+        let mut object = call(python, None, |_, _| api::plain_object(text, object))?;
+        object.schema.fields.extend(object.schema.maps.clone());
+        Ok(Self { object: object.into(), reference: Default::default(), units: [].into() })
+    }
+
+    /// Each field that a file holds: its name, its dataset and its number of axes.
+    #[getter]
+    fn datasets(&self) -> Vec<(&str, &str, usize)> {
+        let fields = self.object.schema.fields.iter().filter(|it| it.label.is_none());
+        fields.map(|it| (&*it.name, &*it.layout.dataset, it.axes.len())).collect()
+    }
+
+    #[getter]
+    fn maps(&self) -> Vec<&str> {
+        self.object.schema.maps.iter().map(|it| it.name.as_str()).collect()
+    }
+
+    /// The datasets of each axis's mesh.
+    #[getter]
+    fn mesh_datasets(&self) -> BTreeMap<&str, [String; 2]> {
+        let axes = self.object.schema.axes.iter();
+        axes.filter_map(|it| Some((&*it.name, it.mesh.as_ref()?.datasets.clone()?))).collect()
+    }
+
+    /// The axes whose points are still to be given.
+    #[getter]
+    fn unread_axes(&self) -> Vec<&str> {
+        self.object.schema.axes.iter().filter(|it| it.is_empty()).map(|it| &*it.name).collect()
+    }
+
+    fn set_points(&mut self, name: &str, points: Vec<f64>) {
+        let axes = &mut Arc::make_mut(&mut self.object).schema.axes;
+        if let Some(axis) = axes.iter_mut().find(|axis| axis.name == name) {
+            (axis.stored_len, axis.is_longitude) = (points.len(), axis.is_called_longitude());
+            axis.points = points.into();
+        }
+    }
+
+    /// What its references have said of themselves, as JSON.
+    #[getter]
+    fn get_learnt(&self) -> String {
+        serde_json::json!(self.reference).to_string()
+    }
+
+    #[setter]
+    fn set_learnt(&mut self, json: &str) -> PyResult<()> {
+        self.reference =
+            serde_json::from_str(json).map_err(|it| PyValueError::new_err(it.to_string()))?;
+        Ok(())
+    }
+
     #[getter]
     fn fields(&self) -> Vec<&str> {
         self.object.schema.fields.iter().map(|field| field.name.as_str()).collect()

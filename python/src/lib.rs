@@ -32,7 +32,7 @@ mod _core {
     #[pymodule_export]
     use super::saving::Destination;
     #[pymodule_export]
-    use super::study::{check, freeze, run, samples, verify};
+    use super::study::{check, command, freeze, run, samples};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use common::{ReadResult, bail, ensure};
 use engine::{CellType, Cells, extend_indices};
-use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use super::caller::unsuited;
@@ -38,6 +38,22 @@ impl Mesh {
         };
         let named = |error: common::ReadError| error.reworded(|why| format!("{owner}: {why}"));
         build().map(|mesh| Self(mesh.into())).map_err(|error| unsuited(python, named(error)))
+    }
+
+    /// Its points, and its cells' corners, ends and types.
+    fn arrays<'py>(
+        &self,
+        python: Python<'py>,
+    ) -> (Bound<'py, PyArray1<f64>>, [Bound<'py, PyArray1<u32>>; 3]) {
+        let Cells { corners, ends, types } = self.0.cells();
+        let types = Vec::from_iter(types.iter().map(|it| u32::from(it.number())));
+        let points = PyArray1::from_slice(python, self.0.points().as_flattened());
+        (points, [corners, ends, &types].map(|it| PyArray1::from_slice(python, it)))
+    }
+
+    #[getter]
+    fn is_single(&self) -> bool {
+        self.0.is_single()
     }
 }
 

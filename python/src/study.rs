@@ -1,11 +1,14 @@
 //! The commands on a study. What has many parts crosses over as JSON, as the result files have it.
 
+use std::ffi::OsString;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use claimc::cli::Call;
 use claimc::commands::{self, Cluster, ListedSample, Report, Target};
 use common::diagnostic::Severity;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde_json::json;
 
@@ -68,10 +71,15 @@ pub(super) fn run(
     })
 }
 
-/// What `claimc verify` prints.
+/// Any other command, by its arguments: what it prints, and what else it finds as JSON.
 #[pyfunction]
-pub(super) fn verify(python: Python, out: PathBuf) -> PyResult<String> {
-    call(python, None, |_, log| Ok(text(&commands::verify(&out, None, log)?)))
+pub(super) fn command(python: Python, arguments: Vec<OsString>) -> PyResult<(String, String)> {
+    let parsed = Call::parse(["claimc".into()].into_iter().chain(arguments)).map_err(|fault| {
+        let text = fault.to_string();
+        PyValueError::new_err(text.lines().next().unwrap_or_default().replace("error: ", ""))
+    })?;
+    let output = call(python, parsed.threads(), |_, log| parsed.perform(log))?;
+    Ok((anstream::adapter::strip_str(&output.text).to_string(), output.data.to_string()))
 }
 
 #[pyfunction]

@@ -181,8 +181,7 @@ def test_slips_in_naming_a_contract_are_answered():
 
 def test_a_model_that_holds_a_contract_can_be_copied(calibrated):
     assert copy.deepcopy({"metric": calibrated})["metric"].radius == calibrated.radius
-    with pytest.raises(TypeError, match="keep the claim's text"):
-        pickle.dumps(calibrated)
+    assert pickle.loads(pickle.dumps(calibrated)).radius == calibrated.radius
 
 
 def test_the_example_runs(request, capsys):

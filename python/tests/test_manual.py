@@ -57,3 +57,24 @@ def test_a_guides_example_runs(request, tmp_path, command, monkeypatch, topic, c
     assert {(it.returncode, "warning" in it.stderr) for it in done} == {(0, False)}
     board = json.loads((tmp_path / "results/leaderboard.json").read_text())["leaderboards"][0]
     assert {key: board[key] for key in winners} == winners
+
+
+def test_the_tutorial_is_short_and_runs(request, tmp_path, command, monkeypatch):
+    page = (request.config.rootpath / "docs/tutorial.md").read_text()
+    assert len(page.split()) <= 1000
+    monkeypatch.chdir(tmp_path)
+    said = ""
+    for language, text in re.findall(r"^```(\w+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
+        if language == "python":
+            subprocess.run([sys.executable, "-c", text], check=True)
+        elif language == "claim":
+            (tmp_path / "data.claim").write_text(text)
+        elif language == "text":
+            assert " ".join(text.split()) in " ".join(said.split())
+        for line in text.splitlines() if language == "sh" else []:
+            done = command(*line.split()[1:])
+            assert (done.returncode, "warning" in done.stderr) == (0, False), done.stderr
+            said += done.stdout
+    manifest = json.loads((tmp_path / "results/manifest.json").read_text())
+    assert manifest["registration"]["status"] == "frozen"
+    assert (tmp_path / "results/report.html").exists()

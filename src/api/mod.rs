@@ -13,12 +13,13 @@ use common::diagnostic::{Diagnostic, Diagnostics, SourceText, count, offer, sent
 use engine::{MeasurementTable, Shared, evaluate};
 use itertools::Itertools;
 pub use labels::{Arrangement, Described, Dimension, arrange};
-use lang::check::{GridRequest, Namespace, Setting};
-use lang::contract::{self, Criterion, Object};
+use lang::check::{GridRequest, Namespace, Regrid, Setting};
+use lang::contract::{self, Axis, Criterion, MeshKind, Object};
 use lang::plan::{Origin, Plan};
 
 pub use crate::data::{Labels, ReferenceLabels};
 use crate::evidence::{self, Calibration, Predictions, Rule, Sample, Scores, Strata, Verdict};
+use crate::protocol::Protocol;
 
 /// Parses and checks the text of a `.claim` file.
 pub fn compile(text: &str) -> Result<Contracts, Diagnostics> {
@@ -30,6 +31,23 @@ pub fn compile(text: &str) -> Result<Contracts, Diagnostics> {
         Err(_) => Err(diagnostics),
     }
 }
+
+fn checked(text: &str, object: &str, setting: &Setting) -> Result<Object, Diagnostics> {
+    let mut found = Diagnostics::default();
+    let namespace = Namespace::new(&[SourceText::new("<text>", text)], &mut found);
+    let object =
+        namespace.check_object(&SourceText::new("", object).line_at(0), setting, &mut found);
+    found.gate().and(object).map_err(|_| found)
+}
+
+/// An object as a study with `plain = true` has it, before any dataset is read.
+pub fn plain_object(text: &str, object: &str) -> Result<Object, Diagnostics> {
+    let regrid = Regrid { is_plain: true, ..Regrid::default() };
+    checked(text, object, &Setting { regrid, datasets: None })
+}
+
+/// Each group's score, any weights, and the kind of each axis's mesh.
+pub type CalibrationState = (Vec<f64>, Option<Vec<f64>>, HashMap<String, [f64; 2]>);
 
 /// The checked contracts of a text.
 #[derive(Debug)]
@@ -59,6 +77,14 @@ impl Contracts {
         names.collect()
     }
 
+    /// The objects whose samples are start dates or windows, and so depend on each other.
+    #[doc(hidden)]
+    pub fn dependent(&self) -> Vec<&str> {
+        let objects =
+            self.objects.iter().filter(|it| it.schema.is_dated() || it.schema.windows.is_some());
+        objects.map(|object| &*object.name).collect()
+    }
+
     /// One claim on one object, such as `("burgers.nu0_01", "arrival")`.
     ///
     /// It is judged by its primary standard. A contract that has pilots or strata, whose grid comes
@@ -78,8 +104,10 @@ impl Contracts {
         if let Some(obstacle) = need_for_study(found, contract) {
             let title = format!("`{claim}` cannot be judged in memory");
             let help = match obstacle {
-                GRID | PILOTS => "run it in a study, or in Python take it from `claimc.contracts`",
-                _ => "run it in a study",
+                GRID | PILOTS => {
+                    "run it in a study, or in Python use `claimc.evaluate` or `claimc.contracts`"
+                }
+                _ => "run it in a study, or in Python with `claimc.evaluate`",
             };
             return Err(Diagnostic::error("needs-study", title).note(obstacle).help(help).into());
         }
@@ -157,7 +185,10 @@ impl Contract {
             return Err(misfit(why).into());
         }
         if let Some(text) = &self.text {
-            return self.with_meshes(text, references)?.calibrate_groups(
+            let kind_of = |axis: &Axis| {
+                Some(references.meshes_of(axis, &self.object.schema)?.first()?.kind())
+            };
+            return self.with_meshes(text, kind_of)?.calibrate_groups(
                 predictions,
                 references,
                 groups,
@@ -184,25 +215,43 @@ impl Contract {
     }
 
     /// The contract checked anew, since the first mesh decides the unit of a size.
-    fn with_meshes(&self, text: &str, references: &Arrays) -> Result<Self, Diagnostics> {
+    fn with_meshes(
+        &self,
+        text: &str,
+        kind_of: impl Fn(&Axis) -> Option<MeshKind>,
+    ) -> Result<Self, Diagnostics> {
         let (name, schema) = (&self.object.name, &self.object.schema);
         let kind = |request: GridRequest| {
             let axis = schema
                 .axes
                 .iter()
                 .find(|it| matches!(request, GridRequest::Mesh(of) if of.name == it.name));
-            let given = axis.and_then(|axis| references.meshes_of(axis, schema)?.first());
             let assumed = axis.and_then(|axis| axis.mesh.as_ref()).map(|mesh| mesh.kind);
-            Ok(given.map(|mesh| mesh.kind()).or(assumed).unwrap_or_default().into())
+            Ok(axis.and_then(&kind_of).or(assumed).unwrap_or_default().into())
         };
-        let (mut found, setting) =
-            (Diagnostics::default(), Setting { datasets: Some(&kind), ..Setting::default() });
-        let namespace = Namespace::new(&[SourceText::new("<text>", text)], &mut found);
-        let object =
-            namespace.check_object(&SourceText::new("", name).line_at(0), &setting, &mut found);
-        let object = found.gate().and(object).map_err(|_| found)?;
+        let object = checked(text, name, &Setting { datasets: Some(&kind), ..Setting::default() })?;
         Contracts::new(vec![object], Diagnostics::default())
             .get(name, &self.object.contracts[0].claim)
+    }
+
+    /// What a lock would say of it, as a digest.
+    #[doc(hidden)]
+    pub fn digest(&self) -> String {
+        Protocol::digest_of(&self.object)
+    }
+
+    /// The calibration that gave this [`Calibrated::state`].
+    #[doc(hidden)]
+    pub fn restore(
+        &self,
+        (scores, weights, meshes): CalibrationState,
+    ) -> Result<Calibrated, Diagnostics> {
+        let kind_of = |axis: &Axis| meshes.get(&axis.name).copied().map(MeshKind::of_numbers);
+        let contract =
+            self.text.as_ref().map_or(Ok(self.clone()), |text| self.with_meshes(text, kind_of))?;
+        let conformal =
+            contract.criterion().standard.conformal().expect("a selection needs a study");
+        Ok(Calibrated { calibration: Calibration::new(conformal, scores, weights), contract })
     }
 
     fn criterion(&self) -> Criterion<'_> {
@@ -255,6 +304,15 @@ impl Calibrated {
     /// Under `reweight`: how many groups of equal weight the calibration groups are worth.
     pub fn effective_groups(&self) -> Option<f64> {
         self.calibration.effective_groups()
+    }
+
+    #[doc(hidden)]
+    pub fn state(&self) -> CalibrationState {
+        let axes = self.contract.object.schema.axes.iter();
+        let meshes =
+            axes.filter_map(|it| Some((it.name.clone(), it.mesh.as_ref()?.kind.to_numbers())));
+        let weights = self.calibration.weighted.as_ref().map(|it| it.weights.clone());
+        (self.calibration.scores.clone(), weights, meshes.collect())
     }
 
     /// Why every verdict will be `no-region`, if it will.

@@ -7,7 +7,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use lang::registry;
 
-use crate::commands::{ANALYSES, NewArtifact, Question, Shard, Target};
+use crate::commands::{ANALYSES, NewArtifact, OwnFiles, Question, Shard, Target};
 
 /// Judge model predictions as evidence for scientific claims.
 #[derive(Parser)]
@@ -25,14 +25,17 @@ pub(super) enum Command {
         #[arg(default_value = "claimc-demo")]
         dir: PathBuf,
     },
-    /// Write a study that is ready to edit
+    /// Write a study of your own files, of a benchmark, or of a small example
     Init {
         /// A built-in benchmark, whose contracts the study starts from
         #[arg(long, value_name = "NAME")]
         #[arg(value_parser = PossibleValuesParser::new(registry::names()))]
         benchmark: Option<String>,
-        /// A new or empty folder
+        /// A new or empty folder, or with `--reference` any
+        #[arg(default_value = ".")]
         dir: PathBuf,
+        #[command(flatten)]
+        files: Option<OwnFiles>,
     },
     /// Check contracts or a study, reading no arrays
     Check {
@@ -44,7 +47,7 @@ pub(super) enum Command {
     },
     /// List what a data file holds, and draft a schema for it
     Inspect {
-        /// An HDF5, netCDF-4, .npy, .npz or CSV file, or a folder with a file for each sample
+        /// A data file, or a folder with a file for each sample
         file: PathBuf,
         /// Print the schema alone, to save it with `> NAME.claim`
         #[arg(long)]
@@ -57,13 +60,14 @@ pub(super) enum Command {
         /// .claim files, or folders of them
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
-        /// Drift nothing, and fail if a file would change
+        /// Change nothing, and fail if a file would change
         #[arg(long)]
         check: bool,
     },
     /// Tell from the validation samples what each claim can expect
     Design {
         /// The study.toml
+        #[arg(default_value = "study.toml")]
         study: PathBuf,
         /// How to print the result
         #[arg(long, value_enum, default_value_t = PrintFormat::Text)]
@@ -74,6 +78,7 @@ pub(super) enum Command {
     /// Fix the claims, samples and methods in a lock, before any result is seen
     Freeze {
         /// The study.toml; its lock is written beside it
+        #[arg(default_value = "study.toml")]
         study: PathBuf,
         /// Accept changes to a frozen study, keeping the earlier digest and this reason
         #[arg(long, value_name = "REASON", value_parser = reason)]
@@ -95,6 +100,7 @@ pub(super) enum Command {
     /// Say why one verdict came out as it did, and what would change it
     Explain {
         /// The study.toml
+        #[arg(default_value = "study.toml")]
         study: PathBuf,
         #[command(flatten)]
         question: Question,
@@ -112,11 +118,13 @@ pub(super) enum Command {
     /// Draw the page again, and save its figures and leaderboards as files
     Report {
         /// A folder of results
+        #[arg(default_value = "results")]
         dir: PathBuf,
     },
     /// Check that a folder of results is as claimc wrote it
     Verify {
         /// A folder of results
+        #[arg(default_value = "results")]
         dir: PathBuf,
         /// Also check that this study and its lock are the results' own, and any data files that were hashed
         #[arg(long, value_name = "STUDY")]
@@ -132,6 +140,12 @@ pub(super) enum Command {
         #[arg(long, value_name = "I/N")]
         shard: Option<Shard>,
     },
+    /// Check claims as they are typed, as a language server that an editor starts
+    Lsp {
+        /// Some editors pass this, and it is the only way in any case
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print the script that completes commands and flags in a shell
     Completions {
         /// The shell that will read it
@@ -142,7 +156,7 @@ pub(super) enum Command {
 #[derive(Args)]
 pub(super) struct ClaimPaths {
     /// .claim files, folders of them, or a study.toml
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(default_value = "study.toml", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t = PrintFormat::Text)]
@@ -165,12 +179,19 @@ pub(super) struct Threads {
 #[derive(Args)]
 pub(super) struct Work {
     /// The study.toml
+    #[arg(default_value = "study.toml")]
     pub study: PathBuf,
-    /// The folder for the results
+    /// The folder for the results [default: `results` beside the study]
     #[arg(long, value_name = "DIR")]
-    pub out: PathBuf,
+    out: Option<PathBuf>,
     #[command(flatten)]
     pub threads: Threads,
+}
+
+impl Work {
+    pub fn out(&self) -> PathBuf {
+        self.out.clone().unwrap_or_else(|| self.study.with_file_name("results"))
+    }
 }
 
 #[derive(Args)]
@@ -183,8 +204,12 @@ pub(super) struct StageFlags {
 }
 
 impl StageFlags {
-    pub fn target(&self) -> Target<'_> {
-        Target { study: &self.work.study, out: &self.work.out, hash_data: self.hash_data }
+    pub fn with_target<T>(&self, command: impl FnOnce(Target) -> T) -> T {
+        command(Target {
+            study: &self.work.study,
+            out: &self.work.out(),
+            hash_data: self.hash_data,
+        })
     }
 }
 

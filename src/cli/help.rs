@@ -12,7 +12,7 @@ const STEPS: &[(&str, &[&str])] = &[
         "Start",
         &[
             "claimc demo",
-            "claimc init my-study",
+            "claimc init --reference data.npz --method fno=fno.npz --rows 180:",
             "claimc inspect reference.h5",
             "claimc completions fish > ~/.config/fish/completions/claimc.fish",
         ],
@@ -20,32 +20,33 @@ const STEPS: &[(&str, &[&str])] = &[
     (
         "Write the claims",
         &[
-            "claimc check study.toml --data",
-            "claimc plan study.toml",
+            "claimc check --data",
+            "claimc plan",
             "claimc fmt contracts",
-            "claimc design study.toml",
+            "claimc design",
+            "claimc lsp",
         ],
     ),
-    ("Register", &["claimc freeze study.toml"]),
+    ("Register", &["claimc freeze"]),
     (
         "Judge",
         &[
-            "claimc run study.toml --out results",
-            "claimc calibrate study.toml --out results",
-            "claimc verdict study.toml --out results",
-            "claimc audit study.toml --out results",
-            "claimc measure study.toml --out results --shard 1/8",
+            "claimc run",
+            "claimc calibrate",
+            "claimc verdict",
+            "claimc audit",
+            "claimc measure --shard 1/8",
         ],
     ),
     (
         "Examine",
         &[
-            "claimc explain study.toml --claim warm --method FNO --sample 7 --draw why.svg",
-            "claimc controls study.toml --out results",
-            "claimc analyze study.toml --out results",
+            "claimc explain --claim warm --method FNO --sample 7 --draw why.svg",
+            "claimc controls",
+            "claimc analyze",
         ],
     ),
-    ("Publish", &["claimc report results", "claimc verify results --study study.toml"]),
+    ("Publish", &["claimc report", "claimc verify --study study.toml"]),
 ];
 
 /// The command line, with its commands in the order of [`STEPS`] and an example under each.

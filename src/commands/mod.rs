@@ -34,7 +34,7 @@ pub use execute::{Outcome, execute};
 pub(crate) use explain::{Question, explain};
 pub(crate) use fmt::fmt;
 pub use freeze::{Frozen, freeze};
-pub(crate) use init::{demo, init};
+pub(crate) use init::{OwnFiles, demo, init, init_from};
 pub(crate) use measure::measure;
 pub use measure::measure_share;
 pub(crate) use report::report;

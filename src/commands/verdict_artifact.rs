@@ -52,11 +52,12 @@ const CHOOSER: Chooser = Chooser(|flag, wanted| {
     Diagnostic::error("which-radius", title)
 });
 
+/// Also tells which file holds the verdicts.
 pub(crate) fn verdict_on_artifact(
     target: Target,
     new: &NewArtifact,
     log: &Log,
-) -> Result<Document, Diagnostics> {
+) -> Result<(Document, PathBuf), Diagnostics> {
     let folder = Folder::open_calibrated(target.out, &[])?;
     let sealed = Sealed::open(target.study, target.out, References::Closed { inputs: false }, log)?;
     let (session, study) = (&sealed.session, &sealed.session.study);
@@ -93,7 +94,7 @@ pub(crate) fn verdict_on_artifact(
 
     let mut writer = Writer::new(folder, session, &sealed.lock, target, Way::Staged);
     let path = writer.new_verdicts(&subject, &inputs.paths(), &trials)?;
-    Ok(writer.commit()?.document().then(results::each_verdict(&trials, &path)))
+    Ok((writer.commit()?.document().then(results::each_verdict(&trials, &path)), path))
 }
 
 /// A region that covers a whole group covers one sample too. But selection compares a group's

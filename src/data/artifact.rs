@@ -51,7 +51,7 @@ impl ArtifactContents {
         let fits = Fit::of_artifact(schema, &layouts);
         // A layout that is wrong may be wrong about the samples too, so they are counted apart.
         let listed = store.shape(IDS)?.and_then(|shape| length_as_list(&shape));
-        let likely = listed.or(Some(reference.ids.len()));
+        let likely = listed.or(Some(reference.in_use().len()));
         let stacked = fits.iter().filter(|fit| !fit.layout.is_grouped());
         let datasets: Vec<_> = stacked
             .clone()

@@ -1,6 +1,7 @@
 //! Which samples a reference holds, in its order, and where each lies.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -96,6 +97,8 @@ pub(crate) struct Catalogue {
     pub(super) disorder: Option<(String, String)>,
     /// The path of the reference, if this only stands in for it.
     absent: Option<PathBuf>,
+    /// The positions that the study limits it to, if any.
+    rows: Option<Range<usize>>,
     pub(super) has_windows: bool,
     pub(super) lists_ids: bool,
     /// It is one file, such as a mesh, that all samples share.
@@ -137,6 +140,24 @@ impl Catalogue {
         }
         let (series, _) = self.stores.first()?.series.as_ref()?;
         Some(Self::of_series(series, reference.starts.as_ref()?, schema))
+    }
+
+    /// Keeps the rows that are chosen among so many, or else gives their number. A row has all its windows.
+    pub fn limit(&mut self, choose: impl Fn(usize) -> Option<Range<usize>>) -> Result<(), usize> {
+        let len = self.ids.len();
+        let is_first = |&at: &usize| {
+            at == 0 || at == len || trajectory_of(&self.ids[at]) != trajectory_of(&self.ids[at - 1])
+        };
+        let firsts = self.has_windows.then(|| (0..=len).filter(is_first).collect_vec());
+        let all = firsts.as_ref().map_or(len, |firsts| firsts.len() - 1);
+        let rows = choose(all).ok_or(all)?;
+        self.rows =
+            Some(firsts.map_or(rows.clone(), |firsts| firsts[rows.start]..firsts[rows.end]));
+        Ok(())
+    }
+
+    pub fn in_use(&self) -> Range<usize> {
+        self.rows.clone().unwrap_or(0..self.ids.len())
     }
 
     /// Whether any of its files may hold a part of any sample.
@@ -217,7 +238,7 @@ impl Catalogue {
     }
 
     /// The sample with this id, or else the windows of the trajectory with it.
-    pub fn positions(&self, id: &str) -> std::ops::Range<usize> {
+    pub fn positions(&self, id: &str) -> Range<usize> {
         if let Some(position) = self.position(id) {
             return position..position + 1;
         }

@@ -87,6 +87,12 @@ impl StoredMesh<'_> {
         Ok(Table { dataset, sample, rows, width })
     }
 
+    /// Cells that are no simplices are listed as VTK lists them, with their types and ends beside them.
+    fn types_of(&self, cells: &str) -> ReadResult<Option<String>> {
+        let path = format!("{cells}.types");
+        Ok(self.store.has(&self.contents.dataset_path(&path, self.row))?.then_some(path))
+    }
+
     fn points(&self) -> ReadResult<Table> {
         let points = match self.datasets() {
             Some([points, _]) => self.table(points)?,
@@ -105,7 +111,9 @@ impl StoredMesh<'_> {
         let points = self.points()?;
         match self.datasets() {
             _ if self.axis.mesh.as_ref().is_some_and(|mesh| mesh.is_of_nodes) => Ok(points.rows),
-            Some([_, cells]) => Ok(self.table(cells)?.rows),
+            Some([_, cells]) => {
+                Ok(self.table(&self.types_of(cells)?.unwrap_or(cells.clone()))?.rows)
+            }
             None => SECTIONS.iter().map(|(section, _)| self.cells_in(section)).sum(),
         }
     }
@@ -140,6 +148,15 @@ impl StoredMesh<'_> {
             Ok(())
         })?;
         let cells = match self.datasets() {
+            Some([_, cells]) if let Some(types) = self.types_of(cells)? => {
+                let indices = |path: &str| self.table(path)?.indices();
+                let types = indices(&types)?.into_iter().map(CellType::numbered).collect();
+                Cells {
+                    corners: indices(cells)?,
+                    ends: indices(&format!("{cells}.offsets"))?,
+                    types,
+                }
+            }
             Some([_, cells]) => {
                 let cells = self.table(cells)?;
                 Cells::of_simplices(cells.indices()?, cells.width)?

@@ -35,19 +35,45 @@ pub(super) fn pair(
     if let Some(ids) = reference.ids_by_dates(&labels, ids.as_deref())? {
         return by_known_id(&ids, reference, Address::of_row);
     }
+    let (all, in_use) = (0..reference.ids.len(), reference.in_use());
+    let held = if contents.rows == in_use.len() { in_use } else { all.clone() };
     match &ids {
         None => {
-            check_order(store, contents.rows, fit, reference)?;
+            if contents.rows != held.len() {
+                return Err(wrong_count(contents.rows, reference));
+            }
+            check_order(store, held.len(), fit, reference)?;
             labels
                 .iter()
                 .filter(|it| it.are_dates() && fit.schema.windows.is_some())
-                .try_for_each(|it| check_windows(it, reference))?;
+                .try_for_each(|it| check_windows(it, held.start, reference))?;
         }
         // The artifact has copied the reference's list, so their rows are in the same order.
-        Some(_) if ids == reference.unused_ids && contents.rows == reference.ids.len() => {}
+        Some(ids)
+            if reference.unused_ids.as_ref().and_then(|it| it.get(held.clone())) == Some(ids) => {}
         Some(ids) => return by_id(ids, reference, Address::of_row),
     }
-    Ok(SamplePairing { addresses: Addresses::InOrder, unknown_ids: vec![] })
+    let addresses = match held == all {
+        true => Addresses::InOrder,
+        false => {
+            Addresses::Listed(Sparse::with(lacking(), held.zip((0..).map(Address::of_row).map(Ok))))
+        }
+    };
+    Ok(SamplePairing { addresses, unknown_ids: vec![] })
+}
+
+fn lacking() -> ReadResult<Address> {
+    Err(ReadError::of_sample("the file lacks this sample"))
+}
+
+fn wrong_count(rows: usize, reference: &Catalogue) -> ReadError {
+    let (all, in_use) = (reference.ids.len(), reference.in_use().len());
+    let more = match all.checked_sub(rows).filter(|_| !reference.has_windows) {
+        _ if in_use < all => format!(", or else just the {in_use} of `rows`"),
+        Some(first) => format!(", or `rows = \"{first}:\"` in the object if they are the last"),
+        None => String::new(),
+    };
+    subset_without_ids(rows, all).reworded(|why| format!("{why}{more}"))
 }
 
 /// `ids` has the id of each of the artifact's samples, and `address` tells where the nth lies.
@@ -70,7 +96,7 @@ fn by_known_id(
     address: impl Fn(usize) -> Address,
 ) -> ReadResult<SamplePairing> {
     let all = reference.ids.len();
-    let mut addresses = Sparse::new(Err(ReadError::of_sample("the file lacks this sample")));
+    let mut addresses = Sparse::new(lacking());
     let (mut seen, mut unknown_ids) = (Sparse::new(false), vec![]);
     for (row, id) in ids.iter().enumerate() {
         let Some(at) = reference.position(id) else {
@@ -97,10 +123,6 @@ fn by_known_id(
 
 /// Whether a store that lists no ids can be taken to follow the reference's order.
 fn check_order(store: &dyn Store, rows: usize, fit: Fit, reference: &Catalogue) -> ReadResult<()> {
-    let all = reference.ids.len();
-    if rows != all {
-        return Err(subset_without_ids(rows, all));
-    }
     if let Some((a, b)) = &reference.disorder {
         bail!(
             "it needs a dataset `{IDS}` of ids, since the reference's files have no one order: \
@@ -117,7 +139,7 @@ fn check_order(store: &dyn Store, rows: usize, fit: Fit, reference: &Catalogue) 
         lists.extend(dataset.dimensions.into_iter().nth(at).filter(|name| !name.is_empty()));
     }
     for name in lists.iter().filter(|name| *name != path) {
-        if store.shape(name)?.and_then(|shape| length_as_list(&shape)) == Some(all) {
+        if store.shape(name)?.and_then(|shape| length_as_list(&shape)) == Some(rows) {
             let ids = store.texts(name).optional()?.unwrap_or_default();
             ensure!(
                 !are_shuffled(&ids, reference),
@@ -130,8 +152,9 @@ fn check_order(store: &dyn Store, rows: usize, fit: Fit, reference: &Catalogue) 
 }
 
 /// The windows of one trajectory follow each other in time.
-fn check_windows(dates: &Labels, reference: &Catalogue) -> ReadResult<()> {
-    let trajectories = reference.ids.iter().map(|id| id.rsplit_once('/').map(|(of, _)| of));
+fn check_windows(dates: &Labels, first: usize, reference: &Catalogue) -> ReadResult<()> {
+    let trajectories =
+        reference.ids.iter().skip(first).map(|id| id.rsplit_once('/').map(|(of, _)| of));
     let mut pairs = trajectories.zip(dates.numbers().unwrap_or_default()).tuple_windows();
     ensure!(
         pairs.all(|((a, earlier), (b, later))| a != b || earlier <= later),
@@ -145,7 +168,11 @@ fn check_windows(dates: &Labels, reference: &Catalogue) -> ReadResult<()> {
 /// Whether these are the reference's ids, each once, but in another order.
 fn are_shuffled(ids: &[String], reference: &Catalogue) -> bool {
     let positions = ids.iter().map_while(|id| reference.position(&sample_id(id))).collect_vec();
-    positions.len() == reference.ids.len()
+    !ids.is_empty()
+        && positions.len() == ids.len()
+        && positions
+            .iter()
+            .all(|at| ids.len() == reference.ids.len() || reference.in_use().contains(at))
         && positions.iter().all_unique()
         && !positions.is_sorted()
 }

@@ -11,16 +11,37 @@ const RESERVED: [&str; 10] =
     ["and", "or", "not", "in", "sample", "component", "pi", "inf", "last", "else"];
 
 pub(super) struct Draft {
-    name: String,
+    pub name: String,
     pub accuracy: Metric,
     taken: Vec<String>,
-    axes: Vec<String>,
-    fields: Vec<String>,
+    /// Each one's comments, and its clause.
+    pub axes: Vec<(Vec<String>, String)>,
+    pub lines: Vec<Line>,
     /// The conditions under which a cell does not count.
     pub dropped: Vec<String>,
     /// The factors of the weight, each with the guess that it rests on.
     pub weight: Vec<(String, String)>,
-    has_answer: bool,
+}
+
+/// What stands between the axes and the last clauses.
+pub(super) enum Line {
+    Text(String),
+    /// A comment on what is predicted.
+    RoleNote(String),
+    Field(DraftField),
+}
+
+pub(super) struct DraftField {
+    pub role: FieldRole,
+    pub name: String,
+    pub axes: Vec<String>,
+    /// The path of its entry, and what each of that one's dimensions is.
+    pub path: String,
+    pub places: Vec<Place>,
+    /// Its layout for a method, if the file is a forecast.
+    pub as_forecast: Option<String>,
+    /// The clause, after its keyword.
+    clause: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,8 +68,8 @@ pub(super) enum Place {
 impl Draft {
     pub fn new(name: &str, accuracy: Metric) -> Self {
         let name = identifier(name, "data");
-        let (taken, axes, fields, dropped, weight) = Default::default();
-        Self { name, accuracy, taken, axes, fields, dropped, weight, has_answer: false }
+        let (taken, axes, lines, dropped, weight) = Default::default();
+        Self { name, accuracy, taken, axes, lines, dropped, weight }
     }
 
     /// A name like this one that nothing else has.
@@ -62,13 +83,22 @@ impl Draft {
     }
 
     pub fn axis(&mut self, clause: String, comments: &[String]) {
-        self.axes.extend(comments.iter().map(|text| comment(text)));
-        self.axes.push(clause);
+        self.axes.push((comments.to_vec(), clause));
     }
 
     /// A comment above the next field.
     pub fn note(&mut self, text: &str) {
-        self.fields.push(comment(text));
+        self.lines.push(Line::Text(comment(text)));
+    }
+
+    pub fn role_note(&mut self, text: &str) {
+        self.lines.push(Line::RoleNote(text.to_owned()));
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = &DraftField> {
+        self.lines
+            .iter()
+            .filter_map(|line| if let Line::Field(field) = line { Some(field) } else { None })
     }
 
     pub fn leave_out(&mut self, entry: &DatasetEntry, why: &str) {
@@ -77,13 +107,14 @@ impl Draft {
 
     pub fn label(&mut self, attribute: &str) {
         let name = self.name(attribute);
-        self.fields.push(format!("input {name} from attribute \"{attribute}\""));
+        self.lines.push(Line::Text(format!("input {name} from attribute \"{attribute}\"")));
     }
 
     pub fn list(&mut self, entry: &DatasetEntry, axis: &str) {
         let name = self.name(entry.name());
         self.note("A guess: these whole numbers are indices of nodes.");
-        self.fields.push(format!("input {name}({axis}) from list \"{}\"", entry.template));
+        self.lines
+            .push(Line::Text(format!("input {name}({axis}) from list \"{}\"", entry.template)));
     }
 
     pub fn field(&mut self, role: FieldRole, name: &str, entry: &DatasetEntry, places: &[Place]) {
@@ -102,7 +133,6 @@ impl Draft {
         if !can_be_written(entry) {
             return self.leave_out(entry, "whose name cannot stand in a layout");
         }
-        self.has_answer |= role == FieldRole::Field;
         let (mut axes, mut components, mut slots) = (vec![], String::new(), Vec::<String>::new());
         for place in places {
             slots.push(match place {
@@ -123,24 +153,19 @@ impl Draft {
                 }
             });
         }
-        let keyword = match role {
-            FieldRole::Field => "field",
-            FieldRole::Input => "input",
-            FieldRole::Map => "map",
-        };
         let name = self.name(name);
-        let axes = if axes.is_empty() { String::new() } else { format!("({})", axes.join(", ")) };
+        let listed = if axes.is_empty() { String::new() } else { format!("({})", axes.join(", ")) };
         let unit = unit(entry).map_or(String::new(), |unit| format!(": {unit}"));
         let has_samples = places.iter().any(|it| matches!(it, Place::Sample | Place::Date(_)));
         let is_shared = role == FieldRole::Map || entry.is_grouped() || has_samples;
         let is_of_forecast = |place: &Place| matches!(place, Place::OfForecast(_));
-        if places.iter().any(is_of_forecast) {
+        let as_forecast = places.iter().any(is_of_forecast).then(|| {
             let own =
                 slots.iter().map(|slot| if slot == "date" { "sample" } else { slot }).join(", ");
-            self.note(&format!(
-                "In its method: stored = {{ {name} = \"{}[{own}]\" }}",
-                entry.template
-            ));
+            format!("{}[{own}]", entry.template)
+        });
+        if let Some(layout) = &as_forecast {
+            self.note(&format!("In its method: stored = {{ {name} = \"{layout}\" }}"));
             slots = slots
                 .into_iter()
                 .zip(places)
@@ -150,10 +175,22 @@ impl Draft {
         }
         let prefix = if is_shared { "" } else { "{file}/" };
         let layout = format!("{prefix}{path}[{}]", slots.join(", "));
-        self.fields.push(format!("{keyword} {name}{axes}{unit}{components} stored \"{layout}\""));
+        let clause = format!("{name}{listed}{unit}{components} stored \"{layout}\"");
+        let (axes, path, places) =
+            (axes.into_iter().map_into().collect(), entry.path.clone(), places.to_vec());
+        self.lines.push(Line::Field(DraftField {
+            role,
+            name,
+            axes,
+            path,
+            places,
+            as_forecast,
+            clause,
+        }));
     }
 
     pub fn text(self) -> Option<String> {
+        let has_answer = self.fields().any(|field| field.role == FieldRole::Field);
         let mut last = vec![];
         if !self.dropped.is_empty() {
             last.push(format!("mask drop {}", self.dropped.join(" or ")));
@@ -164,11 +201,25 @@ impl Draft {
             last.push(format!("weight {}", factors.join(" * ")));
         }
         last.push(format!("accuracy {}", self.accuracy.name()));
-        let blocks = [self.axes, self.fields, last];
+        let axes = self.axes.into_iter().flat_map(|(comments, clause)| {
+            comments.into_iter().map(|it| comment(&it)).chain([clause])
+        });
+        let fields = self.lines.into_iter().map(|line| match line {
+            Line::Text(text) => text,
+            Line::RoleNote(text) => comment(&text),
+            Line::Field(DraftField { role: FieldRole::Field, clause, .. }) => {
+                format!("field {clause}")
+            }
+            Line::Field(DraftField { role: FieldRole::Input, clause, .. }) => {
+                format!("input {clause}")
+            }
+            Line::Field(DraftField { clause, .. }) => format!("map {clause}"),
+        });
+        let blocks = [axes.collect(), fields.collect(), last];
         let indented =
             |lines: &Vec<String>| lines.iter().map(|line| format!("  {line}\n")).join("");
         let body = blocks.iter().filter(|lines| !lines.is_empty()).map(indented).join("\n");
-        self.has_answer.then(|| format!("schema {} {{\n{body}}}\n", self.name))
+        has_answer.then(|| format!("schema {} {{\n{body}}}\n", self.name))
     }
 }
 

@@ -11,6 +11,7 @@ use super::dated::{Dating, holds_dates};
 use super::draft::{Draft, FieldRole, Place};
 use super::overview::{DatasetEntry, Overview};
 use super::sphere::Geographic;
+use super::{mesh, well};
 
 const TIMES: [&str; 5] = ["t", "time", "times", "lead_time", "step"];
 
@@ -45,9 +46,13 @@ enum Sampling {
     Dates,
 }
 
-pub(super) fn draft(overview: &Overview) -> Draft {
-    let name = overview.path.file_stem().unwrap_or_default().to_string_lossy();
-    let draft = Draft::new(&name, Metric::Nrmse);
+/// A file that describes itself, or has a mesh, needs fewer guesses.
+pub(super) fn of_any_file(overview: &Overview) -> Draft {
+    well::draft(overview).or_else(|| mesh::draft(overview)).unwrap_or_else(|| draft(overview))
+}
+
+fn draft(overview: &Overview) -> Draft {
+    let draft = Draft::new(&overview.name(), Metric::Nrmse);
     let entries = overview.entries.iter().filter(|entry| holds_numbers(overview, entry));
     let mut entries = entries.filter(|entry| entry.path != "sample").collect_vec();
     let coordinates = coordinates(&*overview.store, &entries);
@@ -174,7 +179,7 @@ impl<'a> Guesser<'a> {
             true if lacks_time || is_scalar && !is_first => FieldRole::Input,
             true => FieldRole::Field,
         };
-        self.draft.note(match role {
+        self.draft.role_note(match role {
             FieldRole::Field => {
                 "A guess: methods predict this. If they are given it, write `input`."
             }

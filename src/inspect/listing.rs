@@ -17,7 +17,11 @@ const PLACES: usize = 4;
 /// No more than this is inflated for the sake of a range.
 const MOST_INFLATED_BYTES: usize = 1 << 28;
 
-pub(super) fn text(overview: &Overview) -> String {
+pub(super) fn rows(overview: &Overview) -> Vec<[String; 4]> {
+    overview.entries.iter().map(|entry| row(overview, entry).map(|cell| one_line(&cell))).collect()
+}
+
+pub(super) fn text(overview: &Overview, rows: &[[String; 4]]) -> String {
     let format = match overview.store.format() {
         StoreFormat::Hdf5 => "HDF5",
         StoreFormat::Netcdf3 => "netCDF-3",
@@ -33,12 +37,10 @@ pub(super) fn text(overview: &Overview) -> String {
     let mut lines = vec![format!("{path}{}: {format}", among.unwrap_or_default()), String::new()];
 
     let header = ["dataset", "shape", "type", "values"].map(str::to_owned);
-    let rows =
-        overview.entries.iter().map(|entry| row(overview, entry).map(|cell| one_line(&cell)));
-    let rows = [header].into_iter().chain(rows).collect_vec();
+    let rows = [&header].into_iter().chain(rows).collect_vec();
     let width = |at: usize| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0);
     let [a, b, c] = [0, 1, 2].map(width);
-    for [name, shape, scalar, values] in &rows {
+    for [name, shape, scalar, values] in rows {
         lines.push(format!("{name:a$}  {shape:b$}  {scalar:c$}  {values}"));
     }
     if !overview.series.is_empty() || overview.is_partial() {

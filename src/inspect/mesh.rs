@@ -15,8 +15,7 @@ const MOST_ROWS: usize = 1 << 20;
 
 /// Nothing if the file shows no mesh.
 pub(super) fn draft(overview: &Overview) -> Option<Draft> {
-    let name = overview.path.file_stem()?.to_string_lossy();
-    let mut draft = Draft::new(&name, Metric::Nrmse);
+    let mut draft = Draft::new(&overview.name(), Metric::Nrmse);
     let is_vtk = overview.store.format() == StoreFormat::Vtk;
     let (points, cells) =
         if is_vtk { (overview.entry("Points")?, None) } else { datasets(overview)? };
@@ -86,7 +85,9 @@ pub(super) fn draft(overview: &Overview) -> Option<Draft> {
         let clause = format!("axis {axis} = {kind}({mesh}): {}", length.as_deref().unwrap_or("m"));
         draft.axis(clause, &std::mem::take(&mut comments));
     }
-    draft.note("A guess: every `field` is predicted. Write `input` for what a method is given.");
+    draft.role_note(
+        "A guess: every `field` is predicted. Write `input` for what a method is given.",
+    );
     Some(draft).filter(|_| !used.is_empty())
 }
 

@@ -50,6 +50,12 @@ pub(super) struct NumberedSeries {
 }
 
 impl Overview {
+    /// The file's name, or the folder's if each sample has a file.
+    pub fn name(&self) -> String {
+        let whole = self.path.parent().filter(|_| self.files.is_some()).unwrap_or(&self.path);
+        whole.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
     pub fn of(path: &Path) -> Result<Self, Diagnostic> {
         let mut set = match path.to_str() {
             Some(pattern) => FileSet::find(Path::new(""), pattern, &[])?.files,

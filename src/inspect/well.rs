@@ -38,8 +38,7 @@ pub(super) fn draft(overview: &Overview) -> Option<Draft> {
     if fields.is_empty() || !(1..MOST_AXES).contains(&names.len()) {
         return None;
     }
-    let stem = overview.path.file_stem().unwrap_or_default().to_string_lossy();
-    let name = store.attribute("dataset_name").map_or(stem.into_owned(), |name| name.concat());
+    let name = store.attribute("dataset_name").map_or(overview.name(), |name| name.concat());
     let draft = Draft::new(&name, Metric::Vrmse);
     let mut well = Well { overview, draft, space: vec![], time: None };
     if let Some(&(entry, _)) =

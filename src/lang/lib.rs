@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod contract;
+pub mod editor;
 pub mod plan;
 pub mod registry;
 pub mod stack;

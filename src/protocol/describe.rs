@@ -90,6 +90,13 @@ impl Protocol {
         Self(parts)
     }
 
+    pub fn digest_of(object: &Object) -> String {
+        let mut protocol = Self::default();
+        protocol.add_object(object);
+        let entries = protocol.0.values().flatten();
+        crate::digest::of_bytes(entries.map(|(key, value)| format!("{key} = {value}\n")).join(""))
+    }
+
     fn add_object(&mut self, object: &Object) {
         // Nothing is read of an object that is set aside, not even its grid.
         let is_judged = object.applicable().next().is_some() && object.waits_for.is_empty();

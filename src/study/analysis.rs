@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::budget::Budget;
 
 #[derive(Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Analysis {
     /// Accuracies that differ by less than this are equivalent.
@@ -38,6 +39,7 @@ impl Default for Analysis {
 }
 
 #[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "f64")]
 pub(crate) struct Positive(pub f64);
 
@@ -50,8 +52,9 @@ impl TryFrom<f64> for Positive {
 }
 
 #[derive(Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "f64")]
-pub(crate) struct OtherLevel(pub Level);
+pub(crate) struct OtherLevel(#[cfg_attr(test, schemars(with = "f64"))] pub Level);
 
 impl TryFrom<f64> for OtherLevel {
     type Error = &'static str;
@@ -65,6 +68,7 @@ impl TryFrom<f64> for OtherLevel {
 
 /// The most that a method may cost, by the part of its budget.
 #[derive(Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "BTreeMap<String, f64>")]
 pub(crate) struct Frontier(pub BTreeMap<String, f64>);
 

@@ -40,9 +40,10 @@ pub(super) fn assign(
     let mut listed = match (table, reference) {
         (Some(table), Some(reference)) => diagnostics.keep(find_rows(table, reference))?,
         (Some(table), None) => table.rows.iter().enumerate().map(in_table).collect(),
-        (None, Some(all)) => (0..all.ids.len()).map(|at| in_reference(all, at)).collect(),
+        (None, Some(all)) => all.in_use().map(|at| in_reference(all, at)).collect(),
         (None, None) => vec![],
     };
+    listed.retain(|sample| reference.is_none_or(|all| all.in_use().contains(&sample.position)));
     let starts = reference.and_then(|reference| reference.starts.as_deref());
     let periods = starts.map_or(Ok(None), |starts| Periods::of(entry, file, &starts.clock));
     let periods = diagnostics.keep(periods)?.zip(starts);

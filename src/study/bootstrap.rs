@@ -7,6 +7,7 @@ const MOST_DRAWS: usize = 10_000_000;
 const FEWEST_DRAWS: usize = 2;
 
 #[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Bootstrap {
     pub draws: usize,
@@ -17,6 +18,7 @@ pub(crate) struct Bootstrap {
 
 /// The highest level that is taken for a random sample. Those above it stay fixed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Resample {
     #[default]
@@ -27,6 +29,7 @@ pub(crate) enum Resample {
 
 /// Where winner sets and intervals come from. The default is for result files that do not say.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Inference {
     /// Tests of expected support, which allow for the luck of calibration and of seeds.

@@ -6,6 +6,7 @@ use common::diagnostic::decimal;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Budget {
     train: Option<Cost>,
@@ -30,7 +31,9 @@ impl Budget {
 
 /// A number in a unit that the study's methods share, or text such as "12 GPU-hours".
 #[derive(Clone, Debug, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, try_from = "toml::Value")]
+#[cfg_attr(test, schemars(!try_from))]
 pub(crate) enum Cost {
     Number(f64),
     Text(String),

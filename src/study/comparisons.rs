@@ -2,11 +2,11 @@
 
 use common::diagnostic::{Diagnostic, Diagnostics, Reported};
 use itertools::Itertools;
-use toml::Spanned;
 
 use super::analysis::Analysis;
 use super::board::{Board, BoardResolver};
 use super::file::{ContrastEntry, SpannedText};
+use super::spanned::Spanned;
 
 pub(crate) struct Comparisons {
     pub boards: Vec<Board>,

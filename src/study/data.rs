@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use common::diagnostic::Diagnostic;
+use common::diagnostic::{Diagnostic, count};
 use lang::check::{GridRequest, GridValues};
 use lang::contract::{FileLabel, Object};
 
@@ -131,6 +131,13 @@ impl<'a> ObjectData<'a> {
             ),
         };
         reference.seen = self.seen.clone();
+        if let Some(rows) = &self.entry.rows {
+            reference.limit(|all| rows.get_ref().within(all)).map_err(|all| {
+                Diagnostic::error("object-key", "the reference does not have these rows")
+                    .at(&self.file.span(rows), format!("it has {}", count(all, "row")))
+                    .help("rows count from 0, and the end is left out")
+            })?;
+        }
         for (name, pattern) in &self.entry.files {
             let name = name.get_ref().as_str();
             let mut fields =

@@ -8,13 +8,14 @@ use std::sync::Arc;
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, SourceText, Span, offer};
 use lang::check::Namespace;
 use serde::Deserialize;
-use toml::Spanned;
 
 use super::analysis::{Analysis, Positive};
 use super::bootstrap::Bootstrap;
 use super::budget::Budget;
 use super::role::Role;
+use super::rows::RowSlice;
 use super::sources::{claim_files, read_all, read_source};
+use super::spanned::Spanned;
 use crate::data::is_known_unit;
 
 const MOST_MEMBERS: usize = 10_000;
@@ -22,6 +23,7 @@ const MOST_MEMBERS: usize = 10_000;
 pub(super) type SpannedText = Spanned<String>;
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct StudyFile {
     pub contracts: Vec<SpannedText>,
@@ -48,6 +50,7 @@ pub(super) struct StudyFile {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct ObjectEntry {
     pub name: SpannedText,
@@ -57,6 +60,9 @@ pub(super) struct ObjectEntry {
     pub inputs: Option<SpannedText>,
     #[serde(default)]
     pub files: ByName,
+    #[serde(default)]
+    pub plain: bool,
+    pub rows: Option<Spanned<RowSlice>>,
     pub samples: Option<SpannedText>,
     pub starts: Option<Spanned<StartsEntry>>,
     pub block: Option<Spanned<BlockEntry>>,
@@ -78,6 +84,7 @@ pub(super) struct ObjectEntry {
 
 /// What the ids of a reference's samples are, where it has a dataset `sample`.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(super) enum IdRule {
     Rows,
@@ -85,17 +92,23 @@ pub(super) enum IdRule {
 }
 
 #[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(super) struct Split {
     pub seed: u64,
+    #[serde(alias = "train")]
     fit: Option<Spanned<Share>>,
+    #[serde(alias = "val")]
     validation: Option<Spanned<Share>>,
+    #[serde(alias = "calib")]
     calibration: Option<Spanned<Share>>,
+    #[serde(alias = "test")]
     evaluation: Option<Spanned<Share>>,
 }
 
 /// What a role gets: so many groups, or the starts from one date to another.
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub(super) enum Share {
     Groups(u32),
@@ -103,10 +116,12 @@ pub(super) enum Share {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub(super) enum Date {
     Text(String),
     Year(u16),
+    #[cfg_attr(test, schemars(skip))]
     Bare(toml::value::Datetime),
 }
 
@@ -134,6 +149,7 @@ impl Split {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, deny_unknown_fields)]
 pub(super) enum StartsEntry {
     Every(String),
@@ -141,6 +157,7 @@ pub(super) enum StartsEntry {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, deny_unknown_fields)]
 pub(super) enum BlockEntry {
     Length(String),
@@ -148,6 +165,7 @@ pub(super) enum BlockEntry {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(super) enum GroupRule {
     Trajectory,
@@ -158,6 +176,7 @@ pub(super) enum GroupRule {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct WindowsEntry {
     #[serde(default)]
@@ -167,6 +186,7 @@ pub(super) struct WindowsEntry {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub(super) enum NotApplicable {
     All(String),
@@ -177,6 +197,7 @@ pub(super) enum NotApplicable {
 pub(super) type Shifted = BTreeMap<SpannedText, Entries>;
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub(super) enum Entries {
     Text(String),
@@ -197,6 +218,7 @@ impl Entries {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct MethodEntry {
     pub name: SpannedText,
@@ -219,6 +241,7 @@ pub(super) struct MethodEntry {
 pub(super) type ByName = BTreeMap<SpannedText, SpannedText>;
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct EnsembleEntry {
     pub members: MemberCount,
@@ -226,6 +249,7 @@ pub(super) struct EnsembleEntry {
 }
 
 #[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "usize")]
 pub(super) struct MemberCount(pub usize);
 
@@ -238,6 +262,7 @@ impl TryFrom<usize> for MemberCount {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct IntervalEntry {
     pub lower: ByName,
@@ -245,6 +270,7 @@ pub(super) struct IntervalEntry {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct BoardEntry {
     pub name: SpannedText,
@@ -256,6 +282,7 @@ pub(super) struct BoardEntry {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct ContrastEntry {
     pub methods: Vec<SpannedText>,
@@ -273,10 +300,7 @@ impl StudyFile {
                 diagnostics.report(Diagnostic::cannot_read(path, "It is a folder.").help(help))
             );
         }
-        let source = diagnostics.keep(read_source(path))?;
-        let written: Self = super::reading::read(&source, diagnostics)?;
-        let file =
-            Self { folder: path.parent().unwrap_or(Path::new("")).to_owned(), source, ..written };
+        let file = Self::as_written(path, diagnostics)?;
         for (table, count) in [("object", file.objects.len()), ("method", file.methods.len())] {
             if count == 0 {
                 let title = format!("{} has no `[[{table}]]`", file.source.name);
@@ -303,8 +327,15 @@ impl StudyFile {
         Ok(Self { namespace, ..file })
     }
 
+    /// With its contracts unread.
+    pub fn as_written(path: &Path, diagnostics: &mut Diagnostics) -> Result<Self, Reported> {
+        let source = diagnostics.keep(read_source(path))?;
+        let written: Self = super::reading::read(&source, diagnostics)?;
+        Ok(Self { folder: path.parent().unwrap_or(Path::new("")).to_owned(), source, ..written })
+    }
+
     pub fn bootstrap(&self) -> Bootstrap {
-        self.bootstrap.clone().map(Spanned::into_inner).unwrap_or_default()
+        self.bootstrap.as_ref().map(|it| *it.get_ref()).unwrap_or_default()
     }
 
     /// A path that Windows or a shell would understand must not pass for a missing file.

@@ -65,7 +65,10 @@ pub(super) fn check(
     let table = pattern.and(table(entry, file, &object, diagnostics))?;
     // Which samples there are, and which share a group, may be known to the reference alone.
     let is_dated = object.schema.is_dated();
-    let grouped_by_table = entry.group.is_none() && object.schema.windows.is_none() && !is_dated;
+    let grouped_by_table = entry.group.is_none()
+        && entry.rows.is_none()
+        && object.schema.windows.is_none()
+        && !is_dated;
     if let Some(table) = table.filter(|_| grouped_by_table) {
         let samples = samples(entry, file, &object, Some(&table), None, diagnostics)?;
         let ids = table.rows.into_iter().map(|row| row.id).collect();
@@ -121,19 +124,19 @@ fn reference<'a>(entry: &'a ObjectEntry, file: &StudyFile) -> Result<&'a Spanned
     entry.reference.as_ref().ok_or_else(absent)
 }
 
-fn contracts(
+pub(super) fn regrid(
     entry: &ObjectEntry,
     file: &StudyFile,
-    datasets: Option<Datasets>,
     diagnostics: &mut Diagnostics,
-) -> Result<Object, Reported> {
+) -> Result<Regrid, Reported> {
     let restated = entry.axes.iter().map(|(name, grid)| {
         Ok((file.inside(name), diagnostics.keep(parse_grid(&file.inside(grid)))?))
     });
     let strides = entry.stride.iter().map(|(name, &stride)| (file.inside(name), stride as usize));
-    let regrid = Regrid {
+    Ok(Regrid {
         restated: restated.collect_vec().into_iter().collect::<Result<_, Reported>>()?,
         strides: strides.collect(),
+        is_plain: entry.plain,
         units: entry
             .units
             .iter()
@@ -145,7 +148,16 @@ fn contracts(
             every: windows.every.get() as usize,
             count: windows.count.map(|count| count.get() as usize),
         }),
-    };
+    })
+}
+
+fn contracts(
+    entry: &ObjectEntry,
+    file: &StudyFile,
+    datasets: Option<Datasets>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Object, Reported> {
+    let regrid = regrid(entry, file, diagnostics)?;
     let reason = |contract: &Contract| match entry.not_applicable.as_ref()?.get_ref() {
         NotApplicable::All(reason) => Some(reason.clone()),
         NotApplicable::Claims(reasons) => {
@@ -213,6 +225,13 @@ fn check_keys(entry: &ObjectEntry, file: &StudyFile, object: &Object) -> Result<
     }
     if let Some(starts) = entry.starts.as_ref().filter(|_| !is_dated) {
         return refuse(file.span(starts), "these samples are no start dates", needs_date);
+    }
+    if let Some(rows) = entry.rows.as_ref().filter(|_| is_dated) {
+        return refuse(
+            file.span(rows),
+            "start dates have no rows",
+            "choose them by period, in `split`",
+        );
     }
     if is_dated && (entry.group.is_some() || entry.ids.is_some()) {
         return refuse(

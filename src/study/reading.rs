@@ -29,7 +29,7 @@ const INTERVAL: &str =
     "`interval = { lower = { nu = \"low[sample]\" }, upper = { nu = \"high[sample]\" } }`";
 
 /// How each key is written. A key that is not listed takes the example of the table around it.
-const EXAMPLES: &[(&str, &str)] = &[
+pub(super) const EXAMPLES: &[(&str, &str)] = &[
     ("contracts", "`contracts = [\"basin.claim\"]`, above the first table"),
     ("accept", "`accept = [\"identical-samples\"]`, above the first table"),
     ("object", "`[[object]]`, with its keys on the lines below"),
@@ -39,6 +39,8 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("reference", "`reference = \"data/truth.h5\"`, with `*` to match many files"),
     ("exclude", "`exclude = [\"broken_*.h5\"]`"),
     ("inputs", "`inputs = \"data/inputs.h5\"`"),
+    ("plain", "`plain = true`"),
+    ("rows", "`rows = \"180:\"`, as a slice of Python's with no step"),
     ("samples", "`samples = \"samples.csv\"`"),
     ("files", "`files = { normals = \"normals.zarr\" }`"),
     ("starts", "`starts = \"6 h\"` or `starts = { file = \"forecast.nc\", dataset = \"init\" }`"),

@@ -14,7 +14,7 @@
 mod case;
 mod codes;
 mod limits;
-mod mutation;
+pub mod mutation;
 mod spellings;
 mod tables;
 mod text;

@@ -12,10 +12,10 @@ use regex_lite::Regex;
 use super::case::sound_lab;
 use super::text::is_inert;
 
-const TOUR: &str = include_str!("../plan/tour.claim");
+pub const TOUR: &str = include_str!("../plan/tour.claim");
 
 /// What the tour leaves out.
-const STANDARDS: &str = r#"
+pub const STANDARDS: &str = r#"
 schema rod {
   axis x = cells(0 m, 1 m, 8)
   field T(x): K stored "T[sample, x]"
@@ -87,7 +87,11 @@ fn mutate(text: &str, edits: &[(Index, Edit)]) -> String {
 
 /// Holds a property of damaged copies of a text. `refuses` tells whether one was refused, and
 /// some must be and some must not, or the edits would be testing little.
-fn for_damaged(text: &str, cases: u32, refuses: impl Fn(String) -> Result<bool, TestCaseError>) {
+pub fn for_damaged(
+    text: &str,
+    cases: u32,
+    refuses: impl Fn(String) -> Result<bool, TestCaseError>,
+) {
     let config = Config {
         cases,
         rng_seed: RngSeed::Fixed(0),
@@ -107,7 +111,7 @@ fn for_damaged(text: &str, cases: u32, refuses: impl Fn(String) -> Result<bool, 
     assert!((1..cases).contains(&refused.get()), "{} of {cases} were refused", refused.get());
 }
 
-fn in_time<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+pub fn in_time<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || sender.send(work()));
     receiver.recv_timeout(PATIENCE).expect("claimc panics or hangs")

@@ -1,11 +1,13 @@
-//! `claimc init` and `claimc demo`, which write a study. They never touch a folder that holds anything else.
+//! `claimc init` and `claimc demo`, which write a study. They replace no file of the user's.
 
+mod own_files;
 mod template;
 
 use std::path::Path;
 
 use common::diagnostic::{Diagnostic, Diagnostics};
 use lang::registry::Benchmark;
+pub(crate) use own_files::{OwnFiles, init_from};
 
 use super::run::{Rankings, run};
 use crate::output::Target;

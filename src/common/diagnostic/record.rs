@@ -36,6 +36,12 @@ impl Diagnostics {
         self.in_order().into_iter().map(record).collect()
     }
 
+    /// Each with the spans of its labels.
+    pub fn records_with_spans(&self) -> impl Iterator<Item = (DiagnosticRecord, Vec<Span>)> {
+        let spans = |it: &Diagnostic| it.0.labels.iter().map(|(span, _)| span.clone()).collect();
+        self.in_order().into_iter().map(move |it| (record(it), spans(it)))
+    }
+
     pub fn records_with_text(&self) -> Vec<DiagnosticRecord> {
         let with_text = |diagnostic: &Diagnostic| DiagnosticRecord {
             text: Some(diagnostic.render(false).trim_end().to_owned()),

@@ -49,6 +49,13 @@ impl Span {
         self.source.span(self.start + range.start..self.start + range.end)
     }
 
+    /// Whether the other lies within it, its ends included.
+    pub fn holds(&self, other: &Span) -> bool {
+        Arc::ptr_eq(&self.source, &other.source)
+            && self.start <= other.start
+            && other.end <= self.end
+    }
+
     pub fn to(&self, last: &Span) -> Span {
         self.source.span(self.start..last.end)
     }

@@ -36,6 +36,10 @@ impl CellType {
         [3, 5, 10].get(corners.checked_sub(2)?).copied().map(Self)
     }
 
+    pub fn number(self) -> u8 {
+        self.0
+    }
+
     pub fn numbered(number: u32) -> Self {
         Self(number.try_into().unwrap_or(u8::MAX))
     }

@@ -35,6 +35,10 @@ impl StoredMesh {
         &self.points
     }
 
+    pub fn cells(&self) -> &Cells {
+        &self.cells
+    }
+
     pub fn bounds(&self) -> [[f64; 3]; 2] {
         self.bounds
     }

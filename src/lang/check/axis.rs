@@ -38,6 +38,9 @@ pub(super) fn check(
         dataset: grid.stored.as_ref().or(declared.stored.as_ref()).map(|text| text.value.clone()),
         mesh: None,
     };
+    if regrid.is_plain && !items::is_items(grid) {
+        (axis.file, axis.dataset) = (None, None);
+    }
     match grid.kind.text() {
         _ if items::is_items(grid) => {
             return items::check(&mut axis, grid, data, scope).map(|()| axis);
@@ -168,7 +171,8 @@ fn uneven(
         return scope.fail(fault.help("it should look like `points(\"grid/y\"): m`"));
     };
     axis.unit = scope.unit(grid.unit.as_ref())?;
-    axis.dataset = Some(dataset.value.clone());
+    axis.dataset =
+        Some(if data.setting.regrid.is_plain { &axis.name } else { &dataset.value }.clone());
     let read = data.read(GridRequest::Points(axis), &dataset.span);
     let Some(GridValues { values, encoding, is_longitude }) = scope.diagnostics.keep(read)? else {
         return Ok(());

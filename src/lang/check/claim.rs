@@ -10,7 +10,7 @@ use super::expression::Checker;
 use super::names::{Meaning, Names, at_most_once, distinct, missing_clause};
 use super::sets::{resolve_sets, written_sets};
 use crate::contract::{Contract, Object, Swept};
-use crate::syntax::ast::{Clause, Expr, Form, Keyword};
+use crate::syntax::ast::{Clause, Form, Keyword};
 use crate::syntax::on_one_line;
 
 /// The checks that need no object: which clauses the claim has.
@@ -44,17 +44,12 @@ pub(super) fn check_clauses(claim: &Clause, diagnostics: &mut Diagnostics) {
 
 /// The `let`s and regions of a claim that its coordinate, sets and standards do not depend on.
 fn unused_names<'a>(claim: &'a Clause, names: &Names<'a>) -> Vec<&'a Span> {
-    let mut waiting: Vec<&Expr> = vec![];
-    for clause in &claim.body {
-        match &clause.form {
-            Form::Expr(expr) => waiting.push(expr),
-            Form::Arguments(standards) => waiting.extend(standards),
-            Form::Complements(sets) => waiting.extend(sets.iter().flat_map(|(_, set)| set)),
-            // The names that a faulty clause would have used are not known.
-            Form::Faulty(_) => return vec![],
-            _ => {}
-        }
+    // The names that a faulty clause would have used are not known.
+    if claim.body.iter().any(|clause| matches!(clause.form, Form::Faulty(_))) {
+        return vec![];
     }
+    let uses = claim.body.iter().filter(|clause| clause.name().is_none());
+    let mut waiting = uses.flat_map(Clause::expressions).collect_vec();
     let mut used = HashSet::new();
     while let Some(expr) = waiting.pop() {
         if let Some(name) = expr.name().filter(|name| used.insert(*name))

@@ -2,7 +2,7 @@
 
 use common::diagnostic::{Diagnostic, Reported, Span, decimal, listing, offer};
 
-use super::expression::{Call, Checker, Typed};
+use super::expression::{Call, Checker, Typed, function_name};
 use crate::contract::{
     Binary, Conformal, Extent, Guarantee, Level, SampleTerm, Standard, Term, TermKind, Unit,
 };
@@ -14,6 +14,13 @@ const WITH_OPTIONS: &str = "conformal(95%, confidence = 95%, scale = 1 cm, joint
 const DECISION: &str = "decision(95%)";
 const DECISION_WITH_OPTIONS: &str = "decision(95%, confidence = 95%, scale = 1 cm)";
 const SELECTION: &str = "selection(fdr = 10%)";
+
+/// Every standard, by an example of its use and by what it promises.
+pub const STANDARDS: [(&str, &str); 3] = [
+    (CONFORMAL, "A region around the estimate holds the truth this often."),
+    (DECISION, "A verdict is seldom wrong, and there is no error bar."),
+    (SELECTION, "At most this share of the supports is false, on average."),
+];
 
 /// The standards of a claim: at least one, with the primary one first.
 pub(super) fn standards(claim: &Clause, scope: &mut Checker) -> Typed<Vec<Standard>> {
@@ -42,7 +49,7 @@ fn standard(expr: &Expr, scope: &mut Checker) -> Typed<Standard> {
                 return conformal(name == "decision", span, items, scope);
             }
             "selection" => return selection(span, items, scope),
-            other => offer(other, ["conformal", "decision", "selection"], "standards"),
+            other => offer(other, STANDARDS.map(|it| function_name(it.0)), "standards"),
         },
         _ if expr.name() == Some("selection") => format!("write `{SELECTION}`"),
         _ if expr.name() == Some("decision") => format!("write `{DECISION}`"),

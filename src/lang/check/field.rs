@@ -1,6 +1,6 @@
 //! Checks `field`, `input` and `map` clauses, and where each says that its values lie.
 
-use common::diagnostic::{Diagnostic, Span, offer};
+use common::diagnostic::{Diagnostic, SourceText, Span, offer};
 use itertools::Itertools;
 use ndarray::{Axis as Dimension, Ix6, Slice};
 
@@ -17,6 +17,7 @@ use crate::syntax::parse_layout;
 pub(super) fn check(
     syntax: &FieldClause,
     keyword: Keyword,
+    is_plain: bool,
     scope: &mut Checker,
 ) -> Typed<Vec<Field>> {
     let name = syntax.name.text();
@@ -31,15 +32,19 @@ pub(super) fn check(
         layout: Layout { dataset: name.to_owned(), slots: vec![Slot::Sample], ..Layout::default() },
         label: None,
     };
-    let file = syntax.file.as_ref().map(|name| name.text().to_owned());
+    let is_plain = is_plain && !matches!(syntax.label, Some(FileLabel::Column(_)));
+    let storage = syntax.storage.clone().filter(|_| !is_plain);
+    let storage =
+        storage.unwrap_or_else(|| plain_layout(syntax, keyword, scope.schema.has_items()));
+    let file = syntax.file.as_ref().filter(|_| !is_plain).map(|name| name.text().to_owned());
     let on_items = whole.axes.iter().any(|&axis| scope.schema.axes[axis].is_items());
     if keyword == Keyword::Map && on_items {
         let fault = Diagnostic::error("items", "a map cannot lie on items");
         let fault = fault.at(&syntax.name, "would be the same for every sample");
         return scope.fail(fault.help("declare it as an `input`"));
     }
-    let Some(label) = syntax.label.clone() else {
-        let stored = scope.diagnostics.keep(parse_layout(&syntax.storage))?;
+    let Some(label) = syntax.label.clone().filter(|_| !is_plain) else {
+        let stored = scope.diagnostics.keep(parse_layout(&storage))?;
         let component = |(index, part): (usize, &Span)| Field {
             name: format!("{name}.{}", part.text()),
             component: Some((name.to_owned(), index)),
@@ -57,8 +62,7 @@ pub(super) fn check(
         return Ok(fields);
     };
     let fault = |why: &str| {
-        Diagnostic::error("label", format!("`{name}` cannot be read this way"))
-            .at(&syntax.storage, why)
+        Diagnostic::error("label", format!("`{name}` cannot be read this way")).at(&storage, why)
     };
     if let FileLabel::List(path) = &label {
         if keyword != Keyword::Input
@@ -96,6 +100,21 @@ pub(super) fn check(
         );
     }
     Ok(vec![Field { label: Some(label), ..whole }])
+}
+
+/// A dataset of the field's name: the samples, its axes as declared, and any components. Samples that
+/// have items each have a group.
+fn plain_layout(syntax: &FieldClause, keyword: Keyword, has_items: bool) -> Span {
+    let (group, sample) = match keyword {
+        Keyword::Map => ("", None),
+        _ if has_items => ("{sample}/", None),
+        _ => ("", Some("sample")),
+    };
+    let component = syntax.components.first().map(|_| "component");
+    let slots =
+        sample.into_iter().chain(syntax.axes.iter().map(Span::text)).chain(component).join(", ");
+    SourceText::new("the plain layout", &format!("{group}{}[{slots}]", syntax.name.text()))
+        .line_at(0)
 }
 
 fn axes(syntax: &FieldClause, scope: &mut Checker) -> Typed<Vec<AxisId>> {

@@ -64,6 +64,11 @@ pub(super) fn check(
         },
         _ => return scope.fail(refuse(&grid.span, "is none of the forms")),
     };
+    let datasets = if data.setting.regrid.is_plain {
+        Some(plain_mesh(axis.file.take(), datasets))
+    } else {
+        datasets
+    };
     axis.unit = scope.unit(grid.unit.as_ref())?;
     let (is_of_nodes, kind) = (grid.kind.text() == "nodes", MeshKind::default());
     axis.mesh = Some(MeshAxis { is_of_nodes, datasets, kind });
@@ -78,6 +83,13 @@ pub(super) fn check(
     };
     axis.mesh.iter_mut().for_each(|mesh| mesh.kind = kind);
     Ok(())
+}
+
+/// The datasets of a mesh in the plain layout. Meshes that differ keep different names.
+fn plain_mesh(file: Option<String>, datasets: Option<[String; 2]>) -> [String; 2] {
+    let words = ["mesh".to_owned()].into_iter().chain(file).chain(datasets.into_iter().flatten());
+    let name = { words }.join("_").replace(['/', '{', '}'], "_");
+    ["points", "cells"].map(|part| format!("{{sample}}/{name}.{part}"))
 }
 
 /// Defines `a.x` and, for cells, `a.nx`.

@@ -16,14 +16,18 @@ mod mask;
 mod names;
 mod namespace;
 mod schema;
+mod scope;
 mod sets;
 mod weight;
 
 use common::Encoding;
 use common::diagnostic::{Diagnostic, Span};
+pub(crate) use evidence::STANDARDS;
+pub(crate) use expression::{FUNCTIONS, function_name};
 pub use field::layout;
 pub use namespace::Namespace;
 use ndarray::ArrayD;
+pub(crate) use scope::{NameKind, Scope};
 pub use sets::resolve_sets;
 
 use crate::contract::{Axis, Field, MeshKind, Schema, Windows};
@@ -36,6 +40,8 @@ pub struct Regrid {
     pub strides: Vec<(Span, usize)>,
     pub given: Option<(Span, usize)>,
     pub windows: Option<Windows>,
+    /// All lies in one file, in the plain layout, wherever the schema says that it is stored.
+    pub is_plain: bool,
     /// What the files' values of a field, a vector, a map or an axis are in, whatever they say.
     pub units: Vec<(Span, String)>,
 }

@@ -7,6 +7,7 @@ use common::diagnostic::{Diagnostic, Diagnostics, Reported, Severity, SourceText
 use itertools::Itertools;
 
 use super::names::{Names, defined_twice};
+use super::scope::Scope;
 use super::{GridData, Setting, claim, joint, schema};
 use crate::contract::{Object, family_of, names_object};
 use crate::registry;
@@ -73,6 +74,44 @@ impl Namespace {
         with_deep_stack(|| self.check(object, setting, diagnostics))
     }
 
+    /// The clauses that hold a place, from the outermost.
+    pub(crate) fn clauses_at(&self, at: &Span) -> Vec<&Clause> {
+        let around = |clauses| <[Clause]>::iter(clauses).find(|it| it.whole.holds(at));
+        std::iter::successors(around(&self.clauses), |it| around(&it.body)).collect()
+    }
+
+    pub(crate) fn clauses(&self) -> &[Clause] {
+        &self.clauses
+    }
+
+    /// The objects that a place in a schema or a claim concerns. If it tells of none, all do.
+    pub(crate) fn objects_at(&self, at: &Span) -> Vec<&str> {
+        let path = self.clauses_at(at);
+        let lineage = path.iter().find(|it| it.keyword == Keyword::Lineage);
+        let is_concerned = |object: &&DeclaredObject| {
+            let own = object.lineage.map(|index| &self.clauses[object.schema].body[index]);
+            let mut blocks = object.claims.iter().chain([&object.schema]);
+            blocks.any(|&index| self.clauses[index].whole.holds(at))
+                && lineage.is_none_or(|&it| own.is_some_and(|own| std::ptr::eq(own, it)))
+        };
+        let names = self.objects.iter().filter(is_concerned).map(|it| &*it.name).collect_vec();
+        if names.is_empty() { self.object_names().collect() } else { names }
+    }
+
+    /// What can be named at a place, for one object.
+    pub(crate) fn scope(&self, object: &str, setting: &Setting, at: &Span) -> Option<Scope<'_>> {
+        let declared = self.objects.iter().find(|it| it.name == object)?;
+        let (mut names, ignored) = (Names::default(), &mut Diagnostics::default());
+        with_deep_stack(|| {
+            let object = self.check(declared, setting, ignored).ok()?;
+            let meshes = object.schema.axes.iter().map(|axis| axis.mesh.as_ref());
+            let assumed = meshes.map(|it| it.map_or(2, |mesh| mesh.kind.dimension)).collect_vec();
+            self.check_schema(declared, setting, &assumed, &mut names, ignored).ok()?;
+            let claim = self.clauses_at(at).into_iter().find(|it| it.keyword == Keyword::Claim);
+            Some(Scope::new(object, names, claim))
+        })
+    }
+
     /// The unit of a size depends on its mesh's dimension. While that is unread, the claims are
     /// checked with the dimensions that suit them best.
     fn check(
@@ -110,13 +149,8 @@ impl Namespace {
         assumed: &[usize],
         diagnostics: &mut Diagnostics,
     ) -> Result<Object, Reported> {
-        let family = &self.clauses[declared.schema];
-        let lineage = declared.lineage.map(|index| &family.body[index]);
         let mut names = Names::default();
-        names.define_all(&self.clauses, diagnostics);
-        let data = GridData { setting, waiting: vec![], assumed };
-        let mut object =
-            schema::check(&declared.name, family, lineage, data, &mut names, diagnostics)?;
+        let mut object = self.check_schema(declared, setting, assumed, &mut names, diagnostics)?;
         let check = |&at: &usize| claim::check(&self.clauses[at], &object, &names, diagnostics);
         let checked = declared.claims.iter().map(check).collect_vec();
         let are_sound = checked.iter().all(Result::is_ok);
@@ -125,6 +159,21 @@ impl Namespace {
             joint::check(&object, diagnostics);
         }
         Ok(object)
+    }
+
+    fn check_schema<'a>(
+        &'a self,
+        declared: &DeclaredObject,
+        setting: &Setting,
+        assumed: &[usize],
+        names: &mut Names<'a>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Object, Reported> {
+        let family = &self.clauses[declared.schema];
+        let lineage = declared.lineage.map(|index| &family.body[index]);
+        names.define_all(&self.clauses, diagnostics);
+        let data = GridData { setting, waiting: vec![], assumed };
+        schema::check(&declared.name, family, lineage, data, names, diagnostics)
     }
 
     /// Gives a claim to each object that it names.

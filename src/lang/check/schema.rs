@@ -55,7 +55,8 @@ pub(super) fn check<'a>(
     {
         schema.windows = windows(items, span, &mut Checker::new(&schema, names, diagnostics)).ok();
     }
-    schema.windows = data.setting.regrid.windows.or(schema.windows);
+    let is_plain = data.setting.regrid.is_plain;
+    schema.windows = data.setting.regrid.windows.or(schema.windows.filter(|_| !is_plain));
     if schema.windows.is_some() && schema.time().is_none() {
         diagnostics.push(missing_clause(family, Time).note("Windows are cut along the time axis."));
     }
@@ -71,7 +72,7 @@ pub(super) fn check<'a>(
         file: lineage.into_iter().chain([family]).find_map(|block| block.texts(File).next()),
         files: clauses
             .iter()
-            .filter_map(|clause| clause.file())
+            .filter_map(|clause| clause.file().filter(|_| !is_plain))
             .map(|it| it.text().to_owned())
             .unique()
             .collect(),
@@ -169,7 +170,9 @@ fn declare_fields<'a>(
     for (name, clause) in declarations(clauses, &[Keyword::Field, Keyword::Input, Keyword::Map]) {
         let mut scope = Checker::new(schema, names, diagnostics);
         let fields = match &clause.form {
-            Form::Field(syntax) => field::check(syntax, clause.keyword, &mut scope),
+            Form::Field(syntax) => {
+                field::check(syntax, clause.keyword, data.setting.regrid.is_plain, &mut scope)
+            }
             _ => Err(Reported),
         };
         match fields.as_deref() {
@@ -186,6 +189,7 @@ fn declare_fields<'a>(
             if clause.keyword == Keyword::Map {
                 let map = diagnostics.keep(map(&field, name, schema, data));
                 names.define(&field.name, name, map.unwrap_or(Meaning::Faulty));
+                schema.maps.push(field);
             } else {
                 names.define(&field.name, name, Meaning::Field(schema.fields.len()));
                 schema.fields.push(field);

@@ -15,6 +15,8 @@ pub struct Schema {
     pub axes: Vec<Axis>,
     /// Each component of a vector is a field of its own, named like `velocity.x`.
     pub fields: Vec<Field>,
+    /// Their values are in the terms that use them.
+    pub maps: Vec<Field>,
     /// 1 for the cells that count.
     pub mask: Option<GridTable>,
     /// The same, where the sample decides it.

@@ -11,6 +11,8 @@ pub struct Clause {
     pub form: Form,
     pub body: Vec<Clause>,
     pub span: Span,
+    /// With its body.
+    pub whole: Span,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,6 +90,18 @@ impl Clause {
         }
     }
 
+    /// The expressions that stand directly in it.
+    pub fn expressions(&self) -> Vec<&Expr> {
+        match &self.form {
+            Form::Expr(expr) | Form::Definition(_, expr) | Form::Mask(_, expr) => vec![expr],
+            Form::Arguments(items) | Form::For(_, items) => items.iter().collect(),
+            Form::Axis(_, axis) => axis.arguments.iter().collect(),
+            Form::Accuracy { of, .. } => of.iter().collect(),
+            Form::Complements(sets) => sets.iter().flat_map(|(_, set)| set).collect(),
+            _ => vec![],
+        }
+    }
+
     /// The name after `in`.
     pub fn file(&self) -> Option<&Span> {
         match &self.form {
@@ -149,8 +163,8 @@ pub struct FieldClause {
     pub axes: Vec<Span>,
     pub unit: Option<WrittenUnit>,
     pub components: Vec<Span>,
-    /// The string after `stored` or `from`.
-    pub storage: Span,
+    /// The string after `stored` or `from`. Without one, the field has the plain layout.
+    pub storage: Option<Span>,
     pub label: Option<FileLabel>,
     /// The name after `in`.
     pub file: Option<Span>,

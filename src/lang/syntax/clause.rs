@@ -6,7 +6,7 @@ use common::diagnostic::{Diagnostic, Diagnostics, SourceText, Span};
 use pest::Parser;
 use pest::iterators::{Pair, Pairs};
 
-use super::ast::{Clause, FieldClause, Form, Keyword, QuotedText, WrittenAxis, WrittenLayout};
+use super::ast::{Clause, FieldClause, Form, Keyword, WrittenAxis, WrittenLayout};
 use super::expression::{expression, items, span_of, text, unit};
 use super::grammar::{Grammar, Rule};
 use super::keyword::Block;
@@ -77,7 +77,8 @@ pub(super) fn clause(entry: &Entry, block: Block, diagnostics: &mut Diagnostics)
         (Some(Block::Schema | Block::Claim), None) => return None,
         _ => vec![],
     };
-    Some(Clause { keyword, form, body, span })
+    let whole = span.source.span(span.start..entry.end_of_body.max(span.end));
+    Some(Clause { keyword, form, body, span, whole })
 }
 
 fn leading_word(span: &Span) -> Span {
@@ -168,7 +169,7 @@ fn field(name: Span, all: &Pairs<Rule>, base: &Span) -> FieldClause {
     };
     let holders = [Rule::stored, Rule::list, Rule::label];
     let string = holders.into_iter().find_map(|holder| find_in(all, holder, Rule::string));
-    let QuotedText { value, span } = text(&string.expect("a field is stored or labelled"), base);
+    let string = string.map(|string| text(&string, base));
     let is_from = |source| find_in(all, Rule::label, source).is_some();
     let label = match (is_from(Rule::kw_name), is_from(Rule::kw_table)) {
         _ if find(all, Rule::list).is_some() => FileLabel::List,
@@ -181,8 +182,8 @@ fn field(name: Span, all: &Pairs<Rule>, base: &Span) -> FieldClause {
         axes: names(find(all, Rule::names)),
         unit: find(all, Rule::unit).or(find(all, Rule::no_unit)).map(|pair| unit(pair, base)),
         components: names(find_in(all, Rule::components, Rule::names)),
-        storage: span,
-        label: find(all, Rule::stored).is_none().then(|| label(value)),
+        storage: string.as_ref().map(|it| it.span.clone()),
+        label: string.filter(|_| find(all, Rule::stored).is_none()).map(|it| label(it.value)),
         file: find_in(all, Rule::in_file, Rule::name).map(|pair| span_of(&pair, base)),
     }
 }

@@ -27,7 +27,7 @@ const SYNONYMS: &[(&str, Keyword)] = &[
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Block {
+pub(crate) enum Block {
     File,
     Schema,
     Lineage,
@@ -119,6 +119,39 @@ impl Keyword {
         }
     }
 
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Use => "Brings in the schemas of a built-in benchmark, without its claims.",
+            Schema => "A family of data: its axes, its fields and its error metric.",
+            Claim => "A claim, and what would count as evidence for it.",
+            Let => "A name for an expression.",
+            Region => "A name for a condition on axes, maps and inputs.",
+            Time => "The time axis. The `given` frames were the model's input.",
+            Axis => "An axis in space, or the cells or nodes of a mesh.",
+            Field => "What a method predicts.",
+            Input => "What a method was given.",
+            Map => "Values that all samples share.",
+            Mask => "Which cells count.",
+            Weight => "A factor on each cell's size.",
+            Size => "The cells' sizes, in place of the grid's own.",
+            Accuracy => "The error metric by which methods are ranked.",
+            Windows => "Cuts each stored trajectory into several samples.",
+            File => "Records the name of a released file.",
+            Lineage => "One configuration or regime of the family.",
+            Sentence => "The claim in words.",
+            Object => "The schemas or lineages that the claim is about.",
+            Assume => "What links the data to the claim. It is recorded, not tested.",
+            For => "Makes one contract for each value.",
+            Coordinate => "The quantity that the claim is about: one number for each sample.",
+            Focal => "The values of the coordinate for which the claim holds.",
+            Gap => "The least distance from the focal set to a complement.",
+            Complements => "The sets that refute the claim.",
+            Stratum => "Calibrates apart for each value in a column of the samples table.",
+            Evidence => "The guarantee that a verdict must be backed by.",
+            NotApplicable => "Lists the claim without judging it.",
+        }
+    }
+
     pub(super) fn rule(self) -> Rule {
         match self {
             Use | Schema | Claim | Lineage => Rule::name_clause,
@@ -144,7 +177,7 @@ impl Keyword {
     }
 
     /// The block that this clause's braces hold.
-    pub(super) fn opens(self) -> Option<Block> {
+    pub(crate) fn opens(self) -> Option<Block> {
         match self {
             Schema => Some(Block::Schema),
             Claim => Some(Block::Claim),

@@ -12,4 +12,5 @@ mod slip;
 
 pub use clause::{parse, parse_grid, parse_layout};
 pub use format::{format, on_one_line};
+pub(crate) use keyword::Block;
 pub(crate) use mistake::repeated_clause;

@@ -25,6 +25,7 @@ pub(super) struct Entry {
     pub comment: Option<Span>,
     pub after_blank_line: bool,
     pub body: Option<Vec<Entry>>,
+    pub end_of_body: usize,
 }
 
 type Token = (Rule, Range<usize>);
@@ -129,6 +130,7 @@ impl Outliner<'_> {
                 (Rule::open_block, Some(last)) => {
                     self.next += 1;
                     last.body = Some(self.block(Opening::Brace(span)));
+                    last.end_of_body = self.end_of_block();
                 }
                 (Rule::close_block, _) if inner => {
                     self.next += 1;
@@ -194,7 +196,16 @@ impl Outliner<'_> {
         let header = self.clause();
         self.diagnostics
             .push_all(header.clause.iter().map(|at| mistake::misplaced_block(at, keyword)));
-        Entry { faulty: true, body: Some(self.block(Opening::Indent)), ..header }
+        let body = Some(self.block(Opening::Indent));
+        Entry { faulty: true, body, end_of_body: self.end_of_block(), ..header }
+    }
+
+    /// Where the block ends that has just been read. With no `}`, it reaches to whatever follows.
+    fn end_of_block(&self) -> usize {
+        match (&self.tokens[self.next - 1], self.tokens.get(self.next)) {
+            ((Rule::close_block, brace), _) => brace.end,
+            (_, next) => next.map_or(self.source.text.len(), |(_, next)| next.start - 1),
+        }
     }
 
     /// A clause ends with its line, unless a bracket is open.

@@ -8,34 +8,37 @@ use super::{Checker, Typed, Value, range};
 use crate::contract::{Binary, Extent, Pilot, Reduction, Term, TermKind, Unary, Unit};
 use crate::syntax::ast::{Expr, ExprKind, Infix};
 
-/// Every function, by an example of its use.
-const FUNCTIONS: [&str; 26] = [
-    "mean(h, over = t)",
-    "integral(h, over = (x, y))",
-    "sum(h, over = t)",
-    "min(h, over = t)",
-    "max(h, over = t)",
-    "fraction(h > 1 m, over = t)",
-    "rms(h, over = t)",
-    "std(h, over = t)",
-    "quantile(h, 90%, over = t)",
-    "first(max(h) > 1 m, else = 2 s)",
-    "longest(max(h) > 1 m)",
-    "occurs(h > 1 m)",
-    "d(h, x)",
-    "where(h > 1 m, h, 0)",
-    "initial(h)",
-    "pilot(25%, max(h[t = last]))",
-    "missing(h)",
-    "celsius(T)",
-    "kelvin(T)",
-    "abs(h)",
-    "sqrt(h)",
-    "log(u)",
-    "log10(u)",
-    "exp(u)",
-    "sin(u)",
-    "cos(u)",
+/// Every function, by an example of its use and by what it gives.
+pub(crate) const FUNCTIONS: [(&str, &str); 26] = [
+    ("mean(h, over = t)", "The weighted mean."),
+    ("integral(h, over = (x, y))", "The integral, by each axis's own rule."),
+    ("sum(h, over = t)", "The plain sum, with no size or weight."),
+    ("min(h, over = t)", "The least value."),
+    ("max(h, over = t)", "The greatest value."),
+    ("fraction(h > 1 m, over = t)", "The weighted share of the points at which a condition holds."),
+    ("rms(h, over = t)", "The root of the weighted mean square."),
+    ("std(h, over = t)", "The weighted standard deviation."),
+    ("quantile(h, 90%, over = t)", "A weighted quantile."),
+    (
+        "first(max(h) > 1 m, else = 2 s)",
+        "The time of the first predicted frame at which a condition holds.",
+    ),
+    ("longest(max(h) > 1 m)", "The longest time for which a condition holds without a break."),
+    ("occurs(h > 1 m)", "1 if a condition holds anywhere, and 0 otherwise."),
+    ("d(h, x)", "The derivative along an axis, by central differences."),
+    ("where(h > 1 m, h, 0)", "One value where a condition holds, and another elsewhere."),
+    ("initial(h)", "The value at the last given frame."),
+    ("pilot(25%, max(h[t = last]))", "A quantile over the references of the validation samples."),
+    ("missing(h)", "The condition that a value is NaN."),
+    ("celsius(T)", "A temperature in degC."),
+    ("kelvin(T)", "A temperature in K."),
+    ("abs(h)", "The absolute value."),
+    ("sqrt(h)", "The square root."),
+    ("log(u)", "The natural logarithm of a plain number."),
+    ("log10(u)", "The logarithm to base 10 of a plain number."),
+    ("exp(u)", "The exponential of a plain number."),
+    ("sin(u)", "The sine of an angle."),
+    ("cos(u)", "The cosine of an angle."),
 ];
 
 /// What NumPy calls things.
@@ -66,10 +69,10 @@ const SYNONYMS: &[(&str, &str)] = &[
 
 /// An example of a function's use, if there is such a function.
 pub(super) fn usage(name: &str) -> Option<&'static str> {
-    FUNCTIONS.into_iter().find(|usage| function_name(usage) == name)
+    FUNCTIONS.into_iter().map(|(usage, _)| usage).find(|usage| function_name(usage) == name)
 }
 
-fn function_name(usage: &str) -> &str {
+pub(crate) fn function_name(usage: &str) -> &str {
     usage.split('(').next().unwrap_or(usage)
 }
 
@@ -91,7 +94,7 @@ impl Checker<'_> {
                 None if !self.names.meanings(name.text()).is_empty() => {
                     format!("select with square brackets: `{}[t = last]`", name.text())
                 }
-                None => offer(name.text(), FUNCTIONS.map(function_name), "functions"),
+                None => offer(name.text(), FUNCTIONS.map(|it| function_name(it.0)), "functions"),
             };
             let title = format!("there is no function `{}`", name.quote());
             let fault = Diagnostic::error("unknown-function", title);

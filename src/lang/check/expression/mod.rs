@@ -18,6 +18,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 pub(super) use call::Call;
+pub(crate) use call::{FUNCTIONS, function_name};
 use common::Encoding;
 use common::diagnostic::{Diagnostic, Diagnostics, Reported, Span};
 
@@ -39,12 +40,12 @@ pub(super) type Typed<T = Value> = Result<T, Reported>;
 pub(super) struct Value {
     pub term: Arc<Term>,
     pub unit: Unit,
-    is_condition: bool,
+    pub is_condition: bool,
     /// Its K or degC come from a difference of temperatures, so that it fits both.
     is_difference: bool,
     /// How it was stored, if it is a map.
     encoding: Encoding,
-    range: range::ValueRange,
+    pub range: range::ValueRange,
     /// Set if this is an axis's own coordinate, which matches constants within a tolerance.
     axis: Option<AxisId>,
     span: Span,
@@ -93,7 +94,7 @@ impl<'a> Checker<'a> {
         Err(self.diagnostics.report(diagnostic))
     }
 
-    fn value(&mut self, expr: &Expr) -> Typed {
+    pub fn value(&mut self, expr: &Expr) -> Typed {
         self.met += 1;
         if self.met > MOST_TERMS + 1 {
             // Only the first operation beyond the limit is reported.
