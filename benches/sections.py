@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+import editor
 import floors
 import forecasts
 import large
@@ -345,4 +346,5 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "million": million,
     "rerun": rerun,
     "check": check,
+    "editor": editor.section,
 }

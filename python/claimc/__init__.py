@@ -11,7 +11,28 @@ from ._core import VERSION as __version__
 from ._messages import ClaimError, ClaimWarning, Diagnostic
 
 if TYPE_CHECKING:
-    from ._commands import (Explanation, Findings, Inspection, NewVerdicts, Printed, Report, analyze, audit, calibrate, controls, design, explain, fmt, init, inspect, measure, plan, report, verdict, verify)
+    from ._commands import (
+        Explanation,
+        Findings,
+        Inspection,
+        NewVerdicts,
+        Printed,
+        Report,
+        analyze,
+        audit,
+        calibrate,
+        controls,
+        design,
+        explain,
+        fmt,
+        init,
+        inspect,
+        measure,
+        plan,
+        report,
+        verdict,
+        verify,
+    )
     from ._contracts import Calibrated, Contract, Contracts, Judgements, compile, contracts
     from ._evaluate import evaluate
     from ._results import Results, read_results
@@ -21,7 +42,14 @@ else:
     # The command starts here too, and should not wait for NumPy and pandas to load.
     def __getattr__(name: str) -> object:
         if name in __all__:
-            for home in ("._commands", "._contracts", "._evaluate", "._results", "._saving", "._study"):
+            for home in (
+                "._commands",
+                "._contracts",
+                "._evaluate",
+                "._results",
+                "._saving",
+                "._study",
+            ):
                 if name in import_module(home, __name__).__all__:
                     return getattr(import_module(home, __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -16,8 +16,26 @@ from ._results import Results, table_of
 from ._study import folder_of
 
 __all__ = [
-    "Explanation", "Findings", "Inspection", "NewVerdicts", "Printed", "Report", "analyze", "audit", "calibrate",
-    "controls", "design", "explain", "fmt", "init", "inspect", "measure", "plan", "report", "verdict", "verify",
+    "Explanation",
+    "Findings",
+    "Inspection",
+    "NewVerdicts",
+    "Printed",
+    "Report",
+    "analyze",
+    "audit",
+    "calibrate",
+    "controls",
+    "design",
+    "explain",
+    "fmt",
+    "init",
+    "inspect",
+    "measure",
+    "plan",
+    "report",
+    "verdict",
+    "verify",
 ]
 
 Place: TypeAlias = str | PathLike[str]
@@ -146,7 +164,11 @@ def design(study: Place = "study.toml", *, threads: int | None = None) -> Findin
 
 
 def measure(
-    study: Place = "study.toml", out: Place | None = None, *, shard: str | None = None, threads: int | None = None
+    study: Place = "study.toml",
+    out: Place | None = None,
+    *,
+    shard: str | None = None,
+    threads: int | None = None,
 ) -> Path:
     """Does the reading ahead of `run`, or the share `"I/N"` of it, and gives the folder."""
     _call("measure", study, out=out, shard=shard, threads=threads)
@@ -154,14 +176,20 @@ def measure(
 
 
 def calibrate(
-    study: Place = "study.toml", out: Place | None = None, *, threads: int | None = None, hash_data: bool = False
+    study: Place = "study.toml",
+    out: Place | None = None,
+    *,
+    threads: int | None = None,
+    hash_data: bool = False,
 ) -> Results:
     """The first stage of `run`. Its results have the `calibration`."""
     return _stage("calibrate", study, out, threads=threads, hash_data=bool(hash_data))
 
 
 @overload
-def verdict(study: Place = ..., out: Place | None = ..., *, threads: int | None = ..., hash_data: bool = ...) -> Results: ...
+def verdict(
+    study: Place = ..., out: Place | None = ..., *, threads: int | None = ..., hash_data: bool = ...
+) -> Results: ...
 @overload
 def verdict(
     study: Place = ...,
@@ -176,7 +204,9 @@ def verdict(
     threads: int | None = ...,
     hash_data: bool = ...,
 ) -> NewVerdicts: ...
-def verdict(study: Place = "study.toml", out: Place | None = None, **flags: Any) -> Results | NewVerdicts:
+def verdict(
+    study: Place = "study.toml", out: Place | None = None, **flags: Any
+) -> Results | NewVerdicts:
     """The second stage, which adds the `verdicts`. With an `artifact`, it judges that file instead."""
     if flags.get("artifact") is None:
         return _stage("verdict", study, out, **flags)
@@ -198,7 +228,11 @@ def audit(
 
 
 def controls(
-    study: Place = "study.toml", out: Place | None = None, *, threads: int | None = None, hash_data: bool = False
+    study: Place = "study.toml",
+    out: Place | None = None,
+    *,
+    threads: int | None = None,
+    hash_data: bool = False,
 ) -> Findings:
     """Tests the claims on near-exact and on meaningless predictions."""
     results = _stage("controls", study, out, threads=threads, hash_data=bool(hash_data))

@@ -70,7 +70,9 @@ def evaluate(
         for number, (method, data) in enumerate(methods.items()):
             seeds = _seeds(data, schema)
             for seed, predictions in enumerate(seeds or [data]):
-                write_predictions(folder / f"method{number}-{seed}.h5", schema, predictions, choices)
+                write_predictions(
+                    folder / f"method{number}-{seed}.h5", schema, predictions, choices
+                )
             entry = {"name": str(method), "artifacts": f"method{number}-0.h5"}
             if seeds:
                 entry |= {"artifacts": f"method{number}-{{seed}}.h5", "seeds": [*range(len(seeds))]}
@@ -96,7 +98,9 @@ def _only_object(text: str, chosen: str | None, table: pd.DataFrame) -> str:
         raise fault("no-contract", f"the text has claims on {len(objects)} objects", help)
     chosen = chosen or objects[0]
     if chosen in contracts.dependent() and "group" not in table:
-        message = f"the samples of `{chosen}` are start dates or windows, which depend on each other"
+        message = (
+            f"the samples of `{chosen}` are start dates or windows, which depend on each other"
+        )
         raise fault("arrays", message, "give `samples` a column `group`, or run a study")
     return chosen
 
@@ -113,7 +117,9 @@ def _seeds(data: Any, schema: _core.Schema) -> Sequence[Any] | None:
         if isinstance(value, list | tuple):
             return 1 + (spare(value[0], is_vector) if value else 0)
         if hasattr(value, "keys") and not isinstance(value, pd.Series):
-            return spare(value[name], False) if name in value else spare(value.get(vector), is_vector)
+            return (
+                spare(value[name], False) if name in value else spare(value.get(vector), is_vector)
+            )
         return int(np.ndim(value)) - axes - is_vector
 
     return data if isinstance(data, list | tuple) and spare(data, name != vector) == 2 else None

@@ -104,7 +104,10 @@ def _write_meshes(file: Any, schema: _core.Schema, named: dict[str, Any], rows: 
         for name, mesh in zip(ids, cycle(meshes)):
             if id(mesh) not in written:
                 places, listed = mesh.arrays()
-                written[id(mesh)] = [places.reshape(-1, 3).astype("f4" if mesh.is_single else "f8"), *listed]
+                written[id(mesh)] = [
+                    places.reshape(-1, 3).astype("f4" if mesh.is_single else "f8"),
+                    *listed,
+                ]
             own = [path.replace("{sample}", name) for path in paths]
             for path, values in zip(own, written[id(mesh)], strict=True):
                 file[path] = values
@@ -112,7 +115,9 @@ def _write_meshes(file: Any, schema: _core.Schema, named: dict[str, Any], rows: 
             written[id(mesh)] = [file[path] for path in own]
 
 
-def _write_fields(file: Any, schema: _core.Schema, named: Mapping[str, Any], what: str, rows: Rows) -> None:
+def _write_fields(
+    file: Any, schema: _core.Schema, named: Mapping[str, Any], what: str, rows: Rows
+) -> None:
     ids, fields = rows.ids, schema.datasets
     if not schema.on_items:
         file["sample"] = np.array(ids, dtype=h5py.string_dtype())
@@ -122,8 +127,14 @@ def _write_fields(file: Any, schema: _core.Schema, named: Mapping[str, Any], wha
         arrays = [_entry(named, name, schema) for name in names]
         is_map = names[0] in schema.maps
         if is_map:
-            arrays = [it.expand_dims("sample") if is_of(it, "xarray", "DataArray") else [it] for it in arrays]
-        parts = [_pieces(schema, *it, what, None if is_map else rows) for it in zip(names, arrays, strict=True)]
+            arrays = [
+                it.expand_dims("sample") if is_of(it, "xarray", "DataArray") else [it]
+                for it in arrays
+            ]
+        parts = [
+            _pieces(schema, *it, what, None if is_map else rows)
+            for it in zip(names, arrays, strict=True)
+        ]
         done = 0
         for pieces in zip(*parts, strict=True):
             block = np.stack(pieces, -1) if "." in names[0] else pieces[0]
@@ -136,7 +147,9 @@ def _write_fields(file: Any, schema: _core.Schema, named: Mapping[str, Any], wha
             done += len(block)
 
 
-def _pieces(schema: _core.Schema, name: str, array: Any, what: str, rows: Rows | None) -> Iterator[NDArray[Any]]:
+def _pieces(
+    schema: _core.Schema, name: str, array: Any, what: str, rows: Rows | None
+) -> Iterator[NDArray[Any]]:
     samples, owner = Samples(schema), f"`{name}` of `{what}`"
     array, _, conversion = samples.arranged(name, array, what)
     if rows is not None:

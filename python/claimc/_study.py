@@ -39,7 +39,9 @@ class Checked:
         return f"<pre>{escape(self._text)}</pre>{table}"
 
 
-def check(path: str | PathLike[str] = "study.toml", *more: str | PathLike[str], data: bool = False) -> Checked:
+def check(
+    path: str | PathLike[str] = "study.toml", *more: str | PathLike[str], data: bool = False
+) -> Checked:
     """Checks `.claim` files, folders of them, or a study. `data` adds its files' headers."""
     line, records, contracts = _core.check(
         [expanduser(given) for given in (path, *more)], bool(data)

@@ -40,7 +40,9 @@ def test_a_study_from_start_to_finish(tmp_path, monkeypatch):
     assert list(claimc.analyze(only="robustness").data) == ["robustness"]
     explained = claimc.explain(method="near", sample=verdicts["sample"][0], draw="why.svg")
     assert verdicts.verdict[0] in explained.text.lower()
-    assert all(it.exists() for it in [explained.drawing, claimc.report().page, claimc.report().figures[0]])
+    assert all(
+        it.exists() for it in [explained.drawing, claimc.report().page, claimc.report().figures[0]]
+    )
     assert claimc.verify(study="study.toml").leaderboard.q_winner.tolist() == [True, False]
     with pytest.raises(ValueError, match="nonsense"):
         claimc.analyze(only="nonsense")

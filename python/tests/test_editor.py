@@ -74,7 +74,8 @@ class Editor:
     def edited(self, edit):
         units = [it.encode("utf-16-le") for it in self.texts["deep.claim"].splitlines(True)]
         start, end = (
-            sum(map(len, units[: it.line])) + 2 * it.character for it in (edit.range.start, edit.range.end)
+            sum(map(len, units[: it.line])) + 2 * it.character
+            for it in (edit.range.start, edit.range.end)
         )
         whole = b"".join(units)
         return whole[:start].decode("utf-16-le") + edit.new_text + whole[end:].decode("utf-16-le")
@@ -95,7 +96,9 @@ async def test_diagnostics_are_those_of_check_and_unsaved_text_wins(editor):
         claimc.check(editor.folder)
     [found] = await editor.type(wrong)
     assert f"error: {found.message.split(':')[0]}\n" in str(raised.value)
-    assert f"deep.claim:{found.range.start.line + 1}:{found.range.start.character + 1}" in str(raised.value)
+    assert f"deep.claim:{found.range.start.line + 1}:{found.range.start.character + 1}" in str(
+        raised.value
+    )
     assert await editor.type(CLAIM) == []
     [found] = await editor.type(SCHEMA.replace("corner", "edge"), "tank.claim")
     assert "`corner`" in found.message
@@ -123,7 +126,9 @@ async def test_a_study_above_names_the_other_files(editor, flaw):
     ],
 )
 async def test_quick_fixes_mend_the_text_beside_crlf_and_wide_characters(editor, right, wrong):
-    text = CLAIM.replace("  evidence    conformal(95%)\n", "").replace("{", "{\n  evidence conformal(95%)")
+    text = CLAIM.replace("  evidence    conformal(95%)\n", "").replace(
+        "{", "{\n  evidence conformal(95%)"
+    )
     text = text.replace("(h[", "(0 * level + h[").replace("> l", ">= l").replace("level", "𝑙evel")
     [found] = await editor.type(text.replace(right, wrong).replace("\n", "\r\n"))
     file, context = types.TextDocumentIdentifier(editor.uri()), types.CodeActionContext([found])
@@ -179,7 +184,9 @@ async def test_definitions_outline_and_formatting(editor):
         [found] = await editor.client.text_document_definition_async(asked)
         assert (found.uri, found.range.start.line) == (editor.uri(f"{name}.claim"), line)
     file = types.TextDocumentIdentifier(editor.uri())
-    [claim] = await editor.client.text_document_document_symbol_async(types.DocumentSymbolParams(file))
+    [claim] = await editor.client.text_document_document_symbol_async(
+        types.DocumentSymbolParams(file)
+    )
     assert (claim.name, claim.range.end.line, claim.children[0].name) == ("deep", 7, "level")
     asked = types.DocumentFormattingParams(file, types.FormattingOptions(2, True))
     [edit] = await editor.client.text_document_formatting_async(asked)
@@ -190,11 +197,17 @@ async def test_definitions_outline_and_formatting(editor):
 
 def test_the_json_schema_takes_the_manuals_studies_and_no_misspelt_key(request):
     tomllib, root = pytest.importorskip("tomllib"), request.config.rootpath
-    validator = jsonschema.Draft7Validator(json.loads((root / "editors/study.schema.json").read_text()))
+    validator = jsonschema.Draft7Validator(
+        json.loads((root / "editors/study.schema.json").read_text())
+    )
     pages = [it.read_text().split("```toml\n")[1:] for it in (root / "docs").glob("*.md")]
     texts = [it.split("```")[0] for page in pages for it in page if it.startswith("contracts")]
     assert len(texts) >= 3
     for text in texts:
         validator.validate(tomllib.loads(text))
-    for keys, is_valid in ({"split": {"test": 3}}, True), ({"splits": {}}, False), ({"rows": 3}, False):
+    for keys, is_valid in (
+        ({"split": {"test": 3}}, True),
+        ({"splits": {}}, False),
+        ({"rows": 3}, False),
+    ):
         assert validator.is_valid({"contracts": [], "object": [{"name": "a", **keys}]}) == is_valid

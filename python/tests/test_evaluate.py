@@ -36,7 +36,9 @@ def radius(errors):
 
 
 def evaluate(text=ROD + claim(), reference=TRUTH, method=TRUTH + ERROR, samples=ROLES, **options):
-    return claimc.evaluate(text, reference=reference, methods={"fno": method}, samples=samples, **options)
+    return claimc.evaluate(
+        text, reference=reference, methods={"fno": method}, samples=samples, **options
+    )
 
 
 @pytest.mark.parametrize("rows", [np.s_[:], np.s_[20:]])
@@ -86,7 +88,9 @@ def test_points_maps_vectors_and_inputs():
     }\n""" + claim(coordinate="gain * max(v.b[land < 1 and x < 5]) + offset")
     vectors = np.stack([-TRUTH, TRUTH], -1)
     reference = {"x": [0, 1, 3, 7], "land": [1, 0, 0, 0], "v": vectors, "gain": np.full(100, 2)}
-    results = evaluate(text, reference, {"v": vectors + 0.01}, ROLES.assign(offset=np.arange(100) % 4))
+    results = evaluate(
+        text, reference, {"v": vectors + 0.01}, ROLES.assign(offset=np.arange(100) % 4)
+    )
     expected = 2 * (TRUTH[60:, 1:3].max(1) + 0.01) + np.arange(60, 100) % 4
     assert results.verdicts.estimate.tolist() == pytest.approx(expected)
 
@@ -94,12 +98,16 @@ def test_points_maps_vectors_and_inputs():
 @pytest.mark.filterwarnings("ignore::claimc.ClaimWarning")
 def test_meshes_of_quadrilaterals():
     text = "schema rod {\naxis face = cells(mesh)\nfield p(face)\naccuracy rmse\n}\n"
-    meshes = [pv.Plane(i_size=1 + n % 3, i_resolution=2 + n % 7, j_resolution=2) for n in range(100)]
+    meshes = [
+        pv.Plane(i_size=1 + n % 3, i_resolution=2 + n % 7, j_resolution=2) for n in range(100)
+    ]
     for mesh, value in zip(meshes, TRUTH[:, 0], strict=True):
         mesh.cell_data["p"] = np.full(mesh.n_cells, value)
     seeds = [[mesh["p"] + shift for mesh in meshes] for shift in (0.01, 0.02)]
     verdicts = evaluate(text + claim(coordinate="integral(p)"), meshes, seeds).verdicts
-    expected = [(TRUTH[n, 0] + shift) * (1 + n % 3) for shift in (0.01, 0.02) for n in range(60, 100)]
+    expected = [
+        (TRUTH[n, 0] + shift) * (1 + n % 3) for shift in (0.01, 0.02) for n in range(60, 100)
+    ]
     assert verdicts.estimate.tolist() == pytest.approx(expected)
 
 

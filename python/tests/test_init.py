@@ -51,7 +51,9 @@ def test_one_unnamed_array_for_the_last_rows(reference, truth):
     assert sorted(ids) == [*range(40, 100)]
 
 
-@pytest.mark.parametrize(("rows", "part"), [(":60", np.s_[:60]), ("-60:", np.s_[40:]), ("20:80", np.s_[:])])
+@pytest.mark.parametrize(
+    ("rows", "part"), [(":60", np.s_[:60]), ("-60:", np.s_[40:]), ("20:80", np.s_[:])]
+)
 def test_other_rows_and_another_folder(rows, part):
     np.savez("data.npz", a=A, u=U)
     np.savez("fno.npz", a=A[part], pred=1.01 * U[part])
@@ -120,4 +122,6 @@ def test_surfaces(suffix):
         save = {"npz": lambda it, p=p: np.savez(it, p=p), "npy": lambda it, p=p: np.save(it, p)}
         save.get(suffix, body.save)(f"fno/{number}.{suffix}")
     assert accuracy("bodies", "fno") == pytest.approx(-0.01)
-    assert json.loads(Path("results/leaderboard.json").read_text())["leaderboards"][0]["objects"] == ["bodies"]
+    assert json.loads(Path("results/leaderboard.json").read_text())["leaderboards"][0][
+        "objects"
+    ] == ["bodies"]
