@@ -26,7 +26,8 @@ try_package() {
         echo "The extension module needs the system's HDF5." >&2
         exit 1
     fi
-    "$1/bin/pip" install --quiet --disable-pip-version-check pytest xarray netCDF4 dask
+    "$1/bin/pip" install --quiet --disable-pip-version-check pytest xarray netCDF4 zarr hdf5plugin \
+        scipy pyarrow meshio pyvista pytest-lsp jsonschema
     "$1/bin/pytest" --quiet "$checkout/python/tests"
 }
 

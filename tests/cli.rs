@@ -97,9 +97,9 @@ fn wrong_usage_has_status_2() {
     let commands: [&[&str]; 6] = [
         &[],
         &["chekc", "rod.claim"],
-        &["check"],
+        &["fmt"],
         &["check", "rod.claim", "--format", "yaml"],
-        &["run", "study.toml"],
+        &["freeze", "--amend"],
         &["run", "study.toml", "--out", "out", "--threads", "0"],
     ];
     for arguments in commands {
@@ -113,11 +113,11 @@ fn wrong_usage_has_status_2() {
 fn help_goes_by_the_step_of_the_work_and_gives_examples() {
     let lab = Lab::new();
     let help = lab.claimc(&["--help"]).stdout;
-    let in_order = ["Start:", "$ claimc demo", "Register:", "freeze", "Judge:", "$ claimc run "];
+    let in_order = ["Start:", "$ claimc demo", "Register:", "freeze", "Judge:", "$ claimc run\n"];
     let places = in_order.map(|words| help.find(words).expect(words));
     assert!(places.is_sorted() && !help.contains('\x1b'), "{help}");
     let of_run = lab.claimc(&["run", "--help"]).stdout;
-    assert!(of_run.ends_with("Example:\n  claimc run study.toml --out results\n"), "{of_run}");
+    assert!(of_run.ends_with("Example:\n  claimc run\n"), "{of_run}");
 }
 
 #[test]

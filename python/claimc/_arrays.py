@@ -111,7 +111,7 @@ class Samples:
     def arranged(
         self, name: str, array: Any, what: str, ids: Any = None
     ) -> tuple[Any, list[int] | None, list[float]]:
-        """With the samples first, and no value read: the array, its rows' order, and its conversion."""
+        """The array with the samples first, its rows' order and its conversion. Nothing is read."""
         owner, dimensions, lone, unit = f"`{name}` of `{what}`", None, [], None
         if is_of(array, "xarray", "DataArray"):
             dimensions, unit = [_describe(array, it) for it in array.dims], unit_of(array)

@@ -207,7 +207,7 @@ def verdict(
 def verdict(
     study: Place = "study.toml", out: Place | None = None, **flags: Any
 ) -> Results | NewVerdicts:
-    """The second stage, which adds the `verdicts`. With an `artifact`, it judges that file instead."""
+    """The second stage, which adds the `verdicts`. With an `artifact`, it judges that file."""
     if flags.get("artifact") is None:
         return _stage("verdict", study, out, **flags)
     text, path = _call("verdict", study, out=out, **flags)

@@ -49,7 +49,7 @@ def evaluate(
         raise fault("arrays", "`samples` has no column `role`", help)
     if not (isinstance(methods, Mapping) and methods):
         raise fault("arrays", "`methods` names no method", 'pass `{"fno": predictions}`')
-    ids = pd.Index(texts(table["sample"] if "sample" in table else table.index, "samples"))
+    ids = pd.Index(texts(table.get("sample", table.index), "samples"))
     if ids.has_duplicates:
         message = f"`samples` has the id `{ids[ids.duplicated()][0]}` twice"
         raise fault("arrays", message, "give it a column `sample` of ids, or use `reset_index()`")

@@ -23,7 +23,7 @@ CLAIM = """claim deep {
   object      tank
   assume      "Alike."
   let level = 1 m
-  coordinate  fraction(h[t in [0.5 s, 0.8 s], corner] > level)
+  coordinate  max(fraction(h[t in [0.5 s, 0.8 s], corner] > level), over = t)
   focal       [0.5, inf)
   evidence    conformal(95%)
 }
@@ -104,14 +104,14 @@ async def test_diagnostics_are_those_of_check_and_unsaved_text_wins(editor):
     assert "`corner`" in found.message
 
 
-@pytest.mark.parametrize("flaw", ["", "stride = 3 4\n"])
+@pytest.mark.parametrize("flaw", ["", "given = 3 4\n"])
 async def test_a_study_above_names_the_other_files(editor, flaw):
     (editor.folder / "tank.claim").rename(editor.folder.parent / "tank.claim")
-    study = 'contracts = ["tank.claim", "my clàims"]\n[[object]]\nname = "tank"\ngiven = 7\n'
+    study = 'contracts = ["tank.claim", "my clàims"]\n[[object]]\nname = "tank"\nstride = {t = 2}\n'
     (editor.folder.parent / "study.toml").write_text(study + flaw, "utf-8")
-    (editor.folder / "deep.claim").write_text("")
-    assert await editor.type(CLAIM) == []
-    assert f"t: {4 if flaw else 2} of 11 frames" in await editor.hover("corner]| >")
+    found = await editor.type(CLAIM.replace("0.5 s", "0.6 s"))  # It is not saved yet.
+    assert ["study.toml:5" in it.message for it in found] == [True] * bool(flaw)
+    assert ("3 of 11 frames" if flaw else "2 of 6 frames") in await editor.hover("corner]| >")
 
 
 @pytest.mark.parametrize(
@@ -121,15 +121,11 @@ async def test_a_study_above_names_the_other_files(editor, flaw):
         ("fraction", "fracton"),
         ("0.5 s,", "0.5,"),
         ("focal       [0.5, inf)", "focal       >= 0.5"),
-        (">= 𝑙", "≥ 𝑙"),
-        ("\n  evidence conformal(95%)", ""),
+        (">= 𠮷", "≥ 𠮷"),
     ],
 )
 async def test_quick_fixes_mend_the_text_beside_crlf_and_wide_characters(editor, right, wrong):
-    text = CLAIM.replace("  evidence    conformal(95%)\n", "").replace(
-        "{", "{\n  evidence conformal(95%)"
-    )
-    text = text.replace("(h[", "(0 * level + h[").replace("> l", ">= l").replace("level", "𝑙evel")
+    text = CLAIM.replace("(h[", "(0 * level + h[").replace("> l", ">= l").replace("level", "𠮷evel")
     [found] = await editor.type(text.replace(right, wrong).replace("\n", "\r\n"))
     file, context = types.TextDocumentIdentifier(editor.uri()), types.CodeActionContext([found])
     asked = types.CodeActionParams(file, found.range, context)
@@ -142,7 +138,6 @@ async def test_hover(editor):
     # The centres with i + j <= 2 lie in the corner, and they span three points of each axis.
     assert (await editor.hover("corner]| >")).splitlines()[1:] == [
         "is in m, over t, x and y",
-        "range: -inf to inf",
         "t: 4 of 11 frames, from 0.5 s to 0.8 s",
         "x: 3 of 10 points, from 0.05 m to 0.25 m",
         "y: 3 of 10 points, from 0.05 m to 0.25 m",
@@ -155,8 +150,43 @@ async def test_hover(editor):
         ("fo|cal", "for which the claim holds"),
         ("evi|dence", "probability 95% or more"),
         ("confor|mal", "at least 19 calibration groups"),
+        ("cor|ner", "x: 3 of 10 points, from 0.05 m to 0.25 m"),
     ]:
         assert told in await editor.hover(words)
+
+
+@pytest.mark.parametrize(
+    ("selector", "told"),
+    [
+        ("t = la|st", "t: 1 of 11 frames, at 1 s"),
+        ("t = last]|", "t: at 1 s"),
+        ("x = near|est(0.52 m)", "x: 1 of 10 points, at 0.55 m"),
+        ("x < 0.2 m o|r x > 0.9 m", "3 of 10 points, from 0.05 m to 0.15 m and at 0.95 m"),
+        ("t <|= T", "2 of 11 frames, from 0.3 s to 0.4 s\nThis is for the first value of T, 0.4 s"),
+    ],
+)
+async def test_hover_on_a_selector_in_a_claim_with_no_focal_set(editor, selector, told):
+    coordinate = f"max(h[{selector.replace('|', '').rstrip(']')}])"
+    clauses = f"object tank\nfor T = 0.4 s, 1 s\ncoordinate {coordinate}\nevidence conformal(90%)"
+    await editor.type(f"claim deep {{\n{clauses}\n}}\n")
+    assert told in await editor.hover(selector)
+    assert "at least 9 calibration groups" in await editor.hover("evi|dence")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "offered"),
+    [
+        ("corner", "y = 0.52 m", ["0.45 m", "0.55 m", "nearest(0.52 m)", "linear(0.52 m)"]),
+        ("h[t in [0.5 s, 0.8 s], corner]", "h(0.5 s)", []),
+        ("focal       [0.5, inf)", "", []),
+    ],
+)
+async def test_quick_fixes_offer_each_choice_and_invent_nothing(editor, right, wrong, offered):
+    [found] = await editor.type(CLAIM.replace(right, wrong))
+    file, context = types.TextDocumentIdentifier(editor.uri()), types.CodeActionContext([found])
+    asked = types.CodeActionParams(file, found.range, context)
+    fixes = await editor.client.text_document_code_action_async(asked)
+    assert [it.edit.changes[editor.uri()][0].new_text for it in fixes] == offered
 
 
 @pytest.mark.parametrize(
@@ -167,6 +197,8 @@ async def test_hover(editor):
         ("gap 9 m/|", {"s", "kg"}, {"corner"}),
         ("gap 9 * |", {"level"}, {"kg"}),
         ("object tank, t|", {"tank"}, {"t"}),
+        ("complements below, |", {"above"}, {"corner"}),
+        ("stratum by |", set(), {"corner", "mean"}),
         ("# co|", set(), {"corner", "coordinate"}),
     ],
 )

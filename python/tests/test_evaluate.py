@@ -35,9 +35,9 @@ def radius(errors):
     return np.sort(abs(errors))[int(np.ceil((len(errors) + 1) * 0.8)) - 1]
 
 
-def evaluate(text=ROD + claim(), reference=TRUTH, method=TRUTH + ERROR, samples=ROLES, **options):
+def evaluate(text=None, reference=TRUTH, method=TRUTH + ERROR, samples=ROLES, **options):
     return claimc.evaluate(
-        text, reference=reference, methods={"fno": method}, samples=samples, **options
+        text or ROD + claim(), reference=reference, methods={"fno": method}, samples=samples, **options
     )
 
 
@@ -69,10 +69,10 @@ def test_a_lazy_array_is_read_in_pieces(monkeypatch):
     monkeypatch.setattr(_plain, "PIECE", 40)
     sizes, compute = [], da.Array.compute
     monkeypatch.setattr(da.Array, "compute", lambda it: sizes.append(it.size) or compute(it))
-    lazy = xr.DataArray(da.from_array((TRUTH + ERROR - 273.15).T, (4, 5)), dims=["x", "case"])
+    lazy = xr.DataArray(da.from_array(1000 * (TRUTH + ERROR).T, (4, 5)), dims=["x", "case"])
     text = ROD.replace("T(x)", "T(x): K") + claim().replace("0.4", "0.4 K")
     with pytest.warns(claimc.ClaimWarning, match="convert"):
-        results = evaluate(text, method=lazy.assign_attrs(units="degC"))
+        results = evaluate(text, method=lazy.assign_attrs(units="mK"))
     assert (max(sizes), sum(sizes)) == (40, 400)
     assert results.calibration.radius[0] == pytest.approx(radius(ERROR[20:60].mean(1)))
 

@@ -23,7 +23,7 @@ def design(number):
     axes = np.linspace(0, number + 1, 30 + number), np.linspace(0, 1, 40), [0]
     mesh = pv.RectilinearGrid(*axes).cast_to_structured_grid().cast_to_unstructured_grid()
     mesh.point_data["p"] = mesh.points[:, 0]
-    mesh.cell_data["v"] = np.float32(mesh.cell_centers().points + [0, 1, 0])
+    mesh.cell_data["v"] = np.float32(np.add(mesh.cell_centers().points, [0, 1, 0]))
     return mesh
 
 

@@ -18,7 +18,7 @@ field p(cell) stored "{file}/p[cell]"
 """
 SLOPE, BOX = np.array([2.0, -3.0, 5.0]), np.array([1.0, 2.0, 3.0])
 CORNERS = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], float)
-CORNERS = np.r_[CORNERS, CORNERS + [0, 0, 1], [[0.5, 0.5, 0.5], [0.5, 0, 0]]] * BOX
+CORNERS = np.r_[CORNERS, np.add(CORNERS, [0, 0, 1]), [[0.5, 0.5, 0.5], [0.5, 0, 0]]] * BOX
 FACES = [[0, 1, 2, 3], [7, 6, 5, 4], [4, 5, 1, 0], [5, 6, 2, 1], [6, 7, 3, 2], [7, 4, 0, 3]]
 # Each fills a side, a face or the whole of the box, and so has this dimension.
 FILLINGS = {
@@ -136,7 +136,7 @@ def test_a_share_is_of_the_area_and_padding_does_not_count():
 
 def test_an_empty_selection_and_a_probe_outside():
     mesh = with_linear_fields(CORNERS, "triangle", FILLINGS["triangle"][1])
-    moved = [with_linear_fields(CORNERS + [10, 0, 0], "triangle", FILLINGS["triangle"][1])]
+    moved = [with_linear_fields(np.add(CORNERS, [10, 0, 0]), "triangle", FILLINGS["triangle"][1])]
     found = {}
     for text in "integral(p[cell.x < 5])", "max(p[cell.x < 5])", "u[node = linear(0.5, 1, 0)]":
         found[text] = calibrated(text, [mesh], [mesh]).judge(moved, inputs=moved).verdicts.iloc[0]

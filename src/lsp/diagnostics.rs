@@ -117,10 +117,9 @@ pub(super) fn fixes(workspace: &Workspace, asked: CodeActionParams) -> Option<Ve
         alike(&after) < alike(&faults) && !after.iter().any(spoils)
     };
     let action = |(fault, (span, new)): (&Fault, (Span, String))| {
-        let edit = TextEdit::new(lines.range(&span), new.replace('\n', file.line_end));
-        let verb = if span.text().is_empty() { "Add" } else { "Write" };
+        let edit = TextEdit::new(lines.range(&span), new.clone());
         CodeAction {
-            title: format!("{verb} `{}`", new.trim()),
+            title: format!("Write `{new}`"),
             kind: Some(CodeActionKind::QUICKFIX),
             diagnostics: shown(fault, &lines).map(|it| vec![it]),
             edit: Some(WorkspaceEdit::new([(file.uri.clone(), vec![edit])].into())),

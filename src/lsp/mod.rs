@@ -43,7 +43,7 @@ fn converse(connection: Connection) -> Result<(), Failure> {
     connection.initialize(json!({
         "textDocumentSync": { "openClose": true, "change": 1, "save": true },
         "hoverProvider": true,
-        "completionProvider": { "triggerCharacters": ["[", "(", "."] },
+        "completionProvider": { "triggerCharacters": ["[", "("] },
         "definitionProvider": true,
         "documentSymbolProvider": true,
         "documentFormattingProvider": true,

@@ -6,12 +6,11 @@ use std::sync::Arc;
 
 use common::diagnostic::SourceText;
 use itertools::Itertools;
-use lang::check::Regrid;
 use lang::editor::Project;
 use lsp_types::Uri;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
-use crate::study::{claims_and_grids, read_source};
+use crate::study::{StudyOutline, claim_files, outline, read_source};
 
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
@@ -31,21 +30,24 @@ pub(super) struct OpenFile {
 }
 
 /// Texts that are checked together.
+#[derive(Clone, Default)]
 pub(super) struct Sources {
     pub texts: Vec<Arc<SourceText>>,
     pub study: Option<PathBuf>,
-    grids: HashMap<String, Regrid>,
+    outline: Arc<StudyOutline>,
 }
 
 impl Sources {
     pub fn project(&self) -> Project {
-        Project::new(&self.texts, self.grids.clone())
+        let mut project = Project::new(&self.texts, self.outline.grids.clone());
+        project.faults.absorb(self.outline.faults.clone());
+        project
     }
 
     /// With a new text in the place of its namesake.
     pub fn with(&self, edited: &Arc<SourceText>) -> Self {
         let texts = self.texts.iter().map(|it| if it.name == edited.name { edited } else { it });
-        Self { texts: texts.cloned().collect(), study: None, grids: self.grids.clone() }
+        Self { texts: texts.cloned().collect(), ..self.clone() }
     }
 }
 
@@ -68,21 +70,18 @@ impl Workspace {
     /// Those of the nearest study above that names the file, or else those of its folder.
     pub fn sources(&self, file: &OpenFile) -> Sources {
         let Some(path) = &file.path else {
-            return Sources {
-                texts: vec![file.source.clone()],
-                study: None,
-                grids: HashMap::new(),
-            };
+            return Sources { texts: vec![file.source.clone()], ..Sources::default() };
         };
         let own = real(path);
-        let studies = path.ancestors().skip(1).map(|folder| folder.join("study.toml"));
-        let mut studies =
-            studies.filter(|it| it.is_file()).filter_map(|it| Some((claims_and_grids(&it)?, it)));
-        let ((paths, grids), study) =
-            match studies.find(|((paths, _), _)| paths.iter().any(|it| real(it) == own)) {
-                Some((named, study)) => (named, Some(study)),
-                None => ((self.beside(path), HashMap::new()), None),
-            };
+        let folders = path.ancestors().skip(1).chain(own.ancestors().skip(1));
+        let studies = folders.map(|folder| folder.join("study.toml")).filter(|it| it.is_file());
+        let mut studies = studies.filter_map(|study| {
+            let outline = outline(&study)?;
+            let paths = outline.contracts.iter().flat_map(|it| self.within(it)).collect_vec();
+            paths.iter().any(|it| real(it) == own).then_some((paths, outline, Some(study)))
+        });
+        let alone = || (self.beside(path), StudyOutline::default(), None);
+        let (paths, outline, study) = studies.next().unwrap_or_else(alone);
         let open = self.files.values().chain([file]);
         let open: HashMap<_, _> =
             open.filter_map(|it| Some((real(it.path.as_ref()?), it))).collect();
@@ -94,11 +93,16 @@ impl Workspace {
                 Some(SourceText::new(format!("file://{address}"), &source.text))
             }
         };
-        Sources {
-            texts: paths.iter().unique_by(|it| real(it)).filter_map(text).collect(),
-            study,
-            grids,
-        }
+        let texts = paths.iter().unique_by(|it| real(it)).filter_map(text).collect();
+        Sources { texts, study, outline: Arc::new(outline) }
+    }
+
+    /// The files that an entry of a study's `contracts` stands for, saved or not.
+    fn within(&self, entry: &Path) -> Vec<PathBuf> {
+        let (saved, entry) = (claim_files(entry).unwrap_or_default(), real(entry));
+        let open = self.files.values().filter_map(|it| it.path.as_deref().map(real));
+        let is_named = |it: &PathBuf| *it == entry || it.starts_with(&entry) && is_claim(it);
+        saved.into_iter().chain(open.filter(is_named)).collect()
     }
 
     /// A file and the `.claim` files in its folder, saved or not.
@@ -106,13 +110,17 @@ impl Workspace {
         let saved = path.parent().into_iter().flat_map(Path::read_dir).flatten().flatten();
         let open = self.files.values().filter_map(|it| it.path.clone());
         let all = saved.map(|it| it.path()).chain(open).filter(|it| it.parent() == path.parent());
-        let is_hidden =
-            |it: &Path| it.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
-        let is_claim = |it: &Path| it.extension() == Some("claim".as_ref()) && !is_hidden(it);
         all.filter(|it| it == path || is_claim(it)).sorted().collect()
     }
 }
 
+fn is_claim(path: &Path) -> bool {
+    let is_hidden = path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
+    path.extension() == Some("claim".as_ref()) && !is_hidden
+}
+
+/// With its links followed, though the file itself may not be saved yet.
 fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or(path.to_owned())
+    let in_real_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_real_folder).unwrap_or(path.to_owned())
 }

@@ -117,7 +117,7 @@ impl Lock {
         }
         let names = listing(weighted);
         let title = format!("the accuracy of {names} is unweighted, as its lock registered it");
-        let help = "to have the schema's `weight` enter Q, run `claimc freeze --amend`";
+        let help = "to have the schema's `weight` enter Q, run `claimc freeze --amend REASON`";
         (!names.is_empty()).then(|| Diagnostic::warning("unweighted-accuracy", title).help(help))
     }
 

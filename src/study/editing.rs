@@ -8,20 +8,29 @@ use lang::check::Regrid;
 
 use super::file::StudyFile;
 use super::object::regrid;
-use super::sources::{claim_files, read_source};
+use super::sources::read_source;
 
-/// The `.claim` files that a study names, and how it changes the grid of each object.
-pub(crate) fn claims_and_grids(study: &Path) -> Option<(Vec<PathBuf>, HashMap<String, Regrid>)> {
-    let (source, ignored) = (read_source(study).ok()?, &mut Diagnostics::default());
+#[derive(Default)]
+pub(crate) struct StudyOutline {
+    /// The files and folders of its `contracts`.
+    pub contracts: Vec<PathBuf>,
+    /// How it changes the grid of each object.
+    pub grids: HashMap<String, Regrid>,
+    /// What kept those changes from being read.
+    pub faults: Diagnostics,
+}
+
+pub(crate) fn outline(study: &Path) -> Option<StudyOutline> {
+    let source = read_source(study).ok()?;
     let (keys, _) = toml::de::DeTable::parse_recoverable(&source.text);
     let named = keys.get_ref().get("contracts")?.get_ref().as_array()?.iter();
-    let named = named.filter_map(|it| Some(study.parent()?.join(it.get_ref().as_str()?)));
-    let files = named.flat_map(|path| claim_files(&path).unwrap_or(vec![path])).collect();
-    let mut grids = HashMap::new();
-    if let Ok(file) = StudyFile::as_written(study, ignored) {
+    let contracts = named.filter_map(|it| Some(study.parent()?.join(it.get_ref().as_str()?)));
+    let mut found = StudyOutline { contracts: contracts.collect(), ..Default::default() };
+    if let Ok(file) = StudyFile::as_written(study, &mut found.faults) {
         for entry in &file.objects {
-            grids.extend(regrid(entry, &file, ignored).map(|it| (entry.name.to_string(), it)));
+            let grid = regrid(entry, &file, &mut found.faults);
+            found.grids.extend(grid.map(|it| (entry.name.to_string(), it)));
         }
     }
-    Some((files, grids))
+    Some(found)
 }

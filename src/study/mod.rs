@@ -46,7 +46,7 @@ use common::diagnostic::{Diagnostic, Diagnostics, Reported};
 pub(crate) use comparisons::{Comparisons, Contrast};
 use data::DataSource;
 pub(crate) use data::{StandIn, StandIns};
-pub(crate) use editing::claims_and_grids;
+pub(crate) use editing::{StudyOutline, outline};
 use file::StudyFile;
 use lang::contract::Object;
 pub(crate) use method::{Method, Run};

@@ -252,7 +252,7 @@ fn the_interval_holds_the_expected_support() {
     assert!(share >= 52.0 / 60.0, "{share}");
 }
 
-/// The tables in docs/method.md. `ONLY=series` runs the rows with that in their name.
+/// The tables in docs/ranking.md. `ONLY=series` runs the rows with that in their name.
 #[test]
 #[ignore = "takes minutes"]
 fn the_full_simulation_meets_its_targets() {

@@ -13,6 +13,8 @@ use crate::syntax::ast::Keyword;
 /// Any other prefix may be typed too.
 const PREFIXED_UNITS: [&str; 9] = ["kg", "km", "cm", "mm", "ms", "hPa", "kPa", "MPa", "kN"];
 
+const IN_EXPRESSIONS: &str = "and or not in last nearest linear over window else inf pi";
+
 #[derive(Clone, Copy)]
 pub enum CompletionKind {
     Clause,
@@ -83,9 +85,16 @@ impl Project {
             ["accuracy"] => words(Word, Metric::ALL.map(Metric::name)),
             ["mask"] => words(Word, ["keep", "drop"]),
             ["stratum"] => words(Word, ["by", "lineage"]),
-            ["complements"] => words(Word, ["below", "above"]),
+            ["complements", ..] if !before.contains('=') => words(Word, ["below", "above"]),
             ["axis" | "time", _, "="] => words(Function, ["cells", "nodes", "points", "items"]),
+            ["axis" | "time", .., last] if last.ends_with(')') && !is_nested => {
+                words(Word, ["periodic", "given", "stored"])
+            }
             ["evidence", ..] if !is_nested => functions(&STANDARDS),
+            ["evidence", ..] if before.trim_end().ends_with(',') => {
+                words(Word, ["confidence", "scale", "reweight", "joint"])
+            }
+            ["assume" | "not_applicable" | "file" | "stratum", ..] => vec![],
             [
                 "schema" | "claim" | "lineage" | "let" | "region" | "for" | "axis" | "time"
                 | "field" | "input" | "map",
@@ -99,7 +108,7 @@ impl Project {
                     );
                 }
                 found.extend(functions(&FUNCTIONS));
-                found.extend(words(Word, ["last", "nearest", "linear", "over", "inf", "pi"]));
+                found.extend(words(Word, IN_EXPRESSIONS.split(' ')));
                 found
             }
         }

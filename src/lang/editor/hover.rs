@@ -6,10 +6,13 @@ use itertools::Itertools;
 use super::project::{Project, word_at};
 use crate::check::{FUNCTIONS, Scope, function_name};
 use crate::contract::{Axis, Extent, Points, Standard};
-use crate::syntax::ast::{Clause, Expr, ExprKind, Keyword};
+use crate::syntax::ast::{Clause, Expr, ExprKind, Infix, Keyword};
 
 /// Objects may differ in their grids, and no more answers than these are shown.
 const MOST_ANSWERS: usize = 4;
+
+/// Of neighbouring points along an axis.
+const MOST_RUNS: usize = 4;
 
 impl Project {
     /// Plain text, and the span that it tells of.
@@ -64,13 +67,14 @@ fn expressions_at<'a>(clause: &'a Clause, at: &Span) -> Vec<&'a Expr> {
 
 /// What the standard at a place in an `evidence` clause guarantees, or else all of them.
 fn promises(scope: &Scope, clause: &Clause, at: Option<&Span>) -> Option<(Span, String)> {
-    let standards = scope.object.contracts.iter().flat_map(|contract| &contract.standards);
+    let standards = scope.standards();
     let promise = |standard: &Standard| {
         let groups = count(standard.groups_needed(), "calibration group");
         format!("{standard}\n{}\nIt needs at least {groups} in each stratum.", standard.promise())
     };
-    let meant =
-        standards.filter(|it| clause.span.holds(&it.span) && at.is_none_or(|at| it.span.holds(at)));
+    let meant = standards
+        .iter()
+        .filter(|it| clause.span.holds(&it.span) && at.is_none_or(|at| it.span.holds(at)));
     let text = meant.map(promise).unique().join("\n\n");
     (!text.is_empty()).then(|| (clause.span.clone(), text))
 }
@@ -85,17 +89,17 @@ fn describe(scope: &Scope, expr: &Expr) -> Option<String> {
     let mut lines = vec![expr.span.quote(), format!("is {what}, {over}")];
     let [low, high] = known.range.map(|end| known.unit.show(end));
     match () {
-        _ if known.is_condition => {}
+        _ if known.is_condition || known.range == [f64::NEG_INFINITY, f64::INFINITY] => {}
         _ if low == high => lines.push(format!("value: {low}")),
         _ => lines.push(format!("range: {low} to {high}")),
     }
-    lines.extend(known.extent.points.iter().map(|(&id, points)| along(&axes[id], points)));
-    if let ExprKind::Select(operand, _) = &expr.kind {
-        let fixed = scope.type_of(operand)?.extent;
-        let fixed = fixed.axes().filter(|&id| !known.extent.has(id));
-        lines.extend(fixed.map(|id| format!("{}: fixed at one point", axes[id].name)));
+    match known.is_condition.then(|| cells(scope, &selecting_by(expr))).flatten() {
+        Some(selected) => lines.extend(["It selects:".to_owned()].into_iter().chain(selected)),
+        None => lines.extend(cells(scope, expr)?),
     }
-    lines.extend(cells_kept(&known.extent));
+    lines.extend(scope.swept.map(|(name, first)| {
+        format!("This is for the first value of {}, {}.", name.quote(), first.span.quote())
+    }));
     if !scope.object.waits_for.is_empty() && !known.extent.points.is_empty() {
         lines.push(format!(
             "The cells may depend on {}, which is not read here.",
@@ -105,14 +109,50 @@ fn describe(scope: &Scope, expr: &Expr) -> Option<String> {
     Some(lines.join("\n"))
 }
 
-fn along(axis: &Axis, points: &Points) -> String {
-    let told = match (points.first(), points.last()) {
-        _ if axis.is_items() => axis.items().to_owned(),
-        (Some(&first), Some(&last)) if !axis.is_empty() => {
-            let all = count(axis.len(), if axis.is_time { "frame" } else { "point" });
-            format!("{} of {all}, from {} to {}", points.len(), axis.show(first), axis.show(last))
+/// A condition at the cells where it holds. `t = last` would drop its axis, and so is said twice.
+fn selecting_by(condition: &Expr) -> Expr {
+    let with = |kind| Expr { kind, span: condition.span.clone() };
+    let copy = || Box::new(condition.clone());
+    let selector = match condition.kind {
+        ExprKind::Infix(Infix::Is | Infix::Equal, ..) => {
+            with(ExprKind::Infix(Infix::Or, copy(), copy()))
         }
-        _ => "read from the reference".to_owned(),
+        _ => condition.clone(),
+    };
+    with(ExprKind::Select(copy(), vec![selector]))
+}
+
+/// A line for each axis that an expression has, or that its selection fixes.
+fn cells(scope: &Scope, expr: &Expr) -> Option<Vec<String>> {
+    let (known, axes) = (scope.type_of(expr)?, &scope.object.schema.axes);
+    let points = known.extent.points.iter();
+    let mut lines = points.map(|(&id, points)| along(&axes[id], points)).collect_vec();
+    if let ExprKind::Select(operand, _) = &expr.kind {
+        for id in scope.type_of(operand)?.extent.axes().filter(|&id| !known.extent.has(id)) {
+            let pin = known.pins.iter().find(|pin| pin.0 == id).map(|pin| axes[id].show(pin.1));
+            lines.push(format!("{}: at {}", axes[id].name, pin.as_deref().unwrap_or("one place")));
+        }
+    }
+    lines.extend(cells_kept(&known.extent));
+    Some(lines)
+}
+
+fn along(axis: &Axis, points: &Points) -> String {
+    let span = |run: &[usize]| match run {
+        [first, .., last] => format!("from {} to {}", axis.show(*first), axis.show(*last)),
+        _ => format!("at {}", axis.show(run[0])),
+    };
+    let told = match points.chunk_by(|a, b| a + 1 == *b).collect_vec() {
+        _ if axis.is_items() => axis.items().to_owned(),
+        runs if runs.is_empty() || axis.is_empty() => "read from the reference".to_owned(),
+        runs => {
+            let all = count(axis.len(), if axis.is_time { "frame" } else { "point" });
+            let places = match runs.len() {
+                ..=MOST_RUNS => listing(runs.into_iter().map(span)),
+                _ => format!("{} with gaps", span(points)),
+            };
+            format!("{} of {all}, {places}", points.len())
+        }
     };
     format!("{}: {told}", axis.name)
 }

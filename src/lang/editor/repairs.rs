@@ -4,7 +4,7 @@ use common::diagnostic::Span;
 use itertools::Itertools;
 
 /// What follows these shows a form, and was not made for the text at hand.
-const EXAMPLES: [&str; 4] = ["as in", "look like", "such as", "looks like"];
+const EXAMPLES: [&str; 3] = ["as in", "like", "such as"];
 
 /// Each is a span and its new text. The caller keeps those that mend the fault.
 pub fn repairs(at: &Span, help: &str) -> Vec<(Span, String)> {
@@ -22,10 +22,6 @@ pub fn repairs(at: &Span, help: &str) -> Vec<(Span, String)> {
         }
         let value = code.trim_start_matches(is_sign).trim();
         let edit = match () {
-            _ if words.starts_with("add a line") => {
-                let end = line.text().len();
-                (line.part(end..end), format!("\n  {snippet}"))
-            }
             // A set for `focal > 1 m` takes the place of the value too.
             _ if code.starts_with(is_sign) && !value.is_empty() && snippet.contains(value) => {
                 (rest.part(0..code.len()), snippet.to_owned())

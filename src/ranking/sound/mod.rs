@@ -1,4 +1,4 @@
-//! Inference that allows for the luck of calibration and of seeds. docs/method.md has the recipe.
+//! Inference that allows for the luck of calibration and of seeds. docs/ranking.md has the recipe.
 
 mod estimates;
 mod expected;

@@ -92,7 +92,7 @@ impl Checker<'_> {
             let help = match SYNONYMS.iter().find(|(synonym, _)| *synonym == name.text()) {
                 Some((_, help)) => (*help).to_owned(),
                 None if !self.names.meanings(name.text()).is_empty() => {
-                    format!("select with square brackets: `{}[t = last]`", name.text())
+                    format!("select with square brackets, as in `{}[t = last]`", name.text())
                 }
                 None => offer(name.text(), FUNCTIONS.map(|it| function_name(it.0)), "functions"),
             };

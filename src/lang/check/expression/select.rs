@@ -386,11 +386,10 @@ fn off_grid(axis: &Axis, value: f64, span: &Span) -> Diagnostic {
     let fault = Diagnostic::error("off-grid", title);
     match (below.map(show), above.map(show)) {
         (Some(below), Some(above)) => {
-            fault.at(span, format!("lies between {below} and {above}")).help(format!(
-                "write one of those, `{0} = nearest({1})` or `{0} = linear({1})`",
-                axis.name,
-                span.quote()
-            ))
+            let typed = span.quote();
+            let help =
+                format!("write `{below}`, `{above}`, `nearest({typed})` or `linear({typed})`");
+            fault.at(span, format!("lies between {below} and {above}")).help(help)
         }
         _ => fault.at(span, where_points_run(axis)).help(format!(
             "points are selected by value, not by index; the final one is `{} = last`",
