@@ -62,7 +62,7 @@ def measure(path: Path) -> list[tuple[float, float, float]]:
     body = pv.read(path)
     sizes = body.compute_cell_sizes(length=False, volume=False)["Area"]
     normals = body.compute_normals(point_normals=False, consistent_normals=False)["Normals"]
-    facing, truth = -sizes * normals[:, 0], body["p"].astype(float)
+    facing, truth = -sizes * normals[:, 0], np.asarray(body["p"], float)
     guesses = (np.load(path.parents[1] / it / f"{path.stem}.npz")["p"] for it in METHODS)
     return [
         (truth @ facing, it @ facing, float(np.linalg.norm(it - truth) / np.linalg.norm(truth)))

@@ -77,7 +77,9 @@ def sphere(folder: Path, side: int) -> None:
     study(folder, [0, 1])
     for name, values in ("truth", [1, 3]), ("model", [2, 2]):
         with h5py.File(folder / f"{name}.h5", "w") as file:
-            file["u"] = np.broadcast_to(np.uint8(values)[:, None, None, None], (2, *[side] * 3))
+            file["u"] = np.broadcast_to(
+                np.array(values, np.uint8)[:, None, None, None], (2, *[side] * 3)
+            )
 
 
 def design(field: str, base: scalars.Design = SMALL) -> Callable[[Path, int], None]:

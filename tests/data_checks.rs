@@ -219,6 +219,18 @@ fn an_artifact_may_be_a_copy_of_the_reference_or_of_another_seed() {
 }
 
 #[test]
+fn predictions_in_another_order_are_told() {
+    let _codes = must_raise(&["other-samples"]);
+    let truth = temperatures();
+    let good = &truth + noise(1);
+    let lab =
+        fields(&truth, [&good, &good.slice(s![..;-1, .., ..]).as_standard_layout().to_owned()]);
+    let roles = (0..SAMPLES).map(|it| format!("{it},{}\n", ["calibration", "evaluation"][it / 30]));
+    lab.write("samples.csv", format!("sample,role\n{}", roles.collect::<String>()));
+    assert_says(&lab.run().stderr, &["may be those of other samples", "In net1.h5:"]);
+}
+
+#[test]
 fn a_continuous_label_cannot_be_exactly_right() {
     let truth = temperatures().slice(s![.., 0, 0]).to_owned();
     let told = labels(&noise(0), &truth, [&truth; 2]).run().stderr;

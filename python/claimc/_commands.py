@@ -97,7 +97,7 @@ class Report(Printed):
 
 
 def _tables(data: Mapping[str, Any], start: str = "") -> dict[str, pd.DataFrame]:
-    tables = {}
+    tables: dict[str, pd.DataFrame] = {}
     for key, value in data.items():
         if isinstance(value, dict):
             tables |= _tables(value, f"{start}{key}.")
@@ -133,10 +133,13 @@ def init(
     *,
     reference: Place | None = None,
     methods: Mapping[str, Place] | None = None,
-    rows: str | None = None,
+    rows: str | slice | None = None,
     benchmark: str | None = None,
 ) -> Path:
     """Writes a study of your own files, of a benchmark or of an example, and gives its path."""
+    if isinstance(rows, slice):
+        ends = (rows.start, rows.stop, *([rows.step] if rows.step else []))
+        rows = ":".join("" if it is None else str(it) for it in ends)
     _call("init", dir, reference=reference, method=methods, rows=rows, benchmark=benchmark)
     return Path(expanduser(dir), "study.toml")
 

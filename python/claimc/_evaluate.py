@@ -53,8 +53,7 @@ def evaluate(
     if ids.has_duplicates:
         message = f"`samples` has the id `{ids[ids.duplicated()][0]}` twice"
         raise fault("arrays", message, "give it a column `sample` of ids, or use `reset_index()`")
-    known = [Labels("`samples`", ids)] if "sample" in table else []
-    everyone = Rows(_core.sample_ids(list(ids)), known)
+    everyone = Rows(_core.sample_ids(list(ids)), [_labels(table, ids)])
     is_fit = table["role"].astype(str).str.strip().str.lower().isin(["fit", "train"])
     schema = _core.Schema.plain(text, object)
     with TemporaryDirectory(prefix="claimc-") as name:
@@ -82,6 +81,21 @@ def evaluate(
         if out is None:
             results._keep()
     return results
+
+
+def _labels(table: pd.DataFrame, ids: "pd.Index[Any]") -> Labels:
+    if "sample" in table:
+        return Labels("`samples`", ids)
+    rows = table.index
+    if rows.dtype.kind in "iu" and not rows.is_monotonic_increasing and rows.max() == len(rows) - 1:
+        message = (
+            "the rows of `samples` have been reordered, and the arrays may or may not have been"
+        )
+        help = (
+            "if they have not, use `sort_index()`; if they have, give it a column `sample` of ids"
+        )
+        raise fault("arrays", message, help)
+    return Labels("`samples`", index=rows)
 
 
 def _keys(values: Mapping[str, Any]) -> str:

@@ -121,16 +121,20 @@ def disagreement(one: Labels, other: Labels) -> ClaimError:
 
 
 def check_ids(ids: Labels, predictions: Labels) -> None:
-    """Rows that pandas numbered by itself say nothing against ids, unless those are the same."""
     if predictions.dates is not None:
         # Dates are held to the reference's, and not to ids.
         predictions = Labels(predictions.owner, predictions.ids)
-    if _is_counted(predictions):
-        counted = sorted(predictions.spellings()[0])
-        if all(sorted(spelling) != counted for spelling in ids.spellings()):
+    check_order(ids, predictions)
+
+
+def check_order(one: Labels, other: Labels) -> None:
+    """Rows that pandas numbered by itself say nothing against labels, unless those are the same."""
+    if _is_counted(other):
+        counted = sorted(other.spellings()[0])
+        if all(sorted(spelling) != counted for spelling in one.spellings()):
             return
-    if order_like(ids, predictions):
-        raise disagreement(ids, predictions)
+    if order_like(one, other):
+        raise disagreement(one, other)
 
 
 def _is_counted(labels: Labels) -> bool:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arrays import Samples
-from ._labels import Labels, disagreement, order_like
+from ._labels import Labels, check_order
 from ._meshes import meshes_of
 from ._messages import fault
 from ._values import is_of, values_of
@@ -155,8 +155,7 @@ def _pieces(
     if rows is not None:
         rows.check(owner, len(array))
         for known in rows.known:
-            if order_like(samples.labels[0], known):
-                raise disagreement(samples.labels[0], known)
+            check_order(samples.labels[0], known)
         rows.known += samples.labels if what == "references" else []
     step = 1 if schema.on_items else max(PIECE // max(math.prod(np.shape(array[0])), 1), 1)
     # A Dask chunk is computed whole, so a piece takes all of it.

@@ -37,7 +37,11 @@ def radius(errors):
 
 def evaluate(text=None, reference=TRUTH, method=TRUTH + ERROR, samples=ROLES, **options):
     return claimc.evaluate(
-        text or ROD + claim(), reference=reference, methods={"fno": method}, samples=samples, **options
+        text or ROD + claim(),
+        reference=reference,
+        methods={"fno": method},
+        samples=samples,
+        **options,
     )
 
 
@@ -63,6 +67,20 @@ def test_joint_and_selection():
     outside = (TRUTH + ERROR).mean(1)[20:60][TRUTH.mean(1)[20:60] < 0.4]
     expected = [(1 + (outside >= it).sum()) / 41 for it in verdicts.estimate]
     assert verdicts.p_value.tolist() == pytest.approx(expected)
+
+
+def test_a_table_in_another_order_than_the_arrays_is_refused():
+    table, order = pd.DataFrame(ROLES), np.roll(np.arange(100), 7)
+    labelled = xr.DataArray(TRUTH, {"sample": np.arange(100)}, ["sample", "x"])
+    for reference, samples, words in [
+        (TRUTH, table.sort_values("role"), "reordered"),
+        (labelled[order], table, "row 0 is labelled `93`"),
+        (labelled, table.set_axis(order + 5), "row 0 is labelled `0`"),
+    ]:
+        with pytest.raises(claimc.ClaimError, match=words):
+            evaluate(reference=reference, samples=samples)
+    named = labelled.assign_coords(sample=[f"rod{it}" for it in order])
+    assert evaluate(reference=named).verdicts.equals(evaluate().verdicts)
 
 
 def test_a_lazy_array_is_read_in_pieces(monkeypatch):

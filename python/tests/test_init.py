@@ -40,6 +40,10 @@ def accuracy(reference="data.npz", artifact="fno.npy", dir=".", **options):
         ({"u": U}, U[..., None]),
         ({"w": MOVIE}, MOVIE[..., 10:]),
         ({"w": CHANNELS}, CHANNELS.transpose(0, 3, 1, 2)),
+        ({"w": CHANNELS.transpose(0, 3, 1, 2)}, CHANNELS),
+        ({"x_train": A[:99], "y_train": A[1:], "x_test": A, "y_test": U}, U),
+        ({"cl": np.r_[A[1:, 0, 0], 1.01 * A[-1, 0, 0] + 1e-4], "cd": A[:, 0, 0]}, A[:, 0, 0]),
+        ({"inputs": 1.011 * U, "targets": U}, U),
         ({"u": np.where(A[0] < 0.2, np.nan, U)}, U),
     ],
 )
@@ -59,6 +63,31 @@ def test_other_rows_and_another_folder(rows, part):
     np.savez("fno.npz", a=A[part], pred=1.01 * U[part])
     assert accuracy(artifact="fno.npz", dir="study", rows=rows) == pytest.approx(-0.01)
     assert '"../data.npz"' in Path("study/study.toml").read_text()
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"mean": 1.01 * U, "std": 1.1 * A},
+        {"u": 1.001 * U, "u_pred": 1.01 * U},
+        {"y_true": 1.001 * U, "y_pred": 1.01 * U},
+        {"a": np.float32(A), "out": 1.01 * U},
+        {"sample": np.arange(100)[::-1], "a": A[::-1], "out": 1.01 * U[::-1]},
+    ],
+)
+def test_other_arrays_beside_the_prediction(arrays):
+    np.savez("data.npz", a=A, u=U)
+    np.savez("fno.npz", **arrays)
+    assert accuracy(artifact="fno.npz") == pytest.approx(-0.01)
+
+
+def test_seeds():
+    np.savez("data.npz", u=U)
+    for seed, factor in (1, 1.01), (12, 1.03):
+        np.save(f"fno{seed}.npy", factor * U[40:])
+    with pytest.raises(claimc.ClaimError, match="if they are seeds"):
+        accuracy(artifact="fno*.npy", rows="40:")
+    assert accuracy(artifact="fno{seed}.npy", rows=slice(40, None)) == pytest.approx(-0.02)
 
 
 def test_only_the_samples_that_an_artifact_lists_are_used():
@@ -121,7 +150,7 @@ def test_surfaces(suffix):
         body.cell_data["p"] = p = 1.01 * body.cell_data["p"]
         save = {"npz": lambda it, p=p: np.savez(it, p=p), "npy": lambda it, p=p: np.save(it, p)}
         save.get(suffix, body.save)(f"fno/{number}.{suffix}")
-    assert accuracy("bodies", "fno") == pytest.approx(-0.01)
+    assert accuracy("bodies", "fno/*.vtp" if suffix == "vtp" else "fno") == pytest.approx(-0.01)
     assert json.loads(Path("results/leaderboard.json").read_text())["leaderboards"][0][
         "objects"
     ] == ["bodies"]

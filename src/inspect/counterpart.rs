@@ -7,7 +7,7 @@ use super::draft::{DraftField, Place};
 use super::overview::DatasetEntry;
 
 /// No more of a sample is read to compare it.
-const MOST_VALUES: usize = 1 << 22;
+pub(super) const MOST_VALUES: usize = 1 << 22;
 
 pub(super) struct Counterpart {
     pub layout: String,
@@ -90,7 +90,8 @@ pub(super) fn values(entry: &DatasetEntry, row: Option<(usize, usize)>) -> Vec<f
     entry.dataset.as_ref().ok().and_then(|it| it.values(&region).ok()).unwrap_or_default()
 }
 
-/// How unlike two sets of values are distributed. It needs no order, and is 0 for a copy.
+/// How unlike two sets of values are distributed. It needs no order, and is 0 for a copy, even
+/// in single precision.
 pub(super) fn distance(sets: [Vec<f64>; 2]) -> f64 {
     let [a, b] = sets.map(|values| {
         let sorted =
@@ -99,6 +100,7 @@ pub(super) fn distance(sets: [Vec<f64>; 2]) -> f64 {
             .filter_map(|at| sorted.get((2 * at + 1) * sorted.len() / 128).copied())
             .collect_vec()
     });
-    let gaps = a.iter().zip(&b).map(|(a, b)| (a - b).abs());
+    let gaps =
+        a.iter().zip(&b).map(|(a, b)| ((a - b).abs() - f64::from(f32::EPSILON) * a.abs()).max(0.0));
     if a.len() == b.len() { gaps.sum() } else { f64::INFINITY }
 }

@@ -19,7 +19,7 @@ const TIMES: [&str; 5] = ["t", "time", "times", "lead_time", "step"];
 const SPACES: [&str; 11] =
     ["x", "y", "z", "lat", "latitude", "lon", "longitude", "r", "theta", "phi", "depth"];
 
-/// A last dimension no longer than this, with no coordinates, is taken for channels.
+/// A first or last dimension no longer than this, with no coordinates, is taken for channels.
 const MOST_CHANNELS: usize = 5;
 
 struct GuessedAxis {
@@ -166,7 +166,7 @@ impl<'a> Guesser<'a> {
             _ => sample.is_some() || samples == Sampling::Files,
         };
         let is_first = self.axes.is_empty();
-        let Some((places, channels)) = self.places(entry, sample, is_per_sample) else {
+        let Some((mut places, channels)) = self.places(entry, sample, is_per_sample) else {
             return self.draft.leave_out(entry, "which does not lie on these axes");
         };
         let has = |axis: &GuessedAxis| places.contains(&Place::Axis(axis.name.clone()));
@@ -189,10 +189,12 @@ impl<'a> Guesser<'a> {
             FieldRole::Map => "A guess: all samples share this.",
         });
         let name = entry.template.rsplit('/').next().unwrap_or_default().replace("{sample}", "");
-        let Some(channels) = channels else { return self.draft.field(role, &name, entry, &places) };
-        self.draft.note(&format!("A guess: the last dimension holds {channels} channels."));
-        for channel in 0..channels {
-            let places = [places.as_slice(), &[Place::Index(channel)]].concat();
+        let Some(at) = channels else { return self.draft.field(role, &name, entry, &places) };
+        let which = if at + 1 == places.len() { "last" } else { "short" };
+        self.draft
+            .note(&format!("A guess: the {which} dimension holds {} channels.", entry.shape[at]));
+        for channel in 0..entry.shape[at] {
+            places[at] = Place::Index(channel);
             self.draft.field(role, &format!("{name}_{channel}"), entry, &places);
         }
     }
@@ -201,14 +203,14 @@ impl<'a> Guesser<'a> {
         self.dating.as_ref()?.place(dimension)
     }
 
-    /// What each dimension is, but for a last one of channels, whose length comes apart.
+    /// What each dimension is, and which of them holds channels.
     fn places(
         &mut self,
         entry: &DatasetEntry,
         sample: Option<usize>,
         may_add_axes: bool,
     ) -> Option<(Vec<Place>, Option<usize>)> {
-        let (mut places, shape) = (vec![], &entry.shape);
+        let (mut places, mut channels, shape) = (vec![], None, &entry.shape);
         for (at, (&len, called)) in shape.iter().zip(entry.dimensions()).enumerate() {
             if let Some(place) = self.dated(called) {
                 places.push(place);
@@ -222,7 +224,12 @@ impl<'a> Guesser<'a> {
             let recorded = self.coordinates_for(called, len);
             let is_last = at + 1 == shape.len();
             // Where the last two dimensions are alike, they are more likely a square grid.
-            let may_be_channels = is_last && len <= MOST_CHANNELS && !shape[..at].ends_with(&[len]);
+            let comes_last = is_last && !shape[..at].ends_with(&[len]);
+            // As PyTorch has them, between the samples and the grid.
+            let comes_first = places.iter().all(|it| *it == Place::Sample)
+                && shape.len() > at + 2
+                && shape[at + 1..].iter().all(|&len| len > MOST_CHANNELS);
+            let may_be_channels = len <= MOST_CHANNELS && (comes_first || comes_last);
             let is_space =
                 SPACES.contains(&called.as_str()) || is_time(called) || self.dating.is_some();
             places.push(match known {
@@ -230,7 +237,8 @@ impl<'a> Guesser<'a> {
                 _ if len == 1 => Place::Index(0),
                 Some(name) => Place::Axis(name),
                 None if recorded.is_none() && may_be_channels && !is_space => {
-                    return Some((places, Some(len)));
+                    channels = Some(at);
+                    Place::Index(0)
                 }
                 None if !may_add_axes
                     || self.axes.len() + usize::from(self.dating.is_some()) == MOST_AXES
@@ -246,7 +254,7 @@ impl<'a> Guesser<'a> {
                 }
             });
         }
-        Some((places, None))
+        Some((places, channels))
     }
 
     /// PDEBench's files have one time more than they have frames.

@@ -1,23 +1,23 @@
 //! Drafts the schema of a reference, with what the methods' files hold as its predicted fields.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use common::diagnostic::{Diagnostic, listing};
 use itertools::Itertools;
 use lang::contract::Metric;
-use store::{Indices, StoreFormat};
+use store::Indices;
 
-use super::counterpart::{Counterpart, counterpart, distance, sample_dimension, values};
-use super::draft::{Draft, DraftField, FieldRole, Line, Place, can_be_written};
+use super::draft::{Draft, DraftField, FieldRole, Line, Place};
 use super::guess;
-use super::overview::{DatasetEntry, Overview};
+use super::overview::Overview;
+use super::pairing::{Counterparts, Reference, date_of, has_word};
 use crate::data::Labels;
 use crate::study::RowSlice;
 
 pub(crate) struct Matched {
     pub name: String,
     pub schema: String,
+    /// The fields, as in `u(t, x)`.
     pub predicted: Vec<String>,
     /// A number for each sample, to start a claim from.
     pub coordinate: String,
@@ -27,21 +27,16 @@ pub(crate) struct Matched {
     pub starts: Option<(String, Vec<String>)>,
 }
 
-/// By the name of the field.
-type Counterparts = BTreeMap<String, Counterpart>;
-
-struct Reference<'a> {
-    overview: &'a Overview,
-    draft: &'a Draft,
-    rows: Option<RowSlice>,
-}
-
 pub(crate) fn match_files(
     reference: &Path,
     methods: &[&Path],
     rows: Option<RowSlice>,
 ) -> Result<Matched, Diagnostic> {
-    let overview = Overview::of(reference)?;
+    let mut overview = Overview::of(reference)?;
+    // Beside `y_test`, an array such as `y_train` holds other samples.
+    if overview.entries.iter().any(|it| has_word(&it.path, &["test"])) {
+        overview.entries.retain(|it| !has_word(&it.path, &["train", "val", "valid", "validation"]));
+    }
     let methods: Vec<_> = methods.iter().map(|path| Overview::of(path)).try_collect()?;
     let mut draft = guess::of_any_file(&overview);
     let is_dated = draft.fields().any(|field| date_of(field).is_some());
@@ -57,11 +52,16 @@ pub(crate) fn match_files(
             return Err(nothing_predicted(&overview, method, !found.is_empty(), is_dated));
         }
     }
-    let gaps = draft.fields().filter(|it| predicted.contains(&it.name) && known.has_gaps(it));
+    let has_gaps = |field: &DraftField| {
+        field.axes.iter().any(|it| Some(it.as_str()) != time(&draft))
+            && known.values(field).iter().any(|it| it.is_nan())
+    };
+    let gaps = draft.fields().filter(|it| predicted.contains(&it.name) && has_gaps(it));
     let gaps = gaps.map(|field| format!("missing({})", first_component(field))).next();
     draft.dropped.extend(gaps);
     let starts = is_dated.then(|| take_leads(&mut draft, &methods[0])).flatten();
-    if let Some((axis, given)) = &found[0][&predicted[0]].shorter {
+    let shorter = found.iter().filter_map(|it| it[&predicted[0]].shorter.as_ref());
+    if let Some((axis, given)) = shorter.max_by_key(|(_, given)| given) {
         give_frames(&mut draft, axis, *given);
     }
     assign_roles(&mut draft, &predicted);
@@ -73,6 +73,12 @@ pub(crate) fn match_files(
     };
     let (stored, coordinate) = (found.iter().map(layouts).collect(), coordinate(&draft));
     let name = draft.name.clone();
+    let with_axes = |field: &DraftField| match field.axes.join(", ") {
+        axes if axes.is_empty() => field.name.clone(),
+        axes => format!("{}({axes})", field.name),
+    };
+    let predicted =
+        draft.fields().filter(|it| it.role == FieldRole::Field).map(with_axes).collect();
     Ok(Matched {
         name,
         schema: draft.text().unwrap_or_default(),
@@ -81,104 +87,6 @@ pub(crate) fn match_files(
         stored,
         starts,
     })
-}
-
-impl Reference<'_> {
-    fn entry(&self, field: &DraftField) -> &DatasetEntry {
-        self.overview.entry(&field.path).expect("a field is drafted from an entry")
-    }
-
-    /// The dimension that counts a field's samples, and its length.
-    fn samples(&self, field: &DraftField) -> Option<(usize, usize)> {
-        let at = field.places.iter().position(|it| matches!(it, Place::Sample | Place::Date(_)))?;
-        Some((at, self.entry(field).shape[at]))
-    }
-
-    fn last_in_use(&self, all: usize) -> usize {
-        self.rows.and_then(|rows| rows.within(all)).map_or(all, |it| it.end) - 1
-    }
-
-    /// Those of the last sample in use, or of the first file.
-    fn values(&self, field: &DraftField) -> Vec<f64> {
-        values(self.entry(field), self.samples(field).map(|(at, all)| (at, self.last_in_use(all))))
-    }
-
-    fn is_on_mesh(&self) -> bool {
-        self.draft.axes.iter().any(|(_, clause)| clause.contains("(mesh"))
-    }
-
-    fn has_gaps(&self, field: &DraftField) -> bool {
-        field.axes.iter().any(|it| Some(it.as_str()) != time(self.draft))
-            && self.values(field).iter().any(|it| it.is_nan())
-    }
-
-    /// A dataset predicts the field of its name. One of the largest may have any name, and then
-    /// predicts the field whose values are most like its own.
-    fn predictions(&self, method: &Overview) -> Counterparts {
-        let has_names = !matches!(method.store.format(), StoreFormat::Npy | StoreFormat::ZarrArray);
-        let entries = method
-            .entries
-            .iter()
-            .filter(|it| it.dataset.is_ok() && it.size() > 0 && can_be_written(it));
-        let entries = entries.filter(|it| !["sample", "Points"].contains(&&*it.path)).collect_vec();
-        let largest = entries.iter().map(|it| it.size()).max().unwrap_or(0);
-        let mut found = Counterparts::new();
-        for entry in entries {
-            let sample = sample_dimension(entry, method.files.is_some());
-            let is_namesake =
-                |field: &DraftField| has_names && self.entry(field).name() == entry.name();
-            let has_namesake = self.draft.fields().any(is_namesake);
-            let fields = self.draft.fields().filter(|it| it.role != FieldRole::Map);
-            let fields = fields
-                .filter(|it| if has_namesake { is_namesake(it) } else { entry.size() == largest });
-            let fitting = fields.filter_map(|it| {
-                Some((it, counterpart((it, self.entry(it)), (entry, sample), self.is_on_mesh())?))
-            });
-            let mut lengths = self.draft.fields().filter_map(|it| Some(self.samples(it)?.1));
-            let last = sample.map(|at| match entry.shape[at] {
-                rows if lengths.any(|all| all == rows) => (at, self.last_in_use(rows)),
-                rows => (at, rows - 1),
-            });
-            let own = values(entry, last);
-            let rank = |field: &DraftField| {
-                let truth = self.values(field);
-                // The nodes and the cells of a mesh may have fields of one name.
-                (
-                    self.is_on_mesh() && self.entry(field).shape.first() != entry.shape.first(),
-                    distance([own.clone(), truth]),
-                )
-            };
-            let fitting = fitting.map(|(field, found)| (rank(field), field, found)).collect_vec();
-            let best =
-                fitting.iter().min_by(|a, b| a.0.0.cmp(&b.0.0).then(a.0.1.total_cmp(&b.0.1)));
-            // A copy of an input is no prediction.
-            let Some(path) = best.filter(|it| it.0.1 > 0.0).map(|it| it.1.path.clone()) else {
-                continue;
-            };
-            for (_, field, counterpart) in fitting.into_iter().filter(|it| it.1.path == path) {
-                if has_namesake || !found.contains_key(&field.name) {
-                    found.insert(field.name.clone(), counterpart);
-                }
-            }
-        }
-        found
-    }
-
-    /// A forecast predicts the series of its name, or the only one.
-    fn forecasts(&self, method: &Overview) -> Counterparts {
-        let own = guess::of_any_file(method);
-        let [forecasts, series] = [&own, self.draft]
-            .map(|it| it.fields().filter(|it| date_of(it).is_some()).collect_vec());
-        let is_only = forecasts.len() == 1 && series.len() == 1;
-        let pairs = series
-            .iter()
-            .cartesian_product(&forecasts)
-            .filter(|(a, b)| is_only || a.name == b.name);
-        let found = pairs.filter_map(|(a, b)| {
-            Some((a.name.clone(), Counterpart { layout: b.as_forecast.clone()?, shorter: None }))
-        });
-        found.collect()
-    }
 }
 
 fn nothing_predicted(
@@ -201,6 +109,10 @@ fn nothing_predicted(
             "of the reference",
             "a forecast needs dimensions of start dates and of leads, with coordinates",
         ),
+        _ if method.files.is_some() && reference.files.is_none() => (
+            "of the reference",
+            "each of these files is taken for one sample; if they are seeds, write `{seed}` for the number",
+        ),
         _ => (
             "of the reference",
             "give a prediction the shape of its truth, with the samples first; an exact copy does not count",
@@ -211,10 +123,6 @@ fn nothing_predicted(
         .note(held(reference))
         .note(held(method))
         .help(help)
-}
-
-fn date_of(field: &DraftField) -> Option<usize> {
-    field.places.iter().position(|place| matches!(place, Place::Date(_)))
 }
 
 fn time(draft: &Draft) -> Option<&str> {

@@ -9,6 +9,7 @@ mod listing;
 mod matching;
 mod mesh;
 mod overview;
+mod pairing;
 mod seam;
 mod sphere;
 mod well;

@@ -51,7 +51,8 @@ fn converse(connection: Connection) -> Result<(), Failure> {
     }))?;
     let (mut workspace, mut is_stale) = (Workspace::default(), false);
     let publish = |params: PublishDiagnosticsParams| {
-        connection.sender.send(Notification::new(PublishDiagnostics::METHOD.into(), params).into())
+        let news = Notification::new(PublishDiagnostics::METHOD.into(), params);
+        connection.sender.send(news.into()).map_err(Failure::from)
     };
     loop {
         let next = connection.receiver.recv_timeout(if is_stale { PAUSE } else { Duration::MAX });

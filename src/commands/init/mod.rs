@@ -1,5 +1,6 @@
 //! `claimc init` and `claimc demo`, which write a study. They replace no file of the user's.
 
+mod method_files;
 mod own_files;
 mod template;
 

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf, absolute};
 use common::diagnostic::{Diagnostic, Diagnostics, count, listing, sentence};
 use itertools::Itertools;
 
+use super::method_files::MethodFiles;
 use crate::inspect::{Matched, match_files};
 use crate::session::{Log, SubjectFiles};
 use crate::study::{RowSlice, Study};
@@ -26,24 +27,12 @@ pub(crate) struct OwnFiles {
         conflicts_with = "benchmark"
     )]
     reference: PathBuf,
-    /// A method's predictions; repeat the flag for each method
-    #[arg(long = "method", value_name = "NAME=FILE", value_parser = method, requires = "reference")]
-    methods: Vec<(String, PathBuf)>,
+    /// A method's predictions, with `{seed}` for each seed's number; repeat the flag for each method
+    #[arg(long = "method", value_name = "NAME=FILE", requires = "reference")]
+    methods: Vec<MethodFiles>,
     /// The rows of the reference that no method was trained on, as in `180:`
     #[arg(long, value_name = "START:STOP", requires = "reference", allow_hyphen_values = true)]
     rows: Option<RowSlice>,
-}
-
-fn method(text: &str) -> Result<(String, PathBuf), &'static str> {
-    let stem = || Path::new(text).file_stem()?.to_str().map(|stem| (stem, text));
-    let (name, path) = text
-        .split_once('=')
-        .filter(|_| !Path::new(text).exists())
-        .or_else(stem)
-        .unwrap_or_default();
-    (!name.is_empty() && !path.is_empty())
-        .then(|| (name.into(), path.into()))
-        .ok_or("expected NAME=FILE")
 }
 
 /// What is known of the samples once the files have been opened.
@@ -54,7 +43,11 @@ struct Usable {
 }
 
 pub(crate) fn init_from(dir: &Path, files: &OwnFiles, log: &Log) -> Result<(), Diagnostics> {
-    let methods = files.methods.iter().map(|(_, path)| path.as_path()).collect_vec();
+    let methods = files.methods.iter().map(|it| it.first.as_path()).collect_vec();
+    if let Some(name) = files.methods.iter().map(|it| &it.name).duplicates().next() {
+        let fault = Diagnostic::error("nothing-predicted", format!("`{name}` is named twice"));
+        return Err(fault.help("name its seeds with one path, as in `fno=run{seed}.npy`").into());
+    }
     let matched = match_files(&files.reference, &methods, files.rows)?;
     let usable = files.try_out(&matched)?;
     std::fs::create_dir_all(dir).map_err(|cause| Diagnostic::cannot_write(dir, cause))?;
@@ -75,12 +68,17 @@ pub(crate) fn init_from(dir: &Path, files: &OwnFiles, log: &Log) -> Result<(), D
         _ => "See that no method was trained on the samples that it uses.",
     };
     let place = if dir == Path::new(".") { String::new() } else { format!(" {study}") };
+    let sources = files.methods.iter().zip(&matched.stored).map(|(method, stored)| {
+        let layouts = listing(stored.iter().map(|(_, layout)| format!("`{layout}`")));
+        format!("  {} as {layouts} in {}\n", method.name, method.pattern.display())
+    });
     log.progress.say(&format!(
-        "Wrote {claims} and {study}. The methods predict {}.\n\n\
+        "Wrote {claims} and {study}. The methods predict {}:\n{}\n\
          `claimc run{place}` works now. Before you rely on it:\n  \
          1. In {study}: {trained}\n  \
          2. In {claims}: Check each line marked \"A guess\", and put your own claim in the place of `starter`.",
-        listing(matched.predicted.iter().map(|name| format!("`{name}`")))
+        listing(matched.predicted.iter().map(|name| format!("`{name}`"))),
+        sources.collect::<String>()
     ));
     Ok(())
 }
@@ -105,10 +103,12 @@ impl OwnFiles {
         let (all, files) =
             (subject.reference.in_use(), SubjectFiles::open(subject, &subject.runs)?);
         let mut held = all.clone().collect_vec();
-        for ((_, path), artifact) in self.methods.iter().zip(&files.artifacts) {
+        for (run, artifact) in subject.runs.iter().zip(&files.artifacts) {
             let artifact = artifact.as_ref().map_err(|fault| {
-                let fault = Diagnostic::cannot_read(path, sentence(fault));
-                fault.help("here, `--rows 180:` gives the object `rows = \"180:\"`")
+                let why = sentence(fault);
+                let flag =
+                    why.contains("`rows").then_some("Here, `--rows` gives the object its `rows`.");
+                Diagnostic::cannot_read(&self.methods[run.method].pattern, why).notes(flag)
             })?;
             held.retain(|&sample| artifact.lacks(sample).is_none());
         }
@@ -117,7 +117,9 @@ impl OwnFiles {
             let help = format!(
                 "a study needs {FEWEST_SAMPLES} at the very least, and 23 for a level of 90%"
             );
-            return Err(Diagnostic::error("nothing-predicted", title).help(help).into());
+            let why = "If a file lists ids in `sample`, they must be the reference's, whatever `--rows` is.";
+            let fault = Diagnostic::error("nothing-predicted", title);
+            return Err(fault.notes((held.len() < all.len()).then_some(why)).help(help).into());
         }
         let is_part = held.len() < all.len() && matched.starts.is_none();
         let ids =
@@ -147,7 +149,7 @@ impl OwnFiles {
         lines.extend(usable.ids.as_ref().map(|_| "samples = \"samples.csv\"".to_owned()));
         let shares = match &matched.starts {
             Some((dataset, dates)) => {
-                let file = from_dir(&self.methods[0].1);
+                let file = from_dir(&self.methods[0].first);
                 lines.push(format!("starts = {{ file = {file}, dataset = {} }}", quoted(dataset)));
                 let date = |fifths: usize, back: usize| {
                     &dates[(dates.len() * fifths / 5).saturating_sub(back)]
@@ -160,7 +162,9 @@ impl OwnFiles {
         };
         let [validation, calibration, evaluation] = shares;
         lines.push(format!("split = {{ validation = {validation}, calibration = {calibration}, evaluation = {evaluation} }}"));
-        for ((name, path), stored) in self.methods.iter().zip(&matched.stored) {
+        for (MethodFiles { name, pattern, seeds, .. }, stored) in
+            self.methods.iter().zip(&matched.stored)
+        {
             let stored = stored
                 .iter()
                 .map(|(field, layout)| format!("{field} = {}", quoted(layout)))
@@ -168,8 +172,9 @@ impl OwnFiles {
             lines.push(format!(
                 "\n[[method]]\nname = {}\nartifacts = {}\nstored = {{ {stored} }}",
                 quoted(name),
-                from_dir(path)
+                from_dir(pattern)
             ));
+            lines.extend((!seeds.is_empty()).then(|| format!("seeds = {seeds:?}")));
         }
         let cell = |id: &String| format!("\"{}\"\n", id.replace('"', "\"\""));
         let table = usable.ids.as_ref().map(|ids| {

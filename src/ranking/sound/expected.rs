@@ -26,8 +26,10 @@ pub(in crate::ranking) struct ExpectedSupport<'a> {
     lineages: Vec<PooledLineage<'a>>,
     seed: u64,
     /// By pair and first word, each lineage's leads. A part of the lineages reuses them.
-    swapped: Mutex<HashMap<([usize; 2], usize), Arc<Vec<Vec<f64>>>>>,
+    swapped: Mutex<HashMap<([usize; 2], usize), Leads>>,
 }
+
+type Leads = Arc<Vec<Vec<f64>>>;
 
 /// From a word of coins for each group.
 type SwappedLeads<'a> = dyn Fn(&[u64]) -> [f64; SWAPS_IN_WORD] + Sync + 'a;

@@ -6,6 +6,7 @@ mod blanks;
 mod copies;
 mod duplicates;
 mod identical;
+mod order;
 mod pieces;
 mod relation;
 mod scale;
@@ -29,6 +30,7 @@ pub(super) fn warnings(
     let mut warnings = Vec::from_iter(duplicates::warning(session, files, &Role::ALL[..=last]));
     if roles.contains(&Role::Calibration) {
         warnings.extend(scale::warnings(session, files));
+        warnings.extend(order::warnings(&session.study, files.subject, measured));
     }
     if roles.contains(&Role::Evaluation) {
         warnings.extend(copies::warnings(&session.study, files.subject, measured));
