@@ -30,10 +30,15 @@ fn each_sample(
         samples.iter().for_each(|sample| row(&mut rows, sample));
         rows.bytes()
     };
-    for samples in samples.chunks(32 * PART) {
+    // Each round is formatted while the one before is written, so an empty round comes last.
+    let mut formatted: Vec<Vec<u8>> = vec![];
+    for samples in samples.chunks(16 * PART).chain([&[][..]]) {
         common::interrupt::checkpoint();
-        let parts: Vec<_> = samples.par_chunks(PART).map(format).collect();
-        parts.iter().try_for_each(|part| out.write_all(part))?;
+        let earlier = std::mem::take(&mut formatted);
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| formatted = samples.par_chunks(PART).map(format).collect());
+            earlier.iter().try_for_each(|part| out.write_all(part))
+        })?;
     }
     Ok(())
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use common::ReadError;
 use common::diagnostic::Diagnostic;
+use common::{ReadError, Sparse};
 use engine::{Batch, Evaluator, Measured, MeasurementTable, MemoryBudget, Rows, Shared, Source};
 use itertools::Itertools;
 use lang::plan::Plan;
@@ -25,11 +25,13 @@ struct SampleSet {
     with_accuracy: bool,
     /// They ascend.
     samples: Vec<usize>,
+    has: Sparse<bool>,
 }
 
 impl SampleSet {
-    fn has(&self, sample: usize) -> bool {
-        self.samples.binary_search(&sample).is_ok()
+    fn new(role: Option<Role>, with_accuracy: bool, samples: Vec<usize>) -> Self {
+        let has = Sparse::with(false, samples.iter().map(|&sample| (sample, true)));
+        Self { role, with_accuracy, samples, has }
     }
 }
 
@@ -46,18 +48,15 @@ impl Session<'_> {
             if let Some(shard) = self.shard.filter(|_| role.is_judged()) {
                 samples = shard.share(&samples, 2 * subject.id + role as usize).to_vec();
             }
-            SampleSet {
-                role: Some(role),
-                with_accuracy: request.accuracy_of == Some(role),
-                samples: with_whole_groups(subject, samples),
-            }
+            let with_accuracy = request.accuracy_of == Some(role);
+            SampleSet::new(Some(role), with_accuracy, with_whole_groups(subject, samples))
         };
         match request.samples {
             Wanted::Roles(roles) => roles.iter().map(of_role).collect(),
             Wanted::Positions(samples) => {
                 let samples =
                     with_whole_groups(subject, samples.iter().copied().sorted().collect());
-                vec![SampleSet { role: None, with_accuracy: false, samples }]
+                vec![SampleSet::new(None, false, samples)]
             }
         }
     }
@@ -162,7 +161,7 @@ impl<'a> CachedTable<'a> {
     ) -> Self {
         for (cached, part) in cached.iter().zip(parts) {
             for rows in cached.read(table.columns()) {
-                table.insert(rows.only(|sample| part.has(sample)));
+                table.insert(rows.only(|sample| part.has[sample]));
             }
         }
         let lacks = |&sample: &usize| {
@@ -184,7 +183,7 @@ impl<'a> CachedTable<'a> {
 
     fn add(&self, rows: Rows, is_durable: bool) -> Result<(), Diagnostic> {
         for (index, part) in self.parts.iter().enumerate() {
-            let mut rows = rows.only(|sample| part.has(sample));
+            let mut rows = rows.only(|sample| part.has[sample]);
             if !part.with_accuracy {
                 rows.forget_accuracy();
             }
@@ -228,7 +227,7 @@ fn missing_batches(
             let lacking = tables.iter().positions(|table| !table.has(stretch[0]));
             by_lack.entry(lacking.collect()).or_default().extend(stretch);
         }
-        let needs_accuracy = |&at: &usize| parts.iter().any(|it| it.with_accuracy && it.has(at));
+        let needs_accuracy = |&at: &usize| parts.iter().any(|it| it.with_accuracy && it.has[at]);
         for (lacking, samples) in by_lack.into_iter().filter(|(lacking, _)| !lacking.is_empty()) {
             let all = Batch {
                 samples,

@@ -72,8 +72,9 @@ impl MergedPools {
 fn leads(events: &[Event], chances: &[f64], coins: &[u64]) -> [f64; SWAPS_IN_WORD] {
     // How many of the scores so far there are, and how many of them the second side has.
     let (mut all, mut seconds, mut leads) = (0, [0_u32; SWAPS_IN_WORD], [0.0; SWAPS_IN_WORD]);
-    for event in events {
-        let sides = coins[event.group as usize] ^ if event.is_second { u64::MAX } else { 0 };
+    // The coins are scattered in memory. In a loop of their own, many are fetched at once.
+    let sides = |it: &Event| coins[it.group as usize] ^ if it.is_second { u64::MAX } else { 0 };
+    for (event, sides) in events.iter().zip(events.iter().map(sides).collect_vec()) {
         let halves = [sides as u32, (sides >> 32) as u32];
         let side = |swap: usize| halves[swap / 32] >> (swap % 32) & 1;
         let Some(covers_itself) = event.covers_itself else {
