@@ -5,8 +5,9 @@ use std::hint::black_box;
 
 use lang::contract::Binary;
 
-use super::fold::{FoldTarget, Lines, Summand};
+use super::fold::{FoldTarget, Summand};
 use super::kernel::one_round_at_a_time;
+use super::walk::Lines;
 
 /// Singles in one vector register.
 const WIDE: usize = 8;

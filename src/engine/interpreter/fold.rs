@@ -9,7 +9,7 @@ use lang::contract::{Binary, Unary};
 use lang::plan::{Fold, NodeId};
 
 use super::kernel::{one_round_at_a_time, with_operator};
-use super::walk::Walk;
+use super::walk::{Lines, Walk};
 
 const LANES: usize = 16;
 /// Doubles in one vector register.
@@ -57,20 +57,6 @@ impl Summand {
             | Summand::NumberLast(operator, _) => operator == Binary::Multiply,
             Summand::SquaredDifference => true,
         }
-    }
-}
-
-/// A tile as rows of adjacent values.
-#[derive(Clone, Copy)]
-pub(super) struct Lines<'a, T> {
-    pub values: &'a [T],
-    pub step: usize,
-}
-
-impl<'a, T> Lines<'a, T> {
-    #[inline(always)]
-    pub fn row(self, index: usize, len: usize) -> &'a [T] {
-        &self.values[index * self.step..][..len]
     }
 }
 

@@ -2,7 +2,7 @@
 
 use lang::contract::{Binary, Unary, choose};
 
-use super::walk::Walk;
+use super::walk::{Lines, Walk};
 
 /// An operand of a loop: a tile of values, or one number for all.
 #[derive(Clone, Copy)]
@@ -55,10 +55,16 @@ fn fill(out: &mut [f64], value: impl Fn(usize) -> f64) {
 }
 
 /// Doubles in the widest vector register.
-const WIDE: usize = 8;
+pub(super) const WIDE: usize = 8;
 
-/// Fills a row from three others, a vector at a time. The last vector overlaps the one before, since
-/// the few values that are left of a short row would take as long one by one as all the rest.
+/// Covers a row of at least one vector. The last vector overlaps the one before, since the few values
+/// that are left of a short row would take as long one by one as all the rest.
+#[inline(always)]
+fn vector_starts(len: usize) -> impl Iterator<Item = usize> {
+    (0..len.div_ceil(WIDE)).map(move |round| (len - WIDE).min(round * WIDE))
+}
+
+/// Fills a row from three others, a vector at a time.
 #[inline(always)]
 fn fill_row<T: Copy, U: Copy>(
     out: &mut [f64],
@@ -68,8 +74,10 @@ fn fill_row<T: Copy, U: Copy>(
 ) {
     let len = out.len();
     let (a, b, c) = (&a[..len], &b[..len], &c[..len]);
-    let Some(last) = len.checked_sub(WIDE) else { return fill(out, |i| value(a[i], b[i], c[i])) };
-    for start in (0..len.div_ceil(WIDE)).map(|round| last.min(round * WIDE)) {
+    if len < WIDE {
+        return fill(out, |i| value(a[i], b[i], c[i]));
+    }
+    for start in vector_starts(len) {
         let (a, b, c) = (&a[start..][..WIDE], &b[start..][..WIDE], &c[start..][..WIDE]);
         let mut vector = [0.0; WIDE];
         for lane in 0..WIDE {
@@ -108,6 +116,36 @@ pub(super) fn length(a: &[f64], b: &[f64], c: Option<&[f64]>, out: &mut [f64]) {
     match c {
         Some(c) => fill_row(out, [a, b], c, |a, b, c| (a * a + b * b + c * c).sqrt()),
         None => fill_row(out, [a, b], a, |a, b, _| (a * a + b * b).sqrt()),
+    }
+}
+
+/// The parts of a slope, where they lie.
+#[derive(Clone, Copy)]
+pub(super) struct Stencil<'a> {
+    pub after: Lines<'a, f32>,
+    pub before: Lines<'a, f32>,
+    pub span: f64,
+}
+
+/// The length of a gradient, in rows of at least one vector. Each vector's slopes are worked out
+/// while the processor waits for the root of the one before.
+#[inline(always)]
+pub(super) fn gradient_length<const N: usize>(
+    stencils: [Stencil; N],
+    row: usize,
+    has_fma: bool,
+    out: &mut [f64],
+) {
+    for (at, out) in out.chunks_exact_mut(row).enumerate() {
+        for start in vector_starts(row) {
+            let mut parts = [[0.0; WIDE]; N];
+            for (part, Stencil { after, before, span }) in parts.iter_mut().zip(&stencils) {
+                let ends = [&after.row(at, row)[start..], &before.row(at, row)[start..]];
+                slope(ends, *span, has_fma, part);
+            }
+            let third = parts.get(2).map(|part| &part[..]);
+            length(&parts[0], &parts[1], third, &mut out[start..][..WIDE]);
+        }
     }
 }
 

@@ -30,6 +30,8 @@ pub(super) enum TileOp {
     Slope([usize; 3]),
     /// The length of a vector of two or three components.
     Length(Register, Register, Option<Register>),
+    /// The same, where each component is a slope.
+    GradientLength(Vec<[usize; 3]>),
     Unary(Unary, Operand),
     Binary(Binary, Operand, Operand),
     Where(Operand, Operand, Operand),
@@ -83,7 +85,8 @@ pub(super) fn folds_in_place(plan: &Plan, reduction: NodeId) -> bool {
 
 fn operands(plan: &Plan, node: NodeId) -> Vec<NodeId> {
     let op = &plan.nodes[node].op;
-    let is_leaf = op.is_kept() || matches!(op, Op::Take { .. }) || slope(plan, node).is_some();
+    let reads_in_place = slope(plan, node).is_some() || gradient(plan, node).is_some();
+    let is_leaf = op.is_kept() || matches!(op, Op::Take { .. }) || reads_in_place;
     if is_leaf { vec![] } else { components(plan, node).unwrap_or_else(|| op.operands()) }
 }
 
@@ -100,6 +103,11 @@ fn components(plan: &Plan, node: NodeId) -> Option<Vec<NodeId>> {
     let [left, right] = terms(operand(Unary::Sqrt, node)?)?;
     let all = terms(left).map_or(vec![left, right], |[a, b]| vec![a, b, right]);
     all.into_iter().map(|square| operand(Unary::Square, square)).collect()
+}
+
+/// The slopes of a gradient, if the node is its length.
+fn gradient(plan: &Plan, node: NodeId) -> Option<Vec<[NodeId; 3]>> {
+    components(plan, node)?.into_iter().map(|component| slope(plan, component)).collect()
 }
 
 /// The parts of a derivative of a field.
@@ -189,6 +197,10 @@ impl Compiler<'_> {
         let value = match self.plan.nodes[node].op {
             _ if let Some(parts) = slope(self.plan, node) => {
                 TileOp::Slope(parts.map(|it| self.leaf(it)))
+            }
+            _ if let Some(slopes) = gradient(self.plan, node) => {
+                let leaves = slopes.into_iter().map(|parts| parts.map(|it| self.leaf(it)));
+                TileOp::GradientLength(leaves.collect())
             }
             _ if let Some(parts) = components(self.plan, node) => {
                 let parts = parts.into_iter().map(|it| self.deep_register(it)).collect_vec();

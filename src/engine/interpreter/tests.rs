@@ -179,3 +179,44 @@ fn samples_that_share_chunks_are_in_one_batch() {
     let batches = batches.into_iter().map(|batch| batch.samples).collect_vec();
     assert_eq!(batches, [&[1, 2][..], &[3, 5], &[6], &[9, 10, 11]]);
 }
+
+/// Rows that are shorter than a vector take another way, as the edges do.
+#[test]
+fn the_length_of_a_gradient_is_that_of_its_differences() {
+    for rows in [21, 6] {
+        let schema = format!(
+            "axis x = nodes(0, 9, 4)\naxis y = nodes(0, 2, 5)\naxis z = nodes(1, {rows}, {rows})
+             field u(x, y, z)\naccuracy rmse"
+        );
+        let mut stream = Stream::new(0, 0);
+        let u = ArrayD::from_shape_simple_fn(vec![1, 4, 5, rows], || stream.uniform() as f32);
+        let (lens, steps) = ([4, 5, rows], [3.0, 0.5, 1.0]);
+        let slope = |at: &[usize], axis: usize| {
+            let ends = [(at[axis] + 1).min(lens[axis] - 1), at[axis].saturating_sub(1)];
+            let [after, before] = ends.map(|end| {
+                let mut index = [0, at[0], at[1], at[2]];
+                index[1 + axis] = end;
+                f64::from(u[index])
+            });
+            (after - before) / ((ends[0] - ends[1]) as f64 * steps[axis])
+        };
+        for axes in [&[0, 2][..], &[1, 2], &[0, 1, 2]] {
+            let squares = axes.iter().map(|&it| format!("d(u, {})^2", ["x", "y", "z"][it]));
+            let coordinate = format!("sum(u * sqrt({}))", squares.format(" + "));
+            let object = testing::object(&schema, &[&coordinate]);
+            let memory = Memory::new(&object.schema, [Some(FloatView::Single(u.view()))]);
+            let (plan, shared) =
+                (Plan::of_object(&object), Shared { reference: Some(&memory), inputs: None });
+            let tables =
+                Evaluator::new(&plan, MemoryBudget::default(), shared, vec![]).tables(&[0]);
+            let found = tables.unwrap().reference.column(0).truth(0);
+            let term = |at: Vec<usize>| {
+                let square: f64 = axes.iter().map(|&axis| slope(&at, axis).powi(2)).sum();
+                f64::from(u[[0, at[0], at[1], at[2]]]) * square.sqrt()
+            };
+            let points = lens.into_iter().map(|len| 0..len).multi_cartesian_product();
+            let expected: f64 = points.map(term).sum();
+            assert!((found / expected - 1.0).abs() < 1e-12, "{coordinate} on {schema}: {found}");
+        }
+    }
+}

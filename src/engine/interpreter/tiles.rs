@@ -3,10 +3,10 @@
 use lang::contract::{Binary, Unary};
 
 use super::count;
-use super::fold::{self, FoldTarget, Lines, Summand};
-use super::kernel::{self, Input};
+use super::fold::{self, FoldTarget, Summand};
+use super::kernel::{self, Input, Stencil};
 use super::program::{Argument, Operand, Program, Register, Step, TileOp};
-use super::walk::{Dims, RANK, Walk, dot};
+use super::walk::{Dims, Lines, RANK, Walk, dot};
 use crate::ValueSlice;
 
 /// Values in a tile. A few registers of this size fit the first-level cache together.
@@ -150,7 +150,12 @@ impl<'a> TileWork<'a> {
         };
         match *value {
             TileOp::Leaf(leaf) => self.load(leaf, out),
-            TileOp::Slope(parts) => self.slope(parts, out, spare),
+            TileOp::Slope(parts) => self.slope(parts, out, &mut spare[0]),
+            TileOp::GradientLength(ref slopes) => match slopes[..] {
+                [x, y] => self.gradient_length([x, y], out, spare),
+                [x, y, z] => self.gradient_length([x, y, z], out, spare),
+                _ => unreachable!("a vector has two or three components"),
+            },
             TileOp::Length(a, b, c) => kernel::length(tile(a), tile(b), c.map(tile), out),
             TileOp::Unary(operator, a) => kernel::unary(operator, input(a), out),
             TileOp::Binary(operator, a, b) => kernel::binary(operator, input(a), input(b), out),
@@ -175,25 +180,57 @@ impl<'a> TileWork<'a> {
     }
 
     #[inline(always)]
-    fn slope(
+    fn gradient_length<const N: usize>(
         &mut self,
-        parts @ [after, before, span]: [usize; 3],
+        slopes: [[usize; 3]; N],
         out: &mut [f64],
         spare: &mut [Tile<LARGE_TILE>],
     ) {
-        let row = self.walks[after].row().0;
-        if let (Some(after), Some(before), Some(span)) = (
-            self.singles(Argument::Leaf(after), row),
-            self.singles(Argument::Leaf(before), row),
-            self.one_span(span),
-        ) {
+        let row = self.walks[slopes[0][0]].row().0;
+        if row >= kernel::WIDE
+            && let Some(stencils) = self.stencils(slopes, row)
+        {
+            kernel::gradient_length(stencils, row, self.has_fma, out);
+            return;
+        }
+        self.in_spare[1] = None;
+        let [first, second] = spare else { unreachable!("there are two spare tiles") };
+        let components = second.0.as_chunks_mut::<TILE>().0;
+        for (parts, room) in slopes.into_iter().zip(&mut *components) {
+            self.slope(parts, &mut room[..self.len], first);
+        }
+        kernel::length(&components[0], &components[1], (N > 2).then_some(&components[2]), out);
+    }
+
+    /// Some slopes, if each can be read where it lies and has one span all over the tile.
+    #[inline(always)]
+    fn stencils<const N: usize>(
+        &self,
+        slopes: [[usize; 3]; N],
+        row: usize,
+    ) -> Option<[Stencil<'a>; N]> {
+        let none = Lines { values: &[], step: 0 };
+        let mut stencils = [Stencil { after: none, before: none, span: 0.0 }; N];
+        // A closure here would be compiled without the wider vectors.
+        for (stencil, [after, before, span]) in stencils.iter_mut().zip(slopes) {
+            stencil.after = self.singles(Argument::Leaf(after), row)?;
+            stencil.before = self.singles(Argument::Leaf(before), row)?;
+            stencil.span = self.one_span(span)?;
+        }
+        Some(stencils)
+    }
+
+    #[inline(always)]
+    fn slope(&mut self, parts: [usize; 3], out: &mut [f64], spare: &mut Tile<LARGE_TILE>) {
+        let row = self.walks[parts[0]].row().0;
+        if let Some([Stencil { after, before, span }]) = self.stencils([parts], row) {
             for (at, out) in out.chunks_exact_mut(row).enumerate() {
                 kernel::slope([after.row(at, row), before.row(at, row)], span, self.has_fma, out);
             }
             return;
         }
         self.in_spare[0] = None;
-        let [after, before, span, rise] = spare[0].0.as_chunks_mut::<TILE>().0 else {
+        let [after, before, span, rise] = spare.0.as_chunks_mut::<TILE>().0 else {
             unreachable!("a spare tile holds four")
         };
         for (leaf, room) in parts.into_iter().zip([&mut *after, before, span]) {

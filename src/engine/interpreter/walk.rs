@@ -93,6 +93,20 @@ impl Iterator for Starts<'_> {
     }
 }
 
+/// A tile as rows of adjacent values.
+#[derive(Clone, Copy)]
+pub(super) struct Lines<'a, T> {
+    pub values: &'a [T],
+    pub step: usize,
+}
+
+impl<'a, T> Lines<'a, T> {
+    #[inline(always)]
+    pub fn row(self, index: usize, len: usize) -> &'a [T] {
+        &self.values[index * self.step..][..len]
+    }
+}
+
 #[inline(always)]
 pub(super) fn dot(a: &Dims, b: &Dims) -> usize {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
