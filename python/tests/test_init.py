@@ -154,3 +154,21 @@ def test_surfaces(suffix):
     assert json.loads(Path("results/leaderboard.json").read_text())["leaderboards"][0][
         "objects"
     ] == ["bodies"]
+
+
+@pytest.mark.parametrize("artifact", ["fno.npy", "same.npz", "other.npz"])
+@pytest.mark.parametrize("order", ["north, east", "east, north"])
+def test_the_methods_follow_when_the_schemas_axes_are_corrected(artifact, order):
+    np.savez("data.npz", a=A, T=U)
+    np.save("fno.npy", 1.01 * U)
+    np.savez("same.npz", T=1.01 * U)
+    np.savez("other.npz", pred=1.01 * U)
+    accuracy(artifact=artifact)
+    claims = Path("data.claim")
+    claims.write_text(
+        "schema data {\naxis north = cells(0, 1, 12)\naxis east = cells(0, 1, 12)\n"
+        f'field T(north, east) stored "T[sample, {order}]"\naccuracy relative_l2\n}}\n'
+        + "claim starter"
+        + claims.read_text().partition("claim starter")[2]
+    )
+    assert claimc.run().leaderboard.q[0] == pytest.approx(-0.01)

@@ -38,6 +38,7 @@ pub(super) struct DraftField {
     /// The path of its entry, and what each of that one's dimensions is.
     pub path: String,
     pub places: Vec<Place>,
+    pub layout: String,
     /// Its layout for a method, if the file is a forecast.
     pub as_forecast: Option<String>,
     /// The clause, after its keyword.
@@ -184,6 +185,7 @@ impl Draft {
             axes,
             path,
             places,
+            layout,
             as_forecast,
             clause,
         }));

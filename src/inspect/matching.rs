@@ -4,7 +4,7 @@ use std::path::Path;
 
 use common::diagnostic::{Diagnostic, listing};
 use itertools::Itertools;
-use lang::contract::Metric;
+use lang::contract::{Layout, Metric};
 use store::Indices;
 
 use super::draft::{Draft, DraftField, FieldRole, Line, Place};
@@ -21,10 +21,33 @@ pub(crate) struct Matched {
     pub predicted: Vec<String>,
     /// A number for each sample, to start a claim from.
     pub coordinate: String,
-    /// For each method, the layout of each predicted field.
-    pub stored: Vec<Vec<(String, String)>>,
+    /// For each method, where it has each predicted field.
+    pub stored: Vec<Vec<Stored>>,
     /// The first method's dataset of start dates, and those dates.
     pub starts: Option<(String, Vec<String>)>,
+}
+
+pub(crate) struct Stored {
+    pub field: String,
+    pub layout: String,
+    /// As much of the layout as the schema does not say. So a study names no axes where it need
+    /// not, and the methods follow when the user corrects the schema's.
+    pub own_part: Option<String>,
+}
+
+impl Stored {
+    fn new(field: &DraftField, layout: &str, method: &Overview) -> Self {
+        let [ours, theirs] =
+            [&field.layout, layout].map(|it| it.split_once('[').unwrap_or_default());
+        let own_part = match theirs {
+            (_, slots) if slots != ours.1 => Some(layout),
+            (dataset, _) if dataset == ours.0 || method.store.format().is_one_array() => None,
+            (dataset, _) if dataset.contains(Layout::SAMPLE) => Some(layout),
+            (dataset, _) => Some(dataset),
+        };
+        let own_part = own_part.map(str::to_owned);
+        Self { field: field.name.clone(), layout: layout.to_owned(), own_part }
+    }
 }
 
 pub(crate) fn match_files(
@@ -68,10 +91,12 @@ pub(crate) fn match_files(
     if draft.accuracy == Metric::Nrmse {
         draft.accuracy = Metric::RelativeL2;
     }
-    let layouts = |found: &Counterparts| {
-        predicted.iter().map(|it| (it.clone(), found[it].layout.clone())).collect()
+    let layouts = |(found, method): (&Counterparts, &Overview)| {
+        let fields = draft.fields().filter(|it| predicted.contains(&it.name));
+        fields.map(|it| Stored::new(it, &found[&it.name].layout, method)).collect()
     };
-    let (stored, coordinate) = (found.iter().map(layouts).collect(), coordinate(&draft));
+    let stored = found.iter().zip(&methods).map(layouts).collect();
+    let coordinate = coordinate(&draft);
     let name = draft.name.clone();
     let with_axes = |field: &DraftField| match field.axes.join(", ") {
         axes if axes.is_empty() => field.name.clone(),

@@ -69,7 +69,7 @@ pub(crate) fn init_from(dir: &Path, files: &OwnFiles, log: &Log) -> Result<(), D
     };
     let place = if dir == Path::new(".") { String::new() } else { format!(" {study}") };
     let sources = files.methods.iter().zip(&matched.stored).map(|(method, stored)| {
-        let layouts = listing(stored.iter().map(|(_, layout)| format!("`{layout}`")));
+        let layouts = listing(stored.iter().map(|it| format!("`{}`", it.layout)));
         format!("  {} as {layouts} in {}\n", method.name, method.pattern.display())
     });
     log.progress.say(&format!(
@@ -167,13 +167,11 @@ impl OwnFiles {
         {
             let stored = stored
                 .iter()
-                .map(|(field, layout)| format!("{field} = {}", quoted(layout)))
+                .filter_map(|it| Some(format!("{} = {}", it.field, quoted(it.own_part.as_ref()?))))
                 .join(", ");
-            lines.push(format!(
-                "\n[[method]]\nname = {}\nartifacts = {}\nstored = {{ {stored} }}",
-                quoted(name),
-                from_dir(pattern)
-            ));
+            let (name, artifacts) = (quoted(name), from_dir(pattern));
+            lines.push(format!("\n[[method]]\nname = {name}\nartifacts = {artifacts}"));
+            lines.extend((!stored.is_empty()).then(|| format!("stored = {{ {stored} }}")));
             lines.extend((!seeds.is_empty()).then(|| format!("seeds = {seeds:?}")));
         }
         let cell = |id: &String| format!("\"{}\"\n", id.replace('"', "\"\""));

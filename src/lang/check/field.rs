@@ -123,7 +123,7 @@ fn axes(syntax: &FieldClause, scope: &mut Checker) -> Typed<Vec<AxisId>> {
     axes.into_iter().collect()
 }
 
-/// Resolves a method's own layout for a field.
+/// Resolves a method's own layout for a field. A dataset's name alone keeps the schema's order.
 /// An ensemble's has the axis `member`, which becomes the index given here.
 pub fn layout(
     text: &Span,
@@ -132,7 +132,12 @@ pub fn layout(
     whole_vector: bool,
     member: Option<usize>,
 ) -> Result<Layout, Diagnostic> {
-    let layout = resolve(&parse_layout(text)?, field, axes, true, whole_vector, member)?;
+    let stored = parse_layout(text)?;
+    let is_name = stored.slots.is_empty() && !stored.dataset.contains(['{', '}', '\0']);
+    if is_name && (whole_vector || field.component.is_none()) && member.is_none() {
+        return Ok(Layout { dataset: stored.dataset, ..field.layout.clone() }.of_artifact());
+    }
+    let layout = resolve(&stored, field, axes, true, whole_vector, member)?;
     if !layout.looked_up.is_empty() {
         let help = "write `sample` for its starts, and the time axis for its leads";
         let fault = Diagnostic::error("layout", "a prediction is not looked up by date");
