@@ -1,11 +1,11 @@
 //! Finds the labels that a store has for the dimensions of a dataset.
 
 use common::{Optional, ReadResult, ensure};
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use lang::contract::GridTable;
 use store::{Dataset, Indices, Store, StoreFormat};
 
-use super::axis_names::last_part;
+use super::axis_names::{CHANNEL_LISTS, LEVEL_LISTS, last_part};
 use super::fit::MOST_SAMPLES;
 use super::labels::Labels;
 
@@ -143,4 +143,19 @@ pub(super) fn read_grid(dataset: &Dataset, region: &[Indices]) -> ReadResult<Vec
         "`{path}` has {size} values; a grid's dataset has 1 to {most}"
     );
     dataset.values(region)
+}
+
+/// The labels of a dimension that is no axis. The reference has them under the name `known`.
+pub(super) fn channel_labels(
+    coordinates: &Coordinates,
+    dimension: usize,
+    known: Option<&str>,
+) -> ReadResult<Option<Labels>> {
+    let mut found = Vec::from_iter(coordinates.of_dimension(dimension)?);
+    found.extend(coordinates.lists(known, dimension)?);
+    found.extend(match coordinates.dataset.dimensions[dimension].is_empty() {
+        true => coordinates.lists(chain(LEVEL_LISTS, CHANNEL_LISTS), dimension)?,
+        false => coordinates.lists(coordinates.auxiliary(), dimension)?,
+    });
+    Ok(found.into_iter().find(|labels| !labels.are_plain_index()))
 }
